@@ -1,0 +1,19 @@
+"""A Sphinx extension that turns the registries inside PyTorch into a cross-referenced reference."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+
+__version__ = "0.1.0"
+__all__ = ["__version__", "setup"]
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    """Register the extension. Sphinx calls this for ``extensions = ["torch_atlas"]``."""
+    # Imported here so that the command line and the child process start without Sphinx.
+    from torch_atlas.sphinxext import register
+
+    return {"version": __version__, **register(app)}

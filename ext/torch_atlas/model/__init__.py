@@ -1,0 +1,1 @@
+"""Frozen records, their JSON form, and the names that identify them."""

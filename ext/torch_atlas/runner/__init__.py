@@ -1,0 +1,1 @@
+"""Starts the child process that reads torch, and caches what it returns."""

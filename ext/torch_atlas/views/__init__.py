@@ -1,0 +1,1 @@
+"""What each page and table shows, as plain data."""
