@@ -1,0 +1,73 @@
+"""Where PyTorch keeps the private things that we read, and all else that differs between its releases."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+
+class NotInThisTorchError(Exception):
+    """A module or a name has moved or gone. The part that needs it says so, and the rest still builds."""
+
+
+#: Imported in this order before any operator or table is read, since imports add to both.
+REGISTERING_MODULES = (
+    "torch._decomp",
+    "torch._refs",
+    "torch._prims",
+    "torch.ao.quantization.fx._decomposed",
+    "torch.export",
+    "torch._inductor.decomposition",
+    "torch._inductor.lowering",
+)
+
+#: Module and expression of each table.
+TABLES = {
+    "jit": ("torch.jit._decompositions", "decomposition_table"),
+    "decomp": ("torch._decomp", "decomposition_table"),
+    "export": ("torch.export", "default_decompositions()"),
+    "inductor": ("torch._inductor.decomposition", "select_decomp_table()"),
+    "jvp": ("torch._decomp.decompositions_for_jvp", "decomposition_table_for_jvp"),
+}
+
+QUANTIZATION = "torch.ao.quantization"
+BACKEND_CONFIG = f"{QUANTIZATION}.backend_config"
+
+#: The values of the C++ enum at::QEngine, for a torch that no longer translates them.
+ENGINE_IDS = {"none": 0, "fbgemm": 1, "qnnpack": 2, "onednn": 3, "x86": 4}
+
+
+def private(module: str, attribute: str = "") -> Any:
+    """A module of PyTorch's, or one of its attributes."""
+    try:
+        return pkgutil.resolve_name(f"{module}:{attribute}") if attribute else importlib.import_module(module)
+    except (ImportError, AttributeError) as error:
+        name = f"{module}.{attribute}" if attribute else module
+        raise NotInThisTorchError(f"{name} is not in this torch") from error
+
+
+def builtin_table(name: str) -> tuple[Any, str]:
+    """One of PyTorch's tables, and the Python that gets it."""
+    module, expression = TABLES[name]
+    attribute = expression.removesuffix("()")
+    found = private(module, attribute)
+    return found if attribute == expression else found(), f"from {module} import {attribute}\n\ntable = {expression}"
+
+
+def builtin_backend(name: str) -> tuple[Any, str]:
+    """One of PyTorch's backend configs, and the Python that gets it."""
+    # The getters use this module without importing it.
+    private(f"{BACKEND_CONFIG}.utils")
+    module, getter = f"{BACKEND_CONFIG}.{name}", f"get_{name}_backend_config"
+    recipe = (
+        f"import {BACKEND_CONFIG}.utils  # the getter needs it loaded\n"
+        f"from {module} import {getter}\n\nconfig = {getter}()"
+    )
+    return private(module, getter)(), recipe
+
+
+def engine_ids() -> dict[str, int]:
+    try:
+        name_of = private("torch.backends.quantized", "_get_qengine_str")
+    except NotInThisTorchError:
+        return ENGINE_IDS
+    return {name: number for number in range(16) if not (name := name_of(number)).startswith("*")}

@@ -1,0 +1,16 @@
+"""Limits on what users hand us. Each is far above real use; past it comes a quick refusal."""
+
+MEGABYTE = 1024 * 1024
+
+#: A snapshot or benchmark file.
+STORED_FILE_BYTES = 500 * MEGABYTE
+#: Entries of one table, op set or backend config.
+REGISTRY_ENTRIES = 100_000
+#: Levels of one quantization pattern.
+PATTERN_DEPTH = 32
+#: Characters of a name that a user types.
+NAME_LENGTH = 1_000
+#: Importing one of the user's modules, or calling one of their functions.
+USER_CODE_SECONDS = 300.0
+#: The cache folder. Past this, the parts that were used longest ago go.
+CACHE_BYTES = 500 * MEGABYTE
