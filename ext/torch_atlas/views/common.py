@@ -1,0 +1,48 @@
+"""Phrases that many views share."""
+
+from collections.abc import Iterable
+
+from torch_atlas.analysis.catalog import Catalog
+from torch_atlas.model.names import Kind, operator_of, slug
+from torch_atlas.model.operators import Location
+from torch_atlas.views.document import Code, Inline, Paragraph, Ref, Text, Url, joined, paragraph
+
+_FOLDERS = {"op": "ops", "pattern": "patterns", "backend": "backends", "table": "tables"}
+
+
+def page_path(kind: Kind, name: str) -> str:
+    """The page of an operator (or of an overload's operator), a pattern, a backend or a table."""
+    return f"{_FOLDERS[kind]}/{slug(operator_of(name) if kind == 'op' else name)}"
+
+
+def refs(kind: Kind, names: Iterable[str]) -> Text:
+    return joined(Ref(kind, name) for name in names)
+
+
+def codes(values: Iterable[str]) -> Text:
+    return joined(Code(value) for value in values)
+
+
+def provenance(catalog: Catalog) -> Paragraph:
+    return paragraph(f"Read from {catalog.facts.build.description}.", style="note")
+
+
+def source_credit(catalog: Catalog) -> Paragraph:
+    return paragraph(
+        "PyTorch's source is shown from the installed package. It is copyright the PyTorch contributors, under the ",
+        Url(catalog.facts.build.source_url("LICENSE"), "BSD 3-Clause licence"),
+        ".",
+        style="note",
+    )
+
+
+def source_link(catalog: Catalog, location: Location) -> Inline:
+    label = f"{location.path}:{location.first_line}"
+    if not location.in_torch:
+        return Code(label)
+    return Url(catalog.facts.build.source_url(location.path, location.first_line, location.last_line), label)
+
+
+def absent(reason: str) -> Paragraph:
+    """``reason`` reads "... is not in this torch"."""
+    return paragraph(f"{reason}, so there is nothing to show here.", style="warning")
