@@ -74,6 +74,10 @@ def describe(overload: str, function: Any) -> tuple[Entry, Source | None]:
     return entry, source
 
 
+def is_composite_entry(function: Any) -> bool:
+    return _runs_composite_kernel(layers(function))
+
+
 def _runs_composite_kernel(chain: list[Any]) -> bool:
     """Export wraps a C++ kernel as a partial of a function that only dispatches to the composite key."""
     code = getattr(chain[-1], "__code__", None)

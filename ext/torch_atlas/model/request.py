@@ -4,6 +4,8 @@ from torch_atlas.model.record import Record
 
 BUILTIN_BACKENDS = ("native", "x86", "fbgemm", "qnnpack", "onednn", "tensorrt", "executorch")
 BUILTIN_TABLES = ("jit", "decomp", "export", "inductor", "jvp")
+#: The option of a traces request that skips all but what export leaves.
+EXPORT_ONLY = "export-only"
 
 
 class Project(Record, frozen=True):

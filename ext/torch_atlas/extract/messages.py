@@ -1,0 +1,18 @@
+"""PyTorch's error messages, cut down to the part that is the same on every run and every machine."""
+
+import re
+
+_LONGEST = 300
+_ADDRESS = re.compile(r"( at)? 0x[0-9a-fA-F]{6,}")
+_FOLDERS = re.compile(r"(?<![\w.:/])(?:/|[A-Za-z]:\\)(?:[^\s/\\\"':]+[/\\])+")
+# After these comes advice that is the same for every operator.
+_BOILERPLATE = re.compile(r" This could be because|,? please report a bug to PyTorch\.| Declaration: ")
+
+
+def error_text(error: BaseException) -> str:
+    paragraph = " ".join(str(error).strip().split("\n\n")[0].split())
+    text = _FOLDERS.sub("", _ADDRESS.sub("", _BOILERPLATE.split(paragraph)[0]))
+    text = text.encode(errors="replace").decode()
+    if len(text) > _LONGEST:
+        text = f"{text[:_LONGEST].rpartition(' ')[0]} ..."
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

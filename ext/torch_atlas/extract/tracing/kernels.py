@@ -1,0 +1,45 @@
+"""What the dispatcher says about an overload."""
+
+import re
+from functools import cache
+from typing import Any
+
+import torch
+
+_COMPOSITE = "CompositeImplicitAutograd"
+_OWN_CPU_KERNELS = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
+
+
+def _has_kernel(op: Any, key: str) -> bool:
+    return torch._C._dispatch_has_kernel(op.name()) and torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), key)
+
+
+@cache
+def is_composite(op: Any) -> bool:
+    return _has_kernel(op, _COMPOSITE)
+
+
+def has_own_cpu_kernel(op: Any) -> bool:
+    return any(_has_kernel(op, key) for key in _OWN_CPU_KERNELS)
+
+
+def has_cpu_kernel(op: Any) -> bool:
+    """TorchScript's own operators, which the dispatcher does not know, run anywhere."""
+    return is_composite(op) or has_own_cpu_kernel(op) or not torch._C._dispatch_has_kernel(op.name())
+
+
+def is_missing_kernel(error: Exception) -> bool:
+    """Whether a call ended at an operator that has no CPU kernel, as a generated out= variant of one does."""
+    return isinstance(error, NotImplementedError) and "with arguments from the 'CPU' backend" in str(error)
+
+
+def is_core(op: Any) -> bool:
+    return torch.Tag.core in getattr(op, "tags", ())
+
+
+def family(overload: str) -> str:
+    """A name shared by the overloads that are likely to take the same inputs: ``add`` for ``aten.add_.Tensor``."""
+    namespace, name = overload.split(".")[:2]
+    name = re.sub(r"^__[ir]?(and|or|xor|lshift|rshift)__$", r"\1", name).strip("_")
+    name = re.sub(r"^(native|special|linalg|unsafe)_|_(copy|functional|ex)$", "", name)
+    return name if namespace == "aten" else f"{namespace}.{name}"

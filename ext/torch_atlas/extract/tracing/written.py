@@ -1,0 +1,169 @@
+"""Arguments that we wrote, for operators whose inputs must fit each other in ways that no schema tells.
+
+Each function gives values by argument name, for all overloads whose name matches. The rest are guessed.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+
+Values = Iterator[dict[str, Any]]
+_Writer = Callable[[str], Values]
+_WRITERS: list[tuple[re.Pattern[str], _Writer]] = []
+
+
+def written_for(overload: str) -> Values:
+    for pattern, writer in _WRITERS:
+        if pattern.match(overload.removeprefix("aten.")):
+            yield from writer(overload)
+
+
+def _covers(pattern: str) -> Callable[[_Writer], _Writer]:
+    def register(writer: _Writer) -> _Writer:
+        _WRITERS.append((re.compile(pattern), writer))
+        return writer
+
+    return register
+
+
+def _random(*shape: int) -> torch.Tensor:
+    return torch.rand(shape) + 0.1
+
+
+def _each(names: str, *shape: int) -> dict[str, Any]:
+    return {name: _random(*shape) for name in names.split()}
+
+
+def _gates(overload: str) -> int:
+    return 4 if "lstm" in overload else 3 if "gru" in overload else 1
+
+
+@_covers(r"(lstm|gru|rnn_tanh|rnn_relu)\.")
+def _recurrent_layers(overload: str) -> Values:
+    width = 2 * _gates(overload)
+    for directions in (1, 2):
+        state = _random(directions, 2, 2)
+        layer = [_random(width, 3), _random(width, 2), _random(width), _random(width)]
+        yield {
+            "input": _random(2, 2, 3),
+            "data": _random(3, 3),
+            "batch_sizes": torch.tensor([2, 1]),
+            "hx": [state, state.clone()] if "lstm" in overload else state,
+            "params": layer * directions,
+            "has_biases": True,
+            "num_layers": 1,
+            "dropout": 0.0,
+            "train": False,
+            "bidirectional": directions == 2,
+            "batch_first": False,
+        }
+
+
+@_covers(r"(lstm|gru|rnn_tanh|rnn_relu)_cell\.")
+def _recurrent_cells(overload: str) -> Values:
+    width = 2 * _gates(overload)
+    state = [_random(2, 2), _random(2, 2)] if "lstm" in overload else _random(2, 2)
+    yield {"input": _random(2, 3), "hx": state, "w_ih": _random(width, 3), "w_hh": _random(width, 2)}
+
+
+@_covers(r"_thnn_differentiable_")
+def _recurrent_gradients(overload: str) -> Values:
+    width = 2 * _gates(overload)
+    yield (
+        _each("grad_hy grad_cy cx cy hx", 2, 2)
+        | _each("input_gates hidden_gates", 2, width)
+        | _each("input_bias hidden_bias", width)
+    )
+
+
+@_covers(r".*batch_norm")
+def _batch_norms(overload: str) -> Values:
+    statistics = _each("weight bias running_mean running_var save_mean save_var save_invstd save_var_transform", 3)
+    values = statistics | _each("input grad_out grad_output", 2, 3, 4) | {"eps": 1e-5, "momentum": 0.1}
+    values |= {"reserve": torch.zeros(0, dtype=torch.uint8), "impl_index": 0, "cudnn_enabled": False}
+    # Without running statistics, evaluation mode reads memory that is not there.
+    for training in (True,) if "no_stats" in overload else (False, True):
+        yield values | dict.fromkeys(("training", "train", "update"), training)
+
+
+@_covers(r"_weight_norm")
+def _weight_norms(overload: str) -> Values:
+    yield _each("v saved_v grad_w", 3, 4) | _each("g saved_g saved_norms", 3, 1) | {"dim": 0}
+
+
+@_covers(r"(_|slow_|thnn_|_slow_|_nnpack_spatial_|mkldnn_)?conv(olution|_transpose|_dilated|\dd)")
+def _convolutions(overload: str) -> Values:
+    rank = int(found[1]) if (found := re.search(r"([123])d", overload)) else 2
+    yield (
+        _each("self input grad_output ggI gO", 2, 2, *(4,) * rank)
+        | _each("weight ggW", 2, 2, *(1,) * rank)
+        | _each("bias ggb", 2)
+        | {"bias_sizes": [2], "groups": 1, "transposed": False}
+    )
+
+
+@_covers(r"_?embedding")
+def _embeddings(overload: str) -> Values:
+    yield {
+        "weight": _random(4, 3),
+        "self": _random(4, 3),
+        "grad": _random(2, 3),
+        "grad_output": _random(2, 3),
+        "indices": torch.tensor([0, 2]),
+        "offsets": torch.tensor([0, 1]),
+        "offset2bag": torch.tensor([0, 1]),
+        "bag_size": torch.tensor([1, 1]),
+        "maximum_indices": torch.tensor([1, 1]),
+        "per_sample_weights": None,
+        "num_weights": 4,
+        "mode": 0,
+        "padding_idx": -1,
+    }
+
+
+@_covers(r".*fake_quant|_?(quantize|dequantize)_per_|quantized_decomposed\.|_fused_moving|fused_moving")
+def _quantizers(overload: str) -> Values:
+    by_channel = "channel" in overload
+    as_tensors = by_channel or re.search(r"tensor_qparams|\.tensor|learnable|fused", overload)
+    count = 3 if by_channel else 1
+    zero_point = torch.zeros(count, dtype=torch.float32 if "learnable" in overload else torch.int32)
+    values = {"quant_min": 0, "quant_max": 255, "axis": 0, "ch_axis": 0} | _each("self grad input", 3, 3)
+    values |= {"dtype": torch.uint8 if "decomposed" in overload else torch.quint8}
+    values |= dict.fromkeys(("scale", "scales"), torch.full([count], 0.1) if as_tensors else 0.1)
+    values |= dict.fromkeys(("zero_point", "zero_points"), zero_point if as_tensors else 0)
+    values |= dict.fromkeys(("observer_on", "fake_quant_on", "fake_quant_enabled"), torch.ones(1, dtype=torch.int64))
+    values |= {"running_min": torch.zeros(1), "running_max": torch.ones(1)}
+    if "dequantize" in overload:
+        values["input"] = torch.ones(3, 3, dtype=torch.uint8)
+    if overload.endswith("tensor2"):
+        values |= {"quant_min": torch.tensor(0), "quant_max": torch.tensor(255)}
+    yield values
+
+
+@_covers(r"_fused_(adam|sgd|adagrad)")
+def _optimizers(overload: str) -> Values:
+    lists = "self grads exp_avgs exp_avg_sqs state_sums momentum_buffer_list"
+    values: dict[str, Any] = {name: [tensor] for name, tensor in _each(lists, 3).items()}
+    yield values | {"max_exp_avg_sqs": [], "state_steps": [torch.tensor(1.0)], "amsgrad": False}
+
+
+@_covers(r"_foreach_addc.*Tensor")
+def _scalars_in_a_tensor(overload: str) -> Values:
+    yield {"scalars": _random(2)}
+
+
+@_covers(r"_?(nll_loss|multi_margin_loss)")
+def _class_losses(overload: str) -> Values:
+    spatial = (2, 2) if "2d" in overload else ()
+    yield {
+        "self": _random(2, 3, *spatial),
+        "target": torch.ones(2, *spatial, dtype=torch.int64),
+        "grad_output": _random(),
+        "total_weight": torch.tensor(2.0),
+        "weight": None,
+        "p": 1,
+        "reduction": 1,
+        "ignore_index": -100,
+    }
