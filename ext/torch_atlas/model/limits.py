@@ -14,3 +14,8 @@ NAME_LENGTH = 1_000
 USER_CODE_SECONDS = 300.0
 #: The cache folder. Past this, the parts that were used longest ago go.
 CACHE_BYTES = 500 * MEGABYTE
+#: An op-set file, and the levels of its JSON or YAML.
+OP_SET_FILE_BYTES = 20 * MEGABYTE
+OP_SET_DEPTH = 32
+#: Elements of the largest tensor in a benchmark.
+BENCHMARK_ELEMENTS = 2**27

@@ -1,11 +1,18 @@
 """What the runner asks of the child process."""
 
+import re
+
 from torch_atlas.model.record import Record
 
 BUILTIN_BACKENDS = ("native", "x86", "fbgemm", "qnnpack", "onednn", "tensorrt", "executorch")
 BUILTIN_TABLES = ("jit", "decomp", "export", "inductor", "jvp")
 #: The option of a traces request that skips all but what export leaves.
 EXPORT_ONLY = "export-only"
+
+
+def is_import_string(text: str) -> bool:
+    """Tells ``package.module:attribute`` from a name or a path."""
+    return re.fullmatch(r"[\w.]+:[\w.]+", text) is not None
 
 
 class Project(Record, frozen=True):

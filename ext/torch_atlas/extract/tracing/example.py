@@ -77,6 +77,8 @@ class StoredTensor:
 
     @staticmethod
     def of(tensor: torch.Tensor) -> "StoredTensor":
+        if tensor.is_mkldnn or tensor.is_nested:
+            raise TypeError("its results are of a layout that we cannot keep")
         shape = tuple(tensor.shape)
         if tensor.layout != torch.strided or tensor.is_quantized:
             return StoredTensor(tensor.dtype, shape, None, tensor.detach().clone())

@@ -121,4 +121,5 @@ class Finder:
 def _halved(value: Any) -> Any:
     if isinstance(value, list):
         return [_halved(item) for item in value]
-    return value.half() if isinstance(value, torch.Tensor) and value.dtype == torch.float32 else value
+    dense_float = isinstance(value, torch.Tensor) and value.dtype == torch.float32 and value.layout == torch.strided
+    return value.half() if dense_float else value
