@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 from torch_atlas.analysis.patterns import PatternIndex
 from torch_atlas.model.benchmarks import Benchmarks
 from torch_atlas.model.facts import Facts
+from torch_atlas.model.names import operator_of
 from torch_atlas.model.operators import Overload
+from torch_atlas.model.releases import Release, stored_releases
 from torch_atlas.model.tables import Entry
 
 T = TypeVar("T")
@@ -55,6 +57,19 @@ class Catalog:
 
     def is_core(self, overload: str) -> bool:
         return overload in self.overloads and self.overloads[overload].core
+
+    @cached_property
+    def releases(self) -> list[Release]:
+        return stored_releases()
+
+    @cached_property
+    def elsewhere(self) -> dict[str, list[str]]:
+        """By operator, the overloads that other releases have and this torch lacks."""
+        sets = [set(release.overloads) for release in self.releases] or [set()]
+        groups = defaultdict(list)
+        for name in sorted(set.union(*sets) - set.intersection(*sets) - self.overloads.keys()):
+            groups[operator_of(name)].append(name)
+        return dict(groups)
 
     @cached_property
     def patterns(self) -> PatternIndex:

@@ -14,6 +14,8 @@ from torch_atlas.model.op_sets import OpSetEntry
 
 _NAME_KEYS = ("op", "func", "operator", "overload", "name", "op_name", "operator_name", "schema", "target")
 _LIST_KEYS = ("supported", "autograd", "full_codegen", "ops", "operators", "overloads", "native", "root_operators")
+#: These mark a file that is written for a code generator, to which "add" means one overload.
+_GENERATOR_KEYS = ("func", "kernels", "dispatch", "backend", "cpp_namespace", "full_codegen")
 _QUALIFIED = re.compile(r"\w::\w|\b(aten|prims)\.\w", re.IGNORECASE)
 _BARE = re.compile(r"[a-z_]\w*(\.\w+)*")
 _COMMENT = re.compile(r"(^|\s)(#|//).*")
@@ -89,34 +91,34 @@ def _structured(text: str, origin: str) -> Iterator[OpSetEntry]:
         raise AtlasError(f"{origin}:{mark.line + 1 if mark else 1}: it cannot be read ({problem}). Correct that line.") from None
     seen: set[int] = set()
     for document in documents:
-        yield from _entries_in(document, origin, seen)
+        yield from _entries_in(document, seen)
 
 
-def _entries_in(node: yaml.Node, origin: str, seen: set[int], *, listed: bool = False) -> Iterator[OpSetEntry]:
+def _entries_in(node: yaml.Node, seen: set[int], *, listed: bool = False, exact: bool = False) -> Iterator[OpSetEntry]:
     # An alias repeats a node, perhaps without end.
     if id(node) in seen:
         return
     seen.add(id(node))
     if isinstance(node, yaml.ScalarNode):
         if node.value.strip() and (node.style or node.value not in ("null", "~")):
-            yield OpSetEntry(node.value.strip(), node.start_mark.line + 1)
+            yield OpSetEntry(node.value.strip(), node.start_mark.line + 1, exact)
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:
-            yield from _entries_in(item, origin, seen, listed=True)
+            yield from _entries_in(item, seen, listed=True, exact=exact)
     else:
         pairs = {str(key.value).strip().lower(): value for key, value in node.value}
         lists = [pairs[key] for key in _LIST_KEYS if key in pairs and not isinstance(pairs[key], yaml.ScalarNode)]
         name = next((pairs[key] for key in _NAME_KEYS if key in pairs), None)
         if name is not None and (listed or not lists):
             if not any(_says_no(pairs[key]) for key in _SUPPORT_HEADINGS & pairs.keys()):
-                yield from _entries_in(name, origin, seen)
+                yield from _entries_in(name, seen, exact=not pairs.keys().isdisjoint(_GENERATOR_KEYS))
         elif lists:
             for each in lists:
-                yield from _entries_in(each, origin, seen)
+                yield from _entries_in(each, seen, exact=not pairs.keys().isdisjoint(_GENERATOR_KEYS))
         else:
             for key, value in node.value:
                 if not (isinstance(value, yaml.ScalarNode) and value.value.lower() == "false"):
-                    yield from _entries_in(key, origin, seen)
+                    yield from _entries_in(key, seen)
 
 
 def _says_no(node: yaml.Node) -> bool:

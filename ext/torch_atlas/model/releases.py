@@ -59,8 +59,8 @@ def release_order(name: str) -> tuple[int, ...]:
     return tuple(int(part) for part in name.split(".") if part.isdecimal())
 
 
-def stored_names(folder: Path = FOLDER) -> list[str]:
-    return sorted((path.stem for path in folder.glob("*.jsonl")), key=release_order)
+def stored_names() -> list[str]:
+    return sorted((path.stem for path in FOLDER.glob("*.jsonl")), key=release_order)
 
 
 def encode_release(release: Release, base: Release | None) -> bytes:
@@ -80,12 +80,12 @@ def _flat(release: Release) -> dict[str, object]:
 
 
 @functools.cache
-def stored_release(name: str, folder: Path = FOLDER) -> Release:
-    if name not in stored_names(folder):
-        raise unknown_name("stored release", name, stored_names(folder))
-    first, *lines = (folder / f"{name}.jsonl").read_bytes().splitlines()
+def stored_release(name: str) -> Release:
+    if name not in stored_names():
+        raise unknown_name("stored release", name, stored_names())
+    first, *lines = (FOLDER / f"{name}.jsonl").read_bytes().splitlines()
     header = json.loads(first)
-    base = stored_release(header["base"], folder) if header["base"] else Release("")
+    base = stored_release(header["base"]) if header["base"] else Release("")
     overloads = dict(base.overloads)
     backends = {backend: dict(patterns) for backend, patterns in base.backends.items()}
     for key, value in _pairs(lines):

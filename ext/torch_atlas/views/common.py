@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.model.names import Kind, operator_of, slug
 from torch_atlas.model.operators import Location
-from torch_atlas.views.document import Code, Inline, Paragraph, Ref, Text, Url, joined, paragraph
+from torch_atlas.views.document import Code, Inline, Mark, Paragraph, Ref, Text, Url, joined, paragraph, text
 
 _FOLDERS = {"op": "ops", "pattern": "patterns", "backend": "backends", "table": "tables"}
 
@@ -17,6 +17,23 @@ def page_path(kind: Kind, name: str) -> str:
 
 def refs(kind: Kind, names: Iterable[str]) -> Text:
     return joined(Ref(kind, name) for name in names)
+
+
+def operator_links(catalog: Catalog, names: Iterable[str], most: int = 0, *, short: bool = False) -> Text:
+    """Links to overloads, with those outside Core ATen marked. Past ``most`` they are only counted."""
+    found = list(names)
+    shown = found[:most] if most else found
+    links = (text(op_ref(name, short=short), None if catalog.is_core(name) else Mark("outside")) for name in shown)
+    return text(joined(links), f" and {len(found) - len(shown)} more" if len(shown) < len(found) else None)
+
+
+def op_ref(name: str, *, short: bool = False) -> Ref:
+    return Ref("op", name, name.removeprefix("aten.").removesuffix(".default") if short else "")
+
+
+def yes_no(value: object) -> tuple[str]:
+    """A facet's value."""
+    return ("yes",) if value else ("no",)
 
 
 def codes(values: Iterable[str]) -> Text:

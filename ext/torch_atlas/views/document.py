@@ -36,6 +36,7 @@ class PageRef(Element, frozen=True):
     path: str
     label: str
     anchor: str = ""
+    code: bool = False
 
 
 class Python(Element, frozen=True):
@@ -65,6 +66,13 @@ class Download(Element, frozen=True):
     label: str = ""
 
 
+class SiteFile(Element, frozen=True):
+    """A link to a file that the full reference publishes at ``_atlas/<path>``."""
+
+    path: str
+    label: str
+
+
 class Break(Element, frozen=True):
     pass
 
@@ -75,7 +83,7 @@ class Merge(Element, frozen=True):
     branches: tuple[Text, ...]
 
 
-Inline = str | Code | Strong | Ref | PageRef | Python | Url | Mark | Download | Break | Merge
+Inline = str | Code | Strong | Ref | PageRef | Python | Url | Mark | Download | SiteFile | Break | Merge
 Text = tuple[Inline, ...]
 
 
@@ -134,6 +142,8 @@ class Row(Element, frozen=True):
     key: str = ""
     #: The values by which readers filter this row, under each facet's label.
     facets: dict[str, tuple[str, ...]] = {}
+    #: In a table whose columns can be compared, a number for each cell. Cells that agree have the same one.
+    groups: tuple[int, ...] = ()
 
 
 class Table(Element, frozen=True):
@@ -173,7 +183,7 @@ class Folded(Element, frozen=True):
     summary: Text
     blocks: tuple[Block, ...]
     open: bool = False
-    id: str = ""
+    ids: tuple[str, ...] = ()
 
 
 class Section(Element, frozen=True):

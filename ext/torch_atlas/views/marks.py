@@ -17,6 +17,7 @@ class Style(NamedTuple):
 MARKS = {
     "core": Style("◆", "Core ATen", "declared", "good", "The overload carries PyTorch's core tag."),
     "not-core": Style("◇", "not core", "declared", "caution", "The overload is outside the Core ATen operator set."),
+    "outside": Style("◇", "", "declared", "caution", "After a name: the overload is outside Core ATen."),
     "declared": Style("○", "declared", "declared", "neutral", "A registry lists it. That does not show that it runs."),
     "differs": Style("≠", "differs", "declared", "caution", "The backends that list the pattern do not agree on it."),
     "native": Style("◆", "native", "declared", "good", "The op set lists the overload."),

@@ -23,6 +23,7 @@ from torch_atlas.views.document import (
     Python,
     Ref,
     Section,
+    SiteFile,
     Strong,
     Table,
     Text,
@@ -44,12 +45,12 @@ def plain(text: Text, *, full_names: bool = False, line_break: str = "; ") -> st
                 return inline.text
             case Ref() | Python():
                 return inline.name if full_names else inline.label or inline.name
-            case PageRef() | Url():
+            case PageRef() | Url() | SiteFile():
                 return inline.label
             case Download():
                 return inline.label or inline.path.rpartition("/")[2]
             case Mark():
-                return label_of(inline)
+                return label_of(inline) or " (not core)"
             case Break():
                 return line_break
             case Merge():

@@ -1,0 +1,182 @@
+"""Sorts operators by whether a backend with a given op set can run them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from torch_atlas.analysis.catalog import Catalog
+from torch_atlas.analysis.flows import functional_form
+from torch_atlas.analysis.spellings import Speller
+from torch_atlas.model.op_sets import OpSet
+from torch_atlas.model.traces import OperatorSet
+
+Status = Literal["native", "reachable", "missing", "unknown"]
+STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
+
+# Suggestions cost a few milliseconds each, and nobody reads a thousand.
+_MOST_SUGGESTIONS = 200
+
+
+@dataclass(frozen=True)
+class Unrecognised:
+    text: str
+    line: int
+    nearest: str
+
+
+@dataclass(frozen=True)
+class Resolved:
+    overloads: frozenset[str]
+    unrecognised: tuple[Unrecognised, ...]
+
+
+def resolve(catalog: Catalog, op_set: OpSet) -> Resolved:
+    """An operator's name counts for all its overloads, and an out= overload for its functional form too."""
+    speller = catalog.derived(Speller)
+    overloads: set[str] = set()
+    unrecognised: dict[str, Unrecognised] = {}
+    for entry in op_set.entries:
+        name = speller.canonical(entry.text)
+        if name in catalog.operators and (entry.exact or "(" in entry.text) and f"{name}.default" in catalog.overloads:
+            name = f"{name}.default"
+        if name is None:
+            nearest = speller.nearest(entry.text) if len(unrecognised) < _MOST_SUGGESTIONS else ""
+            unrecognised.setdefault(entry.text, Unrecognised(entry.text, entry.line, nearest))
+        elif name in catalog.overloads:
+            overloads.add(name)
+        else:
+            overloads.update(each.name for each in catalog.operators[name])
+    functional = {functional_form(catalog, name) for name in overloads if catalog.overloads[name].variant == "out"}
+    return Resolved(frozenset(overloads | functional), tuple(unrecognised.values()))
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: Status
+    #: For "reachable", the overloads that are decomposed on the way, itself first.
+    through: tuple[str, ...] = ()
+    #: What has to be implemented, or for "unknown", what we could not run.
+    blockers: tuple[str, ...] = ()
+    #: It is missing, but some of its examples do reach the op set.
+    for_some_inputs: bool = False
+
+
+class Coverage:
+    """An overload is reachable when each graph that its entry gave holds only native and reachable overloads."""
+
+    def __init__(self, catalog: Catalog, op_set: OpSet, table: str) -> None:
+        self.catalog, self.name, self.table = catalog, op_set.name, table
+        resolved = resolve(catalog, op_set)
+        self.native, self.unrecognised = resolved.overloads, resolved.unrecognised
+        self.entries = frozenset(entry.overload for entry in catalog.facts.table(table).entries)
+        self._traces = catalog.facts.traces()
+        self._graphs = {name: found for name in catalog.overloads if (found := self._graphs_of(name))}
+        self._reachable = self._closure(self.native)
+        self._partly = self._closure(self.native, any_graph=True)
+        # What would be reachable if all that we could not run turned out well.
+        self._hopeful = self._closure(self.native | set(filter(self._is_untried, catalog.overloads)))
+
+    def _graphs_of(self, name: str) -> tuple[OperatorSet, ...]:
+        """Declining some inputs leaves the overload itself in the graph."""
+        if name in self.entries:
+            entry = self._traces.entry(self.table, name)
+            declined = entry is not None and any(failure.outcome == "declines" for failure in entry.failures)
+            return (*(entry.operator_sets if entry else ()), *([(name,)] if declined else []))
+        overload = self.catalog.overloads[name]
+        if overload.variant in ("inplace", "out") and (functional := functional_form(self.catalog, name)) != name:
+            # Export makes these functional before any table applies.
+            return ((functional,),)
+        # It also opens the composites that no table lists.
+        opened = self._traces.exports_to(name) if overload.composite else ()
+        return opened if self._is_opened_by_export(name) else ()
+
+    def _is_opened_by_export(self, name: str) -> bool:
+        return "export" not in self.catalog.entries(name) and not self.catalog.is_core(name)
+
+    def _is_untried(self, name: str) -> bool:
+        expands = name in self.entries or (self.catalog.overloads[name].composite and self._is_opened_by_export(name))
+        return expands and name not in self._graphs
+
+    def _closure(self, start: Iterable[str], *, any_graph: bool = False) -> set[str]:
+        """Grows from the op set upwards, so an entry that only leads back to itself never counts."""
+        done = set(start)
+        pending = list(done)
+        pending += (name for name, graphs in self._graphs.items() if not all(graphs) and name not in done)
+        while pending:
+            ready = pending.pop()
+            for name in (ready, *self._users.get(ready, ())):
+                if name not in done and self._is_covered(name, done, any_graph):
+                    done.add(name)
+                    pending.append(name)
+        return done
+
+    def _is_covered(self, name: str, done: set[str], any_graph: bool) -> bool:
+        covered = [all(each in done for each in graph) for graph in self._graphs[name]]
+        return any(covered) if any_graph else all(covered)
+
+    @cached_property
+    def _users(self) -> dict[str, list[str]]:
+        users = defaultdict(list)
+        for name in self._graphs:
+            for each in self._products(name):
+                users[each].append(name)
+        return users
+
+    def _products(self, name: str) -> list[str]:
+        return sorted({each for graph in self._graphs.get(name, ()) for each in graph})
+
+    def _descendants(self, name: str, stop: Iterable[str]) -> list[str]:
+        seen, pending = {name: None}, [name]
+        while pending:
+            for each in self._products(pending.pop(0)):
+                if each not in seen and each not in stop:
+                    seen[each] = None
+                    pending.append(each)
+        return list(seen)
+
+    def standing(self, name: str) -> Standing:
+        if name in self.native:
+            return Standing("native")
+        if name in self._reachable:
+            return Standing("reachable", through=tuple(self._descendants(name, self.native)))
+        if name in self._hopeful:
+            untried = (each for each in self._descendants(name, self._reachable) if each not in self._graphs)
+            return Standing("unknown", blockers=tuple(sorted(untried)))
+        below = self._descendants(name, self._hopeful)
+        ends = [each for each in below if each not in self._graphs or each in self._products(each)]
+        return Standing("missing", blockers=tuple(sorted(ends or [name])), for_some_inputs=name in self._partly)
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        """For all of aten, and whatever else the op set or the user's project has."""
+        names = (name for name, each in self.catalog.overloads.items() if name.startswith("aten.") or each.from_project)
+        return {name: self.standing(name) for name in sorted({*names, *self.native})}
+
+    def names(self, status: Status, *, core_only: bool = False) -> list[str]:
+        return [
+            name
+            for name, standing in self.standings.items()
+            if standing.status == status and (not core_only or self.catalog.is_core(name))
+        ]
+
+    def next_steps(self, most: int = 20) -> list[tuple[str, list[str]]]:
+        """The missing overloads that would make the most others reachable, each with those others."""
+        gains = []
+        for name in self._users.keys() - self._reachable:
+            done, pending = {*self._reachable, name}, [name]
+            while pending:
+                for user in self._users.get(pending.pop(), ()):
+                    if user not in done and self._is_covered(user, done, False):
+                        done.add(user)
+                        pending.append(user)
+            gained = {functional_form(self.catalog, each) for each in done - self._reachable if each in self.standings}
+            if gained := gained - self._reachable - {name}:
+                gains.append((name, sorted(gained)))
+        return sorted(gains, key=lambda pair: (-len(pair[1]), pair[0]))[:most]
+
+    @cached_property
+    def useful_entries(self) -> list[str]:
+        """The entries that lead to the op set. Any other would take apart what is native, or gain nothing."""
+        return sorted((self.entries & self._reachable) - self.native)
