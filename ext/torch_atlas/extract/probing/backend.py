@@ -29,6 +29,7 @@ def extract(request: Request) -> Probes:
     # Imported late: it needs the quantization stack, which a later torch may lack.
     from torch_atlas.extract.probing.prober import Prober
 
+    compat.remember(compat.REPEATED_IN_PROBES)
     prober = Prober(config, recipe, engine)
     patterns = dict(zip(wanted, prober.probe_all(list(wanted.values()), f"probing {request.name}"), strict=True))
     probes = replace(probes, engine=engine, on_default_engine=bool(reason))

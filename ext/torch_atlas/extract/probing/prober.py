@@ -35,6 +35,8 @@ class Prober:
         with warnings.catch_warnings(action="ignore"):
             self._defaults = tq.get_default_qconfig_mapping(engine)
             self._default_activation = self._defaults.global_qconfig.activation()
+        # A fused module and the pattern that makes it have one script.
+        self._answers: dict[Script, Answer] = {}
         #: What the observations' scripts point into.
         self.snippets: list[str] = []
 
@@ -69,12 +71,14 @@ class Prober:
         try:
             with _globals_restored():
                 script = self._script(route, dtypes)
-                trial = Trial(script, self._config)
-                if route.fused and not route.qat and fuses_only_in_training(trial.model, route.fused, self._config):
-                    script = self._script(changed(route, qat=True), dtypes)
+                if route.fused and not route.qat:
+                    in_training = fuses_only_in_training(Trial(script, self._config).model, route.fused, self._config)
+                    script = self._script(changed(route, qat=in_training), dtypes)
+                if script not in self._answers:
                     trial = Trial(script, self._config)
-                snippets = script.snippets(returns_tensor=trial.returns_tensor)
-                return trial.observe(len(route.written.items), guard), snippets
+                    snippets = script.snippets(returns_tensor=trial.returns_tensor)
+                    self._answers[script] = trial.observe(len(route.written.items), guard), snippets
+                return self._answers[script]
         except CannotProbeError as reason:
             return Observation("not-run", str(reason)), ()
 

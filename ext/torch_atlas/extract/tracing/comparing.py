@@ -15,10 +15,12 @@ from torch_atlas.model.traces import Difference
 SELF_COMPARED = "the entry runs the same kernel as eager mode"
 _RANDOM = "the result is random"
 _UNINITIALISED = "the result is uninitialised memory"
-_ROUNDING = "they differ by rounding alone, and agree in float64"
+_ROUNDING = "they are further apart than the tolerance, but by rounding alone"
 _GUESSED = "they differ on inputs that we guessed, which may be invalid"
 _NOT_FINITE = "they differ only where a result is infinite or not a number"
 _UNINITIALISED_NAME = re.compile(r"\.(_?empty|new_empty|_?resize|set_?\.)")
+#: Ten times the precision of float16, as a share of the largest value.
+_HALF_ROUNDING = 0.01
 _WIDER = {
     torch.float16: torch.float64,
     torch.bfloat16: torch.float64,
@@ -59,7 +61,7 @@ def judge(op: Any, function: Any, example: Example, actual: Run) -> Difference |
     mismatch = _first_mismatch(actual.values, expected.values)
     if mismatch is None:
         return ""
-    if mismatch[0] == "values" and _agree_in_float64(op, function, example):
+    if mismatch[0] == "rounding" or (mismatch[0] == "values" and _agree_in_float64(op, function, example)):
         return _ROUNDING
     if example.origin == "schema":
         return _GUESSED
@@ -88,11 +90,13 @@ def _agree_in_float64(op: Any, function: Any, example: Example) -> bool:
 def _first_mismatch(actual: list[Any], expected: list[Any]) -> Mismatch | None:
     if len(actual) != len(expected):
         return "structure", f"The entry gives {len(actual)} results, and eager mode {len(expected)}."
+    mismatches = []
     for index, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
         # Eager mode leaves out a gradient that nobody asked for; what stands in its place is never read.
         if theirs is not None and (found := _mismatch(ours, theirs)):
-            return found[0], f"Result {index + 1}: {found[1]}" if len(actual) > 1 else found[1]
-    return None
+            several = len(set(map(id, expected))) > 1
+            mismatches.append((found[0], f"Result {index + 1}: {found[1]}" if several else found[1]))
+    return min(mismatches, key=lambda found: found[0] in ("rounding", "finite"), default=None)
 
 
 def _mismatch(actual: Any, expected: Any) -> Mismatch | None:
@@ -111,6 +115,9 @@ def _mismatch(actual: Any, expected: Any) -> Mismatch | None:
     if _close(ours[finite], theirs[finite]):
         return "finite", ""
     gap = (ours[finite].to(torch.complex128) - theirs[finite].to(torch.complex128)).abs().max().item()
+    # An entry may compute in float32 what eager mode reads back from a rounded float16 argument.
+    if expected.dtype == torch.float16 and gap <= _HALF_ROUNDING * theirs[finite].abs().max():
+        return "rounding", ""
     return "values", f"The values differ by up to {gap:.2g}."
 
 

@@ -12,7 +12,7 @@ from torch_atlas.extract.loading import overload_name
 from torch_atlas.extract.messages import error_text
 from torch_atlas.extract.sources import is_composite_entry
 from torch_atlas.extract.tracing.comparing import SELF_COMPARED, Run, judge
-from torch_atlas.extract.tracing.example import Example, call
+from torch_atlas.extract.tracing.example import Example, call, parameters
 from torch_atlas.extract.tracing.kernels import has_own_cpu_kernel
 from torch_atlas.extract.tracing.recorder import Recorder
 from torch_atlas.model.traces import Comparison, Difference, EntryTrace, Failure, OperatorSet, TracedGraph
@@ -41,13 +41,32 @@ class EntryRunner:
                 if (hangs := hangs + (lost.outcome == "hangs")) >= _MOST_HANGS:
                     break
             except Exception as error:
-                self._fail(Failure("raises", example.text, error_text(error), example.origin))
+                retried = isinstance(error, TypeError) and self._trace_without_outs(f"{self._table} {index}", example)
+                detail = error_text(error) + (". The graphs are of calls without out=." if retried else "")
+                self._fail(Failure("raises", example.text, detail, example.origin))
         failures = tuple(self._failures.values())
         smallest = min(self._differences, key=lambda pair: pair[0])[1] if self._differences else None
         matched = self._verdicts.pop("", 0)
         comparison = Comparison(matched, len(self._differences), smallest, dict(sorted(self._verdicts.items())))
         outcome = "traced" if self._graphs else failures[0].outcome
         return EntryTrace(outcome, tuple(self._graphs.values()), failures, comparison)
+
+    def _trace_without_outs(self, step: str, example: Example) -> bool:
+        """Some entries are registered for an out= overload, and take only the arguments of its functional form."""
+        outs = {each.name for each in parameters(self._op) if each.is_out}
+        if not outs:
+            return False
+        rest = Example({name: each for name, each in example.arguments.items() if name not in outs}, example.origin)
+        arguments = rest.fresh()
+        try:
+            with self._guard.step(f"{step} without out"), Recorder(arguments) as recorder:
+                result = call(self._function, self._op, arguments)
+        except Exception:
+            return False
+        if result is not NotImplemented:
+            self._keep_graph(rest, recorder, result)
+            self._verdicts["the entry does not take the out= arguments"] += 1
+        return result is not NotImplemented
 
     def _trace(self, step: str, example: Example) -> None:
         arguments = example.fresh()
@@ -64,6 +83,8 @@ class EntryRunner:
         if returned[0] is NotImplemented:
             self._fail(Failure("declines", example.text, origin=example.origin))
             return
+        if tuple(sorted(recorder.operators)) not in self._graphs:
+            self.graph_examples.append(example)
         self._keep_graph(example, recorder, returned[0])
         verdict = self._compare(step, example, actual, recorder)
         if isinstance(verdict, Difference):
@@ -87,7 +108,6 @@ class EntryRunner:
             self._graphs[operators] = replace(known, examples=known.examples + 1)
             return
         returns = recorder.text(result)
-        self.graph_examples.append(example)
         self._graphs[operators] = TracedGraph(
             operators,
             example.text,

@@ -139,11 +139,15 @@ class Example:
     @staticmethod
     def of(op: Any, arguments: Mapping[str, Any], origin: Origin) -> "Example":
         stored = {}
+        is_factory = all(parameter.name != "self" for parameter in parameters(op))
         for parameter in parameters(op):
-            if parameter.name in arguments:
-                value = store(arguments[parameter.name])
+            if parameter.name in arguments or (parameter.name == "device" and parameter.has_default):
+                value = store(arguments.get(parameter.name, parameter.default))
                 neutral = parameter.has_default and parameter.name in NEUTRAL and value == NEUTRAL[parameter.name]
-                if not (neutral or parameter.is_default(value)):
+                # A factory is always told its device, and some decompositions count on that.
+                if parameter.name == "device" and is_factory and parameter.has_default:
+                    stored["device"] = NEUTRAL["device"]
+                elif not (neutral or parameter.is_default(value)):
                     stored[parameter.name] = value
         return Example(stored, origin)
 

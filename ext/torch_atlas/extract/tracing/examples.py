@@ -21,6 +21,8 @@ _MOST_CRASHES = 3
 _NO_CPU_KERNEL = "This build has no kernel for it that takes dense CPU tensors."
 # They print, read files, or change the state of the process.
 _NEVER_CALLED = ("aten._print.", "aten.from_file.", "aten._cufft", "aten.record_stream.", "aten._backward.")
+# They write past the end of a tensor that is too short, which harms whatever runs next.
+_NEVER_GUESSED = ("aten._sobol_engine",)
 
 
 @dataclass
@@ -80,6 +82,8 @@ class Finder:
         return self._accepted(self._borrowed(cousins, 6), "schema", 6) or self._guessed()
 
     def _guessed(self) -> list[Example]:
+        if self._name.startswith(_NEVER_GUESSED):
+            return []
         examples = self._accepted(guesses(self._op, {}), "schema", 3)
         halves = [{name: _halved(value) for name, value in each.fresh().items()} for each in examples[:1]]
         return examples + self._accepted(halves, "schema")

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch._dispatch.python import enable_python_dispatcher
+from torch._subclasses.fake_tensor import FakeTensorMode
+from torch._subclasses.functional_tensor import FunctionalTensor, FunctionalTensorMode
+from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from torch_atlas.extract.isolation import Guard
 from torch_atlas.extract.loading import is_operator, overload_name
 from torch_atlas.extract.messages import error_text
-from torch_atlas.extract.tracing.example import Example, StoredTensor, call, leaves
+from torch_atlas.extract.tracing.example import Example, StoredTensor, call, leaves, tensors_in
 from torch_atlas.model.traces import OperatorSet
 
 _EXPORT_SECONDS = 60
@@ -70,15 +74,17 @@ def owner_in(meta: Mapping[str, Any]) -> int | None:
     return next((int(found[1]) for path in paths if (found := _OWNER.search(path))), None)
 
 
-def export_all(jobs: Sequence[Job], table: Callable[[], Any], guard: Guard, step: str = "") -> list[Left]:
+def export_all(jobs: Sequence[Job], table: Callable[[], Any], guard: Guard) -> list[Left]:
     """What ``export(...).run_decompositions(table())`` leaves of each job."""
     left: dict[int, Left] = {}
-    pending = [dict(enumerate(jobs))] if jobs else []
+    alone = [{index: job} for index, job in enumerate(jobs) if _is_doubtful(job, guard, f"doubt {index}")]
+    together = {index: job for index, job in enumerate(jobs) if not any(index in each for each in alone)}
+    pending = [*alone, together] if together else alone
     while pending:
         batch = pending.pop()
         errors: dict[int, Exception] = {}
         try:
-            with guard.step(f"export {step} {list(batch)}", _EXPORT_SECONDS):
+            with guard.step(f"export {list(batch)}", _EXPORT_SECONDS):
                 left |= _export(batch, table, errors)
         except Exception as error:
             culprit = next(iter(batch)) if len(batch) == 1 else _culprit(error)
@@ -89,6 +95,21 @@ def export_all(jobs: Sequence[Job], table: Callable[[], Any], guard: Guard, step
             halves = [rest] if errors else [rest[: len(rest) // 2], rest[len(rest) // 2 :]]
             pending += map(dict, halves)
     return [left[index] for index in range(len(jobs))]
+
+
+def _is_doubtful(job: Job, guard: Guard, step: str) -> bool:
+    """A quick guess that export will fail. A failure costs a batch all its work, so such a job goes alone."""
+    if torch.Tag.inplace_view in job.op.tags:
+        return True
+    try:
+        with guard.step(step, _EXPORT_SECONDS):
+            fake = FakeTensorMode(shape_env=ShapeEnv(), allow_non_fake_inputs=True)
+            tensors = [fake.from_tensor(each.tensor(), static_shapes=True) for each in job.example.tensors]
+            with enable_python_dispatcher(), fake, FunctionalTensorMode():
+                results = _Call(job)(*map(FunctionalTensor.to_functional, tensors))
+    except Exception:
+        return True
+    return any(each.layout != torch.strided for each in tensors_in(results))
 
 
 def _export(jobs: Mapping[int, Job], table: Callable[[], Any], errors: dict[int, Exception]) -> dict[int, Left]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import torch
 from msgspec.structs import replace
 
+from torch_atlas.extract import compat
 from torch_atlas.extract.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.extract.tracing import recipes
 from torch_atlas.extract.tracing.entries import EntryRunner
@@ -43,6 +44,7 @@ class _Traced:
 def extract(request: Request) -> Traces:
     # Export logs each failure at length before it raises.
     logging.disable(logging.CRITICAL)
+    compat.remember(compat.REPEATED_IN_EXPORT)
     pipeline = _Pipeline(scope_of(request), export_only=request.options == EXPORT_ONLY)
     return pipeline.run()
 

@@ -82,10 +82,61 @@ def _recurrent_gradients(overload: str) -> Values:
 def _batch_norms(overload: str) -> Values:
     statistics = _each("weight bias running_mean running_var save_mean save_var save_invstd save_var_transform", 3)
     values = statistics | _each("input grad_out grad_output", 2, 3, 4) | {"eps": 1e-5, "momentum": 0.1}
+    # A backward pass may work these out again, so they must be those of the input.
+    variance, mean = torch.var_mean(values["input"], (0, 2), correction=0)
+    values |= {"save_mean": mean} | dict.fromkeys(("save_var", "save_invstd"), (variance + 1e-5).rsqrt())
     values |= {"reserve": torch.zeros(0, dtype=torch.uint8), "impl_index": 0, "cudnn_enabled": False}
     # Without running statistics, evaluation mode reads memory that is not there.
     for training in (True,) if "no_stats" in overload else (False, True):
         yield values | dict.fromkeys(("training", "train", "update"), training)
+
+
+@_covers(r"_?upsample_\w+\.vec")
+def _upsampling(overload: str) -> Values:
+    rank = int(found[1]) if (found := re.search(r"([123])d", overload)) else 2
+    image = _random(2, 2, *(4,) * rank)
+    yield {"input": image, "output_size": [6] * rank, "scale_factors": None}
+    yield {"input": image, "output_size": None, "scale_factors": [2.0] * rank}
+
+
+@_covers(r"affine_grid_generator")
+def _grids(overload: str) -> Values:
+    yield {"theta": _random(2, 2, 3), "grad": _random(2, 4, 4, 2), "size": [2, 2, 4, 4]}
+
+
+@_covers(r"col2im")
+def _columns(overload: str) -> Values:
+    yield {"self": _random(2, 8, 9), "output_size": [4, 4], "kernel_size": [2, 2]}
+
+
+@_covers(r"clip_?\.")
+def _bounds(overload: str) -> Values:
+    yield _each("min max", 3, 3) if "Tensor" in overload else {"min": 0, "max": 1}
+
+
+@_covers(r"float_power_\.")
+def _doubles(overload: str) -> Values:
+    yield {"self": _random(3, 3).double()}
+
+
+@_covers(r"_(int_mm|weight_int8pack_mm)\.")
+def _integer_products(overload: str) -> Values:
+    integers = torch.ones(32, 32, dtype=torch.int8)
+    yield {"self": integers if "_int_mm" in overload else _random(2, 32), "mat2": integers, "scales": _random(32)}
+
+
+@_covers(r"_pack_padded_sequence\.|_pad_packed_sequence\.")
+def _sequences(overload: str) -> Values:
+    yield {"input": _random(2, 2, 3), "data": _random(3, 3), "total_length": 2} | dict.fromkeys(
+        ("lengths", "batch_sizes"), torch.tensor([2, 1])
+    )
+
+
+@_covers(r"_native_multi_head_attention|_transformer_encoder_layer_fwd")
+def _attention(overload: str) -> Values:
+    vectors = "proj_bias norm_weight_1 norm_bias_1 norm_weight_2 norm_bias_2 ffn_bias_1 ffn_bias_2"
+    values = _each("query key value src", 2, 3, 4) | _each("proj_weight ffn_weight_1 ffn_weight_2", 4, 4)
+    yield values | _each(vectors, 4) | {"qkv_weight": _random(12, 4), "qkv_bias": _random(12), "embed_dim": 4}
 
 
 @_covers(r"_weight_norm")
