@@ -3,13 +3,17 @@
 import ast
 import functools
 import json
+import re
+from collections.abc import Callable
+from pathlib import Path
 
 from torch_atlas.model.facts import Facts
 from torch_atlas.model.machine import digest
 from torch_atlas.model.names import namespace_of
 from torch_atlas.model.operators import Overload
 from torch_atlas.model.quantization import DTypeConfig
-from torch_atlas.model.releases import EntryFacts, OverloadFacts, Release
+from torch_atlas.model.releases import EntryFacts, OverloadFacts, Release, stored_release
+from torch_atlas.model.snapshot import SNAPSHOT, StoredFacts
 from torch_atlas.model.tables import Entry, Source
 from torch_atlas.model.traces import Traces
 
@@ -38,6 +42,16 @@ def release_of(facts: Facts, traces: Traces) -> Release:
         if backend.patterns
     }
     return Release(facts.build.version.partition("+")[0], facts.build.commit, overloads, backends)
+
+
+def release_named(side: str, installed: Callable[[], Release], folder: Path) -> Release:
+    """One side of a comparison: ``installed``, a release such as ``2.9`` or ``2.9.1``, or a snapshot file."""
+    if side == "installed":
+        return installed()
+    if number := re.fullmatch(r"v?(\d+\.\d+)(\.\d+)?", side):
+        return stored_release(number[1])
+    facts = StoredFacts(SNAPSHOT.read(folder / side))
+    return release_of(facts, facts.traces())
 
 
 def is_tracked(overload: Overload) -> bool:

@@ -23,6 +23,13 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise
 
 
+def write_if_changed(path: Path, content: bytes) -> None:
+    with suppress(OSError):
+        if path.read_bytes() == content:
+            return
+    write_atomically(path, content)
+
+
 def carries(path: Path, marker: bytes) -> bool:
     """Whether a file opens with our marker, give or take a comment sign or a JSON brace."""
     try:

@@ -25,12 +25,14 @@ class Observation(Record, frozen=True):
     #: Signal to noise ratio against the float model. None if there was no output, or if it was ``exact``.
     error_db: float | None = None
     exact: bool = False
+    #: It ran, but its output is mostly noise.
+    wrong: bool = False
     #: Places in ``Probes.snippets`` of the parts of the script.
     script: tuple[int, ...] = ()
 
     @property
     def runs_quantized(self) -> bool:
-        return self.outcome in ("quantized", "fused")
+        return self.outcome in ("quantized", "fused") and not self.wrong
 
 
 class PatternProbes(Record, frozen=True):

@@ -117,7 +117,7 @@ def _not_running(catalog: Catalog) -> Page:
                     cells = pattern_tree(config.pattern), Ref("backend", name), dtype_config_text(dtypes), outcome_text(cell)
                     rows.append(row(*cells, key=config.name, facets=facets))
     lead = paragraph(
-        f"These cells are declared, but did not run in quantized kernels on {catalog.facts.build.cpu}. Each pattern's "
+        f"These cells are declared, but did not run in quantized kernels, or gave wrong output, on {catalog.facts.build.cpu}. Each pattern's "
         "page has a script that shows it. A cell that is marked as not run is one that we could not try.",
         style="lead",
     )

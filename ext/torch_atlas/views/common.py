@@ -40,10 +40,6 @@ def codes(values: Iterable[str]) -> Text:
     return joined(Code(value) for value in values)
 
 
-def provenance(catalog: Catalog) -> Paragraph:
-    return paragraph(f"Read from {catalog.facts.build.description}.", style="note")
-
-
 def source_credit(catalog: Catalog) -> Paragraph:
     return paragraph(
         "PyTorch's source is shown from the installed package. It is copyright the PyTorch contributors, under the ",

@@ -29,6 +29,7 @@ from torch_atlas.views.document import (
     text,
 )
 from torch_atlas.views.exports import python_for
+from torch_atlas.views.plain import plain
 
 DEFAULT_TABLE = "export"
 _MOST_NAMES = 4
@@ -46,6 +47,19 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         yield Page(path, f"Coverage of {name}", blocks(coverage), description, parent="op-sets")
     if links:
         yield Page("op-sets", "Op sets", (bullets(links),), "The operators that this project's backends implement.")
+
+
+def complaints(catalog: Catalog) -> list[str]:
+    return [message for coverage in catalog.derived(_coverages).values() for message in complaints_of(coverage)]
+
+
+def complaints_of(coverage: Coverage) -> list[str]:
+    """One message for all the entries that name no operator."""
+    if not coverage.unrecognised:
+        return []
+    shown = "; ".join(plain(_unrecognised(each)) for each in coverage.unrecognised[:_MOST_NAMES])
+    count = counted(len(coverage.unrecognised), "entry", "entries")
+    return [f"The op set {coverage.name} has {count} that this torch does not know, and its page lists each: {shown}."]
 
 
 def overload_fields(catalog: Catalog, overload: str) -> Iterator[tuple[str, Piece]]:

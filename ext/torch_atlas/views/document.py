@@ -37,6 +37,8 @@ class PageRef(Element, frozen=True):
     label: str
     anchor: str = ""
     code: bool = False
+    #: Leave it out where there is no such page.
+    optional: bool = False
 
 
 class Python(Element, frozen=True):
@@ -100,7 +102,7 @@ class Target(Element, frozen=True):
 
 class Paragraph(Element, frozen=True):
     text: Text
-    style: Literal["", "lead", "note", "warning"] = ""
+    style: Literal["", "lead", "note", "warning", "crumbs"] = ""
 
 
 class Listing(Element, frozen=True):

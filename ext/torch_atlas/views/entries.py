@@ -60,7 +60,8 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
         groups.setdefault((entry.kind, entry.function, entry.wrappers, source, repr(trace)), []).append(table)
     for tables in sorted(groups.values(), key=lambda tables: "export" not in tables):
         entry, trace = found[tables[0]], traces.entry(tables[0], overload.name)
-        content = [*_observed(catalog, trace), *_declared(catalog, entry, catalog.facts.table(tables[0]).source_of(entry))]
+        source = catalog.facts.table(tables[0]).source_of(entry)
+        content = [*_observed(catalog, trace), *_declared(catalog, tables, entry, source)]
         expansions = traces.overloads[overload.name].expansions if trace else {}
         content += (expansion_block(catalog, table, expansions[table], traces) for table in tables if table in expansions)
         summary = text("In ", refs("table", tables), ": ", produced(catalog, trace, _MOST_IN_SUMMARY))
@@ -79,8 +80,9 @@ def outcome_mark(outcome: str) -> Mark:
     return {"declines": Mark("declines"), "not-run": Mark("unknown")}.get(outcome) or Mark("raises", outcome)
 
 
-def _declared(catalog: Catalog, entry: Entry, source: Source | None) -> Iterator[Block]:
+def _declared(catalog: Catalog, tables: list[str], entry: Entry, source: Source | None) -> Iterator[Block]:
     yield fields(
+        ("Table", refs("table", tables)),
         ("Function", what_it_is(entry)),
         ("Defined as", Code(source.function) if source and source.function != entry.function else None),
         ("Wrapped by", codes(entry.wrappers)),

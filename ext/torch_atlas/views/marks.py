@@ -25,6 +25,7 @@ MARKS = {
     "fused": Style("✓", "fused", "observed", "good", "A probe ran several parts as one quantized kernel."),
     "float": Style("≈", "stays float", "observed", "caution", "A probe ran, but in float kernels."),
     "raises": Style("✗", "raises", "observed", "bad", "PyTorch raised an error when we ran it."),
+    "wrong": Style("✗", "wrong output", "observed", "bad", "A probe ran, but its output was mostly noise."),
     "matches": Style("✓", "matches eager", "observed", "good", "The results equalled eager mode's on our examples."),
     "mismatch": Style("≠", "differs from eager", "observed", "bad", "A result differed from eager mode's."),
     "declines": Style("↷", "declines", "observed", "neutral", "The entry returned NotImplemented for our examples."),

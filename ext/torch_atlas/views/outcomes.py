@@ -6,6 +6,8 @@ from torch_atlas.views.document import Mark, Paragraph, Ref, Text, joined, parag
 
 
 def outcome_mark(observation: Observation) -> Mark:
+    if observation.wrong:
+        return Mark("wrong")
     return Mark("unknown" if observation.outcome == "not-run" else observation.outcome)
 
 

@@ -23,8 +23,12 @@ from torch_atlas.views import (
 )
 from torch_atlas.views.document import Page, counted
 
-#: The order of the navigation. A page that is not named here follows its siblings in the order in which it is made.
-NAVIGATION = ("guide", "operators", "tables", "backends", "registries", "engines", "op-sets", "changes", "legend", "formats")
+_NAVIGATION = ("guide", "operators", "tables", "backends", "matrix", "registries", "engines", "op-sets", "changes", "legend", "formats")
+
+
+def navigation_rank(path: str) -> int:
+    """Siblings that have no rank of their own keep the order in which they are made."""
+    return _NAVIGATION.index(path) if path in _NAVIGATION else len(_NAVIGATION)
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:

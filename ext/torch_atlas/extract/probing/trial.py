@@ -16,6 +16,7 @@ from torch_atlas.extract.probing.scripts import Script
 from torch_atlas.model.probes import Observation
 
 _STEP_SECONDS = 60
+_NOISE_DB = 3
 
 
 class Trial:
@@ -94,8 +95,9 @@ def _with_error(observation: Observation, expected: Any, actual: Any) -> Observa
     if torch.equal(expected, actual):
         return replace(observation, exact=True)
     decibels = (20 * torch.log10(expected.double().norm() / (expected.double() - actual.double()).norm())).item()
-    if not math.isfinite(decibels):
-        return replace(observation, detail="Its output cannot be compared with the float model's.")
+    # The figure itself is left out: such output may be uninitialised memory, and differ from run to run.
+    if not decibels > _NOISE_DB or not math.isfinite(decibels):
+        return replace(observation, wrong=True, detail="Its output bears no likeness to the float model's.")
     return replace(observation, error_db=round(decibels, 1) + 0.0)
 
 

@@ -1,0 +1,168 @@
+"""The atlas domain: which document holds each object, and what each document links to."""
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast, get_args
+
+from docutils import nodes
+from sphinx.addnodes import pending_xref
+from sphinx.builders import Builder
+from sphinx.domains import Domain, ObjType
+from sphinx.environment import BuildEnvironment
+from sphinx.roles import XRefRole
+
+from torch_atlas.model.names import Kind
+from torch_atlas.sphinxext.reporting import warn
+from torch_atlas.views.document import Block, Download, Page, PageRef, Python, Ref, Section, Table, inlines, walk
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+_LABELS = {"op": "operator", "pattern": "quantization pattern", "backend": "backend config", "table": "decomposition table"}
+
+
+class Place(NamedTuple):
+    docname: str
+    anchor: str
+    #: The object is what the whole page is about.
+    is_page: bool = False
+
+
+@dataclass
+class Document:
+    """Keys are a kind and a name, joined with a space. Besides the kinds of objects there are "page" and "py"."""
+
+    #: The path and description of a generated page.
+    path: str | None = None
+    description: str = ""
+    objects: dict[str, Place] = field(default_factory=dict)
+    #: One key on each line: a string pickles much faster than a set.
+    links: str = ""
+    #: Its downloads, by path below ``_atlas``.
+    files: list[str] = field(default_factory=list)
+    #: Of what its blocks show. Empty if it has only roles.
+    digest: str = ""
+    #: Each directive, with the digest of what it showed.
+    calls: list[tuple[Any, str]] = field(default_factory=list)
+
+
+class _Role(XRefRole):
+    def process_link(
+        self, env: BuildEnvironment, refnode: nodes.Element, has_explicit_title: bool, title: str, target: str
+    ) -> tuple[str, str]:
+        name = target.removeprefix("~")
+        if refnode["reftype"] == "op":
+            name = name.replace("::", ".").removeprefix("torch.ops.")
+        if not has_explicit_title and target.startswith("~"):
+            title = name.partition(".")[2] if refnode["reftype"] == "op" else name.rpartition(".")[2]
+        return title, "".join(name.split())
+
+
+class AtlasDomain(Domain):
+    name = "atlas"
+    label = "PyTorch"
+    object_types = {kind: ObjType(_LABELS.get(kind, kind), kind) for kind in KINDS}
+    roles = {kind: _Role() for kind in KINDS}
+    initial_data = {"documents": {}}
+
+    _index: dict[str, Place] | None = None
+
+    @property
+    def documents(self) -> dict[str, Document]:
+        return cast("dict[str, Document]", self.data["documents"])
+
+    def document(self, docname: str) -> Document:
+        self._index = None
+        return self.documents.setdefault(docname, Document())
+
+    @property
+    def index(self) -> dict[str, Place]:
+        """A generated page wins over a directive, and else the first document by name, whatever the reading order."""
+        if self._index is None:
+            self._index = {}
+            for docname, each in sorted(self.documents.items(), key=lambda pair: (pair[1].path is None, pair[0]), reverse=True):
+                self._index |= each.objects
+                if each.path is not None:
+                    self._index[f"page {each.path}"] = Place(docname, "", True)
+        return self._index
+
+    def note_blocks(self, docname: str, blocks: Sequence[Block], digest: str, page: Page | None = None) -> None:
+        document = self.document(docname)
+        document.digest += digest
+        if page:
+            document.path, document.description = page.path, page.description
+        for block in walk(blocks):
+            if isinstance(block, Section) and (target := block.target):
+                is_page = page is not None and target == page.target
+                document.objects[f"{target.kind} {target.name}"] = Place(docname, target.anchor, is_page)
+            elif isinstance(block, Table) and block.name:
+                document.files += (f"tables/{block.name}.{suffix}" for suffix in ("csv", "json"))
+        keys = set()
+        for inline in inlines(blocks):
+            if isinstance(inline, Ref | PageRef | Python):
+                keys.add(key_of(inline))
+            elif isinstance(inline, Download):
+                document.files.append(inline.path)
+        self._note_links(docname, keys)
+
+    def _note_links(self, docname: str, keys: Set[str]) -> None:
+        if keys:
+            document = self.document(docname)
+            document.links = "\n".join(sorted({*keys, *filter(None, document.links.split("\n"))}))
+
+    def process_doc(self, env: BuildEnvironment, docname: str, document: nodes.document) -> None:
+        keys = set()
+        for node in document.findall(pending_xref):
+            if node.get("refdomain") == self.name:
+                keys.add(f"{node['reftype']} {node['reftarget']}")
+            elif node.get("reftype") in ("any", "myst") and env.config.atlas_pages:
+                keys.update(_any_keys(str(node.get("reftarget"))))
+        self._note_links(docname, keys)
+
+    def clear_doc(self, docname: str) -> None:
+        self._index = None
+        self.documents.pop(docname, None)
+
+    def merge_domaindata(self, docnames: Iterable[str], otherdata: dict[str, Any]) -> None:
+        self._index = None
+        self.documents.update({name: otherdata["documents"][name] for name in docnames if name in otherdata["documents"]})
+
+    def resolve_xref(
+        self, env: BuildEnvironment, fromdocname: str, builder: Builder, typ: str, target: str, node: pending_xref, contnode: nodes.Element
+    ) -> Any:
+        from torch_atlas.sphinxext.links import links_of
+
+        links, key = links_of(env), f"{typ} {target}"
+        # Without the full reference, most names rightly have no page.
+        if env.config.atlas_pages and links.target(key) is None:
+            warn(f"There is no {_LABELS.get(typ, typ)} called {target!r}. Check its spelling.", "ref", node)
+        return links.reference(node.get("refdoc", fromdocname), key, contnode)
+
+    def resolve_any_xref(
+        self, env: BuildEnvironment, fromdocname: str, builder: Builder, target: str, node: pending_xref, contnode: nodes.Element
+    ) -> list[tuple[str, Any]]:
+        from torch_atlas.sphinxext.links import links_of
+
+        found = [key for key in _any_keys(target) if key in self.index]
+        return [(f"atlas:{key.partition(' ')[0]}", links_of(env).reference(fromdocname, key, contnode)) for key in found]
+
+    def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
+        for key, place in sorted(self.index.items()):
+            kind, _, name = key.partition(" ")
+            if kind != "page":
+                yield name, name, kind, place.docname, place.anchor, 1 if place.is_page else 2
+
+
+def _any_keys(target: str) -> list[str]:
+    """Only names that can mean nothing else: "native" or torch.nn.Linear would capture a project's own links."""
+    if "+" in target:
+        return [f"pattern {target}"]
+    return [f"op {target}"] if "." in target and "\n" not in target else []
+
+
+def key_of(link: Ref | PageRef | Python) -> str:
+    if isinstance(link, Ref):
+        return f"{link.kind} {link.name}"
+    return f"page {link.path}" if isinstance(link, PageRef) else f"py {link.name}"
+
+
+def domain_of(env: BuildEnvironment) -> AtlasDomain:
+    return cast("AtlasDomain", env.domains["atlas"])

@@ -1,0 +1,27 @@
+"""Highlights code with Pygments, in the classes that the theme's style sheet colours."""
+
+import functools
+import re
+from html import escape
+
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+_LEXER = PythonLexer(stripnl=False, ensurenl=False)
+_FORMATTER = HtmlFormatter(nowrap=True)
+#: Names, punctuation and spaces, which themes leave in the colour of the text.
+_UNCOLOURED = re.compile(r'<span class="[npw]">([^<]*)</span>')
+_SPANS_LINES = re.compile(r"\"\"\"|'''|\\$", re.MULTILINE)
+
+
+def highlighted(code: str, language: str) -> str:
+    if language != "python":
+        return escape(code, quote=False)
+    # Thousands of scripts and sources share most of their lines.
+    return _python(code) if _SPANS_LINES.search(code) else "\n".join(map(_python, code.split("\n")))
+
+
+@functools.lru_cache(maxsize=20_000)
+def _python(code: str) -> str:
+    return _UNCOLOURED.sub(r"\1", highlight(code, _LEXER, _FORMATTER)).rstrip("\n")

@@ -1,0 +1,88 @@
+"""Where a link leads in this build: to a page of ours, to another site by intersphinx, or nowhere."""
+
+from functools import cached_property
+
+from docutils import nodes
+from sphinx.builders import Builder
+from sphinx.environment import BuildEnvironment
+from sphinx.errors import NoUri
+from sphinx.util.nodes import make_refnode
+
+from torch_atlas.sphinxext.domain import Place, domain_of
+from torch_atlas.sphinxext.session import session_of
+
+_PYTHON_TYPES = ("py:class", "py:function", "py:method", "py:data", "py:attribute")
+#: These join the documents of the toctree into one, and leave the others out.
+_ASSEMBLING = ("singlehtml", "latex", "man", "texinfo")
+
+
+def writes_own_html(builder: Builder) -> bool:
+    return builder.name in ("html", "dirhtml")
+
+
+class Links:
+    def __init__(self, env: BuildEnvironment, builder: Builder) -> None:
+        self.env, self.builder = env, builder
+        self._index = domain_of(env).index
+        self._inventory = getattr(env, "intersphinx_inventory", {})
+        self._urls: dict[tuple[str, str], str] = {}
+
+    def target(self, key: str) -> Place | str | None:
+        """A place in this project, or the URL of one in another."""
+        if place := self._index.get(key):
+            return place
+        kind, _, name = key.partition(" ")
+        for object_type in _PYTHON_TYPES if kind == "py" else [f"atlas:{kind}"]:
+            if item := self._inventory.get(object_type, {}).get(name):
+                # A tuple until Sphinx 8.2.
+                return str(item.uri if hasattr(item, "uri") else item[2])
+        return None
+
+    def url(self, docname: str, key: str, anchor: str = "") -> str | None:
+        target = self.target(key)
+        if not isinstance(target, Place):
+            return target and self._external(docname, target)
+        anchor = anchor or ("" if target.is_page else target.anchor)
+        if target.docname == docname:
+            return f"#{anchor or target.anchor}"
+        # Pages of one folder reach another page by the same path.
+        route = docname if docname.endswith("index") else docname.rpartition("/")[0] + "/", target.docname
+        if route not in self._urls:
+            self._urls[route] = self.builder.get_relative_uri(docname, target.docname)
+        return f"{self._urls[route]}#{anchor}" if anchor else self._urls[route]
+
+    def root(self, docname: str) -> str:
+        """From a page to the top of the site."""
+        return "../" * self.builder.get_target_uri(docname).count("/")
+
+    def _external(self, docname: str, url: str) -> str:
+        return url if "://" in url or url.startswith("/") else self.root(docname) + url
+
+    def reference(self, docname: str, key: str, content: nodes.Node, anchor: str = "") -> nodes.Node:
+        target = self.target(key)
+        if isinstance(target, str):
+            return nodes.reference("", "", content, internal=False, refuri=self._external(docname, target))
+        if target is None or not self._is_in_output(target.docname):
+            return content
+        try:
+            return make_refnode(self.builder, docname, target.docname, anchor or target.anchor or None, content)
+        except NoUri:
+            return content
+
+    def _is_in_output(self, docname: str) -> bool:
+        return self.builder.name not in _ASSEMBLING or docname in self._in_toctree
+
+    @cached_property
+    def _in_toctree(self) -> set[str]:
+        found, pending = set(), [self.env.config.root_doc]
+        while pending:
+            found.add(docname := pending.pop())
+            pending += (each for each in self.env.toctree_includes.get(docname, ()) if each not in found)
+        return found
+
+
+def links_of(env: BuildEnvironment) -> Links:
+    session = session_of(env)
+    if session.links is None:
+        session.links = Links(env, session.app.builder)
+    return session.links

@@ -1,0 +1,121 @@
+"""Blocks as standard docutils nodes, which every builder can write."""
+
+from collections.abc import Iterable
+
+from docutils import nodes
+from sphinx import addnodes
+
+from torch_atlas.sphinxext.domain import key_of
+from torch_atlas.sphinxext.links import Links
+from torch_atlas.views import document as d
+from torch_atlas.views.marks import MARKS, label_of
+from torch_atlas.views.plain import plain
+
+# pdfLaTeX stops at a character that it has no glyph for.
+_FOR_LATEX = str.maketrans({"→": "->", "≥": ">=", "≤": "<=", "›": ">"})
+
+
+class NodeRenderer:
+    def __init__(self, links: Links, docname: str) -> None:
+        self._links, self._docname = links, docname
+        self._is_latex = links.builder.format == "latex"
+
+    def blocks(self, blocks: Iterable[d.Block]) -> list[nodes.Node]:
+        return [node for block in blocks for node in self._block(block)]
+
+    def _block(self, block: d.Block) -> list[nodes.Node]:
+        match block:
+            case d.Paragraph():
+                return [] if block.style == "crumbs" else [self._paragraph(block.text)]
+            case d.Listing():
+                return [nodes.literal_block(block.code, block.code, language=block.language, force=True)]
+            case d.LinkedListing():
+                code = "\n".join(map(plain, block.lines))
+                return [nodes.literal_block(code, code, language="text")]
+            case d.Bullets():
+                return [self._list(block.items)] if block.items else []
+            case d.Fields():
+                items = [d.Item(d.text(d.Strong(f"{label}:"), " ", value)) for label, value in block.pairs]
+                return [self._list(items)] if items else []
+            case d.Table():
+                return [addnodes.tabular_col_spec(spec=self._column_spec(block)), self._table(block)] if block.rows else []
+            case d.Picture():
+                return [self._paragraph((block.description,))]
+            case d.Folded():
+                return [nodes.container("", self._paragraph(block.summary), *self.blocks(block.blocks), ids=list(block.ids))]
+            case d.Section():
+                ids = [block.target.anchor] if block.target else []
+                # LaTeX gives a label to a target, and not to a container.
+                return [nodes.target(ids=ids), nodes.rubric("", block.title), *self.blocks(block.blocks)]
+        return []
+
+    def _paragraph(self, text: d.Text) -> nodes.paragraph:
+        return nodes.paragraph("", "", *self._inlines(text))
+
+    def _list(self, items: Iterable[d.Item], depth: int = 0) -> nodes.bullet_list:
+        found = nodes.bullet_list(bullet="-")
+        for item in items:
+            found += nodes.list_item("", self._paragraph(item.text))
+            if item.children:
+                children = self._list(item.children, depth + 1)
+                # LaTeX nests four lists at most.
+                if self._is_latex and depth >= 2:
+                    found.extend(children.children)
+                else:
+                    found.children[-1].append(children)  # type: ignore[attr-defined]
+        return found
+
+    @staticmethod
+    def _column_spec(table: d.Table) -> str:
+        return "|" + rf"\X{{1}}{{{len(table.columns)}}}|" * len(table.columns)
+
+    def _table(self, table: d.Table) -> nodes.table:
+        def row(cells: Iterable[d.Text]) -> nodes.row:
+            return nodes.row("", *(nodes.entry("", *map(self._paragraph, _split_lines(cell))) for cell in cells))
+
+        group = nodes.tgroup(cols=len(table.columns))
+        for index in range(len(table.columns)):
+            # The text builder wraps a cell to this width, and would break a long name.
+            words = (word for each in table.rows for word in plain(each.cells[index]).split())
+            group += nodes.colspec(colwidth=max(12, *map(len, words), 0) + 4)
+        group += nodes.thead("", row(column.title for column in table.columns))
+        group += nodes.tbody("", *(row(each.cells) for each in table.rows))
+        return nodes.table("", group, classes=["no-search", "colwidths-auto", *(["longtable"] if len(table.rows) > 10 else [])])
+
+    def _inlines(self, text: d.Text) -> list[nodes.Node]:
+        return [self._inline(inline) for inline in text]
+
+    def _text(self, text: str) -> nodes.Text:
+        return nodes.Text(text.translate(_FOR_LATEX) if self._is_latex else text)
+
+    def _inline(self, inline: d.Inline) -> nodes.Node:
+        match inline:
+            case d.Code():
+                return nodes.literal("", "", self._text(inline.text))
+            case d.Strong():
+                return nodes.strong("", "", self._text(inline.text))
+            case d.Ref() | d.Python():
+                label = nodes.literal("", "", self._text(inline.label or inline.name))
+                return self._links.reference(self._docname, key_of(inline), label)
+            case d.PageRef():
+                words = self._text(inline.label)
+                link = self._links.reference(self._docname, key_of(inline), words, inline.anchor)
+                return nodes.Text("") if inline.optional and link is words else link
+            case d.Url():
+                return nodes.reference("", inline.label, refuri=inline.url)
+            case d.Mark():
+                evidence = MARKS[inline.kind].evidence
+                return nodes.emphasis("", f"[{label_of(inline) or 'not core'}]", classes=[f"atlas-{evidence}"])
+            case d.Merge():
+                return nodes.inline("", "", *self._inlines(d.text("(", d.joined(inline.branches), ")")))
+        return self._text(plain((inline,)))
+
+
+def _split_lines(text: d.Text) -> list[d.Text]:
+    lines: list[list[d.Inline]] = [[]]
+    for inline in text:
+        if isinstance(inline, d.Break):
+            lines.append([])
+        else:
+            lines[-1].append(inline)
+    return [tuple(line) for line in lines if line]

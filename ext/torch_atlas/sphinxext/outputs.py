@@ -1,0 +1,156 @@
+"""Keeps the output exact: rewrites pages whose links moved, and removes what a removed object left behind."""
+
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+from torch_atlas.model.errors import AtlasError
+from torch_atlas.model.files import write_if_changed
+from torch_atlas.model.machine import digest
+from torch_atlas.sphinxext import site_files
+from torch_atlas.sphinxext.domain import Document, domain_of
+from torch_atlas.sphinxext.html import FILES
+from torch_atlas.sphinxext.links import links_of, writes_own_html
+from torch_atlas.sphinxext.reporting import conf_location, fatal_errors, warn
+from torch_atlas.sphinxext.session import renderer_digest, session_of
+
+_SIGN_OF_OURS = b'<div class="atlas">'
+
+
+class _Manifest(msgspec.Struct, frozen=True):
+    #: For each document, a digest of all that we put into its output.
+    documents: dict[str, str] = {}
+    #: Paths below the output folder.
+    pages: list[str] = []
+    files: list[str] = []
+    #: False while a build writes, so that one which was killed leaves nothing that counts as done.
+    finished: bool = False
+
+
+class Outputs:
+    def __init__(self, app: Sphinx) -> None:
+        self._app, self._folder = app, Path(app.outdir)
+        self._is_html = writes_own_html(app.builder)
+        self._path = self._folder / ".atlas-outputs" if self._is_html else Path(app.doctreedir) / f"atlas-outputs-{app.builder.name}"
+        self._documents = domain_of(app.env).documents
+        self._last = _Manifest(finished=not self._path.exists())
+        with suppress(OSError, msgspec.DecodeError, ValueError):
+            self._last = msgspec.json.decode(self._path.read_bytes(), type=_Manifest)
+        self.is_needed = bool(self._documents or self._last.documents)
+
+    def begin(self) -> list[str]:
+        """Returns the documents to write, besides those that Sphinx knows to have changed."""
+        session = session_of(self._app.env)
+        self._digests = self._document_digests()
+        self._pages = sorted(filter(None, (self._output(name) for name, each in self._documents.items() if each.path is not None)))
+        self._site_files = site_files.contents(session) if self._is_html else {}
+        downloads = (f"{FILES}/{path}" for each in self._documents.values() for path in each.files) if self._is_html else ()
+        self._files = sorted({*downloads, *self._site_files})
+        outdated = [name for name in self._digests if self._is_outdated(name)]
+        self._save(_Manifest(self._last.documents, sorted({*self._last.pages, *self._pages}), sorted({*self._last.files, *self._files})))
+        # Before the pages, which carry the checksums of their style sheets and scripts.
+        for name, content in self._site_files.items():
+            if site_files.may_replace(name, self._folder / name):
+                write_if_changed(self._folder / name, content)
+        return outdated
+
+    def _document_digests(self) -> dict[str, str]:
+        env, links = self._app.env, links_of(self._app.env)
+        common = f"{renderer_digest()} {bool(find_spec('pygraphviz'))}"
+        has_site = session_of(env).site is not None
+        if has_site:
+            # Themes print the navigation on every page.
+            listed = sorted({name for names in env.toctree_includes.values() for name in names} & env.titles.keys())
+            common = digest(f"{common} {sorted(env.toctree_includes.items())} {[env.titles[name].astext() for name in listed]}".encode())
+        targets: dict[str, str] = {}
+        digests = {}
+        for name in sorted(env.found_docs if has_site else self._documents.keys() | self._last.documents.keys() & env.found_docs):
+            document = self._documents.get(name) or Document()
+            keys = document.links.split("\n")
+            targets.update({key: str(links.target(key)) for key in keys if key not in targets})
+            digests[name] = digest(" ".join([common, document.digest, *map(targets.__getitem__, keys)]).encode())
+        return digests
+
+    def _is_outdated(self, name: str) -> bool:
+        files = self._documents[name].files if name in self._documents and self._is_html else []
+        is_same = self._last.finished and self._last.documents.get(name) == self._digests[name]
+        return not (is_same and all((self._folder / FILES / path).exists() for path in files))
+
+    def _output(self, docname: str) -> str | None:
+        """None for the builders that join all documents."""
+        builder = self._app.builder
+        if builder.name == "dirhtml":
+            return f"{docname.removesuffix('/index')}/index.html" if docname != "index" else "index.html"
+        return docname + getattr(builder, "out_suffix", "") if builder.name in ("html", "text", "xml", "epub") else None
+
+    def finish(self) -> None:
+        for name in {*self._last.pages} - {*self._pages} - set(map(self._output, self._app.env.found_docs)):
+            self._remove(name, _SIGN_OF_OURS if self._is_html else b"Read from torch")
+        for name in {*self._last.files} - {*self._files}:
+            if site_files.may_replace(name, self._folder / name):
+                self._remove(name, b"")
+        complete = not self._is_html or all(map(self._is_complete, self._digests))
+        self._save(_Manifest(self._digests, self._pages, self._files, finished=complete))
+
+    def _is_complete(self, docname: str) -> bool:
+        """On a full disk Sphinx only warns, and leaves half a page that looks up to date."""
+        try:
+            with (self._folder / (self._output(docname) or "")).open("rb") as file:
+                file.seek(max(file.seek(0, 2) - 2000, 0))
+                return b"</html>" in file.read()
+        except OSError:
+            return False
+
+    def _remove(self, name: str, sign: bytes) -> None:
+        path = self._folder / name
+        with suppress(OSError):
+            if self._folder.resolve() in path.resolve().parents and sign in path.read_bytes():
+                path.unlink()
+                for folder in path.parents[: len(Path(name).parts) - 1]:
+                    folder.rmdir()
+
+    def _save(self, manifest: _Manifest) -> None:
+        write_if_changed(self._path, msgspec.json.encode(manifest))
+
+
+def _reading_flag(app: Sphinx) -> Path:
+    return Path(app.doctreedir) / "atlas-reading"
+
+
+def reading_was_cut_short(app: Sphinx) -> bool:
+    """Also notes that this build now reads."""
+    flag = _reading_flag(app)
+    found = flag.exists()
+    with suppress(OSError):
+        flag.touch()
+    return found
+
+
+def before_writing(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    session = session_of(app.env)
+    session.links, session.navigation = None, {}
+    if session.parts.cache.trouble:
+        warn(f"{session.parts.cache.trouble}, so the next build extracts again. Set TORCH_ATLAS_CACHE to a writable folder.", "cache", conf_location(app))
+    outputs = Outputs(app)
+    if not outputs.is_needed:
+        return []
+    session.outputs = outputs
+    with fatal_errors(app):
+        try:
+            return outputs.begin()
+        except OSError as error:
+            raise AtlasError(f"Cannot write to {app.outdir}: {error.strerror}. Check the folder and the free space.") from error
+
+
+def after_writing(app: Sphinx, exception: Exception | None) -> None:
+    outputs = session_of(app.env).outputs
+    if exception is None:
+        _reading_flag(app).unlink(missing_ok=True)
+        if outputs:
+            # If this fails too, the manifest still says that the build did not finish.
+            with suppress(OSError):
+                outputs.finish()

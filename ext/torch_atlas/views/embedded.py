@@ -1,0 +1,66 @@
+"""What each directive shows inside a hand-written page."""
+
+from pathlib import Path
+
+from torch_atlas.analysis.catalog import Catalog
+from torch_atlas.analysis.changes import changes_between
+from torch_atlas.analysis.coverage import Coverage
+from torch_atlas.analysis.release_facts import release_named, release_of
+from torch_atlas.analysis.spellings import Speller
+from torch_atlas.model.names import Kind
+from torch_atlas.views import backends, benchmarks, changes, coverage, decompositions, engines, guide, matrix, operator_pages, registries
+from torch_atlas.views.document import Block, Section, Target
+from torch_atlas.views.selection import Call, chosen_rows, selected, words
+
+#: These name their versions themselves.
+NEEDS_NO_TORCH = ("changes", "overview")
+
+
+class Embedder:
+    """Rows are chosen before anything is traced or probed, so a directive pays only for what it shows."""
+
+    def __init__(self, catalog: Catalog, folder: Path) -> None:
+        self._catalog, self._facts, self._folder = catalog, catalog.facts, folder
+        self.complaints: list[str] = []
+
+    def blocks(self, call: Call) -> tuple[Block, ...]:
+        return selected(self._whole(call), call)
+
+    def _whole(self, call: Call) -> tuple[Block, ...]:
+        catalog, facts = self._catalog, self._facts
+        name = call.arguments[0] if call.arguments else ""
+        match call.name:
+            case "backend-config":
+                backend = facts.backend(name)
+                only = None if backend.absent else chosen_rows(call.rows, (each.name for each in backend.patterns))
+                return _about("backend", name, backends.blocks(catalog, name, observed=call.observed, only=only))
+            case "backend-matrix":
+                columns = [word.lower() for word in words(call.columns)]
+                shown = [each for each in facts.backend_names if each.lower() in columns] or None
+                return matrix.blocks(catalog, observed=call.observed, only=chosen_rows(call.rows, catalog.patterns.configs), backends=shown)
+            case "patterns":
+                return registries.match_blocks(catalog, name)
+            case "decompositions":
+                table = facts.table(name)
+                only = None if table.absent else chosen_rows(call.rows, (each.overload for each in table.entries))
+                return _about("table", name, decompositions.blocks(catalog, name, observed=call.observed, only=only))
+            case "operator":
+                name = catalog.derived(Speller).canonical(name) or name
+                content = operator_pages.blocks(catalog, name)
+                return _about("op", name, content) if name in catalog.operators else content
+            case "engines":
+                return engines.blocks(catalog)
+            case "benchmarks":
+                return benchmarks.blocks(catalog.benchmarks, facts.build.version)
+            case "coverage":
+                found = Coverage(catalog, facts.op_set(name), call.table or coverage.DEFAULT_TABLE)
+                self.complaints += [] if catalog.whole_site else coverage.complaints_of(found)
+                return coverage.blocks(found)
+            case "changes":
+                old, new = (release_named(side, lambda: release_of(facts, facts.traces()), self._folder) for side in call.arguments)
+                return changes.blocks(old, new, changes_between(old, new))
+        return guide.overview(catalog)
+
+
+def _about(kind: Kind, name: str, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+    return (Section(name, blocks, Target(kind, name)),)

@@ -1,0 +1,70 @@
+"""Plain torch.export of one call, rebuilt from the inputs that a page prints. It shares no code with the product."""
+
+import functools
+import re
+
+import torch
+
+DTYPES = {
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "f32": torch.float32,
+    "f64": torch.float64,
+    "c32": torch.complex32,
+    "c64": torch.complex64,
+    "c128": torch.complex128,
+    "i8": torch.int8,
+    "i16": torch.int16,
+    "i32": torch.int32,
+    "i64": torch.int64,
+    "u8": torch.uint8,
+    "bool": torch.bool,
+}
+TENSOR = re.compile(rf"\b({'|'.join(DTYPES)})(\[[\d, ]*\])(?: strides (\[[\d, ]*\]))?")
+
+
+def find(overload):
+    return functools.reduce(getattr, overload.split("."), torch.ops)
+
+
+def one_call(overload, inputs):
+    """A module that makes the call, and its example inputs."""
+    tensors = []
+
+    def placeholder(match):
+        shape, dtype = eval(match[2]), DTYPES[match[1]]
+        tensor = torch.empty_strided(shape, eval(match[3]), dtype=dtype) if match[3] else torch.empty(shape, dtype=dtype)
+        tensors.append(tensor.fill_(1))
+        return f"t[{len(tensors) - 1}]"
+
+    source = "{" + re.sub(r"\b(\w+)=", r"'\1': ", TENSOR.sub(placeholder, inputs)) + "}"
+    op = find(overload)
+
+    class Call(torch.nn.Module):
+        def forward(self, *t):
+            given = eval(source, {"t": t, "torch": torch, "inf": float("inf"), "nan": float("nan")})
+            positional = [each for each in op._schema.arguments if not each.kwarg_only]
+            while positional and positional[-1].name not in given:
+                positional.pop()
+            result = op(*[given.pop(each.name, each.default_value) for each in positional], **given)
+            kinds = torch.Tensor | torch.SymInt | torch.SymFloat | torch.SymBool
+            return [each for each in torch.utils._pytree.tree_leaves(result) if isinstance(each, kinds)]
+
+    return Call(), tuple(tensors)
+
+
+def operators_in(program):
+    targets = (node.target for node in program.graph.nodes if node.op == "call_function")
+    return tuple(
+        sorted(
+            {
+                str(each) if isinstance(each, torch._ops.OpOverload) else f"higher_order.{each.name()}"
+                for each in targets
+                if isinstance(each, torch._ops.OperatorBase)
+            }
+        )
+    )
+
+
+def left_by_export(overload, inputs):
+    return operators_in(torch.export.export(*one_call(overload, inputs), strict=False).run_decompositions())
