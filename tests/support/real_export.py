@@ -33,7 +33,9 @@ def one_call(overload, inputs):
 
     def placeholder(match):
         shape, dtype = eval(match[2]), DTYPES[match[1]]
-        tensor = torch.empty_strided(shape, eval(match[3]), dtype=dtype) if match[3] else torch.empty(shape, dtype=dtype)
+        tensor = (
+            torch.empty_strided(shape, eval(match[3]), dtype=dtype) if match[3] else torch.empty(shape, dtype=dtype)
+        )
         tensors.append(tensor.fill_(1))
         return f"t[{len(tensors) - 1}]"
 

@@ -52,7 +52,9 @@ def overload_changes(name: str, old: OverloadFacts | None, new: OverloadFacts | 
         if before != after:
             yield Change(name, f"table:{table}", before, after)
     # Other inputs may give other operators in one and the same release.
-    differing = [inputs for inputs in old.exports if new.exports.get(inputs, old.exports[inputs]) != old.exports[inputs]]
+    differing = [
+        inputs for inputs in old.exports if new.exports.get(inputs, old.exports[inputs]) != old.exports[inputs]
+    ]
     if differing:
         inputs = min(differing, key=lambda text: (len(text), text))
         yield Change(name, "export", tuple(old.exports[inputs].split()), tuple(new.exports[inputs].split()))

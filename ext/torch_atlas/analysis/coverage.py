@@ -8,9 +8,9 @@ from typing import Literal
 
 from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.analysis.flows import functional_form
-from torch_atlas.analysis.spellings import Speller
+from torch_atlas.analysis.spellings import overloads_for, speller_of
 from torch_atlas.model.op_sets import OpSet
-from torch_atlas.model.traces import OperatorSet
+from torch_atlas.model.traces import OperatorSet, Traces
 
 Status = Literal["native", "reachable", "missing", "unknown"]
 STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
@@ -33,21 +33,15 @@ class Resolved:
 
 
 def resolve(catalog: Catalog, op_set: OpSet) -> Resolved:
-    """An operator's name counts for all its overloads, and an out= overload for its functional form too."""
-    speller = catalog.derived(Speller)
+    """An out= overload counts for its functional form too."""
+    speller = catalog.derived(speller_of)
     overloads: set[str] = set()
     unrecognised: dict[str, Unrecognised] = {}
     for entry in op_set.entries:
-        name = speller.canonical(entry.text)
-        if name in catalog.operators and (entry.exact or "(" in entry.text) and f"{name}.default" in catalog.overloads:
-            name = f"{name}.default"
-        if name is None:
+        overloads.update(named := overloads_for(entry, speller))
+        if not named:
             nearest = speller.nearest(entry.text) if len(unrecognised) < _MOST_SUGGESTIONS else ""
             unrecognised.setdefault(entry.text, Unrecognised(entry.text, entry.line, nearest))
-        elif name in catalog.overloads:
-            overloads.add(name)
-        else:
-            overloads.update(each.name for each in catalog.operators[name])
     functional = {functional_form(catalog, name) for name in overloads if catalog.overloads[name].variant == "out"}
     return Resolved(frozenset(overloads | functional), tuple(unrecognised.values()))
 
@@ -66,17 +60,28 @@ class Standing:
 class Coverage:
     """An overload is reachable when each graph that its entry gave holds only native and reachable overloads."""
 
-    def __init__(self, catalog: Catalog, op_set: OpSet, table: str) -> None:
+    def __init__(self, catalog: Catalog, op_set: OpSet, table: str, about: Iterable[str] | None = None) -> None:
+        """With ``about``, only those overloads and what they lead to are traced, and only they may be asked about."""
         self.catalog, self.name, self.table = catalog, op_set.name, table
         resolved = resolve(catalog, op_set)
         self.native, self.unrecognised = resolved.overloads, resolved.unrecognised
         self.entries = frozenset(entry.overload for entry in catalog.facts.table(table).entries)
-        self._traces = catalog.facts.traces()
+        self._traces = catalog.facts.traces() if about is None else self._traces_below(about)
         self._graphs = {name: found for name in catalog.overloads if (found := self._graphs_of(name))}
         self._reachable = self._closure(self.native)
         self._partly = self._closure(self.native, any_graph=True)
         # What would be reachable if all that we could not run turned out well.
         self._hopeful = self._closure(self.native | set(filter(self._is_untried, catalog.overloads)))
+
+    def _traces_below(self, names: Iterable[str]) -> Traces:
+        traces, seen, wanted = Traces(), set[str](), set(names)
+        while wanted := (wanted & self.entries) - self.native - seen:
+            seen |= wanted
+            traces = traces.merged(self.catalog.facts.traces(wanted))
+            if self.entries <= traces.overloads.keys():
+                break
+            wanted = {each for name in wanted for graph in traces.operator_sets(self.table, name) for each in graph}
+        return traces
 
     def _graphs_of(self, name: str) -> tuple[OperatorSet, ...]:
         """Declining some inputs leaves the overload itself in the graph."""

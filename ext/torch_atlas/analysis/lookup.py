@@ -75,9 +75,17 @@ class Lookup:
         for token in list(dict.fromkeys(tokens))[:100]:
             qualified = re.search(r"\.|::|^executorch_", token)
             if qualified:
-                hits = [hit for hit in self._hits(token, LAST_PART) if hit.score != LAST_PART or token.startswith(("torch.", "F."))]
+                hits = [
+                    hit
+                    for hit in self._hits(token, LAST_PART)
+                    if hit.score != LAST_PART or token.startswith(("torch.", "F."))
+                ]
             else:
-                hits = [Hit(each.kind, each.name, EXACT) for each in self._entries if each.kind == "engine" and _is_engine(token, each.name)]
+                hits = [
+                    Hit(each.kind, each.name, EXACT)
+                    for each in self._entries
+                    if each.kind == "engine" and _is_engine(token, each.name)
+                ]
             for hit in hits[:1]:
                 found.setdefault(hit[:2], hit)
         return list(found.values())
@@ -89,7 +97,9 @@ class Lookup:
         # A namespace that is spelled right is no part of a typo.
         stem = _letters(last or text.removeprefix("aten."))
         scored = ((_score(each, text, letters, last, stem, worst), each) for each in self._entries) if letters else ()
-        ranked = sorted((score, each.rank, len(each.name), each.name, each.kind) for score, each in scored if score <= worst)
+        ranked = sorted(
+            (score, each.rank, len(each.name), each.name, each.kind) for score, each in scored if score <= worst
+        )
         return [Hit(kind, name, score) for score, _, _, name, kind in ranked]
 
 

@@ -1,16 +1,23 @@
 """Turns the many ways to write an operator into its canonical name."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.model import limits
+from torch_atlas.model.names import operator_of
+from torch_atlas.model.op_sets import OpSetEntry
 
 _PREFIX = re.compile(r"^(torch\.ops\.|(executorch\.exir\.dialects\.|exir_ops\.|ops\.)?edge\.(_ops\.)?)", re.IGNORECASE)
 
 
 class Speller:
-    def __init__(self, catalog: Catalog) -> None:
-        self._names = [*catalog.operators, *catalog.overloads]
+    def __init__(self, overloads: Iterable[str]) -> None:
+        self.operators: dict[str, list[str]] = defaultdict(list)
+        for name in overloads:
+            self.operators[operator_of(name)].append(name)
+        self._names = [*self.operators, *(name for names in self.operators.values() for name in names)]
         self._exact = set(self._names)
         self._folded = {name.lower(): name for name in reversed(self._names)}
 
@@ -34,3 +41,16 @@ class Speller:
         name = name if re.match(r"(aten|prims|quantized)\w*\.", name) else f"aten.{name}"
         likely = [each for each in self._names if each[:6] == name[:6] or each[-4:] == name[-4:]]
         return next(iter(difflib.get_close_matches(name, likely, 1, 0.85)), "")
+
+
+def speller_of(catalog: Catalog) -> Speller:
+    return Speller(catalog.overloads)
+
+
+def overloads_for(entry: OpSetEntry, speller: Speller) -> list[str]:
+    """An operator's name counts for all its overloads, unless it stands in a schema or a code generator's file."""
+    name = speller.canonical(entry.text)
+    if name not in speller.operators:
+        return [name] if name else []
+    overloads, default = speller.operators[name], f"{name}.default"
+    return [default] if (entry.exact or "(" in entry.text) and default in overloads else overloads

@@ -24,7 +24,9 @@ _EXTRACT = "import sys; from torch_atlas.cli.add_release import write_installed;
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Install a torch release into a throw-away environment and store its facts.")
+    parser = argparse.ArgumentParser(
+        description="Install a torch release into a throw-away environment and store its facts."
+    )
     parser.add_argument("version", help="the newest patch of the release, such as 2.9.1")
     parser.add_argument("--installer", choices=("pip", "uv", "micromamba"), default="pip")
     parser.add_argument("--index", help="where pip or uv finds torch, such as https://download.pytorch.org/whl/cpu")

@@ -90,7 +90,9 @@ def _measure(shape: Shape, engines: list[str], options: Options) -> ShapeResult:
     for _ in range(options.rounds):
         for each in (baseline, *(runner for _, runner in contenders if runner)):
             each.take_turn(options)
-    timed = tuple(msgspec.structs.replace(each, timing=runner.timing) if runner else each for each, runner in contenders)
+    timed = tuple(
+        msgspec.structs.replace(each, timing=runner.timing) if runner else each for each, runner in contenders
+    )
     return ShapeResult(shape, baseline.timing, linear.weight.nbytes, timed)
 
 

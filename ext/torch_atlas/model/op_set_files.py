@@ -88,7 +88,9 @@ def _structured(text: str, origin: str) -> Iterator[OpSetEntry]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        raise AtlasError(f"{origin}:{mark.line + 1 if mark else 1}: it cannot be read ({problem}). Correct that line.") from None
+        raise AtlasError(
+            f"{origin}:{mark.line + 1 if mark else 1}: it cannot be read ({problem}). Correct that line."
+        ) from None
     seen: set[int] = set()
     for document in documents:
         yield from _entries_in(document, seen)
@@ -132,7 +134,9 @@ def _tabular(text: str, origin: str, *, spreadsheet: bool) -> Iterator[OpSetEntr
         if (line := _COMMENT.sub("", raw).rstrip()).strip(" ,;\t|") and not re.fullmatch("sep=.", line)
     ]
     # The commas of a schema separate nothing.
-    lines = [(number, re.sub(r"(?<=\w)\(.*\) *->[^\"]*" if not spreadsheet else "$^", "", line)) for number, line in lines]
+    lines = [
+        (number, re.sub(r"(?<=\w)\(.*\) *->[^\"]*" if not spreadsheet else "$^", "", line)) for number, line in lines
+    ]
     separator = max("\t;,|", key=lambda candidate: sum(candidate in line for _, line in lines))
     try:
         rows = [(number, _cells(line, separator)) for number, line in lines]
@@ -150,8 +154,12 @@ def _tabular(text: str, origin: str, *, spreadsheet: bool) -> Iterator[OpSetEntr
             continue
         own = cells[column] if column is not None and column < len(cells) else ""
         # With no heading, a row may be a list of names.
-        names = [own] if titles else [cell for cell in cells if cell == own or not spreadsheet or _QUALIFIED.search(cell)]
-        yield from (OpSetEntry(name, number) for name in filter(None, names if any(names) else [" ".join(cells).strip()]))
+        names = (
+            [own] if titles else [cell for cell in cells if cell == own or not spreadsheet or _QUALIFIED.search(cell)]
+        )
+        yield from (
+            OpSetEntry(name, number) for name in filter(None, names if any(names) else [" ".join(cells).strip()])
+        )
 
 
 def _cells(line: str, separator: str) -> list[str]:

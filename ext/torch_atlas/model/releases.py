@@ -67,9 +67,10 @@ def encode_release(release: Release, base: Release | None) -> bytes:
     """A line for each overload and pattern that is not as in ``base``, sorted. Null stands for one that has gone."""
     before = _flat(base) if base else {}
     after = _flat(release)
-    lines = [{"version": release.version, "commit": release.commit, "base": base.name if base else ""}, *(
-        [key, after.get(key)] for key in sorted(before.keys() | after.keys()) if before.get(key) != after.get(key)
-    )]
+    lines = [
+        {"version": release.version, "commit": release.commit, "base": base.name if base else ""},
+        *([key, after.get(key)] for key in sorted(before.keys() | after.keys()) if before.get(key) != after.get(key)),
+    ]
     return b"".join(msgspec.json.encode(line) + b"\n" for line in lines)
 
 

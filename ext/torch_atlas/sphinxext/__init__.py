@@ -27,4 +27,8 @@ def register(app: Sphinx) -> dict[str, Any]:
     # Ahead of the themes, which build their navigation in this event.
     app.connect("html-page-context", page_context.adjust, priority=400)
     app.connect("build-finished", outputs.after_writing)
-    return {"env_version": int(session.renderer_digest()[:8], 16), "parallel_read_safe": True, "parallel_write_safe": True}
+    return {
+        "env_version": int(session.renderer_digest()[:8], 16),
+        "parallel_read_safe": True,
+        "parallel_write_safe": True,
+    }

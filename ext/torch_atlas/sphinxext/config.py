@@ -60,7 +60,9 @@ def read_settings(app: Sphinx) -> Settings:
     if strangers := project.engines.keys() - {*BUILTIN_BACKENDS, *project.backends}:
         raise AtlasError(f"atlas_engines names {min(strangers)!r}, which is no backend. Use a key of atlas_backends.")
     snapshot, benchmarks = (_text(app, name) for name in ("atlas_snapshot", "atlas_benchmarks"))
-    return Settings(_prefix(app), project, folder / snapshot if snapshot else None, folder / benchmarks if benchmarks else None)
+    return Settings(
+        _prefix(app), project, folder / snapshot if snapshot else None, folder / benchmarks if benchmarks else None
+    )
 
 
 def _text(app: Sphinx, setting: str) -> str:
@@ -77,11 +79,15 @@ def _mapping(app: Sphinx, setting: str, taken: tuple[str, ...] = ()) -> dict[str
         raise AtlasError(f"{setting} is of type {type(value).__name__}. Write it as {form}.")
     for name, target in value.items():
         if not isinstance(name, str) or not name.isprintable() or " " in name or not 0 < len(name) <= _LONGEST_NAME:
-            raise AtlasError(f"{setting}: {name!r} cannot be a name. Use 1 to {_LONGEST_NAME} characters and no spaces.")
+            raise AtlasError(
+                f"{setting}: {name!r} cannot be a name. Use 1 to {_LONGEST_NAME} characters and no spaces."
+            )
         if name in taken:
             raise AtlasError(f"{setting}: {name!r} is the name of one of PyTorch's own. Choose another.")
         if not isinstance(target, str | os.PathLike):
-            raise AtlasError(f"{setting}[{name!r}] is of type {type(target).__name__}, not a string. Write it as {form}.")
+            raise AtlasError(
+                f"{setting}[{name!r}] is of type {type(target).__name__}, not a string. Write it as {form}."
+            )
     return {name: str(target) for name, target in value.items()}
 
 
@@ -91,7 +97,9 @@ def _prefix(app: Sphinx) -> str | None:
     source = Path(app.srcdir).resolve()
     folder = (source / chosen).resolve()
     if source not in folder.parents:
-        raise AtlasError(f'atlas_pages: {chosen!r} is not a folder below the source directory. Use one such as "reference".')
+        raise AtlasError(
+            f'atlas_pages: {chosen!r} is not a folder below the source directory. Use one such as "reference".'
+        )
     return f"{folder.relative_to(source).as_posix()}/"
 
 

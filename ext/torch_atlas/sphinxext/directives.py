@@ -42,7 +42,14 @@ class AtlasDirective(SphinxDirective):
 
     def run(self) -> list[nodes.Node]:
         options = self.options
-        call = Call(self.kind, tuple(self.arguments), options.get("rows", ""), options.get("columns", ""), "observed" in options, options.get("table", ""))
+        call = Call(
+            self.kind,
+            tuple(self.arguments),
+            options.get("rows", ""),
+            options.get("columns", ""),
+            "observed" in options,
+            options.get("table", ""),
+        )
         blocks, complaints, error = result = _evaluate(self.env, call)
         shown = digest(msgspec.json.encode(result))
         domain, docname = domain_of(self.env), self.env.docname
@@ -62,7 +69,9 @@ class AtlasDirective(SphinxDirective):
 
 def _directive(kind: str, arguments: int, **options: Callable[[Any], Any]) -> type[AtlasDirective]:
     spec = {"rows": directives.unchanged_required, "columns": directives.unchanged_required, **options}
-    return type(f"Atlas_{kind}", (AtlasDirective,), {"kind": kind, "required_arguments": arguments, "option_spec": spec})
+    return type(
+        f"Atlas_{kind}", (AtlasDirective,), {"kind": kind, "required_arguments": arguments, "option_spec": spec}
+    )
 
 
 DIRECTIVES = {
@@ -82,7 +91,9 @@ DIRECTIVES = {
 }
 
 
-def outdated_documents(app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]) -> list[str]:
+def outdated_documents(
+    app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
+) -> list[str]:
     """Sphinx cannot know that torch, or a user's registry, has changed."""
     with_calls = {name: each.calls for name, each in domain_of(app.env).documents.items() if each.calls}
     # A build that was killed may have saved a doctree that the environment knows nothing of.

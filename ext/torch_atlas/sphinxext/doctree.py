@@ -66,11 +66,17 @@ class StubParser(Parser):
             stub = msgspec.json.decode(content.removeprefix(MARKER), type=Stub)
             blocks = _BLOCKS.decode(stub.blocks)
         except (msgspec.DecodeError, ValueError):
-            warn(f"Files that end in {SUFFIX} are for generated pages. Rename this one, or exclude it.", "conflict", (docname, 1))
+            warn(
+                f"Files that end in {SUFFIX} are for generated pages. Rename this one, or exclude it.",
+                "conflict",
+                (docname, 1),
+            )
             env.metadata[docname]["orphan"] = ""
             return
         page = stub.page
-        crumbs = [Paragraph(joined((PageRef(*each) for each in stub.ancestors), " › "), "crumbs")] if stub.ancestors else []
+        crumbs = (
+            [Paragraph(joined((PageRef(*each) for each in stub.ancestors), " › "), "crumbs")] if stub.ancestors else []
+        )
         root = Section(page.title, (*crumbs, *blocks), page.target)
         footer = provenance(stub.torch)
         domain_of(env).note_blocks(docname, [root, footer], digest(content), page)
@@ -86,7 +92,9 @@ class StubParser(Parser):
 
 
 def _section(block: Section, docname: str, used: set[str]) -> nodes.section:
-    stem = block.target.anchor if block.target else block.id or re.sub(r"[^a-z0-9]+", "-", block.title.lower()).strip("-")
+    stem = (
+        block.target.anchor if block.target else block.id or re.sub(r"[^a-z0-9]+", "-", block.title.lower()).strip("-")
+    )
     identifier = stem = stem or "section"
     while identifier in used:
         identifier = f"{stem}-{len(used)}"

@@ -16,7 +16,12 @@ from torch_atlas.sphinxext.reporting import warn
 from torch_atlas.views.document import Block, Download, Page, PageRef, Python, Ref, Section, Table, inlines, walk
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-_LABELS = {"op": "operator", "pattern": "quantization pattern", "backend": "backend config", "table": "decomposition table"}
+_LABELS = {
+    "op": "operator",
+    "pattern": "quantization pattern",
+    "backend": "backend config",
+    "table": "decomposition table",
+}
 
 
 class Place(NamedTuple):
@@ -78,7 +83,9 @@ class AtlasDomain(Domain):
         """A generated page wins over a directive, and else the first document by name, whatever the reading order."""
         if self._index is None:
             self._index = {}
-            for docname, each in sorted(self.documents.items(), key=lambda pair: (pair[1].path is None, pair[0]), reverse=True):
+            for docname, each in sorted(
+                self.documents.items(), key=lambda pair: (pair[1].path is None, pair[0]), reverse=True
+            ):
                 self._index |= each.objects
                 if each.path is not None:
                     self._index[f"page {each.path}"] = Place(docname, "", True)
@@ -123,10 +130,19 @@ class AtlasDomain(Domain):
 
     def merge_domaindata(self, docnames: Iterable[str], otherdata: dict[str, Any]) -> None:
         self._index = None
-        self.documents.update({name: otherdata["documents"][name] for name in docnames if name in otherdata["documents"]})
+        self.documents.update(
+            {name: otherdata["documents"][name] for name in docnames if name in otherdata["documents"]}
+        )
 
     def resolve_xref(
-        self, env: BuildEnvironment, fromdocname: str, builder: Builder, typ: str, target: str, node: pending_xref, contnode: nodes.Element
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        typ: str,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
     ) -> Any:
         from torch_atlas.sphinxext.links import links_of
 
@@ -137,12 +153,20 @@ class AtlasDomain(Domain):
         return links.reference(node.get("refdoc", fromdocname), key, contnode)
 
     def resolve_any_xref(
-        self, env: BuildEnvironment, fromdocname: str, builder: Builder, target: str, node: pending_xref, contnode: nodes.Element
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
     ) -> list[tuple[str, Any]]:
         from torch_atlas.sphinxext.links import links_of
 
         found = [key for key in _any_keys(target) if key in self.index]
-        return [(f"atlas:{key.partition(' ')[0]}", links_of(env).reference(fromdocname, key, contnode)) for key in found]
+        return [
+            (f"atlas:{key.partition(' ')[0]}", links_of(env).reference(fromdocname, key, contnode)) for key in found
+        ]
 
     def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
         for key, place in sorted(self.index.items()):

@@ -85,7 +85,9 @@ class HtmlRenderer:
 
     def _table_downloads(self, table: d.Table) -> str:
         files = table_files(table) if table.name else {}
-        return " ".join(self._inline(d.Download(path, content, path.rpartition(".")[2].upper())) for path, content in files.items())
+        return " ".join(
+            self._inline(d.Download(path, content, path.rpartition(".")[2].upper())) for path, content in files.items()
+        )
 
     def text(self, text: d.Text) -> str:
         return "".join([escape(each, quote=False) if type(each) is str else self._inline(each) for each in text])
@@ -116,7 +118,9 @@ class HtmlRenderer:
                 return f"<strong>{escape(inline.text)}</strong>"
             case d.PageRef():
                 hidden = inline.optional and not self._url(inline)
-                return "" if hidden else self._linked(inline, _code(inline.label) if inline.code else escape(inline.label))
+                return (
+                    "" if hidden else self._linked(inline, _code(inline.label) if inline.code else escape(inline.label))
+                )
             case d.Url():
                 return f'<a href="{escape(inline.url)}">{escape(inline.label)}</a>'
             case d.Download():
@@ -126,7 +130,11 @@ class HtmlRenderer:
                 published = session_of(self._links.env).site is not None
                 return self._file_link(inline.path, inline.label) if published else escape(inline.label)
             case d.Merge():
-                return '<span class="atlas-merge">' + "".join(f"<span>{self.text(each)} </span>" for each in inline.branches) + "</span>"
+                return (
+                    '<span class="atlas-merge">'
+                    + "".join(f"<span>{self.text(each)} </span>" for each in inline.branches)
+                    + "</span>"
+                )
             case str():
                 return escape(inline)
 

@@ -16,7 +16,9 @@ def table_html(table: Table, render: Callable[[Text], str], downloads: str) -> s
 
     def row_html(row: Row) -> str:
         first, *rest = map(render, row.cells)
-        number = combinations.setdefault(json.dumps([row.facets, row.groups]), len(combinations)) if filterable else None
+        number = (
+            combinations.setdefault(json.dumps([row.facets, row.groups]), len(combinations)) if filterable else None
+        )
         cells = "".join(f"<td>{cell}</td>" for cell in rest)
         return f'<tr{f" data-f={number}" if filterable else ""}><th scope="row">{first}</th>{cells}</tr>'
 

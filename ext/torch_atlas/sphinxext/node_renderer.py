@@ -38,11 +38,15 @@ class NodeRenderer:
                 items = [d.Item(d.text(d.Strong(f"{label}:"), " ", value)) for label, value in block.pairs]
                 return [self._list(items)] if items else []
             case d.Table():
-                return [addnodes.tabular_col_spec(spec=self._column_spec(block)), self._table(block)] if block.rows else []
+                return (
+                    [addnodes.tabular_col_spec(spec=self._column_spec(block)), self._table(block)] if block.rows else []
+                )
             case d.Picture():
                 return [self._paragraph((block.description,))]
             case d.Folded():
-                return [nodes.container("", self._paragraph(block.summary), *self.blocks(block.blocks), ids=list(block.ids))]
+                return [
+                    nodes.container("", self._paragraph(block.summary), *self.blocks(block.blocks), ids=list(block.ids))
+                ]
             case d.Section():
                 ids = [block.target.anchor] if block.target else []
                 # LaTeX gives a label to a target, and not to a container.
@@ -80,7 +84,9 @@ class NodeRenderer:
             group += nodes.colspec(colwidth=max(12, *map(len, words), 0) + 4)
         group += nodes.thead("", row(column.title for column in table.columns))
         group += nodes.tbody("", *(row(each.cells) for each in table.rows))
-        return nodes.table("", group, classes=["no-search", "colwidths-auto", *(["longtable"] if len(table.rows) > 10 else [])])
+        return nodes.table(
+            "", group, classes=["no-search", "colwidths-auto", *(["longtable"] if len(table.rows) > 10 else [])]
+        )
 
     def _inlines(self, text: d.Text) -> list[nodes.Node]:
         return [self._inline(inline) for inline in text]

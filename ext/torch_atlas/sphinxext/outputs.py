@@ -35,7 +35,11 @@ class Outputs:
     def __init__(self, app: Sphinx) -> None:
         self._app, self._folder = app, Path(app.outdir)
         self._is_html = writes_own_html(app.builder)
-        self._path = self._folder / ".atlas-outputs" if self._is_html else Path(app.doctreedir) / f"atlas-outputs-{app.builder.name}"
+        self._path = (
+            self._folder / ".atlas-outputs"
+            if self._is_html
+            else Path(app.doctreedir) / f"atlas-outputs-{app.builder.name}"
+        )
         self._documents = domain_of(app.env).documents
         self._last = _Manifest(finished=not self._path.exists())
         with suppress(OSError, msgspec.DecodeError, ValueError):
@@ -46,12 +50,22 @@ class Outputs:
         """Returns the documents to write, besides those that Sphinx knows to have changed."""
         session = session_of(self._app.env)
         self._digests = self._document_digests()
-        self._pages = sorted(filter(None, (self._output(name) for name, each in self._documents.items() if each.path is not None)))
+        self._pages = sorted(
+            filter(None, (self._output(name) for name, each in self._documents.items() if each.path is not None))
+        )
         self._site_files = site_files.contents(session) if self._is_html else {}
-        downloads = (f"{FILES}/{path}" for each in self._documents.values() for path in each.files) if self._is_html else ()
+        downloads = (
+            (f"{FILES}/{path}" for each in self._documents.values() for path in each.files) if self._is_html else ()
+        )
         self._files = sorted({*downloads, *self._site_files})
         outdated = [name for name in self._digests if self._is_outdated(name)]
-        self._save(_Manifest(self._last.documents, sorted({*self._last.pages, *self._pages}), sorted({*self._last.files, *self._files})))
+        self._save(
+            _Manifest(
+                self._last.documents,
+                sorted({*self._last.pages, *self._pages}),
+                sorted({*self._last.files, *self._files}),
+            )
+        )
         # Before the pages, which carry the checksums of their style sheets and scripts.
         for name, content in self._site_files.items():
             if site_files.may_replace(name, self._folder / name):
@@ -65,10 +79,14 @@ class Outputs:
         if has_site:
             # Themes print the navigation on every page.
             listed = sorted({name for names in env.toctree_includes.values() for name in names} & env.titles.keys())
-            common = digest(f"{common} {sorted(env.toctree_includes.items())} {[env.titles[name].astext() for name in listed]}".encode())
+            common = digest(
+                f"{common} {sorted(env.toctree_includes.items())} {[env.titles[name].astext() for name in listed]}".encode()
+            )
         targets: dict[str, str] = {}
         digests = {}
-        for name in sorted(env.found_docs if has_site else self._documents.keys() | self._last.documents.keys() & env.found_docs):
+        for name in sorted(
+            env.found_docs if has_site else self._documents.keys() | self._last.documents.keys() & env.found_docs
+        ):
             document = self._documents.get(name) or Document()
             keys = document.links.split("\n")
             targets.update({key: str(links.target(key)) for key in keys if key not in targets})
@@ -134,7 +152,11 @@ def before_writing(app: Sphinx, env: BuildEnvironment) -> list[str]:
     session = session_of(app.env)
     session.links, session.navigation = None, {}
     if session.parts.cache.trouble:
-        warn(f"{session.parts.cache.trouble}, so the next build extracts again. Set TORCH_ATLAS_CACHE to a writable folder.", "cache", conf_location(app))
+        warn(
+            f"{session.parts.cache.trouble}, so the next build extracts again. Set TORCH_ATLAS_CACHE to a writable folder.",
+            "cache",
+            conf_location(app),
+        )
     outputs = Outputs(app)
     if not outputs.is_needed:
         return []
@@ -143,7 +165,9 @@ def before_writing(app: Sphinx, env: BuildEnvironment) -> list[str]:
         try:
             return outputs.begin()
         except OSError as error:
-            raise AtlasError(f"Cannot write to {app.outdir}: {error.strerror}. Check the folder and the free space.") from error
+            raise AtlasError(
+                f"Cannot write to {app.outdir}: {error.strerror}. Check the folder and the free space."
+            ) from error
 
 
 def after_writing(app: Sphinx, exception: Exception | None) -> None:

@@ -25,7 +25,9 @@ def adjust(app: Sphinx, pagename: str, template: str, context: dict[str, Any], d
         app.add_js_file("atlas/lookup.js", loading_method="defer")
     if document and document.path is not None:
         if app.config.html_baseurl and document.description:
-            context["metatags"] = f'{context.get("metatags", "")}<meta name="description" content="{escape(document.description)}">\n'
+            context["metatags"] = (
+                f'{context.get("metatags", "")}<meta name="description" content="{escape(document.description)}">\n'
+            )
         if "toctree" in context and not _is_in_navigation(app, pagename):
             context["toctree"] = _shared(session, pagename, context["toctree"])
 

@@ -57,7 +57,11 @@ def generate(app: Sphinx) -> None:
                 "The folder must be writable and have room. Directives alone need no writable source tree."
             ) from error
     for name in session.site.conflicts:
-        warn("This file has the name of a generated page, and takes its place. Rename it to get both.", "conflict", f"{source / name}:1")
+        warn(
+            "This file has the name of a generated page, and takes its place. Rename it to get both.",
+            "conflict",
+            f"{source / name}:1",
+        )
     for message in session.site.unrecognised:
         warn(message, "unrecognised", conf_location(app))
 
@@ -78,7 +82,9 @@ class _Generator:
             last = msgspec.json.decode(self._record.read_bytes(), type=Site)
             if last.fingerprint == fingerprint and last.stubs == stubs:
                 return last
-        ours = {name for name in stubs if carries(self._source / name, MARKER) and not (self._source / name).is_symlink()}
+        ours = {
+            name for name in stubs if carries(self._source / name, MARKER) and not (self._source / name).is_symlink()
+        }
         site = self._write_pages(fingerprint, ours, [name for name in sources if name not in ours], set(stubs) - ours)
         for name in ours - site.stubs.keys() | {name for name in present if UNFINISHED.fullmatch(Path(name).name)}:
             (self._source / name).unlink(missing_ok=True)
@@ -102,15 +108,26 @@ class _Generator:
         catalog = self._session.catalog
         taken = {name.removeprefix(self._prefix).rpartition(".")[0]: name for name in foreign}
         # Only the encoded blocks are kept, which takes a fraction of the memory.
-        made = [(msgspec.structs.replace(page, blocks=()), msgspec.json.encode(page.blocks)) for page in site.pages(catalog)]
+        made = [
+            (msgspec.structs.replace(page, blocks=()), msgspec.json.encode(page.blocks)) for page in site.pages(catalog)
+        ]
         pages = {page.path: page for page, _ in made if page.path not in taken}
-        hubs = sorted((page for page in pages.values() if page.in_navigation), key=lambda page: site.navigation_rank(page.path))
+        hubs = sorted(
+            (page for page in pages.values() if page.in_navigation), key=lambda page: site.navigation_rank(page.path)
+        )
         written = set(foreign_stubs)
         for page, blocks in made:
             if page.path in pages:
                 children = tuple(each.path for each in hubs if each.parent == page.path)
                 orphan = not page.in_navigation or page.parent not in pages
-                stub = Stub(page, _ancestors(page, pages), children, orphan, catalog.facts.build.description, msgspec.Raw(blocks))
+                stub = Stub(
+                    page,
+                    _ancestors(page, pages),
+                    children,
+                    orphan,
+                    catalog.facts.build.description,
+                    msgspec.Raw(blocks),
+                )
                 written.add(self._write(f"{self._prefix}{page.path}{SUFFIX}", stub, ours))
         return Site(
             fingerprint,
@@ -131,7 +148,9 @@ class _Generator:
             if path.read_bytes() == content:
                 return name
         elif path.is_symlink() or (path.exists() and not carries(path, MARKER)):
-            raise AtlasError(f"atlas_pages: {path} is in the way of a generated page, and we did not write it. Move it.")
+            raise AtlasError(
+                f"atlas_pages: {path} is in the way of a generated page, and we did not write it. Move it."
+            )
         if self._source not in path.resolve().parents:
             raise AtlasError(f"atlas_pages: {path.parent} leads out of the source directory. Remove that link.")
         write_atomically(path, content)

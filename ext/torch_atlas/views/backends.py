@@ -42,17 +42,29 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     for name in catalog.facts.backend_names:
         backend = catalog.facts.backend(name)
         content = blocks(catalog, name, observed=True)
-        description = f"The quantization patterns and dtypes that the {name} backend config declares, and which of them run."
-        yield Page(page_path("backend", name), f"The {name} backend", content, description, Target("backend", name), "backends")
+        description = (
+            f"The quantization patterns and dtypes that the {name} backend config declares, and which of them run."
+        )
+        yield Page(
+            page_path("backend", name), f"The {name} backend", content, description, Target("backend", name), "backends"
+        )
         probes = catalog.facts.probes(name)
         cells = [cell for each in probes.patterns.values() for cell in each.cells]
         ran = f"{sum(cell.runs_quantized for cell in cells):,}" if probes.engine else "not run"
         size = "not in this torch" if backend.absent else f"{len(backend.patterns):,}"
-        rows.append(row(Ref("backend", name), size, f"{len(cells):,}", ran, refs("engine", filter(None, [probes.engine]))))
-    lead = paragraph("A backend config tells FX quantization which patterns to quantize, and in which dtypes. ", DEPRECATION, style="lead")
+        rows.append(
+            row(Ref("backend", name), size, f"{len(cells):,}", ran, refs("engine", filter(None, [probes.engine])))
+        )
+    lead = paragraph(
+        "A backend config tells FX quantization which patterns to quantize, and in which dtypes. ",
+        DEPRECATION,
+        style="lead",
+    )
     titles = ("Backend", "Patterns", "Pattern × dtype configs", "Ran quantized", "Probed on")
     table = Table(tuple(column(title.lower(), title) for title in titles), tuple(rows), "backends")
-    links = bullets([PageRef("matrix", "All patterns against all backends"), PageRef("not-running", "Declared, but does not run")])
+    links = bullets(
+        [PageRef("matrix", "All patterns against all backends"), PageRef("not-running", "Declared, but does not run")]
+    )
     yield Page("backends", "Backend configs", (lead, table, links), "PyTorch's quantization backend configs.")
     yield _not_running(catalog)
 
@@ -65,7 +77,12 @@ def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | Non
     probes = catalog.facts.probes(name, only) if observed else None
     cells = sum(len(each.dtype_configs) for each in backend.patterns)
     dtypes = column("dtypes", "Declared dtypes, and what was observed" if observed else "Declared dtypes")
-    columns = column("pattern"), dtypes, column("observation", "Observation type"), column("fields", "Modules and other fields")
+    columns = (
+        column("pattern"),
+        dtypes,
+        column("observation", "Observation type"),
+        column("fields", "Modules and other fields"),
+    )
     return (
         paragraph(
             f"It declares {counted(len(backend.patterns), 'pattern')}, with {counted(cells, 'dtype config')} between them. As text: ",
@@ -88,7 +105,12 @@ def _row(catalog: Catalog, config: PatternConfig, probes: Probes | None) -> Row:
     if probes:
         outcomes = (probes.cell(config.name, index) for index in range(len(config.dtype_configs)))
         facets["Outcome"] = tuple(dict.fromkeys(label_of(outcome_mark(each)) for each in outcomes))
-    cells = pattern_tree(config.pattern), dtypes_text(config, probes), observation_text(config), fields_text(catalog, config)
+    cells = (
+        pattern_tree(config.pattern),
+        dtypes_text(config, probes),
+        observation_text(config),
+        fields_text(catalog, config),
+    )
     return row(*cells, key=config.name, facets=facets)
 
 
@@ -113,8 +135,17 @@ def _not_running(catalog: Catalog) -> Page:
         for config in sorted_configs(catalog.facts.backend(name).patterns) if probes.engine else ():
             for index, dtypes in enumerate(config.dtype_configs):
                 if not (cell := probes.cell(config.name, index)).runs_quantized:
-                    facets = {"Backend": (name,), "Dtype": (dtype_label(dtypes),), "Outcome": (label_of(outcome_mark(cell)),)}
-                    cells = pattern_tree(config.pattern), Ref("backend", name), dtype_config_text(dtypes), outcome_text(cell)
+                    facets = {
+                        "Backend": (name,),
+                        "Dtype": (dtype_label(dtypes),),
+                        "Outcome": (label_of(outcome_mark(cell)),),
+                    }
+                    cells = (
+                        pattern_tree(config.pattern),
+                        Ref("backend", name),
+                        dtype_config_text(dtypes),
+                        outcome_text(cell),
+                    )
                     rows.append(row(*cells, key=config.name, facets=facets))
     lead = paragraph(
         f"These cells are declared, but did not run in quantized kernels, or gave wrong output, on {catalog.facts.build.cpu}. Each pattern's "
@@ -123,4 +154,10 @@ def _not_running(catalog: Catalog) -> Page:
     )
     columns = column("pattern"), column("backend"), column("dtypes", "Declared"), column("outcome", "Observed")
     description = "Quantization patterns that a backend config lists, and that raise or stay in float."
-    return Page("not-running", "Declared, but does not run", (lead, Table(columns, tuple(rows), "cells", "not-running")), description, parent="backends")
+    return Page(
+        "not-running",
+        "Declared, but does not run",
+        (lead, Table(columns, tuple(rows), "cells", "not-running")),
+        description,
+        parent="backends",
+    )

@@ -4,7 +4,21 @@ from collections.abc import Iterator
 
 from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.model.benchmarks import MODES, Benchmarks, Contender, ShapeResult, Timing
-from torch_atlas.views.document import Block, Code, Mark, Page, Ref, Row, Section, Table, column, counted, paragraph, row, text
+from torch_atlas.views.document import (
+    Block,
+    Code,
+    Mark,
+    Page,
+    Ref,
+    Row,
+    Section,
+    Table,
+    column,
+    counted,
+    paragraph,
+    row,
+    text,
+)
 from torch_atlas.views.plots import speedup_plot
 
 
@@ -17,14 +31,35 @@ def page(catalog: Catalog) -> Page:
 def blocks(results: Benchmarks | None, torch_version: str) -> tuple[Block, ...]:
     if results is None:
         cure = text("Run ", Code("torch-atlas bench -o data/benchmarks.json"), " in the folder of ", Code("conf.py"))
-        return (paragraph("There are no stored results. ", cure, ", or name another file in ", Code("atlas_benchmarks"), ".", style="warning"),)
+        return (
+            paragraph(
+                "There are no stored results. ",
+                cure,
+                ", or name another file in ",
+                Code("atlas_benchmarks"),
+                ".",
+                style="warning",
+            ),
+        )
     found: list[Block] = [
-        paragraph("Whether int8 is faster depends on the shape and on the engine. A speed-up below 1 means that it is slower than float32.", style="lead"),
+        paragraph(
+            "Whether int8 is faster depends on the shape and on the engine. A speed-up below 1 means that it is slower than float32.",
+            style="lead",
+        ),
         machine(results),
     ]
     if results.torch != torch_version:
-        found.append(paragraph(f"These results are from torch {results.torch}, but this site describes torch {torch_version}.", style="warning"))
-    found.append(Table(tuple(map(column, ("engine", "mode", "faster-on", "worst", "best"))), tuple(_summary(results)), "contenders"))
+        found.append(
+            paragraph(
+                f"These results are from torch {results.torch}, but this site describes torch {torch_version}.",
+                style="warning",
+            )
+        )
+    found.append(
+        Table(
+            tuple(map(column, ("engine", "mode", "faster-on", "worst", "best"))), tuple(_summary(results)), "contenders"
+        )
+    )
     if plots := tuple(filter(None, (speedup_plot(results, mode) for mode in MODES))):
         found.append(Section("Speed-up against size", plots))
     return (*found, Section("All timings", (table(results),)), Section("Method", _method(results)))
@@ -32,7 +67,9 @@ def blocks(results: Benchmarks | None, torch_version: str) -> tuple[Block, ...]:
 
 def machine(results: Benchmarks) -> Block:
     threads = counted(results.threads, "thread")
-    return paragraph(f"Measured with torch {results.torch} on {results.cpu} ({results.platform}, {results.instructions}), with {threads}.")
+    return paragraph(
+        f"Measured with torch {results.torch} on {results.cpu} ({results.platform}, {results.instructions}), with {threads}."
+    )
 
 
 def _summary(results: Benchmarks) -> Iterator[Row]:
@@ -46,7 +83,12 @@ def _summary(results: Benchmarks) -> Iterator[Row]:
             )
             if found:
                 wins = f"{sum(speedup > 1 for speedup, _ in found)} of {counted(len(found), 'shape')}"
-                yield row(Ref("engine", engine), mode, wins, *(f"{value:.2f}× at {shape}" for value, shape in (found[0], found[-1])))
+                yield row(
+                    Ref("engine", engine),
+                    mode,
+                    wins,
+                    *(f"{value:.2f}× at {shape}" for value, shape in (found[0], found[-1])),
+                )
 
 
 def table(results: Benchmarks) -> Table:
@@ -62,7 +104,15 @@ def table(results: Benchmarks) -> Table:
     }
     rows = []
     for result in results.results:
-        cells = result.shape.label, "", "float32", *_timing(result.float32), "1.00", f"{result.float32_weight_bytes:,}", ""
+        cells = (
+            result.shape.label,
+            "",
+            "float32",
+            *_timing(result.float32),
+            "1.00",
+            f"{result.float32_weight_bytes:,}",
+            "",
+        )
         rows.append(row(*cells, key=result.shape.label, facets={"Mode": ("float32",)}))
         rows += (_row(result, each) for each in result.contenders)
     return Table(tuple(column(*pair) for pair in titles.items()), tuple(rows), "timings", "benchmarks")
@@ -76,7 +126,9 @@ def _row(result: ShapeResult, each: Contender) -> Row:
     head = result.shape.label, Ref("engine", each.engine), each.mode
     facets = {"Engine": (each.engine,), "Mode": (each.mode,)}
     if each.timing is None:
-        return row(*head, text(Mark("raises"), " ", each.raised), "", "", "", "", key=result.shape.label, facets=dict(facets))
+        return row(
+            *head, text(Mark("raises"), " ", each.raised), "", "", "", "", key=result.shape.label, facets=dict(facets)
+        )
     error = "exact" if each.error_db is None else f"{each.error_db:g}"
     figures = *_timing(each.timing), f"{result.speedup(each):.2f}", f"{each.weight_bytes:,}", error
     return row(*head, *figures, key=result.shape.label, facets=dict(facets))

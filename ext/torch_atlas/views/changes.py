@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.analysis.changes import Change, Value, changes_between, newly_left
+from torch_atlas.analysis.upgrades import Upgrade
 from torch_atlas.model.releases import Release
 from torch_atlas.views.common import refs
 from torch_atlas.views.document import (
@@ -77,7 +78,9 @@ def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block
 
     def section(title: str, found: Iterable[Change], name: str = "") -> Section:
         rows = tuple(_row(old, new, change) for change in found)
-        table = Table((column("name"), column("change")), rows, "changes", f"{name}-{old.name}-{new.name}" if name else "")
+        table = Table(
+            (column("name"), column("change")), rows, "changes", f"{name}-{old.name}-{new.name}" if name else ""
+        )
         return Section(title, (table if rows else paragraph("None."),))
 
     born = [change for change in about("exists") if change.new]
@@ -97,6 +100,20 @@ def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block
     )
 
 
+def upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:
+    old, new = upgrade.old, upgrade.new
+    yield paragraph(
+        f"From torch {old.version} to {new.version}, {counted(len(upgrade.changes), 'change')} matter to this op set."
+    )
+    needed = tuple(
+        row(Ref("op", name), refs("op", dict.fromkeys(sources))) for name, sources in sorted(upgrade.to_add.items())
+    )
+    table = Table((column("name"), column("for", "Needed for")), needed)
+    yield Section("Add before you upgrade", (table if needed else paragraph("Nothing."),))
+    if rows := tuple(_row(old, new, change) for change in upgrade.changes):
+        yield Section("The changes", (Table((column("name"), column("change")), rows),))
+
+
 def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterator[Block]:
     found = newly_left(old, new, changes)
     if not found:
@@ -104,7 +121,12 @@ def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterat
         return
     yield paragraph(f"Default export leaves these in {new.name}. In {old.name} it left them for none of our examples.")
     rows = (
-        row(Ref("op", name), Mark("core" if name in new.overloads and new.overloads[name].core else "not-core"), refs("op", sources), key=name)
+        row(
+            Ref("op", name),
+            Mark("core" if name in new.overloads and new.overloads[name].core else "not-core"),
+            refs("op", sources),
+            key=name,
+        )
         for name, sources in found.items()
     )
     yield Table((column("name"), column("core", "Core ATen"), column("from", "Comes from")), tuple(rows), "overloads")

@@ -23,7 +23,10 @@ def file_name(backend: str) -> str:
 
 def dump(backend: Backend, probes: Probes | None = None) -> str:
     _require(backend)
-    header = [f"# {MARKER} {backend.name}", f"# {len(backend.patterns)} patterns; a + joins operations in data-flow order."]
+    header = [
+        f"# {MARKER} {backend.name}",
+        f"# {len(backend.patterns)} patterns; a + joins operations in data-flow order.",
+    ]
     header += [f"# {plain(setting(probes).text)}"] if probes else []
     entries = ("\n".join(_lines(config, probes)) for config in sorted_configs(backend.patterns))
     return "\n\n".join(["\n".join(header), *entries]) + "\n"
@@ -49,7 +52,11 @@ def _lines(config: PatternConfig, probes: Probes | None) -> Iterator[str]:
 def record(backend: Backend, probes: Probes | None = None) -> dict[str, Any]:
     _require(backend)
     observed = {"engine": probes.engine, "torch": probes.torch, "cpu": probes.cpu} if probes else {}
-    return {"name": backend.name, **observed, "patterns": [_pattern(each, probes) for each in sorted_configs(backend.patterns)]}
+    return {
+        "name": backend.name,
+        **observed,
+        "patterns": [_pattern(each, probes) for each in sorted_configs(backend.patterns)],
+    }
 
 
 def _pattern(config: PatternConfig, probes: Probes | None) -> dict[str, Any]:

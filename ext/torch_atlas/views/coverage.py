@@ -59,7 +59,7 @@ def complaints_of(coverage: Coverage) -> list[str]:
         return []
     shown = "; ".join(plain(_unrecognised(each)) for each in coverage.unrecognised[:_MOST_NAMES])
     count = counted(len(coverage.unrecognised), "entry", "entries")
-    return [f"The op set {coverage.name} has {count} that this torch does not know, and its page lists each: {shown}."]
+    return [f"The op set {coverage.name} has {count} that this torch does not know, such as: {shown}."]
 
 
 def overload_fields(catalog: Catalog, overload: str) -> Iterator[tuple[str, Piece]]:
@@ -82,10 +82,19 @@ def explanation(name: str, standing: Standing) -> Text:
     others = [each for each in standing.blockers if each != name]
     match standing.status:
         case "reachable":
-            return text("by decomposing it", text(", then ", _some(standing.through[1:])) if standing.through[1:] else None)
+            return text(
+                "by decomposing it", text(", then ", _some(standing.through[1:])) if standing.through[1:] else None
+            )
         case "missing":
             partly = "reachable for some inputs only; " if standing.for_some_inputs else None
-            return text(partly, text("needs ", _some(standing.blockers)) if others else "nothing decomposes it" if not partly else "its entry keeps the rest")
+            return text(
+                partly,
+                text("needs ", _some(standing.blockers))
+                if others
+                else "nothing decomposes it"
+                if not partly
+                else "its entry keeps the rest",
+            )
         case "unknown":
             return text("we could not run the decomposition of ", _some(standing.blockers) if others else "it")
     return ()
@@ -109,7 +118,19 @@ def summary_blocks(coverage: Coverage) -> Iterator[Block]:
     if steps := coverage.next_steps():
         ranked = tuple(row(Ref("op", name), str(len(gained)), _some(gained)) for name, gained in steps)
         note = paragraph("Each count is of the functional overloads that this one alone would make reachable.")
-        yield Section("What to implement next", (note, Table((column("overload"), column("unlocks"), column("such-as")), ranked, "overloads")))
+        yield Section(
+            "What to implement next",
+            (note, Table((column("overload"), column("unlocks"), column("such-as")), ranked, "overloads")),
+        )
+
+
+def terminal_blocks(coverage: Coverage) -> Iterator[Block]:
+    yield from summary_blocks(coverage)
+    for status in ("missing", "unknown"):
+        if names := coverage.names(status, core_only=True):
+            items = (text(Ref("op", name), ": ", explanation(name, coverage.standings[name])) for name in names)
+            yield Section(f"Core ATen: {status}", (bullets(items),))
+    yield paragraph("--json lists every overload, and --python prints the decomposition table for this op set.")
 
 
 def _unrecognised(entry: Unrecognised) -> Text:
@@ -120,13 +141,31 @@ def _unrecognised(entry: Unrecognised) -> Text:
 def blocks(coverage: Coverage) -> tuple[Block, ...]:
     catalog = coverage.catalog
     rows = tuple(
-        row(Ref("op", name), status_mark(each), explanation(name, each), key=name, facets={"Status": (each.status,), "Core": yes_no(catalog.is_core(name))})
+        row(
+            Ref("op", name),
+            status_mark(each),
+            explanation(name, each),
+            key=name,
+            facets={"Status": (each.status,), "Core": yes_no(catalog.is_core(name))},
+        )
         for name, each in coverage.standings.items()
     )
-    table = Table((column("overload"), column("status"), column("why")), rows, "overloads", f"coverage-{slug(coverage.name)}-{slug(coverage.table)}")
-    recipe = Folded(text(f"Python for its {counted(len(coverage.useful_entries), 'entry', 'entries')}"), (Listing(best_table(coverage)),))
+    table = Table(
+        (column("overload"), column("status"), column("why")),
+        rows,
+        "overloads",
+        f"coverage-{slug(coverage.name)}-{slug(coverage.table)}",
+    )
+    recipe = Folded(
+        text(f"Python for its {counted(len(coverage.useful_entries), 'entry', 'entries')}"),
+        (Listing(best_table(coverage)),),
+    )
     note = paragraph("It keeps the native overloads whole, and holds only the entries that lead to them.")
-    return (*summary_blocks(coverage), Section("The table for this op set", (note, recipe)), Section("Every overload", (table,)))
+    return (
+        *summary_blocks(coverage),
+        Section("The table for this op set", (note, recipe)),
+        Section("Every overload", (table,)),
+    )
 
 
 def best_table(coverage: Coverage) -> str:
@@ -135,9 +174,15 @@ def best_table(coverage: Coverage) -> str:
     by_schema = {entry.overload: repr(entry.key) for entry in source.entries if entry.key}
     # Overloads of other namespaces exist only once something has imported them, so a missing one is passed over.
     names = "".join(f'    "{name}",\n' for name in coverage.useful_entries if name not in by_schema)
-    scripted = "".join(f"table[{python_for(name)}] = source[{by_schema[name]}]\n" for name in coverage.useful_entries if name in by_schema)
+    scripted = "".join(
+        f"table[{python_for(name)}] = source[{by_schema[name]}]\n"
+        for name in coverage.useful_entries
+        if name in by_schema
+    )
     return (
-        f"import torch\n{source.recipe}\nsource = dict(table.items())\nwanted = {{\n{names}}}\n".replace("{\n}", "set()")
+        f"import torch\n{source.recipe}\nsource = dict(table.items())\nwanted = {{\n{names}}}\n".replace(
+            "{\n}", "set()"
+        )
         + "table = {}\nfor key, function in source.items():\n"
         "    is_packet = isinstance(key, torch._ops.OpOverloadPacket)\n"
         "    for op in [getattr(key, name) for name in key.overloads()] if is_packet else [key]:\n"

@@ -53,10 +53,21 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     for name in catalog.facts.table_names:
         table = catalog.facts.table(name)
         content = blocks(catalog, name, observed=True)
-        yield Page(page_path("table", name), f"The {name} table", content, purpose(name), Target("table", name), "tables")
-        rows.append(row(Ref("table", name), "not in this torch" if table.absent else f"{len(table.entries):,}", purpose(name)))
-    lead = paragraph("A decomposition rewrites one overload in terms of others. ", PageRef("guide", "Which table is which"), " tells them apart.", style="lead")
-    summary = Table((column("table"), column("entries", "Entries (overloads)"), column("use", "Who uses it")), tuple(rows), "tables")
+        yield Page(
+            page_path("table", name), f"The {name} table", content, purpose(name), Target("table", name), "tables"
+        )
+        rows.append(
+            row(Ref("table", name), "not in this torch" if table.absent else f"{len(table.entries):,}", purpose(name))
+        )
+    lead = paragraph(
+        "A decomposition rewrites one overload in terms of others. ",
+        PageRef("guide", "Which table is which"),
+        " tells them apart.",
+        style="lead",
+    )
+    summary = Table(
+        (column("table"), column("entries", "Entries (overloads)"), column("use", "Who uses it")), tuple(rows), "tables"
+    )
     yield Page("tables", "Decompositions", (lead, summary), "PyTorch's decomposition tables, and who uses each.")
 
 
@@ -102,7 +113,9 @@ def _function(table: tables.Table, entry: tables.Entry) -> Text:
         return ("C++ composite",)
     if entry.source is None:
         return what_it_is(entry)
-    return text(PageRef(page_path("op", entry.overload), entry.function, entry_id(entry.overload, table.name), code=True))
+    return text(
+        PageRef(page_path("op", entry.overload), entry.function, entry_id(entry.overload, table.name), code=True)
+    )
 
 
 def _torchscript(catalog: Catalog, table: tables.Table) -> list[Block]:

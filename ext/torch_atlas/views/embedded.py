@@ -6,9 +6,20 @@ from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.analysis.changes import changes_between
 from torch_atlas.analysis.coverage import Coverage
 from torch_atlas.analysis.release_facts import release_named, release_of
-from torch_atlas.analysis.spellings import Speller
+from torch_atlas.analysis.spellings import speller_of
 from torch_atlas.model.names import Kind
-from torch_atlas.views import backends, benchmarks, changes, coverage, decompositions, engines, guide, matrix, operator_pages, registries
+from torch_atlas.views import (
+    backends,
+    benchmarks,
+    changes,
+    coverage,
+    decompositions,
+    engines,
+    guide,
+    matrix,
+    operator_pages,
+    registries,
+)
 from torch_atlas.views.document import Block, Section, Target
 from torch_atlas.views.selection import Call, chosen_rows, selected, words
 
@@ -37,7 +48,12 @@ class Embedder:
             case "backend-matrix":
                 columns = [word.lower() for word in words(call.columns)]
                 shown = [each for each in facts.backend_names if each.lower() in columns] or None
-                return matrix.blocks(catalog, observed=call.observed, only=chosen_rows(call.rows, catalog.patterns.configs), backends=shown)
+                return matrix.blocks(
+                    catalog,
+                    observed=call.observed,
+                    only=chosen_rows(call.rows, catalog.patterns.configs),
+                    backends=shown,
+                )
             case "patterns":
                 return registries.match_blocks(catalog, name)
             case "decompositions":
@@ -45,7 +61,7 @@ class Embedder:
                 only = None if table.absent else chosen_rows(call.rows, (each.overload for each in table.entries))
                 return _about("table", name, decompositions.blocks(catalog, name, observed=call.observed, only=only))
             case "operator":
-                name = catalog.derived(Speller).canonical(name) or name
+                name = catalog.derived(speller_of).canonical(name) or name
                 content = operator_pages.blocks(catalog, name)
                 return _about("op", name, content) if name in catalog.operators else content
             case "engines":
@@ -57,7 +73,10 @@ class Embedder:
                 self.complaints += [] if catalog.whole_site else coverage.complaints_of(found)
                 return coverage.blocks(found)
             case "changes":
-                old, new = (release_named(side, lambda: release_of(facts, facts.traces()), self._folder) for side in call.arguments)
+                old, new = (
+                    release_named(side, lambda: release_of(facts, facts.traces()), self._folder)
+                    for side in call.arguments
+                )
                 return changes.blocks(old, new, changes_between(old, new))
         return guide.overview(catalog)
 

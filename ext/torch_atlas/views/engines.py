@@ -54,7 +54,12 @@ def blocks(catalog: Catalog) -> tuple[Block, ...]:
     )
     rows = (row(Ref("engine", each.name), str(each.id), one_line(build, each), key=each.name) for each in build.engines)
     table = Table((column("engine"), column("id"), column("status")), tuple(rows), "engines", "engines")
-    return (lead, advice, table, *(Section(each.name, tuple(_engine(catalog, each)), Target("engine", each.name)) for each in build.engines))
+    return (
+        lead,
+        advice,
+        table,
+        *(Section(each.name, tuple(_engine(catalog, each)), Target("engine", each.name)) for each in build.engines),
+    )
 
 
 def _engine(catalog: Catalog, engine: Engine) -> Iterator[Block]:

@@ -63,7 +63,9 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
         source = catalog.facts.table(tables[0]).source_of(entry)
         content = [*_observed(catalog, trace), *_declared(catalog, tables, entry, source)]
         expansions = traces.overloads[overload.name].expansions if trace else {}
-        content += (expansion_block(catalog, table, expansions[table], traces) for table in tables if table in expansions)
+        content += (
+            expansion_block(catalog, table, expansions[table], traces) for table in tables if table in expansions
+        )
         summary = text("In ", refs("table", tables), ": ", produced(catalog, trace, _MOST_IN_SUMMARY))
         ids = tuple(entry_id(overload.name, table) for table in tables)
         yield Folded(summary, tuple(content), open="export" in tables and overload.variant == "functional", ids=ids)

@@ -27,12 +27,20 @@ def way_out(name: str, coverages: Sequence[Coverage]) -> Text:
 
 def blocks(model: ExportedModel, coverages: Sequence[Coverage]) -> Iterator[Block]:
     counts = model.counts
-    yield paragraph(f"Default export leaves {counted(sum(counts.values()), 'call')} of {counted(len(counts), 'overload')}.")
-    rows = tuple(row(Ref("op", name), str(counts[name]), _places(model, name)) for name in sorted(counts, key=lambda name: -counts[name]))
+    yield paragraph(
+        f"Default export leaves {counted(sum(counts.values()), 'call')} of {counted(len(counts), 'overload')}."
+    )
+    rows = tuple(
+        row(Ref("op", name), str(counts[name]), _places(model, name))
+        for name in sorted(counts, key=lambda name: -counts[name])
+    )
     yield Table((column("overload"), column("calls"), column("in", "In")), rows)
     if not coverages:
         return
-    lacking = tuple(row(Ref("op", name), _places(model, name), way_out(name, coverages) or "none found: implement it") for name in missing(model, coverages))
+    lacking = tuple(
+        row(Ref("op", name), _places(model, name), way_out(name, coverages) or "none found: implement it")
+        for name in missing(model, coverages)
+    )
     table = Table((column("overload"), column("in", "In"), column("way-out")), lacking)
     yield Section(f"Missing from {coverages[0].name}", (table if lacking else paragraph("Nothing."),))
 

@@ -29,7 +29,9 @@ _EXPORT = "program = torch.export.export(model, inputs).run_decompositions(table
 
 
 def inputs_text(inputs: str, origin: Origin = "opinfo") -> Text:
-    return text(Code(inputs) if inputs else "no arguments", " (guessed from the schema)" if origin == "schema" else None)
+    return text(
+        Code(inputs) if inputs else "no arguments", " (guessed from the schema)" if origin == "schema" else None
+    )
 
 
 def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
@@ -46,7 +48,10 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
         leaves = operator_links(catalog, opt_in.operators) or "no operator"
         yield Folded(
             text(Strong("Reach Core ATen"), " by opting in to ", Ref("table", opt_in.table)),
-            (Listing(opt_in_recipe(catalog, opt_in)), paragraph("For ", inputs_text(opt_in.inputs), " this left ", leaves, ".")),
+            (
+                Listing(opt_in_recipe(catalog, opt_in)),
+                paragraph("For ", inputs_text(opt_in.inputs), " this left ", leaves, "."),
+            ),
             ids=(f"{anchor('op', overload.name)}--opt-in",),
         )
     if found.kept_without_entry:
@@ -74,4 +79,6 @@ def opt_in_recipe(catalog: Catalog, opt_in: OptIn) -> str:
 
 
 def keep_recipe(overload: str) -> str:
-    return f"import torch\n\ntable = torch.export.default_decompositions()\ndel table[{python_for(overload)}]\n{_EXPORT}"
+    return (
+        f"import torch\n\ntable = torch.export.default_decompositions()\ndel table[{python_for(overload)}]\n{_EXPORT}"
+    )

@@ -87,10 +87,15 @@ def expansion_block(catalog: Catalog, table: str, expansion: Expansion, traces: 
             return Item(text(Ref("op", step.operator), remark), () if repeated else tuple(map(item, step.steps)))
         return Item(text(operator_links(catalog, [step.operator]), _REMARKS.get(step.how)))
 
-    content: list[Block] = [paragraph("For ", inputs_text(expansion.inputs), ":"), Bullets((item(expansion.root),), "tree")]
+    content: list[Block] = [
+        paragraph("For ", inputs_text(expansion.inputs), ":"),
+        Bullets((item(expansion.root),), "tree"),
+    ]
     real = next((each for each in traces.exports(expansion.root.operator) if each.inputs == expansion.inputs), None)
     if table == "export" and real and not real.error and set(real.operators) != _leaves(expansion.root):
-        difference = "Real export left other operators, as it also makes calls functional, adds checks and drops dead code."
+        difference = (
+            "Real export left other operators, as it also makes calls functional, adds checks and drops dead code."
+        )
         content.append(paragraph(difference, " Trust the result above.", style="note"))
     goal = "Core ATen" if table == "export" else "prims"
     return Folded(text(f"Step by step towards {goal}, with ", Ref("table", table)), tuple(content))

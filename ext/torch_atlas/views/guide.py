@@ -41,9 +41,19 @@ from torch_atlas.views.operator_lists import census
 def pages(catalog: Catalog) -> Iterator[Page]:
     description = f"Operators, decompositions and quantization configs of torch {catalog.facts.build.version}."
     yield Page("index", "PyTorch reference", overview(catalog), description, parent="")
-    yield Page("guide", "Which table is which", tuple(_guide(catalog)), "Core ATen, composites, the decomposition tables and the engines, in short.")
+    yield Page(
+        "guide",
+        "Which table is which",
+        tuple(_guide(catalog)),
+        "Core ATen, composites, the decomposition tables and the engines, in short.",
+    )
     yield Page("legend", "Legend", tuple(_legend()), "What each mark on these pages means.")
-    yield Page("formats", "Data for tools", tuple(_formats()), "The JSON files of this site, and the schemas of the files that torch-atlas writes.")
+    yield Page(
+        "formats",
+        "Data for tools",
+        tuple(_formats()),
+        "The JSON files of this site, and the schemas of the files that torch-atlas writes.",
+    )
 
 
 def overview(catalog: Catalog) -> tuple[Block, ...]:
@@ -52,7 +62,12 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
 
     facts = catalog.facts
     cards = [
-        card("What does this operator become?", PageRef("operators", "All operators"), refs("table", facts.table_names), PageRef("escapes", "What escapes Core ATen")),
+        card(
+            "What does this operator become?",
+            PageRef("operators", "All operators"),
+            refs("table", facts.table_names),
+            PageRef("escapes", "What escapes Core ATen"),
+        ),
         card(
             "What must my backend implement?",
             PageRef("operators/core", "Core ATen"),
@@ -66,12 +81,25 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
             PageRef("not-running", "Declared, but does not run"),
             PageRef("operators/quantized", "Quantized kernels"),
         ),
-        card("Which engine, and how fast?", PageRef("engines", "Engines"), PageRef("benchmarks", "Linear against float32"), PageRef("registries", "Pattern registries")),
+        card(
+            "Which engine, and how fast?",
+            PageRef("engines", "Engines"),
+            PageRef("benchmarks", "Linear against float32"),
+            PageRef("registries", "Pattern registries"),
+        ),
         card("What breaks when I upgrade?", PageRef("changes", "Changes by release")),
-        card("New to all this?", PageRef("guide", "Which table is which"), PageRef("legend", "Legend"), PageRef("trace-coverage", "What was run")),
+        card(
+            "New to all this?",
+            PageRef("guide", "Which table is which"),
+            PageRef("legend", "Legend"),
+            PageRef("trace-coverage", "What was run"),
+        ),
     ]
     size = census(list(catalog.overloads.values()))
-    lead = paragraph(Strong(facts.build.description), f": {size}, and {counted(len(catalog.patterns.configs), 'quantization pattern')}.")
+    lead = paragraph(
+        Strong(facts.build.description),
+        f": {size}, and {counted(len(catalog.patterns.configs), 'quantization pattern')}.",
+    )
     return lead, Bullets(tuple(cards), "cards")
 
 
@@ -113,9 +141,24 @@ def _guide(catalog: Catalog) -> Iterator[Block]:
             ),
         ),
     )
-    rows = tuple(row(Ref("table", name), f"{len(catalog.facts.table(name).entries):,}", purpose(name)) for name in catalog.facts.table_names)
-    advice = paragraph("If you consume exported programs, you want ", Ref("table", "export"), ", and perhaps a few entries of ", Ref("table", "decomp"), ".")
-    yield Section("The tables", (advice, Table((column("table"), column("entries", "Overloads"), column("use", "Who uses it")), rows, "tables")))
+    rows = tuple(
+        row(Ref("table", name), f"{len(catalog.facts.table(name).entries):,}", purpose(name))
+        for name in catalog.facts.table_names
+    )
+    advice = paragraph(
+        "If you consume exported programs, you want ",
+        Ref("table", "export"),
+        ", and perhaps a few entries of ",
+        Ref("table", "decomp"),
+        ".",
+    )
+    yield Section(
+        "The tables",
+        (
+            advice,
+            Table((column("table"), column("entries", "Overloads"), column("use", "Who uses it")), rows, "tables"),
+        ),
+    )
     yield Section(
         "Engines and backend configs",
         (
@@ -129,7 +172,9 @@ def _guide(catalog: Catalog) -> Iterator[Block]:
                 Ref("backend", "native"),
                 ". A claim may be wrong, so we ran each one that we could.",
             ),
-            paragraph(DEPRECATION, " Start new work there. These pages are for the models that use it today.", style="warning"),
+            paragraph(
+                DEPRECATION, " Start new work there. These pages are for the models that use it today.", style="warning"
+            ),
         ),
     )
 
@@ -138,13 +183,19 @@ def _legend() -> Iterator[Block]:
     yield bullets(
         [
             text(Strong("Declared"), ", in an outline: a registry says so."),
-            text(Strong("Observed"), ", filled: it ran here, on the inputs shown. Other inputs may give another result."),
+            text(
+                Strong("Observed"), ", filled: it ran here, on the inputs shown. Other inputs may give another result."
+            ),
             text(Strong("Unknown"), ", dashed: it was not run, and the page says why."),
         ]
     )
     rows = tuple(row(Mark(kind), style.evidence, style.meaning) for kind, style in MARKS.items())
     yield Table((column("mark"), column("evidence"), column("meaning")), rows, "marks")
-    yield paragraph("Inputs read as in ", Code("self=f32[2, 3]"), ": a float32 tensor of shape 2 × 3. Arguments at their defaults are left out.")
+    yield paragraph(
+        "Inputs read as in ",
+        Code("self=f32[2, 3]"),
+        ": a float32 tensor of shape 2 × 3. Arguments at their defaults are left out.",
+    )
 
 
 def _formats() -> Iterator[Block]:
@@ -153,10 +204,19 @@ def _formats() -> Iterator[Block]:
 
     yield bullets(
         [
-            text("Each operator has a JSON file at ", Code("_atlas/ops/NAME.json"), ", linked from its page. It holds what ", Code("torch-atlas op NAME --json"), " prints."),
+            text(
+                "Each operator has a JSON file at ",
+                Code("_atlas/ops/NAME.json"),
+                ", linked from its page. It holds what ",
+                Code("torch-atlas op NAME --json"),
+                " prints.",
+            ),
             "Each large table has a CSV and a JSON file, linked below it.",
             text(SiteFile("../llms.txt", "llms.txt"), " lists the main pages."),
             text(f"Snapshot files, format version {SNAPSHOT.version}: ", schema("snapshot", SNAPSHOT.json_schema())),
-            text(f"Benchmark files, format version {BENCHMARK_FILE.version}: ", schema("benchmarks", BENCHMARK_FILE.json_schema())),
+            text(
+                f"Benchmark files, format version {BENCHMARK_FILE.version}: ",
+                schema("benchmarks", BENCHMARK_FILE.json_schema()),
+            ),
         ]
     )

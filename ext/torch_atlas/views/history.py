@@ -28,9 +28,13 @@ def blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
     exists = _when(catalog, overload.name, lambda _: True)
     if exists:
         events = history(overload.name, catalog.releases)
-        notable = any(change.subject in ("exists", "core", "export") or None in (change.old, change.new) for *_, change in events)
+        notable = any(
+            change.subject in ("exists", "core", "export") or None in (change.old, change.new) for *_, change in events
+        )
         summary = text(Strong("History"), f": exists {exists}; {counted(len(events), 'change')}")
-        yield Folded(summary, tuple(_content(catalog, overload.name)), open=notable and overload.variant == "functional")
+        yield Folded(
+            summary, tuple(_content(catalog, overload.name)), open=notable and overload.variant == "functional"
+        )
 
 
 def absent_sections(catalog: Catalog, operator: str) -> Iterator[Section]:

@@ -29,7 +29,9 @@ def page(catalog: Catalog) -> Page:
     return Page("matrix", "Patterns by backend", blocks(catalog, observed=True), description, parent="backends")
 
 
-def blocks(catalog: Catalog, *, observed: bool, only: list[str] | None = None, backends: list[str] | None = None) -> tuple[Block, ...]:
+def blocks(
+    catalog: Catalog, *, observed: bool, only: list[str] | None = None, backends: list[str] | None = None
+) -> tuple[Block, ...]:
     names = [name for name in catalog.facts.backend_names if backends is None or name in backends]
     probes = {name: catalog.facts.probes(name, only) for name in names} if observed else {}
     rows = tuple(
@@ -37,14 +39,20 @@ def blocks(catalog: Catalog, *, observed: bool, only: list[str] | None = None, b
         for pattern, configs in catalog.patterns.configs.items()
         if (only is None or pattern in only) and not configs.keys().isdisjoint(names)
     )
-    observations = text(f", then what was observed on {catalog.facts.build.cpu} (", PageRef("backends", "on which engine"), ")")
+    observations = text(
+        f", then what was observed on {catalog.facts.build.cpu} (", PageRef("backends", "on which engine"), ")"
+    )
     lead = paragraph(
         f"{counted(len(rows), 'pattern')}. A cell gives each declared dtype config",
         observations if observed else None,
         ". A dash means that the backend does not list the pattern.",
         style="lead",
     )
-    columns = column("pattern"), *(column(name, Ref("backend", name)) for name in names), column("differences", "They differ in")
+    columns = (
+        column("pattern"),
+        *(column(name, Ref("backend", name)) for name in names),
+        column("differences", "They differ in"),
+    )
     return lead, Table(columns, rows, "patterns", "matrix")
 
 
@@ -65,7 +73,12 @@ def _row(configs: dict[str, PatternConfig], backends: list[str], probes: dict[st
         "Outcome": tuple(dict.fromkeys(outcomes)),
     }
     remark = text(Mark("differs", ", ".join(aspects))) if aspects else ()
-    return Row((pattern_tree(first.pattern), *cells, remark), first.name, facets, (-1, *(_group(listed, name) for name in backends), -1))
+    return Row(
+        (pattern_tree(first.pattern), *cells, remark),
+        first.name,
+        facets,
+        (-1, *(_group(listed, name) for name in backends), -1),
+    )
 
 
 def _group(listed: dict[str, PatternConfig], backend: str) -> int:
@@ -77,6 +90,9 @@ def _group(listed: dict[str, PatternConfig], backend: str) -> int:
 
 def _cell(config: PatternConfig, probes: Probes | None) -> Text:
     return lines(
-        text(Mark("declared", dtype_label(dtypes)), text(" ", outcome_mark(probes.cell(config.name, index))) if probes else None)
+        text(
+            Mark("declared", dtype_label(dtypes)),
+            text(" ", outcome_mark(probes.cell(config.name, index))) if probes else None,
+        )
         for index, dtypes in enumerate(config.dtype_configs)
     ) or text(Mark("declared", "no dtypes"))

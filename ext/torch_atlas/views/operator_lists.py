@@ -39,25 +39,41 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     lists = [
         _page(catalog, "core", "Core ATen", core, _core_text(catalog, core)),
         _page(catalog, "quantized", "With a quantized kernel", quantized, _quantized_text(quantized)),
-        _page(catalog, "no-default-kernel", "Without a default kernel", required, _required_text(catalog, required, core)),
+        _page(
+            catalog, "no-default-kernel", "Without a default kernel", required, _required_text(catalog, required, core)
+        ),
     ]
     yield from lists
-    links = bullets(text(PageRef(page.path, page.title), f": {census(each)}") for page, each in zip(lists, (core, quantized, required), strict=True))
+    links = bullets(
+        text(PageRef(page.path, page.title), f": {census(each)}")
+        for page, each in zip(lists, (core, quantized, required), strict=True)
+    )
     content: list[Block] = [paragraph(f"This torch has {census(overloads)}.", style="lead"), links, _all(catalog)]
     if gone := sorted(catalog.elsewhere.keys() - catalog.operators.keys()):
-        content.append(Folded(text(f"{counted(len(gone), 'operator')} of other releases"), (paragraph(refs("op", gone)),)))
+        content.append(
+            Folded(text(f"{counted(len(gone), 'operator')} of other releases"), (paragraph(refs("op", gone)),))
+        )
     yield Page("operators", "Operators", tuple(content), "Every operator, with its Core ATen status and its tables.")
 
 
 def _all(catalog: Catalog) -> Table:
     def operator_row(name: str, overloads: list[Overload]) -> Row:
         core = [each.name for each in overloads if each.core]
-        tables = [table for table in catalog.facts.table_names if any(table in catalog.entries(each.name) for each in overloads)]
+        tables = [
+            table
+            for table in catalog.facts.table_names
+            if any(table in catalog.entries(each.name) for each in overloads)
+        ]
         facets = {"Namespace": (namespace_of(name),), "Core": yes_no(core), "Table": tuple(tables) or ("none",)}
         labels = joined(Ref("op", each, each.rpartition(".")[2]) for each in core)
         return row(Ref("op", name), str(len(overloads)), labels, refs("table", tables), key=name, facets=facets)
 
-    columns = column("operator"), column("overloads"), column("core", "Core overloads"), column("tables", "Decomposed in")
+    columns = (
+        column("operator"),
+        column("overloads"),
+        column("core", "Core overloads"),
+        column("tables", "Decomposed in"),
+    )
     return Table(columns, tuple(operator_row(*pair) for pair in catalog.operators.items()), "operators", "operators")
 
 
@@ -114,7 +130,9 @@ def _required_text(catalog: Catalog, required: list[Overload], core: list[Overlo
         return [absent(reason)]
     both = sum(each.core for each in required)
     return [
-        paragraph(f"{census(required)} have no default kernel. An eager backend must register at most these.", style="lead"),
+        paragraph(
+            f"{census(required)} have no default kernel. An eager backend must register at most these.", style="lead"
+        ),
         paragraph(
             "It needs only those that its models call, and may fall back to the CPU for the rest. This is not the set of ",
             PageRef("operators/core", counted(len(core), "core overload")),

@@ -32,7 +32,12 @@ from torch_atlas.views.marks import core_mark
 from torch_atlas.views.pattern_text import pattern_ref
 from torch_atlas.views.verdicts import one_line, verdict_table
 
-_VARIANTS = {"functional": "Functional form", "inplace": "In-place form", "out": "out= form", "mutable": "Mutating form"}
+_VARIANTS = {
+    "functional": "Functional form",
+    "inplace": "In-place form",
+    "out": "out= form",
+    "mutable": "Mutating form",
+}
 _INFRASTRUCTURE = ("Autograd", "Autocast", "FuncTorch", "ADInplaceOrView", "Tracer", "Batched", "Vmap", "Python")
 
 
@@ -111,7 +116,10 @@ def _facts(catalog: Catalog, overload: Overload) -> Fields:
         ("Default kernel", _default_kernel(overload)),
         ("Quantized kernel", _quantized_kernel(overload)),
         ("Inductor", _inductor(catalog, overload)),
-        *((label, refs("op", (each.name for each in siblings if each.variant == key))) for key, label in _VARIANTS.items()),
+        *(
+            (label, refs("op", (each.name for each in siblings if each.variant == key)))
+            for key, label in _VARIANTS.items()
+        ),
         *(coverage.overload_fields(catalog, overload.name) if catalog.whole_site else ()),
     )
 

@@ -48,7 +48,15 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     for name, pattern in catalog.patterns.all.items():
         description = f"How PyTorch quantizes {pattern_label(pattern)}: {one_line(catalog, name)}."
         content = tuple(_blocks(catalog, pattern))
-        yield Page(page_path("pattern", name), pattern_label(pattern), content, description, Target("pattern", name), "matrix", False)
+        yield Page(
+            page_path("pattern", name),
+            pattern_label(pattern),
+            content,
+            description,
+            Target("pattern", name),
+            "matrix",
+            False,
+        )
 
 
 def one_line(catalog: Catalog, name: str) -> str:
@@ -79,8 +87,14 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
     )
     if configs:
         rows = tuple(_backend_row(catalog, backend, config) for backend, config in configs.items())
-        columns = column("backend"), column("dtypes", "Declared dtypes, and what was observed"), column("fields", "Other fields")
-        note = paragraph(f"Observed on {catalog.facts.build.cpu}, with the backend config passed explicitly.", style="note")
+        columns = (
+            column("backend"),
+            column("dtypes", "Declared dtypes, and what was observed"),
+            column("fields", "Other fields"),
+        )
+        note = paragraph(
+            f"Observed on {catalog.facts.build.cpu}, with the backend config passed explicitly.", style="note"
+        )
         yield Section("On each backend", (Table(columns, rows, "backends"), note))
     if fusions := tuple(_fusion_row(catalog, each) for each in index.containing(pattern.name)):
         yield Section("Part of", (Table((column("pattern"), column("backends", "Declared by")), fusions, "patterns"),))
@@ -96,15 +110,22 @@ def _backend_row(catalog: Catalog, backend: str, config: PatternConfig) -> Row:
     where: Piece = text("probed on ", Ref("engine", probes.engine)) if probes.engine not in ("", backend) else None
     reason = None if probes.engine else probes.cell(config.name, 0).detail
     others = lines([observation_text(config), fields_text(catalog, config)])
-    return row(lines([Ref("backend", backend), where]), joined([dtypes_text(config, probes), reason], " "), others, key=backend)
+    return row(
+        lines([Ref("backend", backend), where]), joined([dtypes_text(config, probes), reason], " "), others, key=backend
+    )
 
 
 def _fusion_row(catalog: Catalog, pattern: Pattern) -> Row:
     def on(backend: str) -> Text:
         probes = catalog.facts.probes(backend).patterns.get(pattern.name)
         usual = surprising_usual(probes)
-        needs_config = probes and usual and usual.outcome != "fused" and any(cell.outcome == "fused" for cell in probes.cells)
-        return text(Ref("backend", backend), " (fused only if its backend config is passed explicitly)" if needs_config else None)
+        needs_config = (
+            probes and usual and usual.outcome != "fused" and any(cell.outcome == "fused" for cell in probes.cells)
+        )
+        return text(
+            Ref("backend", backend),
+            " (fused only if its backend config is passed explicitly)" if needs_config else None,
+        )
 
     backends = joined(map(on, catalog.patterns.configs.get(pattern.name, {})))
     return row(pattern_tree(pattern), backends or "no backend config", key=pattern.name)
@@ -115,7 +136,11 @@ def _registry_rows(catalog: Catalog, pattern: Pattern) -> Iterator[Row]:
         for registry, entry in catalog.patterns.rows.get(stage, []):
             cells = zip(registry.columns, entry.cells, strict=True)
             value = lines(text(f"{title}: ", terms_text(catalog, cell)) for title, cell in cells if cell)
-            yield row(Ref("registry", registry.name), "this pattern" if stage == pattern.name else pattern_ref(entry.key), value)
+            yield row(
+                Ref("registry", registry.name),
+                "this pattern" if stage == pattern.name else pattern_ref(entry.key),
+                value,
+            )
 
 
 def _scripts(catalog: Catalog, backend: str, config: PatternConfig) -> Iterator[Folded]:

@@ -9,7 +9,12 @@ from torch_atlas.model.quantization import WILDCARD, DType, DTypeConfig, Pattern
 from torch_atlas.views.document import Code, Inline, Merge, Python, Ref, Text, joined, lines, text
 
 ARROW = " → "
-_FIELD_LABELS = {"root_module": "root", "qat_module": "QAT", "reference_quantized_module": "reference", "fused_module": "fused"}
+_FIELD_LABELS = {
+    "root_module": "root",
+    "qat_module": "QAT",
+    "reference_quantized_module": "reference",
+    "fused_module": "fused",
+}
 _CONSTRAINTS = {
     "quant_min_lower_bound": "quant_min ≥",
     "quant_max_upper_bound": "quant_max ≤",
@@ -52,7 +57,11 @@ def python_name(catalog: Catalog, name: str) -> Inline:
 
 def terms_text(catalog: Catalog, terms: Iterable[Term]) -> Text:
     return joined(
-        Ref("op", term.text) if term.kind == "op" else python_name(catalog, term.text) if term.kind == "python" else term.text
+        Ref("op", term.text)
+        if term.kind == "op"
+        else python_name(catalog, term.text)
+        if term.kind == "python"
+        else term.text
         for term in terms
     )
 

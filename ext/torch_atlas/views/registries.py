@@ -39,14 +39,26 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         content = (paragraph(purpose, style="lead"), *(_registry(catalog, each) for each in registries))
         yield Page(f"registries/{group.replace('_', '-')}", title, content, purpose, parent="registries")
         rows = tuple(row(Ref("registry", each.name), _size(each)) for each in registries)
-        sections.append(Section(title, (paragraph(purpose), Table((column("registry"), column("entries")), rows, "registries"))))
+        sections.append(
+            Section(title, (paragraph(purpose), Table((column("registry"), column("entries")), rows, "registries")))
+        )
     rows_by_backend = []
     for name in catalog.facts.backend_names:
         description = f"The order in which FX matches the patterns of the {name} backend."
-        yield Page(f"registries/fx-{slug(name)}", f"Match order for {name}", match_blocks(catalog, name), description, None, "registries", False)
+        yield Page(
+            f"registries/fx-{slug(name)}",
+            f"Match order for {name}",
+            match_blocks(catalog, name),
+            description,
+            None,
+            "registries",
+            False,
+        )
         rows_by_backend.append(row(Ref("backend", name), *(Ref("registry", each) for each in derived_names(name))))
     table = Table((column("backend"), column("fusion"), column("quantization")), tuple(rows_by_backend), "backends")
-    used = Section("What FX really uses", (paragraph("FX derives two registries from the backend config. ", _ORDER), table))
+    used = Section(
+        "What FX really uses", (paragraph("FX derives two registries from the backend config. ", _ORDER), table)
+    )
     yield Page("registries", "Pattern registries", (used, *sections), "The registries behind PyTorch's quantization.")
 
 
@@ -64,7 +76,10 @@ def _registry(catalog: Catalog, registry: Registry) -> Section:
         content.append(absent(registry.absent))
     elif registry.rows:
         columns = column("key"), *(column(title.lower(), title) for title in registry.columns)
-        rows = (row(pattern_tree(each.key), *(terms_text(catalog, cell) for cell in each.cells), key=each.key.name) for each in registry.rows)
+        rows = (
+            row(pattern_tree(each.key), *(terms_text(catalog, cell) for cell in each.cells), key=each.key.name)
+            for each in registry.rows
+        )
         content.append(Table(columns, tuple(rows), "entries"))
     elif registry.group == "pattern_utils":
         content.append(
@@ -98,5 +113,10 @@ def _matches(matches: tuple[Match, ...] | None, name: str) -> Block:
         return absent("The function that derives this registry is not in this torch")
     if not matches:
         return paragraph(f"{counted(0, 'pattern')}.")
-    rows = (row(pattern_tree(each.pattern), str(rank), Code(each.handler), key=each.pattern.name) for rank, each in enumerate(matches, 1))
-    return Table((column("pattern"), column("rank"), column("handler")), tuple(rows), "patterns", f"registry-{slug(name)}")
+    rows = (
+        row(pattern_tree(each.pattern), str(rank), Code(each.handler), key=each.pattern.name)
+        for rank, each in enumerate(matches, 1)
+    )
+    return Table(
+        (column("pattern"), column("rank"), column("handler")), tuple(rows), "patterns", f"registry-{slug(name)}"
+    )

@@ -38,7 +38,11 @@ def chosen_rows(option: str, names: Iterable[str]) -> list[str] | None:
     found: set[str] = set()
     for word in words(option):
         is_operator = word.count(".") == 1 and not word.startswith("torch.")
-        matches = [name for name in known if name == word or fnmatchcase(name, word) or (is_operator and operator_of(name) == word)]
+        matches = [
+            name
+            for name in known
+            if name == word or fnmatchcase(name, word) or (is_operator and operator_of(name) == word)
+        ]
         if not matches:
             raise unknown_name("row", word, known, "Names in :rows: may hold * and ?.")
         found.update(matches)
@@ -62,7 +66,9 @@ def selected(blocks: Sequence[Block], call: Call) -> tuple[Block, ...]:
     def change(block: Block) -> Block | None:
         if isinstance(block, Section) and block.target and block.target.name in dropped:
             return None
-        return _cut(block, dropped, wanted) if isinstance(block, Table) and any(block is each for each in main) else block
+        return (
+            _cut(block, dropped, wanted) if isinstance(block, Table) and any(block is each for each in main) else block
+        )
 
     return _mapped(blocks, change)
 
@@ -72,7 +78,11 @@ def _cut(table: Table, dropped: set[str], wanted: list[str]) -> Table:
     # The first column names the row, so it always stays.
     places = list(dict.fromkeys([0, *(keys.index(key) for key in wanted or keys if key in keys)]))
     rows = tuple(
-        replace(row, cells=tuple(row.cells[place] for place in places), groups=tuple(row.groups[place] for place in places if row.groups))
+        replace(
+            row,
+            cells=tuple(row.cells[place] for place in places),
+            groups=tuple(row.groups[place] for place in places if row.groups),
+        )
         for row in table.rows
         if row.key not in dropped
     )

@@ -23,7 +23,19 @@ from torch_atlas.views import (
 )
 from torch_atlas.views.document import Page, counted
 
-_NAVIGATION = ("guide", "operators", "tables", "backends", "matrix", "registries", "engines", "op-sets", "changes", "legend", "formats")
+_NAVIGATION = (
+    "guide",
+    "operators",
+    "tables",
+    "backends",
+    "matrix",
+    "registries",
+    "engines",
+    "op-sets",
+    "changes",
+    "legend",
+    "formats",
+)
 
 
 def navigation_rank(path: str) -> int:
@@ -43,7 +55,9 @@ def files(catalog: Catalog) -> dict[str, str]:
     """Content by path below ``_atlas``."""
     traces = catalog.facts.traces()
     return {
-        operator_pages.json_path(name): msgspec.json.encode(verdicts.operator_record(catalog, name, overloads, traces)).decode()
+        operator_pages.json_path(name): msgspec.json.encode(
+            verdicts.operator_record(catalog, name, overloads, traces)
+        ).decode()
         for name, overloads in catalog.operators.items()
     }
 
@@ -51,7 +65,11 @@ def files(catalog: Catalog) -> dict[str, str]:
 def lookup_verdicts(catalog: Catalog) -> dict[str, str]:
     """By kind and name, joined with a space."""
     facts, traces = catalog.facts, catalog.facts.traces()
-    found = {f"op {name}": f"not in torch {facts.build.release}" for operator, names in catalog.elsewhere.items() for name in (operator, *names)}
+    found = {
+        f"op {name}": f"not in torch {facts.build.release}"
+        for operator, names in catalog.elsewhere.items()
+        for name in (operator, *names)
+    }
     for name, overloads in catalog.operators.items():
         lines = {each.name: verdicts.one_line(catalog, each, traces) for each in overloads}
         found |= {f"op {key}": line for key, line in lines.items()}
@@ -60,6 +78,10 @@ def lookup_verdicts(catalog: Catalog) -> dict[str, str]:
         found[f"op {name}"] = lines[main] if len(overloads) == 1 else f"{main.rpartition('.')[2]}: {lines[main]}"
     found |= {f"pattern {name}": pattern_pages.one_line(catalog, name) for name in catalog.patterns.all}
     found |= {f"backend {name}": counted(len(facts.backend(name).patterns), "pattern") for name in facts.backend_names}
-    found |= {f"table {name}": counted(len(facts.table(name).entries), "entry", "entries") for name in facts.table_names}
-    found |= {f"registry {each.name}": counted(len(each.rows), "entry", "entries") for each in facts.registries.registries}
+    found |= {
+        f"table {name}": counted(len(facts.table(name).entries), "entry", "entries") for name in facts.table_names
+    }
+    found |= {
+        f"registry {each.name}": counted(len(each.rows), "entry", "entries") for each in facts.registries.registries
+    }
     return found | {f"engine {each.name}": engines.one_line(facts.build, each) for each in facts.build.engines}

@@ -78,21 +78,35 @@ def _coverage(catalog: Catalog, traces: Traces) -> Iterator[Block]:
         style="lead",
     )
     by_table = {
-        name: {entry.overload: traces.entry(name, entry.overload) or EntryTrace("not-run") for entry in catalog.facts.table(name).entries}
+        name: {
+            entry.overload: traces.entry(name, entry.overload) or EntryTrace("not-run")
+            for entry in catalog.facts.table(name).entries
+        }
         for name in catalog.facts.table_names
     }
     outcomes = "declines", "raises", "crashes", "hangs", "not-run"
     rows = []
     for name, entries in by_table.items():
         counts = Counter(each.outcome for each in entries.values())
-        rows.append(row(Ref("table", name), f"{len(entries):,}", _share(counts["traced"], len(entries)), *(str(counts[each]) for each in outcomes)))
+        rows.append(
+            row(
+                Ref("table", name),
+                f"{len(entries):,}",
+                _share(counts["traced"], len(entries)),
+                *(str(counts[each]) for each in outcomes),
+            )
+        )
     yield Table(tuple(map(column, ("table", "entries", "traced", *outcomes))), tuple(rows), "tables")
     yield _export_coverage({name: each for name, each in traces.overloads.items() if name.startswith("aten.")})
     yield _differences(by_table)
     for name, entries in by_table.items():
         if untraced := tuple(_untraced_row(key, each) for key, each in entries.items() if not each.graphs):
             table = Table((column("overload"), column("why")), untraced, "overloads")
-            yield Section(f"Not traced in {name}", (Folded(text(counted(len(untraced), "overload")), (table,)),), id=f"untraced-{slug(name)}")
+            yield Section(
+                f"Not traced in {name}",
+                (Folded(text(counted(len(untraced), "overload")), (table,)),),
+                id=f"untraced-{slug(name)}",
+            )
 
 
 def _share(part: int, whole: int) -> str:
@@ -114,7 +128,9 @@ def _export_coverage(aten: dict[str, OverloadTraces]) -> Section:
         cause = "export raises" if each.exports else "no example" if each.runs_on_cpu else "no CPU kernel"
         rows.append(row(Ref("op", name), why, key=name, facets={"Cause": (cause,)}))
     exported = _share(len(aten) - len(failed), len(runnable))
-    summary = paragraph(f"Of {counted(len(aten), 'overload')} of aten, {len(runnable):,} can run on a CPU, and {exported} of those have a result of export.")
+    summary = paragraph(
+        f"Of {counted(len(aten), 'overload')} of aten, {len(runnable):,} can run on a CPU, and {exported} of those have a result of export."
+    )
     table = Table((column("overload"), column("why")), tuple(rows), "overloads", "not-exported")
     return Section("Export", (summary, Folded(text(f"{counted(len(rows), 'overload')} without one"), (table,))))
 
@@ -125,7 +141,10 @@ def _differences(by_table: dict[str, dict[str, EntryTrace]]) -> Section:
         for name, each in entries.items():
             if smallest := each.comparison.smallest:
                 found.setdefault((name, smallest.inputs, smallest.detail), []).append(table)
-    rows = tuple(row(Ref("op", name), refs("table", tables), inputs_text(inputs), detail) for (name, inputs, detail), tables in sorted(found.items()))
+    rows = tuple(
+        row(Ref("op", name), refs("table", tables), inputs_text(inputs), detail)
+        for (name, inputs, detail), tables in sorted(found.items())
+    )
     note = paragraph(
         "We compare values, dtype and shape with the default tolerances of ",
         Code("torch.testing.assert_close"),

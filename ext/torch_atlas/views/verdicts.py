@@ -14,7 +14,12 @@ _DEFAULT_KEYS = {"CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradN
 
 
 def verdict_table(catalog: Catalog, overloads: list[Overload], traces: Traces) -> Table:
-    columns = column("overload"), column("core", "Core ATen"), column("tables", "Decomposed in"), column("export", "After export")
+    columns = (
+        column("overload"),
+        column("core", "Core ATen"),
+        column("tables", "Decomposed in"),
+        column("export", "After export"),
+    )
     rows = (
         row(
             Ref("op", each.name),
@@ -107,7 +112,10 @@ def operator_record(catalog: Catalog, name: str, overloads: list[Overload], trac
                 "tags": each.tags,
                 "siblings": each.siblings,
                 "exports": [
-                    {"inputs": result.inputs, **({"error": result.error} if result.error else {"operators": result.operators})}
+                    {
+                        "inputs": result.inputs,
+                        **({"error": result.error} if result.error else {"operators": result.operators}),
+                    }
                     for result in traces.exports(each.name)
                 ],
                 "produces": {table: traces.operator_sets(table, each.name) for table in catalog.entries(each.name)},

@@ -231,7 +231,10 @@ def varied(examples: Iterable[Example], most: int) -> list[Example]:
     chosen = list({example.dtype_rank: example for example in reversed(rest)}.values())[::-1][:most]
     seen = frozenset[Hashable]().union(*(example.traits for example in chosen))
     while rest and len(chosen) < most:
-        best = max(rest, key=lambda example: (example.dtype_rank == 0 and not example.traits <= seen, len(example.traits - seen)))
+        best = max(
+            rest,
+            key=lambda example: (example.dtype_rank == 0 and not example.traits <= seen, len(example.traits - seen)),
+        )
         if best.traits <= seen:
             break
         chosen.append(best)

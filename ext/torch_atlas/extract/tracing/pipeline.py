@@ -83,7 +83,9 @@ class _Pipeline:
         op = self._scope.ops[name]
         if not isinstance(op, torch._ops.OpOverload):
             return self._untraced(name, "A higher-order operator has no schema to make examples from.")
-        found = Finder(name, self._families[family(name)], self._harvest, guard).find(self._scope.examples.get(name, []))
+        found = Finder(name, self._families[family(name)], self._harvest, guard).find(
+            self._scope.examples.get(name, [])
+        )
         if not found.examples:
             return _Traced(self._untraced(name, found.reason, runs_on_cpu=found.runs_on_cpu).traces, [], found.refused)
         entries, expansions = {}, {}
@@ -135,7 +137,10 @@ class _Pipeline:
         own = traces.entries.get(table)
         ends_in_prims = outside == [name] and own and any(each.startswith("prims.") for each in own.always)
         return bool(
-            outside and not traces.opt_in and not ends_in_prims and all(self._scope.ops.get(op) in spare for op in outside)
+            outside
+            and not traces.opt_in
+            and not ends_in_prims
+            and all(self._scope.ops.get(op) in spare for op in outside)
         )
 
     def _update(self, name: str, **changes: Any) -> None:

@@ -30,6 +30,8 @@ def value_text(value: Any, other: Callable[[Any], str | None]) -> str:
         return f"[{', '.join(value_text(item, other) for item in value)}]"
     if isinstance(value, torch.device):
         return repr(str(value))
-    if value is None or isinstance(value, int | float | complex | str | torch.dtype | torch.layout | torch.memory_format):
+    if value is None or isinstance(
+        value, int | float | complex | str | torch.dtype | torch.layout | torch.memory_format
+    ):
         return repr(value)
     return f"<{type(value).__name__}>"

@@ -1,0 +1,55 @@
+"""The torch-atlas site: its manual, and the reference for the installed torch."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version as installed_version
+from pathlib import Path
+from urllib.request import urlopen
+
+# Appended, so that a checkout builds even where the package is not installed.
+sys.path.append(str(Path(__file__).parent.parent / "ext"))
+
+project = "torch-atlas"
+author = "The torch-atlas authors"
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.intersphinx",
+    "sphinx_autodoc_typehints",
+    "sphinx_copybutton",
+    "sphinx_design",
+    "torch_atlas",
+]
+exclude_patterns = ["_build", "example"]
+myst_heading_anchors = 2
+
+atlas_pages = "reference"
+
+html_theme = "furo"
+html_title = "torch-atlas"
+html_baseurl = os.environ.get("READTHEDOCS_CANONICAL_URL") or os.environ.get("SITE_URL", "")
+html_static_path = ["_static"]
+html_css_files = ["site.css"]
+html_show_copyright = False
+# The general index would repeat the operator lists on one page of several megabytes.
+html_use_index = False
+pygments_style = "a11y-high-contrast-light"
+pygments_dark_style = "a11y-high-contrast-dark"
+epub_copyright = author
+version = release = import_module("torch_atlas").__version__
+
+
+def _torch_docs() -> dict[str, tuple[str, None]]:
+    """A failed fetch is a warning that cannot be suppressed, so we first see whether PyTorch's docs answer."""
+    if os.environ.get("OFFLINE"):
+        return {}
+    url = "https://docs.pytorch.org/docs/{}.{}/".format(*installed_version("torch").split("."))
+    try:
+        with urlopen(f"{url}objects.inv", timeout=3) as reply:
+            return {"torch": (url, None)} if reply.read(18) == b"# Sphinx inventory" else {}
+    except OSError:
+        return {}
+
+
+intersphinx_mapping = _torch_docs()

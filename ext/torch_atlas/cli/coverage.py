@@ -1,0 +1,66 @@
+"""``torch-atlas coverage``"""
+
+import argparse
+import json
+from pathlib import Path
+
+import msgspec
+
+from torch_atlas.analysis.catalog import Catalog
+from torch_atlas.analysis.coverage import Coverage
+from torch_atlas.cli import terminal
+from torch_atlas.model import limits
+from torch_atlas.model.errors import AtlasError
+from torch_atlas.views import coverage as view
+
+
+class _Earlier(msgspec.Struct):
+    native: list[str]
+    reachable: list[str]
+
+
+def run(options: argparse.Namespace) -> int:
+    earlier = _read_earlier(options.check) if options.check else None
+    with terminal.reading(options) as reader:
+        reader.also_import(options.op_set)
+        facts = reader.facts(tables=terminal.own(options.table))
+        coverage = Coverage(Catalog(facts), reader.op_set(options.op_set, facts), options.table)
+    losses = _losses(earlier, coverage) if earlier else []
+    if options.json:
+        terminal.show_json(view.record(coverage) | ({"lost": losses} if earlier else {}))
+    elif options.python:
+        terminal.show(view.best_table(coverage))
+    elif earlier:
+        terminal.show("\n".join(losses) or f"Nothing was lost since {options.check}.")
+    else:
+        terminal.show_blocks(view.terminal_blocks(coverage))
+    if options.python or (earlier and not options.json):
+        for complaint in view.complaints_of(coverage):
+            terminal.note(complaint)
+    return 1 if losses else 0
+
+
+def _read_earlier(path: Path) -> _Earlier:
+    cure = "Make it with `torch-atlas coverage OP_SET --json > FILE`."
+    try:
+        if path.stat().st_size > limits.OP_SET_FILE_BYTES:
+            raise AtlasError(f"{path} is too large to be a result of coverage. {cure}")
+        data = path.read_bytes()
+        return msgspec.json.decode(data.decode(json.detect_encoding(data)), type=_Earlier)
+    except OSError as error:
+        raise AtlasError(f"Cannot read {path}: {error.strerror}. {cure}") from error
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise AtlasError(f"{path} is not a result of coverage ({error}). {cure}") from error
+
+
+def _losses(earlier: _Earlier, coverage: Coverage) -> list[str]:
+    """An overload that torch itself has dropped is no loss of the backend's."""
+    losses = []
+    for before, names, allowed in (
+        ("native", earlier.native, {"native"}),
+        ("reachable", earlier.reachable, {"native", "reachable"}),
+    ):
+        for name in names:
+            if name in coverage.catalog.overloads and (now := coverage.standing(name).status) not in allowed:
+                losses.append(f"{name} was {before} and is now {now}")
+    return losses
