@@ -55,6 +55,7 @@ def _shape(text: str) -> Shape:
     batch, inputs, outputs = map(int, found.groups())
     if max(batch * inputs, inputs * outputs, batch * outputs) > limits.BENCHMARK_ELEMENTS:
         raise AtlasError(
-            f"The shape {text} has a tensor over the limit of {limits.BENCHMARK_ELEMENTS:,} elements. Use a smaller one."
+            f"The shape {text} has a tensor over the limit of {limits.BENCHMARK_ELEMENTS:,} elements. Use a smaller "
+            "one."
         )
     return Shape(batch, inputs, outputs)

@@ -83,7 +83,7 @@ def _structured(text: str, origin: str) -> Iterator[OpSetEntry]:
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > limits.OP_SET_DEPTH:
-                raise _too_deep(origin, event.start_mark.line + 1)
+                raise _too_deep(origin, event.start_mark.line + 1 if event.start_mark else 1)
         documents = list(yaml.compose_all(text, loader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

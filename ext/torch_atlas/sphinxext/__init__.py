@@ -16,7 +16,7 @@ def register(app: Sphinx) -> dict[str, Any]:
     for name, directive in directives.DIRECTIVES.items():
         app.add_directive_to_domain("atlas", name, directive)
     app.add_source_parser(StubParser)
-    app.add_node(atlas_blocks, html=(visit_blocks, None))  # type: ignore[arg-type]
+    app.add_node(atlas_blocks, html=(visit_blocks, None))
     app.add_post_transform(ExpandBlocks)
 
     app.connect("config-inited", stubs.accept_suffix)

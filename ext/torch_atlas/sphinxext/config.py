@@ -29,7 +29,7 @@ _LONGEST_NAME = 100
 def add_settings(app: Sphinx) -> None:
     for name, default in _DEFAULTS.items():
         # We work out which pages a change affects, and check the types with messages of our own.
-        app.add_config_value(name, default, "", types=Any)  # type: ignore[arg-type]
+        app.add_config_value(name, default, "", types=Any)
 
 
 @dataclass(frozen=True)

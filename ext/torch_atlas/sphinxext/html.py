@@ -56,7 +56,7 @@ class HtmlRenderer:
             case d.Table():
                 return table_html(block, self.text, self._table_downloads(block))
             case d.Graph():
-                urls = [node.link and self._url(node.link) for node in block.nodes]
+                urls = [self._url(node.link) if node.link else None for node in block.nodes]
                 svg = graph_svg(block, urls)
                 return f'<div class="atlas-graph" tabindex="0">{svg}</div>' if svg else ""
             case d.Picture():

@@ -153,7 +153,8 @@ def before_writing(app: Sphinx, env: BuildEnvironment) -> list[str]:
     session.links, session.navigation = None, {}
     if session.parts.cache.trouble:
         warn(
-            f"{session.parts.cache.trouble}, so the next build extracts again. Set TORCH_ATLAS_CACHE to a writable folder.",
+            f"{session.parts.cache.trouble}, so the next build extracts again. Set TORCH_ATLAS_CACHE to a writable "
+            "folder.",
             "cache",
             conf_location(app),
         )

@@ -85,7 +85,8 @@ def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | Non
     )
     return (
         paragraph(
-            f"It declares {counted(len(backend.patterns), 'pattern')}, with {counted(cells, 'dtype config')} between them. As text: ",
+            f"It declares {counted(len(backend.patterns), 'pattern')}, with {counted(cells, 'dtype config')} between "
+            "them. As text: ",
             _dump(backend),
             ".",
             style="lead",
@@ -148,7 +149,8 @@ def _not_running(catalog: Catalog) -> Page:
                     )
                     rows.append(row(*cells, key=config.name, facets=facets))
     lead = paragraph(
-        f"These cells are declared, but did not run in quantized kernels, or gave wrong output, on {catalog.facts.build.cpu}. Each pattern's "
+        "These cells are declared, but did not run in quantized kernels, or gave wrong output, on "
+        f"{catalog.facts.build.cpu}. Each pattern's "
         "page has a script that shows it. A cell that is marked as not run is one that we could not try.",
         style="lead",
     )

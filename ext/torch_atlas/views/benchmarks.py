@@ -43,7 +43,8 @@ def blocks(results: Benchmarks | None, torch_version: str) -> tuple[Block, ...]:
         )
     found: list[Block] = [
         paragraph(
-            "Whether int8 is faster depends on the shape and on the engine. A speed-up below 1 means that it is slower than float32.",
+            "Whether int8 is faster depends on the shape and on the engine. A speed-up below 1 means that it is "
+            "slower than float32.",
             style="lead",
         ),
         machine(results),
@@ -68,7 +69,8 @@ def blocks(results: Benchmarks | None, torch_version: str) -> tuple[Block, ...]:
 def machine(results: Benchmarks) -> Block:
     threads = counted(results.threads, "thread")
     return paragraph(
-        f"Measured with torch {results.torch} on {results.cpu} ({results.platform}, {results.instructions}), with {threads}."
+        f"Measured with torch {results.torch} on {results.cpu} ({results.platform}, {results.instructions}), with "
+        f"{threads}."
     )
 
 
@@ -126,12 +128,10 @@ def _row(result: ShapeResult, each: Contender) -> Row:
     head = result.shape.label, Ref("engine", each.engine), each.mode
     facets = {"Engine": (each.engine,), "Mode": (each.mode,)}
     if each.timing is None:
-        return row(
-            *head, text(Mark("raises"), " ", each.raised), "", "", "", "", key=result.shape.label, facets=dict(facets)
-        )
+        return row(*head, text(Mark("raises"), " ", each.raised), "", "", "", "", key=result.shape.label, facets=facets)
     error = "exact" if each.error_db is None else f"{each.error_db:g}"
     figures = *_timing(each.timing), f"{result.speedup(each):.2f}", f"{each.weight_bytes:,}", error
-    return row(*head, *figures, key=result.shape.label, facets=dict(facets))
+    return row(*head, *figures, key=result.shape.label, facets=facets)
 
 
 def _method(results: Benchmarks) -> tuple[Block, ...]:
@@ -139,13 +139,16 @@ def _method(results: Benchmarks) -> tuple[Block, ...]:
         paragraph(
             "Each layer is timed with ",
             Code("torch.utils.benchmark"),
-            f". For each shape the contenders take turns, {results.rounds} times over. The median is over those turns, and the "
+            f". For each shape the contenders take turns, {results.rounds} times over. The median is over those "
+            "turns, and the "
             "spread is their interquartile range. Static Linear takes and returns a quantized tensor, so its time "
             "leaves out the conversions. Dynamic Linear takes a float tensor and quantizes it on each call.",
         ),
         paragraph(
-            "All contenders have the weights of one float layer, quantized per tensor and packed for the engine. Weight "
-            "bytes count the values, without an engine's padding. The error is the ratio of signal to noise against the "
+            "All contenders have the weights of one float layer, quantized per tensor and packed for the engine. "
+            "Weight "
+            "bytes count the values, without an engine's padding. The error is the ratio of signal to noise against "
+            "the "
             "float32 output, so higher is better."
         ),
     )

@@ -102,7 +102,8 @@ def explanation(name: str, standing: Standing) -> Text:
 
 def summary_blocks(coverage: Coverage) -> Iterator[Block]:
     yield paragraph(
-        f"The op set implements {counted(len(coverage.native), 'overload')}. Another is reachable if, on all our examples, the ",
+        f"The op set implements {counted(len(coverage.native), 'overload')}. Another is reachable if, on all our "
+        "examples, the ",
         Ref("table", coverage.table),
         " table turns it into those.",
         style="lead",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 import msgspec
@@ -255,8 +255,8 @@ def column(key: str, title: Piece = None) -> Column:
     return Column(key, text(title or key.replace("-", " ").capitalize()))
 
 
-def row(*cells: Piece, key: str = "", facets: dict[str, tuple[str, ...]] | None = None) -> Row:
-    return Row(tuple(text(cell) for cell in cells), key, facets or {})
+def row(*cells: Piece, key: str = "", facets: Mapping[str, tuple[str, ...]] | None = None) -> Row:
+    return Row(tuple(text(cell) for cell in cells), key, dict(facets or {}))
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:

@@ -135,8 +135,10 @@ def _guide(catalog: Catalog) -> Iterator[Block]:
         "Composites",
         (
             paragraph(
-                f"{composites} of aten are composites: their C++ kernel only calls other operators. An eager backend never "
-                "sees them, and export opens them by default. A decomposition does the same job in Python, for an operator "
+                f"{composites} of aten are composites: their C++ kernel only calls other operators. An eager backend "
+                "never "
+                "sees them, and export opens them by default. A decomposition does the same job in Python, for an "
+                "operator "
                 "that usually has a kernel of its own."
             ),
         ),
@@ -167,7 +169,8 @@ def _guide(catalog: Catalog) -> Iterator[Block]:
                 PageRef("engines", "engine"),
                 " is a library of int8 kernels, chosen at run time. A ",
                 PageRef("backends", "backend config"),
-                " is a list of claims, which FX quantization reads to decide what to convert. They share names, but selecting "
+                " is a list of claims, which FX quantization reads to decide what to convert. They share names, but "
+                "selecting "
                 "an engine does not select its config: unless you pass one, FX uses ",
                 Ref("backend", "native"),
                 ". A claim may be wrong, so we ran each one that we could.",

@@ -134,7 +134,8 @@ def _required_text(catalog: Catalog, required: list[Overload], core: list[Overlo
             f"{census(required)} have no default kernel. An eager backend must register at most these.", style="lead"
         ),
         paragraph(
-            "It needs only those that its models call, and may fall back to the CPU for the rest. This is not the set of ",
+            "It needs only those that its models call, and may fall back to the CPU for the rest. This is not the "
+            "set of ",
             PageRef("operators/core", counted(len(core), "core overload")),
             f", which is meant for compilers: {counted(both, 'overload')} are in both. The list comes from ",
             Code("RegistrationDeclarations.h"),

@@ -36,7 +36,10 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     sections = []
     for group, (title, purpose) in _GROUPS.items():
         registries = [each for each in catalog.facts.registries.registries if each.group == group]
-        content = (paragraph(purpose, style="lead"), *(_registry(catalog, each) for each in registries))
+        content: tuple[Block, ...] = (
+            paragraph(purpose, style="lead"),
+            *(_registry(catalog, each) for each in registries),
+        )
         yield Page(f"registries/{group.replace('_', '-')}", title, content, purpose, parent="registries")
         rows = tuple(row(Ref("registry", each.name), _size(each)) for each in registries)
         sections.append(

@@ -54,7 +54,8 @@ def _escapes(catalog: Catalog, traces: Traces) -> Iterator[Block]:
         yield Section("Opt in to an entry", (note, Listing(opt_in_recipe(catalog, opt_in))))
     if kept := [name for name, each in every.items() if each.kept_without_entry]:
         note = paragraph(
-            f"To stop export from taking an operator apart, remove its key. That worked for {counted(len(kept), 'overload')}, "
+            "To stop export from taking an operator apart, remove its key. That worked for "
+            f"{counted(len(kept), 'overload')}, "
             "and the page of each has its lines. For example:"
         )
         yield Section("Keep an operator whole", (note, Listing(keep_recipe(kept[len(kept) // 2]))))
@@ -87,7 +88,7 @@ def _coverage(catalog: Catalog, traces: Traces) -> Iterator[Block]:
     outcomes = "declines", "raises", "crashes", "hangs", "not-run"
     rows = []
     for name, entries in by_table.items():
-        counts = Counter(each.outcome for each in entries.values())
+        counts = Counter[str](each.outcome for each in entries.values())
         rows.append(
             row(
                 Ref("table", name),
@@ -129,7 +130,8 @@ def _export_coverage(aten: dict[str, OverloadTraces]) -> Section:
         rows.append(row(Ref("op", name), why, key=name, facets={"Cause": (cause,)}))
     exported = _share(len(aten) - len(failed), len(runnable))
     summary = paragraph(
-        f"Of {counted(len(aten), 'overload')} of aten, {len(runnable):,} can run on a CPU, and {exported} of those have a result of export."
+        f"Of {counted(len(aten), 'overload')} of aten, {len(runnable):,} can run on a CPU, and {exported} of those "
+        "have a result of export."
     )
     table = Table((column("overload"), column("why")), tuple(rows), "overloads", "not-exported")
     return Section("Export", (summary, Folded(text(f"{counted(len(rows), 'overload')} without one"), (table,))))

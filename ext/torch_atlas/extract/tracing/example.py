@@ -216,7 +216,9 @@ def traits(arguments: Iterable[tuple[Hashable, Any]]) -> frozenset[Hashable]:
                 found |= {(name, leaf.dtype), (name, "rank", len(shape)), (name, "empty", 0 in shape)}
                 found.add((name, "strided", getattr(leaf, "strides", None) is not None))
             elif isinstance(leaf, int | float) and not isinstance(leaf, bool):
-                found.add((name, type(leaf), repr(leaf) if leaf in (0, 1, 2, math.inf, -math.inf) else leaf > 0))
+                found.add(
+                    (name, type(leaf).__name__, repr(leaf) if leaf in (0, 1, 2, math.inf, -math.inf) else leaf > 0)
+                )
             else:
                 found.add((name, value_text(leaf, lambda _: None)))
     return frozenset({*found, tuple(names)})
