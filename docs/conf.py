@@ -21,7 +21,7 @@ extensions = [
     "sphinx_design",
     "torch_atlas",
 ]
-exclude_patterns = ["_build", "example"]
+exclude_patterns = ["_build"]
 myst_heading_anchors = 2
 
 atlas_pages = "reference"

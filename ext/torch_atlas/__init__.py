@@ -12,7 +12,11 @@ __all__ = ["__version__", "setup"]
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    """Register the extension. Sphinx calls this for ``extensions = ["torch_atlas"]``."""
+    """Register the extension. Sphinx calls this for ``extensions = ["torch_atlas"]``.
+
+    :param app: the running Sphinx application
+    :returns: the extension's metadata
+    """
     # Imported here so that the command line and the child process start without Sphinx.
     from torch_atlas.sphinxext import register
 

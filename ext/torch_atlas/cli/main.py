@@ -85,6 +85,11 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the ``torch-atlas`` command.
+
+    :param arguments: what follows the command's name; by default, those of this process
+    :returns: the exit status
+    """
     options = parser().parse_args(arguments)
     # Each subcommand loads only what it needs, so that a warm cache answers at once.
     module = importlib.import_module(f"torch_atlas.cli.{options.command.replace('-', '_')}")

@@ -1,5 +1,6 @@
 """Blocks as HTML. Going through docutils nodes would take several times as long, for the same page."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
@@ -21,6 +22,8 @@ from torch_atlas.views.table_files import table_files
 
 FILES = "_atlas"
 _LONG_NAME = 28
+#: A long name may wrap after a dot, and one in capitals after an underscore too.
+_WRAP_POINT = re.compile(r"(?<=\w\.)(?=\D)|(?<=[A-Z]{3}_)")
 
 
 def visit_blocks(translator: Any, node: Any) -> None:
@@ -150,8 +153,7 @@ def _without_links(text: d.Text) -> d.Text:
 
 def _code(name: str) -> str:
     escaped = escape(name, quote=False)
-    # A long dotted name may wrap at its dots.
-    return f"<code>{escaped.replace('.', '.<wbr>') if len(name) > _LONG_NAME else escaped}</code>"
+    return f"<code>{_WRAP_POINT.sub('<wbr>', escaped) if len(name) > _LONG_NAME else escaped}</code>"
 
 
 def _mark(mark: d.Mark) -> str:
@@ -162,4 +164,5 @@ def _mark(mark: d.Mark) -> str:
 
 
 def _listing(content: str, language: str) -> str:
-    return f'<div class="highlight-{language} notranslate"><div class="highlight"><pre tabindex="0">{content}</pre></div></div>'
+    block = f'<div class="highlight"><pre tabindex="0">{content}</pre></div>'
+    return f'<div class="highlight-{language} notranslate">{block}</div>'

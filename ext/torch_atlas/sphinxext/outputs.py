@@ -79,9 +79,8 @@ class Outputs:
         if has_site:
             # Themes print the navigation on every page.
             listed = sorted({name for names in env.toctree_includes.values() for name in names} & env.titles.keys())
-            common = digest(
-                f"{common} {sorted(env.toctree_includes.items())} {[env.titles[name].astext() for name in listed]}".encode()
-            )
+            titles = [env.titles[name].astext() for name in listed]
+            common = digest(f"{common} {sorted(env.toctree_includes.items())} {titles}".encode())
         targets: dict[str, str] = {}
         digests = {}
         for name in sorted(

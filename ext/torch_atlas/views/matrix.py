@@ -6,6 +6,7 @@ from torch_atlas.model.probes import Probes
 from torch_atlas.model.quantization import PatternConfig
 from torch_atlas.views.document import (
     Block,
+    Break,
     Mark,
     Page,
     PageRef,
@@ -92,7 +93,7 @@ def _cell(config: PatternConfig, probes: Probes | None) -> Text:
     return lines(
         text(
             Mark("declared", dtype_label(dtypes)),
-            text(" ", outcome_mark(probes.cell(config.name, index))) if probes else None,
+            text(Break(), outcome_mark(probes.cell(config.name, index))) if probes else None,
         )
         for index, dtypes in enumerate(config.dtype_configs)
     ) or text(Mark("declared", "no dtypes"))

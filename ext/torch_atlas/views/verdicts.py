@@ -37,8 +37,15 @@ def after_export(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
     sets = traces.exports_to(overload.name)
     if not sets:
         return text(Mark("raises", "export raises") if traces.exports(overload.name) else Mark("unknown"))
-    shown = [left_text(catalog, overload.name, left, _MOST_IN_VERDICT) for left in sets]
-    return lines([shown[0], *(text("for other inputs: ", each) for each in shown[1:])])
+    main, *others = sets
+
+    def other(left: OperatorSet) -> Text:
+        if main and set(main) < set(left):
+            extra = [name for name in left if name not in main]
+            return text("for other inputs also ", operator_links(catalog, extra, _MOST_IN_VERDICT))
+        return text("for other inputs: ", left_text(catalog, overload.name, left, _MOST_IN_VERDICT))
+
+    return lines([left_text(catalog, overload.name, main, _MOST_IN_VERDICT), *map(other, others)])
 
 
 def left_text(catalog: Catalog, name: str, left: OperatorSet, most: int = 0) -> Text:

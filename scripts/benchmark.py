@@ -1,0 +1,111 @@
+"""Time the builds of the full site against baseline B, in one run. It takes about 15 minutes, and needs Linux."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarking.baseline import write_baseline
+from benchmarking.keystrokes import keystroke_milliseconds
+from benchmarking.tenfold import tenfold
+from torch_atlas.model.snapshot import SNAPSHOT
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    #: Of the largest process.
+    megabytes: int
+
+
+def measure(*arguments: object) -> Cost:
+    # A small process in between, since a child starts with its parent's peak memory.
+    probe = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, flush=True)"
+    )
+    start = time.perf_counter()
+    kilobytes = subprocess.check_output([sys.executable, "-S", "-c", probe, sys.executable, *map(str, arguments)])
+    return Cost(time.perf_counter() - start, int(kilobytes) // 1024)
+
+
+def build(source: Path, *options: str, clean: bool = False) -> Cost:
+    if clean:
+        for folder in ("_build", "reference"):
+            shutil.rmtree(source / folder, ignore_errors=True)
+    return measure("-m", "sphinx", "-q", "-W", *options, source, source / "_build")
+
+
+def report(what: str, cost: Cost, base: Cost | None = None, of: str = "B") -> None:
+    ratio = f"{cost.seconds / base.seconds:.2f} × {of}" if base else ""
+    print(f"{what:<44}{cost.seconds:8.2f} s{cost.megabytes:7} MB  {ratio}", flush=True)
+
+
+def full_site(folder: Path, site: Path) -> None:
+    cold = build(site)
+    measure("-m", "torch_atlas", "snapshot", "-o", folder / "snapshot.json")
+    write_baseline(SNAPSHOT.read(folder / "snapshot.json"), folder / "baseline")
+    report("Baseline B", baseline := build(folder / "baseline"))
+    report("Baseline B, nothing changed", idle := build(folder / "baseline"))
+    report("Cold", cold, baseline)
+    report("Clean output, warm cache, -j auto", build(site, "-j", "auto", clean=True), baseline)
+    report("Clean output, warm cache", build(site, clean=True), baseline)
+    report("Nothing changed", build(site), idle, "B's")
+    with (site / "manual" / "index.md").open("a") as page:
+        page.write("\nOne more sentence.\n")
+    start = time.time()
+    report("One hand-written page edited", build(site))
+    touched = sum(path.stat().st_mtime > start for path in (site / "_build" / "reference").rglob("*.html"))
+    print(f"Generated pages written after that edit: {touched}")
+
+
+def small_jobs(folder: Path) -> None:
+    lookups = [measure("-m", "torch_atlas", "op", "silu") for _ in range(5)]
+    report("torch-atlas op, warm cache (median of 5)", sorted(lookups, key=lambda cost: cost.seconds)[2])
+    (host := folder / "host").mkdir()
+    (host / "conf.py").write_text('extensions = ["torch_atlas"]\n')
+    (host / "index.rst").write_text("Host\n====\n\n.. atlas:backend-config:: qnnpack\n")
+    report("Importing torch", measure("-c", "import torch"))
+    os.environ["TORCH_ATLAS_CACHE"] = str(folder / "another-cache")
+    report("One backend table in another project, cold", build(host))
+
+
+def pages(output: Path) -> None:
+    largest = max(output.rglob("*.html"), key=lambda path: path.stat().st_size)
+    median = statistics.median(path.stat().st_size for path in (output / "reference" / "ops").iterdir())
+    print(f"Median operator page: {median / 1000:.0f} KB. Largest page: {largest.stat().st_size / 1000:.0f} KB.")
+    print("Slowest keystroke: {:.0f} ms in the lookup, {:.0f} ms in a filter.".format(*keystroke_milliseconds(largest)))
+
+
+def ten_times(folder: Path, site: Path) -> None:
+    SNAPSHOT.write(folder / "tenfold.json", tenfold(SNAPSHOT.read(folder / "snapshot.json")))
+    report("From a snapshot", once := build(site, "-D", f"atlas_snapshot={folder / 'snapshot.json'}", clean=True))
+    larger = build(site, "-D", f"atlas_snapshot={folder / 'tenfold.json'}", clean=True)
+    report("Ten times the operators", larger, once, f"the time, {larger.megabytes / once.megabytes:.1f} × the memory")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--skip-tenfold", action="store_true", help="leave out the slowest measurement")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="torch-atlas-") as name:
+        folder = Path(name)
+        os.environ.update(TORCH_ATLAS_CACHE=str(folder / "cache"), OFFLINE="1")
+        site = shutil.copytree(DOCS, folder / "docs", ignore=shutil.ignore_patterns("_build", "reference"))
+        full_site(folder, site)
+        pages(site / "_build")
+        small_jobs(folder)
+        if not options.skip_tenfold:
+            ten_times(folder, site)
+
+
+if __name__ == "__main__":
+    main()
