@@ -1,7 +1,7 @@
 """Sorts operators by whether a backend with a given op set can run them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -14,6 +14,9 @@ from torch_atlas.model.traces import OperatorSet, Traces
 
 Status = Literal["native", "reachable", "missing", "unknown"]
 STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
+
+#: Which of an overload's graphs must be covered: ``all``, ``any``, or ``next`` for the main one.
+_Rule = Callable[[Iterator[bool]], bool]
 
 # Suggestions cost a few milliseconds each, and nobody reads a thousand.
 _MOST_SUGGESTIONS = 200
@@ -51,14 +54,14 @@ class Standing:
     status: Status
     #: For "reachable", the overloads that are decomposed on the way, itself first.
     through: tuple[str, ...] = ()
-    #: What has to be implemented, or for "unknown", what we could not run.
+    #: What has to be implemented, if only for some inputs; or for "unknown", what we could not run.
     blockers: tuple[str, ...] = ()
-    #: It is missing, but some of its examples do reach the op set.
+    #: Some of its examples reach the op set and others do not. The status is that of the main example.
     for_some_inputs: bool = False
 
 
 class Coverage:
-    """An overload is reachable when each graph that its entry gave holds only native and reachable overloads."""
+    """An overload is reachable when the main graph of its entry holds only native and reachable overloads."""
 
     def __init__(self, catalog: Catalog, op_set: OpSet, table: str, about: Iterable[str] | None = None) -> None:
         """With ``about``, only those overloads and what they lead to are traced, and only they may be asked about."""
@@ -69,7 +72,8 @@ class Coverage:
         self._traces = catalog.facts.traces() if about is None else self._traces_below(about)
         self._graphs = {name: found for name in catalog.overloads if (found := self._graphs_of(name))}
         self._reachable = self._closure(self.native)
-        self._partly = self._closure(self.native, any_graph=True)
+        self._partly = self._closure(self.native, any)
+        self._wholly = self._closure(self.native, all)
         # What would be reachable if all that we could not run turned out well.
         self._hopeful = self._closure(self.native | set(filter(self._is_untried, catalog.overloads)))
 
@@ -84,11 +88,11 @@ class Coverage:
         return traces
 
     def _graphs_of(self, name: str) -> tuple[OperatorSet, ...]:
-        """Declining some inputs leaves the overload itself in the graph."""
+        """An entry that declines leaves the overload itself, and we take that for its usual case."""
         if name in self.entries:
             entry = self._traces.entry(self.table, name)
             declined = entry is not None and any(failure.outcome == "declines" for failure in entry.failures)
-            return (*(entry.operator_sets if entry else ()), *([(name,)] if declined else []))
+            return (*([(name,)] if declined else []), *(entry.operator_sets if entry else ()))
         overload = self.catalog.overloads[name]
         if overload.variant in ("inplace", "out") and (functional := functional_form(self.catalog, name)) != name:
             # Export makes these functional before any table applies.
@@ -104,7 +108,7 @@ class Coverage:
         expands = name in self.entries or (self.catalog.overloads[name].composite and self._is_opened_by_export(name))
         return expands and name not in self._graphs
 
-    def _closure(self, start: Iterable[str], *, any_graph: bool = False) -> set[str]:
+    def _closure(self, start: Iterable[str], rule: _Rule = next) -> set[str]:
         """Grows from the op set upwards, so an entry that only leads back to itself never counts."""
         done = set(start)
         pending = list(done)
@@ -112,14 +116,13 @@ class Coverage:
         while pending:
             ready = pending.pop()
             for name in (ready, *self._users.get(ready, ())):
-                if name not in done and self._is_covered(name, done, any_graph):
+                if name not in done and self._is_covered(name, done, rule):
                     done.add(name)
                     pending.append(name)
         return done
 
-    def _is_covered(self, name: str, done: set[str], any_graph: bool) -> bool:
-        covered = [all(each in done for each in graph) for graph in self._graphs[name]]
-        return any(covered) if any_graph else all(covered)
+    def _is_covered(self, name: str, done: set[str], rule: _Rule = next) -> bool:
+        return rule(done.issuperset(graph) for graph in self._graphs[name])
 
     @cached_property
     def _users(self) -> dict[str, list[str]]:
@@ -132,26 +135,32 @@ class Coverage:
     def _products(self, name: str) -> list[str]:
         return sorted({each for graph in self._graphs.get(name, ()) for each in graph})
 
-    def _descendants(self, name: str, stop: Iterable[str]) -> list[str]:
+    def _descendants(self, name: str, stop: Container[str], *, main_only: bool = True) -> list[str]:
         seen, pending = {name: None}, [name]
         while pending:
-            for each in self._products(pending.pop(0)):
+            parent = pending.pop(0)
+            for each in self._graphs.get(parent, [()])[0] if main_only else self._products(parent):
                 if each not in seen and each not in stop:
                     seen[each] = None
                     pending.append(each)
         return list(seen)
 
+    def _dead_ends(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(each for each in names if each not in self._graphs or each in self._products(each)))
+
     def standing(self, name: str) -> Standing:
         if name in self.native:
             return Standing("native")
         if name in self._reachable:
-            return Standing("reachable", through=tuple(self._descendants(name, self.native)))
+            through = tuple(self._descendants(name, self.native))
+            if name in self._wholly:
+                return Standing("reachable", through)
+            others = self._descendants(name, self._wholly, main_only=False)
+            return Standing("reachable", through, self._dead_ends(others) or (name,), for_some_inputs=True)
         if name in self._hopeful:
-            untried = (each for each in self._descendants(name, self._reachable) if each not in self._graphs)
-            return Standing("unknown", blockers=tuple(sorted(untried)))
-        below = self._descendants(name, self._hopeful)
-        ends = [each for each in below if each not in self._graphs or each in self._products(each)]
-        return Standing("missing", blockers=tuple(sorted(ends or [name])), for_some_inputs=name in self._partly)
+            return Standing("unknown", blockers=self._dead_ends(self._descendants(name, self._reachable)))
+        blockers = self._dead_ends(self._descendants(name, self._hopeful)) or (name,)
+        return Standing("missing", blockers=blockers, for_some_inputs=name in self._partly)
 
     @cached_property
     def standings(self) -> dict[str, Standing]:
@@ -173,7 +182,7 @@ class Coverage:
             done, pending = {*self._reachable, name}, [name]
             while pending:
                 for user in self._users.get(pending.pop(), ()):
-                    if user not in done and self._is_covered(user, done, False):
+                    if user not in done and self._is_covered(user, done):
                         done.add(user)
                         pending.append(user)
             gained = {functional_form(self.catalog, each) for each in done - self._reachable if each in self.standings}

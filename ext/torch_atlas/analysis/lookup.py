@@ -112,7 +112,8 @@ def _score(entry: _Keys, text: str, letters: str, last: str, stem: str, worst: i
         if text in (entry.name, entry.short):
             return EXACT if text == entry.name else SHORT
         return ANY_CASE if text.lower() in (entry.name.lower(), entry.short.lower()) else LETTERS
-    if last and entry.short_letters == stem:
+    # torch.linalg.vector_norm is aten.linalg_vector_norm.
+    if last and entry.short_letters in (stem, letters.removeprefix("torch")):
         return LAST_PART if entry.short.endswith("_") == last.endswith("_") else PREFIX
     if worst < PREFIX or not stem:
         return INSIDE + 1

@@ -10,9 +10,10 @@ from pathlib import Path
 import msgspec
 
 from torch_atlas.analysis.release_facts import release_of
+from torch_atlas.model import releases
 from torch_atlas.model.errors import AtlasError
 from torch_atlas.model.files import write_atomically
-from torch_atlas.model.releases import FOLDER, Release, encode_release, release_order, stored_releases
+from torch_atlas.model.releases import Release, encode_release, release_order, stored_releases
 from torch_atlas.model.request import Project
 from torch_atlas.runner.cache import Cache
 from torch_atlas.runner.live import LiveFacts
@@ -61,7 +62,7 @@ def _install(environment: Path, version: str, installer: str, index: str | None)
 
 
 def _extract(python: str, folder: Path) -> Release:
-    settings = {"PYTHONPATH": str(FOLDER.parent.parent), "TORCH_ATLAS_CACHE": str(folder / "cache")}
+    settings = {"PYTHONPATH": str(releases.FOLDER.parent.parent), "TORCH_ATLAS_CACHE": str(folder / "cache")}
     subprocess.run([python, "-c", _EXTRACT, folder / "release.json"], env=os.environ | settings, check=True)
     return msgspec.json.decode((folder / "release.json").read_bytes(), type=Release)
 
@@ -73,8 +74,8 @@ def write_installed(path: str) -> None:
 
 def store(release: Release) -> None:
     """Each file holds the difference from the release before it, so the next one is written again too."""
-    releases = {each.name: each for each in stored_releases()} | {release.name: release}
+    by_name = {each.name: each for each in stored_releases()} | {release.name: release}
     previous = None
-    for name in sorted(releases, key=release_order):
-        write_atomically(FOLDER / f"{name}.jsonl", encode_release(releases[name], previous))
-        previous = releases[name]
+    for name in sorted(by_name, key=release_order):
+        write_atomically(releases.FOLDER / f"{name}.jsonl", encode_release(by_name[name], previous))
+        previous = by_name[name]

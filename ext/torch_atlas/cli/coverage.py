@@ -17,6 +17,7 @@ from torch_atlas.views import coverage as view
 class _Earlier(msgspec.Struct):
     native: list[str]
     reachable: list[str]
+    depends_on_input: list[str] = []
 
 
 def run(options: argparse.Namespace) -> int:
@@ -63,4 +64,7 @@ def _losses(earlier: _Earlier, coverage: Coverage) -> list[str]:
         for name in names:
             if name in coverage.catalog.overloads and (now := coverage.standing(name).status) not in allowed:
                 losses.append(f"{name} was {before} and is now {now}")
+    for name in sorted({*earlier.reachable} - {*earlier.depends_on_input} & coverage.standings.keys()):
+        if (standing := coverage.standings[name]).status == "reachable" and standing.for_some_inputs:
+            losses.append(f"{name} was reachable and is now so for some inputs only")
     return losses

@@ -56,6 +56,11 @@ class Probes(Record, frozen=True):
     #: Parts of scripts. Many scripts share each, so it is stored once.
     snippets: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        seen = (cell for each in self.patterns.values() for cell in (*each.cells, each.usual) if cell)
+        if any(not 0 <= index < len(self.snippets) for cell in seen for index in cell.script):
+            raise ValueError("a script points to a snippet that is not there")
+
     def cell(self, pattern: str, index: int) -> Observation:
         cells = self.patterns.get(pattern, PatternProbes()).cells
         return cells[index] if index < len(cells) else Observation("not-run", "It is not among the stored probes.")

@@ -80,13 +80,20 @@ def _flat(release: Release) -> dict[str, object]:
     return {**release.overloads, **cells}
 
 
-@functools.cache
 def stored_release(name: str) -> Release:
     if name not in stored_names():
         raise unknown_name("stored release", name, stored_names())
-    first, *lines = (FOLDER / f"{name}.jsonl").read_bytes().splitlines()
+    return _decode(
+        tuple((FOLDER / f"{each}.jsonl").read_bytes() for each in stored_names()[: stored_names().index(name) + 1])
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def _decode(files: tuple[bytes, ...]) -> Release:
+    """The last file holds the release, as its difference from those before it."""
+    first, *lines = files[-1].splitlines()
     header = json.loads(first)
-    base = stored_release(header["base"]) if header["base"] else Release("")
+    base = _decode(files[:-1]) if header["base"] else Release("")
     overloads = dict(base.overloads)
     backends = {backend: dict(patterns) for backend, patterns in base.backends.items()}
     for key, value in _pairs(lines):

@@ -46,5 +46,9 @@ class Table(Record, frozen=True):
     #: Why this torch has no such table.
     absent: str = ""
 
+    def __post_init__(self) -> None:
+        if any(entry.source is not None and not 0 <= entry.source < len(self.sources) for entry in self.entries):
+            raise ValueError("an entry points to a source that is not there")
+
     def source_of(self, entry: Entry) -> Source | None:
         return None if entry.source is None else self.sources[entry.source]

@@ -70,7 +70,8 @@ def overload_fields(catalog: Catalog, overload: str) -> Iterator[tuple[str, Piec
 
 
 def status_mark(standing: Standing) -> Mark:
-    return Mark(standing.status, "unknown" if standing.status == "unknown" else "")
+    partly = standing.status == "reachable" and standing.for_some_inputs
+    return Mark(standing.status, f"{standing.status} for some inputs" if partly else standing.status)
 
 
 def _some(names: tuple[str, ...] | list[str]) -> Text:
@@ -82,9 +83,9 @@ def explanation(name: str, standing: Standing) -> Text:
     others = [each for each in standing.blockers if each != name]
     match standing.status:
         case "reachable":
-            return text(
-                "by decomposing it", text(", then ", _some(standing.through[1:])) if standing.through[1:] else None
-            )
+            steps = text(", then ", _some(standing.through[1:])) if standing.through[1:] else None
+            caveat = text("; other inputs need ", _some(standing.blockers)) if standing.for_some_inputs else None
+            return text("by decomposing it", steps, caveat)
         case "missing":
             partly = "reachable for some inputs only; " if standing.for_some_inputs else None
             return text(
@@ -102,7 +103,7 @@ def explanation(name: str, standing: Standing) -> Text:
 
 def summary_blocks(coverage: Coverage) -> Iterator[Block]:
     yield paragraph(
-        f"The op set implements {counted(len(coverage.native), 'overload')}. Another is reachable if, on all our "
+        f"The op set implements {counted(len(coverage.native), 'overload')}. Another is reachable if, on its main "
         "examples, the ",
         Ref("table", coverage.table),
         " table turns it into those.",
@@ -147,7 +148,11 @@ def blocks(coverage: Coverage) -> tuple[Block, ...]:
             status_mark(each),
             explanation(name, each),
             key=name,
-            facets={"Status": (each.status,), "Core": yes_no(catalog.is_core(name))},
+            facets={
+                "Status": (each.status,),
+                "Depends on input": yes_no(each.for_some_inputs),
+                "Core": yes_no(catalog.is_core(name)),
+            },
         )
         for name, each in coverage.standings.items()
     )

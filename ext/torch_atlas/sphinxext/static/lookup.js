@@ -42,7 +42,10 @@
       if (text === entry.short) return SHORT;
       return [entry.name, entry.short].some((each) => each.toLowerCase() === text.toLowerCase()) ? ANY_CASE : LETTERS;
     }
-    if (last && entry.shortLetters === stem) return entry.short.endsWith("_") === last.endsWith("_") ? LAST_PART : PREFIX;
+    // torch.linalg.vector_norm is aten.linalg_vector_norm.
+    if (last && (entry.shortLetters === stem || `torch${entry.shortLetters}` === letters)) {
+      return entry.short.endsWith("_") === last.endsWith("_") ? LAST_PART : PREFIX;
+    }
     if (worst < PREFIX || !stem) return INSIDE + 1;
     if (entry.shortLetters.startsWith(stem) || entry.letters.startsWith(letters)) return PREFIX;
     if (isTypo(stem, entry.shortLetters) || isTypo(letters, entry.letters, 1)) return TYPO;

@@ -1,0 +1,88 @@
+import os
+import shutil
+from importlib.metadata import version
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+from support.commands import ROOT, sphinx
+from support.sites import Project, Site
+from support.small import small_snapshot
+from torch_atlas.model import request
+from torch_atlas.model.snapshot import SNAPSHOT
+from torch_atlas.runner.cache import Cache
+from torch_atlas.runner.live import LiveFacts
+from torch_atlas.runner.parts import Parts
+
+os.environ["TORCH_ATLAS_CACHE"] = str(ROOT / ".cache" / "tests")
+os.environ["OFFLINE"] = "1"
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"full_site", "full_facts"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.full)
+        if item.get_closest_marker("full"):
+            # One worker takes them all, so that the other does not sit waiting for the full site.
+            item.add_marker(pytest.mark.xdist_group("full"))
+        if item.get_closest_marker("pinned") and not version("torch").startswith("2.13."):
+            item.add_marker(pytest.mark.skip("it states facts of torch 2.13"))
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session")
+def facts():
+    return LiveFacts(request.Project(), Parts(Cache()))
+
+
+@pytest.fixture(scope="session")
+def full_site(shared_folder):
+    """Our own site, built as `make html` builds it."""
+    source = shutil.copytree(
+        ROOT / "docs", shared_folder / "docs", ignore=shutil.ignore_patterns("_build", "reference")
+    )
+    output = shared_folder / "served" / "en" / "latest"
+    sphinx(source, output, "-W", env={"SITE_URL": "https://example.org/en/latest/"})
+    return Site(output, source)
+
+
+@pytest.fixture(scope="session")
+def full_facts(full_site):
+    return LiveFacts(request.Project(), Parts(Cache()))
+
+
+@pytest.fixture(scope="session")
+def small_file(shared_folder):
+    path = shared_folder / "small.json"
+    with FileLock(shared_folder / "small.lock"):
+        if not path.exists():
+            SNAPSHOT.write(path, small_snapshot(LiveFacts(request.Project(), Parts(Cache()))))
+    return path
+
+
+@pytest.fixture(scope="session")
+def small(small_file):
+    return SNAPSHOT.read(small_file)
+
+
+@pytest.fixture
+def project(tmp_path, small):
+    """A Sphinx project that builds the reference from the cut-down snapshot."""
+    return Project(tmp_path, small)
+
+
+@pytest.fixture
+def host(tmp_path):
+    """A Sphinx project that reads the installed torch, and generates no pages."""
+    return Project(tmp_path)

@@ -1,0 +1,90 @@
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.commands import python
+from torch_atlas.analysis.catalog import Catalog
+from torch_atlas.model import limits
+from torch_atlas.model.benchmarks import BENCHMARK_FILE
+from torch_atlas.model.errors import AtlasError
+from torch_atlas.model.snapshot import SNAPSHOT, StoredFacts
+from torch_atlas.views import site
+
+DATA = Path(__file__).parent / "data"
+SAMPLE = (DATA / "snapshot-1.json").read_bytes()
+FORMATS = {"snapshot": SNAPSHOT, "benchmarks": BENCHMARK_FILE}
+
+
+def leaves(value, path=()):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {place: leaf for key, item in items for place, leaf in leaves(item, (*path, key)).items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "version"), [(name, n + 1) for name, each in FORMATS.items() for n in range(each.version)]
+)
+def test_a_file_of_every_version_opens_whole_and_fits_the_schema(name, version, tmp_path):
+    path, stored = DATA / f"{name}-{version}.json", FORMATS[name]
+    kept = leaves(json.loads(stored.encode(stored.read(path))))
+    assert leaves(json.loads(path.read_bytes())).items() <= kept.items()
+    (tmp_path / "schema.json").write_text(json.dumps(stored.json_schema()))
+    python("-m", "check_jsonschema", "--schemafile", tmp_path / "schema.json", path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_the_same(encoding):
+    saved = SAMPLE.decode().replace("\n", "\r\n").encode(encoding)
+    assert SNAPSHOT.decode(saved, "f") == SNAPSHOT.decode(SAMPLE, "f")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (SAMPLE.replace(b'"version": 1,', b'"version": 99,', 1), "format version 99.*Upgrade"),
+        (SAMPLE[:500], "cut short"),
+        (b'{"a": 1}', "not a torch-atlas snapshot"),
+        (b"\x89PNG\xff\xfe", "not a torch-atlas snapshot"),
+        (b"", "not a torch-atlas snapshot"),
+        ((DATA / "benchmarks-1.json").read_bytes(), "not a torch-atlas snapshot"),
+        (SAMPLE.replace(b'"source": 0', b'"source": 7'), "damaged"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_file_gets_its_cause(content, cause):
+    with pytest.raises(AtlasError, match=f"f.json .*{cause}"):
+        SNAPSHOT.decode(content, "f.json")
+
+
+@given(st.sampled_from(sorted(leaves(json.loads(SAMPLE)), key=str)), st.sampled_from([None, -1, 99, "", "x", [], {}]))
+def test_a_changed_value_gives_pages_or_a_message(path, value):
+    parent = content = json.loads(SAMPLE)
+    for key in path[:-1]:
+        parent = parent[key]
+    parent[path[-1]] = value
+    with suppress(AtlasError):
+        catalog = Catalog(StoredFacts(SNAPSHOT.decode(json.dumps(content).encode(), "f")), whole_site=True)
+        catalog.releases = []
+        assert "index" in [page.path for page in site.pages(catalog)]
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "big").open("wb") as file:
+        file.truncate(limits.STORED_FILE_BYTES + 1)
+    with pytest.raises(AtlasError, match="over the limit"):
+        SNAPSHOT.read(tmp_path / "big")
+
+
+def test_only_our_own_file_is_overwritten(tmp_path):
+    snapshot = SNAPSHOT.decode(SAMPLE, "f")
+    (ours := tmp_path / "ours.json").write_bytes(SAMPLE)
+    SNAPSHOT.write(ours, snapshot)
+    (theirs := tmp_path / "notes.json").write_text("mine")
+    with pytest.raises(AtlasError, match="did not write it"):
+        SNAPSHOT.write(theirs, snapshot)
+    assert theirs.read_text() == "mine"

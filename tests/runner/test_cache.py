@@ -1,0 +1,45 @@
+import os
+
+import pytest
+
+from torch_atlas.model import limits
+from torch_atlas.model.machine import file_digest
+from torch_atlas.model.request import Request
+from torch_atlas.runner import cache as cache_module
+from torch_atlas.runner.cache import Cache
+
+REQUEST = Request("table", "mine")
+
+
+def test_an_entry_holds_until_a_file_or_torch_changes(tmp_path, monkeypatch):
+    (module := tmp_path / "mine.py").write_text("a")
+    Cache(tmp_path).store(REQUEST, b"[1]", {str(module): file_digest(module)})
+    assert Cache(tmp_path).load(REQUEST) == b"[1]"
+    with monkeypatch.context() as patch:
+        patch.setattr(cache_module, "torch_fingerprint", lambda: "another torch")
+        assert Cache(tmp_path).load(REQUEST) is None
+    module.write_text("b")
+    assert Cache(tmp_path).load(REQUEST) is None
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:-1], lambda data: b"", lambda data: b"\xff" + data, lambda data: data.replace(b"[1]", b"[2]")],
+)
+def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
+    Cache(tmp_path).store(REQUEST, b"[1]", {})
+    [entry] = tmp_path.iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert Cache(tmp_path).load(REQUEST) is None
+
+
+def test_the_cache_stays_bounded_and_spares_other_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CACHE_BYTES", 2500)
+    (tmp_path / "notes.txt").write_text("x" * 9000)
+    cache = Cache(tmp_path)
+    for number in range(5):
+        cache.store(Request("table", str(number)), b"0" * 1000, {})
+        for path in tmp_path.iterdir():
+            os.utime(path, (0, path.stat().st_mtime - 10))
+    assert [cache.load(Request("table", str(number))) is not None for number in range(5)] == [False] * 3 + [True] * 2
+    assert (tmp_path / "notes.txt").exists()

@@ -1,0 +1,69 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support.commands import python
+from torch_atlas.model import limits
+from torch_atlas.model.errors import AtlasError
+from torch_atlas.model.request import Project, Request
+from torch_atlas.runner.child import run
+
+pytestmark = pytest.mark.slow
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def is_alive(pid):
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return False
+    # In a container nothing may be there to collect an orphan that has ended.
+    status = Path(f"/proc/{pid}/status")
+    return not (status.exists() and "zombie" in status.read_text())
+
+
+def importing(folder, code):
+    (folder / "mine.py").write_text(code)
+    return Request("registries", project=Project(imports=("mine",), path=(str(folder),)))
+
+
+def test_no_process_outlives_a_parent_that_is_killed(tmp_path):
+    code = "import os, pathlib, time\nos.fork()\npathlib.Path(f'{os.getpid()}.pid').touch()\ntime.sleep(300)"
+    (tmp_path / "mine.py").write_text(code)
+    parent = subprocess.Popen([sys.executable, "-m", "torch_atlas", "backend-config", "mine:config"], cwd=tmp_path)
+    wait_for(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+    pids = [path.stem for path in tmp_path.glob("*.pid")]
+    assert all(map(is_alive, pids))
+    parent.kill()
+    parent.wait()
+    wait_for(lambda: not any(map(is_alive, pids)))
+
+
+def test_a_slow_import_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "USER_CODE_SECONDS", 1)
+    with pytest.raises(AtlasError, match="importing mine took more than the limit of 1 seconds"):
+        run(importing(tmp_path, "import time; time.sleep(300)"), dict)
+
+
+def test_a_crash_names_the_part_and_the_cause(tmp_path):
+    with pytest.raises(AtlasError, match="importing mine ended the Python process with signal 11"):
+        run(importing(tmp_path, "print('noise'); import ctypes; ctypes.string_at(0)"), dict)
+
+
+def test_two_commands_may_share_a_cold_cache(tmp_path):
+    command = [sys.executable, "-m", "torch_atlas", "backend-config", "x86"]
+    env = {"TORCH_ATLAS_CACHE": str(tmp_path)}
+    both = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | env) for _ in range(2)]
+    outputs = {each.communicate()[0] for each in both}
+    assert outputs == {python(*command[1:], env=env).stdout}
+    assert "torch.nn.Linear" in outputs.pop()

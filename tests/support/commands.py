@@ -1,0 +1,44 @@
+"""Runs Sphinx and our command as users do, in a process of their own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent.parent
+
+
+def python(*arguments, status=0, env=None, **options):
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=1500, **options
+    )
+    assert status is None or done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+def sphinx(source, output, *arguments, **options):
+    return python("-m", "sphinx", "--no-color", source, output, *arguments, **options)
+
+
+def atlas(*arguments, **options):
+    return python("-m", "torch_atlas", *arguments, **options)
+
+
+def atlas_json(*arguments, **options):
+    return json.loads(atlas(*arguments, "--json", **options).stdout)
+
+
+def refusal(*arguments, **options):
+    """The message of a command that must end with bad input."""
+    done = atlas(*arguments, status=2, **options)
+    assert "Traceback" not in done.stderr
+    assert done.stdout == ""
+    return done.stderr
+
+
+def missing_tool(reason):
+    (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(f"{reason}; `make test` installs it")

@@ -1,0 +1,28 @@
+"""A tiny made-up torch, for results that can be worked out by hand."""
+
+from torch_atlas.analysis.catalog import Catalog
+from torch_atlas.model.build import Build
+from torch_atlas.model.operators import Operators, Overload
+from torch_atlas.model.snapshot import Snapshot, StoredFacts
+from torch_atlas.model.tables import Entry, Table
+from torch_atlas.model.traces import EntryTrace, OverloadTraces, TracedGraph, Traces
+
+
+def full(name):
+    return f"aten.{name}" if "." in name else f"aten.{name}.default"
+
+
+def catalog_of(graphs, *extra):
+    """``graphs`` gives, for each entry of the export table, the operators of each graph. No graph means not run."""
+    names = {*graphs, *(name for found in graphs.values() for graph in found for name in graph.split())}
+    overloads = {full(name): Overload(full(name), "") for name in names} | {each.name: each for each in extra}
+    table = Table("export", entries=tuple(Entry(full(name), "python") for name in graphs))
+    traces = {full(name): OverloadTraces(entries={"export": _trace(found)}) for name, found in graphs.items()}
+    build = Build("9.9.0", "", "", "", "")
+    snapshot = Snapshot(build, Operators(tuple(overloads.values())), {"export": table}, traces=Traces(traces))
+    return Catalog(StoredFacts(snapshot))
+
+
+def _trace(graphs):
+    found = tuple(TracedGraph(tuple(sorted(map(full, graph.split()))), "") for graph in graphs)
+    return EntryTrace("traced" if graphs else "not-run", found)

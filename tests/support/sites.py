@@ -1,0 +1,109 @@
+"""Throw-away Sphinx projects, and ways to read what they built."""
+
+import os
+import zlib
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import lxml.html
+
+from support.commands import sphinx
+from torch_atlas.model.snapshot import SNAPSHOT
+
+# The history of all releases would add 200 pages to each build.
+WITHOUT_RELEASES = "import torch_atlas.model.releases as stored; stored.FOLDER = stored.FOLDER / 'none'"
+
+
+def text_of(element):
+    for line_break in element.iter("br"):
+        line_break.text = " "
+    return " ".join(element.text_content().split())
+
+
+class Site:
+    def __init__(self, folder, source=None):
+        self.folder, self.source = Path(folder), source
+
+    def page(self, path):
+        return lxml.html.fromstring((self.folder / f"{path}.html").read_text(encoding="utf-8"))
+
+    def text(self, path, anchor=None):
+        page = self.page(path)
+        return text_of(page.get_element_by_id(anchor) if anchor else page.xpath("//*[@role='main']")[0])
+
+    def rows(self, path, table=0):
+        """The cells of each row of one of our tables, as text."""
+        found = self.page(path).xpath("//div[@class='atlas-table']//tbody")[table]
+        return [[text_of(cell) for cell in row] for row in found]
+
+    def inventory(self):
+        """The URL of each of our objects, by type and name."""
+        lines = zlib.decompress((self.folder / "objects.inv").read_bytes().split(b"\n", 4)[4]).decode().splitlines()
+        entries = [line.split(" ")[:4] for line in lines if " atlas:" in line]
+        return {(kind.removeprefix("atlas:"), name): url.replace("$", name) for name, kind, _, url in entries}
+
+    def contents(self):
+        files = (path for path in self.folder.rglob("*") if path.is_file())
+        return {str(path.relative_to(self.folder)): path.read_bytes() for path in files if path.suffix != ".bak"}
+
+    def times(self):
+        return {str(path.relative_to(self.folder)): path.stat().st_mtime_ns for path in self.folder.rglob("*.*html")}
+
+    def broken_links(self):
+        """Also reports an id that a page has twice."""
+        ids, links, broken = {}, set(), []
+        for path in self.folder.rglob("*.*html"):
+            page = lxml.html.fromstring(path.read_bytes())
+            found = page.xpath("//@id")
+            ids[str(path)] = set(found)
+            ours = [each for each in found if "." in each or each.startswith(("backend-", "pattern-", "engine-"))]
+            broken += [f"{path.name} repeats {each}" for each in set(ours) if ours.count(each) > 1]
+            for url in set(page.xpath("//@href | //@src")):
+                if not (parts := urlsplit(url)).scheme:
+                    target = os.path.normpath(path.parent / unquote(parts.path)) if parts.path else str(path)
+                    links.add((target, unquote(parts.fragment)))
+        for target, anchor in links:
+            file = str(Path(target) / "index.html") if target not in ids and Path(target).is_dir() else target
+            if not (file in ids or Path(file).exists()) or (anchor and anchor not in ids.get(file, ())):
+                broken.append(f"{target}#{anchor}")
+        return sorted(broken)
+
+
+class Project:
+    def __init__(self, folder, snapshot=None):
+        self.folder, self.source = folder, folder / "source"
+        self.settings = {"extensions": ["torch_atlas", "myst_parser"], "version": "1", "copyright": "nobody"}
+        self.preamble = "import sys; sys.path.insert(0, '.')"
+        self.write("index.rst", "Host\n====\n")
+        if snapshot:
+            self.use(snapshot)
+            self.preamble = WITHOUT_RELEASES
+            self.settings |= {"atlas_pages": "reference", "atlas_snapshot": "snapshot.json"}
+            self.write("index.rst", "Host\n====\n\n.. toctree::\n\n   reference/index\n")
+
+    def write(self, name, text):
+        (self.source / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.source / name).write_text(text, encoding="utf-8")
+
+    def page(self, name, body):
+        self.write(f"{name}.rst", f":orphan:\n\nPage\n====\n\n{body}\n")
+
+    def use(self, snapshot):
+        SNAPSHOT.write(self.source / "snapshot.json", snapshot)
+
+    def configure(self):
+        text = "\n".join([self.preamble, *(f"{name} = {value!r}" for name, value in self.settings.items())])
+        if not (self.source / "conf.py").exists() or (self.source / "conf.py").read_text() != text:
+            self.write("conf.py", text)
+
+    def run(self, *arguments, out="html", **options):
+        self.configure()
+        return sphinx(self.source, self.folder / out, "-d", self.folder / f"{out}-doctrees", *arguments, **options)
+
+    def build(self, *arguments, out="html", **options):
+        self.log = self.run("-W", "--keep-going", *arguments, out=out, **options).stdout
+        return Site(self.folder / out)
+
+
+def rewritten(before, after):
+    return {name for name, time in after.items() if before.get(name) != time}
