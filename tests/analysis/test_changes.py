@@ -9,20 +9,20 @@ from torch_atlas.analysis.upgrades import Upgrade
 from torch_atlas.cli import add_release
 from torch_atlas.model import releases
 from torch_atlas.model.op_sets import OpSet, OpSetEntry
-from torch_atlas.model.releases import EntryFacts, OverloadFacts, Release, stored_names, stored_release
+from torch_atlas.model.releases import OverloadFacts, Release, stored_names, stored_release
 
 FACTS = st.builds(
     OverloadFacts,
     st.sampled_from(["a", "b"]),
     st.sampled_from([(), ("core",), ("core", "pointwise")]),
-    st.dictionaries(st.sampled_from(["export", "decomp"]), st.builds(EntryFacts, st.sampled_from(["", "1", "2"]))),
+    st.dictionaries(st.sampled_from(["export", "decomp"]), st.sampled_from(["", "1", "2"])),
     st.dictionaries(st.sampled_from(["x", "y"]), st.sampled_from(["", "p", "p q"])),
 )
 BACKENDS = st.dictionaries(
     st.just("x86"), st.dictionaries(st.sampled_from("AB"), st.sampled_from([(), ("i8",)]), min_size=1)
 )
 RELEASES = st.builds(Release, st.just("1.0.0"), st.just(""), st.dictionaries(st.sampled_from("fgh"), FACTS), BACKENDS)
-BASE = OverloadFacts("s", (), {"export": EntryFacts("1", "torch/a.py:1-2")}, {"x": "p"})
+BASE = OverloadFacts("s", (), {"export": "1"}, {"x": "p"})
 
 
 def release(**overloads):
@@ -36,8 +36,7 @@ def release(**overloads):
         (replace(BASE, schema="t"), [("schema", "s", "t")]),
         (replace(BASE, tags=("core",)), [("core", False, True)]),
         (replace(BASE, tables={}), [("table:export", "1", None)]),
-        (replace(BASE, tables={"export": EntryFacts("2")}), [("table:export", "1", "2")]),
-        (replace(BASE, tables={"export": EntryFacts("1", "torch/b.py:8-9")}), []),
+        (replace(BASE, tables={"export": "2"}), [("table:export", "1", "2")]),
         (replace(BASE, exports={"x": "q"}), [("export", ("p",), ("q",))]),
         (replace(BASE, exports={"other inputs": "q"}), []),
     ],

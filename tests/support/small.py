@@ -34,7 +34,7 @@ def _table(table, names):
 
 def _backend(backend):
     def kept(items):
-        return tuple(each for each in items if each.pattern.name in PATTERNS)
+        return items and tuple(each for each in items if each.pattern.name in PATTERNS)
 
     return replace(
         backend,

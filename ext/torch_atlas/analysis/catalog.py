@@ -55,6 +55,10 @@ class Catalog:
         """An overload's entry in each table that has one."""
         return self._entries.get(overload, {})
 
+    def is_outside_core(self, overload: str) -> bool:
+        """False for an overload that we know nothing of."""
+        return overload in self.overloads and not self.overloads[overload].core
+
     def is_core(self, overload: str) -> bool:
         return overload in self.overloads and self.overloads[overload].core
 

@@ -61,7 +61,7 @@ def overload_changes(name: str, old: OverloadFacts | None, new: OverloadFacts | 
 
 
 def _entry(facts: OverloadFacts, table: str) -> str | None:
-    return (facts.tables[table].digest or "no-python-source") if table in facts.tables else None
+    return (facts.tables[table] or "no-python-source") if table in facts.tables else None
 
 
 def left_by_export(release: Release) -> set[str]:

@@ -12,9 +12,8 @@ from torch_atlas.model.machine import digest
 from torch_atlas.model.names import namespace_of
 from torch_atlas.model.operators import Overload
 from torch_atlas.model.quantization import DTypeConfig
-from torch_atlas.model.releases import EntryFacts, OverloadFacts, Release, stored_release
+from torch_atlas.model.releases import OverloadFacts, Release, stored_release
 from torch_atlas.model.snapshot import SNAPSHOT, StoredFacts
-from torch_atlas.model.tables import Entry, Source
 from torch_atlas.model.traces import Traces
 
 #: Other namespaces come and go with the libraries that a build includes.
@@ -22,10 +21,15 @@ _IN_EVERY_BUILD = ("aten", "prims", "quantized", "quantized_decomposed")
 
 
 def release_of(facts: Facts, traces: Traces) -> Release:
-    entries: dict[str, dict[str, EntryFacts]] = {}
+    tracked = {each.name for each in facts.operators.overloads if is_tracked(each)}
+    entries: dict[str, dict[str, str]] = {}
+    places = set()
     for table in map(facts.table, facts.table_names):
-        for entry in table.entries:
-            entries.setdefault(entry.overload, {})[table.name] = _entry_facts(entry, table.source_of(entry))
+        for entry in (entry for entry in table.entries if entry.overload in tracked):
+            source = table.source_of(entry)
+            entries.setdefault(entry.overload, {})[table.name] = code = code_digest(source.code) if source else ""
+            if source and (where := source.location):
+                places.add((code, f"{where.path}:{where.first_line}-{where.last_line}"))
     overloads = {
         each.name: OverloadFacts(
             each.schema,
@@ -34,14 +38,14 @@ def release_of(facts: Facts, traces: Traces) -> Release:
             {result.inputs: " ".join(result.operators) for result in traces.exports(each.name) if not result.error},
         )
         for each in facts.operators.overloads
-        if is_tracked(each)
+        if each.name in tracked
     }
     backends = {
         backend.name: {each.name: tuple(sorted(map(dtype_line, each.dtype_configs))) for each in backend.patterns}
         for backend in map(facts.backend, facts.backend_names)
         if backend.patterns
     }
-    return Release(facts.build.version.partition("+")[0], facts.build.commit, overloads, backends)
+    return Release(facts.build.version.partition("+")[0], facts.build.commit, overloads, backends, dict(sorted(places)))
 
 
 def release_named(side: str, installed: Callable[[], Release], folder: Path) -> Release:
@@ -56,13 +60,6 @@ def release_named(side: str, installed: Callable[[], Release], folder: Path) -> 
 
 def is_tracked(overload: Overload) -> bool:
     return overload.from_project or namespace_of(overload.name) in _IN_EVERY_BUILD
-
-
-def _entry_facts(entry: Entry, source: Source | None) -> EntryFacts:
-    if source is None:
-        return EntryFacts()
-    where = source.location
-    return EntryFacts(code_digest(source.code), f"{where.path}:{where.first_line}-{where.last_line}" if where else "")
 
 
 @functools.cache

@@ -19,6 +19,8 @@ _GENERATOR_KEYS = ("func", "kernels", "dispatch", "backend", "cpp_namespace", "f
 _QUALIFIED = re.compile(r"\w::\w|\b(aten|prims)\.\w", re.IGNORECASE)
 _BARE = re.compile(r"[a-z_]\w*(\.\w+)*")
 _COMMENT = re.compile(r"(^|\s)(#|//).*")
+#: The commas of a schema separate nothing.
+_SIGNATURE = re.compile(r"(?<=\w)\(.{0,2000}\) *->.*")
 _NO = {"no", "n", "false", "0", "unsupported", "not supported", "✗", "❌"}
 _SUPPORT_HEADINGS = {"supported", "support", "implemented", "status"}
 
@@ -133,10 +135,8 @@ def _tabular(text: str, origin: str, *, spreadsheet: bool) -> Iterator[OpSetEntr
         for number, raw in enumerate(text.split("\n"), 1)
         if (line := _COMMENT.sub("", raw).rstrip()).strip(" ,;\t|") and not re.fullmatch("sep=.", line)
     ]
-    # The commas of a schema separate nothing.
-    lines = [
-        (number, re.sub(r"(?<=\w)\(.*\) *->[^\"]*" if not spreadsheet else "$^", "", line)) for number, line in lines
-    ]
+    if not spreadsheet:
+        lines = [(number, _SIGNATURE.sub("()", line)) for number, line in lines]
     separator = max("\t;,|", key=lambda candidate: sum(candidate in line for _, line in lines))
     try:
         rows = [(number, _cells(line, separator)) for number, line in lines]

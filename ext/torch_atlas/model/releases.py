@@ -1,9 +1,10 @@
 """The facts about one torch release that are worth comparing with another, and the text files that keep them."""
 
 import functools
-import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -15,22 +16,11 @@ from torch_atlas.model.record import Record
 FOLDER = Path(__file__).parent.parent / "releases"
 
 
-class EntryFacts(Record, frozen=True, array_like=True):
-    #: Of the function's syntax tree, so comments and formatting do not count. Empty if there is no Python source.
-    digest: str = ""
-    #: ``path:first-last``
-    place: str = ""
-
-    @property
-    def location(self) -> Location | None:
-        path, _, lines = self.place.rpartition(":")
-        return Location(path, *map(int, lines.split("-"))) if path else None
-
-
 class OverloadFacts(Record, frozen=True):
     schema: str = ""
     tags: tuple[str, ...] = ()
-    tables: dict[str, EntryFacts] = {}
+    #: A digest of the code of its entry in each table; empty for an entry with no Python source.
+    tables: dict[str, str] = {}
     #: For each example's inputs, the operators that default export left, joined by spaces.
     exports: dict[str, str] = {}
 
@@ -45,6 +35,12 @@ class Release(Record, frozen=True):
     overloads: dict[str, OverloadFacts] = {}
     #: By backend and pattern, a line of text for each dtype config.
     backends: dict[str, dict[str, tuple[str, ...]]] = {}
+    #: ``path:first-last`` by digest. Lines move in every release, so they are kept apart from the overloads.
+    places: dict[str, str] = {}
+
+    def location(self, overload: str, table: str) -> Location | None:
+        path, _, lines = self.places.get(self.overloads[overload].tables.get(table, ""), "").rpartition(":")
+        return Location(path, *map(int, lines.split("-"))) if path else None
 
     @property
     def build(self) -> Build:
@@ -64,58 +60,51 @@ def stored_names() -> list[str]:
 
 
 def encode_release(release: Release, base: Release | None) -> bytes:
-    """A line for each overload and pattern that is not as in ``base``, sorted. Null stands for one that has gone."""
-    before = _flat(base) if base else {}
-    after = _flat(release)
-    lines = [
-        {"version": release.version, "commit": release.commit, "base": base.name if base else ""},
-        *([key, after.get(key)] for key in sorted(before.keys() | after.keys()) if before.get(key) != after.get(key)),
-    ]
-    return b"".join(msgspec.json.encode(line) + b"\n" for line in lines)
+    """A sorted line for each fact that is not as in ``base``. Null stands for one that has gone."""
+    before, after = _flat(base) if base else {}, _flat(release)
+    header = {"version": release.version, "commit": release.commit, "base": base.name if base else ""}
+    keys = sorted(key for key in before.keys() | after.keys() if before.get(key) != after.get(key))
+    return b"".join(msgspec.json.encode(line) + b"\n" for line in (header, *([*key, after.get(key)] for key in keys)))
 
 
-def _flat(release: Release) -> dict[str, object]:
-    """A pattern's key is its backend, a space, and its name."""
-    cells = {f"{backend} {name}": each for backend, found in release.backends.items() for name, each in found.items()}
-    return {**release.overloads, **cells}
+def _flat(release: Release) -> dict[tuple[str, str], object]:
+    groups: dict[str, Mapping[str, object]] = {"op": release.overloads, "source": release.places}
+    groups |= {f"backend:{name}": patterns for name, patterns in release.backends.items()}
+    return {(group, name): value for group, values in groups.items() for name, value in values.items()}
 
 
 def stored_release(name: str) -> Release:
     if name not in stored_names():
         raise unknown_name("stored release", name, stored_names())
-    return _decode(
-        tuple((FOLDER / f"{each}.jsonl").read_bytes() for each in stored_names()[: stored_names().index(name) + 1])
-    )
+    return stored_releases()[stored_names().index(name)]
 
 
-@functools.lru_cache(maxsize=64)
-def _decode(files: tuple[bytes, ...]) -> Release:
-    """The last file holds the release, as its difference from those before it."""
-    first, *lines = files[-1].splitlines()
-    header = json.loads(first)
-    base = _decode(files[:-1]) if header["base"] else Release("")
-    overloads = dict(base.overloads)
-    backends = {backend: dict(patterns) for backend, patterns in base.backends.items()}
-    for key, value in _pairs(lines):
-        backend, _, pattern = key.rpartition(" ")
-        if backend:
-            cells = msgspec.json.decode(value, type=tuple[str, ...] | None)
-            patterns = backends.setdefault(backend, {})
-            patterns.pop(pattern, None) if cells is None else patterns.update({pattern: cells})
-        elif (facts := _OVERLOAD.decode(value)) is None:
-            del overloads[key]
-        else:
-            overloads[key] = facts
-    return Release(header["version"], header["commit"], overloads, {k: v for k, v in backends.items() if v})
+@functools.lru_cache(maxsize=1)
+def _decode(files: tuple[bytes, ...]) -> list[Release]:
+    groups: dict[str, dict[str, Any]] = defaultdict(dict)
+    releases = []
+    for content in files:
+        first, _, rest = content.partition(b"\n")
+        for group, name, raw in _LINES.decode_lines(rest):
+            groups[group][name] = value = _VALUES[group.partition(":")[0]].decode(raw)
+            if value is None:
+                del groups[group][name]
+        header = msgspec.json.decode(first)
+        backends = {key.partition(":")[2]: dict(found) for key, found in groups.items() if ":" in key and found}
+        releases.append(
+            Release(header["version"], header["commit"], dict(groups["op"]), backends, dict(groups["source"]))
+        )
+    return releases
 
 
-_OVERLOAD = msgspec.json.Decoder(OverloadFacts | None)
-
-
-def _pairs(lines: list[bytes]) -> Iterator[tuple[str, msgspec.Raw]]:
-    return map(msgspec.json.Decoder(tuple[str, msgspec.Raw]).decode, lines)
+_LINES = msgspec.json.Decoder(tuple[str, str, msgspec.Raw])
+_VALUES: dict[str, msgspec.json.Decoder[Any]] = {
+    "op": msgspec.json.Decoder(OverloadFacts | None),
+    "source": msgspec.json.Decoder(str | None),
+    "backend": msgspec.json.Decoder(tuple[str, ...] | None),
+}
 
 
 def stored_releases() -> list[Release]:
     """Oldest first."""
-    return [stored_release(name) for name in stored_names()]
+    return _decode(tuple((FOLDER / f"{name}.jsonl").read_bytes() for name in stored_names()))

@@ -180,8 +180,7 @@ def _left(name: str, operators: tuple[str, ...]) -> Piece:
 
 
 def _source(release: Release, name: str, table: str) -> Url | None:
-    entry = release.overloads[name].tables.get(table)
-    place = entry.location if entry else None
+    place = release.location(name, table)
     if place is None or not place.in_torch:
         return None
     return Url(release.build.source_url(place.path, place.first_line, place.last_line), release.name)

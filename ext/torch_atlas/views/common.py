@@ -23,7 +23,9 @@ def operator_links(catalog: Catalog, names: Iterable[str], most: int = 0, *, sho
     """Links to overloads, with those outside Core ATen marked. Past ``most`` they are only counted."""
     found = list(names)
     shown = found[:most] if most else found
-    links = (text(op_ref(name, short=short), None if catalog.is_core(name) else Mark("outside")) for name in shown)
+    links = (
+        text(op_ref(name, short=short), Mark("outside") if catalog.is_outside_core(name) else None) for name in shown
+    )
     return text(joined(links), f" and {len(found) - len(shown)} more" if len(shown) < len(found) else None)
 
 

@@ -104,7 +104,7 @@ def explanation(name: str, standing: Standing) -> Text:
 def summary_blocks(coverage: Coverage) -> Iterator[Block]:
     yield paragraph(
         f"The op set implements {counted(len(coverage.native), 'overload')}. Another is reachable if, on its main "
-        "examples, the ",
+        "example, the ",
         Ref("table", coverage.table),
         " table turns it into those.",
         style="lead",

@@ -1,0 +1,71 @@
+import functools
+import http.server
+import threading
+
+import pytest
+from playwright.sync_api import Error, sync_playwright
+
+from get_test_tools import system_chromium
+from support.commands import missing_tool
+
+
+class QuietHandler(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        if self.path == "/favicon.ico":
+            self.send_response(204)
+            self.end_headers()
+        else:
+            super().do_GET()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            launched = playwright.chromium.launch(executable_path=system_chromium())
+        except Error:
+            missing_tool("Chromium does not start")
+        yield launched
+        launched.close()
+
+
+@pytest.fixture(scope="session")
+def on_disk(full_site):
+    return f"{full_site.folder.as_uri()}/"
+
+
+@pytest.fixture(scope="session")
+def served(full_site):
+    """Under a sub-path, as on Read the Docs."""
+    handler = functools.partial(QuietHandler, directory=full_site.folder.parent.parent)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/en/latest/"
+        server.shutdown()
+
+
+@pytest.fixture
+def new_page(browser):
+    """A page on which a console error, or a request to another host, fails the test."""
+    faults, pages = [], []
+
+    def make(**options):
+        pages.append(page := browser.new_page(**options))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        local = ("file:", "data:", "http://127.0.0.1")
+        page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+        return page
+
+    yield make
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -1,0 +1,47 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+# One of each kind. A filter keeps the large tables short, as axe checks each cell in view.
+PAGES = [
+    "index.html",
+    "manual/directives.html",
+    "reference/ops/aten.silu.html",
+    "reference/operators/core.html?q=pool",
+    "reference/tables/jit.html",
+    "reference/backends/onednn.html?q=conv2d",
+    "reference/matrix.html?q=linear",
+    "reference/patterns/torch.nn.-linear--torch.nn.-leaky-re-l-u.html",
+    "reference/registries/fixed.html",
+    "reference/engines.html",
+    "reference/benchmarks.html?q=x86",
+    "reference/escapes.html?q=norm",
+    "reference/changes.html",
+    "reference/changes/2.16.html",
+    "reference/guide.html",
+    "reference/legend.html",
+]
+UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("path", PAGES)
+def test_axe_finds_nothing_serious(new_page, served, path, scheme):
+    page = new_page(color_scheme=scheme)
+    page.goto(served + path)
+    page.evaluate(UNFOLD)
+    if path == "index.html":
+        page.get_by_role("combobox").fill("silu")
+        page.get_by_role("option").first.wait_for()
+    found = Axe().run(page).response["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious] == []
+
+
+def test_no_page_is_wider_than_a_phone(new_page, on_disk):
+    page = new_page(viewport={"width": 375, "height": 700})
+    widths = {}
+    for path in PAGES:
+        page.goto(on_disk + path)
+        page.evaluate(UNFOLD)
+        widths[path] = page.evaluate("document.documentElement.scrollWidth")
+    assert widths == dict.fromkeys(PAGES, 375)

@@ -1,0 +1,111 @@
+"""What readers come to ask. Each answer is one lookup, or at most two clicks, from the front page."""
+
+import re
+
+import pytest
+
+from support.lookup_cases import NO_KERNEL
+
+pytestmark = pytest.mark.pinned
+
+# A string is a lookup, and a list is the links to click. Then come patterns for the text that must be in view.
+QUESTIONS = {
+    "is sum core": (
+        "sum",
+        [
+            r"aten.sum.dim_IntList ◆ Core ATen",
+            r"aten.sum.default ◇ not core decomp, export, inductor aten.sum.dim_IntList",
+        ],
+    ),
+    "an operator in no table": (
+        "_upsample_bilinear2d_aa",
+        ["_aa.default ◇ not core no table stays as it is Not core and in no table: a backend has to implement it"],
+    ),
+    "quantized tensors": (
+        ["Quantized kernels"],
+        [r"223 overloads of 160 operators", "lower bound", r"^(?!.*aten\.bmm).*quantized\.matmul"],
+    ),
+    "not on the CPU backend": (
+        NO_KERNEL,
+        [
+            "registered for QuantizedCPU and not for CPU, so it cannot run on a float tensor. The one for CPU is "
+            "quantized.linear_dynamic"
+        ],
+    ),
+    "NoQEngine": (
+        "NoQEngine",
+        [
+            r"NoQEngine \(id 0\) means that no engine is selected",
+            "This build has fbgemm, qnnpack, onednn, x86. The default is x86",
+        ],
+    ),
+    "an eager backend": (
+        ["Without a default kernel"],
+        ["858 overloads", "at most these", "not the set of 193 core overloads"],
+    ),
+    "silu": (
+        "F.silu",
+        [
+            "aten.mul.Tensor, aten.sigmoid.default for other inputs also aten._to_copy",
+            "In inductor: aten.add.Tensor, aten.div.Tensor, aten.exp.default, aten.neg.default",
+            r"self=f16\[20\] aten._to_copy",
+        ],
+    ),
+    "unfold": (
+        "unfold",
+        [
+            "aten.unfold.default ◇ not core decomp(, inductor)? stays as it is Opting in to decomp reaches core: "
+            "aten.as_strided.default"
+        ],
+    ),
+    "not always core": (
+        ["What escapes Core ATen"],
+        [
+            r"aten.var_mean.correction [^:]*aten.std_mean",
+            r"aten.linalg_inv_ex.default aten.inverse.default",
+            "aten.median.default",
+        ],
+    ),
+    "attention": ("scaled_dot_product_attention", [r"In export.*C\+\+ composite", "Keep it whole in export"]),
+    "LeakyReLU": (
+        "nn.LeakyReLU",
+        [
+            r"Part of Pattern Declared by torch.nn.Linear → torch.nn.LeakyReLU onednn \(fused only if its backend config is passed explicitly\)"
+        ],
+    ),
+    "declared dtypes": (
+        ["Declared, but does not run"],
+        ["torch.nn.Linear qnnpack input float16, output float32, weight float16, bias float32, dynamic ✗ raises at"],
+    ),
+    "slower than float32": (
+        ["Linear against float32"],
+        ["depends on the shape and on the engine", "break-even", r"qnnpack static \d+ of \d+ shapes", "1×1×1 float32"],
+    ),
+    "upsample_nearest2d": (
+        "upsample_nearest2d.vec",
+        [r"aten.upsample_nearest2d.vec ◆ Core ATen [a-z, ]+ stays as it is", r"2\.\d+: dropped from export"],
+    ),
+    "linalg_vector_norm": (
+        "linalg_vector_norm",
+        [
+            r"Opting in to decomp reaches core: aten.pow.Tensor_Scalar, aten.sum.dim_IntList",
+            r"In export since 2\.1[456]",
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize(("route", "answers"), QUESTIONS.values(), ids=QUESTIONS)
+def test_question(page, on_disk, route, answers):
+    page.goto(f"{on_disk}index.html")
+    with page.expect_navigation():
+        if isinstance(route, str):
+            page.keyboard.press("/")
+            page.keyboard.insert_text(route)
+            page.keyboard.press("Enter")
+        else:
+            assert len(route) <= 2
+            for link in route:
+                page.get_by_role("main").get_by_role("link", name=link, exact=True).click()
+    in_view = " ".join(page.inner_text("[role=main]").replace("↕", "").split())
+    assert [answer for answer in answers if not re.search(answer, in_view)] == [], in_view[:6000]

@@ -1,0 +1,59 @@
+import re
+import zipfile
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+PAGE = """Host
+====
+
+:atlas:op:`aten.silu` :atlas:backend:`x86`
+
+.. atlas:operator:: aten.__and__
+
+.. atlas:backend-matrix::
+
+.. toctree::
+
+   reference/index
+"""
+
+
+@pytest.fixture
+def project(project):
+    project.write("index.rst", PAGE)
+    return project
+
+
+@pytest.mark.parametrize(
+    ("builder", "file"),
+    [
+        ("html", "reference/matrix.html"),
+        ("dirhtml", "reference/matrix/index.html"),
+        ("singlehtml", "index.html"),
+        ("epub", "reference/matrix.xhtml"),
+    ],
+)
+def test_html_formats_have_the_tables_and_no_broken_anchor(project, builder, file):
+    site = project.build("-b", builder)
+    assert re.search(r"(?s)<table.*torch\.nn\.Linear.*quint8", site.contents()[file].decode())
+    # singlehtml links a general index that it does not write.
+    assert [link for link in site.broken_links() if "genindex" not in link and "search.html" not in link] == []
+    if builder == "epub":
+        assert file in zipfile.ZipFile(next(site.folder.glob("*.epub"))).namelist()
+
+
+@pytest.mark.parametrize(
+    ("builder", "pattern"), [("text", "reference/backends/x86.txt"), ("man", "*.1"), ("latex", "*.tex")]
+)
+def test_other_formats_have_the_tables(project, builder, pattern):
+    [file] = project.build("-b", builder).folder.glob(pattern)
+    content = file.read_text()
+    assert "torch.nn.Linear" in content
+    assert "quint8" in content
+    if builder == "latex":
+        labels = set(re.findall(r"\\label\{\\detokenize\{(.*?)\}\}", content))
+        links = set(re.findall(r"\\hyperref\[\\detokenize\{(.*?)\}\]", content))
+        assert links
+        assert links <= labels

@@ -1,0 +1,37 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from support.commands import ROOT
+from support.sites import Site
+
+BLOCK = re.compile(r"```(?:\{code-block\} \w+\n:caption: (\S+)\n\n|shell\n)(.*?)```", re.DOTALL)
+
+
+def test_the_tutorial_runs_as_written(full_facts, tmp_path):
+    def shell(command):
+        env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        return subprocess.run(command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
+
+    commands = []
+    for name, content in BLOCK.findall((ROOT / "docs/manual/your-backend.md").read_text()):
+        if name:
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(content)
+        else:
+            commands.append(content)
+            done = shell(content)
+            assert done.returncode == 0, done.stderr
+    assert re.search(r"Missing from .*\n-+\naten.relu.default\n  In: 2", done.stdout)
+    rows = Site(tmp_path / "html").page("index").xpath("//div[@data-name]//tbody/tr")
+    status = {row[0].text_content(): row[1].text_content()[2:] for row in rows}
+    names = "aten.silu.default", "aten.tanh.default", "aten.relu.default", "tiny.square.default"
+    assert [status[name] for name in names] == ["reachable", "reachable", "missing", "native"]
+
+    module = tmp_path / "tiny_backend.py"
+    module.write_text(module.read_text().replace("    aten.sigmoid.default,\n", ""))
+    lost = shell(next(command for command in commands if "--check" in command))
+    assert lost.returncode == 1
+    assert "aten.tanh.default was reachable and is now missing" in lost.stdout
