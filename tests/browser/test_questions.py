@@ -70,7 +70,8 @@ QUESTIONS = {
     "LeakyReLU": (
         "nn.LeakyReLU",
         [
-            r"Part of Pattern Declared by torch.nn.Linear → torch.nn.LeakyReLU onednn \(fused only if its backend config is passed explicitly\)"
+            "Part of Pattern Declared by torch.nn.Linear → torch.nn.LeakyReLU onednn "
+            r"\(fused only if its backend config is passed explicitly\)"
         ],
     ),
     "declared dtypes": (

@@ -123,7 +123,8 @@ def test_no_link_or_anchor_is_broken(full_site):
 def test_no_file_holds_an_address_or_a_local_path_or_loads_from_another_host(full_site):
     local = "|".join(re.escape(str(path)) for path in (ROOT, Path(sys.prefix), full_site.source))
     unwanted = re.compile(
-        rf"at 0x[0-9a-f]{{6}}|{local}/|site-packages|<(script|link|img)[^>]*(src|stylesheet\" href)=\"(https?:)?//".encode()
+        rf"at 0x[0-9a-f]{{6}}|{local}/|site-packages|"
+        r"<(script|link|img)[^>]*(src|stylesheet\" href)=\"(https?:)?//".encode()
     )
     assert [
         name for name, content in full_site.contents().items() if ".doctrees" not in name and unwanted.search(content)

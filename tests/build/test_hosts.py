@@ -122,7 +122,7 @@ def test_names_with_no_page_link_by_intersphinx(stored):
     entries = (
         b"aten.unfold.default atlas:op 1 ops/aten.unfold.html#$ -\ntorch.ao.nn.qat.Linear py:class 1 qat.html#$ -\n"
     )
-    header = b"# Sphinx inventory version 2\n# Project: a\n# Version: 1\n# The remainder of this file is compressed using zlib.\n"
+    header = b"# Sphinx inventory version 2\n# Project: a\n# Version: 1\n# The rest is compressed with zlib.\n"
     (stored.source / "published.inv").write_bytes(header + zlib.compress(entries))
     stored.settings["extensions"] += ["sphinx.ext.intersphinx"]
     stored.settings["intersphinx_mapping"] = {"atlas": ("https://example.org/", "published.inv")}
@@ -158,6 +158,7 @@ def test_every_kind_of_object_has_a_role(project):
 
 def test_a_live_table_needs_no_traces_and_ignores_a_mocked_torch(host):
     host.settings["extensions"] += ["sphinx.ext.autodoc"]
+    host.preamble = "import os, sys; sys.path.insert(0, os.getcwd())"
     host.settings["autodoc_mock_imports"] = ["torch"]
     host.write("mine.py", "import torch\ndef f():\n    'Uses torch.'")
     host.page("page", ".. autofunction:: mine.f\n\n.. atlas:backend-config:: qnnpack\n\n.. atlas:benchmarks::")

@@ -21,7 +21,8 @@ from dtypes import ACTIVATION
 
 def config():
     dtypes = DTypeConfig(input_dtype=ACTIVATION, output_dtype=ACTIVATION)
-    return BackendConfig("mine").set_backend_pattern_config(BackendPatternConfig(torch.nn.Hardswish).add_dtype_config(dtypes))
+    pattern = BackendPatternConfig(torch.nn.Hardswish).add_dtype_config(dtypes)
+    return BackendConfig("mine").set_backend_pattern_config(pattern)
 
 def as_dict():
     return config().to_dict()

@@ -45,8 +45,8 @@ class Links:
         anchor = anchor or ("" if target.is_page else target.anchor)
         if target.docname == docname:
             return f"#{anchor or target.anchor}"
-        # Pages of one folder reach another page by the same path.
-        route = docname if docname.endswith("index") else docname.rpartition("/")[0] + "/", target.docname
+        # Pages whose URLs are in one folder reach another page by the same path.
+        route = docname if self.builder.name == "dirhtml" else docname.rpartition("/")[0], target.docname
         if route not in self._urls:
             self._urls[route] = self.builder.get_relative_uri(docname, target.docname)
         return f"{self._urls[route]}#{anchor}" if anchor else self._urls[route]
@@ -64,6 +64,8 @@ class Links:
             return nodes.reference("", "", content, internal=False, refuri=self._external(docname, target))
         if target is None or not self._is_in_output(target.docname):
             return content
+        if self.builder.name == "singlehtml":
+            return nodes.reference("", "", content, refid=anchor or target.anchor or f"document-{target.docname}")
         try:
             return make_refnode(self.builder, docname, target.docname, anchor or target.anchor or None, content)
         except NoUri:
