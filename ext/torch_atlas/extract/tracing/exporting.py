@@ -74,10 +74,10 @@ def owner_in(meta: Mapping[str, Any]) -> int | None:
     return next((int(found[1]) for path in paths if (found := _OWNER.search(path))), None)
 
 
-def export_all(jobs: Sequence[Job], table: Callable[[], Any], guard: Guard) -> list[Left]:
+def export_all(jobs: Sequence[Job], table: Callable[[], Any], guard: Guard, *, untried: bool = False) -> list[Left]:
     """What ``export(...).run_decompositions(table())`` leaves of each job."""
     left: dict[int, Left] = {}
-    alone = [{index: job} for index, job in enumerate(jobs) if _is_doubtful(job, guard, f"doubt {index}")]
+    alone = [{index: job} for index, job in enumerate(jobs) if untried and _is_doubtful(job, guard, f"doubt {index}")]
     together = {index: job for index, job in enumerate(jobs) if not any(index in each for each in alone)}
     pending = [*alone, together] if together else alone
     while pending:

@@ -16,7 +16,10 @@ _INDEX_TENSOR = re.compile(r"index|indices|offsets|target$|lengths|repeats")
 _MASK_TENSOR = re.compile(r"^mask$|condition")
 _SHAPE_LIST = re.compile(r"^(size|shape|input_sizes?|self_sizes?|sizes|normalized_shape)$")
 _SPATIAL_LIST = {"kernel_size": 1, "stride": 1, "dilation": 1, "padding": 0, "output_padding": 0, "output_size": 4}
-_INTEGERS = {"dim": 0, "dim0": 0, "dim1": 0, "dimension": 0, "axis": 0, "start": 0, "offset": 0, "level": 0, "low": 0}
+#: Any other is 1. Two dimensions of one call differ, or the call would do nothing.
+_INTEGERS = {"window_length": 8, "sections": 3} | dict.fromkeys(
+    ("dim", "dim0", "axis", "axis0", "dimension", "source", "start", "offset", "level", "low"), 0
+)
 _STRINGS = {"reduce": "sum", "equation": "ij->ji", "approximate": "none", "rounding_mode": "floor", "padding": "same"}
 _SIMPLE = {
     "float": 0.5,

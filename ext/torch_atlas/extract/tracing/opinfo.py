@@ -19,6 +19,8 @@ from torch_atlas.extract.tracing.kernels import family, is_composite
 
 #: How many samples are looked at. The other dtypes are there to show casts, for which a few are enough.
 _SAMPLES = {torch.float32: 150, torch.float16: 6, torch.int64: 6, torch.bool: 3, torch.complex64: 3}
+#: Functions whose operators go by quite another name.
+_ALSO_TESTS = {"interpolate": "upsample"}
 _LARGEST_TENSOR = 20_000
 _KEPT_PER_OVERLOAD = 20
 _PLAIN = (type(None), int, float, complex, str, torch.dtype, torch.layout, torch.memory_format, torch.device)
@@ -41,6 +43,7 @@ def _letters(name: str) -> str:
 @cache
 def _stems(info_name: str, *other_names: str) -> tuple[str, ...]:
     names = (info_name.rpartition(".")[2], *(name.rpartition(".")[2] for name in other_names))
+    names += tuple(_ALSO_TESTS[name] for name in names if name in _ALSO_TESTS)
     return tuple(_letters(family(f"aten.{name}")) for name in names if name)
 
 
@@ -119,8 +122,9 @@ def _harvest_one(info: Any, guard: Guard) -> Harvest:
         with suppress(Exception), guard.step(str(dtype), seconds=30):
             reseed()
             for sample in _novel_samples(info, dtype, with_grad):
-                with suppress(Exception), torch.inference_mode(), torch._C._AutoDispatchBelowAutograd(), collector:
-                    info.op(sample.input, *sample.args, **sample.kwargs)
+                for function in (info.op, *(alias.op for alias in info.aliases)):
+                    with suppress(Exception), torch.inference_mode(), torch._C._AutoDispatchBelowAutograd(), collector:
+                        function(sample.input, *sample.args, **sample.kwargs)
                 if with_grad:
                     with suppress(Exception):
                         _run_backward(info, sample, collector)

@@ -19,7 +19,7 @@ from torch_atlas.extract.tracing.example import Example
 from torch_atlas.extract.tracing.examples import Finder
 from torch_atlas.extract.tracing.expansion import expand
 from torch_atlas.extract.tracing.exporting import Job, export_all
-from torch_atlas.extract.tracing.kernels import family
+from torch_atlas.extract.tracing.kernels import family, is_composite
 from torch_atlas.extract.tracing.opinfo import harvest
 from torch_atlas.extract.tracing.scope import Scope, scope_of
 from torch_atlas.model.errors import AtlasError
@@ -29,7 +29,7 @@ from torch_atlas.model.traces import EntryTrace, ExportResult, OverloadTraces, T
 T = TypeVar("T")
 
 _MOST_EXPORTS = 3
-_BATCH_SIZE = 48
+_BATCH_SIZE = 64
 _EXPANDED_TABLES = ("export", "decomp")
 _OPT_IN_TABLES = ("decomp", "inductor")
 
@@ -96,17 +96,24 @@ class _Pipeline:
             runner = EntryRunner(table, op, self._scope.tables[table][op], guard)
             entries[table] = runner.trace(found.examples)
             if table == "export":
-                to_export = list({each.text: each for each in to_export + runner.graph_examples}.values())
+                to_export += runner.graph_examples
             if table in _EXPANDED_TABLES and runner.graph_examples and not self._export_only:
                 with suppress(Exception), guard.step(f"expand {table}"):
                     expansions[table] = expand(op, self._scope.tables[table], runner.graph_examples[0])
+        if "export" not in entries and is_composite(op):
+            # Export opens it all the same, so its graphs tell which examples are worth exporting.
+            runner = EntryRunner("composite", op, op.decompose, guard)
+            runner.trace(found.examples)
+            to_export += runner.graph_examples
         traces = OverloadTraces(len(found.examples), entries=entries, expansions=expansions)
-        return _Traced(traces, to_export[:_MOST_EXPORTS], found.refused)
+        return _Traced(traces, list({each.text: each for each in to_export}.values())[:_MOST_EXPORTS], found.refused)
 
     def _export(self) -> None:
         pairs = [(name, example) for name, examples in self._to_export.items() for example in examples]
         jobs = [Job(self._scope.ops[name], example) for name, example in pairs]
-        results = _in_batches(lambda batch, guard: export_all(batch, lambda: None, guard), jobs, "exporting")
+        results = _in_batches(
+            lambda batch, guard: export_all(batch, lambda: None, guard, untried=True), jobs, "exporting"
+        )
         for (name, example), left in zip(pairs, results, strict=True):
             result = ExportResult(example.text, origin=example.origin)
             result = replace(result, operators=left) if isinstance(left, tuple) else replace(result, error=str(left))

@@ -114,6 +114,11 @@ def _bounds(overload: str) -> Values:
     yield _each("min max", 3, 3) if "Tensor" in overload else {"min": 0, "max": 1}
 
 
+@_covers(r"type_as\.|to\.other|view\.dtype")
+def _conversions(overload: str) -> Values:
+    yield {"other": _random(3, 3).double(), "dtype": torch.int32}
+
+
 @_covers(r"float_power_\.")
 def _doubles(overload: str) -> Values:
     yield {"self": _random(3, 3).double()}
