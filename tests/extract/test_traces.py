@@ -54,7 +54,11 @@ def test_export_in_batches_equals_export_of_one_call(full_facts):
 
 
 def test_a_second_run_gives_the_same_bytes_whatever_else_it_traces(full_facts):
-    names = sorted(random.Random(1).sample(sorted(full_facts.traces().overloads), 120))
+    every = sorted(full_facts.traces().overloads)
+    # The samples of these two come from Python's and NumPy's random numbers.
+    names = sorted(
+        {*random.Random(1).sample(every, 120), "aten.hinge_embedding_loss.default", "aten._linalg_eigh.default"}
+    )
     again = run(Request("traces", "torch", tuple(names)), Traces)
     assert msgspec.json.encode(again) == msgspec.json.encode(full_facts.traces().restricted(names))
 

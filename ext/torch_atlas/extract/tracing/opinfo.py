@@ -1,5 +1,6 @@
 """Examples from PyTorch's OpInfo database: the calls that its samples make, forward and backward."""
 
+import random
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
@@ -8,6 +9,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+import numpy
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -120,7 +122,10 @@ def _harvest_one(info: Any, guard: Guard) -> Harvest:
         with_grad = info.supports_autograd and dtype in (torch.float32, torch.float16)
         # A sample that fails, in whatever way, is just not an example.
         with suppress(Exception), guard.step(str(dtype), seconds=30):
+            # Samples draw from all three generators.
             reseed()
+            random.seed(0)
+            numpy.random.seed(0)
             for sample in _novel_samples(info, dtype, with_grad):
                 for function in (info.op, *(alias.op for alias in info.aliases)):
                     with suppress(Exception), torch.inference_mode(), torch._C._AutoDispatchBelowAutograd(), collector:
