@@ -14,7 +14,7 @@ QUESTIONS = {
         "sum",
         [
             r"aten.sum.dim_IntList ◆ Core ATen",
-            r"aten.sum.default ◇ not core decomp, export, inductor aten.sum.dim_IntList",
+            r"aten.sum.default ◇ not core decomp, export aten.sum.dim_IntList",
         ],
     ),
     "an operator in no table": (
@@ -70,8 +70,8 @@ QUESTIONS = {
     "LeakyReLU": (
         "nn.LeakyReLU",
         [
-            "Part of Pattern Declared by torch.nn.Linear → torch.nn.LeakyReLU onednn "
-            r"\(fused only if its backend config is passed explicitly\)"
+            "torch.nn.Linear → torch.nn.LeakyReLU onednn ✓ fused only if its backend config is passed explicitly",
+            r"Part of Pattern [\w, ]+ (torch.nn.(functional.l|L)inear → [^✓≈]+ onednn [✓≈] [a-z ]+ )+Fusions",
         ],
     ),
     "declared dtypes": (

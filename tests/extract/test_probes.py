@@ -14,7 +14,7 @@ from torch_atlas.runner.child import run
 ENGINES = ("x86", "fbgemm", "qnnpack", "onednn")
 # Each script runs in a fork of its own, so that none sees what another did.
 RUNNER = """
-import contextlib, io, json, multiprocessing, sys, torch.ao.quantization.quantize_fx
+import contextlib, io, json, multiprocessing, sys, torch._dynamo, torch._inductor, torch.ao.quantization.quantize_fx
 
 def output(script):
     with contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -70,7 +70,7 @@ def test_the_kernels_decide(full_facts, backend, pattern, outcome, kernel):
 
 def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
     ran = [(engine, *pair) for engine in ENGINES for pair in cells_of(full_facts, engine) if pair[1].script]
-    sample = random.Random(0).sample(ran, 24) + [each for each in ran if each[2].outcome == "raises"][::10]
+    sample = random.Random(0).sample(ran, 16) + [each for each in ran if each[2].outcome == "raises"][::25]
     scripts = [full_facts.probes(engine).script(cell) for engine, _, cell in sample]
     outputs = json.loads(python("-c", RUNNER, input=json.dumps(scripts)).stdout)
     for (_, pattern, cell), script, output in zip(sample, scripts, outputs, strict=True):

@@ -71,14 +71,14 @@ def test_only_differences_that_were_looked_into_are_published(full_facts):
     } == KNOWN_DIFFERENCES
     scores, target = torch.randn(2, 3), torch.tensor([0, 2])
     entry = torch._decomp.decomposition_table[torch.ops.aten.nll_loss.default]
-    assert entry(scores, target, reduction=2) * 2 == pytest.approx(torch.ops.aten.nll_loss(scores, target, reduction=2))
+    assert entry(scores, target, None, 2) * 2 == pytest.approx(torch.ops.aten.nll_loss(scores, target, reduction=2))
 
 
 @pytest.mark.pinned
 @pytest.mark.parametrize(
     ("name", "table", "reason"),
     [
-        ("bernoulli.default", "decomp", "random"),
+        ("uniform.default", "decomp", "random"),
         ("empty_like.default", "decomp", "uninitialised"),
         ("linear.default", "export", "same kernel"),
     ],

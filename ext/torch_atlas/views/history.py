@@ -31,7 +31,9 @@ def blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
         notable = any(
             change.subject in ("exists", "core", "export") or None in (change.old, change.new) for *_, change in events
         )
-        summary = text(Strong("History"), f": exists {exists}; {counted(len(events), 'change')}")
+        summary = text(
+            Strong("History"), f": exists {exists}", f"; {counted(len(events), 'change')}" if events else None
+        )
         yield Folded(
             summary, tuple(_content(catalog, overload.name)), open=notable and overload.variant == "functional"
         )

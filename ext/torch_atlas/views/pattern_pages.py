@@ -97,7 +97,10 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         )
         yield Section("On each backend", (Table(columns, rows, "backends"), note))
     if fusions := tuple(_fusion_row(catalog, each) for each in index.containing(pattern.name)):
-        yield Section("Part of", (Table((column("pattern"), column("backends", "Declared by")), fusions, "patterns"),))
+        yield Section(
+            "Part of",
+            (Table((column("pattern"), column("backends", "Declared by, and the best outcome")), fusions, "patterns"),),
+        )
     if rows := tuple(_registry_rows(catalog, pattern)):
         columns = column("registry"), column("key"), column("value")
         yield Section("Fusions, swaps and lowerings", (Table(columns, rows, "entries"),))
@@ -118,14 +121,12 @@ def _backend_row(catalog: Catalog, backend: str, config: PatternConfig) -> Row:
 def _fusion_row(catalog: Catalog, pattern: Pattern) -> Row:
     def on(backend: str) -> Text:
         probes = catalog.facts.probes(backend).patterns.get(pattern.name)
+        cells = probes.cells if probes else ()
+        best = next((cell for cell in cells if cell.runs_quantized), cells[0] if cells else None)
         usual = surprising_usual(probes)
-        needs_config = (
-            probes and usual and usual.outcome != "fused" and any(cell.outcome == "fused" for cell in probes.cells)
-        )
-        return text(
-            Ref("backend", backend),
-            " (fused only if its backend config is passed explicitly)" if needs_config else None,
-        )
+        needs_config = best and usual and best.outcome == "fused" and usual.outcome != "fused"
+        remark = " only if its backend config is passed explicitly" if needs_config else None
+        return text(Ref("backend", backend), " ", outcome_mark(best) if best else None, remark)
 
     backends = joined(map(on, catalog.patterns.configs.get(pattern.name, {})))
     return row(pattern_tree(pattern), backends or "no backend config", key=pattern.name)

@@ -33,6 +33,7 @@ class Kind:
 _BIAS = ("bias", "8")
 _CONV = (("weight", "8, 8, {threes}"), _BIAS)
 _AFFINE = (("weight", "8"), _BIAS)
+_TABLE = (("weight", "8, 8"),)
 _INDICES = "torch.randint(8, ({shape}))"
 
 _ROWS = {
@@ -48,7 +49,9 @@ _ROWS = {
     "lstm gru rnn": Kind("8, 8", dimensions=3, pick="[0]"),
     "lstmcell": Kind("8, 8", dimensions=2, pick="[0]"),
     "grucell rnncell": Kind("8, 8", dimensions=2),
-    "embedding embeddingbag": Kind("8, 8", "{weight}", (("weight", "8, 8"),), dimensions=2, data=_INDICES),
+    # The quantized module sums, whatever the mode of the float one.
+    "embeddingbag": Kind('8, 8, mode="sum"', '{weight}, mode="sum"', _TABLE, dimensions=2, data=_INDICES),
+    "embedding": Kind("8, 8", "{weight}", _TABLE, dimensions=2, data=_INDICES),
     "add sub mul div truediv matmul maximum minimum": Kind(operands=2),
     "bmm": Kind(operands=2, dimensions=3),
     "mm": Kind(operands=2, dimensions=2),

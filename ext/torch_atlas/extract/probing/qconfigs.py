@@ -61,6 +61,8 @@ def _activation(config: Any, habits: Habits, qat: bool) -> str:
 
 def _weight(config: Any, habits: Habits, qat: bool) -> str:
     dtype = config.weight_dtype or habits.weight
+    if dtype in _FLOATS and qat:
+        raise CannotProbeError(f"A QAT module needs a fake-quantize for its weight, and PyTorch has none for {dtype}.")
     if dtype in _FLOATS:
         return _observer("PlaceholderObserver", {"dtype": dtype})
     settings = {"dtype": dtype, **_limits([config.weight_dtype_with_constraints])}

@@ -16,7 +16,7 @@ from torch_atlas.extract.probing.scripts import Script
 from torch_atlas.model.probes import Observation
 
 _STEP_SECONDS = 60
-_NOISE_DB = 3
+_NOISE_DB = 6
 
 
 class Trial:

@@ -102,7 +102,7 @@
   const input = make("input", {
     type: "search",
     role: "combobox",
-    placeholder: "Look up an operator, a layer or an error message (press /)",
+    placeholder: "Operator, layer or error message (/)",
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: "false",
