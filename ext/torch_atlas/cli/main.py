@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from torch_atlas import __version__
 from torch_atlas.model.errors import AtlasError
+from torch_atlas.version import __version__
 
 _TARGET = "a name or package.module:attribute"
 _OP_SET = "a file or package.module:attribute"

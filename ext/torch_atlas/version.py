@@ -1,0 +1,3 @@
+"""The version of torch-atlas."""
+
+__version__ = "0.1.0"
