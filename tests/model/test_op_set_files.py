@@ -20,6 +20,7 @@ FILES = [
     ("a.CSV", "Our kernels\n\nId;Operator;Supported\n1;add.Tensor;yes\n2;relu.default;Yes\n3;mul.Tensor;no\n"),
     ("a.csv", "sep=;\n7;aten.add.Tensor\n8;aten.relu.default\n"),
     ("a.csv", 'Name\n"aten::add.Tensor(Tensor self, Tensor other) -> Tensor"\nrelu.default\n'),
+    ("a.csv", '#,op,notes,supported\n1,add.Tensor,"two\nlines",yes\n2,relu.default,,x\n3,mul.Tensor,see #12,no\n'),
     ("a.tsv", "dtype\tOverloads\nf32\tadd.Tensor\nf16\trelu.default\n"),
     ("a.json", '["add.Tensor", "relu.default"]'),
     ("a.json", '{"name": "npu", "ops": [{"op": "add.Tensor"}, {"op": "relu.default"}]}'),
@@ -70,6 +71,10 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         file.truncate(limits.OP_SET_FILE_BYTES + 1)
     with pytest.raises(AtlasError, match="over the limit"):
         read_op_set_file(tmp_path / "a.txt")
+
+
+def test_unclear_support_is_listed_and_not_guessed():
+    assert named(b"op,supported\nadd,planned\n", "a.csv") == {"'planned' is neither yes nor no, for add"}
 
 
 def test_a_yaml_alias_of_itself_ends():

@@ -18,11 +18,14 @@ _LIST_KEYS = ("supported", "autograd", "full_codegen", "ops", "operators", "over
 _GENERATOR_KEYS = ("func", "kernels", "dispatch", "backend", "cpp_namespace", "full_codegen")
 _QUALIFIED = re.compile(r"\w::\w|\b(aten|prims)\.\w", re.IGNORECASE)
 _BARE = re.compile(r"[a-z_]\w*(\.\w+)*")
-_COMMENT = re.compile(r"(^|\s)(#|//).*")
+_COMMENT = re.compile(r"(^|[ \t])(#|//).*", re.MULTILINE)
+#: A comment, a Markdown fence, or the line in which Excel names the separator.
+_NO_ROW = re.compile(r"#.|```|sep=.?$")
 #: The commas of a schema separate nothing.
 _SIGNATURE = re.compile(r"(?<=\w)\(.{0,2000}\) *->.*")
 _NO = {"no", "n", "false", "0", "unsupported", "not supported", "✗", "❌"}
-_SUPPORT_HEADINGS = {"supported", "support", "implemented", "status"}
+_YES = {"yes", "y", "true", "1", "x", "supported", "implemented", "✓", "✔", "✅"}
+_SUPPORT_HEADINGS = ("supported", "support", "implemented")
 
 
 def read_op_set_file(path: Path) -> tuple[OpSetEntry, ...]:
@@ -114,8 +117,10 @@ def _entries_in(node: yaml.Node, seen: set[int], *, listed: bool = False, exact:
         lists = [pairs[key] for key in _LIST_KEYS if key in pairs and not isinstance(pairs[key], yaml.ScalarNode)]
         name = next((pairs[key] for key in _NAME_KEYS if key in pairs), None)
         if name is not None and (listed or not lists):
-            if not any(_says_no(pairs[key]) for key in _SUPPORT_HEADINGS & pairs.keys()):
-                yield from _entries_in(name, seen, exact=not pairs.keys().isdisjoint(_GENERATOR_KEYS))
+            flags = (pairs[key].value for key in _SUPPORT_HEADINGS if isinstance(pairs.get(key), yaml.ScalarNode))
+            support = next(flags, "yes")
+            for entry in _entries_in(name, seen, exact=not pairs.keys().isdisjoint(_GENERATOR_KEYS)):
+                yield from _if_supported(entry, support)
         elif lists:
             for each in lists:
                 yield from _entries_in(each, seen, exact=not pairs.keys().isdisjoint(_GENERATOR_KEYS))
@@ -125,45 +130,43 @@ def _entries_in(node: yaml.Node, seen: set[int], *, listed: bool = False, exact:
                     yield from _entries_in(key, seen)
 
 
-def _says_no(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and node.value.strip().lower() in _NO
-
-
 def _tabular(text: str, origin: str, *, spreadsheet: bool) -> Iterator[OpSetEntry]:
-    lines = [
-        (number, line)
-        for number, raw in enumerate(text.split("\n"), 1)
-        if (line := _COMMENT.sub("", raw).rstrip()).strip(" ,;\t|") and not re.fullmatch("sep=.", line)
-    ]
-    if not spreadsheet:
-        lines = [(number, _SIGNATURE.sub("()", line)) for number, line in lines]
-    separator = max("\t;,|", key=lambda candidate: sum(candidate in line for _, line in lines))
-    try:
-        rows = [(number, _cells(line, separator)) for number, line in lines]
-    except csv.Error as error:
-        raise AtlasError(f"{origin}:1: it cannot be read as a table ({error}). Save it as CSV again.") from None
+    rows = _rows(text if spreadsheet else _SIGNATURE.sub("()", _COMMENT.sub("", text)), origin)
     heading = next((index for index, (_, cells) in enumerate(rows[:5]) if _heading_column(cells) is not None), None)
     titles = [cell.lower() for cell in rows[heading][1]] if heading is not None else []
-    support = [index for index, title in enumerate(titles) if title in _SUPPORT_HEADINGS]
     if heading is not None:
         # What stands above the heading is a title, unless it names an operator.
         rows = [row for row in rows[:heading] if _QUALIFIED.match(row[1][0])] + rows[heading + 1 :]
     column = _heading_column(titles) if titles else _likeliest_column([cells for _, cells in rows])
     for number, cells in rows:
-        if any(index < len(cells) and cells[index].lower() in _NO for index in support):
-            continue
         own = cells[column] if column is not None and column < len(cells) else ""
         # With no heading, a row may be a list of names.
-        names = (
-            [own] if titles else [cell for cell in cells if cell == own or not spreadsheet or _QUALIFIED.search(cell)]
-        )
-        yield from (
-            OpSetEntry(name, number) for name in filter(None, names if any(names) else [" ".join(cells).strip()])
-        )
+        names = [cell for cell in cells if cell == own or not (titles or (spreadsheet and not _QUALIFIED.search(cell)))]
+        support = next((cell for title, cell in zip(titles, cells, strict=False) if title in _SUPPORT_HEADINGS), "yes")
+        for name in dict.fromkeys(filter(None, names if any(names) else [" ".join(cells).strip()])):
+            yield from _if_supported(OpSetEntry(name, number), support)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+def _if_supported(entry: OpSetEntry, support: str) -> Iterator[OpSetEntry]:
+    if support.strip().lower() in _YES:
+        yield entry
+    elif support.strip().lower() not in _NO:
+        # No operator has such a name, so the reader sees it among the entries that were not recognised.
+        yield OpSetEntry(f"{support!r} is neither yes nor no, for {entry.text}", entry.line)
+
+
+def _rows(text: str, origin: str) -> list[tuple[int, list[str]]]:
+    """The cells of each row that has any, with the number of its line."""
+    lines = text.split("\n")
+    separator = max("\t;,|", key=lambda candidate: sum(candidate in line for line in lines))
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise AtlasError(
+            f"{origin}:{reader.line_num}: it cannot be read as a table ({error}). Save it as CSV again."
+        ) from None
+    return [(number, cells) for number, cells in rows if any(cells) and not _NO_ROW.match(cells[0])]
 
 
 def _heading_column(cells: list[str]) -> int | None:
