@@ -28,7 +28,7 @@ DIRECTIVES = {
 def stored(tmp_path, small):
     project = Project(tmp_path)
     project.use(small)
-    project.write("ops.txt", "sigmoid\nas_strided\n")
+    project.write("ops.txt", "sigmoid\nas_strided\nunflod\n")
     shutil.copy(ROOT / "tests/model/data/benchmarks-1.json", project.source / "timings.json")
     project.settings |= {
         "atlas_snapshot": "snapshot.json",
@@ -61,6 +61,7 @@ def test_every_directive_works_alone(stored, theme, old):
     assert ("v7.2.6" in stored.log) == old
     for page in ("rest", "myst"):
         assert [each for each, expected in DIRECTIVES.items() if expected not in site.text(page)] == []
+    assert "unflod on line 3. The nearest name is aten.unfold" in site.text("rest")
     assert "These results are from torch 2.0.0" in site.text("rest")
     assert sorted(stored.source.rglob("*")) == sources
     assert [link for link in site.broken_links() if "_static" not in link] == []
@@ -100,21 +101,19 @@ def test_options_choose_rows_and_columns(stored):
 
 
 def test_each_warning_has_a_place_and_can_be_suppressed(project):
-    project.write("ops.txt", "sigmiod\n")
-    project.settings |= {"atlas_op_sets": {"mine": "ops.txt"}, "atlas_imports": ["unused"]}
+    project.settings |= {"atlas_imports": ["unused"]}
     project.page(
         "page", ".. atlas:backend-config:: nothing\n\n.. atlas:engines::\n   :columns: colour\n\n:atlas:op:`aten.nope`"
     )
     warnings = project.run().stderr.splitlines()
     expected = [
         "conf.py:1: WARNING: atlas_snapshot is set",
-        "conf.py:1: WARNING: The op set mine",
         "page.rst:6: WARNING: atlas:backend-config: There is no backend",
         "page.rst:8: WARNING: atlas:engines: There is no column",
         "page.rst:11: WARNING: There is no operator",
     ]
-    assert [part in line for part, line in zip(expected, warnings, strict=True)] == [True] * 5
-    project.settings["suppress_warnings"] = [f"atlas.{each}" for each in ("config", "unrecognised", "directive", "ref")]
+    assert [part in line for part, line in zip(expected, warnings, strict=True)] == [True] * 4
+    project.settings["suppress_warnings"] = [f"atlas.{each}" for each in ("config", "directive", "ref")]
     project.build("-E")
 
 

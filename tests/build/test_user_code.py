@@ -88,7 +88,6 @@ def unruly(tmp_path_factory):
         path=(str(folder),),
     )
     project = Project(folder, small_snapshot(LiveFacts(settings, Parts(Cache()))))
-    project.settings["suppress_warnings"] = ["atlas.unrecognised"]
     return project, project.build()
 
 

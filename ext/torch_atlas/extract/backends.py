@@ -15,13 +15,8 @@ _FX = f"{compat.QUANTIZATION}.fx"
 _FIELDS_SHOWN_APART = {"pattern", "_pattern_complex_format", "dtype_configs", "observation_type"}
 
 
-def live_backend(name: str, project: Project) -> Any:
-    """The BackendConfig of that name. Raises NotInThisTorchError."""
-    return live_backend_with_recipe(name, project)[0]
-
-
 def live_backend_with_recipe(name: str, project: Project) -> tuple[Any, str]:
-    """The BackendConfig, and Python that leaves it in a variable called ``config``."""
+    """The BackendConfig, and Python that leaves it in a variable called ``config``. Raises NotInThisTorchError."""
     if name not in project.backends:
         return compat.builtin_backend(name)
     compat.private(f"{compat.BACKEND_CONFIG}.utils")

@@ -23,7 +23,7 @@ def extract(request: Request) -> OpSet:
         user_code.import_module(module, "atlas_imports")
     found = user_code.resolve(target, setting)
     with user_code.running(f"{setting}: reading {target}"):
-        # The ONNX exporter's registry keeps its mapping in an attribute.
+        # The ONNX exporter's registry keeps its mapping in an attribute. To it, aten::abs is one overload.
         members = found if isinstance(found, Iterable) else getattr(found, "functions", None)
         if isinstance(members, str | bytes) or not isinstance(members, Iterable):
             raise AtlasError(
@@ -33,7 +33,8 @@ def extract(request: Request) -> OpSet:
         items = list(islice(members.keys() if hasattr(members, "keys") else members, limits.REGISTRY_ENTRIES + 1))
         if len(items) > limits.REGISTRY_ENTRIES:
             raise AtlasError(f"{setting}: {target} is over the limit of {limits.REGISTRY_ENTRIES:,} entries. Split it.")
-        return OpSet(request.name, tuple(map(OpSetEntry, sorted(set(map(_text, items))))))
+        texts = sorted(set(map(_text, items)))
+    return OpSet(request.name, tuple(OpSetEntry(text, exact=members is not found) for text in texts))
 
 
 def _text(item: Any) -> str:

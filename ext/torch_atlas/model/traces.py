@@ -23,16 +23,10 @@ class Call(Record, frozen=True):
 
     operator: str
     arguments: str = ""
-    #: Names given to the tensors that it returns, and their types, such as ``f32[2, 3]``.
+    #: Names given to the tensors that it returns.
     results: tuple[str, ...] = ()
-    types: tuple[str, ...] = ()
     #: Names of the inputs and earlier results among its arguments.
     reads: tuple[str, ...] = ()
-
-    @property
-    def code(self) -> str:
-        call = f"{self.operator.removesuffix('.default')}({self.arguments})"
-        return f"{', '.join(self.results)} = {call}" if self.results else call
 
 
 class TracedGraph(Record, frozen=True):
@@ -49,12 +43,6 @@ class TracedGraph(Record, frozen=True):
     returns: str = ""
     #: Names of the tensors in ``returns``.
     outputs: tuple[str, ...] = ()
-
-    @property
-    def code(self) -> str:
-        lines = [call.code for call in self.calls]
-        lines.append(f"# ... and {self.omitted} more calls" if self.omitted else f"return {self.returns}")
-        return "\n".join(lines)
 
 
 class Failure(Record, frozen=True):

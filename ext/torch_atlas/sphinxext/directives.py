@@ -22,19 +22,18 @@ from torch_atlas.views.document import Block
 from torch_atlas.views.selection import Call, without_ids
 
 
-def _evaluate(env: BuildEnvironment, call: Call) -> tuple[tuple[Block, ...], list[str], str]:
-    """The blocks, the op-set entries that were not recognised, and an error."""
+def _evaluate(env: BuildEnvironment, call: Call) -> tuple[tuple[Block, ...], str]:
+    """The blocks, or why there are none."""
     # Imported here so that a project with no directive does not load the views.
     from torch_atlas.views.embedded import NEEDS_NO_TORCH, Embedder
 
     session = session_of(env)
     try:
-        embedder = Embedder(session.catalog, Path(session.app.confdir))
-        blocks = embedder.blocks(call)
+        blocks = Embedder(session.catalog, Path(session.app.confdir)).blocks(call)
         footer = () if call.name in NEEDS_NO_TORCH else (provenance(session.facts.build.description),)
     except AtlasError as error:
-        return (), [], str(error)
-    return (*blocks, *footer), embedder.complaints, ""
+        return (), str(error)
+    return (*blocks, *footer), ""
 
 
 class AtlasDirective(SphinxDirective):
@@ -50,13 +49,11 @@ class AtlasDirective(SphinxDirective):
             "observed" in options,
             options.get("table", ""),
         )
-        blocks, complaints, error = result = _evaluate(self.env, call)
+        blocks, error = result = _evaluate(self.env, call)
         shown = digest(msgspec.json.encode(result))
         domain, docname = domain_of(self.env), self.env.docname
         document = domain.document(docname)
         document.calls.append((call, shown))
-        for complaint in complaints:
-            warn(complaint, "unrecognised", self.get_location())
         if error:
             warn(f"atlas:{self.kind}: {error}", "directive", self.get_location())
             return []

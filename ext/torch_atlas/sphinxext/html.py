@@ -55,7 +55,7 @@ class HtmlRenderer:
                 return self._list(block.items, f' class="atlas-{block.style}"' if block.style else "")
             case d.Fields():
                 pairs = "".join(f"<dt>{escape(label)}</dt><dd>{self.text(value)}</dd>" for label, value in block.pairs)
-                return f'<dl class="atlas-fields">{pairs}</dl>' if pairs else ""
+                return f'<dl class="atlas-fields simple">{pairs}</dl>' if pairs else ""
             case d.Table():
                 return table_html(block, self.text, self._table_downloads(block))
             case d.Graph():
@@ -116,7 +116,7 @@ class HtmlRenderer:
             case d.Mark():
                 return _mark(inline)
             case d.Break():
-                return "<br>"
+                return '<span class="atlas-rule"> </span>' if inline.ruled else "<br>"
             case d.Strong():
                 return f"<strong>{escape(inline.text)}</strong>"
             case d.PageRef():

@@ -14,7 +14,7 @@ from torch_atlas.model.events import Progress
 logger = logging.getLogger("torch_atlas")
 
 #: ``suppress_warnings`` takes each as ``atlas.NAME``.
-Subtype = Literal["cache", "config", "conflict", "directive", "ref", "unrecognised"]
+Subtype = Literal["cache", "config", "conflict", "directive", "ref"]
 
 
 def warn(message: str, subtype: Subtype, location: Any) -> None:

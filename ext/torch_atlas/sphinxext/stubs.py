@@ -15,7 +15,7 @@ from torch_atlas.model.errors import AtlasError
 from torch_atlas.model.files import UNFINISHED, carries, write_atomically
 from torch_atlas.model.machine import digest
 from torch_atlas.sphinxext.doctree import MARKER, SUFFIX, Stub
-from torch_atlas.sphinxext.reporting import conf_location, fatal_errors, logger, warn
+from torch_atlas.sphinxext.reporting import fatal_errors, logger, warn
 from torch_atlas.sphinxext.session import Session, session_of
 from torch_atlas.views.document import Page
 
@@ -35,7 +35,6 @@ class Site(msgspec.Struct, frozen=True):
     hubs: list[tuple[str, str, str]] = []
     #: Hand-written files that have the name of a generated page.
     conflicts: list[str] = []
-    unrecognised: list[str] = []
 
 
 def accept_suffix(app: Sphinx, config: Config) -> None:
@@ -62,8 +61,6 @@ def generate(app: Sphinx) -> None:
             "conflict",
             f"{source / name}:1",
         )
-    for message in session.site.unrecognised:
-        warn(message, "unrecognised", conf_location(app))
 
 
 class _Generator:
@@ -102,7 +99,7 @@ class _Generator:
 
     def _write_pages(self, fingerprint: str, ours: set[str], foreign: list[str], foreign_stubs: set[str]) -> Site:
         # Imported here so that a build with no change does not load the views.
-        from torch_atlas.views import coverage, site
+        from torch_atlas.views import site
 
         logger.info("[atlas] making the pages...")
         catalog = self._session.catalog
@@ -136,7 +133,6 @@ class _Generator:
             site.lookup_verdicts(catalog),
             [(page.path, page.title, page.description) for page in hubs],
             [taken[page.path] for page, _ in made if page.path in taken],
-            coverage.complaints(catalog),
         )
 
     def _write(self, name: str, stub: Stub, ours: set[str]) -> str:

@@ -11,6 +11,7 @@ from torch_atlas.views import config_dump
 from torch_atlas.views.common import absent, page_path, refs
 from torch_atlas.views.document import (
     Block,
+    Break,
     Download,
     Folded,
     Listing,
@@ -25,6 +26,7 @@ from torch_atlas.views.document import (
     bullets,
     column,
     counted,
+    joined,
     lines,
     paragraph,
     row,
@@ -119,14 +121,13 @@ def dtypes_text(config: PatternConfig, probes: Probes | None) -> Text:
     """Each dtype config, followed by what was observed for it."""
     found: list[Piece] = []
     for index, dtypes in enumerate(config.dtype_configs):
-        found.append(dtype_config_text(dtypes))
-        if probes:
-            cell = probes.cell(config.name, index)
-            # With no engine every cell has the same reason, which the page gives once.
-            found.append(outcome_text(cell) if probes.engine else outcome_mark(cell))
+        cell = probes.cell(config.name, index) if probes else None
+        # With no engine every cell has the same reason, which the page gives once.
+        observed = cell and (outcome_text(cell) if probes and probes.engine else outcome_mark(cell))
+        found.append(lines([dtype_config_text(dtypes), observed]))
     if probes and (usual := surprising_usual(probes.patterns.get(config.name))):
         found.append(usual_text(usual))
-    return lines(found) or ("none",)
+    return joined(found, Break(ruled=True)) or ("none",)
 
 
 def _not_running(catalog: Catalog) -> Page:

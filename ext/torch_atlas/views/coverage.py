@@ -49,10 +49,6 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         yield Page("op-sets", "Op sets", (bullets(links),), "The operators that this project's backends implement.")
 
 
-def complaints(catalog: Catalog) -> list[str]:
-    return [message for coverage in catalog.derived(_coverages).values() for message in complaints_of(coverage)]
-
-
 def complaints_of(coverage: Coverage) -> list[str]:
     """One message for all the entries that name no operator."""
     if not coverage.unrecognised:
@@ -85,7 +81,7 @@ def explanation(name: str, standing: Standing) -> Text:
         case "reachable":
             steps = text(", then ", _some(standing.through[1:])) if standing.through[1:] else None
             caveat = text("; other inputs need ", _some(standing.blockers)) if standing.for_some_inputs else None
-            return text("by decomposing it", steps, caveat)
+            return text("by rewriting it", steps, caveat)
         case "missing":
             partly = "reachable for some inputs only; " if standing.for_some_inputs else None
             return text(

@@ -76,7 +76,8 @@ class SiteFile(Element, frozen=True):
 
 
 class Break(Element, frozen=True):
-    pass
+    #: It parts two groups of lines.
+    ruled: bool = False
 
 
 class Merge(Element, frozen=True):

@@ -32,7 +32,6 @@ class Embedder:
 
     def __init__(self, catalog: Catalog, folder: Path) -> None:
         self._catalog, self._facts, self._folder = catalog, catalog.facts, folder
-        self.complaints: list[str] = []
 
     def blocks(self, call: Call) -> tuple[Block, ...]:
         return selected(self._whole(call), call)
@@ -69,9 +68,7 @@ class Embedder:
             case "benchmarks":
                 return benchmarks.blocks(catalog.benchmarks, facts.build.version)
             case "coverage":
-                found = Coverage(catalog, facts.op_set(name), call.table or coverage.DEFAULT_TABLE)
-                self.complaints += [] if catalog.whole_site else coverage.complaints_of(found)
-                return coverage.blocks(found)
+                return coverage.blocks(Coverage(catalog, facts.op_set(name), call.table or coverage.DEFAULT_TABLE))
             case "changes":
                 old, new = (
                     release_named(side, lambda: release_of(facts, facts.traces()), self._folder)

@@ -16,6 +16,7 @@ from torch_atlas.views.document import (
     Text,
     column,
     counted,
+    joined,
     lines,
     paragraph,
     text,
@@ -90,10 +91,10 @@ def _group(listed: dict[str, PatternConfig], backend: str) -> int:
 
 
 def _cell(config: PatternConfig, probes: Probes | None) -> Text:
-    return lines(
-        text(
-            Mark("declared", dtype_label(dtypes)),
-            text(Break(), outcome_mark(probes.cell(config.name, index))) if probes else None,
+    pairs = (
+        lines(
+            [Mark("declared", dtype_label(dtypes)), outcome_mark(probes.cell(config.name, index)) if probes else None]
         )
         for index, dtypes in enumerate(config.dtype_configs)
-    ) or text(Mark("declared", "no dtypes"))
+    )
+    return joined(pairs, Break(ruled=probes is not None)) or text(Mark("declared", "no dtypes"))

@@ -1,12 +1,12 @@
 """Records the kernels that a model runs, and tells the quantized ones from the float ones by their arguments."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
+from torch_atlas.extract.dispatch_mode import Mode, leaves
 from torch_atlas.extract.loading import overload_name
 
 _CONVERSIONS = ("aten.quantize_per_", "aten.dequantize.", "aten._to_copy.")
@@ -27,22 +27,17 @@ def kernels_run_by(call: Callable[..., Any], inputs: Sequence[Any]) -> list[Kern
     return recorder.kernels
 
 
-class _Recorder(TorchDispatchMode):
+class _Recorder(Mode):
     def __init__(self, inputs: Sequence[Any]) -> None:
         super().__init__()
         self.kernels: list[Kernel] = []
         # Holding the tensors keeps their ids from being reused.
         self._data = {id(tensor): tensor for tensor in inputs}
 
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        """Otherwise the first call imports the compiler, which takes seconds."""
-        return False
-
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = op(*args, **(kwargs or {}))
-        arguments = list(_leaves([args, list((kwargs or {}).values())]))
-        outputs = {id(each): each for each in _leaves(result) if isinstance(each, torch.Tensor)}
+        arguments = list(leaves([args, list((kwargs or {}).values())]))
+        outputs = {id(each): each for each in leaves(result) if isinstance(each, torch.Tensor)}
         if outputs and any(id(each) in self._data for each in arguments):
             self._data |= outputs
             name = overload_name(op)
@@ -50,14 +45,6 @@ class _Recorder(TorchDispatchMode):
                 quantized = op.namespace == "quantized" or any(map(_holds_quantized_data, arguments))
                 self.kernels.append(Kernel(name, quantized, op.is_view))
         return result
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _leaves(item)
-    else:
-        yield value
 
 
 def _holds_quantized_data(value: Any) -> bool:

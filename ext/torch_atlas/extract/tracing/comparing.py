@@ -7,8 +7,9 @@ from typing import Any
 
 import torch
 
+from torch_atlas.extract.dispatch_mode import leaves
 from torch_atlas.extract.loading import overload_name
-from torch_atlas.extract.tracing.example import Example, call, leaves, parameters, reseed
+from torch_atlas.extract.tracing.example import Example, call, parameters, reseed
 from torch_atlas.extract.tracing.text import dtype_text
 from torch_atlas.model.traces import Difference
 

@@ -1,13 +1,14 @@
 """An example: the arguments of one call, in a form that is cheap to send between processes and cannot be mutated."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 import torch
 
+from torch_atlas.extract.dispatch_mode import leaves
 from torch_atlas.extract.tracing.text import dtype_text, tensor_text, value_text
 from torch_atlas.model.traces import Origin
 
@@ -62,10 +63,6 @@ def parameters(op: Any) -> tuple[Parameter, ...]:
     )
 
 
-def mutates(op: Any) -> bool:
-    return any(parameter.mutated for parameter in parameters(op))
-
-
 @dataclass(frozen=True)
 class StoredTensor:
     dtype: torch.dtype
@@ -116,14 +113,6 @@ def restore(value: Any) -> Any:
     if isinstance(value, list):
         return [restore(item) for item in value]
     return value.tensor() if isinstance(value, StoredTensor) else value
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
 
 
 def tensors_in(value: Any) -> list[torch.Tensor]:

@@ -5,10 +5,11 @@ from typing import Any
 
 import torch
 
+from torch_atlas.extract.dispatch_mode import Mode
 from torch_atlas.extract.loading import overload_name
 from torch_atlas.extract.tracing.example import Example, call_form
 from torch_atlas.extract.tracing.kernels import has_own_cpu_kernel, is_composite
-from torch_atlas.extract.tracing.recorder import UNSEEN, Mode
+from torch_atlas.extract.tracing.recorder import UNSEEN
 from torch_atlas.model.traces import Expansion, Step
 
 _DEEPEST = 24

@@ -11,10 +11,11 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch._subclasses.functional_tensor import FunctionalTensor, FunctionalTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
+from torch_atlas.extract.dispatch_mode import leaves
 from torch_atlas.extract.isolation import Guard
 from torch_atlas.extract.loading import is_operator, overload_name
 from torch_atlas.extract.messages import error_text
-from torch_atlas.extract.tracing.example import Example, StoredTensor, call, leaves, tensors_in
+from torch_atlas.extract.tracing.example import Example, StoredTensor, call, tensors_in
 from torch_atlas.model.traces import OperatorSet
 
 _EXPORT_SECONDS = 60

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from torch_atlas.extract import compat
+from torch_atlas.extract.dispatch_mode import Mode, leaves
 from torch_atlas.extract.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.extract.loading import overload_name
-from torch_atlas.extract.tracing.example import Example, leaves, named, reseed, tensors_in, traits, varied
+from torch_atlas.extract.tracing.example import Example, named, reseed, tensors_in, traits, varied
 from torch_atlas.extract.tracing.kernels import family, is_composite
 
 #: How many samples are looked at. The other dtypes are there to show casts, for which a few are enough.
@@ -63,7 +63,7 @@ def _is_usable(value: Any) -> bool:
     return dense and value.device.type == "cpu" and value.numel() <= _LARGEST_TENSOR
 
 
-class _Collector(TorchDispatchMode):
+class _Collector(Mode):
     """Keeps the calls that succeed. It opens composites itself, to see every level."""
 
     def __init__(self, info: Any) -> None:

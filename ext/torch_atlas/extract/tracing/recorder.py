@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
+from torch_atlas.extract.dispatch_mode import Mode
 from torch_atlas.extract.loading import overload_name
 from torch_atlas.extract.tracing.example import tensors_in
 from torch_atlas.extract.tracing.text import tensor_text, value_text
@@ -15,13 +15,6 @@ from torch_atlas.model.traces import Call
 MOST_CALLS_KEPT = 60
 #: Bookkeeping of autograd and of dispatch modes, which no graph shows.
 UNSEEN = ("aten.detach.", "aten.lift_fresh.", "profiler.", "prim.")
-
-
-class Mode(TorchDispatchMode):
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        """Nothing is compiled here, and the guard against it slows every call."""
-        return False
 
 
 class Recorder(Mode):
@@ -61,7 +54,7 @@ class Recorder(Mode):
         for tensor in results:
             self._names[id(tensor)] = self._unused(operator.split(".")[1].strip("_")), tensor
         names = tuple(self._names[id(tensor)][0] for tensor in results)
-        return Call(operator, ", ".join(arguments), names, tuple(map(tensor_text, results)), reads)
+        return Call(operator, ", ".join(arguments), names, reads)
 
     def _unused(self, stem: str) -> str:
         self._used[stem] += 1
