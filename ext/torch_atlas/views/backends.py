@@ -121,9 +121,11 @@ def dtypes_text(config: PatternConfig, probes: Probes | None) -> Text:
     """Each dtype config, followed by what was observed for it."""
     found: list[Piece] = []
     for index, dtypes in enumerate(config.dtype_configs):
-        cell = probes.cell(config.name, index) if probes else None
-        # With no engine every cell has the same reason, which the page gives once.
-        observed = cell and (outcome_text(cell) if probes and probes.engine else outcome_mark(cell))
+        observed: Piece = None
+        if probes:
+            cell = probes.cell(config.name, index)
+            # With no engine every cell has the same reason, which the page gives once.
+            observed = outcome_text(cell) if probes.engine else outcome_mark(cell)
         found.append(lines([dtype_config_text(dtypes), observed]))
     if probes and (usual := surprising_usual(probes.patterns.get(config.name))):
         found.append(usual_text(usual))
