@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from importlib import import_module
 from importlib.metadata import version as installed_version
 from pathlib import Path
@@ -9,6 +10,9 @@ from urllib.request import urlopen
 
 # Appended, so that a checkout builds even where the package is not installed.
 sys.path.append(str(Path(__file__).parent.parent / "ext"))
+
+# It calls a method that Sphinx 9 deprecates, which is nothing that we can mend.
+warnings.filterwarnings("ignore", module="sphinx_autodoc_typehints")
 
 project = "torch-atlas"
 author = "The torch-atlas authors"
