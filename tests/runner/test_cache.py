@@ -4,9 +4,11 @@ import pytest
 
 from torch_atlas.model import limits
 from torch_atlas.model.machine import file_digest
-from torch_atlas.model.request import Request
+from torch_atlas.model.request import Project, Request
 from torch_atlas.runner import cache as cache_module
 from torch_atlas.runner.cache import Cache
+from torch_atlas.runner.live import LiveFacts
+from torch_atlas.runner.parts import Parts
 
 REQUEST = Request("table", "mine")
 
@@ -43,3 +45,10 @@ def test_the_cache_stays_bounded_and_spares_other_files(tmp_path, monkeypatch):
             os.utime(path, (0, path.stat().st_mtime - 10))
     assert [cache.load(Request("table", str(number))) is not None for number in range(5)] == [False] * 3 + [True] * 2
     assert (tmp_path / "notes.txt").exists()
+
+
+def test_what_was_extracted_is_found_again(facts):
+    extracted = facts.operators
+    assert (
+        LiveFacts(Project(), Parts(Cache(), lambda step: pytest.fail("It was extracted again"))).operators == extracted
+    )

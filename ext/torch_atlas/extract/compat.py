@@ -32,6 +32,9 @@ TABLES = {
     "jvp": ("torch._decomp.decompositions_for_jvp", "decomposition_table_for_jvp"),
 }
 
+#: Some releases write a module of this name to a new temporary folder each time that they are imported.
+SCRATCH_MODULE = "_remote_module_"
+
 QUANTIZATION = "torch.ao.quantization"
 BACKEND_CONFIG = f"{QUANTIZATION}.backend_config"
 

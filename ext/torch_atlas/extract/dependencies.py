@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from torch_atlas.extract import user_code
+from torch_atlas.extract import compat, user_code
 from torch_atlas.model.machine import file_digest
 
 
@@ -17,7 +17,7 @@ def dependencies(started: float) -> dict[str, str] | None:
         file = user_code.file_of(module)
         if file and (name.partition(".")[0] == "torch_atlas" or not user_code.is_installed(file)):
             paths.add(file)
-    files = [Path(path) for path in sorted(paths)]
+    files = [Path(path) for path in sorted(paths) if not Path(path).name.startswith(compat.SCRATCH_MODULE)]
     digests = {str(file): file_digest(file) for file in files}
     return None if any(_changed_since(file, started) for file in files) else digests
 
