@@ -36,7 +36,6 @@ html_baseurl = os.environ.get("READTHEDOCS_CANONICAL_URL") or os.environ.get("SI
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_show_copyright = False
-# The general index would repeat the operator lists on one page of several megabytes.
 html_use_index = False
 pygments_style = "a11y-high-contrast-light"
 pygments_dark_style = "a11y-high-contrast-dark"
