@@ -19,7 +19,7 @@ from torch.ao.quantization.fx.quantize_handler import _get_pattern_to_quantize_h
 
 from support.commands import ROOT, atlas, sphinx
 from support.real_export import find
-from support.sites import text_of
+from support.sites import rewritten, text_of
 from torch_atlas.model.names import slug
 from torch_atlas.model.request import BUILTIN_BACKENDS
 
@@ -174,4 +174,5 @@ def test_a_second_build_rewrites_no_page_and_does_not_import_torch(full_site, tm
     before = full_site.times()
     env = {"SITE_URL": "https://example.org/en/latest/", "PYTHONPATH": str(tmp_path)}
     assert "0 added, 0 changed, 0 removed" in sphinx(full_site.source, full_site.folder, "-W", env=env).stdout
-    assert full_site.times() == before
+    # Sphinx writes its own search page in every build.
+    assert rewritten(before, full_site.times()) <= {"search.html"}

@@ -164,7 +164,8 @@ def test_an_edit_to_an_imported_module_rebuilds_just_its_page(host):
     ids=str,
 )
 def test_a_mistake_gives_one_message_and_no_traceback(host, settings, message):
-    deep = "DEEP = {'configs': [{'pattern': ('relu',) * 99}]}"
+    nested = "('relu', " * 40 + "'relu'" + ")" * 40
+    deep = f"DEEP = {{'configs': [{{'pattern_complex_format': {nested}}}]}}"
     host.write("mine.py", f"NUMBER = 3\nHUGE = dict.fromkeys(range(100_001), len)\n{deep}")
     host.write("broken.py", "1 / 0")
     host.write("bad.json", "[\n,]")
