@@ -1,6 +1,7 @@
 """Parses the command line and runs one subcommand."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -91,6 +92,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     :returns: the exit status
     """
     options = parser().parse_args(arguments)
+    # Commands are short, and what they load holds no cycles.
+    gc.set_threshold(200_000)
     # Each subcommand loads only what it needs, so that a warm cache answers at once.
     module = importlib.import_module(f"torch_atlas.cli.{options.command.replace('-', '_')}")
     try:

@@ -1,5 +1,6 @@
 """Writes a source file for each generated page. A file is written only when its page changed."""
 
+import gc
 import json
 import re
 from contextlib import suppress
@@ -19,6 +20,7 @@ from torch_atlas.sphinxext.reporting import fatal_errors, logger, warn
 from torch_atlas.sphinxext.session import Session, session_of
 from torch_atlas.views.document import Page
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -46,6 +48,8 @@ def generate(app: Sphinx) -> None:
     session = session_of(app.env)
     if session.settings.prefix is None:
         return
+    # At the usual threshold, a tenth of a build of this size goes to collections.
+    gc.set_threshold(max(gc.get_threshold()[0], _OBJECTS_BETWEEN_COLLECTIONS))
     source = Path(app.srcdir).resolve()
     with fatal_errors(app):
         try:
@@ -55,6 +59,8 @@ def generate(app: Sphinx) -> None:
                 f"atlas_pages: cannot write {error.filename or 'the generated pages'}: {error.strerror}. "
                 "The folder must be writable and have room. Directives alone need no writable source tree."
             ) from error
+    # All that is loaded by now stays to the end. Collections would walk it again and again, and copy it in each fork.
+    gc.freeze()
     for name in session.site.conflicts:
         warn(
             "This file has the name of a generated page, and takes its place. Rename it to get both.",

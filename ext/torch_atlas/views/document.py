@@ -10,7 +10,7 @@ import msgspec
 from torch_atlas.model.names import Kind, anchor
 
 
-class Element(msgspec.Struct, frozen=True, tag=True, array_like=True, omit_defaults=True):
+class Element(msgspec.Struct, frozen=True, tag=True, array_like=True, omit_defaults=True, gc=False):
     pass
 
 

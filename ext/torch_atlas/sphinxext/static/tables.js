@@ -2,7 +2,7 @@
 (() => {
   "use strict";
   // Laying out a thousand rows takes longer than a keystroke may, so the rest follow once typing stops.
-  const ROWS_AT_ONCE = 60;
+  const ROWS_AT_ONCE = 30;
   const PAUSE_MS = 300;
 
   const make = (tag, properties, ...children) => {
@@ -130,7 +130,7 @@
 
     showInSteps(rows, shown, delay) {
       this.timer = setTimeout(() => {
-        const more = shown + 5 * ROWS_AT_ONCE;
+        const more = shown + 10 * ROWS_AT_ONCE;
         this.show(rows.slice(0, more));
         if (more < rows.length) this.showInSteps(rows, more, 20);
       }, delay);
