@@ -1,10 +1,7 @@
 """Where PyTorch keeps the private things that we read, and all else that differs between its releases."""
 
-import functools
 import importlib
 import pkgutil
-from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 
@@ -49,21 +46,6 @@ def private(module: str, attribute: str = "") -> Any:
     except (ImportError, AttributeError) as error:
         name = f"{module}.{attribute}" if attribute else module
         raise NotInThisTorchError(f"{name} is not in this torch") from error
-
-
-#: Pure functions that PyTorch calls again in every export, and in every prepare and convert.
-REPEATED_IN_EXPORT = (("torch._export.utils", "_materialize_cpp_cia_ops"),)
-REPEATED_IN_PROBES = (
-    (f"{QUANTIZATION}.fx.prepare", "_get_pattern_to_quantize_handlers"),
-    *((f"{QUANTIZATION}.fx.{module}", "get_native_backend_config") for module in ("fuse", "prepare", "convert")),
-)
-
-
-def remember(functions: Iterable[tuple[str, str]]) -> None:
-    """Make each function answer from a cache. A torch that lacks one is only slower."""
-    for module, name in functions:
-        with suppress(NotInThisTorchError):
-            setattr(private(module), name, functools.cache(private(module, name)))
 
 
 def builtin_table(name: str) -> tuple[Any, str]:

@@ -1,5 +1,6 @@
 """The child process: reads its requests, answers them in order, and dies with its parent."""
 
+import gc
 import importlib
 import os
 import signal
@@ -32,6 +33,8 @@ EXTRACTORS = {
     "op_set": "op_sets",
     "model": "exported_model",
 }
+# Importing torch and tracing make millions of objects that stay alive, so frequent collections find nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> None:
@@ -43,6 +46,7 @@ def main() -> None:
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     warnings.simplefilter("ignore")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for request in requests:
         try:
             data = _answer(request)

@@ -62,10 +62,9 @@ class LiveFacts(Facts):
         """Extract every part, side by side. Returns a digest of them all."""
         declared = [self._operators, *self._tables.values(), self._build, *self._backends.values(), self._registries]
         observed = [*self._traces, *self._probes.values()]
-        # A mistake in the user's settings shows in the quick parts, before the slow ones start.
-        self._parts.prepare(declared)
+        # The quick parts go first, so a mistake in the user's settings stops the build in seconds.
         op_sets = msgspec.json.encode([self.op_set(name) for name in self.op_set_names])
-        self._parts.prepare(observed)
+        self._parts.prepare(declared + observed)
         return digest(" ".join(digest(self._parts.get(request)) for request in declared + observed).encode() + op_sets)
 
     def _get(self, request: Request, record: type[T], together: Sequence[Request] = ()) -> T:

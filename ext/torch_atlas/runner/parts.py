@@ -20,6 +20,7 @@ _SHARED_PROCESS = {
     "build": "quantization",
     "backend": "quantization",
     "registries": "quantization",
+    "probes": "probes",
 }
 # Each child holds a copy of torch.
 _MOST_CHILDREN = 4

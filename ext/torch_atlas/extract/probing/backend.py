@@ -3,7 +3,7 @@
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.extract import compat
+from torch_atlas.extract import compat, shortcuts
 from torch_atlas.extract.backends import live_backend_with_recipe
 from torch_atlas.extract.engines import check_engine, supported_engines
 from torch_atlas.extract.patterns import pattern_of
@@ -29,7 +29,7 @@ def extract(request: Request) -> Probes:
     # Imported late: it needs the quantization stack, which a later torch may lack.
     from torch_atlas.extract.probing.prober import Prober
 
-    compat.remember(compat.REPEATED_IN_PROBES)
+    shortcuts.for_probes()
     prober = Prober(config, recipe, engine)
     patterns = dict(zip(wanted, prober.probe_all(list(wanted.values()), f"probing {request.name}"), strict=True))
     probes = replace(probes, engine=engine, on_default_engine=bool(reason))

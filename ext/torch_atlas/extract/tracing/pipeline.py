@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.extract import compat
+from torch_atlas.extract import shortcuts
 from torch_atlas.extract.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.extract.tracing import recipes
 from torch_atlas.extract.tracing.entries import EntryRunner
@@ -30,6 +30,8 @@ T = TypeVar("T")
 
 _MOST_EXPORTS = 3
 _BATCH_SIZE = 64
+#: One call in fifteen fails with another table's entries, and costs its batch a retry.
+_OPT_IN_BATCH_SIZE = 16
 _EXPANDED_TABLES = ("export", "decomp")
 _OPT_IN_TABLES = ("decomp", "inductor")
 
@@ -44,7 +46,7 @@ class _Traced:
 def extract(request: Request) -> Traces:
     # Export logs each failure at length before it raises.
     logging.disable(logging.CRITICAL)
-    compat.remember(compat.REPEATED_IN_EXPORT)
+    shortcuts.for_export()
     pipeline = _Pipeline(scope_of(request), export_only=request.options == EXPORT_ONLY)
     return pipeline.run()
 
@@ -134,7 +136,8 @@ class _Pipeline:
             spare = recipes.spare_entries(self._scope.tables[table], default)
             hopeful = {name: job for name, job in main.items() if self._may_reach_core(name, table, spare)}
             work = partial(_opt_in, table, spare)
-            for name, found in zip(hopeful, _in_batches(work, list(hopeful.values()), "opting in"), strict=True):
+            results = _in_batches(work, list(hopeful.values()), f"adding entries of {table}", _OPT_IN_BATCH_SIZE)
+            for name, found in zip(hopeful, results, strict=True):
                 self._update(name, opt_in=None if isinstance(found, LostStepError) else found)
 
     def _may_reach_core(self, name: str, table: str, spare: dict[Any, Any]) -> bool:
@@ -158,8 +161,10 @@ def _opt_in(table: str, spare: dict[Any, Any], jobs: Sequence[Job], guard: Guard
     return recipes.opt_in(jobs, table, spare, guard)
 
 
-def _in_batches(work: Callable[[Sequence[Job], Guard], list[T]], jobs: list[Job], what: str) -> list[T | LostStepError]:
-    batches = [jobs[start : start + _BATCH_SIZE] for start in range(0, len(jobs), _BATCH_SIZE)]
+def _in_batches(
+    work: Callable[[Sequence[Job], Guard], list[T]], jobs: list[Job], what: str, size: int = _BATCH_SIZE
+) -> list[T | LostStepError]:
+    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
     results: list[T | LostStepError] = []
     for batch, answer in zip(batches, run_isolated(work, batches, what), strict=True):
         results += [answer] * len(batch) if isinstance(answer, LostStepError) else answer
