@@ -47,7 +47,8 @@ def test_op_prints_the_promised_keys(small_file):
         ("backend-config nowhere.module:config", "no module called 'nowhere'"),
         ("coverage absent.txt", "Cannot read the op set absent.txt"),
         ("diff 1.13 2.9", "no stored release called '1.13'"),
-        ("diff absent.json 2.9", "Cannot read absent.json"),
+        ("diff absent.json 2.9", "Cannot read the snapshot absent.json"),
+        ("coverage /dev/zero", "over the limit of 20 MB"),
         ("model absent.pt2", "no file called absent.pt2"),
     ],
 )

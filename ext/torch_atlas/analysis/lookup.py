@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from torch_atlas.model.names import OPERATOR_PREFIX
+
 EXACT, SHORT, ANY_CASE, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE = range(8)
 
 _LONGEST_QUERY = 2000
 _ALIASES = {"noqengine": "none"}
 _EXPANSIONS = (
     (r"::", "."),
-    (r"^(torch\.ops\.|(executorch\.exir\.dialects\.|exir_ops\.|ops\.)?edge\.(_ops\.)?)", ""),
+    (OPERATOR_PREFIX, ""),
     (r"^executorch_exir_dialects_edge__ops_", ""),
     (r"^F\.", "torch.nn.functional."),
     (r"^(nn|Tensor)\.", r"torch.\1."),

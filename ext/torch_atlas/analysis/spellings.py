@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.model import limits
-from torch_atlas.model.names import operator_of
+from torch_atlas.model.names import OPERATOR_PREFIX, operator_of
 from torch_atlas.model.op_sets import OpSetEntry
 
-_PREFIX = re.compile(r"^(torch\.ops\.|(executorch\.exir\.dialects\.|exir_ops\.|ops\.)?edge\.(_ops\.)?)", re.IGNORECASE)
+_PREFIX = re.compile(OPERATOR_PREFIX, re.IGNORECASE)
 
 
 class Speller:

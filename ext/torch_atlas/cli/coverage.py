@@ -11,6 +11,7 @@ from torch_atlas.analysis.coverage import Coverage
 from torch_atlas.cli import terminal
 from torch_atlas.model import limits
 from torch_atlas.model.errors import AtlasError
+from torch_atlas.model.files import read_within
 from torch_atlas.views import coverage as view
 
 
@@ -43,13 +44,9 @@ def run(options: argparse.Namespace) -> int:
 
 def _read_earlier(path: Path) -> _Earlier:
     cure = "Make it with `torch-atlas coverage OP_SET --json > FILE`."
+    data = read_within(path, limits.OP_SET_FILE_BYTES, "earlier result", cure)
     try:
-        if path.stat().st_size > limits.OP_SET_FILE_BYTES:
-            raise AtlasError(f"{path} is too large to be a result of coverage. {cure}")
-        data = path.read_bytes()
         return msgspec.json.decode(data.decode(json.detect_encoding(data)), type=_Earlier)
-    except OSError as error:
-        raise AtlasError(f"Cannot read {path}: {error.strerror}. {cure}") from error
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise AtlasError(f"{path} is not a result of coverage ({error}). {cure}") from error
 

@@ -20,6 +20,7 @@ from torch_atlas.model.snapshot import SNAPSHOT, StoredFacts
 from torch_atlas.runner.cache import Cache
 from torch_atlas.runner.live import LiveFacts
 from torch_atlas.runner.parts import Parts
+from torch_atlas.runner.progress_lines import ProgressLines
 
 if TYPE_CHECKING:
     import rich.progress
@@ -29,18 +30,16 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class ProgressBars:
-    """Bars on a terminal, and else a line when each job starts. Both go to standard error."""
+    """Bars on a terminal, and else lines for the long jobs. Both go to standard error."""
 
     def __init__(self) -> None:
         self._display: rich.progress.Progress | None = None
         self._tasks: dict[str, Any] = {}
+        self._lines = ProgressLines(note, fewest_steps=11)
 
     def __call__(self, step: Progress) -> None:
         if not sys.stderr.isatty():
-            quarter = 4 * step.done // max(step.total, 1)
-            if self._tasks.get(step.what) != quarter and step.total > 10:
-                self._tasks[step.what] = quarter
-                note(f"{step.what}... {step.done} of {step.total}")
+            self._lines(step)
             return
         if self._display is None:
             import rich.console

@@ -79,5 +79,13 @@ class Benchmarks(Record, frozen=True):
     def engines(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.engine for result in self.results for each in result.contenders))
 
+    def speedups(self, engine: str, mode: Mode) -> list[tuple[Shape, float]]:
+        return [
+            (result.shape, speedup)
+            for result in self.results
+            for each in result.contenders
+            if (each.engine, each.mode) == (engine, mode) and (speedup := result.speedup(each))
+        ]
+
 
 BENCHMARK_FILE = StoredFormat("torch-atlas-benchmarks", 1, Benchmarks, "benchmark file", "torch-atlas bench -o FILE")

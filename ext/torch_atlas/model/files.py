@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Reading users' files within a limit, and writing ours so that a crash or a full disk never leaves half of one."""
 
 import os
 import re
@@ -6,9 +6,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from torch_atlas.model.errors import AtlasError
+from torch_atlas.model.limits import MEGABYTE
 
 #: The name of a file that a killed process left half written.
 UNFINISHED = re.compile(r"\.torch-atlas-[0-9a-f]{16}\.tmp")
+
+
+def read_within(path: Path, most_bytes: int, noun: str, cure: str) -> bytes:
+    try:
+        with path.open("rb") as file:
+            # A pipe or a device has no size, and may have no end.
+            if path.stat().st_size <= most_bytes and len(data := file.read(most_bytes + 1)) <= most_bytes:
+                return data
+    except OSError as error:
+        raise AtlasError(f"Cannot read the {noun} {path}: {error.strerror}. {cure}") from error
+    raise AtlasError(f"The {noun} {path} is over the limit of {most_bytes // MEGABYTE} MB. Check the path.")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -10,6 +10,9 @@ from torch_atlas.model.errors import UnknownNameError
 
 Kind = Literal["op", "pattern", "backend", "table", "registry", "engine"]
 
+#: What Python and ExecuTorch write before an operator's namespace.
+OPERATOR_PREFIX = r"^(torch\.ops\.|(executorch\.exir\.dialects\.|exir_ops\.|ops\.)?edge\.(_ops\.)?)"
+
 _LONGEST_SLUG = 150
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 # Windows keeps the device names for itself, and dirhtml gives "index" the URL of its folder.

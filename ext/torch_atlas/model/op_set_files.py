@@ -10,6 +10,7 @@ import yaml
 
 from torch_atlas.model import limits
 from torch_atlas.model.errors import AtlasError
+from torch_atlas.model.files import read_within
 from torch_atlas.model.op_sets import OpSetEntry
 
 _NAME_KEYS = ("op", "func", "operator", "overload", "name", "op_name", "operator_name", "schema", "target")
@@ -29,14 +30,7 @@ _SUPPORT_HEADINGS = ("supported", "support", "implemented")
 
 
 def read_op_set_file(path: Path) -> tuple[OpSetEntry, ...]:
-    try:
-        if path.stat().st_size > limits.OP_SET_FILE_BYTES:
-            megabytes = limits.OP_SET_FILE_BYTES // limits.MEGABYTE
-            raise AtlasError(f"{path} is over the limit of {megabytes} MB for an op set. Check the path.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise AtlasError(f"Cannot read the op set {path}: {error.strerror}. Check the path.") from error
-    return parse_op_set(data, str(path))
+    return parse_op_set(read_within(path, limits.OP_SET_FILE_BYTES, "op set", "Check the path."), str(path))
 
 
 def parse_op_set(data: bytes, origin: str) -> tuple[OpSetEntry, ...]:

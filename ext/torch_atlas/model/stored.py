@@ -9,7 +9,7 @@ import msgspec
 
 from torch_atlas.model import limits
 from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.files import refuse_foreign, write_own
+from torch_atlas.model.files import read_within, refuse_foreign, write_own
 from torch_atlas.model.record import Record
 
 R = TypeVar("R", bound=Record)
@@ -63,13 +63,7 @@ class StoredFormat(Generic[R]):
             raise AtlasError(f"{origin} is damaged ({error}). {cure}") from None
 
     def read(self, path: Path) -> R:
-        try:
-            if path.stat().st_size > limits.STORED_FILE_BYTES:
-                megabytes = limits.STORED_FILE_BYTES // limits.MEGABYTE
-                raise AtlasError(f"{path} is over the limit of {megabytes} MB for a {self.noun}. Check the path.")
-            data = path.read_bytes()
-        except OSError as error:
-            raise AtlasError(f"Cannot read {path}: {error.strerror}. `{self.command}` makes a {self.noun}.") from error
+        data = read_within(path, limits.STORED_FILE_BYTES, self.noun, f"`{self.command}` makes one.")
         return self.decode(data, str(path))
 
     def check_writable(self, path: Path) -> None:

@@ -9,7 +9,6 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.events import Progress
 
 logger = logging.getLogger("torch_atlas")
 
@@ -36,14 +35,5 @@ def fatal_errors(app: Sphinx) -> Iterator[None]:
         raise SystemExit(2) from None
 
 
-class ProgressLog:
-    """A line for each quarter of a long job, which reads well in a terminal and in a CI log."""
-
-    def __init__(self) -> None:
-        self._quarters: dict[str, int] = {}
-
-    def __call__(self, step: Progress) -> None:
-        quarter = 4 * step.done // max(step.total, 1)
-        if step.total and self._quarters.get(step.what) != quarter:
-            self._quarters[step.what] = quarter
-            logger.info("[atlas] %s... %d of %d", step.what, step.done, step.total)
+def inform(message: str) -> None:
+    logger.info("[atlas] %s", message)

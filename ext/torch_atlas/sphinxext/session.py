@@ -21,8 +21,9 @@ from torch_atlas.runner.cache import Cache
 from torch_atlas.runner.live import LiveFacts
 from torch_atlas.runner.op_sets import load_op_set
 from torch_atlas.runner.parts import Parts
+from torch_atlas.runner.progress_lines import ProgressLines
 from torch_atlas.sphinxext.config import read_settings
-from torch_atlas.sphinxext.reporting import ProgressLog, conf_location, fatal_errors, warn
+from torch_atlas.sphinxext.reporting import conf_location, fatal_errors, inform, warn
 
 if TYPE_CHECKING:
     from torch_atlas.sphinxext.links import Links
@@ -37,7 +38,7 @@ class Session:
     def __init__(self, app: Sphinx) -> None:
         self.app = app
         self.settings = read_settings(app)
-        self.parts = Parts(Cache(), ProgressLog())
+        self.parts = Parts(Cache(), ProgressLines(inform))
         #: Set as the build goes on: once the pages are generated, and once all documents are read.
         self.site: Site | None = None
         self.links: Links | None = None

@@ -16,7 +16,7 @@ from torch_atlas.model.errors import AtlasError
 from torch_atlas.model.files import UNFINISHED, carries, write_atomically
 from torch_atlas.model.machine import digest
 from torch_atlas.sphinxext.doctree import MARKER, SUFFIX, Stub
-from torch_atlas.sphinxext.reporting import fatal_errors, logger, warn
+from torch_atlas.sphinxext.reporting import fatal_errors, inform, warn
 from torch_atlas.sphinxext.session import Session, session_of
 from torch_atlas.views.document import Page
 
@@ -107,7 +107,7 @@ class _Generator:
         # Imported here so that a build with no change does not load the views.
         from torch_atlas.views import site
 
-        logger.info("[atlas] making the pages...")
+        inform("making the pages...")
         catalog = self._session.catalog
         taken = {name.removeprefix(self._prefix).rpartition(".")[0]: name for name in foreign}
         # Only the encoded blocks are kept, which takes a fraction of the memory.

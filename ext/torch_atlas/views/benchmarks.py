@@ -77,12 +77,7 @@ def machine(results: Benchmarks) -> Block:
 def _summary(results: Benchmarks) -> Iterator[Row]:
     for engine in results.engines:
         for mode in MODES:
-            found = sorted(
-                (speedup, result.shape.label)
-                for result in results.results
-                for each in result.contenders
-                if (each.engine, each.mode) == (engine, mode) and (speedup := result.speedup(each))
-            )
+            found = sorted((speedup, shape.label) for shape, speedup in results.speedups(engine, mode))
             if found:
                 wins = f"{sum(speedup > 1 for speedup, _ in found)} of {counted(len(found), 'shape')}"
                 yield row(

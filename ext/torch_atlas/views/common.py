@@ -19,6 +19,11 @@ def refs(kind: Kind, names: Iterable[str]) -> Text:
     return joined(Ref(kind, name) for name in names)
 
 
+def and_more(total: int, shown: int) -> str:
+    """What ends a list that was cut short."""
+    return f" and {total - shown} more" if total > shown else ""
+
+
 def operator_links(catalog: Catalog, names: Iterable[str], most: int = 0, *, short: bool = False) -> Text:
     """Links to overloads, with those outside Core ATen marked. Past ``most`` they are only counted."""
     found = list(names)
@@ -26,7 +31,7 @@ def operator_links(catalog: Catalog, names: Iterable[str], most: int = 0, *, sho
     links = (
         text(op_ref(name, short=short), Mark("outside") if catalog.is_outside_core(name) else None) for name in shown
     )
-    return text(joined(links), f" and {len(found) - len(shown)} more" if len(shown) < len(found) else None)
+    return text(joined(links), and_more(len(found), len(shown)))
 
 
 def op_ref(name: str, *, short: bool = False) -> Ref:

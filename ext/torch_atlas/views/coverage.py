@@ -6,7 +6,7 @@ from typing import Any
 from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.analysis.coverage import STATUSES, Coverage, Standing, Unrecognised
 from torch_atlas.model.names import slug
-from torch_atlas.views.common import op_ref, refs, yes_no
+from torch_atlas.views.common import and_more, op_ref, refs, yes_no
 from torch_atlas.views.document import (
     Block,
     Code,
@@ -71,8 +71,7 @@ def status_mark(standing: Standing) -> Mark:
 
 
 def _some(names: tuple[str, ...] | list[str]) -> Text:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else None
-    return text(joined(op_ref(name, short=True) for name in names[:_MOST_NAMES]), more)
+    return text(joined(op_ref(name, short=True) for name in names[:_MOST_NAMES]), and_more(len(names), _MOST_NAMES))
 
 
 def explanation(name: str, standing: Standing) -> Text:

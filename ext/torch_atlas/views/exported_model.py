@@ -5,7 +5,7 @@ from typing import Any
 
 from torch_atlas.analysis.coverage import Coverage
 from torch_atlas.model.exported import ExportedModel
-from torch_atlas.views.common import refs
+from torch_atlas.views.common import and_more, refs
 from torch_atlas.views.document import Block, Ref, Section, Table, Text, column, counted, paragraph, row, text
 from torch_atlas.views.plain import plain
 
@@ -47,8 +47,7 @@ def blocks(model: ExportedModel, coverages: Sequence[Coverage]) -> Iterator[Bloc
 
 def _places(model: ExportedModel, name: str) -> str:
     places = [path or "(top level)" for path in model.calls[name]]
-    more = f" and {len(places) - _MOST_PLACES} more" if len(places) > _MOST_PLACES else ""
-    return ", ".join(places[:_MOST_PLACES]) + more
+    return ", ".join(places[:_MOST_PLACES]) + and_more(len(places), _MOST_PLACES)
 
 
 def record(model: ExportedModel, coverages: Sequence[Coverage]) -> dict[str, Any]:

@@ -23,12 +23,7 @@ def speedup_plot(results: Benchmarks, mode: Mode) -> Picture | None:
         figure = Figure(figsize=(7, 3.8), layout="constrained")
         axes = figure.subplots()
         for index, engine in enumerate(results.engines):
-            points = sorted(
-                (result.shape.multiply_adds, speedup)
-                for result in results.results
-                for each in result.contenders
-                if (each.engine, each.mode) == (engine, mode) and (speedup := result.speedup(each))
-            )
+            points = sorted((shape.multiply_adds, speedup) for shape, speedup in results.speedups(engine, mode))
             colour, marker = _STYLES[index % len(_STYLES)]
             if points:
                 axes.plot(

@@ -5,7 +5,7 @@ from typing import Any
 from torch_atlas.analysis.catalog import Catalog
 from torch_atlas.model.operators import Overload
 from torch_atlas.model.traces import OperatorSet, Traces
-from torch_atlas.views.common import op_ref, operator_links, refs
+from torch_atlas.views.common import and_more, op_ref, operator_links, refs
 from torch_atlas.views.document import Code, Mark, Ref, Table, Text, column, lines, row, text
 from torch_atlas.views.marks import core_mark
 
@@ -97,8 +97,7 @@ def one_line(catalog: Catalog, overload: Overload, traces: Traces) -> str:
         parts.append("export keeps it")
     elif sets:
         names = [op_ref(name, short=True).label for name in sets[0]]
-        more = f" and {len(names) - 4} more" if len(names) > 4 else ""
-        parts.append(f"export leaves {', '.join(names[:4]) or 'no operator'}{more}")
+        parts.append(f"export leaves {', '.join(names[:4]) or 'no operator'}{and_more(len(names), 4)}")
     tables = catalog.entries(overload.name)
     return " · ".join([*parts, f"in {', '.join(tables)}" if tables else "in no table"])
 
