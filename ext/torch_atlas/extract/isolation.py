@@ -13,6 +13,7 @@ import os
 import pickle
 import resource
 import signal
+import sys
 import time
 import traceback
 from collections import deque
@@ -150,6 +151,8 @@ def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _Statu
 def _confine() -> None:
     """Silence the worker, and turn an absurd allocation into an error."""
     faulthandler.disable()
+    # A function of the user's may import one of their modules.
+    sys.dont_write_bytecode = True
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     nowhere = os.open(os.devnull, os.O_RDWR)

@@ -1,11 +1,8 @@
-"""Runs the user's own code: with a time limit, with one clear message when it fails, and noting the files it reads."""
+"""Runs the user's own code: with a time limit, and with one clear message when it fails."""
 
 import functools
 import importlib
-import os
-import site
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,16 +11,12 @@ from types import ModuleType
 from typing import Any
 
 from torch_atlas.extract import progress
+from torch_atlas.extract.dependencies import is_installed, watching
 from torch_atlas.model.errors import AtlasError
 from torch_atlas.model.events import UserCode
 
-_STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
-_PACKAGE_FOLDERS = (sysconfig.get_path("purelib"), *site.getsitepackages(), site.getusersitepackages())
-_INSTALLED = tuple({_STANDARD_LIBRARY, *(folder + os.sep for folder in _PACKAGE_FOLDERS)})
-_NOT_DATA = ("/proc/", "/sys/", "/dev/", "/etc/")
 _OUR_FOLDER = str(Path(__file__).parent.parent)
 
-_files_read: set[str] = set()
 _running: list[str] = []
 
 
@@ -31,32 +24,16 @@ def search_in(folders: Iterable[str]) -> None:
     sys.path[:0] = [folder for folder in folders if folder not in sys.path]
 
 
-def is_installed(file: str) -> bool:
-    return file.startswith(_INSTALLED)
-
-
-def file_of(module: object) -> str:
-    # Not getattr: lazy modules import on any attribute, and torch.ops makes one up.
-    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-    return file if isinstance(file, str) and Path(file).is_absolute() else ""
-
-
-def files_read() -> frozenset[str]:
-    """The modules that the user's code imported and the data files that it opened."""
-    return frozenset(_files_read)
-
-
 @contextmanager
 def running(what: str) -> Iterator[None]:
     """Wrap a call into the user's code. ``what`` opens the message if it fails: ``atlas_imports: importing x``."""
-    _watch_open_calls()
-    modules_before = set(sys.modules)
     # Bytecode is checked by size and whole seconds, so it can hide a quick edit. The tree may be read-only, too.
     wrote_bytecode, sys.dont_write_bytecode = not sys.dont_write_bytecode, True
     _running.append(what)
     progress.send(UserCode(what))
     try:
-        yield
+        with watching():
+            yield
     except AtlasError:
         raise
     except (Exception, SystemExit) as error:
@@ -65,9 +42,6 @@ def running(what: str) -> Iterator[None]:
         _running.pop()
         progress.send(UserCode(_running[-1] if _running else ""))
         sys.dont_write_bytecode = not wrote_bytecode
-        for name in set(sys.modules) - modules_before:
-            if name.partition(".")[0] not in {"torch", "torchgen", "sympy", *sys.stdlib_module_names}:
-                _files_read.update(filter(None, [file_of(sys.modules[name])]))
 
 
 def import_module(name: str, setting: str) -> ModuleType:
@@ -130,17 +104,3 @@ def _describe(error: BaseException) -> str:
         return text
     frame = ([frame for frame in frames if not is_installed(frame.filename)] or frames)[-1]
     return f"{text} (at {frame.filename}:{frame.lineno})"
-
-
-@functools.cache
-def _watch_open_calls() -> None:
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or not _running:
-            return
-        path, _, flags = arguments
-        if isinstance(path, str | os.PathLike) and not flags & (os.O_WRONLY | os.O_RDWR):
-            file = str(Path(os.fsdecode(path)).absolute())
-            if not (is_installed(file) or file.startswith(_NOT_DATA) or file.endswith(".pyc")):
-                _files_read.add(file)
-
-    sys.addaudithook(note)

@@ -24,8 +24,10 @@ def digest(content: bytes) -> str:
 
 
 def file_digest(path: Path) -> str:
-    """Empty for a file that cannot be read."""
+    """Of a file's content, or of the names in a folder. Empty if it cannot be read."""
     try:
+        if path.is_dir():
+            return digest(b"/".join(sorted(bytes(each) for each in path.iterdir() if each.name != "__pycache__")))
         return digest(path.read_bytes())
     except OSError:
         return ""
