@@ -4,10 +4,10 @@ import random
 import shutil
 
 import pytest
-from msgspec.structs import replace
 
 from support.commands import ROOT
-from support.sites import Project, rewritten
+from support.edits import of_version, with_tag, without_backend, without_operator
+from support.sites import differences, rewritten
 
 pytestmark = pytest.mark.slow
 
@@ -15,59 +15,11 @@ ROLES = ":atlas:op:`aten.unfold` :atlas:backend:`onednn`\n\n.. atlas:operator:: 
 QUIET = {"suppress_warnings": ["atlas.ref", "atlas.directive"]}
 
 
-def without_operator(snapshot, name):
-    def kept(names):
-        return not names.startswith(f"{name}.")
-
-    tables = {
-        key: replace(each, entries=tuple(e for e in each.entries if kept(e.overload)))
-        for key, each in snapshot.tables.items()
-    }
-    operators = replace(
-        snapshot.operators, overloads=tuple(each for each in snapshot.operators.overloads if kept(each.name))
-    )
-    return replace(
-        snapshot,
-        operators=operators,
-        tables=tables,
-        traces=snapshot.traces.restricted(filter(kept, snapshot.traces.overloads)),
-    )
-
-
-def with_tag(snapshot, name, tag):
-    overloads = tuple(
-        replace(each, tags=(*each.tags, tag)) if each.operator == name else each
-        for each in snapshot.operators.overloads
-    )
-    return replace(snapshot, operators=replace(snapshot.operators, overloads=overloads))
-
-
-def without_backend(snapshot, name):
-    return replace(snapshot, backends={key: each for key, each in snapshot.backends.items() if key != name})
-
-
-def clean_build(project, folder, *arguments, **options):
-    twin = Project(folder)
-    shutil.copytree(project.source, twin.source, ignore=shutil.ignore_patterns("*.atlas"), dirs_exist_ok=True)
-    twin.settings, twin.preamble = project.settings, project.preamble
-    return twin.build(*arguments, **options)
-
-
-def differences(one, other):
-    """Sphinx itself keeps the words of removed pages in its search index."""
-    first, second = one.contents(), other.contents()
-    return sorted(
-        name
-        for name in first.keys() | second.keys()
-        if first.get(name) != second.get(name) and name != "searchindex.js"
-    )
-
-
 def test_parallel_elsewhere_and_with_another_seed_and_zone_gives_the_same(project, tmp_path):
     project.settings["html_theme"] = "furo"
     project.page("roles", ROLES)
     serial = project.build(env={"PYTHONHASHSEED": "1", "TZ": "UTC"})
-    parallel = clean_build(project, tmp_path / "else where", "-j", "2", env={"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo"})
+    parallel = project.clean_build(tmp_path / "else where", "-j", "2", env={"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo"})
     assert differences(serial, parallel) == []
     assert serial.broken_links() == []
 
@@ -95,7 +47,7 @@ def test_only_affected_pages_are_written(project, small):
     assert not (project.source / "reference/ops/aten.unfold.atlas").exists()
     assert ("op", "aten.unfold") not in site.inventory()
     assert site.broken_links() == []
-    newer = replace(small, build=replace(small.build, version="3.0.0"))
+    newer = of_version(small, "3.0.0")
     assert "notes.html" not in written_after(lambda: project.use(newer))
     assert "torch 3.0.0" in site.text("reference/ops/aten.silu")
     assert "torch 3.0.0" in site.text("roles")
@@ -141,4 +93,4 @@ def test_random_edits_end_as_a_clean_build_does(project, small, tmp_path, seed):
     for step in range(4):
         project.use(snapshot := chance.choice(changes)())
         chance.choice(edits)()
-        assert differences(project.build(), clean_build(project, tmp_path / str(step))) == [], step
+        assert differences(project.build(), project.clean_build(tmp_path / str(step))) == [], step

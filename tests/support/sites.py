@@ -1,6 +1,8 @@
 """Throw-away Sphinx projects, and ways to read what they built."""
 
+import json
 import os
+import shutil
 import zlib
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -81,6 +83,10 @@ class Project:
             self.settings |= {"atlas_pages": "reference", "atlas_snapshot": "snapshot.json"}
             self.write("index.rst", "Host\n====\n\n.. toctree::\n\n   reference/index\n")
 
+    @property
+    def site(self):
+        return Site(self.folder / "html")
+
     def write(self, name, text):
         (self.source / name).parent.mkdir(parents=True, exist_ok=True)
         (self.source / name).write_text(text, encoding="utf-8")
@@ -103,6 +109,32 @@ class Project:
     def build(self, *arguments, out="html", **options):
         self.log = self.run("-W", "--keep-going", *arguments, out=out, **options).stdout
         return Site(self.folder / out)
+
+    def clean_build(self, folder, *arguments, **options):
+        twin = Project(folder)
+        ours = shutil.ignore_patterns("*.atlas", "*.tmp")
+        shutil.copytree(self.source, twin.source, ignore=ours, dirs_exist_ok=True)
+        twin.settings, twin.preamble = self.settings, self.preamble
+        return twin.build(*arguments, **options)
+
+
+def differences(one, other):
+    first, second = one.contents(), other.contents()
+    for files in (first, second):
+        files["searchindex.js"] = _searchable(files["searchindex.js"])
+    return sorted(name for name in first.keys() | second.keys() if first.get(name) != second.get(name))
+
+
+def _searchable(script):
+    """Sphinx keeps a word that no page has any more, with an empty list, and numbers types as it meets them."""
+    index = json.loads(script.removeprefix(b"Search.setIndex(").removesuffix(b")"))
+    words = [{word: pages for word, pages in index[key].items() if pages != []} for key in ("terms", "titleterms")]
+    objects = {
+        (prefix, name, index["objtypes"][str(kind)], page, anchor)
+        for prefix, entries in index["objects"].items()
+        for page, kind, _, anchor, name in entries
+    }
+    return index["docnames"], index["titles"], words, objects
 
 
 def rewritten(before, after):

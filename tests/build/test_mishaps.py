@@ -1,0 +1,75 @@
+"""A build that went wrong does not spoil the next."""
+
+import os
+import random
+import shutil
+
+import pytest
+
+from support.commands import ROOT
+from support.edits import of_version, without_operator
+from support.sites import differences
+
+pytestmark = pytest.mark.slow
+
+#: MISHAP_POINTS=1000 tries every point, which takes an hour.
+POINTS = int(os.environ.get("MISHAP_POINTS", "2"))
+
+
+@pytest.mark.parametrize("mishap", ["kill", "full"])
+def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(project, small, tmp_path_factory, mishap):
+    project.preamble += f"\nimport sys; sys.path.append({str(ROOT / 'tests')!r})"
+    project.settings["extensions"].append("support.sabotage")
+    project.settings["suppress_warnings"] = ["atlas.ref"]
+    project.page("roles", ":atlas:op:`aten.unfold`\n\n.. atlas:operator:: aten.silu")
+    newer = of_version(without_operator(small, "aten.unfold"), "3.0.0")
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    project.build()
+    clean = {"older": project.clean_build(elsewhere / "older")}
+    project.use(newer)
+    clean["newer"] = project.clean_build(elsewhere / "newer")
+    shutil.copytree(project.folder, elsewhere / "before")
+    project.build(env={"LOG": str(elsewhere / "log")})
+    changes = len((elsewhere / "log").read_text().splitlines())
+
+    numbers = random.Random(mishap).sample(range(1, changes + 1), min(POINTS, changes))
+    # After a mishap the user may try again, or go back to the torch that they had.
+    trials = [("roles.doctree", "older"), ("environment.pickle", "older"), ("aten.silu.html", "newer")]
+    trials += [(str(number), "older" if index % 2 else "newer") for index, number in enumerate(numbers)]
+    for point, then in trials:
+        shutil.rmtree(project.folder)
+        shutil.copytree(elsewhere / "before", project.folder)
+        project.run(env={"MISHAP": mishap, "AT": point}, status=-9 if mishap == "kill" else None)
+        project.use(small if then == "older" else newer)
+        project.run()
+        assert differences(project.site, clean[then]) == [], (point, then)
+
+
+def test_a_disk_that_fills_while_pages_are_made_gets_one_message(project):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))"
+    preamble, project.preamble = project.preamble, f"{project.preamble}\n{limit}"
+    error = project.run(status=2, env={"PYTHONDONTWRITEBYTECODE": "1"}).stderr
+    assert "must be writable and have room" in error
+    assert "Traceback" not in error
+    project.preamble = preamble
+    assert project.build().broken_links() == []
+
+
+def test_a_stub_or_download_that_was_removed_comes_back(project):
+    site = project.build()
+    before = site.contents()
+    for path in (
+        project.source / "reference/matrix.atlas",
+        site.folder / "_atlas/x86_backend_config.txt",
+        site.folder / "_atlas/ops/aten.silu.json",
+    ):
+        path.unlink()
+    assert project.build().contents().keys() == before.keys()
+
+
+def test_an_unwritable_cache_costs_one_warning(host):
+    host.page("table", ".. atlas:backend-config:: x86")
+    done = host.run(env={"TORCH_ATLAS_CACHE": f"{os.devnull}/cache"})
+    assert done.stderr.count("WARNING") == 1
+    assert "conf.py:1: WARNING: cannot write to the cache" in done.stderr
+    assert "quint8" in (host.folder / "html/table.html").read_text()
