@@ -23,6 +23,12 @@ PAGES = [
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
 
 
+def serious_faults(page):
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    return [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious]
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("path", PAGES)
 def test_axe_finds_nothing_serious(new_page, served, path, scheme):
@@ -32,9 +38,24 @@ def test_axe_finds_nothing_serious(new_page, served, path, scheme):
     if path == "index.html":
         page.get_by_role("combobox").fill("silu")
         page.get_by_role("option").first.wait_for()
-    found = Axe().run(page).response["violations"]
-    serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious] == []
+    assert serious_faults(page) == []
+
+
+@pytest.mark.slow
+def test_axe_finds_nothing_serious_on_an_op_set_page(new_page, project):
+    project.write("ops.txt", "sigmoid\nmul\nsigmiod")
+    project.settings |= {
+        "atlas_op_sets": {"mine": "ops.txt"},
+        "html_theme": "furo",
+        "pygments_style": "a11y-high-contrast-light",
+        "pygments_dark_style": "a11y-high-contrast-dark",
+    }
+    [file] = project.build().folder.glob("reference/*/mine.html")
+    for scheme in ("light", "dark"):
+        page = new_page(color_scheme=scheme)
+        page.goto(file.as_uri())
+        page.evaluate(UNFOLD)
+        assert serious_faults(page) == []
 
 
 def test_no_page_is_wider_than_a_phone(new_page, on_disk):

@@ -12,8 +12,8 @@ from support.sites import differences
 
 pytestmark = pytest.mark.slow
 
-#: MISHAP_POINTS=1000 tries every point, which takes an hour.
-POINTS = int(os.environ.get("MISHAP_POINTS", "2"))
+#: MISHAP_POINTS=1000 tries every point, which takes half an hour.
+POINTS = int(os.environ.get("MISHAP_POINTS", "1"))
 
 
 @pytest.mark.parametrize("mishap", ["kill", "full"])
@@ -35,6 +35,7 @@ def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(project, small, tm
     numbers = random.Random(mishap).sample(range(1, changes + 1), min(POINTS, changes))
     # After a mishap the user may try again, or go back to the torch that they had.
     trials = [("roles.doctree", "older"), ("environment.pickle", "older"), ("aten.silu.html", "newer")]
+    trials += [("/_atlas/ops/", "newer")]
     trials += [(str(number), "older" if index % 2 else "newer") for index, number in enumerate(numbers)]
     for point, then in trials:
         shutil.rmtree(project.folder)

@@ -1,6 +1,6 @@
 """A Sphinx extension that ruins the build at a chosen change to the disk.
 
-MISHAP is "kill" or "full", and AT is the number of the change, or the end of its path. Without them, each change is
+MISHAP is "kill" or "full", and AT is the number of the change, or a part of its path. Without them, each change is
 listed in the file that LOG names.
 """
 
@@ -23,7 +23,7 @@ def setup(app):
             return
         os.write(log, f"{path}\n".encode())
         state["changes"] += 1
-        state["struck"] |= bool(mishap) and (at == str(state["changes"]) or (not at.isdigit() and path.endswith(at)))
+        state["struck"] |= bool(mishap) and (at == str(state["changes"]) or (not at.isdigit() and at in path))
         if state["struck"] and opens:
             # What either mishap leaves of a file that was being written.
             file = os.open(path, os.O_WRONLY | os.O_CREAT)

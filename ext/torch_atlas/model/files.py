@@ -35,6 +35,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise
 
 
+def remove_unfinished(folder: Path) -> None:
+    for path in folder.glob(".torch-atlas-*.tmp"):
+        if UNFINISHED.fullmatch(path.name):
+            path.unlink(missing_ok=True)
+
+
 def write_if_changed(path: Path, content: bytes) -> None:
     with suppress(OSError):
         if path.read_bytes() == content:

@@ -9,7 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.files import write_if_changed
+from torch_atlas.model.files import remove_unfinished, write_if_changed
 from torch_atlas.model.machine import digest
 from torch_atlas.sphinxext import site_files
 from torch_atlas.sphinxext.domain import Document, domain_of
@@ -113,6 +113,8 @@ class Outputs:
         for name in {*self._last.files} - {*self._files}:
             if site_files.may_replace(name, self._folder / name):
                 self._remove(name, b"")
+        for folder in {"", *(name.rpartition("/")[0] for name in self._last.files)}:
+            remove_unfinished(self._folder / folder)
         complete = not self._is_html or all(map(self._is_complete, self._digests))
         self._save(_Manifest(self._digests, self._pages, self._files, finished=complete))
 
