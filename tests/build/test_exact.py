@@ -1,18 +1,29 @@
 """However a site was built, it is the one that a clean build gives."""
 
 import random
+import re
 import shutil
 
 import pytest
 
 from support.commands import ROOT
 from support.edits import of_version, with_tag, without_backend, without_operator
-from support.sites import differences, rewritten
+from support.sites import WITHOUT_RELEASES, differences, rewritten
 
 pytestmark = pytest.mark.slow
 
 ROLES = ":atlas:op:`aten.unfold` :atlas:backend:`onednn`\n\n.. atlas:operator:: aten.silu"
 QUIET = {"suppress_warnings": ["atlas.ref", "atlas.directive"]}
+# The installed torch is read whole, as in any live build, and only a few pages are made of it.
+CUT_DOWN = """
+from support.small import small_snapshot
+from torch_atlas.model.snapshot import StoredFacts
+from torch_atlas.sphinxext import session
+whole = session.Catalog
+session.Catalog = lambda facts, *rest, **options: whole(
+    StoredFacts(small_snapshot(facts, backends=["x86", "mine"])), *rest, **options
+)
+"""
 
 
 def test_parallel_elsewhere_and_with_another_seed_and_zone_gives_the_same(project, tmp_path):
@@ -67,6 +78,38 @@ def test_a_new_version_of_the_package_updates_the_pages(project, tmp_path):
     assert "One engine is" in site.text("reference/engines")
     edit("sphinxext/html.py", "Breadcrumbs", "Trail")
     assert site.page("reference/ops/aten.silu").xpath("//nav[@aria-label='Trail']")
+
+
+def test_each_setting_and_the_file_that_it_names_updates_the_pages(project):
+    project.write("ops.txt", "aten.silu\naten.first")
+    project.write("timings.json", timings := (ROOT / "docs/data/benchmarks.json").read_text())
+    project.settings |= {"atlas_op_sets": {"mine": "ops.txt"}, "atlas_benchmarks": "timings.json"}
+    project.write("index.rst", "Host\n====\n\n.. toctree::\n   :glob:\n\n   */index\n")
+    site = project.build()
+    project.write("ops.txt", "aten.silu\naten.second")
+    assert "aten.second" in project.build().text("reference/op-sets/mine")
+    project.write("timings.json", re.sub(r'"cpu": ".*?"', '"cpu": "An abacus"', timings))
+    assert "An abacus" in project.build().text("reference/benchmarks")
+    project.settings["atlas_pages"] = "api"
+    project.build()
+    assert {name.partition("/")[0] for name in site.times() if "/" in name} == {"api"}
+
+
+@pytest.mark.full
+def test_an_edit_to_a_live_registry_updates_the_generated_pages(host, full_site):
+    host.preamble += f"; sys.path.append({str(ROOT / 'tests')!r})\n{WITHOUT_RELEASES}\n{CUT_DOWN}"
+    host.settings |= {"atlas_pages": "reference", "atlas_op_sets": {"mine": "ops.txt"}}
+    host.settings["atlas_backends"] = {"mine": "mine:CONFIG"}
+    host.write("index.rst", "Host\n====\n\n.. toctree::\n\n   reference/index\n")
+    host.write("ops.txt", "aten.first")
+    host.write("mine.py", "import torch; CONFIG = {'configs': [{'pattern': torch.nn.Linear}]}")
+    before = host.build().times()
+    host.write("mine.py", "import torch; CONFIG = {'configs': [{'pattern': torch.nn.ReLU}]}")
+    site = host.build()
+    assert [row[0] for row in site.rows("reference/backends/mine")] == ["torch.nn.ReLU"]
+    assert not [name for name in rewritten(before, site.times()) if "/tables/" in name]
+    host.write("ops.txt", "aten.second")
+    assert "aten.second" in host.build().text("reference/op-sets/mine")
 
 
 @pytest.mark.parametrize("seed", [0, 1])

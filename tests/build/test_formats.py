@@ -20,6 +20,11 @@ PAGE = """Host
 """
 
 
+def labels_and_links(latex):
+    patterns = r"\\label\{\\detokenize\{(.*?)\}\}", r"\\hyperref\[\\detokenize\{(.*?)\}\]"
+    return (set(re.findall(pattern, latex)) for pattern in patterns)
+
+
 @pytest.fixture
 def project(project):
     project.write("index.rst", PAGE)
@@ -53,7 +58,15 @@ def test_other_formats_have_the_tables(project, builder, pattern):
     assert "torch.nn.Linear" in content
     assert "quint8" in content
     if builder == "latex":
-        labels = set(re.findall(r"\\label\{\\detokenize\{(.*?)\}\}", content))
-        links = set(re.findall(r"\\hyperref\[\\detokenize\{(.*?)\}\]", content))
+        labels, links = labels_and_links(content)
         assert links
         assert links <= labels
+
+
+def test_latex_links_lead_to_what_a_directive_shows(project):
+    project.settings["atlas_pages"] = None
+    project.write("index.rst", "Host\n====\n\n:atlas:op:`aten.silu`\n\n.. atlas:operator:: aten.silu\n")
+    [file] = project.build("-b", "latex").folder.glob("*.tex")
+    labels, links = labels_and_links(file.read_text())
+    assert "index:aten.silu" in links
+    assert links <= labels

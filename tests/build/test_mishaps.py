@@ -14,14 +14,26 @@ pytestmark = pytest.mark.slow
 
 #: MISHAP_POINTS=1000 tries every point, which takes half an hour.
 POINTS = int(os.environ.get("MISHAP_POINTS", "1"))
+#: Points that have a guard of their own. Afterwards the user tries again, or goes back to the torch that they had.
+NAMED_POINTS = {
+    "kill": [
+        (".torch-atlas-", "older"),
+        ("roles.doctree", "older"),
+        ("links.html", "older"),
+        ("/_atlas/ops/", "newer"),
+    ],
+    "full": [("environment.pickle", "older"), ("aten.silu.html", "newer"), ("/_atlas/ops/", "newer")],
+    "brief": [("aten.silu.html", "newer")],
+}
 
 
-@pytest.mark.parametrize("mishap", ["kill", "full"])
+@pytest.mark.parametrize("mishap", NAMED_POINTS)
 def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(project, small, tmp_path_factory, mishap):
     project.preamble += f"\nimport sys; sys.path.append({str(ROOT / 'tests')!r})"
     project.settings["extensions"].append("support.sabotage")
     project.settings["suppress_warnings"] = ["atlas.ref"]
     project.page("roles", ":atlas:op:`aten.unfold`\n\n.. atlas:operator:: aten.silu")
+    project.page("links", ":atlas:op:`aten.unfold`")
     newer = of_version(without_operator(small, "aten.unfold"), "3.0.0")
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     project.build()
@@ -33,17 +45,16 @@ def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(project, small, tm
     changes = len((elsewhere / "log").read_text().splitlines())
 
     numbers = random.Random(mishap).sample(range(1, changes + 1), min(POINTS, changes))
-    # After a mishap the user may try again, or go back to the torch that they had.
-    trials = [("roles.doctree", "older"), ("environment.pickle", "older"), ("aten.silu.html", "newer")]
-    trials += [("/_atlas/ops/", "newer")]
-    trials += [(str(number), "older" if index % 2 else "newer") for index, number in enumerate(numbers)]
-    for point, then in trials:
+    trials = [(str(number), "older" if index % 2 else "newer") for index, number in enumerate(numbers)]
+    for point, then in NAMED_POINTS[mishap] + trials:
         shutil.rmtree(project.folder)
         shutil.copytree(elsewhere / "before", project.folder)
         project.run(env={"MISHAP": mishap, "AT": point}, status=-9 if mishap == "kill" else None)
         project.use(small if then == "older" else newer)
-        project.run()
+        # A damaged doctree would show only when its page is next written.
+        project.run(*["-a"] * point.endswith(".doctree"))
         assert differences(project.site, clean[then]) == [], (point, then)
+        assert list(project.source.rglob("*.tmp")) == [], (point, then)
 
 
 def test_a_disk_that_fills_while_pages_are_made_gets_one_message(project):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.edits import without_operator
+
 pytestmark = pytest.mark.slow
 
 
@@ -52,3 +54,32 @@ def test_a_link_inside_the_folder_leads_nothing_outside(project):
     (project.source / "reference/ops").symlink_to(outside)
     assert "leads out of the source directory" in project.run(status=2).stderr
     assert list(outside.iterdir()) == []
+
+
+@pytest.mark.parametrize("kind", ["excluded file", "link"])
+def test_what_is_in_the_way_of_a_page_stays(project, kind):
+    path = project.source / "reference/engines.atlas"
+    project.write("reference/engines.atlas", "mine")
+    project.settings["exclude_patterns"] = ["reference/engines.*"]
+    if kind == "link":
+        path.unlink()
+        path.symlink_to("nowhere")
+    assert "engines.atlas is in the way of a generated page" in project.run(status=2).stderr
+    assert path.is_symlink() if kind == "link" else path.read_text() == "mine"
+
+
+def test_files_that_others_put_into_the_output_stay(project, small):
+    project.settings["html_baseurl"] = "https://example.org/"
+    site = project.build()
+    mine = [site.folder / name for name in ("llms.txt", "sitemap.xml", "reference/ops/aten.unfold.html")]
+    for path in mine:
+        path.write_text("mine")
+    # The list of our outputs may come from an old copy of the site, or be damaged.
+    (outside := project.folder / "outside.txt").write_text("mine")
+    manifest = site.folder / ".atlas-outputs"
+    manifest.write_text(manifest.read_text().replace('"files":[', '"files":["../outside.txt",'))
+    assert "outside" in manifest.read_text()
+    project.use(without_operator(small, "aten.unfold"))
+    project.settings["html_baseurl"] = ""
+    project.build()
+    assert [path.read_text() for path in (*mine, outside)] == ["mine"] * 4

@@ -47,6 +47,18 @@ def test_the_cache_stays_bounded_and_spares_other_files(tmp_path, monkeypatch):
     assert (tmp_path / "notes.txt").exists()
 
 
+def test_what_a_killed_build_left_goes_and_what_another_is_writing_stays(tmp_path):
+    abandoned, in_progress = (tmp_path / f".torch-atlas-{digit * 16}.tmp" for digit in "01")
+    abandoned.touch()
+    os.utime(abandoned, (0, 0))
+    in_progress.touch()
+    # As an entry looks that another build removes between our listing and our look at it.
+    (tmp_path / f"{'0' * 32}.atlas-part").symlink_to("gone")
+    cache = Cache(tmp_path)
+    cache.store(REQUEST, b"[1]", {})
+    assert (abandoned.exists(), in_progress.exists(), cache.trouble) == (False, True, "")
+
+
 def test_what_was_extracted_is_found_again(facts):
     extracted = facts.operators
     assert (

@@ -49,6 +49,22 @@ def test_no_process_outlives_a_parent_that_is_killed(tmp_path):
     wait_for(lambda: not any(map(is_alive, pids)))
 
 
+def test_no_process_outlives_a_request_that_succeeds(tmp_path):
+    code = "import pathlib, subprocess\npid = subprocess.Popen(['sleep', '300']).pid\n"
+    run(importing(tmp_path, f"{code}pathlib.Path(__file__).with_name('pid').write_text(str(pid))"), dict)
+    wait_for(lambda: not is_alive((tmp_path / "pid").read_text()))
+
+
+def test_the_order_of_a_users_set_does_not_follow_our_hash_seed(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("ORDER = [''.join(set('abcdefghijklmnop'))]")
+    request = Request("op_set", "a", project=Project(op_sets={"a": "mine:ORDER"}, path=(str(tmp_path),)))
+    results = []
+    for seed in "12":
+        monkeypatch.setenv("PYTHONHASHSEED", seed)
+        results.append(run(request, dict))
+    assert results[0] == results[1]
+
+
 def test_a_slow_import_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "USER_CODE_SECONDS", 1)
     with pytest.raises(AtlasError, match="importing mine took more than the limit of 1 seconds"):

@@ -2,11 +2,13 @@
 
 import os
 import py_compile
+import shutil
 import site
 from pathlib import Path
 
 import pytest
 
+from support.commands import ROOT, atlas, refusal
 from torch_atlas.model.request import Project
 from torch_atlas.runner import cache as cache_module
 from torch_atlas.runner.cache import Cache
@@ -64,6 +66,7 @@ def test_a_new_file_in_a_folder_that_it_lists(folder, tmp_path):
     assert op_set(folder, tmp_path, "from_folder") == (["aten.sin"], False)
     (folder / "kernels/aten.cos").touch()
     assert op_set(folder, tmp_path, "from_folder") == (["aten.cos", "aten.sin"], True)
+    assert op_set(folder, tmp_path, "from_file") == (["aten.sin"], True)
 
 
 def test_a_data_file_of_an_installed_package(folder, tmp_path, monkeypatch):
@@ -89,12 +92,22 @@ def test_a_module_that_a_decomposition_imports_as_it_runs(folder, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     (folder / "mine.py").write_text(TABLE)
     (folder / "helper.py").write_text("import ctypes; body = lambda x: ctypes.string_at(0)")
-    py_compile.compile(folder / "helper.py")
+    bytecode = Path(py_compile.compile(folder / "helper.py"))
+    compiled = bytecode.read_bytes()
     assert trace()[0].outcome == "crashes"
     assert not trace()[1]
     (folder / "helper.py").write_text("body = lambda x: x * x.sigmoid()")
     assert trace()[0].always == ("aten.mul.Tensor", "aten.sigmoid.default")
-    assert [path.name.partition(".")[0] for path in folder.rglob("*.pyc")] == ["helper"]
+    assert {path: path.read_bytes() for path in folder.rglob("*.pyc")} == {bytecode: compiled}
+
+
+def test_a_new_version_of_the_package_extracts_again(tmp_path):
+    package = shutil.copytree(ROOT / "ext/torch_atlas", tmp_path / "lib/torch_atlas")
+    env = {"PYTHONPATH": str(package.parent), "TORCH_ATLAS_CACHE": str(tmp_path / "cache")}
+    assert "torch.nn.Linear" in atlas("backend-config", "x86", env=env).stdout
+    with (package / "extract/backends.py").open("a") as module:
+        module.write("\nraise AtlasError('the new code ran')")
+    assert "the new code ran" in refusal("backend-config", "x86", env=env)
 
 
 def test_another_torch_has_another_fingerprint(tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 """A Sphinx extension that ruins the build at a chosen change to the disk.
 
-MISHAP is "kill" or "full", and AT is the number of the change, or a part of its path. Without them, each change is
-listed in the file that LOG names.
+MISHAP is "kill", "full" or "brief" (a disk that is full for one file), and AT is the number of the change, or a part
+of its path. Without them, each change is listed in the file that LOG names.
 """
 
 import errno
@@ -23,6 +23,7 @@ def setup(app):
             return
         os.write(log, f"{path}\n".encode())
         state["changes"] += 1
+        state["struck"] &= mishap != "brief"
         state["struck"] |= bool(mishap) and (at == str(state["changes"]) or (not at.isdigit() and at in path))
         if state["struck"] and opens:
             # What either mishap leaves of a file that was being written.

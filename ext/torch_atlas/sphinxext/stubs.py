@@ -81,15 +81,16 @@ class _Generator:
         hand_written = [name for name in sources if not name.endswith(SUFFIX)]
         fingerprint = digest(f"{self._session.fingerprint()} {hand_written} {bool(find_spec('matplotlib'))}".encode())
         stubs = {name: self._status(name) for name in present if name.endswith(SUFFIX)}
+        unfinished = {name for name in present if UNFINISHED.fullmatch(Path(name).name)}
         with suppress(OSError, msgspec.DecodeError, ValueError):
             last = msgspec.json.decode(self._record.read_bytes(), type=Site)
-            if last.fingerprint == fingerprint and last.stubs == stubs:
+            if last.fingerprint == fingerprint and last.stubs == stubs and not unfinished:
                 return last
         ours = {
             name for name in stubs if carries(self._source / name, MARKER) and not (self._source / name).is_symlink()
         }
         site = self._write_pages(fingerprint, ours, [name for name in sources if name not in ours], set(stubs) - ours)
-        for name in ours - site.stubs.keys() | {name for name in present if UNFINISHED.fullmatch(Path(name).name)}:
+        for name in ours - site.stubs.keys() | unfinished:
             (self._source / name).unlink(missing_ok=True)
         write_atomically(self._record, msgspec.json.encode(site))
         return site
