@@ -8,13 +8,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarking.baseline import write_baseline
 from benchmarking.keystrokes import keystroke_milliseconds
 from benchmarking.tenfold import tenfold
+from torch_atlas.model.request import Project
 from torch_atlas.model.snapshot import SNAPSHOT
+from torch_atlas.runner.cache import Cache
+from torch_atlas.runner.live import LiveFacts
+from torch_atlas.runner.parts import Parts
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
@@ -37,6 +42,14 @@ def measure(*arguments: object) -> Cost:
     return Cost(time.perf_counter() - start, int(kilobytes) // 1024)
 
 
+def mean(one: Cost, other: Cost) -> Cost:
+    return Cost((one.seconds + other.seconds) / 2, max(one.megabytes, other.megabytes))
+
+
+def median(costs: Sequence[Cost]) -> Cost:
+    return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
+
+
 def build(source: Path, *options: str, clean: bool = False) -> Cost:
     if clean:
         for folder in ("_build", "reference"):
@@ -50,15 +63,20 @@ def report(what: str, cost: Cost, base: Cost | None = None, of: str = "B") -> No
 
 
 def full_site(folder: Path, site: Path) -> None:
+    # From a cache of its own, so that the site's stays cold.
+    write_baseline(LiveFacts(Project(), Parts(Cache(folder / "baseline-cache"))), static := folder / "baseline")
+    # A shared machine changes its speed from minute to minute, so B is built before and after each job.
+    report("Baseline B", before := build(static))
     cold = build(site)
-    measure("-m", "torch_atlas", "snapshot", "-o", folder / "snapshot.json")
-    write_baseline(SNAPSHOT.read(folder / "snapshot.json"), folder / "baseline")
-    report("Baseline B", baseline := build(folder / "baseline"))
-    report("Baseline B, nothing changed", idle := build(folder / "baseline"))
-    report("Cold", cold, baseline)
-    report("Clean output, warm cache, -j auto", build(site, "-j", "auto", clean=True), baseline)
-    report("Clean output, warm cache", build(site, clean=True), baseline)
-    report("Nothing changed", build(site), idle, "B's")
+    report("Baseline B", between := build(static, clean=True))
+    report("Cold", cold, mean(before, between))
+    parallel, serial = build(site, "-j", "auto", clean=True), build(site, clean=True)
+    report("Baseline B", after := build(static, clean=True))
+    report("Clean output, warm cache", serial, mean(between, after))
+    report("Clean output, warm cache, -j auto", parallel, mean(between, after))
+    idle_static, idle_site = zip(*((build(static), build(site)) for _ in range(5)), strict=True)
+    report("Baseline B, nothing changed (median of 5)", median(idle_static))
+    report("Nothing changed (median of 5)", median(idle_site), median(idle_static), "B's")
     with (site / "manual" / "index.md").open("a") as page:
         page.write("\nOne more sentence.\n")
     start = time.time()
@@ -69,7 +87,7 @@ def full_site(folder: Path, site: Path) -> None:
 
 def small_jobs(folder: Path) -> None:
     lookups = [measure("-m", "torch_atlas", "op", "silu") for _ in range(5)]
-    report("torch-atlas op, warm cache (median of 5)", sorted(lookups, key=lambda cost: cost.seconds)[2])
+    report("torch-atlas op, warm cache (median of 5)", median(lookups))
     (host := folder / "host").mkdir()
     (host / "conf.py").write_text('extensions = ["torch_atlas"]\n')
     (host / "index.rst").write_text("Host\n====\n\n.. atlas:backend-config:: qnnpack\n")
@@ -80,12 +98,13 @@ def small_jobs(folder: Path) -> None:
 
 def pages(output: Path) -> None:
     largest = max(output.rglob("*.html"), key=lambda path: path.stat().st_size)
-    median = statistics.median(path.stat().st_size for path in (output / "reference" / "ops").iterdir())
-    print(f"Median operator page: {median / 1000:.0f} KB. Largest page: {largest.stat().st_size / 1000:.0f} KB.")
+    typical = statistics.median(path.stat().st_size for path in (output / "reference" / "ops").iterdir())
+    print(f"Median operator page: {typical / 1000:.0f} KB. Largest page: {largest.stat().st_size / 1000:.0f} KB.")
     print("Slowest keystroke: {:.0f} ms in the lookup, {:.0f} ms in a filter.".format(*keystroke_milliseconds(largest)))
 
 
 def ten_times(folder: Path, site: Path) -> None:
+    measure("-m", "torch_atlas", "snapshot", "-o", folder / "snapshot.json")
     SNAPSHOT.write(folder / "tenfold.json", tenfold(SNAPSHOT.read(folder / "snapshot.json")))
     report("From a snapshot", once := build(site, "-D", f"atlas_snapshot={folder / 'snapshot.json'}", clean=True))
     larger = build(site, "-D", f"atlas_snapshot={folder / 'tenfold.json'}", clean=True)

@@ -3,14 +3,14 @@
 import textwrap
 from pathlib import Path
 
-from torch_atlas.model.snapshot import Snapshot
+from torch_atlas.model.facts import Facts
 
 
-def write_baseline(snapshot: Snapshot, folder: Path) -> None:
-    table = snapshot.tables["decomp"]
+def write_baseline(facts: Facts, folder: Path) -> None:
+    table = facts.table("decomp")
     code = {entry.overload: source.code for entry in table.entries if (source := table.source_of(entry))}
     operators: dict[str, list[tuple[str, str]]] = {}
-    for overload in snapshot.operators.overloads:
+    for overload in facts.operators.overloads:
         if overload.name.startswith(("aten.", "prims.")):
             operators.setdefault(overload.operator, []).append((overload.schema, code.get(overload.name, "")))
     (folder / "ops").mkdir(parents=True)
