@@ -19,8 +19,7 @@ pytestmark = pytest.mark.slow
 
 OP_SETS = """
 from pathlib import Path
-import importlib.metadata
-importlib.metadata.version("torch")
+import tools.helper
 HERE = Path(__file__).parent
 def from_folder():
     return [path.name for path in (HERE / "kernels").iterdir()]
@@ -54,6 +53,8 @@ def op_set(folder, cache, function):
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "source/kernels").mkdir(parents=True)
+    (tmp_path / "source/tools").mkdir()
+    (tmp_path / "source/tools/helper.py").touch()
     (tmp_path / "source/mine.py").write_text(OP_SETS)
     (tmp_path / "source/ops.txt").write_text("aten.sin")
     return tmp_path / "source"
@@ -62,7 +63,8 @@ def folder(tmp_path):
 def test_a_new_file_in_a_folder_that_it_lists(folder, tmp_path):
     (folder / "kernels/aten.sin").touch()
     assert op_set(folder, tmp_path, "from_folder") == (["aten.sin"], True)
-    (folder / "page.rst").touch()
+    # Python listed this one only to find a module.
+    (folder / "tools/page.rst").touch()
     assert op_set(folder, tmp_path, "from_folder") == (["aten.sin"], False)
     (folder / "kernels/aten.cos").touch()
     assert op_set(folder, tmp_path, "from_folder") == (["aten.cos", "aten.sin"], True)
