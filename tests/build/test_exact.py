@@ -112,8 +112,8 @@ def test_an_edit_to_a_live_registry_updates_the_generated_pages(host, full_site)
     assert "aten.second" in host.build().text("reference/op-sets/mine")
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_random_edits_end_as_a_clean_build_does(project, small, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "jobs"), [(0, "1"), (1, "2")])
+def test_random_edits_end_as_a_clean_build_does(project, small, tmp_path, seed, jobs):
     chance = random.Random(seed)
     operators = sorted({each.operator for each in small.operators.overloads})
     project.settings |= QUIET | {"html_theme": "furo"}
@@ -132,8 +132,8 @@ def test_random_edits_end_as_a_clean_build_does(project, small, tmp_path, seed):
         lambda: project.settings.update(atlas_pages=chance.choice(["reference", "api"])),
         lambda: project.settings.update(html_baseurl=chance.choice(["", "https://example.org/"])),
     ]
-    project.build()
+    project.build("-j", jobs)
     for step in range(4):
         project.use(snapshot := chance.choice(changes)())
         chance.choice(edits)()
-        assert differences(project.build(), project.clean_build(tmp_path / str(step))) == [], step
+        assert differences(project.build("-j", jobs), project.clean_build(tmp_path / str(step))) == [], step

@@ -67,9 +67,23 @@ def test_every_directive_works_alone(stored, theme, old):
     assert [link for link in site.broken_links() if "_static" not in link] == []
 
 
-def test_the_full_reference_builds_on_the_oldest_sphinx(project):
+WATCH_JOBS = """
+def setup(app):
+    def merged(app, env, docnames, other):
+        assert not [name for name in other.tocs.keys() - set(docnames) if name.startswith("reference/")]
+    app.connect("env-merge-info", merged)
+    app.connect("doctree-resolved", lambda app, tree, name: print(f"jobs while writing: {app.parallel}"))
+    app.connect("build-finished", lambda app, error: print(f"jobs at the end: {app.parallel}"), priority=900)
+"""
+
+
+def test_the_full_reference_builds_in_parallel_on_the_oldest_sphinx(project):
     project.settings["html_theme"] = "furo"
+    project.preamble += WATCH_JOBS
     site = project.build("-j", "2", env=oldest_sphinx())
+    # Sphinx counts its main process as one of them when it writes.
+    assert "jobs while writing: 3" in project.log
+    assert "jobs at the end: 2" in project.log
     assert site.broken_links() == []
     before = site.times()
     assert project.build(env=oldest_sphinx()).times() == before

@@ -4,7 +4,7 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-from torch_atlas.sphinxext import config, directives, outputs, page_context, session, stubs
+from torch_atlas.sphinxext import config, directives, outputs, page_context, parallel, session, stubs
 from torch_atlas.sphinxext.doctree import ExpandBlocks, StubParser, atlas_blocks
 from torch_atlas.sphinxext.domain import AtlasDomain
 from torch_atlas.sphinxext.html import visit_blocks
@@ -23,9 +23,11 @@ def register(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", session.start)
     app.connect("builder-inited", stubs.generate)
     app.connect("env-get-outdated", directives.outdated_documents)
+    app.connect("source-read", parallel.lighten_reader)
     app.connect("env-get-updated", outputs.before_writing)
     # Ahead of the themes, which build their navigation in this event.
     app.connect("html-page-context", page_context.adjust, priority=400)
+    app.connect("build-finished", parallel.restore_writers)
     app.connect("build-finished", outputs.after_writing)
     return {
         "env_version": int(session.renderer_digest()[:8], 16),

@@ -11,15 +11,12 @@ from sphinx.environment import BuildEnvironment
 from torch_atlas.model.errors import AtlasError
 from torch_atlas.model.files import remove_unfinished, write_if_changed
 from torch_atlas.model.machine import digest
-from torch_atlas.sphinxext import site_files
+from torch_atlas.sphinxext import parallel, site_files
 from torch_atlas.sphinxext.domain import Document, domain_of
-from torch_atlas.sphinxext.graph_svg import graph_svg
-from torch_atlas.sphinxext.highlighting import highlighted
 from torch_atlas.sphinxext.html import FILES
 from torch_atlas.sphinxext.links import links_of, writes_own_html
 from torch_atlas.sphinxext.reporting import conf_location, fatal_errors, warn
 from torch_atlas.sphinxext.session import renderer_digest, session_of
-from torch_atlas.views.document import Graph, GraphNode
 
 _SIGN_OF_OURS = b'<div class="atlas">'
 
@@ -166,10 +163,7 @@ def before_writing(app: Sphinx, env: BuildEnvironment) -> list[str]:
     if not outputs.is_needed:
         return []
     session.outputs = outputs
-    if app.parallel > 1:
-        # Each chunk of pages is written by a new fork, which would otherwise load these again.
-        highlighted("pass", "python")
-        graph_svg(Graph("", (GraphNode(""),), ()), [None])
+    parallel.prepare_writers(app)
     with fatal_errors(app):
         try:
             return outputs.begin()

@@ -1,6 +1,7 @@
 """What one build knows. It stays off the environment, which Sphinx pickles for every parallel chunk."""
 
 import functools
+import os
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +40,8 @@ class Session:
         self.app = app
         self.settings = read_settings(app)
         self.parts = Parts(Cache(), ProgressLines(inform))
+        self.process = os.getpid()
+        self.has_extra_writer = False
         #: Set as the build goes on: once the pages are generated, and once all documents are read.
         self.site: Site | None = None
         self.links: Links | None = None
