@@ -155,10 +155,6 @@ def test_an_edit_to_an_imported_module_rebuilds_just_its_page(host):
         ({"atlas_backends": {"a": 3}}, "atlas_backends['a'] is of type int"),
         ({"atlas_backends": {"x86": "mine:NUMBER"}}, "one of PyTorch's own"),
         ({"atlas_tables": {"a": "mine:NUMBER"}}, "atlas_tables['a']: mine:NUMBER is of type int"),
-        ({"atlas_tables": {"a": "mine:HUGE"}}, "over the limit of 100,000 entries"),
-        ({"atlas_op_sets": {"a": "mine:HUGE"}}, "over the limit of 100,000 entries"),
-        ({"atlas_backends": {"a": "mine:WIDE"}}, "over the limit of 100,000 patterns"),
-        ({"atlas_backends": {"a": "mine:DEEP"}}, "over the limit of 32 levels"),
         ({"atlas_imports": ["broken"]}, "atlas_imports: importing broken raised ZeroDivisionError"),
         ({"atlas_op_sets": {"a": "bad.json"}}, "bad.json:2: it is not valid JSON"),
         ({"atlas_snapshot": "bad.json"}, "bad.json is not a torch-atlas snapshot"),
@@ -166,10 +162,7 @@ def test_an_edit_to_an_imported_module_rebuilds_just_its_page(host):
     ids=str,
 )
 def test_a_mistake_gives_one_message_and_no_traceback(host, settings, message):
-    nested = "('relu', " * 40 + "'relu'" + ")" * 40
-    deep = f"DEEP = {{'configs': [{{'pattern_complex_format': {nested}}}]}}"
-    wide = "WIDE = {'configs': [{'pattern': str(number)} for number in HUGE]}"
-    host.write("mine.py", f"NUMBER = 3\nHUGE = dict.fromkeys(range(100_001), len)\n{deep}\n{wide}")
+    host.write("mine.py", "NUMBER = 3")
     host.write("broken.py", "1 / 0")
     host.write("bad.json", "[\n,]")
     host.settings |= settings | {"atlas_pages": "reference"}

@@ -68,7 +68,27 @@ def test_the_order_of_a_users_set_does_not_follow_our_hash_seed(tmp_path, monkey
 def test_a_slow_import_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "USER_CODE_SECONDS", 1)
     with pytest.raises(AtlasError, match="importing mine took more than the limit of 1 seconds"):
-        run(importing(tmp_path, "import time; time.sleep(300)"), dict)
+        run(importing(tmp_path, "import time; time.sleep(20)"), dict)
+
+
+NESTED = "('relu', " * 40 + "'relu'" + ")" * 40
+
+
+@pytest.mark.parametrize(
+    ("part", "code", "limit"),
+    [
+        ("table", "dict.fromkeys(range(100_001), len)", "100,000 entries"),
+        ("op_set", "['aten.sin'] * 100_001", "100,000 entries"),
+        ("backend", "{'configs': [{'pattern': str(number)} for number in range(100_001)]}", "100,000 patterns"),
+        ("backend", f"{{'configs': [{{'pattern_complex_format': {NESTED}}}]}}", "32 levels"),
+    ],
+    ids=["table", "op set", "patterns", "depth"],
+)
+def test_a_registry_past_a_limit_is_refused(tmp_path, part, code, limit):
+    (tmp_path / "mine.py").write_text(f"REGISTRY = {code}")
+    project = Project(path=(str(tmp_path),), **{f"{part}s": {"a": "mine:REGISTRY"}})
+    with pytest.raises(AtlasError, match=f"over the limit of {limit}"):
+        run(Request(part, "a", project=project), dict)
 
 
 def test_a_crash_names_the_part_and_the_cause(tmp_path):
