@@ -20,6 +20,7 @@ NAMED_POINTS = {
         (".torch-atlas-", "older"),
         ("roles.doctree", "older"),
         ("links.html", "older"),
+        (".buildinfo", "newer"),
         ("/_atlas/ops/", "newer"),
     ],
     "full": [("environment.pickle", "older"), ("aten.silu.html", "newer"), ("/_atlas/ops/", "newer")],
@@ -55,6 +56,16 @@ def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(project, small, tm
         project.run(*["-a"] * point.endswith(".doctree"))
         assert differences(project.site, clean[then]) == [], (point, then)
         assert list(project.source.rglob("*.tmp")) == [], (point, then)
+
+
+def test_a_setting_that_changed_before_a_killed_build_still_reaches_every_page(project):
+    project.build()
+    project.settings["html_title"] = "Another title"
+    kill = "def setup(app): app.connect('env-get-outdated', lambda *_: os.kill(os.getpid(), 9), priority=1)"
+    preamble, project.preamble = project.preamble, f"{project.preamble}\nimport os\n{kill}"
+    project.run(status=-9)
+    project.preamble = preamble
+    assert "Another title" in project.build().page("reference/ops/aten.silu").findtext(".//title")
 
 
 def test_a_disk_that_fills_while_pages_are_made_gets_one_message(project):

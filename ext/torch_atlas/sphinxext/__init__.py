@@ -22,6 +22,7 @@ def register(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", stubs.accept_suffix)
     app.connect("builder-inited", session.start)
     app.connect("builder-inited", stubs.generate)
+    app.connect("builder-inited", outputs.skip_empty_build_info)
     app.connect("env-get-outdated", directives.outdated_documents)
     app.connect("source-read", parallel.lighten_reader)
     app.connect("env-get-updated", outputs.before_writing)

@@ -74,7 +74,9 @@ class Outputs:
 
     def _document_digests(self) -> dict[str, str]:
         env, links = self._app.env, links_of(self._app.env)
-        common = f"{renderer_digest()} {bool(find_spec('pygraphviz'))}"
+        # Sphinx notes a change to the HTML settings before it writes the pages, so a killed build would hide it.
+        settings = getattr(getattr(self._app.builder, "build_info", None), "config_hash", "")
+        common = f"{renderer_digest()} {bool(find_spec('pygraphviz'))} {settings}"
         has_site = session_of(env).site is not None
         if has_site:
             # Themes print the navigation on every page.
@@ -147,6 +149,13 @@ def reading_was_cut_short(app: Sphinx) -> bool:
     with suppress(OSError):
         flag.touch()
     return found
+
+
+def skip_empty_build_info(app: Sphinx) -> None:
+    """A kill or a full disk may leave this file empty. Sphinx would crash on it in every later build."""
+    with suppress(OSError):
+        if (Path(app.outdir) / ".buildinfo").stat().st_size == 0:
+            app.builder.get_outdated_docs = lambda: app.env.found_docs  # type: ignore[method-assign]
 
 
 def before_writing(app: Sphinx, env: BuildEnvironment) -> list[str]:
