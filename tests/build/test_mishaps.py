@@ -24,7 +24,7 @@ NAMED_POINTS = {
         ("/_atlas/ops/", "newer"),
     ],
     "full": [("environment.pickle", "older"), ("aten.silu.html", "newer"), ("/_atlas/ops/", "newer")],
-    "brief": [("aten.silu.html", "newer")],
+    "brief": [("aten.silu.html", "newer"), ("alabaster.css", "newer")],
 }
 
 

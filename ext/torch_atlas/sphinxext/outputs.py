@@ -15,7 +15,7 @@ from torch_atlas.sphinxext import parallel, site_files
 from torch_atlas.sphinxext.domain import Document, domain_of
 from torch_atlas.sphinxext.html import FILES
 from torch_atlas.sphinxext.links import links_of, writes_own_html
-from torch_atlas.sphinxext.reporting import conf_location, fatal_errors, warn
+from torch_atlas.sphinxext.reporting import FullDiskWatch, conf_location, fatal_errors, warn
 from torch_atlas.sphinxext.session import renderer_digest, session_of
 
 _SIGN_OF_OURS = b'<div class="atlas">'
@@ -49,6 +49,7 @@ class Outputs:
     def begin(self) -> list[str]:
         """Returns the documents to write, besides those that Sphinx knows to have changed."""
         session = session_of(self._app.env)
+        self._disk = FullDiskWatch()
         self._digests = self._document_digests()
         self._pages = sorted(
             filter(None, (self._output(name) for name, each in self._documents.items() if each.path is not None))
@@ -114,7 +115,7 @@ class Outputs:
                 self._remove(name, b"")
         for folder in {"", *(name.rpartition("/")[0] for name in self._last.files)}:
             remove_unfinished(self._folder / folder)
-        complete = not self._is_html or all(map(self._is_complete, self._digests))
+        complete = not self._disk.stop() and (not self._is_html or all(map(self._is_complete, self._digests)))
         self._save(_Manifest(self._digests, self._pages, self._files, finished=complete))
 
     def _is_complete(self, docname: str) -> bool:
