@@ -12,7 +12,7 @@ from support.sites import differences
 
 pytestmark = pytest.mark.slow
 
-#: MISHAP_POINTS=1000 tries every point, which takes half an hour.
+#: MISHAP_POINTS=1000 tries every point, which takes a quarter of an hour.
 POINTS = int(os.environ.get("MISHAP_POINTS", "1"))
 #: Points that have a guard of their own. Afterwards the user tries again, or goes back to the torch that they had.
 NAMED_POINTS = {
@@ -50,7 +50,9 @@ def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(project, small, tm
     for point, then in NAMED_POINTS[mishap] + trials:
         shutil.rmtree(project.folder)
         shutil.copytree(elsewhere / "before", project.folder)
-        project.run(env={"MISHAP": mishap, "AT": point}, status=-9 if mishap == "kill" else None)
+        # A forked writer reports a page that did not fit only as text.
+        jobs = "2" if mishap == "brief" and point.endswith(".html") else "1"
+        project.run("-j", jobs, env={"MISHAP": mishap, "AT": point}, status=-9 if mishap == "kill" else None)
         project.use(small if then == "older" else newer)
         # A damaged doctree would show only when its page is next written.
         project.run(*["-a"] * point.endswith(".doctree"))
