@@ -15,11 +15,11 @@ from pathlib import Path
 from benchmarking.baseline import write_baseline
 from benchmarking.keystrokes import keystroke_milliseconds
 from benchmarking.tenfold import tenfold
-from torch_atlas.model.request import Project
-from torch_atlas.model.snapshot import SNAPSHOT
-from torch_atlas.runner.cache import Cache
-from torch_atlas.runner.live import LiveFacts
-from torch_atlas.runner.parts import Parts
+from torch_atlas.core.request import Project
+from torch_atlas.store.cache import Cache
+from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.parts import Parts
+from torch_atlas.store.snapshot import SNAPSHOT
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 

@@ -9,11 +9,11 @@ from hypothesis import HealthCheck, settings
 from support.commands import ROOT, sphinx
 from support.sites import Project, Site
 from support.small import small_snapshot
-from torch_atlas.model import request
-from torch_atlas.model.snapshot import SNAPSHOT
-from torch_atlas.runner.cache import Cache
-from torch_atlas.runner.live import LiveFacts
-from torch_atlas.runner.parts import Parts
+from torch_atlas.core import request
+from torch_atlas.store.cache import Cache
+from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.parts import Parts
+from torch_atlas.store.snapshot import SNAPSHOT
 
 os.environ["TORCH_ATLAS_CACHE"] = str(ROOT / ".cache" / "tests")
 os.environ["OFFLINE"] = "1"

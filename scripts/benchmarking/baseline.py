@@ -3,7 +3,7 @@
 import textwrap
 from pathlib import Path
 
-from torch_atlas.model.facts import Facts
+from torch_atlas.core.facts import Facts
 
 
 def write_baseline(facts: Facts, folder: Path) -> None:

@@ -6,8 +6,8 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from torch_atlas.model.snapshot import Snapshot
-from torch_atlas.model.traces import Traces
+from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.store.snapshot import Snapshot
 
 T = TypeVar("T")
 

@@ -3,13 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from torch_atlas.analysis.changes import Change, changes_between, newly_left
-from torch_atlas.analysis.release_facts import code_digest, release_of
-from torch_atlas.analysis.upgrades import Upgrade
-from torch_atlas.cli import add_release
-from torch_atlas.model import releases
-from torch_atlas.model.op_sets import OpSet, OpSetEntry
-from torch_atlas.model.releases import OverloadFacts, Release, stored_names, stored_release
+from torch_atlas.features.coverage.records import OpSet, OpSetEntry
+from torch_atlas.features.history import add_release, releases
+from torch_atlas.features.history.changes import Change, changes_between, newly_left
+from torch_atlas.features.history.release_facts import code_digest, release_of
+from torch_atlas.features.history.releases import OverloadFacts, Release, stored_names, stored_release
+from torch_atlas.features.history.upgrades import Upgrade
 
 FACTS = st.builds(
     OverloadFacts,

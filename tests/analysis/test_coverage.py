@@ -1,10 +1,10 @@
 import pytest
 
 from support.made_up import catalog_of, full
-from torch_atlas.analysis.coverage import Coverage, Standing
-from torch_atlas.analysis.flows import producers
-from torch_atlas.model.op_sets import OpSet, OpSetEntry
-from torch_atlas.model.operators import Overload
+from torch_atlas.features.coverage.analysis import Coverage, Standing
+from torch_atlas.features.coverage.records import OpSet, OpSetEntry
+from torch_atlas.features.decompositions.producers import producers
+from torch_atlas.features.operators.records import Overload
 
 GRAPHS = {
     "silu": ["sigmoid mul", "sigmoid mul cast"],

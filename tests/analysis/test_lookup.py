@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.lookup_cases import CASES
-from torch_atlas.analysis.catalog import Catalog
-from torch_atlas.analysis.lookup import Lookup, is_typo
-from torch_atlas.cli.op import resolve
-from torch_atlas.model.errors import UnknownNameError
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.errors import UnknownNameError
+from torch_atlas.core.lookup import Lookup, is_typo
+from torch_atlas.features.operator_pages.command import resolve
 
 
 @pytest.fixture(scope="module")

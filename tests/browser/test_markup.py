@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.sites import Project
-from torch_atlas.model.snapshot import SNAPSHOT
+from torch_atlas.store.snapshot import SNAPSHOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("markup")]
 

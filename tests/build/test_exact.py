@@ -17,7 +17,7 @@ QUIET = {"suppress_warnings": ["atlas.ref", "atlas.directive"]}
 # The installed torch is read whole, as in any live build, and only a few pages are made of it.
 CUT_DOWN = """
 from support.small import small_snapshot
-from torch_atlas.model.snapshot import StoredFacts
+from torch_atlas.store.snapshot import StoredFacts
 from torch_atlas.sphinxext import session
 whole = session.Catalog
 session.Catalog = lambda facts, *rest, **options: whole(
@@ -74,7 +74,9 @@ def test_a_new_version_of_the_package_updates_the_pages(project, tmp_path):
         before = site.times()
         return rewritten(before, project.build(env=env).times())
 
-    assert "reference/ops/aten.silu.html" not in edit("views/engines.py", "An engine is", "One engine is")
+    assert "reference/ops/aten.silu.html" not in edit(
+        "features/quantization/engines.py", "An engine is", "One engine is"
+    )
     assert "One engine is" in site.text("reference/engines")
     edit("sphinxext/html.py", "Breadcrumbs", "Trail")
     assert site.page("reference/ops/aten.silu").xpath("//nav[@aria-label='Trail']")

@@ -20,8 +20,8 @@ from torch.ao.quantization.fx.quantize_handler import _get_pattern_to_quantize_h
 from support.commands import ROOT, atlas, sphinx
 from support.real_export import find
 from support.sites import rewritten, text_of
-from torch_atlas.model.names import slug
-from torch_atlas.model.request import BUILTIN_BACKENDS
+from torch_atlas.core.names import slug
+from torch_atlas.core.request import BUILTIN_BACKENDS
 
 TABLES = {
     "decomp": lambda: torch._decomp.decomposition_table,

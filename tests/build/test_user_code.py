@@ -4,11 +4,11 @@ import pytest
 
 from support.sites import Project, rewritten
 from support.small import small_snapshot
-from torch_atlas.model import request
-from torch_atlas.model.names import slug
-from torch_atlas.runner.cache import Cache
-from torch_atlas.runner.live import LiveFacts
-from torch_atlas.runner.parts import Parts
+from torch_atlas.core import request
+from torch_atlas.core.names import slug
+from torch_atlas.store.cache import Cache
+from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.parts import Parts
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,8 @@ import torch
 
 from support.commands import ROOT, atlas, atlas_json, python, refusal
 from support.real_export import operators_in
-from torch_atlas.model.benchmarks import BENCHMARK_FILE
-from torch_atlas.model.snapshot import SNAPSHOT
+from torch_atlas.features.benchmarks.records import BENCHMARK_FILE
+from torch_atlas.store.snapshot import SNAPSHOT
 
 MODELS = """
 import torch

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from torch_atlas.extract.isolation import LostStepError, run_isolated
+from torch_atlas.worker.isolation import LostStepError, run_isolated
 
 
 def spin():

@@ -6,10 +6,10 @@ import msgspec
 import pytest
 
 from support.commands import python
-from torch_atlas.model.names import slug
-from torch_atlas.model.probes import Probes
-from torch_atlas.model.request import Request
-from torch_atlas.runner.child import run
+from torch_atlas.core.names import slug
+from torch_atlas.core.request import Request
+from torch_atlas.features.quantization.probes import Probes
+from torch_atlas.store.child import run
 
 ENGINES = ("x86", "fbgemm", "qnnpack", "onednn")
 # Each script runs in a fork of its own, so that none sees what another did.

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from support.real_export import find, left_by_export, one_call, operators_in
-from torch_atlas.model.names import slug
-from torch_atlas.model.request import Request
-from torch_atlas.model.traces import Traces
-from torch_atlas.runner.child import run
+from torch_atlas.core.names import slug
+from torch_atlas.core.request import Request
+from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.store.child import run
 
 # Looked into one by one. In the out= overloads of binary_cross_entropy and ihfft it is eager mode that is odd.
 KNOWN_DIFFERENCES = {

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from torch_atlas.model.names import anchor, overload_from_schema, slug
+from torch_atlas.core.names import anchor, overload_from_schema, slug
 
 NAMES = st.text(max_size=8) | st.text("aA-+._1", max_size=6) | st.text("ab", min_size=140, max_size=160)
 

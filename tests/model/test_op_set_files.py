@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from torch_atlas.analysis.spellings import Speller, overloads_for
-from torch_atlas.model import limits
-from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.op_set_files import parse_op_set, read_op_set_file
+from torch_atlas.core import limits
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.features.coverage.op_set_files import parse_op_set, read_op_set_file
+from torch_atlas.features.operators.speller import Speller, overloads_for
 
 BOTH = {"aten.add.Tensor", "aten.relu.default"}
 SPELLER = Speller([*sorted(BOTH), "aten.add.Scalar", "aten.relu.out", "aten.mul.Tensor"])

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.commands import python
-from torch_atlas.analysis.catalog import Catalog
-from torch_atlas.model import limits
-from torch_atlas.model.benchmarks import BENCHMARK_FILE
-from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.snapshot import SNAPSHOT, StoredFacts
-from torch_atlas.views import site
+from torch_atlas.core import limits
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.features.benchmarks.records import BENCHMARK_FILE
+from torch_atlas.sphinxext import site
+from torch_atlas.store.snapshot import SNAPSHOT, StoredFacts
 
 DATA = Path(__file__).parent / "data"
 SAMPLE = (DATA / "snapshot-1.json").read_bytes()

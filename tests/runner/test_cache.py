@@ -2,13 +2,13 @@ import os
 
 import pytest
 
-from torch_atlas.model import limits
-from torch_atlas.model.machine import file_digest
-from torch_atlas.model.request import Project, Request
-from torch_atlas.runner import cache as cache_module
-from torch_atlas.runner.cache import Cache
-from torch_atlas.runner.live import LiveFacts
-from torch_atlas.runner.parts import Parts
+from torch_atlas.core import limits
+from torch_atlas.core.machine import file_digest
+from torch_atlas.core.request import Project, Request
+from torch_atlas.store import cache as cache_module
+from torch_atlas.store.cache import Cache
+from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.parts import Parts
 
 REQUEST = Request("table", "mine")
 

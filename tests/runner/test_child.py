@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from support.commands import python
-from torch_atlas.model import limits
-from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.request import Project, Request
-from torch_atlas.runner.child import run
+from torch_atlas.core import limits
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.request import Project, Request
+from torch_atlas.store.child import run
 
 pytestmark = pytest.mark.slow
 

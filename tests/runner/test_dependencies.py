@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from support.commands import ROOT, atlas, refusal
-from torch_atlas.model.request import Project
-from torch_atlas.runner import cache as cache_module
-from torch_atlas.runner.cache import Cache
-from torch_atlas.runner.live import LiveFacts
-from torch_atlas.runner.parts import Parts
+from torch_atlas.core.request import Project
+from torch_atlas.store import cache as cache_module
+from torch_atlas.store.cache import Cache
+from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.parts import Parts
 
 pytestmark = pytest.mark.slow
 
@@ -107,7 +107,7 @@ def test_a_new_version_of_the_package_extracts_again(tmp_path):
     package = shutil.copytree(ROOT / "ext/torch_atlas", tmp_path / "lib/torch_atlas")
     env = {"PYTHONPATH": str(package.parent), "TORCH_ATLAS_CACHE": str(tmp_path / "cache")}
     assert "torch.nn.Linear" in atlas("backend-config", "x86", env=env).stdout
-    with (package / "extract/backends.py").open("a") as module:
+    with (package / "features/quantization/extract/backends.py").open("a") as module:
         module.write("\nraise AtlasError('the new code ran')")
     assert "the new code ran" in refusal("backend-config", "x86", env=env)
 

@@ -1,11 +1,11 @@
 """A tiny made-up torch, for results that can be worked out by hand."""
 
-from torch_atlas.analysis.catalog import Catalog
-from torch_atlas.model.build import Build
-from torch_atlas.model.operators import Operators, Overload
-from torch_atlas.model.snapshot import Snapshot, StoredFacts
-from torch_atlas.model.tables import Entry, Table
-from torch_atlas.model.traces import EntryTrace, OverloadTraces, TracedGraph, Traces
+from torch_atlas.core.build import Build
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.features.decompositions.tables import Entry, Table
+from torch_atlas.features.decompositions.traces import EntryTrace, OverloadTraces, TracedGraph, Traces
+from torch_atlas.features.operators.records import Operators, Overload
+from torch_atlas.store.snapshot import Snapshot, StoredFacts
 
 
 def full(name):

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from torch_atlas.model.snapshot import Snapshot
+from torch_atlas.store.snapshot import Snapshot
 
 OPERATORS = ("aten.silu", "aten.silu_", "aten.sigmoid", "aten.unfold", "aten.as_strided", "aten.__and__", "aten.var")
 PATTERNS = ("torch.nn.Linear", "torch.nn.Linear+torch.nn.ReLU", "torch.nn.ReLU", "(torch.nn.Conv2d,*)+torch.add")

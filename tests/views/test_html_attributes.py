@@ -4,9 +4,9 @@ import json
 
 import lxml.html
 
-from torch_atlas.sphinxext.graph_svg import graph_svg
-from torch_atlas.sphinxext.html_tables import table_html
-from torch_atlas.views.document import Column, Graph, GraphNode, Row, Table
+from torch_atlas.document.elements import Column, Graph, GraphNode, Row, Table
+from torch_atlas.document.graph_svg import graph_svg
+from torch_atlas.document.html_tables import table_html
 
 TEXT = "a' b='\" c=\"><d>&amp;"
 

@@ -7,8 +7,8 @@ import torch
 import torch.jit._decompositions
 
 from support.commands import ROOT, missing_tool, python
-from torch_atlas.model.tables import Entry, Source, Table
-from torch_atlas.views.jit_registry import FILE_NAME, source_file
+from torch_atlas.features.decompositions.jit_registry import FILE_NAME, source_file
+from torch_atlas.features.decompositions.tables import Entry, Source, Table
 
 # Stand-ins for torch's two headers, so that the file can be linked and run in a second.
 HEADER = """#pragma once

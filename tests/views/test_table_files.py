@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from torch_atlas.views.document import Table, column, row
-from torch_atlas.views.table_files import table_files
+from torch_atlas.document.elements import Table, column, row
+from torch_atlas.document.table_files import table_files
 
 
 @pytest.mark.parametrize("cell", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", "  =1"])

@@ -8,9 +8,19 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from torch_atlas.model.errors import AtlasError
+from torch_atlas.core.errors import AtlasError
 from torch_atlas.version import __version__
 
+_COMMANDS = {
+    "op": "features.operator_pages.command",
+    "backend-config": "features.quantization.command",
+    "coverage": "features.coverage.command",
+    "model": "features.models.command",
+    "diff": "features.history.command",
+    "snapshot": "cli.snapshot",
+    "jit-decompositions": "features.decompositions.command",
+    "bench": "features.benchmarks.command",
+}
 _TARGET = "a name or package.module:attribute"
 _OP_SET = "a file or package.module:attribute"
 _SIDE = "a release such as 2.9, a snapshot file, or installed"
@@ -95,7 +105,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Commands are short, and what they load holds no cycles.
     gc.set_threshold(200_000)
     # Each subcommand loads only what it needs, so that a warm cache answers at once.
-    module = importlib.import_module(f"torch_atlas.cli.{options.command.replace('-', '_')}")
+    module = importlib.import_module(f"torch_atlas.{_COMMANDS[options.command]}")
     try:
         status: int = module.run(options)
         sys.stdout.flush()

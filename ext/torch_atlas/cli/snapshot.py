@@ -2,16 +2,16 @@
 
 import argparse
 
-from torch_atlas.cli import terminal
-from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.request import BUILTIN_BACKENDS, BUILTIN_TABLES
-from torch_atlas.model.snapshot import SNAPSHOT, snapshot_of
-from torch_atlas.runner.live import LiveFacts
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.request import BUILTIN_BACKENDS, BUILTIN_TABLES
+from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.snapshot import SNAPSHOT, snapshot_of
+from torch_atlas.terminal import output
 
 
 def run(options: argparse.Namespace) -> int:
     SNAPSHOT.check_writable(options.output)
-    with terminal.reading(options) as reader:
+    with output.reading(options) as reader:
         facts = reader.facts(
             backends=_pairs(options.backend, BUILTIN_BACKENDS),
             tables=_pairs(options.table, BUILTIN_TABLES),
@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> int:
         assert isinstance(facts, LiveFacts)
         facts.prepare_all()
     SNAPSHOT.write(options.output, snapshot_of(facts))
-    terminal.note(f"Wrote {options.output}.")
+    output.note(f"Wrote {options.output}.")
     return 0
 
 

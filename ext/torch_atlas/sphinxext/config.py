@@ -9,8 +9,8 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.request import BUILTIN_BACKENDS, BUILTIN_TABLES, Project, is_import_string
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.request import BUILTIN_BACKENDS, BUILTIN_TABLES, Project, is_import_string
 
 _DEFAULTS: dict[str, Any] = {
     "atlas_pages": None,

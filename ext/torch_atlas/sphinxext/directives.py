@@ -11,21 +11,21 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 
-from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.machine import digest
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.machine import digest
+from torch_atlas.document.elements import Block
 from torch_atlas.sphinxext.doctree import atlas_blocks, provenance
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.outputs import reading_was_cut_short
 from torch_atlas.sphinxext.reporting import warn
+from torch_atlas.sphinxext.selection import Call, without_ids
 from torch_atlas.sphinxext.session import session_of
-from torch_atlas.views.document import Block
-from torch_atlas.views.selection import Call, without_ids
 
 
 def _evaluate(env: BuildEnvironment, call: Call) -> tuple[tuple[Block, ...], str]:
     """The blocks, or why there are none."""
     # Imported here so that a project with no directive does not load the views.
-    from torch_atlas.views.embedded import NEEDS_NO_TORCH, Embedder
+    from torch_atlas.sphinxext.embedded import NEEDS_NO_TORCH, Embedder
 
     session = session_of(env)
     try:

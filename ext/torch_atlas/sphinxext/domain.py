@@ -11,9 +11,9 @@ from sphinx.domains import Domain, ObjType
 from sphinx.environment import BuildEnvironment
 from sphinx.roles import XRefRole
 
-from torch_atlas.model.names import Kind
+from torch_atlas.core.names import Kind
+from torch_atlas.document.elements import Block, Download, Page, PageRef, Python, Ref, Section, Table, inlines, walk
 from torch_atlas.sphinxext.reporting import warn
-from torch_atlas.views.document import Block, Download, Page, PageRef, Python, Ref, Section, Table, inlines, walk
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _LABELS = {

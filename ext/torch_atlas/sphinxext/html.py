@@ -9,16 +9,16 @@ from urllib.parse import quote
 
 from docutils import nodes
 
-from torch_atlas.model.files import write_if_changed
+from torch_atlas.core.files import write_if_changed
+from torch_atlas.document import elements as d
+from torch_atlas.document.graph_svg import graph_svg
+from torch_atlas.document.highlighting import highlighted
+from torch_atlas.document.html_tables import table_html
+from torch_atlas.document.marks import MARKS, label_of
+from torch_atlas.document.table_files import table_files
 from torch_atlas.sphinxext.domain import key_of
-from torch_atlas.sphinxext.graph_svg import graph_svg
-from torch_atlas.sphinxext.highlighting import highlighted
-from torch_atlas.sphinxext.html_tables import table_html
 from torch_atlas.sphinxext.links import Links, links_of
 from torch_atlas.sphinxext.session import session_of
-from torch_atlas.views import document as d
-from torch_atlas.views.marks import MARKS, label_of
-from torch_atlas.views.table_files import table_files
 
 FILES = "_atlas"
 _LONG_NAME = 28

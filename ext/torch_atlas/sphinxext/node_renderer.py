@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from docutils import nodes
 from sphinx import addnodes
 
+from torch_atlas.document import elements as d
+from torch_atlas.document.marks import MARKS, label_of
+from torch_atlas.document.plain import plain
 from torch_atlas.sphinxext.domain import key_of
 from torch_atlas.sphinxext.links import Links
-from torch_atlas.views import document as d
-from torch_atlas.views.marks import MARKS, label_of
-from torch_atlas.views.plain import plain
 
 # pdfLaTeX stops at a character that it has no glyph for.
 _FOR_LATEX = str.maketrans({"→": "->", "≥": ">=", "≤": "<=", "›": ">"})

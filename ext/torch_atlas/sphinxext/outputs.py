@@ -8,9 +8,9 @@ import msgspec
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.files import remove_unfinished, write_if_changed
-from torch_atlas.model.machine import digest
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.files import remove_unfinished, write_if_changed
+from torch_atlas.core.machine import digest
 from torch_atlas.sphinxext import parallel, site_files
 from torch_atlas.sphinxext.domain import Document, domain_of
 from torch_atlas.sphinxext.html import FILES

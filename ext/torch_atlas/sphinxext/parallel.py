@@ -4,11 +4,11 @@ import os
 
 from sphinx.application import Sphinx
 
+from torch_atlas.document.elements import Graph, GraphNode
+from torch_atlas.document.graph_svg import graph_svg
+from torch_atlas.document.highlighting import highlighted
 from torch_atlas.sphinxext.domain import domain_of
-from torch_atlas.sphinxext.graph_svg import graph_svg
-from torch_atlas.sphinxext.highlighting import highlighted
 from torch_atlas.sphinxext.session import session_of
-from torch_atlas.views.document import Graph, GraphNode
 
 
 def lighten_reader(app: Sphinx, docname: str, source: list[str]) -> None:

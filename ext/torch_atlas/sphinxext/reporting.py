@@ -10,7 +10,7 @@ from typing import Any, Literal
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
-from torch_atlas.model.errors import AtlasError
+from torch_atlas.core.errors import AtlasError
 
 logger = logging.getLogger("torch_atlas")
 

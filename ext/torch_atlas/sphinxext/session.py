@@ -11,20 +11,20 @@ from msgspec.structs import replace
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from torch_atlas.analysis.catalog import Catalog
-from torch_atlas.model.benchmarks import BENCHMARK_FILE, Benchmarks
-from torch_atlas.model.facts import Facts
-from torch_atlas.model.machine import digest, file_digest
-from torch_atlas.model.op_sets import OpSet
-from torch_atlas.model.request import is_import_string
-from torch_atlas.model.snapshot import SNAPSHOT, StoredFacts
-from torch_atlas.runner.cache import Cache
-from torch_atlas.runner.live import LiveFacts
-from torch_atlas.runner.op_sets import load_op_set
-from torch_atlas.runner.parts import Parts
-from torch_atlas.runner.progress_lines import ProgressLines
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.facts import Facts
+from torch_atlas.core.machine import digest, file_digest
+from torch_atlas.core.request import is_import_string
+from torch_atlas.features.benchmarks.records import BENCHMARK_FILE, Benchmarks
+from torch_atlas.features.coverage.parts import load_op_set
+from torch_atlas.features.coverage.records import OpSet
 from torch_atlas.sphinxext.config import read_settings
 from torch_atlas.sphinxext.reporting import conf_location, fatal_errors, inform, warn
+from torch_atlas.store.cache import Cache
+from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.parts import Parts
+from torch_atlas.store.progress_lines import ProgressLines
+from torch_atlas.store.snapshot import SNAPSHOT, StoredFacts
 
 if TYPE_CHECKING:
     from torch_atlas.sphinxext.links import Links
@@ -102,8 +102,9 @@ def session_of(env: BuildEnvironment) -> Session:
 @functools.cache
 def renderer_digest() -> str:
     """Of the code that turns a page's data into output."""
-    views = (PACKAGE / "views" / f"{name}.py" for name in ("document", "marks", "plain", "table_files"))
-    return _digest_of([*PACKAGE.glob("sphinxext/*.py"), *PACKAGE.glob("sphinxext/static/*"), *views])
+    return _digest_of(
+        [*PACKAGE.glob("sphinxext/*.py"), *PACKAGE.glob("sphinxext/static/*"), *PACKAGE.glob("document/*.py")]
+    )
 
 
 def _digest_of(paths: Iterable[Path]) -> str:

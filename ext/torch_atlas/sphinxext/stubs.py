@@ -12,13 +12,13 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util.matching import get_matching_files
 
-from torch_atlas.model.errors import AtlasError
-from torch_atlas.model.files import UNFINISHED, carries, write_atomically
-from torch_atlas.model.machine import digest
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.files import UNFINISHED, carries, write_atomically
+from torch_atlas.core.machine import digest
+from torch_atlas.document.elements import Page
 from torch_atlas.sphinxext.doctree import MARKER, SUFFIX, Stub
 from torch_atlas.sphinxext.reporting import fatal_errors, inform, warn
 from torch_atlas.sphinxext.session import Session, session_of
-from torch_atlas.views.document import Page
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -106,7 +106,7 @@ class _Generator:
 
     def _write_pages(self, fingerprint: str, ours: set[str], foreign: list[str], foreign_stubs: set[str]) -> Site:
         # Imported here so that a build with no change does not load the views.
-        from torch_atlas.views import site
+        from torch_atlas.sphinxext import site
 
         inform("making the pages...")
         catalog = self._session.catalog

@@ -1,1 +1,0 @@
-"""Pure functions over extracted facts."""

@@ -1,0 +1,1 @@
+"""Pages and blocks as plain data, and their renderers to text and HTML."""

@@ -1,0 +1,302 @@
+"""The vocabulary of views: text and blocks as plain data. A string in here is always text, never markup."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal
+
+import msgspec
+
+from torch_atlas.core.names import Kind, anchor
+
+
+class Element(msgspec.Struct, frozen=True, tag=True, array_like=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Code(Element, frozen=True):
+    text: str
+
+
+class Strong(Element, frozen=True):
+    text: str
+
+
+class Ref(Element, frozen=True):
+    """A link to a documented object. It is plain text where that object has no page."""
+
+    kind: Kind
+    name: str
+    label: str = ""
+
+
+class PageRef(Element, frozen=True):
+    """A link to a generated page, by its Page.path. It is plain text where there is no such page."""
+
+    path: str
+    label: str
+    anchor: str = ""
+    code: bool = False
+    #: Leave it out where there is no such page.
+    optional: bool = False
+
+
+class Python(Element, frozen=True):
+    """The name of a class or function. It links to its documentation where intersphinx knows it."""
+
+    name: str
+    label: str = ""
+
+
+class Url(Element, frozen=True):
+    url: str
+    label: str
+
+
+class Mark(Element, frozen=True):
+    """A badge. ``kind`` is a key of views.marks.MARKS, which gives its sign, its default label and its meaning."""
+
+    kind: str
+    label: str = ""
+
+
+class Download(Element, frozen=True):
+    """A link to a file that is published with the page, at ``_atlas/<path>``."""
+
+    path: str
+    content: str
+    label: str = ""
+
+
+class SiteFile(Element, frozen=True):
+    """A link to a file that the full reference publishes at ``_atlas/<path>``."""
+
+    path: str
+    label: str
+
+
+class Break(Element, frozen=True):
+    #: It parts two groups of lines.
+    ruled: bool = False
+
+
+class Merge(Element, frozen=True):
+    """Branches that flow into whatever follows, drawn one above the other."""
+
+    branches: tuple[Text, ...]
+
+
+Inline = str | Code | Strong | Ref | PageRef | Python | Url | Mark | Download | SiteFile | Break | Merge
+Text = tuple[Inline, ...]
+
+
+class Target(Element, frozen=True):
+    """The object that a page, section or row holds everything about."""
+
+    kind: Kind
+    name: str
+
+    @property
+    def anchor(self) -> str:
+        return anchor(self.kind, self.name)
+
+
+class Paragraph(Element, frozen=True):
+    text: Text
+    style: Literal["", "lead", "note", "warning", "crumbs"] = ""
+
+
+class Listing(Element, frozen=True):
+    """Source code, highlighted by Pygments."""
+
+    code: str
+    language: str = "python"
+
+
+class LinkedListing(Element, frozen=True):
+    """Preformatted lines that hold links."""
+
+    lines: tuple[Text, ...]
+
+
+class Item(Element, frozen=True):
+    text: Text
+    children: tuple[Item, ...] = ()
+
+
+class Bullets(Element, frozen=True):
+    items: tuple[Item, ...]
+    style: Literal["", "tree", "cards"] = ""
+
+
+class Fields(Element, frozen=True):
+    pairs: tuple[tuple[str, Text], ...]
+
+
+class Column(Element, frozen=True):
+    #: What the ``:columns:`` option of a directive calls it.
+    key: str
+    title: Text
+
+
+class Row(Element, frozen=True):
+    cells: tuple[Text, ...]
+    #: The name that the ``:rows:`` option of a directive matches.
+    key: str = ""
+    #: The values by which readers filter this row, under each facet's label.
+    facets: dict[str, tuple[str, ...]] = {}
+    #: In a table whose columns can be compared, a number for each cell. Cells that agree have the same one.
+    groups: tuple[int, ...] = ()
+
+
+class Table(Element, frozen=True):
+    """The first cell of a row is its heading."""
+
+    columns: tuple[Column, ...]
+    rows: tuple[Row, ...]
+    #: What a row is, in the plural.
+    unit: str = "rows"
+    #: A table with a name is a page's main content: it gets filters and downloads, and directive options apply to it.
+    name: str = ""
+
+
+class GraphNode(Element, frozen=True):
+    label: str
+    role: Literal["input", "operator", "output"] = "operator"
+    link: Ref | None = None
+
+
+class Graph(Element, frozen=True):
+    """A picture of what the text beside it says too, so formats that cannot draw it leave it out."""
+
+    description: str
+    nodes: tuple[GraphNode, ...]
+    #: Pairs of indexes into ``nodes``.
+    edges: tuple[tuple[int, int], ...]
+
+
+class Picture(Element, frozen=True):
+    """SVG that we drew, with all text in it escaped. Formats other than HTML show the description."""
+
+    description: str
+    svg: str
+
+
+class Folded(Element, frozen=True):
+    summary: Text
+    blocks: tuple[Block, ...]
+    open: bool = False
+    ids: tuple[str, ...] = ()
+
+
+class Section(Element, frozen=True):
+    title: str
+    blocks: tuple[Block, ...]
+    target: Target | None = None
+    #: Unique on its page and safe in a URL. Without it and without a target, one is made from the title.
+    id: str = ""
+
+
+Block = Paragraph | Listing | LinkedListing | Bullets | Fields | Table | Graph | Picture | Folded | Section
+
+
+class Page(msgspec.Struct, frozen=True, omit_defaults=True):
+    #: Below the ``atlas_pages`` folder, with no suffix. It is the page's URL, and so a promise.
+    path: str
+    title: str
+    blocks: tuple[Block, ...]
+    #: One sentence for search engines.
+    description: str = ""
+    target: Target | None = None
+    #: The path of the page above it in the breadcrumbs.
+    parent: str = "index"
+    #: Themes repeat the navigation on every page, so the thousands of leaf pages stay out of it.
+    in_navigation: bool = True
+
+
+Piece = Inline | Text | None
+
+
+def text(*pieces: Piece) -> Text:
+    """Inlines and texts in one flat text, without None and empty strings."""
+    flat: list[Inline] = []
+    for piece in pieces:
+        if isinstance(piece, tuple):
+            flat += piece
+        elif piece:
+            flat.append(piece)
+    return tuple(flat)
+
+
+def joined(pieces: Iterable[Piece], separator: Inline = ", ") -> Text:
+    flat: list[Inline] = []
+    for piece in filter(None, pieces):
+        flat += text(separator if flat else None, piece)
+    return tuple(flat)
+
+
+def lines(pieces: Iterable[Piece]) -> Text:
+    return joined(pieces, Break())
+
+
+def paragraph(*pieces: Piece, style: Literal["", "lead", "note", "warning"] = "") -> Paragraph:
+    return Paragraph(text(*pieces), style)
+
+
+def bullets(pieces: Iterable[Piece]) -> Bullets:
+    return Bullets(tuple(Item(text(piece)) for piece in pieces))
+
+
+def fields(*pairs: tuple[str, Piece]) -> Fields:
+    """Labelled values, without those that are empty."""
+    return Fields(tuple((label, text(value)) for label, value in pairs if value))
+
+
+def column(key: str, title: Piece = None) -> Column:
+    return Column(key, text(title or key.replace("-", " ").capitalize()))
+
+
+def row(*cells: Piece, key: str = "", facets: Mapping[str, tuple[str, ...]] | None = None) -> Row:
+    return Row(tuple(text(cell) for cell in cells), key, dict(facets or {}))
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        if isinstance(block, Folded | Section):
+            yield from walk(block.blocks)
+
+
+def inlines(blocks: Iterable[Block]) -> Iterator[Inline]:
+    """Every inline element in these blocks, at any depth."""
+    pending = [piece for block in walk(blocks) for piece in _texts(block)]
+    while pending:
+        for inline in pending.pop():
+            yield inline
+            if type(inline) is Merge:
+                pending += inline.branches
+
+
+def _texts(block: Block | Item) -> Iterable[Text]:
+    match block:
+        case Paragraph():
+            return [block.text]
+        case LinkedListing():
+            return block.lines
+        case Bullets():
+            return [piece for item in block.items for piece in _texts(item)]
+        case Item():
+            return [block.text, *(piece for child in block.children for piece in _texts(child))]
+        case Fields():
+            return [value for _, value in block.pairs]
+        case Table():
+            return [*(each.title for each in block.columns), *(cell for each in block.rows for cell in each.cells)]
+        case Graph():
+            return [tuple(node.link for node in block.nodes if node.link)]
+        case Folded():
+            return [block.summary]
+    return []

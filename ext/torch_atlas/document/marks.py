@@ -1,0 +1,43 @@
+"""Every badge on the site. Each has a sign and a word as well as a colour, and the legend explains them all."""
+
+from typing import Literal, NamedTuple
+
+from torch_atlas.document.elements import Mark
+
+
+class Style(NamedTuple):
+    sign: str
+    label: str
+    #: Declared marks are outlined, observed ones filled, and unknown ones dashed.
+    evidence: Literal["declared", "observed", "unknown"]
+    tone: Literal["good", "neutral", "caution", "bad"]
+    meaning: str
+
+
+MARKS = {
+    "core": Style("◆", "Core ATen", "declared", "good", "The overload carries PyTorch's core tag."),
+    "not-core": Style("◇", "not core", "declared", "caution", "The overload is outside the Core ATen operator set."),
+    "outside": Style("◇", "", "declared", "caution", "After a name: the overload is outside Core ATen."),
+    "declared": Style("○", "declared", "declared", "neutral", "A registry lists it. That does not show that it runs."),
+    "differs": Style("≠", "differs", "declared", "caution", "The backends that list the pattern do not agree on it."),
+    "native": Style("◆", "native", "declared", "good", "The op set lists the overload."),
+    "quantized": Style("✓", "quantized", "observed", "good", "A probe ran it in quantized kernels."),
+    "fused": Style("✓", "fused", "observed", "good", "A probe ran several parts as one quantized kernel."),
+    "float": Style("≈", "stays float", "observed", "caution", "A probe ran, but in float kernels."),
+    "raises": Style("✗", "raises", "observed", "bad", "PyTorch raised an error when we ran it."),
+    "wrong": Style("✗", "wrong output", "observed", "bad", "A probe ran, but its output was mostly noise."),
+    "matches": Style("✓", "matches eager", "observed", "good", "The results equalled eager mode's on our examples."),
+    "mismatch": Style("≠", "differs from eager", "observed", "bad", "A result differed from eager mode's."),
+    "declines": Style("↷", "declines", "observed", "neutral", "The entry returned NotImplemented for our examples."),
+    "reachable": Style("↓", "reachable", "observed", "good", "Decompositions turned it into operators of the op set."),
+    "missing": Style("✗", "missing", "observed", "bad", "It is not in the op set, and does not decompose into it."),
+    "unknown": Style("?", "not run", "unknown", "neutral", "We have no result. That does not mean unsupported."),
+}
+
+
+def label_of(mark: Mark) -> str:
+    return mark.label or MARKS[mark.kind].label
+
+
+def core_mark(core: bool) -> Mark:
+    return Mark("core" if core else "not-core")

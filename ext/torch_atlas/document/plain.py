@@ -1,0 +1,111 @@
+"""Views as plain text, for the terminal, for downloads and for the cells of a CSV file."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from torch_atlas.document.elements import (
+    Block,
+    Break,
+    Bullets,
+    Code,
+    Download,
+    Fields,
+    Folded,
+    Inline,
+    Item,
+    LinkedListing,
+    Listing,
+    Mark,
+    Merge,
+    PageRef,
+    Paragraph,
+    Picture,
+    Python,
+    Ref,
+    Section,
+    SiteFile,
+    Strong,
+    Table,
+    Text,
+    Url,
+)
+from torch_atlas.document.marks import label_of
+
+_WIDTH = 100
+
+
+def plain(text: Text, *, full_names: bool = False, line_break: str = "; ") -> str:
+    """With ``full_names``, a link shows the name of its object, not its shorter label."""
+
+    def show(inline: Inline) -> str:
+        match inline:
+            case str():
+                return inline
+            case Code() | Strong():
+                return inline.text
+            case Ref() | Python():
+                return inline.name if full_names else inline.label or inline.name
+            case PageRef() | Url() | SiteFile():
+                return inline.label
+            case Download():
+                return inline.label or inline.path.rpartition("/")[2]
+            case Mark():
+                return label_of(inline) or " (not core)"
+            case Break():
+                return line_break
+            case Merge():
+                return "(" + ", ".join("".join(map(show, branch)) for branch in inline.branches) + ")"
+
+    return "".join(map(show, text))
+
+
+def plain_blocks(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(filter(None, map(_block, blocks)))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Paragraph():
+            return _wrap(plain(block.text))
+        case Listing():
+            return textwrap.indent(block.code, "    ")
+        case LinkedListing():
+            return "\n".join(f"    {plain(line)}" for line in block.lines)
+        case Bullets():
+            return "\n".join(_items(block.items, ""))
+        case Fields():
+            return _labelled(block.pairs, "")
+        case Table():
+            return "\n".join(_rows(block))
+        case Picture():
+            return _wrap(block.description)
+        case Folded():
+            return f"{_wrap(plain(block.summary))}\n{textwrap.indent(plain_blocks(block.blocks), '  ')}"
+        case Section():
+            return f"{block.title}\n{'-' * len(block.title)}\n{plain_blocks(block.blocks)}"
+    return ""
+
+
+def _wrap(line: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        line, _WIDTH, initial_indent=first, subsequent_indent=rest, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _items(items: Iterable[Item], indent: str) -> Iterator[str]:
+    for item in items:
+        yield _wrap(plain(item.text), f"{indent}- ", f"{indent}  ")
+        yield from _items(item.children, f"{indent}  ")
+
+
+def _labelled(pairs: Iterable[tuple[str, Text]], indent: str) -> str:
+    return "\n".join(_wrap(f"{label}: {plain(value)}", indent, f"{indent}    ") for label, value in pairs if value)
+
+
+def _rows(table: Table) -> Iterator[str]:
+    """A row as a heading with labelled values, which reads well at any width."""
+    labels = [plain(column.title) for column in table.columns[1:]]
+    for row in table.rows:
+        yield plain(row.cells[0])
+        if values := _labelled(zip(labels, row.cells[1:], strict=True), "  "):
+            yield values

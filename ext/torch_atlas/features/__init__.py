@@ -1,0 +1,1 @@
+"""One folder for each feature. Only what is called ``extract`` in one may import torch."""

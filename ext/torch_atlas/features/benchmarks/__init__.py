@@ -1,0 +1,1 @@
+"""Timings of quantized Linear against float32."""

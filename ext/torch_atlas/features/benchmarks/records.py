@@ -1,0 +1,91 @@
+"""Timings of quantized Linear against float32, the options that ask for them, and the file that keeps them."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from torch_atlas.core.record import Record
+from torch_atlas.store.formats import StoredFormat
+
+Mode = Literal["static", "dynamic"]
+MODES: tuple[Mode, ...] = ("static", "dynamic")
+
+Count = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
+
+
+class Shape(Record, frozen=True, order=True):
+    batch: Count
+    in_features: Count
+    out_features: Count
+
+    @property
+    def label(self) -> str:
+        return f"{self.batch}×{self.in_features}×{self.out_features}"
+
+    @property
+    def multiply_adds(self) -> int:
+        return self.batch * self.in_features * self.out_features
+
+
+class Options(Record, frozen=True):
+    shapes: tuple[Shape, ...]
+    #: Empty means every engine that the build supports.
+    engines: tuple[str, ...] = ()
+    threads: int = 1
+    #: How often each contender takes its turn, and for how long.
+    rounds: int = 15
+    seconds_per_turn: float = 0.03
+
+
+class Timing(Record, frozen=True):
+    """Microseconds for one call, over all rounds."""
+
+    median_us: Annotated[float, msgspec.Meta(ge=1e-6, le=1e12)]
+    iqr_us: Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+
+
+class Contender(Record, frozen=True):
+    engine: str
+    mode: Mode
+    #: None if it raised.
+    timing: Timing | None = None
+    weight_bytes: int = 0
+    #: Signal to noise ratio against float32. None if it raised, or if the outputs were equal.
+    error_db: float | None = None
+    raised: str = ""
+
+
+class ShapeResult(Record, frozen=True):
+    shape: Shape
+    float32: Timing
+    float32_weight_bytes: int
+    contenders: tuple[Contender, ...] = ()
+
+    def speedup(self, contender: Contender) -> float | None:
+        return self.float32.median_us / contender.timing.median_us if contender.timing else None
+
+
+class Benchmarks(Record, frozen=True):
+    torch: str
+    cpu: str
+    platform: str
+    #: The widest vector instructions that PyTorch uses on this CPU, such as AVX512.
+    instructions: str
+    threads: int
+    rounds: int
+    results: tuple[ShapeResult, ...] = ()
+
+    @property
+    def engines(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each.engine for result in self.results for each in result.contenders))
+
+    def speedups(self, engine: str, mode: Mode) -> list[tuple[Shape, float]]:
+        return [
+            (result.shape, speedup)
+            for result in self.results
+            for each in result.contenders
+            if (each.engine, each.mode) == (engine, mode) and (speedup := result.speedup(each))
+        ]
+
+
+BENCHMARK_FILE = StoredFormat("torch-atlas-benchmarks", 1, Benchmarks, "benchmark file", "torch-atlas bench -o FILE")

@@ -1,0 +1,1 @@
+"""Op sets, and which operators a backend with one can run."""

@@ -1,0 +1,1 @@
+"""Decomposition tables, and what their entries produce."""

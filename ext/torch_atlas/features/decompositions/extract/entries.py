@@ -1,0 +1,131 @@
+"""Runs one table's entry on an overload's examples."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from msgspec.structs import replace
+
+from torch_atlas.features.decompositions.extract.comparing import SELF_COMPARED, Run, judge
+from torch_atlas.features.decompositions.extract.recorder import Recorder
+from torch_atlas.features.decompositions.traces import (
+    Comparison,
+    Difference,
+    EntryTrace,
+    Failure,
+    OperatorSet,
+    TracedGraph,
+)
+from torch_atlas.features.operators.extract.examples.example import Example, call, parameters
+from torch_atlas.features.operators.extract.examples.kernels import has_own_cpu_kernel
+from torch_atlas.features.operators.extract.sources import is_composite_entry
+from torch_atlas.worker.isolation import Guard, LostStepError
+from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.messages import error_text
+
+#: An entry that never returns would otherwise cost the time limit for each example.
+_MOST_HANGS = 2
+
+
+class EntryRunner:
+    def __init__(self, table: str, op: Any, function: Any, guard: Guard) -> None:
+        self._table, self._op, self._function, self._guard = table, op, function, guard
+        self._graphs: dict[OperatorSet, TracedGraph] = {}
+        self._failures: dict[tuple[str, str], Failure] = {}
+        self._verdicts: Counter[str] = Counter()
+        self._differences: list[tuple[tuple[bool, int], Difference]] = []
+        #: The example behind each graph.
+        self.graph_examples: list[Example] = []
+
+    def trace(self, examples: Sequence[Example]) -> EntryTrace:
+        hangs = 0
+        for index, example in enumerate(examples):
+            try:
+                self._trace(f"{self._table} {index}", example)
+            except LostStepError as lost:
+                self._fail(Failure(lost.outcome, example.text, lost.detail, example.origin))
+                if (hangs := hangs + (lost.outcome == "hangs")) >= _MOST_HANGS:
+                    break
+            except Exception as error:
+                retried = isinstance(error, TypeError) and self._trace_without_outs(f"{self._table} {index}", example)
+                detail = error_text(error) + (". The graphs are of calls without out=." if retried else "")
+                self._fail(Failure("raises", example.text, detail, example.origin))
+        failures = tuple(self._failures.values())
+        smallest = min(self._differences, key=lambda pair: pair[0])[1] if self._differences else None
+        matched = self._verdicts.pop("", 0)
+        comparison = Comparison(matched, len(self._differences), smallest, dict(sorted(self._verdicts.items())))
+        outcome = "traced" if self._graphs else failures[0].outcome
+        return EntryTrace(outcome, tuple(self._graphs.values()), failures, comparison)
+
+    def _trace_without_outs(self, step: str, example: Example) -> bool:
+        """Some entries are registered for an out= overload, and take only the arguments of its functional form."""
+        outs = {each.name for each in parameters(self._op) if each.is_out}
+        if not outs:
+            return False
+        rest = Example({name: each for name, each in example.arguments.items() if name not in outs}, example.origin)
+        arguments = rest.fresh()
+        try:
+            with self._guard.step(f"{step} without out"), Recorder(arguments) as recorder:
+                result = call(self._function, self._op, arguments)
+        except Exception:
+            return False
+        if result is not NotImplemented:
+            self._keep_graph(rest, recorder, result)
+            self._verdicts["the entry does not take the out= arguments"] += 1
+        return result is not NotImplemented
+
+    def _trace(self, step: str, example: Example) -> None:
+        arguments = example.fresh()
+        recorder = Recorder(arguments)
+        returned = []
+
+        def execute() -> Any:
+            with torch.jit.optimized_execution(False), recorder:
+                returned.append(call(self._function, self._op, arguments))
+            return returned[0]
+
+        with self._guard.step(step):
+            actual = Run.of(self._op, arguments, execute)
+        if returned[0] is NotImplemented:
+            self._fail(Failure("declines", example.text, origin=example.origin))
+            return
+        if tuple(sorted(recorder.operators)) not in self._graphs:
+            self.graph_examples.append(example)
+        self._keep_graph(example, recorder, returned[0])
+        verdict = self._compare(step, example, actual, recorder)
+        if isinstance(verdict, Difference):
+            self._differences.append(((example.size == 0, example.size), verdict))
+        else:
+            self._verdicts[verdict] += 1
+
+    def _compare(self, step: str, example: Example, actual: Run, recorder: Recorder) -> Difference | str:
+        composite = is_composite_entry(self._function) and not has_own_cpu_kernel(self._op)
+        if composite or recorder.operators == {overload_name(self._op)}:
+            return SELF_COMPARED
+        try:
+            with self._guard.step(f"compare {step}"):
+                return judge(self._op, self._function, example, actual)
+        except Exception:
+            return "the results are of a kind that we cannot compare"
+
+    def _keep_graph(self, example: Example, recorder: Recorder, result: Any) -> None:
+        operators = tuple(sorted(recorder.operators))
+        if known := self._graphs.get(operators):
+            self._graphs[operators] = replace(known, examples=known.examples + 1)
+            return
+        returns = recorder.text(result)
+        self._graphs[operators] = TracedGraph(
+            operators,
+            example.text,
+            example.origin,
+            calls=tuple(recorder.calls),
+            omitted=recorder.omitted,
+            returns=returns[1:-1] if isinstance(result, tuple) else returns,
+            outputs=recorder.names_in(result),
+        )
+
+    def _fail(self, failure: Failure) -> None:
+        key = failure.outcome, failure.detail.partition(":")[0]
+        known = self._failures.get(key)
+        self._failures[key] = replace(known, examples=known.examples + 1) if known else failure

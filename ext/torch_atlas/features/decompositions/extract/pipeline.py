@@ -1,0 +1,171 @@
+"""The stages of tracing: examples and entries for each overload, then export, then the recipes."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+import torch
+from msgspec.structs import replace
+
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.request import EXPORT_ONLY, Request
+from torch_atlas.features.decompositions.extract import recipes
+from torch_atlas.features.decompositions.extract.entries import EntryRunner
+from torch_atlas.features.decompositions.extract.expansion import expand
+from torch_atlas.features.decompositions.extract.exporting import Job, export_all
+from torch_atlas.features.decompositions.extract.scope import Scope, scope_of
+from torch_atlas.features.decompositions.traces import EntryTrace, ExportResult, OverloadTraces, Traces
+from torch_atlas.features.operators.extract.examples.example import Example
+from torch_atlas.features.operators.extract.examples.finding import Finder
+from torch_atlas.features.operators.extract.examples.kernels import family, is_composite
+from torch_atlas.features.operators.extract.examples.opinfo import harvest
+from torch_atlas.worker import patches
+from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
+
+T = TypeVar("T")
+
+_MOST_EXPORTS = 3
+_BATCH_SIZE = 64
+#: One call in fifteen fails with another table's entries, and costs its batch a retry.
+_OPT_IN_BATCH_SIZE = 16
+_EXPANDED_TABLES = ("export", "decomp")
+_OPT_IN_TABLES = ("decomp", "inductor")
+
+
+@dataclass
+class _Traced:
+    traces: OverloadTraces
+    to_export: list[Example] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+
+
+def extract(request: Request) -> Traces:
+    # Export logs each failure at length before it raises.
+    logging.disable(logging.CRITICAL)
+    patches.for_export()
+    pipeline = _Pipeline(scope_of(request), export_only=request.options == EXPORT_ONLY)
+    return pipeline.run()
+
+
+class _Pipeline:
+    def __init__(self, scope: Scope, *, export_only: bool) -> None:
+        self._scope, self._export_only = scope, export_only
+        self._families: dict[str, dict[str, Any]] = defaultdict(dict)
+        for name, op in scope.ops.items():
+            if isinstance(op, torch._ops.OpOverload):
+                self._families[family(name)][name] = op
+        self._harvest = harvest({family(name) for name in scope.traced})
+        self._traces: dict[str, OverloadTraces] = {}
+        self._to_export: dict[str, list[Example]] = {}
+
+    def run(self) -> Traces:
+        names = list(self._scope.traced)
+        for name, result in zip(names, run_isolated(self._trace, names, "tracing decompositions"), strict=True):
+            if isinstance(result, LostStepError):
+                result = self._untraced(name, f"Preparing its examples {result.outcome}: {result}.")
+            if result.refused:
+                raise AtlasError(f"atlas_examples: {name} refuses an example ({result.refused[0]}). Correct it.")
+            self._traces[name] = result.traces
+            if result.to_export and name in self._scope.exported:
+                self._to_export[name] = result.to_export
+        self._export()
+        if not self._export_only and "export" in self._scope.tables:
+            self._try_recipes()
+        return Traces(self._traces)
+
+    def _untraced(self, name: str, reason: str, *, runs_on_cpu: bool = True) -> _Traced:
+        entries = {table: EntryTrace("not-run", reason=reason) for table in self._scope.traced[name]}
+        return _Traced(OverloadTraces(reason=reason, runs_on_cpu=runs_on_cpu, entries=entries))
+
+    def _trace(self, name: str, guard: Guard) -> _Traced:
+        op = self._scope.ops[name]
+        if not isinstance(op, torch._ops.OpOverload):
+            return self._untraced(name, "A higher-order operator has no schema to make examples from.")
+        found = Finder(name, self._families[family(name)], self._harvest, guard).find(
+            self._scope.examples.get(name, [])
+        )
+        if not found.examples:
+            return _Traced(self._untraced(name, found.reason, runs_on_cpu=found.runs_on_cpu).traces, [], found.refused)
+        entries, expansions = {}, {}
+        to_export = found.examples[:1]
+        for table in self._scope.traced[name]:
+            if self._export_only and table != "export":
+                continue
+            runner = EntryRunner(table, op, self._scope.tables[table][op], guard)
+            entries[table] = runner.trace(found.examples)
+            if table == "export":
+                to_export += runner.graph_examples
+            if table in _EXPANDED_TABLES and runner.graph_examples and not self._export_only:
+                with suppress(Exception), guard.step(f"expand {table}"):
+                    expansions[table] = expand(op, self._scope.tables[table], runner.graph_examples[0])
+        if "export" not in entries and is_composite(op):
+            # Export opens it all the same, so its graphs tell which examples are worth exporting.
+            runner = EntryRunner("composite", op, op.decompose, guard)
+            runner.trace(found.examples)
+            to_export += runner.graph_examples
+        traces = OverloadTraces(len(found.examples), entries=entries, expansions=expansions)
+        return _Traced(traces, list({each.text: each for each in to_export}.values())[:_MOST_EXPORTS], found.refused)
+
+    def _export(self) -> None:
+        pairs = [(name, example) for name, examples in self._to_export.items() for example in examples]
+        jobs = [Job(self._scope.ops[name], example) for name, example in pairs]
+        results = _in_batches(
+            lambda batch, guard: export_all(batch, lambda: None, guard, untried=True), jobs, "exporting"
+        )
+        for (name, example), left in zip(pairs, results, strict=True):
+            result = ExportResult(example.text, origin=example.origin)
+            result = replace(result, operators=left) if isinstance(left, tuple) else replace(result, error=str(left))
+            self._update(name, exports=(*self._traces[name].exports, result))
+
+    def _try_recipes(self) -> None:
+        default = self._scope.tables["export"]
+        main = {
+            name: Job(self._scope.ops[name], examples[0])
+            for name, examples in self._to_export.items()
+            if not self._traces[name].exports[0].error and not self._scope.ops[name]._schema.is_mutable
+        }
+        listed = {name: job for name, job in main.items() if job.op in default}
+        kept = _in_batches(recipes.kept_without_entry, list(listed.values()), "exporting without an entry")
+        for name, is_kept in zip(listed, kept, strict=True):
+            self._update(name, kept_without_entry=is_kept is True)
+        for table in (table for table in _OPT_IN_TABLES if table in self._scope.tables):
+            spare = recipes.spare_entries(self._scope.tables[table], default)
+            hopeful = {name: job for name, job in main.items() if self._may_reach_core(name, table, spare)}
+            work = partial(_opt_in, table, spare)
+            results = _in_batches(work, list(hopeful.values()), f"adding entries of {table}", _OPT_IN_BATCH_SIZE)
+            for name, found in zip(hopeful, results, strict=True):
+                self._update(name, opt_in=None if isinstance(found, LostStepError) else found)
+
+    def _may_reach_core(self, name: str, table: str, spare: dict[Any, Any]) -> bool:
+        """Whether the table has an entry for all that is left outside core, and none is known to end in prims."""
+        traces = self._traces[name]
+        outside = [each for each in traces.exports[0].operators if not recipes.all_core([each])]
+        own = traces.entries.get(table)
+        ends_in_prims = outside == [name] and own and any(each.startswith("prims.") for each in own.always)
+        return bool(
+            outside
+            and not traces.opt_in
+            and not ends_in_prims
+            and all(self._scope.ops.get(op) in spare for op in outside)
+        )
+
+    def _update(self, name: str, **changes: Any) -> None:
+        self._traces[name] = replace(self._traces[name], **changes)
+
+
+def _opt_in(table: str, spare: dict[Any, Any], jobs: Sequence[Job], guard: Guard) -> list[Any]:
+    return recipes.opt_in(jobs, table, spare, guard)
+
+
+def _in_batches(
+    work: Callable[[Sequence[Job], Guard], list[T]], jobs: list[Job], what: str, size: int = _BATCH_SIZE
+) -> list[T | LostStepError]:
+    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+    results: list[T | LostStepError] = []
+    for batch, answer in zip(batches, run_isolated(work, batches, what), strict=True):
+        results += [answer] * len(batch) if isinstance(answer, LostStepError) else answer
+    return results

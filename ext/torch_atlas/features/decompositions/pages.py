@@ -1,0 +1,127 @@
+"""The listing of each decomposition table."""
+
+from collections.abc import Iterator
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.names import namespace_of, operator_of, slug
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Column,
+    Download,
+    Listing,
+    Page,
+    PageRef,
+    Piece,
+    Ref,
+    Row,
+    Section,
+    Table,
+    Target,
+    Text,
+    column,
+    counted,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.phrases import absent, codes, page_path, source_credit, yes_no
+from torch_atlas.document.plain import plain
+from torch_atlas.features.decompositions import jit_registry, tables
+from torch_atlas.features.decompositions.entries import comparison_mark, entry_id, produced, what_it_is
+from torch_atlas.features.decompositions.traces import Traces
+
+PURPOSES = {
+    "jit": "TorchScript's own decompositions. PyTorch compiles them into its C++ library, where TorchScript's "
+    "decomposition pass uses them.",
+    "decomp": "The pool of all post-autograd decompositions written in Python. Nothing applies it whole: export, "
+    "Inductor and other backends pick entries from it. Applied again and again, it ends in prims.",
+    "export": "What ExportedProgram.run_decompositions() applies by default. It aims at Core ATen, and includes the "
+    "C++ composites. core_aten_decompositions() is the same table under another name.",
+    "inductor": "What torch.compile's default backend applies before it lowers a graph to loops. Its entries are tuned "
+    "for code generation, and some decline inputs that they would not speed up.",
+    "jvp": "Used by forward-mode automatic differentiation, for backward operators that have no derivative formula of "
+    "their own.",
+}
+_PROJECT_PURPOSE = "A decomposition table of this project."
+_MOST_PRODUCED = 5
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    rows = []
+    for name in catalog.facts.table_names:
+        table = catalog.facts.table(name)
+        content = blocks(catalog, name, observed=True)
+        yield Page(
+            page_path("table", name), f"The {name} table", content, purpose(name), Target("table", name), "tables"
+        )
+        rows.append(
+            row(Ref("table", name), "not in this torch" if table.absent else f"{len(table.entries):,}", purpose(name))
+        )
+    lead = paragraph(
+        "A decomposition rewrites one overload in terms of others. ",
+        PageRef("guide", "Which table is which"),
+        " tells them apart.",
+        style="lead",
+    )
+    summary = Table(
+        (column("table"), column("entries", "Entries (overloads)"), column("use", "Who uses it")), tuple(rows), "tables"
+    )
+    yield Page("tables", "Decompositions", (lead, summary), "PyTorch's decomposition tables, and who uses each.")
+
+
+def purpose(name: str) -> str:
+    return PURPOSES.get(name, _PROJECT_PURPOSE)
+
+
+def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | None = None) -> tuple[Block, ...]:
+    """``only`` limits the entries, and with them the tracing."""
+    table = catalog.facts.table(name)
+    if table.absent:
+        return (absent(table.absent),)
+    operators = len({operator_of(entry.overload) for entry in table.entries})
+    size = f" It has entries for {counted(len(table.entries), 'overload')} of {counted(operators, 'operator')}."
+    entries = [entry for entry in table.entries if only is None or entry.overload in only]
+    traces = catalog.facts.traces([entry.overload for entry in entries]) if observed else None
+    columns: list[Column] = [column("overload"), column("function")]
+    columns += [column("produces", "Produced (main example)"), column("eager", "Against eager")] if observed else []
+    rows = tuple(_row(catalog, table, entry, traces) for entry in sorted(entries, key=lambda entry: entry.overload))
+    found: list[Block] = [paragraph(purpose(name), size, style="lead"), Listing(table.recipe)]
+    if table.unrecognised:
+        found.append(paragraph("These keys are no operator: ", codes(table.unrecognised), style="warning"))
+    found.append(Table(tuple(columns), rows, "overloads", f"table-{slug(name)}"))
+    if name == "jit":
+        found += _torchscript(catalog, table)
+    return tuple(found)
+
+
+def _row(catalog: Catalog, table: tables.Table, entry: tables.Entry, traces: Traces | None) -> Row:
+    name = entry.overload
+    cells: list[Piece] = [Ref("op", name), _function(table, entry)]
+    facets = {"Namespace": (namespace_of(name),), "Core": yes_no(catalog.is_core(name)), "Kind": (entry.kind,)}
+    if traces is not None:
+        trace = traces.entry(table.name, name)
+        cells += [produced(catalog, trace, _MOST_PRODUCED, short=True), mark := comparison_mark(trace)]
+        facets["Outcome"] = (trace.outcome if trace else "not-run",)
+        facets["Eager"] = (plain(mark).partition(" on")[0] or "not compared",)
+    return row(*cells, key=name, facets=facets)
+
+
+def _function(table: tables.Table, entry: tables.Entry) -> Text:
+    if entry.kind == "composite":
+        return ("C++ composite",)
+    if entry.source is None:
+        return what_it_is(entry)
+    return text(
+        PageRef(page_path("op", entry.overload), entry.function, entry_id(entry.overload, table.name), code=True)
+    )
+
+
+def _torchscript(catalog: Catalog, table: tables.Table) -> list[Block]:
+    rows = tuple(row(Code(entry.key), Code(entry.function)) for entry in table.entries)
+    download = Download(jit_registry.FILE_NAME, jit_registry.source_file(table))
+    note = paragraph("Both go into ", download, ", which ", Code("torch-atlas jit-decompositions"), " also writes.")
+    return [
+        Section("TorchScript code", (Listing(jit_registry.serialized(table).strip()), source_credit(catalog))),
+        Section("Schema to function", (Table((column("schema"), column("function")), rows, "schemas"), note)),
+    ]

@@ -1,0 +1,54 @@
+"""Decomposition tables: which function each one holds for an overload."""
+
+from typing import Literal
+
+from torch_atlas.core.record import Record
+from torch_atlas.features.operators.records import Location
+
+#: python: has source. torchscript: has source as TorchScript prints it. composite: runs the overload's C++
+#: CompositeImplicitAutograd kernel. operator: calls another operator. opaque: a callable with no source.
+EntryKind = Literal["python", "torchscript", "composite", "operator", "opaque"]
+
+
+class Source(Record, frozen=True):
+    """A function with its decorators' wrappers taken off."""
+
+    function: str
+    code: str
+    location: Location | None = None
+
+
+class Entry(Record, frozen=True):
+    overload: str
+    kind: EntryKind
+    #: The name under which Python finds the function, or else the name of its definition.
+    function: str = ""
+    #: Index into Table.sources.
+    source: int | None = None
+    #: The operator that an "operator" entry calls.
+    target: str = ""
+    #: The functions that made the wrappers around the source, outermost first.
+    wrappers: tuple[str, ...] = ()
+    #: What a factory or functools.partial fixed, by variable.
+    bound: dict[str, str] = {}
+    #: The key as the table spells it, where that is a schema string.
+    key: str = ""
+
+
+class Table(Record, frozen=True):
+    name: str
+    #: Python that leaves the table in a variable called ``table``.
+    recipe: str = ""
+    entries: tuple[Entry, ...] = ()
+    sources: tuple[Source, ...] = ()
+    #: Keys that are no operator.
+    unrecognised: tuple[str, ...] = ()
+    #: Why this torch has no such table.
+    absent: str = ""
+
+    def __post_init__(self) -> None:
+        if any(entry.source is not None and not 0 <= entry.source < len(self.sources) for entry in self.entries):
+            raise ValueError("an entry points to a source that is not there")
+
+    def source_of(self, entry: Entry) -> Source | None:
+        return None if entry.source is None else self.sources[entry.source]

@@ -1,0 +1,187 @@
+"""What was observed by running decompositions and export.
+
+Overloads are named as in ``aten.add.Tensor``. An ``inputs`` text such as ``self=f32[2, 3], dim=1`` gives every argument
+that is not at its default, and a tensor's dtype, shape and, unless it is contiguous, strides. Export sees no tensor
+values, so two exports of one overload with equal texts had the same inputs.
+"""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec.structs import replace
+
+from torch_atlas.core.record import Record
+
+#: Where an example came from. A ``sibling`` is an OpInfo example of a related overload, such as the one without out=.
+Origin = Literal["user", "written", "opinfo", "sibling", "schema"]
+Outcome = Literal["traced", "declines", "raises", "crashes", "hangs", "not-run"]
+OperatorSet = tuple[str, ...]
+
+
+class Call(Record, frozen=True):
+    """One line of a graph."""
+
+    operator: str
+    arguments: str = ""
+    #: Names given to the tensors that it returns.
+    results: tuple[str, ...] = ()
+    #: Names of the inputs and earlier results among its arguments.
+    reads: tuple[str, ...] = ()
+
+
+class TracedGraph(Record, frozen=True):
+    """The examples on which an entry produced one set of operators, with the calls of the simplest of them."""
+
+    #: Sorted. Empty if the entry returns without calling an operator.
+    operators: OperatorSet
+    inputs: str
+    origin: Origin = "opinfo"
+    examples: int = 1
+    #: The first calls, in order; ``omitted`` counts the rest.
+    calls: tuple[Call, ...] = ()
+    omitted: int = 0
+    returns: str = ""
+    #: Names of the tensors in ``returns``.
+    outputs: tuple[str, ...] = ()
+
+
+class Failure(Record, frozen=True):
+    """The examples on which an entry gave no graph for one reason, with the simplest of them."""
+
+    outcome: Outcome
+    inputs: str
+    detail: str = ""
+    origin: Origin = "opinfo"
+    examples: int = 1
+
+
+class Difference(Record, frozen=True):
+    """The smallest example on which an entry and the eager operator disagree."""
+
+    inputs: str
+    aspect: Literal["structure", "shape", "dtype", "values"]
+    detail: str
+    origin: Origin = "opinfo"
+
+
+class Comparison(Record, frozen=True):
+    """Numbers of examples, by how the entry's result compares with the eager operator's."""
+
+    matched: int = 0
+    differed: int = 0
+    smallest: Difference | None = None
+    #: Reason to number of examples.
+    not_compared: dict[str, int] = {}
+
+
+class EntryTrace(Record, frozen=True):
+    """One table's entry for one overload."""
+
+    #: ``traced`` if any example gave a graph.
+    outcome: Outcome
+    #: The main graph, that of the simplest example, comes first.
+    graphs: tuple[TracedGraph, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    comparison: Comparison = Comparison()
+    #: Why it was not run.
+    reason: str = ""
+
+    @property
+    def operator_sets(self) -> tuple[OperatorSet, ...]:
+        return tuple(graph.operators for graph in self.graphs)
+
+    @property
+    def operators(self) -> OperatorSet:
+        """Every operator that some example produced."""
+        return tuple(sorted({name for graph in self.graphs for name in graph.operators}))
+
+    @property
+    def always(self) -> OperatorSet:
+        """The operators that every traced example produced."""
+        return tuple(name for name in self.operators if all(name in graph.operators for graph in self.graphs))
+
+
+class Step(Record, frozen=True):
+    """An operator, and what it became when a table was applied again and again to one example."""
+
+    operator: str
+    #: ``composite``: in no table, but expanded by its own kernel. ``cycle``: met again inside its own expansion.
+    how: Literal["kept", "entry", "composite", "declines", "raises", "cycle"] = "kept"
+    steps: tuple["Step", ...] = ()
+
+
+class Expansion(Record, frozen=True):
+    inputs: str
+    root: Step
+
+
+class ExportResult(Record, frozen=True):
+    """What ``torch.export.export(...).run_decompositions()`` left of one call."""
+
+    inputs: str
+    #: Sorted. Python's own functions, such as ``getitem``, are left out.
+    operators: OperatorSet = ()
+    #: Set if export failed.
+    error: str = ""
+    origin: Origin = "opinfo"
+
+
+class OptIn(Record, frozen=True):
+    """Entries of another table with which real export left only Core ATen operators."""
+
+    table: str
+    entries: tuple[str, ...]
+    inputs: str
+    operators: OperatorSet = ()
+
+
+class OverloadTraces(Record, frozen=True):
+    #: How many examples the eager operator accepted. If none, ``reason`` says why.
+    examples: int = 0
+    reason: str = ""
+    #: False if this build has no kernel that takes dense CPU tensors.
+    runs_on_cpu: bool = True
+    #: By table.
+    entries: dict[str, EntryTrace] = {}
+    expansions: dict[str, Expansion] = {}
+    exports: tuple[ExportResult, ...] = ()
+    opt_in: OptIn | None = None
+    #: Whether real export kept the operator once its key was out of the default table.
+    kept_without_entry: bool = False
+
+
+class Traces(Record, frozen=True):
+    overloads: dict[str, OverloadTraces] = {}
+
+    def merged(self, other: "Traces") -> "Traces":
+        """``other`` laid over these, table by table. Export results stay unless ``other`` has some."""
+        overloads = dict(self.overloads)
+        for name, new in other.overloads.items():
+            old = overloads.get(name, new)
+            overloads[name] = replace(
+                new if new.exports or not old.examples else old,
+                entries=old.entries | new.entries,
+                expansions=old.expansions | new.expansions,
+            )
+        return Traces(dict(sorted(overloads.items())))
+
+    def restricted(self, names: Iterable[str]) -> "Traces":
+        wanted = set(names)
+        return Traces({name: traces for name, traces in self.overloads.items() if name in wanted})
+
+    def entry(self, table: str, overload: str) -> EntryTrace | None:
+        traces = self.overloads.get(overload)
+        return traces.entries.get(table) if traces else None
+
+    def operator_sets(self, table: str, overload: str) -> tuple[OperatorSet, ...]:
+        """The distinct sets that a table's entry produced, the main one first. No set at all means unknown."""
+        entry = self.entry(table, overload)
+        return entry.operator_sets if entry else ()
+
+    def exports(self, overload: str) -> tuple[ExportResult, ...]:
+        traces = self.overloads.get(overload)
+        return traces.exports if traces else ()
+
+    def exports_to(self, overload: str) -> tuple[OperatorSet, ...]:
+        """The distinct sets that default export left, the main one first. No set at all means unknown."""
+        return tuple(dict.fromkeys(result.operators for result in self.exports(overload) if not result.error))

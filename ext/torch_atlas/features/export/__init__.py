@@ -1,0 +1,1 @@
+"""What default export leaves of an operator, and how to change that."""

@@ -1,0 +1,84 @@
+"""What real export left of an overload, and the changes to the table that alter it."""
+
+import keyword
+from collections.abc import Iterator
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.names import anchor
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Listing,
+    Mark,
+    Ref,
+    Strong,
+    Table,
+    Text,
+    column,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.phrases import operator_links
+from torch_atlas.features.decompositions.traces import ExportResult, OptIn, Origin, Traces
+from torch_atlas.features.export.verdicts import left_text
+from torch_atlas.features.operators.records import Overload
+
+_EXPORT = "program = torch.export.export(model, inputs).run_decompositions(table)"
+
+
+def inputs_text(inputs: str, origin: Origin = "opinfo") -> Text:
+    return text(
+        Code(inputs) if inputs else "no arguments", " (guessed from the schema)" if origin == "schema" else None
+    )
+
+
+def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
+    found = traces.overloads.get(overload.name)
+    if found is None:
+        yield paragraph(Mark("unknown"), " Only aten, the keys of tables and a project's own operators are run.")
+        return
+    if not found.exports:
+        yield paragraph(Mark("unknown"), " ", found.reason or "It was not exported.")
+        return
+    rows = (row(inputs_text(each.inputs, each.origin), _result(catalog, overload.name, each)) for each in found.exports)
+    yield Table((column("inputs", "Exported with"), column("left", "Default export leaves")), tuple(rows), "examples")
+    if opt_in := found.opt_in:
+        leaves = operator_links(catalog, opt_in.operators) or "no operator"
+        yield Folded(
+            text(Strong("Reach Core ATen"), " by opting in to ", Ref("table", opt_in.table)),
+            (
+                Listing(opt_in_recipe(catalog, opt_in)),
+                paragraph("For ", inputs_text(opt_in.inputs), " this left ", leaves, "."),
+            ),
+            ids=(f"{anchor('op', overload.name)}--opt-in",),
+        )
+    if found.kept_without_entry:
+        note = paragraph("With its key removed from the table, export kept it as one operator.")
+        yield Folded(text(Strong("Keep it whole"), " in export"), (Listing(keep_recipe(overload.name)), note))
+
+
+def _result(catalog: Catalog, name: str, result: ExportResult) -> Text:
+    return text(Mark("raises"), " ", result.error) if result.error else left_text(catalog, name, result.operators)
+
+
+def python_for(overload: str) -> str:
+    """An expression for an overload. A few have a keyword for a name, as ``aten.random.from`` does."""
+    operator, _, last = overload.rpartition(".")
+    return f'getattr(torch.ops.{operator}, "{last}")' if keyword.iskeyword(last) else f"torch.ops.{overload}"
+
+
+def opt_in_recipe(catalog: Catalog, opt_in: OptIn) -> str:
+    source = catalog.facts.table(opt_in.table).recipe.replace("\ntable = ", "\nextra = ")
+    keys = "".join(f"    {python_for(name)},\n" for name in opt_in.entries)
+    return (
+        f"import torch\n{source}\ntable = torch.export.default_decompositions()\n"
+        f"for op in [\n{keys}]:\n    table[op] = extra[op]\n{_EXPORT}"
+    )
+
+
+def keep_recipe(overload: str) -> str:
+    return (
+        f"import torch\n\ntable = torch.export.default_decompositions()\ndel table[{python_for(overload)}]\n{_EXPORT}"
+    )

@@ -1,0 +1,104 @@
+"""The differences between two releases, and the history of one overload through all of them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from torch_atlas.core.record import Record
+from torch_atlas.features.history.releases import OverloadFacts, Release
+
+Value = bool | str | tuple[str, ...] | None
+
+
+class Change(Record, frozen=True):
+    """``old`` and ``new`` are None where a release has no such table entry or pattern."""
+
+    name: str
+    #: exists, schema, core, tags, export, table:NAME or backend:NAME.
+    subject: str
+    old: Value
+    new: Value
+
+
+def changes_between(old: Release, new: Release) -> list[Change]:
+    found = [
+        change
+        for name in sorted(old.overloads.keys() | new.overloads.keys())
+        for change in overload_changes(name, old.overloads.get(name), new.overloads.get(name))
+    ]
+    for backend in sorted(old.backends.keys() | new.backends.keys()):
+        before, after = old.backends.get(backend, {}), new.backends.get(backend, {})
+        found += (
+            Change(name, f"backend:{backend}", before.get(name), after.get(name))
+            for name in sorted(before.keys() | after.keys())
+            if before.get(name) != after.get(name)
+        )
+    return found
+
+
+def overload_changes(name: str, old: OverloadFacts | None, new: OverloadFacts | None) -> Iterator[Change]:
+    if old is None or new is None:
+        if old is not new:
+            yield Change(name, "exists", old is not None, new is not None)
+        return
+    if old.schema != new.schema:
+        yield Change(name, "schema", old.schema, new.schema)
+    if old.core != new.core:
+        yield Change(name, "core", old.core, new.core)
+    old_tags, new_tags = (tuple(tag for tag in each.tags if tag != "core") for each in (old, new))
+    if old_tags != new_tags:
+        yield Change(name, "tags", old_tags, new_tags)
+    for table in sorted(old.tables.keys() | new.tables.keys()):
+        before, after = (_entry(each, table) for each in (old, new))
+        if before != after:
+            yield Change(name, f"table:{table}", before, after)
+    # Other inputs may give other operators in one and the same release.
+    differing = [
+        inputs for inputs in old.exports if new.exports.get(inputs, old.exports[inputs]) != old.exports[inputs]
+    ]
+    if differing:
+        inputs = min(differing, key=lambda text: (len(text), text))
+        yield Change(name, "export", tuple(old.exports[inputs].split()), tuple(new.exports[inputs].split()))
+
+
+def _entry(facts: OverloadFacts, table: str) -> str | None:
+    return (facts.tables[table] or "no-python-source") if table in facts.tables else None
+
+
+def left_by_export(release: Release) -> set[str]:
+    return {each for facts in release.overloads.values() for left in facts.exports.values() for each in left.split()}
+
+
+def newly_left(old: Release, new: Release, changes: Sequence[Change]) -> dict[str, list[str]]:
+    """Overloads that export leaves in the new release and never did in the old, with what leads to each.
+
+    The evidence must be a new overload, or equal inputs that gave another result: a new example proves nothing.
+    """
+    before = left_by_export(old)
+    found: dict[str, set[str]] = {}
+    for change in changes:
+        if change.subject == "export" and isinstance(change.new, tuple):
+            results = change.new
+        elif change.subject == "exists" and change.new:
+            results = tuple(each for left in new.overloads[change.name].exports.values() for each in left.split())
+        else:
+            continue
+        for each in set(results) - before:
+            found.setdefault(each, set()).add(change.name)
+    return {name: sorted(found[name]) for name in sorted(found)}
+
+
+def history(name: str, releases: Sequence[Release]) -> list[tuple[Release, Release, Change]]:
+    """Each change to an overload, with the releases before and after it, oldest first."""
+    return [
+        (old, new, change)
+        for old, new in pairwise(releases)
+        if (before := old.overloads.get(name)) is not (after := new.overloads.get(name))
+        for change in overload_changes(name, before, after)
+    ]
+
+
+def spans(present: Sequence[bool]) -> list[tuple[int, int]]:
+    """The first and last index of each run of True."""
+    starts = [index for index, here in enumerate(present) if here and not (index and present[index - 1])]
+    ends = [index for index, here in enumerate(present) if here and not any(present[index + 1 : index + 2])]
+    return list(zip(starts, ends, strict=True))

@@ -1,0 +1,1 @@
+"""The operators that export leaves of a user's model."""

@@ -1,0 +1,144 @@
+"""Lists of operators: all, Core ATen, with a quantized kernel, and without a default kernel."""
+
+from collections.abc import Iterator, Sequence
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.names import namespace_of
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Page,
+    PageRef,
+    Ref,
+    Row,
+    Table,
+    bullets,
+    column,
+    counted,
+    joined,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.marks import core_mark
+from torch_atlas.document.phrases import absent, refs, yes_no
+from torch_atlas.features.operators.records import Overload
+
+
+def census(overloads: Sequence[Overload]) -> str:
+    operators = len({each.operator for each in overloads})
+    return f"{counted(len(overloads), 'overload')} of {counted(operators, 'operator')}"
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    overloads = list(catalog.overloads.values())
+    core = [each for each in overloads if each.core]
+    quantized = [each for each in overloads if each.quantized]
+    required = [each for each in overloads if each.needs_kernel]
+    lists = [
+        _page(catalog, "core", "Core ATen", core, _core_text(catalog, core)),
+        _page(catalog, "quantized", "With a quantized kernel", quantized, _quantized_text(quantized)),
+        _page(
+            catalog, "no-default-kernel", "Without a default kernel", required, _required_text(catalog, required, core)
+        ),
+    ]
+    yield from lists
+    links = bullets(
+        text(PageRef(page.path, page.title), f": {census(each)}")
+        for page, each in zip(lists, (core, quantized, required), strict=True)
+    )
+    content: list[Block] = [paragraph(f"This torch has {census(overloads)}.", style="lead"), links, _all(catalog)]
+    if gone := sorted(catalog.elsewhere.keys() - catalog.operators.keys()):
+        content.append(
+            Folded(text(f"{counted(len(gone), 'operator')} of other releases"), (paragraph(refs("op", gone)),))
+        )
+    yield Page("operators", "Operators", tuple(content), "Every operator, with its Core ATen status and its tables.")
+
+
+def _all(catalog: Catalog) -> Table:
+    def operator_row(name: str, overloads: list[Overload]) -> Row:
+        core = [each.name for each in overloads if each.core]
+        tables = [
+            table
+            for table in catalog.facts.table_names
+            if any(table in catalog.entries(each.name) for each in overloads)
+        ]
+        facets = {"Namespace": (namespace_of(name),), "Core": yes_no(core), "Table": tuple(tables) or ("none",)}
+        labels = joined(Ref("op", each, each.rpartition(".")[2]) for each in core)
+        return row(Ref("op", name), str(len(overloads)), labels, refs("table", tables), key=name, facets=facets)
+
+    columns = (
+        column("operator"),
+        column("overloads"),
+        column("core", "Core overloads"),
+        column("tables", "Decomposed in"),
+    )
+    return Table(columns, tuple(operator_row(*pair) for pair in catalog.operators.items()), "operators", "operators")
+
+
+def _page(catalog: Catalog, name: str, title: str, overloads: list[Overload], opening: list[Block]) -> Page:
+    rows = (
+        row(
+            Ref("op", each.name),
+            core_mark(each.core),
+            refs("table", catalog.entries(each.name)),
+            each.variant,
+            key=each.name,
+            facets={
+                "Namespace": (namespace_of(each.name),),
+                "Core": yes_no(each.core),
+                "Table": tuple(catalog.entries(each.name)) or ("none",),
+                "Form": (each.variant,),
+            },
+        )
+        for each in overloads
+    )
+    columns = column("overload"), column("core", "Core ATen"), column("tables", "Decomposed in"), column("form")
+    table = Table(columns, tuple(rows), "overloads", f"operators-{name}")
+    return Page(f"operators/{name}", title, (*opening, table), f"{title}: {census(overloads)}.", parent="operators")
+
+
+def _core_text(catalog: Catalog, core: list[Overload]) -> list[Block]:
+    decomposed = sum("export" in catalog.entries(each.name) for each in core)
+    return [
+        paragraph(f"{census(core)} carry the ", Code("core"), " tag.", style="lead"),
+        paragraph(
+            "The tag belongs to an overload, not to its operator. Core ATen is what export aims at, but ",
+            PageRef("escapes", "other operators are left too"),
+            f", and {counted(decomposed, 'core overload')} also have an entry in the ",
+            Ref("table", "export"),
+            " table.",
+        ),
+    ]
+
+
+def _quantized_text(quantized: list[Overload]) -> list[Block]:
+    return [
+        paragraph(f"{census(quantized)} have a ", Code("QuantizedCPU"), " kernel of their own.", style="lead"),
+        paragraph(
+            "That is a lower bound on what accepts quantized tensors: views and composites may work without a kernel "
+            "of their own. To see what ran on each engine, use the ",
+            PageRef("matrix", "matrix"),
+            ".",
+        ),
+    ]
+
+
+def _required_text(catalog: Catalog, required: list[Overload], core: list[Overload]) -> list[Block]:
+    if reason := catalog.facts.operators.absent.get("needs_kernel"):
+        return [absent(reason)]
+    both = sum(each.core for each in required)
+    return [
+        paragraph(
+            f"{census(required)} have no default kernel. An eager backend must register at most these.", style="lead"
+        ),
+        paragraph(
+            "It needs only those that its models call, and may fall back to the CPU for the rest. This is not the "
+            "set of ",
+            PageRef("operators/core", counted(len(core), "core overload")),
+            f", which is meant for compilers: {counted(both, 'overload')} are in both. The list comes from ",
+            Code("RegistrationDeclarations.h"),
+            ".",
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""Operators as the dispatcher declares them, and examples of their calls."""

@@ -1,0 +1,1 @@
+"""Reads the dispatcher, in the worker."""

@@ -1,0 +1,1 @@
+"""Finds calls of an overload that eager mode accepts."""

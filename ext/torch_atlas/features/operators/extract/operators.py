@@ -1,0 +1,80 @@
+"""Every overload in the dispatcher, and any other that a table names."""
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import torch
+
+from torch_atlas.core.request import BUILTIN_TABLES, Project, Request
+from torch_atlas.features.decompositions.extract.tables import live_table, operator_for
+from torch_atlas.features.operators.extract import declarations
+from torch_atlas.features.operators.extract.siblings import find_siblings, variant_of
+from torch_atlas.features.operators.extract.sources import layers, read_source, real_name
+from torch_atlas.features.operators.records import Lowering, Operators, Overload
+from torch_atlas.worker import compat
+from torch_atlas.worker.loading import all_overloads, load_operators, overload_name
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_KERNEL_LINE = re.compile(r"^([A-Z]\w*)(?:\[alias\])?: ", re.MULTILINE)
+
+
+def extract(request: Request) -> Operators:
+    ops = _named_by_tables(request.project) | all_overloads()
+    from_project = load_operators(request.project)
+    absent: dict[str, str] = {}
+
+    def optional(field: str, read: Callable[[], Mapping[K, V]]) -> Mapping[K, V]:
+        try:
+            return read()
+        except compat.NotInThisTorchError as error:
+            absent[field] = str(error)
+            return {}
+
+    declared = optional("declared_keys", declarations.native_functions)
+    requirements = optional("needs_kernel", declarations.kernel_requirements)
+    lowerings: Mapping[Any, Any] = optional("lowering", lambda: compat.private("torch._inductor.lowering", "lowerings"))
+    schemas = {name: ops[name]._schema for name in sorted(ops) if isinstance(ops[name], torch._ops.OpOverload)}
+    siblings = find_siblings(schemas)
+
+    def describe(name: str) -> Overload:
+        op = ops[name]
+        lowering = _lowering(lowerings[op]) if op in lowerings else None
+        if name not in schemas:
+            return Overload(name, schema="", lowering=lowering)
+        declaration = declared.get(name)
+        return Overload(
+            name,
+            schema=str(op._schema),
+            variant=variant_of(op._schema),
+            tags=tuple(sorted({tag.name for tag in op.tags})),
+            dispatch_keys=tuple(sorted(set(_KERNEL_LINE.findall(torch._C._dispatch_dump(op.name()))))),
+            declared_keys=declaration.keys if declaration else None,
+            delegate=declaration.delegate if declaration else "",
+            needs_kernel=requirements.get(name),
+            lowering=lowering,
+            siblings=siblings[name],
+            from_project=name in from_project,
+        )
+
+    return Operators(tuple(map(describe, sorted(ops))), absent)
+
+
+def _named_by_tables(project: Project) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for table in (*BUILTIN_TABLES, *project.tables):
+        with suppress(compat.NotInThisTorchError):
+            operators = map(operator_for, live_table(table, project))
+            named |= {overload_name(op): op for op in operators if op is not None}
+    return named
+
+
+def _lowering(function: Any) -> Lowering:
+    chain = layers(function)
+    if any(getattr(layer, "_is_fallback_handler", False) for layer in chain):
+        return Lowering(fallback=True)
+    source = read_source(chain[-1])
+    return Lowering(function=real_name(chain), location=source.location if source else None)

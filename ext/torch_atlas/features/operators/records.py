@@ -1,0 +1,74 @@
+"""Operators as the dispatcher and PyTorch's code generator declare them."""
+
+from typing import Literal
+
+from torch_atlas.core.names import operator_of
+from torch_atlas.core.record import Record
+
+Variant = Literal["functional", "inplace", "out", "mutable"]
+
+COMPOSITE_KEY = "CompositeImplicitAutograd"
+QUANTIZED_KEY = "QuantizedCPU"
+
+
+class Location(Record, frozen=True):
+    """Lines of a Python file. The path starts at the top-level package, so it is the same on every machine."""
+
+    path: str
+    first_line: int
+    last_line: int
+
+    @property
+    def in_torch(self) -> bool:
+        return self.path.startswith("torch/")
+
+
+class Lowering(Record, frozen=True):
+    """Inductor's entry for an overload."""
+
+    #: Inductor calls the eager kernel instead of generating code.
+    fallback: bool = False
+    function: str = ""
+    location: Location | None = None
+
+
+class Overload(Record, frozen=True):
+    name: str
+    #: Empty for a higher-order operator, which has no schema and no overloads.
+    schema: str
+    variant: Variant = "functional"
+    tags: tuple[str, ...] = ()
+    #: Keys with a kernel in this build.
+    dispatch_keys: tuple[str, ...] = ()
+    #: Keys with a kernel in native_functions.yaml, whatever the build; None if the file does not list it.
+    declared_keys: tuple[str, ...] | None = None
+    #: The out= overload whose kernels a structured operator runs.
+    delegate: str = ""
+    #: Whether an eager backend has to register it, as it has no default kernel; None if PyTorch does not say.
+    needs_kernel: bool | None = None
+    lowering: Lowering | None = None
+    #: Its functional, in-place and out= forms.
+    siblings: tuple[str, ...] = ()
+    from_project: bool = False
+
+    @property
+    def operator(self) -> str:
+        return operator_of(self.name)
+
+    @property
+    def core(self) -> bool:
+        return "core" in self.tags
+
+    @property
+    def composite(self) -> bool:
+        return COMPOSITE_KEY in self.dispatch_keys
+
+    @property
+    def quantized(self) -> bool:
+        return QUANTIZED_KEY in self.dispatch_keys
+
+
+class Operators(Record, frozen=True):
+    overloads: tuple[Overload, ...] = ()
+    #: Why a source of facts could not be read, by the field of Overload that it fills.
+    absent: dict[str, str] = {}

@@ -1,0 +1,1 @@
+"""Backend configs, pattern registries and engines, and what they really run."""

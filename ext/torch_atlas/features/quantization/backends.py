@@ -1,0 +1,174 @@
+"""The page of each backend config, and the page of all cells that are declared but do not run."""
+
+from collections.abc import Iterator
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.names import slug
+from torch_atlas.document.elements import (
+    Block,
+    Break,
+    Download,
+    Folded,
+    Listing,
+    Page,
+    PageRef,
+    Piece,
+    Ref,
+    Row,
+    Table,
+    Target,
+    Text,
+    bullets,
+    column,
+    counted,
+    joined,
+    lines,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.marks import label_of
+from torch_atlas.document.phrases import absent, page_path, refs
+from torch_atlas.features.quantization import config_dump
+from torch_atlas.features.quantization.outcomes import outcome_mark, outcome_text, setting, surprising_usual, usual_text
+from torch_atlas.features.quantization.pattern_text import (
+    dtype_config_text,
+    dtype_label,
+    fields_text,
+    observation_text,
+    pattern_tree,
+)
+from torch_atlas.features.quantization.patterns import sorted_configs
+from torch_atlas.features.quantization.probes import Probes
+from torch_atlas.features.quantization.records import Backend, PatternConfig
+
+DEPRECATION = "PyTorch has deprecated this quantization stack in favour of torchao."
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    rows = []
+    for name in catalog.facts.backend_names:
+        backend = catalog.facts.backend(name)
+        content = blocks(catalog, name, observed=True)
+        description = (
+            f"The quantization patterns and dtypes that the {name} backend config declares, and which of them run."
+        )
+        yield Page(
+            page_path("backend", name), f"The {name} backend", content, description, Target("backend", name), "backends"
+        )
+        probes = catalog.facts.probes(name)
+        cells = [cell for each in probes.patterns.values() for cell in each.cells]
+        ran = f"{sum(cell.runs_quantized for cell in cells):,}" if probes.engine else "not run"
+        size = "not in this torch" if backend.absent else f"{len(backend.patterns):,}"
+        rows.append(
+            row(Ref("backend", name), size, f"{len(cells):,}", ran, refs("engine", filter(None, [probes.engine])))
+        )
+    lead = paragraph(
+        "A backend config tells FX quantization which patterns to quantize, and in which dtypes. ",
+        DEPRECATION,
+        style="lead",
+    )
+    titles = ("Backend", "Patterns", "Pattern × dtype configs", "Ran quantized", "Probed on")
+    table = Table(tuple(column(title.lower(), title) for title in titles), tuple(rows), "backends")
+    links = bullets(
+        [PageRef("matrix", "All patterns against all backends"), PageRef("not-running", "Declared, but does not run")]
+    )
+    yield Page("backends", "Backend configs", (lead, table, links), "PyTorch's quantization backend configs.")
+    yield _not_running(catalog)
+
+
+def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | None = None) -> tuple[Block, ...]:
+    backend = catalog.facts.backend(name)
+    if backend.absent:
+        return (absent(backend.absent),)
+    configs = [each for each in sorted_configs(backend.patterns) if only is None or each.name in only]
+    probes = catalog.facts.probes(name, only) if observed else None
+    cells = sum(len(each.dtype_configs) for each in backend.patterns)
+    dtypes = column("dtypes", "Declared dtypes, and what was observed" if observed else "Declared dtypes")
+    columns = (
+        column("pattern"),
+        dtypes,
+        column("observation", "Observation type"),
+        column("fields", "Modules and other fields"),
+    )
+    return (
+        paragraph(
+            f"It declares {counted(len(backend.patterns), 'pattern')}, with {counted(cells, 'dtype config')} between "
+            "them. As text: ",
+            _dump(backend),
+            ".",
+            style="lead",
+        ),
+        *([setting(probes)] if probes else []),
+        Folded(text("Get it in Python"), (Listing(backend.recipe),)),
+        Table(columns, tuple(_row(catalog, each, probes) for each in configs), "patterns", f"backend-{slug(name)}"),
+    )
+
+
+def _dump(backend: Backend) -> Download:
+    return Download(config_dump.file_name(backend.name), config_dump.dump(backend))
+
+
+def _row(catalog: Catalog, config: PatternConfig, probes: Probes | None) -> Row:
+    facets = {"Dtype": tuple(dict.fromkeys(map(dtype_label, config.dtype_configs)))}
+    if probes:
+        outcomes = (probes.cell(config.name, index) for index in range(len(config.dtype_configs)))
+        facets["Outcome"] = tuple(dict.fromkeys(label_of(outcome_mark(each)) for each in outcomes))
+    cells = (
+        pattern_tree(config.pattern),
+        dtypes_text(config, probes),
+        observation_text(config),
+        fields_text(catalog, config),
+    )
+    return row(*cells, key=config.name, facets=facets)
+
+
+def dtypes_text(config: PatternConfig, probes: Probes | None) -> Text:
+    """Each dtype config, followed by what was observed for it."""
+    found: list[Piece] = []
+    for index, dtypes in enumerate(config.dtype_configs):
+        observed: Piece = None
+        if probes:
+            cell = probes.cell(config.name, index)
+            # With no engine every cell has the same reason, which the page gives once.
+            observed = outcome_text(cell) if probes.engine else outcome_mark(cell)
+        found.append(lines([dtype_config_text(dtypes), observed]))
+    if probes and (usual := surprising_usual(probes.patterns.get(config.name))):
+        found.append(usual_text(usual))
+    return joined(found, Break(ruled=True)) or ("none",)
+
+
+def _not_running(catalog: Catalog) -> Page:
+    rows = []
+    for name in catalog.facts.backend_names:
+        probes = catalog.facts.probes(name)
+        for config in sorted_configs(catalog.facts.backend(name).patterns) if probes.engine else ():
+            for index, dtypes in enumerate(config.dtype_configs):
+                if not (cell := probes.cell(config.name, index)).runs_quantized:
+                    facets = {
+                        "Backend": (name,),
+                        "Dtype": (dtype_label(dtypes),),
+                        "Outcome": (label_of(outcome_mark(cell)),),
+                    }
+                    cells = (
+                        pattern_tree(config.pattern),
+                        Ref("backend", name),
+                        dtype_config_text(dtypes),
+                        outcome_text(cell),
+                    )
+                    rows.append(row(*cells, key=config.name, facets=facets))
+    lead = paragraph(
+        "These cells are declared, but did not run in quantized kernels, or gave wrong output, on "
+        f"{catalog.facts.build.cpu}. Each pattern's "
+        "page has a script that shows it. A cell that is marked as not run is one that we could not try.",
+        style="lead",
+    )
+    columns = column("pattern"), column("backend"), column("dtypes", "Declared"), column("outcome", "Observed")
+    description = "Quantization patterns that a backend config lists, and that raise or stay in float."
+    return Page(
+        "not-running",
+        "Declared, but does not run",
+        (lead, Table(columns, tuple(rows), "cells", "not-running")),
+        description,
+        parent="backends",
+    )

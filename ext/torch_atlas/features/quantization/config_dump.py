@@ -1,0 +1,90 @@
+"""A backend config as sorted text and as JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.names import slug
+from torch_atlas.document.plain import plain
+from torch_atlas.features.history.release_facts import dtype_line
+from torch_atlas.features.quantization.outcomes import detail_text, outcome_text, setting, surprising_usual, usual_text
+from torch_atlas.features.quantization.patterns import sorted_configs
+from torch_atlas.features.quantization.probes import Observation, Probes
+from torch_atlas.features.quantization.records import Backend, DTypeConfig, PatternConfig
+
+MARKER = "torch-atlas backend-config"
+
+
+def file_name(backend: str) -> str:
+    # PyTorch's own docs call native's dump this. The prefix keeps a user's "default" from taking the name.
+    stem = "default" if backend == "native" else "-default" if backend == "default" else slug(backend)
+    return f"{stem}_backend_config.txt"
+
+
+def dump(backend: Backend, probes: Probes | None = None) -> str:
+    _require(backend)
+    header = [
+        f"# {MARKER} {backend.name}",
+        f"# {len(backend.patterns)} patterns; a + joins operations in data-flow order.",
+    ]
+    header += [f"# {plain(setting(probes).text)}"] if probes else []
+    entries = ("\n".join(_lines(config, probes)) for config in sorted_configs(backend.patterns))
+    return "\n\n".join(["\n".join(header), *entries]) + "\n"
+
+
+def _require(backend: Backend) -> None:
+    if backend.absent:
+        raise AtlasError(f"{backend.absent}, so there is no {backend.name} backend config. Use an earlier torch.")
+
+
+def _lines(config: PatternConfig, probes: Probes | None) -> Iterator[str]:
+    yield config.name
+    for index, dtypes in enumerate(config.dtype_configs):
+        yield f"  dtypes: {dtype_line(dtypes) or 'any'}"
+        if probes:
+            yield f"    observed: {plain(outcome_text(probes.cell(config.name, index))).strip()}"
+    if probes and (usual := surprising_usual(probes.patterns.get(config.name))):
+        yield f"  {plain(usual_text(usual)).strip()}"
+    yield f"  observation_type: {config.observation_type}"
+    yield from (f"  {name}: {value}" for name, value in sorted(config.fields.items()))
+
+
+def record(backend: Backend, probes: Probes | None = None) -> dict[str, Any]:
+    _require(backend)
+    observed = {"engine": probes.engine, "torch": probes.torch, "cpu": probes.cpu} if probes else {}
+    return {
+        "name": backend.name,
+        **observed,
+        "patterns": [_pattern(each, probes) for each in sorted_configs(backend.patterns)],
+    }
+
+
+def _pattern(config: PatternConfig, probes: Probes | None) -> dict[str, Any]:
+    dtype_configs = [
+        _dtypes(each) | (_observation(probes, probes.cell(config.name, index)) if probes else {})
+        for index, each in enumerate(config.dtype_configs)
+    ]
+    usual = surprising_usual(probes.patterns.get(config.name)) if probes else None
+    return {
+        "name": config.name,
+        "dtype_configs": dtype_configs,
+        "observation_type": config.observation_type,
+        "fields": dict(sorted(config.fields.items())),
+        **({"with_defaults": _observation(probes, usual)} if probes and usual else {}),
+    }
+
+
+def _dtypes(config: DTypeConfig) -> dict[str, Any]:
+    names = {role: dtype.name if dtype else None for role, dtype in config.roles.items()}
+    constraints = {role: dtype.constraints for role, dtype in config.roles.items() if dtype and dtype.constraints}
+    return {**names, "dynamic": config.dynamic, "constraints": constraints}
+
+
+def _observation(probes: Probes, seen: Observation) -> dict[str, Any]:
+    return {
+        "outcome": seen.outcome,
+        "detail": plain(detail_text(seen)),
+        "kernels": seen.kernels,
+        "error_db": seen.error_db,
+        "script": probes.script(seen),
+    }

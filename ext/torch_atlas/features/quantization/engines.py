@@ -1,0 +1,84 @@
+"""The quantization engines of this build."""
+
+from collections.abc import Iterator
+
+from torch_atlas.core.build import Build, Engine
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Listing,
+    Page,
+    PageRef,
+    Ref,
+    Section,
+    Table,
+    Target,
+    column,
+    fields,
+    paragraph,
+    row,
+)
+from torch_atlas.document.phrases import absent, refs
+
+NO_ENGINE = "none"
+
+
+def page(catalog: Catalog) -> Page:
+    return Page("engines", "Engines", blocks(catalog), "The quantization engines of this torch, and how to select one.")
+
+
+def one_line(build: Build, engine: Engine) -> str:
+    if engine.name == NO_ENGINE:
+        return "NoQEngine: no engine is selected"
+    status = "supported by this build" if engine.supported else "not in this build"
+    return f"{status}, and its default" if engine.name == build.default_engine else status
+
+
+def blocks(catalog: Catalog) -> tuple[Block, ...]:
+    build = catalog.facts.build
+    if not build.engines:
+        return (absent("torch.backends.quantized is not in this torch"),)
+    supported = [each.name for each in build.engines if each.supported and each.name != NO_ENGINE]
+    lead = paragraph(
+        "An engine is the library that runs quantized kernels. This build has ",
+        refs("engine", supported) or "none",
+        ". The default is ",
+        Ref("engine", build.default_engine),
+        ".",
+        style="lead",
+    )
+    advice = paragraph(
+        "The choice holds for the whole process. Make it before you convert or load a model, since weights are packed "
+        "for the engine that is selected when a module is made."
+    )
+    rows = (row(Ref("engine", each.name), str(each.id), one_line(build, each), key=each.name) for each in build.engines)
+    table = Table((column("engine"), column("id"), column("status")), tuple(rows), "engines", "engines")
+    return (
+        lead,
+        advice,
+        table,
+        *(Section(each.name, tuple(_engine(catalog, each)), Target("engine", each.name)) for each in build.engines),
+    )
+
+
+def _engine(catalog: Catalog, engine: Engine) -> Iterator[Block]:
+    build = catalog.facts.build
+    if engine.name == NO_ENGINE:
+        yield paragraph(
+            "An error that names ",
+            Code("NoQEngine"),
+            f" (id {engine.id}) means that no engine is selected. Select one that ",
+            Code("torch.backends.quantized.supported_engines"),
+            " lists.",
+        )
+        return
+    timed = catalog.benchmarks is not None and engine.name in catalog.benchmarks.engines
+    yield fields(
+        ("Id", str(engine.id)),
+        ("Status", one_line(build, engine)),
+        ("Backend config", Ref("backend", engine.name) if engine.name in catalog.facts.backend_names else None),
+        ("Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed or catalog.whole_site else None),
+    )
+    if engine.supported:
+        yield Listing(f'torch.backends.quantized.engine = "{engine.name}"')

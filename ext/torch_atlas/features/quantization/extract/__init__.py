@@ -1,0 +1,1 @@
+"""Reads the quantization stack, in the worker."""

@@ -1,0 +1,113 @@
+"""Backend configs and the other registries of PyTorch's quantization stack."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from torch_atlas.core.record import Record
+
+WILDCARD = "*"
+
+
+class Pattern(Record, frozen=True):
+    """The last operation of a pattern, with the patterns that feed it."""
+
+    item: str
+    inputs: tuple[Pattern, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """``A+B`` when A feeds B, and ``(A,B)+C`` when both feed C."""
+        if not self.inputs:
+            return self.item
+        feeds = ",".join(each.name for each in self.inputs)
+        return f"{feeds}+{self.item}" if len(self.inputs) == 1 else f"({feeds})+{self.item}"
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        """The operations in data-flow order, without wildcards."""
+        earlier = tuple(item for each in self.inputs for item in each.items)
+        return earlier if self.item == WILDCARD else (*earlier, self.item)
+
+    @property
+    def branches(self) -> bool:
+        return len(self.inputs) > 1 or any(each.branches for each in self.inputs)
+
+
+class DType(Record, frozen=True):
+    name: str
+    #: The fields of PyTorch's DTypeWithConstraints that are set.
+    constraints: dict[str, int | float] = {}
+
+
+class DTypeConfig(Record, frozen=True):
+    input: DType | None = None
+    output: DType | None = None
+    weight: DType | None = None
+    bias: DType | None = None
+    dynamic: bool = False
+
+    @property
+    def roles(self) -> dict[str, DType | None]:
+        return {"input": self.input, "output": self.output, "weight": self.weight, "bias": self.bias}
+
+
+class PatternConfig(Record, frozen=True):
+    pattern: Pattern
+    dtype_configs: tuple[DTypeConfig, ...] = ()
+    observation_type: str = ""
+    #: Every other field of PyTorch's BackendPatternConfig that is set, such as root_module or fuser_method.
+    fields: dict[str, str] = {}
+
+    @property
+    def name(self) -> str:
+        return self.pattern.name
+
+
+class Match(Record, frozen=True):
+    """One entry of a registry that FX derives from a backend config."""
+
+    pattern: Pattern
+    handler: str
+
+
+class Backend(Record, frozen=True):
+    name: str
+    #: Python that leaves the BackendConfig in a variable called ``config``.
+    recipe: str = ""
+    patterns: tuple[PatternConfig, ...] = ()
+    #: Both in the order in which FX tries them; None if this torch no longer has the function that makes them.
+    fusion_order: tuple[Match, ...] | None = None
+    quantize_order: tuple[Match, ...] | None = None
+    #: Why this torch has no such backend.
+    absent: str = ""
+
+
+class Term(Record, frozen=True):
+    """One value in a registry: the name of a Python object, the name of an operator, or plain text."""
+
+    kind: Literal["python", "op", "text"]
+    text: str
+
+
+class RegistryRow(Record, frozen=True):
+    key: Pattern
+    cells: tuple[tuple[Term, ...], ...] = ()
+
+
+RegistryGroup = Literal["pattern_utils", "fixed", "fusion", "swap", "lowering"]
+
+
+class Registry(Record, frozen=True):
+    name: str
+    group: RegistryGroup
+    #: The variable that holds it, with its module.
+    variable: str
+    #: Headings of the cells that follow each key.
+    columns: tuple[str, ...] = ()
+    rows: tuple[RegistryRow, ...] = ()
+    absent: str = ""
+
+
+class Registries(Record, frozen=True):
+    registries: tuple[Registry, ...] = ()

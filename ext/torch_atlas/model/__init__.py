@@ -1,1 +1,0 @@
-"""Frozen records, their JSON form, and the names that identify them."""

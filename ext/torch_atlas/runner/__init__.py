@@ -1,1 +1,0 @@
-"""Starts the child process that reads torch, and caches what it returns."""

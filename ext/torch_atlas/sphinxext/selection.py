@@ -1,0 +1,113 @@
+"""Cuts a view down to the rows and columns that a directive asks for."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.machine import digest
+from torch_atlas.core.names import operator_of, unknown_name
+from torch_atlas.document.elements import Block, Folded, Section, Table, walk
+
+
+class Call(NamedTuple):
+    """A directive as it was written."""
+
+    name: str
+    arguments: tuple[str, ...] = ()
+    rows: str = ""
+    columns: str = ""
+    observed: bool = False
+    table: str = ""
+
+
+def words(option: str) -> list[str]:
+    """Split at spaces, and at the commas outside a pattern's parentheses."""
+    return [word for word in re.split(r"\s+|,(?![^(]*\))", option) if word]
+
+
+def chosen_rows(option: str, names: Iterable[str]) -> list[str] | None:
+    """The names that match, or None for all. An operator's name matches its overloads."""
+    if not option:
+        return None
+    known = list(dict.fromkeys(names))
+    found: set[str] = set()
+    for word in words(option):
+        is_operator = word.count(".") == 1 and not word.startswith("torch.")
+        matches = [
+            name
+            for name in known
+            if name == word or fnmatchcase(name, word) or (is_operator and operator_of(name) == word)
+        ]
+        if not matches:
+            raise unknown_name("row", word, known, "Names in :rows: may hold * and ?.")
+        found.update(matches)
+    return [name for name in known if name in found]
+
+
+def selected(blocks: Sequence[Block], call: Call) -> tuple[Block, ...]:
+    """The options apply to the main tables, or, if there is none, to the first."""
+    tables = [block for block in walk(blocks) if isinstance(block, Table)]
+    main = [table for table in tables if table.name] or tables[:1]
+    if call.name == "changes":
+        main = tables
+    keys = [row.key for table in main for row in table.rows]
+    rows = chosen_rows(call.rows, keys) if main else None
+    dropped = set() if rows is None else set(keys) - set(rows)
+    wanted = [word.lower() for word in words(call.columns)]
+    known = list(dict.fromkeys(column.key.lower() for table in main for column in table.columns))
+    if main and (strangers := [word for word in wanted if word not in known]):
+        raise AtlasError(str(unknown_name("column", strangers[0], known)))
+
+    def change(block: Block) -> Block | None:
+        if isinstance(block, Section) and block.target and block.target.name in dropped:
+            return None
+        return (
+            _cut(block, dropped, wanted) if isinstance(block, Table) and any(block is each for each in main) else block
+        )
+
+    return _mapped(blocks, change)
+
+
+def _cut(table: Table, dropped: set[str], wanted: list[str]) -> Table:
+    keys = [column.key.lower() for column in table.columns]
+    # The first column names the row, so it always stays.
+    places = list(dict.fromkeys([0, *(keys.index(key) for key in wanted or keys if key in keys)]))
+    rows = tuple(
+        replace(
+            row,
+            cells=tuple(row.cells[place] for place in places),
+            groups=tuple(row.groups[place] for place in places if row.groups),
+        )
+        for row in table.rows
+        if row.key not in dropped
+    )
+    cut = replace(table, columns=tuple(table.columns[place] for place in places), rows=rows)
+    # Its downloads must not take the place of those of another selection.
+    return replace(cut, name=f"{table.name[:150]}-{digest(msgspec.json.encode(cut))[:6]}") if table.name else cut
+
+
+def without_ids(blocks: Sequence[Block], used: set[str]) -> tuple[Block, ...]:
+    """An object that a page shows twice keeps its anchor in the first place."""
+
+    def change(block: Block) -> Block:
+        if isinstance(block, Section) and block.target and block.target.anchor in used:
+            return replace(block, target=None)
+        if isinstance(block, Folded) and any(each.partition("--")[0] in used for each in block.ids):
+            return replace(block, ids=())
+        return block
+
+    return _mapped(blocks, change)
+
+
+def _mapped(blocks: Iterable[Block], change: Callable[[Block], Block | None]) -> tuple[Block, ...]:
+    changed = (change(block) for block in blocks)
+    return tuple(
+        replace(block, blocks=_mapped(block.blocks, change)) if isinstance(block, Section | Folded) else block
+        for block in changed
+        if block is not None
+    )

@@ -1,0 +1,150 @@
+"""Runs requests in a child process, and leaves no process behind."""
+
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, TypeVar
+
+import msgspec
+
+from torch_atlas.core import limits
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.events import Event, Failure, Progress, Result, UserCode
+from torch_atlas.core.request import Request
+
+T = TypeVar("T")
+OnProgress = Callable[[Progress], None]
+
+PACKAGE = Path(__file__).resolve().parent.parent
+
+# Loads this very copy of the package without leaving its folder ahead of everything else on sys.path.
+_BOOTSTRAP = (
+    "import sys; sys.path.insert(0, sys.argv.pop()); import torch_atlas; del sys.path[0]; "
+    "from torch_atlas.worker.serve import main; main()"
+)
+# Results must not depend on set order, on the number of cores, or on a GPU that happens to be there.
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+_LOG_LINES = 12
+
+
+class Child:
+    """One process that answers its requests in order. Leaving the ``with`` block ends it and all that it started."""
+
+    def __init__(self, requests: Sequence[Request]) -> None:
+        self._requests = requests
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOTSTRAP, str(PACKAGE.parent)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | _ENVIRONMENT,
+            start_new_session=True,
+        )
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._log: deque[bytes] = deque(maxlen=_LOG_LINES)
+        self._readers = [
+            _drain(self._process.stdout, self._lines.put),
+            _drain(self._process.stderr, self._log.append),
+        ]
+
+    def __enter__(self) -> "Child":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+        self._process.wait()
+        with suppress(OSError):
+            self._stdin.close()
+        # Sphinx may fork next, which is safe only with no other thread.
+        for reader in self._readers:
+            reader.join(timeout=5)
+
+    @property
+    def _stdin(self) -> IO[bytes]:
+        assert self._process.stdin is not None
+        return self._process.stdin
+
+    def kill(self) -> None:
+        with suppress(OSError):
+            if hasattr(os, "killpg"):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            else:
+                self._process.kill()
+
+    def results(self, progress: OnProgress | None = None) -> Iterator[tuple[Request, Result]]:
+        # The pipe stays open afterwards: the child takes its closing as the sign that we are gone.
+        with suppress(BrokenPipeError):
+            self._stdin.write(msgspec.json.encode(self._requests) + b"\n")
+            self._stdin.flush()
+        for request in self._requests:
+            yield request, self._next_result(request, progress)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=5)
+
+    def _next_result(self, request: Request, progress: OnProgress | None) -> Result:
+        user_code = ""
+        silent_seconds = 0.0
+        while True:
+            try:
+                line = self._lines.get(timeout=0.5)
+            except queue.Empty:
+                silent_seconds += 0.5
+                if self._process.poll() is not None:
+                    # A worker may still hold the pipe of a child that died.
+                    self.kill()
+                if user_code and silent_seconds >= limits.USER_CODE_SECONDS:
+                    raise AtlasError(
+                        f"{user_code} took more than the limit of {limits.USER_CODE_SECONDS:g} seconds. "
+                        "Move slow work out of it."
+                    ) from None
+                continue
+            if not line.endswith(b"\n"):
+                raise AtlasError(self._death_notice(request, user_code))
+            silent_seconds = 0.0
+            match msgspec.json.decode(line, type=Event):
+                case Result() as result:
+                    return result
+                case Failure(message):
+                    raise AtlasError(message)
+                case UserCode(what):
+                    user_code = what
+                case Progress() as step if progress:
+                    progress(step)
+
+    def _death_notice(self, request: Request, user_code: str) -> str:
+        status = self._process.wait()
+        self.kill()
+        self._readers[1].join(timeout=5)
+        cause = f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"exit status {status}"
+        log = b"".join(self._log).decode(errors="replace").strip()
+        subject = user_code or f"Extracting {request.label}"
+        return f"{subject} ended the Python process with {cause}." + (f" Its last output:\n{log}" if log else "")
+
+
+def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:
+    """Pass on each line of a pipe, and then an empty one."""
+    assert pipe is not None
+
+    def read() -> None:
+        with pipe:
+            for line in pipe:
+                keep(line)
+        keep(b"")
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    return reader
+
+
+def run(request: Request, record: type[T], progress: OnProgress | None = None) -> T:
+    """Answer one request, with no cache."""
+    with Child([request]) as child:
+        [(_, result)] = child.results(progress)
+    return msgspec.json.decode(result.data, type=record)

@@ -1,0 +1,91 @@
+"""JSON files that users keep. Each opens with the name and version of its format."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from torch_atlas.core import limits
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.files import read_within, refuse_foreign, write_own
+from torch_atlas.core.record import Record
+
+R = TypeVar("R", bound=Record)
+
+
+class _Header(Record, frozen=True):
+    format: str
+    version: int
+
+
+@dataclass(frozen=True)
+class StoredFormat(Generic[R]):
+    """A file is the record's own fields, after ``format`` and ``version``."""
+
+    name: str
+    version: int
+    record: type[R]
+    #: What a user calls such a file, and the command that makes one.
+    noun: str
+    command: str
+
+    def encode(self, value: R, *, indent: bool = False) -> bytes:
+        fields = msgspec.to_builtins(value)
+        data = msgspec.json.encode({"format": self.name, "version": self.version, **fields})
+        return (msgspec.json.format(data, indent=1) if indent else data) + b"\n"
+
+    def decode(self, data: bytes, origin: str) -> R:
+        cure = f"Make a new one with `{self.command}`."
+        foreign = f"{origin} is not a torch-atlas {self.noun}. Make one with `{self.command}`."
+        try:
+            # Editors and shells on Windows add a byte order mark, or save as UTF-16.
+            text = data.decode(json.detect_encoding(data))
+        except UnicodeError:
+            raise AtlasError(foreign) from None
+        try:
+            header = msgspec.json.decode(text, type=_Header)
+        except (msgspec.DecodeError, RecursionError) as error:
+            if self.name not in text[:200]:
+                raise AtlasError(foreign) from None
+            raise AtlasError(f"{origin} is cut short or damaged ({error}). {cure}") from None
+        if header.format != self.name or header.version < 1:
+            raise AtlasError(foreign)
+        if header.version > self.version:
+            raise AtlasError(
+                f"{origin} has format version {header.version}, and this torch-atlas reads up to version "
+                f"{self.version}. Upgrade torch-atlas."
+            )
+        try:
+            return msgspec.json.decode(text, type=self.record)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise AtlasError(f"{origin} is damaged ({error}). {cure}") from None
+
+    def read(self, path: Path) -> R:
+        data = read_within(path, limits.STORED_FILE_BYTES, self.noun, f"`{self.command}` makes one.")
+        return self.decode(data, str(path))
+
+    def check_writable(self, path: Path) -> None:
+        """Refuse a path before long work, not after it."""
+        refuse_foreign(path, self._marker)
+
+    def write(self, path: Path, value: R, *, indent: bool = False) -> None:
+        write_own(path, self.encode(value, indent=indent), self._marker)
+
+    def json_schema(self) -> dict[str, Any]:
+        definitions = msgspec.json.schema(self.record)["$defs"]
+        root = definitions.pop(self.record.__name__)
+        header = {"format": {"const": self.name}, "version": {"type": "integer", "minimum": 1, "maximum": self.version}}
+        return {
+            "$schema": "https://json-schema.org/draft/2020-12/schema",
+            **root,
+            "title": f"torch-atlas {self.noun}",
+            "properties": header | root["properties"],
+            "required": [*header, *root["required"]],
+            "$defs": definitions,
+        }
+
+    @property
+    def _marker(self) -> bytes:
+        return f'"{self.name}"'.encode()

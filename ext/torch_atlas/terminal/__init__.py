@@ -1,0 +1,1 @@
+"""What the commands share: where their facts come from, progress and output."""

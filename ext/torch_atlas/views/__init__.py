@@ -1,1 +1,0 @@
-"""What each page and table shows, as plain data."""

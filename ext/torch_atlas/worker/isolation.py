@@ -1,0 +1,241 @@
+"""Runs tasks in forked workers, so that a crash or a hang costs one step of one task.
+
+A task marks each risky call as a named step. When a worker dies in a step, the task starts again in a new worker, where
+that step raises ``LostStepError`` instead of running. Tasks must therefore be repeatable, and keep no state between
+them. Time limits count CPU time, and time asleep, but not time spent waiting for a core.
+"""
+
+import faulthandler
+import gc
+import hashlib
+import mmap
+import os
+import pickle
+import resource
+import signal
+import sys
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, Pipe, wait
+from pathlib import Path
+from typing import Any, Literal, NoReturn, TypeVar
+
+from torch_atlas.core.machine import usable_cores
+from torch_atlas.worker import progress
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+STEP_SECONDS = 4.0
+#: For a task's own work between its steps.
+_TASK_SECONDS = 120.0
+#: Where the system does not say whether a process sleeps, a step may take this many times its limit on the clock.
+_CLOCK_ALLOWANCE = 15
+_EXTRA_MEMORY = 1 << 30
+_MOST_WORKERS = 8
+_POLL_SECONDS = 0.25
+_NO_STEP = bytes(16)
+
+
+class LostStepError(Exception):
+    """This step killed a worker, or had to be killed."""
+
+    def __init__(self, outcome: Literal["crashes", "hangs"], detail: str) -> None:
+        super().__init__(outcome, detail)
+        self.outcome = outcome
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class _Status:
+    """What a worker is doing, in memory that its parent can read after its death."""
+
+    def __init__(self) -> None:
+        self._memory = mmap.mmap(-1, 24)
+
+    def write(self, step: bytes, seconds: float) -> None:
+        self._memory[:] = step + round(seconds * 1000).to_bytes(8)
+
+    def read(self) -> tuple[bytes, float]:
+        return self._memory[:16], int.from_bytes(self._memory[16:]) / 1000
+
+
+class Guard:
+    """A task's means of marking its steps."""
+
+    def __init__(self, status: _Status, lost: dict[bytes, LostStepError]) -> None:
+        self._status = status
+        self._lost = lost
+        self._enter(_NO_STEP, _TASK_SECONDS)
+
+    @contextmanager
+    def step(self, name: str, seconds: float = STEP_SECONDS) -> Iterator[None]:
+        """``name`` must be unique in the task, and the same when the task runs again. Steps do not nest."""
+        step = hashlib.blake2b(name.encode(errors="replace"), digest_size=16).digest()
+        if step in self._lost:
+            raise self._lost[step]
+        self._enter(step, seconds)
+        try:
+            yield
+        except Exception:
+            self._enter(_NO_STEP, _TASK_SECONDS)
+            raise
+        # Not in a finally clause: sys.exit() ends the worker, and the step must then take the blame.
+        self._enter(_NO_STEP, _TASK_SECONDS)
+
+    def _enter(self, step: bytes, seconds: float) -> None:
+        self._status.write(step, seconds)
+        # The signal's default action ends the process, even inside a loop in C++.
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+class _Worker:
+    def __init__(self, run: Callable[[int, Guard], object], others: Sequence["_Worker"]) -> None:
+        self.status = _Status()
+        self.pipe, theirs = Pipe()
+        self.task = -1
+        self.tasks_done = 0
+        self._watched = _NO_STEP
+        self._asleep = 0.0
+        self.pid = os.fork()
+        if self.pid == 0:
+            # With no copy of the parent's ends left open, a worker sees its pipe close when the parent dies.
+            for worker in (self, *others):
+                worker.pipe.close()
+            _serve(run, theirs, self.status)
+        theirs.close()
+
+    def start(self, task: int, lost: dict[bytes, LostStepError]) -> None:
+        self.task, self._asleep = task, 0.0
+        with suppress(OSError):  # A worker that has died is noticed when its answer is read.
+            self.pipe.send((task, lost))
+
+    def overslept(self, elapsed: float) -> bool:
+        step, seconds = self.status.read()
+        if step != self._watched:
+            self._watched, self._asleep = step, 0.0
+            return False
+        try:
+            state = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b")")[2].split()[0]
+            self._asleep += elapsed if state == b"S" else 0
+        except (OSError, IndexError):
+            self._asleep += elapsed / _CLOCK_ALLOWANCE
+        return 0 < seconds < self._asleep
+
+    def stop(self) -> int:
+        """End the process if it still runs, and return its exit code."""
+        os.kill(self.pid, signal.SIGKILL)
+        self.pipe.close()
+        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _Status) -> NoReturn:
+    try:
+        _confine()
+        while True:
+            task, lost = pipe.recv()
+            try:
+                answer = pickle.dumps((run(task, Guard(status, lost)), ""))
+            except Exception:
+                answer = pickle.dumps((None, traceback.format_exc()))
+            pipe.send_bytes(answer)
+    finally:
+        os._exit(1)
+
+
+def _confine() -> None:
+    """Silence the worker, and turn an absurd allocation into an error."""
+    faulthandler.disable()
+    # A function of the user's may import one of their modules.
+    sys.dont_write_bytecode = True
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    with suppress(OSError, ValueError):
+        mapped = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + _EXTRA_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
+
+
+def _loss(exit_code: int, overslept: bool, seconds: float) -> LostStepError:
+    if overslept or exit_code == -signal.SIGPROF:
+        return LostStepError("hangs", f"stopped after {seconds:g} seconds")
+    cause = signal.Signals(-exit_code).name if -exit_code in signal.valid_signals() else "a call to exit"
+    return LostStepError("crashes", f"the process was ended by {cause}")
+
+
+def run_isolated(
+    work: Callable[[Task, Guard], Result], tasks: Sequence[Task], what: str, cores: int | None = None
+) -> list[Result | LostStepError]:
+    """The result of each task, in order. A task that dies outside its steps gives the error as its result.
+
+    Workers inherit ``work`` and ``tasks``; only results are pickled. An exception in ``work`` is raised here.
+    """
+    results: dict[int, Any] = {}
+    lost: dict[int, dict[bytes, LostStepError]] = {}
+    waiting = deque(range(len(tasks)))
+    workers: list[_Worker] = []
+
+    def run(task: int, guard: Guard) -> Result:
+        return work(tasks[task], guard)
+
+    def give_next(worker: _Worker) -> None:
+        task = waiting.popleft()
+        worker.start(task, lost.get(task, {}))
+
+    def bury(worker: _Worker, overslept: bool) -> None:
+        workers.remove(worker)
+        exit_code = worker.stop()
+        step, seconds = worker.status.read()
+        loss = _loss(exit_code, overslept, seconds)
+        # An earlier task may have damaged the worker's memory, so only a crash in a new worker counts.
+        if loss.outcome == "hangs" or not worker.tasks_done:
+            if step == _NO_STEP:
+                results[worker.task] = loss
+                return
+            lost.setdefault(worker.task, {})[step] = loss
+        waiting.appendleft(worker.task)
+
+    def collect(worker: _Worker) -> None:
+        try:
+            result, error = worker.pipe.recv()
+        except (EOFError, OSError):
+            return bury(worker, overslept=False)
+        if error:
+            raise RuntimeError(f"A worker failed while {what}:\n{error}")
+        results[worker.task] = result
+        worker.tasks_done += 1
+        if waiting:
+            give_next(worker)
+        else:
+            workers.remove(worker)
+            worker.stop()
+
+    # A worker's collections would otherwise walk, and so copy, all that the parent has loaded.
+    gc.freeze()
+    polled = time.monotonic()
+    try:
+        while waiting or workers:
+            while waiting and len(workers) < (cores or min(usable_cores(), _MOST_WORKERS)):
+                workers.append(_Worker(run, workers))
+                give_next(workers[-1])
+            ready = wait([worker.pipe for worker in workers], _POLL_SECONDS)
+            for worker in [worker for worker in workers if worker.pipe in ready]:
+                collect(worker)
+            if time.monotonic() - polled >= _POLL_SECONDS:
+                polled = time.monotonic()
+                progress.report(len(results), len(tasks), what)
+                for worker in [worker for worker in workers if worker.overslept(_POLL_SECONDS)]:
+                    bury(worker, overslept=True)
+    finally:
+        for worker in workers:
+            worker.stop()
+        gc.unfreeze()
+    progress.report(len(tasks), len(tasks), what)
+    return [results[task] for task in range(len(tasks))]

@@ -1,0 +1,68 @@
+"""Fills PyTorch's registries in one fixed order, and finds operators in them by name."""
+
+import functools
+from contextlib import suppress
+from typing import Any
+
+import torch
+
+from torch_atlas.core.names import overload_from_schema
+from torch_atlas.core.request import Project
+from torch_atlas.worker import compat, user_code
+
+
+@functools.cache
+def _load_torch() -> frozenset[str]:
+    for module in compat.REGISTERING_MODULES:
+        with suppress(compat.NotInThisTorchError):
+            compat.private(module)
+    return frozenset(_dispatcher_names())
+
+
+def load_operators(project: Project) -> frozenset[str]:
+    """Import all that registers operators or table entries. Returns the overloads that the user's code added."""
+    builtin = _load_torch()
+    for module in project.imports:
+        user_code.import_module(module, "atlas_imports")
+    for name, target in project.tables.items():
+        user_code.find(target, table_setting(name, project))
+    return frozenset(_dispatcher_names()) - builtin if project.imports or project.tables else frozenset()
+
+
+def table_setting(name: str, project: Project) -> str:
+    """How a message names a user's table: by its setting, or as it was typed on the command line."""
+    return f"table {name}" if project.tables[name] == name else f"atlas_tables[{name!r}]"
+
+
+def _dispatcher_names() -> list[str]:
+    return sorted(map(overload_from_schema, torch._C._dispatch_get_all_op_names()))
+
+
+def overload_name(op: Any) -> str:
+    """``aten.add.Tensor`` for an overload, and ``higher_order.cond`` for a higher-order operator."""
+    if isinstance(op, torch._ops.OpOverload):
+        return overload_from_schema(op.name())
+    return f"{op.namespace}.{op.name()}"
+
+
+def is_operator(value: object) -> bool:
+    return isinstance(value, torch._ops.OpOverload | torch._ops.HigherOrderOperator)
+
+
+def find_overload(name: str) -> Any | None:
+    try:
+        found = functools.reduce(getattr, name.split("."), torch.ops)
+    except (AttributeError, RuntimeError):
+        return None
+    return found if is_operator(found) else None
+
+
+def all_overloads() -> dict[str, Any]:
+    """Every overload that the dispatcher knows, by name. TorchScript's own, such as ``aten.add.int``, are not."""
+    return {name: op for name in _dispatcher_names() if (op := find_overload(name)) is not None}
+
+
+def overloads_of(packet: Any) -> list[Any]:
+    """The overloads of an operator packet that the dispatcher knows."""
+    overloads = (getattr(packet, name) for name in packet.overloads())
+    return [op for op in overloads if torch._C._dispatch_has_kernel(op.name())]
