@@ -2,6 +2,7 @@ PYTHON ?= python3
 TORCH ?= 2.13.0
 TORCH_INDEX ?=
 SPHINXOPTS ?=
+FRESH ?=
 PYTEST ?=
 PORT ?= 8000
 
@@ -11,10 +12,11 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH_WANTED := $(if $(filter newest nightly,$(TORCH)),--upgrade torch,"torch==$(TORCH:torch==%=%)")
 TORCH_STAMP := .venv/torch-$(subst =,,$(TORCH)).stamp
 
-.PHONY: html test test-quick lint serve bench clean
+.PHONY: html test test-quick lint serve record bench clean
 
 html: .venv/docs.stamp
-	$(BIN)/sphinx-build -W --keep-going -d docs/_build/doctrees $(SPHINXOPTS) docs docs/_build/html
+	$(BIN)/sphinx-build -W --keep-going -d docs/_build/doctrees $(if $(FRESH),-D atlas_fresh=$(FRESH)) \
+		$(SPHINXOPTS) docs docs/_build/html
 
 test: .venv/dev.stamp .venv/sphinx7.stamp
 	$(BIN)/python scripts/get_test_tools.py
@@ -28,9 +30,13 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry ext
 
 serve: html
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory docs/_build/html $(PORT)
+
+record: .venv/docs.stamp
+	$(BIN)/python scripts/record.py
 
 bench: .venv/docs.stamp
 	$(BIN)/torch-atlas bench -o docs/data/benchmarks.json

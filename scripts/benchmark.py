@@ -15,11 +15,12 @@ from pathlib import Path
 from benchmarking.baseline import write_baseline
 from benchmarking.keystrokes import keystroke_milliseconds
 from benchmarking.tenfold import tenfold
-from torch_atlas.core.request import Project
+from torch_atlas.core.project import Project
+from torch_atlas.feature_list import PARTS
 from torch_atlas.store.cache import Cache
+from torch_atlas.store.envelope import envelope_format
 from torch_atlas.store.live import LiveFacts
-from torch_atlas.store.parts import Parts
-from torch_atlas.store.snapshot import SNAPSHOT
+from torch_atlas.store.store import Store
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
@@ -64,7 +65,7 @@ def report(what: str, cost: Cost, base: Cost | None = None, of: str = "B") -> No
 
 def full_site(folder: Path, site: Path) -> None:
     # From a cache of its own, so that the site's stays cold.
-    write_baseline(LiveFacts(Project(), Parts(Cache(folder / "baseline-cache"))), static := folder / "baseline")
+    write_baseline(LiveFacts(PARTS, Project(), Store(Cache(folder / "baseline-cache"))), static := folder / "baseline")
     # A shared machine changes its speed from minute to minute, so B is built before and after each job.
     report("Baseline B", before := build(static))
     cold = build(site)
@@ -105,7 +106,8 @@ def pages(output: Path) -> None:
 
 def ten_times(folder: Path, site: Path) -> None:
     measure("-m", "torch_atlas", "snapshot", "-o", folder / "snapshot.json")
-    SNAPSHOT.write(folder / "tenfold.json", tenfold(SNAPSHOT.read(folder / "snapshot.json")))
+    snapshots = envelope_format(*PARTS)
+    snapshots.write(folder / "tenfold.json", tenfold(snapshots.read(folder / "snapshot.json")))
     report("From a snapshot", once := build(site, "-D", f"atlas_snapshot={folder / 'snapshot.json'}", clean=True))
     larger = build(site, "-D", f"atlas_snapshot={folder / 'tenfold.json'}", clean=True)
     report("Ten times the operators", larger, once, f"the time, {larger.megabytes / once.megabytes:.1f} × the memory")

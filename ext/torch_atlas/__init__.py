@@ -18,7 +18,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     :param app: the running Sphinx application
     :returns: the extension's metadata
     """
-    # Imported here so that the command line and the child process start without Sphinx.
-    from torch_atlas.sphinxext import register
+    # Imported here so that the command line and the worker start without Sphinx.
+    from torch_atlas.sphinxext.wiring import register
 
     return {"version": __version__, **register(app)}

@@ -4,13 +4,15 @@ import textwrap
 from pathlib import Path
 
 from torch_atlas.core.facts import Facts
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.operators.parts import OPERATORS
 
 
 def write_baseline(facts: Facts, folder: Path) -> None:
-    table = facts.table("decomp")
+    table = facts.get(TABLES, "decomp")
     code = {entry.overload: source.code for entry in table.entries if (source := table.source_of(entry))}
     operators: dict[str, list[tuple[str, str]]] = {}
-    for overload in facts.operators.overloads:
+    for overload in facts.get(OPERATORS).overloads:
         if overload.name.startswith(("aten.", "prims.")):
             operators.setdefault(overload.operator, []).append((overload.schema, code.get(overload.name, "")))
     (folder / "ops").mkdir(parents=True)

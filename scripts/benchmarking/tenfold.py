@@ -7,12 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.store.snapshot import Snapshot
+from torch_atlas.store.envelope import Envelope
 
 T = TypeVar("T")
 
 
-def tenfold(snapshot: Snapshot) -> Snapshot:
+def tenfold(snapshot: Envelope) -> Envelope:
     """Each copy of an operator has a name of its own, and decomposes into the operators of its own copy."""
     namespaces = "|".join({each.name.partition(".")[0] for each in snapshot.operators.overloads})
     operator = re.compile(rf'"({namespaces})\.(?=\w)'.encode())

@@ -1,26 +1,39 @@
 """``torch-atlas snapshot``"""
 
 import argparse
+from collections.abc import Sequence
+from pathlib import Path
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.request import BUILTIN_BACKENDS, BUILTIN_TABLES
-from torch_atlas.store.live import LiveFacts
-from torch_atlas.store.snapshot import SNAPSHOT, snapshot_of
+from torch_atlas.core.feature import Command, Feature, parts_of
+from torch_atlas.core.project import BUILTIN_BACKENDS, BUILTIN_TABLES
+from torch_atlas.store.envelope import envelope_format
+from torch_atlas.store.snapshot import snapshot_of
 from torch_atlas.terminal import output
+from torch_atlas.terminal.reader import reading
 
 
-def run(options: argparse.Namespace) -> int:
-    SNAPSHOT.check_writable(options.output)
-    with output.reading(options) as reader:
-        facts = reader.facts(
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    for flag in ("backend", "table", "op-set"):
+        parser.add_argument(f"--{flag}", action="append", default=[], metavar="NAME=TARGET", help="add one of your own")
+    parser.add_argument(
+        "--engine", action="append", default=[], metavar="BACKEND=ENGINE", help="where to probe a backend"
+    )
+
+
+def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
+    snapshots = envelope_format(*parts_of(features))
+    snapshots.check_writable(options.output)
+    with reading(options, features) as reader:
+        facts = reader.live(
             backends=_pairs(options.backend, BUILTIN_BACKENDS),
             tables=_pairs(options.table, BUILTIN_TABLES),
             op_sets=_pairs(options.op_set),
             engines=_pairs(options.engine),
         )
-        assert isinstance(facts, LiveFacts)
-        facts.prepare_all()
-    SNAPSHOT.write(options.output, snapshot_of(facts))
+        snapshot = snapshot_of(facts)
+    snapshots.write(options.output, snapshot)
     output.note(f"Wrote {options.output}.")
     return 0
 
@@ -33,3 +46,8 @@ def _pairs(arguments: list[str], taken: tuple[str, ...] = ()) -> dict[str, str]:
             raise AtlasError(f"{argument!r} needs a name of its own, with no spaces. Write it as NAME=TARGET.")
         pairs[name] = target or name
     return pairs
+
+
+COMMAND = Command(
+    "snapshot", "store all the facts in one file", add_arguments, run, prints_json=False, reads_snapshot=False
+)

@@ -1,4 +1,6 @@
-"""What the child process tells the runner, as one JSON line each."""
+"""What the worker tells the store, as one JSON line each."""
+
+from collections.abc import Callable
 
 import msgspec
 
@@ -15,18 +17,25 @@ class UserCode(Record, frozen=True, tag=True):
     """The user's own code runs, against a time limit, until the next event of this kind with no ``what``."""
 
     what: str = ""
+    #: Set if what runs is the import of this module.
+    module: str = ""
 
 
-class Result(Record, frozen=True, tag=True):
-    """The answer to the next request."""
+class Answer(Record, frozen=True, tag=True):
+    """To the next request."""
 
     data: msgspec.Raw
     #: Digest by path of each file that the answer depends on; None if one changed while it was being made.
-    depends: dict[str, str] | None
+    files: dict[str, str] | None
+    #: The top-level modules that the user's code looked for in vain.
+    missing_modules: tuple[str, ...] = ()
 
 
-class Failure(Record, frozen=True, tag=True):
+class Refusal(Record, frozen=True, tag=True):
     message: str
+    #: The user's module whose import failed, if that is the cause.
+    module: str = ""
 
 
-Event = Progress | UserCode | Result | Failure
+Event = Progress | UserCode | Answer | Refusal
+OnProgress = Callable[[Progress], None]

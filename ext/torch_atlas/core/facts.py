@@ -1,58 +1,66 @@
-"""What the upper layers may ask about a torch, whether it is installed or stored in a snapshot."""
+"""What a feature may ask about a torch, whether it is installed or stored in a snapshot."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
 from torch_atlas.core.build import Build
 from torch_atlas.core.names import unknown_name
-from torch_atlas.features.coverage.records import OpSet
-from torch_atlas.features.decompositions.tables import Table
-from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.operators.records import Operators
-from torch_atlas.features.quantization.probes import Probes
-from torch_atlas.features.quantization.records import Backend, Registries
+from torch_atlas.core.part import BUILD, Only, Part
+from torch_atlas.core.project import Project, is_import_string
+from torch_atlas.core.provenance import Provenance
 
-_SETTINGS = {"backend": "atlas_backends", "table": "atlas_tables", "op set": "atlas_op_sets"}
+R = TypeVar("R")
 
 
 class Facts(ABC):
     """Each part is fetched when it is first asked for, so nobody pays for what they do not show."""
 
-    backend_names: tuple[str, ...]
-    table_names: tuple[str, ...]
-    op_set_names: tuple[str, ...]
+    def __init__(self, parts: Sequence[Part[Any]], project: Project) -> None:
+        self.parts, self.project = tuple(parts), project
+        self._whole: dict[tuple[Part[Any], str], Any] = {}
 
-    @cached_property
+    @property
+    def build(self) -> Build:
+        return self.get(BUILD)
+
+    def names(self, part: Part[Any]) -> tuple[str, ...]:
+        """A part that has no names has one record, whose name is empty."""
+        return tuple(dict.fromkeys((*self._names(part), *self._files(part)))) if part.names else ("",)
+
+    def get(self, part: Part[R], name: str = "", only: Only = None) -> R:
+        """With ``only``, the record holds at least those overloads or patterns."""
+        if (part, name) not in self._whole:
+            if part.names and name not in self.names(part):
+                cure = f"For one of your own, see atlas_{part.names.field}."
+                raise unknown_name(part.names.noun, name, self.names(part), cure)
+            if part.read_file and (file := self._files(part).get(name)):
+                self._whole[part, name] = part.read_file(name, file)
+            elif only is None:
+                self._whole[part, name] = self._fetch(part, name, None)
+            else:
+                return self._fetch(part, name, only)
+        record: R = self._whole[part, name]
+        return record
+
+    def recordings(self, part: Part[Any]) -> list[Provenance | None]:
+        return [self.recording(part, name) for name in self.names(part)]
+
     @abstractmethod
-    def build(self) -> Build: ...
-
-    @cached_property
-    @abstractmethod
-    def operators(self) -> Operators: ...
-
-    @cached_property
-    @abstractmethod
-    def registries(self) -> Registries: ...
+    def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
+        """The provenance of a part that comes from the recorded data. It extracts nothing."""
 
     @abstractmethod
-    def table(self, name: str) -> Table: ...
+    def is_ready(self, part: Part[Any], name: str = "") -> bool:
+        """Whether PyTorch's share of a part is there with no extraction."""
 
     @abstractmethod
-    def backend(self, name: str) -> Backend: ...
+    def _names(self, part: Part[Any]) -> Sequence[str]: ...
 
     @abstractmethod
-    def op_set(self, name: str) -> OpSet: ...
+    def _fetch(self, part: Part[R], name: str, only: Only) -> R: ...
 
-    @abstractmethod
-    def traces(self, only: Collection[str] | None = None) -> Traces:
-        """The traces of at least these overloads, or of all."""
-
-    @abstractmethod
-    def probes(self, backend: str, only: Collection[str] | None = None) -> Probes:
-        """The probes of at least these patterns, or of all."""
-
-    @staticmethod
-    def _require(what: str, name: str, known: Collection[str]) -> None:
-        if name not in known:
-            raise unknown_name(what, name, known, f"For one of your own, see {_SETTINGS[what]}.")
+    def _files(self, part: Part[Any]) -> dict[str, Path]:
+        targets = part.names.own(self.project) if part.names and part.read_file else {}
+        return {name: Path(target) for name, target in targets.items() if not is_import_string(target)}

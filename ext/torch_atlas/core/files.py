@@ -8,6 +8,8 @@ from pathlib import Path
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.limits import MEGABYTE
 
+#: The folder of this package.
+PACKAGE = Path(__file__).resolve().parent.parent
 #: The name of a file that a killed process left half written.
 UNFINISHED = re.compile(r"\.torch-atlas-[0-9a-f]{16}\.tmp")
 

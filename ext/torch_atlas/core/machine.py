@@ -1,9 +1,10 @@
 """The machine that this process runs on."""
 
-import hashlib
+import gc
 import os
 import platform
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -19,15 +20,17 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+def platform_name() -> str:
+    return f"{platform.system()} {platform.machine()}"
 
 
-def file_digest(path: Path) -> str:
-    """Of a file's content, or of the names in a folder. Empty if it cannot be read."""
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Records and blocks hold no cycles, so looking for some while millions are made only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        if path.is_dir():
-            return digest(b"/".join(sorted(bytes(each) for each in path.iterdir() if each.name != "__pycache__")))
-        return digest(path.read_bytes())
-    except OSError:
-        return ""
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

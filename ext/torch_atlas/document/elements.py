@@ -1,4 +1,4 @@
-"""The vocabulary of views: text and blocks as plain data. A string in here is always text, never markup."""
+"""Text, blocks and pages as plain data. A string in here is always text, never markup."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from torch_atlas.core.names import Kind, anchor
+from torch_atlas.document.urls import anchor
 
 
 class Element(msgspec.Struct, frozen=True, tag=True, array_like=True, omit_defaults=True, gc=False):
@@ -25,7 +25,7 @@ class Strong(Element, frozen=True):
 class Ref(Element, frozen=True):
     """A link to a documented object. It is plain text where that object has no page."""
 
-    kind: Kind
+    kind: str
     name: str
     label: str = ""
 
@@ -54,7 +54,7 @@ class Url(Element, frozen=True):
 
 
 class Mark(Element, frozen=True):
-    """A badge. ``kind`` is a key of views.marks.MARKS, which gives its sign, its default label and its meaning."""
+    """A badge. ``kind`` is a key of marks.MARKS, which gives its sign, its default label and its meaning."""
 
     kind: str
     label: str = ""
@@ -93,7 +93,7 @@ Text = tuple[Inline, ...]
 class Target(Element, frozen=True):
     """The object that a page, section or row holds everything about."""
 
-    kind: Kind
+    kind: str
     name: str
 
     @property
@@ -212,6 +212,8 @@ class Page(msgspec.Struct, frozen=True, omit_defaults=True):
     parent: str = "index"
     #: Themes repeat the navigation on every page, so the thousands of leaf pages stay out of it.
     in_navigation: bool = True
+    #: Its place in the navigation, lowest first. Pages of one rank keep the order in which they are made.
+    rank: int = 1000
 
 
 Piece = Inline | Text | None
@@ -300,3 +302,10 @@ def _texts(block: Block | Item) -> Iterable[Text]:
         case Folded():
             return [block.summary]
     return []
+
+
+def key_of(link: Ref | PageRef | Python) -> str:
+    """The kind and name of what a link leads to, joined with a space."""
+    if isinstance(link, Ref):
+        return f"{link.kind} {link.name}"
+    return f"page {link.path}" if isinstance(link, PageRef) else f"py {link.name}"

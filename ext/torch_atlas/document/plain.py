@@ -1,4 +1,4 @@
-"""Views as plain text, for the terminal, for downloads and for the cells of a CSV file."""
+"""Blocks as plain text, for the terminal, for downloads and for the cells of a CSV file."""
 
 import textwrap
 from collections.abc import Iterable, Iterator

@@ -3,6 +3,7 @@
 import os
 import site
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,12 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.request import BUILTIN_BACKENDS, BUILTIN_TABLES, Project, is_import_string
+from torch_atlas.core.project import BUILTIN_BACKENDS, BUILTIN_TABLES, Project, is_import_string
 
 _DEFAULTS: dict[str, Any] = {
     "atlas_pages": None,
     "atlas_snapshot": None,
+    "atlas_fresh": False,
     "atlas_benchmarks": "data/benchmarks.json",
     "atlas_examples": None,
     "atlas_imports": [],
@@ -38,7 +40,9 @@ class Settings:
     prefix: str | None
     project: Project
     snapshot: Path | None
-    benchmarks: Path | None
+    fresh: bool
+    #: That of conf.py.
+    folder: Path
 
 
 def read_settings(app: Sphinx) -> Settings:
@@ -56,13 +60,30 @@ def read_settings(app: Sphinx) -> Settings:
         examples=_text(app, "atlas_examples"),
         engines=_mapping(app, "atlas_engines"),
         path=_search_path(folder),
+        benchmarks=str(folder / benchmarks) if (benchmarks := _text(app, "atlas_benchmarks")) else "",
     )
     if strangers := project.engines.keys() - {*BUILTIN_BACKENDS, *project.backends}:
         raise AtlasError(f"atlas_engines names {min(strangers)!r}, which is no backend. Use a key of atlas_backends.")
-    snapshot, benchmarks = (_text(app, name) for name in ("atlas_snapshot", "atlas_benchmarks"))
-    return Settings(
-        _prefix(app), project, folder / snapshot if snapshot else None, folder / benchmarks if benchmarks else None
-    )
+    snapshot = _text(app, "atlas_snapshot")
+    return Settings(_prefix(app), project, folder / snapshot if snapshot else None, _flag(app, "atlas_fresh"), folder)
+
+
+def without_effect(settings: Settings) -> Iterator[str]:
+    if settings.snapshot and settings.project.modules:
+        yield (
+            "atlas_snapshot is set, so the settings that import Python are not used. "
+            "Give them to `torch-atlas snapshot` instead."
+        )
+    if settings.snapshot and settings.fresh:
+        yield "atlas_snapshot is set, so atlas_fresh is not used. Give --fresh to `torch-atlas snapshot` instead."
+
+
+def _flag(app: Sphinx, setting: str) -> bool:
+    # From ``sphinx-build -D`` it comes as text.
+    value = str(app.config[setting] or False).lower()
+    if value not in ("true", "1", "false", "0"):
+        raise AtlasError(f"{setting} is {app.config[setting]!r}. Give True or False; on the command line, 1 or 0.")
+    return value in ("true", "1")
 
 
 def _text(app: Sphinx, setting: str) -> str:

@@ -1,7 +1,5 @@
-"""The directives, and the check for documents whose directives would now show something else."""
+"""The features' directives as Sphinx's, and the check for documents whose directives would now show something else."""
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
@@ -11,44 +9,40 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 
+from torch_atlas.core.digests import digest
+from torch_atlas.core.directive import Directive, DirectiveCall
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.machine import digest
 from torch_atlas.document.elements import Block
-from torch_atlas.sphinxext.doctree import atlas_blocks, provenance
+from torch_atlas.feature_list import FEATURES
+from torch_atlas.sphinxext.doctree import atlas_blocks, footer
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.outputs import reading_was_cut_short
 from torch_atlas.sphinxext.reporting import warn
-from torch_atlas.sphinxext.selection import Call, without_ids
-from torch_atlas.sphinxext.session import session_of
+from torch_atlas.sphinxext.selection import selected, without_ids
+from torch_atlas.sphinxext.sources import origin_of
+
+DIRECTIVES = {each.name: each for feature in FEATURES for each in feature.directives}
 
 
-def _evaluate(env: BuildEnvironment, call: Call) -> tuple[tuple[Block, ...], str]:
+def _evaluate(env: BuildEnvironment, call: DirectiveCall) -> tuple[tuple[Block, ...], str]:
     """The blocks, or why there are none."""
-    # Imported here so that a project with no directive does not load the views.
-    from torch_atlas.sphinxext.embedded import NEEDS_NO_TORCH, Embedder
-
-    session = session_of(env)
+    directive = DIRECTIVES[call.name]
     try:
-        blocks = Embedder(session.catalog, Path(session.app.confdir)).blocks(call)
-        footer = () if call.name in NEEDS_NO_TORCH else (provenance(session.facts.build.description),)
+        catalog = domain_of(env).sources.catalog
+        blocks = selected(directive.blocks(catalog, call), call, every_table=directive.selects_in_every_table)
+        if directive.names_its_torch:
+            return blocks, ""
+        return (*blocks, footer(origin_of(catalog.facts, directive.recordings(catalog.facts, call)))), ""
     except AtlasError as error:
         return (), str(error)
-    return (*blocks, *footer), ""
 
 
 class AtlasDirective(SphinxDirective):
     kind: ClassVar[str]
 
     def run(self) -> list[nodes.Node]:
-        options = self.options
-        call = Call(
-            self.kind,
-            tuple(self.arguments),
-            options.get("rows", ""),
-            options.get("columns", ""),
-            "observed" in options,
-            options.get("table", ""),
-        )
+        options = {name: value or "" for name, value in self.options.items()}
+        call = DirectiveCall(self.kind, tuple(self.arguments), options)
         blocks, error = result = _evaluate(self.env, call)
         shown = digest(msgspec.json.encode(result))
         domain, docname = domain_of(self.env), self.env.docname
@@ -64,28 +58,11 @@ class AtlasDirective(SphinxDirective):
         return [node]
 
 
-def _directive(kind: str, arguments: int, **options: Callable[[Any], Any]) -> type[AtlasDirective]:
-    spec = {"rows": directives.unchanged_required, "columns": directives.unchanged_required, **options}
-    return type(
-        f"Atlas_{kind}", (AtlasDirective,), {"kind": kind, "required_arguments": arguments, "option_spec": spec}
-    )
-
-
-DIRECTIVES = {
-    each.kind: each
-    for each in (
-        _directive("backend-config", 1, observed=directives.flag),
-        _directive("backend-matrix", 0, observed=directives.flag),
-        _directive("patterns", 1),
-        _directive("decompositions", 1, observed=directives.flag),
-        _directive("operator", 1),
-        _directive("engines", 0),
-        _directive("benchmarks", 0),
-        _directive("coverage", 1, table=directives.unchanged_required),
-        _directive("changes", 2),
-        _directive("overview", 0),
-    )
-}
+def sphinx_class(directive: Directive) -> type[AtlasDirective]:
+    spec: dict[str, Any] = dict.fromkeys(("rows", "columns", *directive.options), directives.unchanged_required)
+    spec |= dict.fromkeys(directive.flags, directives.flag)
+    members = {"kind": directive.name, "required_arguments": directive.arguments, "option_spec": spec}
+    return type(f"Atlas_{directive.name}", (AtlasDirective,), members)
 
 
 def outdated_documents(
@@ -99,5 +76,9 @@ def outdated_documents(
         docname
         for docname, calls in with_calls.items()
         if docname not in changed | removed
-        and (doubtful or any(digest(msgspec.json.encode(_evaluate(app.env, call))) != shown for call, shown in calls))
+        and (doubtful or any(_shows_something_else(app.env, *each) for each in calls))
     ]
+
+
+def _shows_something_else(env: BuildEnvironment, call: DirectiveCall, shown: str) -> bool:
+    return call.name not in DIRECTIVES or digest(msgspec.json.encode(_evaluate(env, call))) != shown

@@ -13,10 +13,11 @@ from sphinx.environment import BuildEnvironment
 from sphinx.parsers import Parser
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
-from torch_atlas.core.machine import digest
+from torch_atlas.core.digests import digest
+from torch_atlas.core.record import decoded_or_none
 from torch_atlas.document.elements import Block, Page, PageRef, Paragraph, Section, joined, paragraph
 from torch_atlas.sphinxext.domain import domain_of
-from torch_atlas.sphinxext.links import links_of, writes_own_html
+from torch_atlas.sphinxext.links import writes_own_html
 from torch_atlas.sphinxext.node_renderer import NodeRenderer
 from torch_atlas.sphinxext.reporting import warn
 
@@ -33,7 +34,8 @@ class Stub(msgspec.Struct, frozen=True):
     ancestors: tuple[tuple[str, str], ...]
     children: tuple[str, ...]
     orphan: bool
-    torch: str
+    #: Which torch it was read from, and what was recorded.
+    origin: str
     blocks: msgspec.Raw
 
 
@@ -50,8 +52,8 @@ class atlas_blocks(nodes.General, nodes.Element):
         return _BLOCKS.decode(self["data"])
 
 
-def provenance(torch: str) -> Paragraph:
-    return paragraph(f"Read from {torch}. ", PageRef("legend", "Legend", optional=True), style="note")
+def footer(origin: str) -> Paragraph:
+    return paragraph(f"{origin} ", PageRef("legend", "Legend", optional=True), style="note")
 
 
 class StubParser(Parser):
@@ -62,10 +64,9 @@ class StubParser(Parser):
         docname = env.docname
         # From the file, since a project's source-read handlers expect markup.
         content = Path(env.doc2path(docname)).read_bytes()
-        try:
-            stub = msgspec.json.decode(content.removeprefix(MARKER), type=Stub)
-            blocks = _BLOCKS.decode(stub.blocks)
-        except (msgspec.DecodeError, ValueError):
+        stub = decoded_or_none(content.removeprefix(MARKER), Stub)
+        blocks = decoded_or_none(stub.blocks, tuple[Block, ...]) if stub else None
+        if stub is None or blocks is None:
             warn(
                 f"Files that end in {SUFFIX} are for generated pages. Rename this one, or exclude it.",
                 "conflict",
@@ -78,12 +79,12 @@ class StubParser(Parser):
             [Paragraph(joined((PageRef(*each) for each in stub.ancestors), " › "), "crumbs")] if stub.ancestors else []
         )
         root = Section(page.title, (*crumbs, *blocks), page.target)
-        footer = provenance(stub.torch)
-        domain_of(env).note_blocks(docname, [root, footer], digest(content), page)
+        below = footer(stub.origin)
+        domain_of(env).note_blocks(docname, [root, below], digest(content), page)
         section = _section(root, docname, set())
         if stub.children:
             section += _toctree(docname, [docname.removesuffix(page.path) + child for child in stub.children])
-        section += atlas_blocks.holding([footer], docname)
+        section += atlas_blocks.holding([below], docname)
         document += section
         for each in document.findall(nodes.section):
             document.ids[each["ids"][0]] = each
@@ -134,7 +135,7 @@ class ExpandBlocks(SphinxPostTransform):
 
     def run(self, **kwargs: Any) -> None:
         placeholders = list(self.document.findall(atlas_blocks))
-        links = links_of(self.env) if placeholders else None
+        links = domain_of(self.env).links if placeholders else None
         if links and not writes_own_html(links.builder):
             for node in placeholders:
                 node.parent.replace(node, NodeRenderer(links, node["docname"]).blocks(node.blocks))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, cast, get_args
+from typing import Any, cast
 
 from docutils import nodes
 from sphinx.addnodes import pending_xref
@@ -11,28 +11,29 @@ from sphinx.domains import Domain, ObjType
 from sphinx.environment import BuildEnvironment
 from sphinx.roles import XRefRole
 
-from torch_atlas.core.names import Kind
-from torch_atlas.document.elements import Block, Download, Page, PageRef, Python, Ref, Section, Table, inlines, walk
+from torch_atlas.core.directive import DirectiveCall
+from torch_atlas.core.spellings import rewritten
+from torch_atlas.document.elements import (
+    Block,
+    Download,
+    Page,
+    PageRef,
+    Python,
+    Ref,
+    Section,
+    Table,
+    inlines,
+    key_of,
+    walk,
+)
+from torch_atlas.feature_list import OBJECT_TYPES
+from torch_atlas.sphinxext.links import Links, Place
 from torch_atlas.sphinxext.reporting import warn
-
-KINDS: tuple[Kind, ...] = get_args(Kind)
-_LABELS = {
-    "op": "operator",
-    "pattern": "quantization pattern",
-    "backend": "backend config",
-    "table": "decomposition table",
-}
-
-
-class Place(NamedTuple):
-    docname: str
-    anchor: str
-    #: The object is what the whole page is about.
-    is_page: bool = False
+from torch_atlas.sphinxext.sources import Sources
 
 
 @dataclass
-class Document:
+class DocumentNotes:
     """Keys are a kind and a name, joined with a space. Besides the kinds of objects there are "page" and "py"."""
 
     #: The path and description of a generated page.
@@ -46,7 +47,7 @@ class Document:
     #: Of what its blocks show. Empty if it has only roles.
     digest: str = ""
     #: Each directive, with the digest of what it showed.
-    calls: list[tuple[Any, str]] = field(default_factory=list)
+    calls: list[tuple[DirectiveCall, str]] = field(default_factory=list)
 
 
 class _Role(XRefRole):
@@ -55,7 +56,7 @@ class _Role(XRefRole):
     ) -> tuple[str, str]:
         name = target.removeprefix("~")
         if refnode["reftype"] == "op":
-            name = name.replace("::", ".").removeprefix("torch.ops.")
+            name = rewritten(name)
         if not has_explicit_title and target.startswith("~"):
             title = name.partition(".")[2] if refnode["reftype"] == "op" else name.rpartition(".")[2]
         return title, "".join(name.split())
@@ -64,19 +65,36 @@ class _Role(XRefRole):
 class AtlasDomain(Domain):
     name = "atlas"
     label = "PyTorch"
-    object_types = {kind: ObjType(_LABELS.get(kind, kind), kind) for kind in KINDS}
-    roles = {kind: _Role() for kind in KINDS}
+    object_types = {kind: ObjType(each.label, kind) for kind, each in OBJECT_TYPES.items()}
+    roles = {kind: _Role() for kind in OBJECT_TYPES}
     initial_data = {"documents": {}}
 
+    # Sphinx pickles the environment for every parallel chunk, but of a domain only its ``data``.
+    sources: Sources
+    _builder: Builder
     _index: dict[str, Place] | None = None
+    _links: Links | None = None
+
+    def attach(self, sources: Sources, builder: Builder) -> None:
+        self.sources, self._builder = sources, builder
 
     @property
-    def documents(self) -> dict[str, Document]:
-        return cast("dict[str, Document]", self.data["documents"])
+    def links(self) -> Links:
+        if self._links is None:
+            self._links = Links(self.env, self._builder, self.index)
+        return self._links
 
-    def document(self, docname: str) -> Document:
+    def forget_links(self) -> None:
+        """For when all documents are read."""
+        self._links = None
+
+    @property
+    def documents(self) -> dict[str, DocumentNotes]:
+        return cast("dict[str, DocumentNotes]", self.data["documents"])
+
+    def document(self, docname: str) -> DocumentNotes:
         self._index = None
-        return self.documents.setdefault(docname, Document())
+        return self.documents.setdefault(docname, DocumentNotes())
 
     @property
     def index(self) -> dict[str, Place]:
@@ -144,12 +162,10 @@ class AtlasDomain(Domain):
         node: pending_xref,
         contnode: nodes.Element,
     ) -> Any:
-        from torch_atlas.sphinxext.links import links_of
-
-        links, key = links_of(env), f"{typ} {target}"
+        links, key = self.links, f"{typ} {target}"
         # Without the full reference, most names rightly have no page.
         if env.config.atlas_pages and links.target(key) is None:
-            warn(f"There is no {_LABELS.get(typ, typ)} called {target!r}. Check its spelling.", "ref", node)
+            warn(f"There is no {OBJECT_TYPES[typ].label} called {target!r}. Check its spelling.", "ref", node)
         return links.reference(node.get("refdoc", fromdocname), key, contnode)
 
     def resolve_any_xref(
@@ -161,12 +177,8 @@ class AtlasDomain(Domain):
         node: pending_xref,
         contnode: nodes.Element,
     ) -> list[tuple[str, Any]]:
-        from torch_atlas.sphinxext.links import links_of
-
         found = [key for key in _any_keys(target) if key in self.index]
-        return [
-            (f"atlas:{key.partition(' ')[0]}", links_of(env).reference(fromdocname, key, contnode)) for key in found
-        ]
+        return [(f"atlas:{key.partition(' ')[0]}", self.links.reference(fromdocname, key, contnode)) for key in found]
 
     def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
         for key, place in sorted(self.index.items()):
@@ -180,12 +192,6 @@ def _any_keys(target: str) -> list[str]:
     if "+" in target:
         return [f"pattern {target}"]
     return [f"op {target}"] if "." in target and "\n" not in target else []
-
-
-def key_of(link: Ref | PageRef | Python) -> str:
-    if isinstance(link, Ref):
-        return f"{link.kind} {link.name}"
-    return f"page {link.path}" if isinstance(link, PageRef) else f"py {link.name}"
 
 
 def domain_of(env: BuildEnvironment) -> AtlasDomain:

@@ -1,6 +1,8 @@
 """Where a link leads in this build: to a page of ours, to another site by intersphinx, or nowhere."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from docutils import nodes
 from sphinx.builders import Builder
@@ -8,8 +10,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.errors import NoUri
 from sphinx.util.nodes import make_refnode
 
-from torch_atlas.sphinxext.domain import Place, domain_of
-from torch_atlas.sphinxext.session import session_of
+from torch_atlas.sphinxext import internals
 
 _PYTHON_TYPES = ("py:class", "py:function", "py:method", "py:data", "py:attribute")
 #: These join the documents of the toctree into one, and leave the others out.
@@ -20,11 +21,17 @@ def writes_own_html(builder: Builder) -> bool:
     return builder.name in ("html", "dirhtml")
 
 
+class Place(NamedTuple):
+    docname: str
+    anchor: str
+    #: The object is what the whole page is about.
+    is_page: bool = False
+
+
 class Links:
-    def __init__(self, env: BuildEnvironment, builder: Builder) -> None:
+    def __init__(self, env: BuildEnvironment, builder: Builder, index: Mapping[str, Place]) -> None:
         self.env, self.builder = env, builder
-        self._index = domain_of(env).index
-        self._inventory = getattr(env, "intersphinx_inventory", {})
+        self._index = index
         self._urls: dict[tuple[str, str], str] = {}
 
     def target(self, key: str) -> Place | str | None:
@@ -33,9 +40,8 @@ class Links:
             return place
         kind, _, name = key.partition(" ")
         for object_type in _PYTHON_TYPES if kind == "py" else [f"atlas:{kind}"]:
-            if item := self._inventory.get(object_type, {}).get(name):
-                # A tuple until Sphinx 8.2.
-                return str(item.uri if hasattr(item, "uri") else item[2])
+            if url := internals.inventory_url(self.env, object_type, name):
+                return url
         return None
 
     def url(self, docname: str, key: str, anchor: str = "") -> str | None:
@@ -79,12 +85,5 @@ class Links:
         found, pending = set(), [self.env.config.root_doc]
         while pending:
             found.add(docname := pending.pop())
-            pending += (each for each in self.env.toctree_includes.get(docname, ()) if each not in found)
+            pending += (each for each in internals.toctree_children(self.env).get(docname, ()) if each not in found)
         return found
-
-
-def links_of(env: BuildEnvironment) -> Links:
-    session = session_of(env)
-    if session.links is None:
-        session.links = Links(env, session.app.builder)
-    return session.links

@@ -6,9 +6,9 @@ from docutils import nodes
 from sphinx import addnodes
 
 from torch_atlas.document import elements as d
+from torch_atlas.document.elements import key_of
 from torch_atlas.document.marks import MARKS, label_of
 from torch_atlas.document.plain import plain
-from torch_atlas.sphinxext.domain import key_of
 from torch_atlas.sphinxext.links import Links
 
 # pdfLaTeX stops at a character that it has no glyph for.

@@ -6,17 +6,18 @@ from pathlib import Path
 
 import msgspec
 from sphinx.application import Sphinx
-from sphinx.environment import BuildEnvironment
 
+from torch_atlas.core.digests import digest
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import remove_unfinished, write_if_changed
-from torch_atlas.core.machine import digest
-from torch_atlas.sphinxext import parallel, site_files
-from torch_atlas.sphinxext.domain import Document, domain_of
-from torch_atlas.sphinxext.html import FILES
-from torch_atlas.sphinxext.links import links_of, writes_own_html
-from torch_atlas.sphinxext.reporting import FullDiskWatch, conf_location, fatal_errors, warn
-from torch_atlas.sphinxext.session import renderer_digest, session_of
+from torch_atlas.core.record import decoded_or_none
+from torch_atlas.sphinxext import internals, site_files
+from torch_atlas.sphinxext.domain import DocumentNotes, domain_of
+from torch_atlas.sphinxext.html_visitor import FILES
+from torch_atlas.sphinxext.links import writes_own_html
+from torch_atlas.sphinxext.reporting import fatal_errors
+from torch_atlas.sphinxext.sources import renderer_digest
+from torch_atlas.sphinxext.stubs import GeneratedPages
 
 _SIGN_OF_OURS = b'<div class="atlas">'
 
@@ -32,7 +33,8 @@ class _Manifest(msgspec.Struct, frozen=True):
 
 
 class Outputs:
-    def __init__(self, app: Sphinx) -> None:
+    def __init__(self, app: Sphinx, generated: GeneratedPages | None) -> None:
+        self._generated = generated
         self._app, self._folder = app, Path(app.outdir)
         self._is_html = writes_own_html(app.builder)
         self._path = (
@@ -42,19 +44,18 @@ class Outputs:
         )
         self._documents = domain_of(app.env).documents
         self._last = _Manifest(finished=not self._path.exists())
-        with suppress(OSError, msgspec.DecodeError, ValueError):
-            self._last = msgspec.json.decode(self._path.read_bytes(), type=_Manifest)
+        with suppress(OSError):
+            self._last = decoded_or_none(self._path.read_bytes(), _Manifest) or self._last
         self.is_needed = bool(self._documents or self._last.documents)
 
     def begin(self) -> list[str]:
         """Returns the documents to write, besides those that Sphinx knows to have changed."""
-        session = session_of(self._app.env)
-        self._disk = FullDiskWatch()
+        self._disk = internals.FullDiskWatch()
         self._digests = self._document_digests()
         self._pages = sorted(
             filter(None, (self._output(name) for name, each in self._documents.items() if each.path is not None))
         )
-        self._site_files = site_files.contents(session) if self._is_html else {}
+        self._site_files = site_files.contents(self._app, self._generated) if self._is_html else {}
         downloads = (
             (f"{FILES}/{path}" for each in self._documents.values() for path in each.files) if self._is_html else ()
         )
@@ -74,22 +75,22 @@ class Outputs:
         return outdated
 
     def _document_digests(self) -> dict[str, str]:
-        env, links = self._app.env, links_of(self._app.env)
-        # Sphinx notes a change to the HTML settings before it writes the pages, so a killed build would hide it.
-        settings = getattr(getattr(self._app.builder, "build_info", None), "config_hash", "")
+        env, links = self._app.env, domain_of(self._app.env).links
+        settings = internals.html_settings_digest(self._app.builder)
         common = f"{renderer_digest()} {bool(find_spec('pygraphviz'))} {settings}"
-        has_site = session_of(env).site is not None
+        has_site = self._generated is not None
         if has_site:
             # Themes print the navigation on every page.
-            listed = sorted({name for names in env.toctree_includes.values() for name in names} & env.titles.keys())
+            children = internals.toctree_children(env)
+            listed = sorted({name for names in children.values() for name in names} & env.titles.keys())
             titles = [env.titles[name].astext() for name in listed]
-            common = digest(f"{common} {sorted(env.toctree_includes.items())} {titles}".encode())
+            common = digest(f"{common} {sorted(children.items())} {titles}".encode())
         targets: dict[str, str] = {}
         digests = {}
         for name in sorted(
             env.found_docs if has_site else self._documents.keys() | self._last.documents.keys() & env.found_docs
         ):
-            document = self._documents.get(name) or Document()
+            document = self._documents.get(name) or DocumentNotes()
             keys = document.links.split("\n")
             targets.update({key: str(links.target(key)) for key in keys if key not in targets})
             digests[name] = digest(" ".join([common, document.digest, *map(targets.__getitem__, keys)]).encode())
@@ -105,7 +106,7 @@ class Outputs:
         builder = self._app.builder
         if builder.name == "dirhtml":
             return f"{docname.removesuffix('/index')}/index.html" if docname != "index" else "index.html"
-        return docname + getattr(builder, "out_suffix", "") if builder.name in ("html", "text", "xml", "epub") else None
+        return docname + internals.output_suffix(builder) if builder.name in ("html", "text", "xml", "epub") else None
 
     def finish(self) -> None:
         for name in {*self._last.pages} - {*self._pages} - set(map(self._output, self._app.env.found_docs)):
@@ -152,42 +153,23 @@ def reading_was_cut_short(app: Sphinx) -> bool:
     return found
 
 
-def skip_empty_build_info(app: Sphinx) -> None:
-    """A kill or a full disk may leave this file empty. Sphinx would crash on it in every later build."""
-    with suppress(OSError):
-        if (Path(app.outdir) / ".buildinfo").stat().st_size == 0:
-            app.builder.get_outdated_docs = lambda: app.env.found_docs  # type: ignore[method-assign]
-
-
-def before_writing(app: Sphinx, env: BuildEnvironment) -> list[str]:
-    session = session_of(app.env)
-    session.links, session.navigation = None, {}
-    if session.parts.cache.trouble:
-        warn(
-            f"{session.parts.cache.trouble}, so the next build extracts again. Set TORCH_ATLAS_CACHE to a writable "
-            "folder.",
-            "cache",
-            conf_location(app),
-        )
-    outputs = Outputs(app)
+def begin_writing(app: Sphinx, generated: GeneratedPages | None) -> tuple[Outputs | None, list[str]]:
+    """Also returns the documents to write. A project that shows nothing of ours has no outputs to keep."""
+    outputs = Outputs(app, generated)
     if not outputs.is_needed:
-        return []
-    session.outputs = outputs
-    parallel.prepare_writers(app)
+        return None, []
     with fatal_errors(app):
         try:
-            return outputs.begin()
+            return outputs, outputs.begin()
         except OSError as error:
             raise AtlasError(
                 f"Cannot write to {app.outdir}: {error.strerror}. Check the folder and the free space."
             ) from error
 
 
-def after_writing(app: Sphinx, exception: Exception | None) -> None:
-    outputs = session_of(app.env).outputs
-    if exception is None:
-        _reading_flag(app).unlink(missing_ok=True)
-        if outputs:
-            # If this fails too, the manifest still says that the build did not finish.
-            with suppress(OSError):
-                outputs.finish()
+def end_writing(app: Sphinx, outputs: Outputs | None) -> None:
+    _reading_flag(app).unlink(missing_ok=True)
+    if outputs:
+        # If this fails too, the manifest still says that the build did not finish.
+        with suppress(OSError):
+            outputs.finish()

@@ -6,43 +6,43 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
+from torch_atlas.sphinxext import internals
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.links import writes_own_html
-from torch_atlas.sphinxext.session import Session, session_of
 
 
-def adjust(app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: Any) -> None:
-    session = session_of(app.env)
-    document = domain_of(app.env).documents.get(pagename)
-    if document and document.path is not None:
-        # A stub is data, and of no use behind a theme's "view source" link.
-        context["sourcename"] = context["page_source_suffix"] = ""
-    if not writes_own_html(app.builder) or not (session.site or (document and document.digest)):
-        return
-    app.add_css_file("atlas/atlas.css")
-    app.add_js_file("atlas/tables.js", loading_method="defer")
-    if session.site:
-        app.add_js_file("atlas/lookup.js", loading_method="defer")
-    if document and document.path is not None:
-        if app.config.html_baseurl and document.description:
-            context["metatags"] = (
-                f'{context.get("metatags", "")}<meta name="description" content="{escape(document.description)}">\n'
-            )
-        if "toctree" in context and not _is_in_navigation(app, pagename):
-            context["toctree"] = _shared(session, pagename, context["toctree"])
+class PageContext:
+    """For one pass of writing."""
 
+    def __init__(self) -> None:
+        self._navigation: dict[object, str] = {}
 
-def _is_in_navigation(app: Sphinx, pagename: str) -> bool:
-    return pagename in app.env.files_to_rebuild or pagename in app.env.toctree_includes
+    def adjust(self, app: Sphinx, pagename: str, context: dict[str, Any]) -> None:
+        document = domain_of(app.env).documents.get(pagename)
+        if document and document.path is not None:
+            # A stub is data, and of no use behind a theme's "view source" link.
+            context["sourcename"] = context["page_source_suffix"] = ""
+        has_reference = bool(app.config.atlas_pages)
+        if not writes_own_html(app.builder) or not (has_reference or (document and document.digest)):
+            return
+        app.add_css_file("atlas/atlas.css")
+        app.add_js_file("atlas/tables.js", loading_method="defer")
+        if has_reference:
+            app.add_js_file("atlas/lookup.js", loading_method="defer")
+        if document and document.path is not None:
+            if app.config.html_baseurl and document.description:
+                description = f'<meta name="description" content="{escape(document.description)}">\n'
+                context["metatags"] = context.get("metatags", "") + description
+            if "toctree" in context and not internals.is_in_a_toctree(app.env, pagename):
+                context["toctree"] = self._shared(pagename, context["toctree"])
 
+    def _shared(self, pagename: str, toctree: Callable[..., str]) -> Callable[..., str]:
+        """Pages outside the navigation, in one folder, all have the same one. Making it is most of a page's cost."""
 
-def _shared(session: Session, pagename: str, toctree: Callable[..., str]) -> Callable[..., str]:
-    """Pages outside the navigation, in one folder, all have the same one. Making it is most of a small page's cost."""
+        def cached(**options: Any) -> str:
+            key = pagename.rpartition("/")[0], repr(sorted(options.items()))
+            if key not in self._navigation:
+                self._navigation[key] = toctree(**options)
+            return self._navigation[key]
 
-    def cached(**options: Any) -> str:
-        key = pagename.rpartition("/")[0], repr(sorted(options.items()))
-        if key not in session.navigation:
-            session.navigation[key] = toctree(**options)
-        return session.navigation[key]
-
-    return cached
+        return cached

@@ -1,9 +1,7 @@
 """Warnings, fatal errors and progress, in Sphinx's own display."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
-from logging import Handler, LogRecord, getLogger
 from pathlib import Path
 from typing import Any, Literal
 
@@ -39,21 +37,3 @@ def fatal_errors(app: Sphinx) -> Iterator[None]:
 
 def inform(message: str) -> None:
     logger.info("[atlas] %s", message)
-
-
-class FullDiskWatch(Handler):
-    """When a theme's file does not fit on the disk, Sphinx only warns, and gives every page a wrong checksum of it."""
-
-    def __init__(self) -> None:
-        super().__init__("WARNING")
-        self._was_full = False
-        getLogger(logging.NAMESPACE).addHandler(self)
-
-    def emit(self, record: LogRecord) -> None:
-        errors = (each for each in record.args or () if isinstance(each, OSError))
-        self._was_full |= any(each.errno in (errno.ENOSPC, errno.EDQUOT) for each in errors)
-
-    def stop(self) -> bool:
-        """Returns whether the disk was full at any time."""
-        getLogger(logging.NAMESPACE).removeHandler(self)
-        return self._was_full

@@ -1,60 +1,21 @@
-"""Cuts a view down to the rows and columns that a directive asks for."""
+"""Cuts blocks down to the rows and columns that a directive asks for."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
-from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from torch_atlas.core.digests import digest
+from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.machine import digest
-from torch_atlas.core.names import operator_of, unknown_name
+from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Folded, Section, Table, walk
 
 
-class Call(NamedTuple):
-    """A directive as it was written."""
-
-    name: str
-    arguments: tuple[str, ...] = ()
-    rows: str = ""
-    columns: str = ""
-    observed: bool = False
-    table: str = ""
-
-
-def words(option: str) -> list[str]:
-    """Split at spaces, and at the commas outside a pattern's parentheses."""
-    return [word for word in re.split(r"\s+|,(?![^(]*\))", option) if word]
-
-
-def chosen_rows(option: str, names: Iterable[str]) -> list[str] | None:
-    """The names that match, or None for all. An operator's name matches its overloads."""
-    if not option:
-        return None
-    known = list(dict.fromkeys(names))
-    found: set[str] = set()
-    for word in words(option):
-        is_operator = word.count(".") == 1 and not word.startswith("torch.")
-        matches = [
-            name
-            for name in known
-            if name == word or fnmatchcase(name, word) or (is_operator and operator_of(name) == word)
-        ]
-        if not matches:
-            raise unknown_name("row", word, known, "Names in :rows: may hold * and ?.")
-        found.update(matches)
-    return [name for name in known if name in found]
-
-
-def selected(blocks: Sequence[Block], call: Call) -> tuple[Block, ...]:
+def selected(blocks: Sequence[Block], call: DirectiveCall, *, every_table: bool) -> tuple[Block, ...]:
     """The options apply to the main tables, or, if there is none, to the first."""
     tables = [block for block in walk(blocks) if isinstance(block, Table)]
-    main = [table for table in tables if table.name] or tables[:1]
-    if call.name == "changes":
-        main = tables
+    main = tables if every_table else [table for table in tables if table.name] or tables[:1]
     keys = [row.key for table in main for row in table.rows]
     rows = chosen_rows(call.rows, keys) if main else None
     dropped = set() if rows is None else set(keys) - set(rows)

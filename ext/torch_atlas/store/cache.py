@@ -3,28 +3,33 @@
 import functools
 import os
 import re
-import sys
 import time
 from contextlib import suppress
-from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from torch_atlas.core import limits
-from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.digests import digest
+from torch_atlas.core.events import Answer
 from torch_atlas.core.files import UNFINISHED, write_atomically
-from torch_atlas.core.machine import cpu_name, digest, file_digest
-from torch_atlas.core.record import Record
+from torch_atlas.core.part import Part
+from torch_atlas.core.provenance import Provenance
+from torch_atlas.core.record import Record, decoded_or_none
 from torch_atlas.core.request import Request
+from torch_atlas.store.dependencies import SearchPath
+from torch_atlas.store.envelope import Held, encoded, envelope_format, unpacked
 
-_ENTRY = re.compile(r"[0-9a-f]{32}\.atlas-part")
+_ENTRY = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{32})?\.atlas-part")
 _ABANDONED_AFTER_SECONDS = 3600
+#: Projects, or branches of one, may ask the same of different files.
+_MOST_ENTRIES_PER_KEY = 8
 
 
 class _Header(Record, frozen=True):
-    digest: str
-    depends: dict[str, str]
+    provenance: dict[str, Provenance]
 
 
 def default_folder() -> Path:
@@ -35,55 +40,54 @@ def default_folder() -> Path:
     return platformdirs.user_cache_path("torch-atlas")
 
 
-def torch_fingerprint() -> str:
-    """Tells one installed torch from another without importing it, and without asking a mock in sys.modules."""
-    spec = PathFinder.find_spec("torch")
-    if spec is None or spec.origin is None:
-        raise AtlasError("PyTorch is not installed in this environment. Run `pip install torch`.")
-    folder = Path(spec.origin).parent
-    return f"{folder} {file_digest(folder / 'version.py')}"
-
-
 class Cache:
-    """An entry is a header line and the part's JSON. It holds while every file that made it is unchanged."""
+    """An entry is an envelope, named by a key and by its own digest. It holds while the files that made it do."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or default_folder()
         #: Why the last entry could not be stored.
         self.trouble = ""
-        self._file_digest = functools.cache(lambda path: file_digest(Path(path)))
+        self._search_path = functools.cache(SearchPath)
 
-    @functools.cached_property
-    def _environment(self) -> list[str]:
-        # Two copies of the package may share a cache; the CPU decides which quantized kernels run.
-        return [torch_fingerprint(), sys.version, str(Path(__file__).resolve()), cpu_name()]
+    def load(self, part: Part[Any], request: Request, provenance: Provenance) -> Held | None:
+        for path in self._entries(key := _key(request, provenance)):
+            with suppress(OSError):
+                content = path.read_bytes()
+                if path.name == _file_name(key, content) and self._still_holds(content, request):
+                    envelope = decoded_or_none(content, envelope_format(part).record)
+                    with suppress(OSError):
+                        os.utime(path)
+                    return envelope and unpacked(envelope, part, request.name)._replace(provenance=provenance)
+        return None
 
-    def _path(self, request: Request) -> Path:
-        key = digest(msgspec.json.encode([self._environment, request], order="sorted"))
-        return self.folder / f"{key}.atlas-part"
-
-    def load(self, request: Request) -> bytes | None:
-        path = self._path(request)
+    def store(self, held: Held, request: Request, answer: Answer) -> None:
+        if answer.files is None or held.provenance is None:
+            return
+        depends = self._search_path(request.project.path).described(answer.files, answer.missing_modules)
+        content = encoded(held._replace(provenance=replace(held.provenance, depends=depends)))
+        key = _key(request, held.provenance)
         try:
-            with path.open("rb") as file:
-                header = msgspec.json.decode(file.readline(), type=_Header)
-                if any(self._file_digest(name) != known for name, known in header.depends.items()):
-                    return None
-                data = file.read()
-        except (OSError, ValueError, msgspec.DecodeError):
-            return None
-        if digest(data) != header.digest:
-            return None
-        with suppress(OSError):
-            os.utime(path)
-        return data
-
-    def store(self, request: Request, data: bytes, depends: dict[str, str]) -> None:
-        try:
-            write_atomically(self._path(request), msgspec.json.encode(_Header(digest(data), depends)) + b"\n" + data)
+            write_atomically(self.folder / _file_name(key, content), content)
+            for path in self._entries(key)[_MOST_ENTRIES_PER_KEY:]:
+                path.unlink(missing_ok=True)
             self._prune()
         except OSError as error:
             self.trouble = f"cannot write to the cache in {self.folder}: {error.strerror}"
+
+    def _still_holds(self, content: bytes, request: Request) -> bool:
+        header = decoded_or_none(content, _Header)
+        provenance = header.provenance.get(request.label) if header else None
+        depends = provenance.depends if provenance else None
+        return depends is not None and self._search_path(request.project.path).still_holds(depends)
+
+    def _entries(self, key: str) -> list[Path]:
+        """The one used last comes first."""
+        found = []
+        with suppress(OSError):
+            for path in self.folder.glob(f"{key}-*.atlas-part"):
+                with suppress(FileNotFoundError):
+                    found.append((path.stat().st_mtime_ns, path))
+        return [path for _, path in sorted(found, reverse=True)]
 
     def _prune(self) -> None:
         entries = []
@@ -100,3 +104,13 @@ class Cache:
             kept_bytes += size
             if kept_bytes > limits.CACHE_BYTES:
                 path.unlink(missing_ok=True)
+
+
+def _key(request: Request, provenance: Provenance) -> str:
+    """Versions and no paths, so that another environment with the same torch finds the entry."""
+    placeless = replace(request, project=replace(request.project, path=()))
+    return digest(msgspec.json.encode([provenance, placeless], order="sorted"))
+
+
+def _file_name(key: str, content: bytes) -> str:
+    return f"{key}-{digest(content)}.atlas-part"

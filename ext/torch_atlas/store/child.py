@@ -9,20 +9,19 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, TypeVar
 
 import msgspec
 
 from torch_atlas.core import limits
-from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.events import Event, Failure, Progress, Result, UserCode
+from torch_atlas.core.errors import AtlasError, UserImportError
+from torch_atlas.core.events import Answer, Event, OnProgress, Progress, Refusal, UserCode
+from torch_atlas.core.files import PACKAGE
+from torch_atlas.core.part import Part
 from torch_atlas.core.request import Request
 
 T = TypeVar("T")
-OnProgress = Callable[[Progress], None]
 
-PACKAGE = Path(__file__).resolve().parent.parent
 
 # Loads this very copy of the package without leaving its folder ahead of everything else on sys.path.
 _BOOTSTRAP = (
@@ -78,18 +77,16 @@ class Child:
             else:
                 self._process.kill()
 
-    def results(self, progress: OnProgress | None = None) -> Iterator[tuple[Request, Result]]:
+    def answers(self, progress: OnProgress | None = None) -> Iterator[Answer]:
         # The pipe stays open afterwards: the child takes its closing as the sign that we are gone.
         with suppress(BrokenPipeError):
             self._stdin.write(msgspec.json.encode(self._requests) + b"\n")
             self._stdin.flush()
         for request in self._requests:
-            yield request, self._next_result(request, progress)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(timeout=5)
+            yield self._next_answer(request, progress)
 
-    def _next_result(self, request: Request, progress: OnProgress | None) -> Result:
-        user_code = ""
+    def _next_answer(self, request: Request, progress: OnProgress | None) -> Answer:
+        user_code = UserCode()
         silent_seconds = 0.0
         while True:
             try:
@@ -99,22 +96,23 @@ class Child:
                 if self._process.poll() is not None:
                     # A worker may still hold the pipe of a child that died.
                     self.kill()
-                if user_code and silent_seconds >= limits.USER_CODE_SECONDS:
-                    raise AtlasError(
-                        f"{user_code} took more than the limit of {limits.USER_CODE_SECONDS:g} seconds. "
-                        "Move slow work out of it."
+                if user_code.what and silent_seconds >= limits.USER_CODE_SECONDS:
+                    raise _error(
+                        f"{user_code.what} took more than the limit of {limits.USER_CODE_SECONDS:g} seconds. "
+                        "Move slow work out of it.",
+                        user_code.module,
                     ) from None
                 continue
             if not line.endswith(b"\n"):
-                raise AtlasError(self._death_notice(request, user_code))
+                raise _error(self._death_notice(request, user_code.what), user_code.module)
             silent_seconds = 0.0
             match msgspec.json.decode(line, type=Event):
-                case Result() as result:
-                    return result
-                case Failure(message):
-                    raise AtlasError(message)
-                case UserCode(what):
-                    user_code = what
+                case Answer() as answer:
+                    return answer
+                case Refusal(message, module):
+                    raise _error(message, module)
+                case UserCode() as running:
+                    user_code = running
                 case Progress() as step if progress:
                     progress(step)
 
@@ -126,6 +124,10 @@ class Child:
         log = b"".join(self._log).decode(errors="replace").strip()
         subject = user_code or f"Extracting {request.label}"
         return f"{subject} ended the Python process with {cause}." + (f" Its last output:\n{log}" if log else "")
+
+
+def _error(message: str, module: str) -> AtlasError:
+    return UserImportError(message, module) if module else AtlasError(message)
 
 
 def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:
@@ -143,8 +145,8 @@ def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.T
     return reader
 
 
-def run(request: Request, record: type[T], progress: OnProgress | None = None) -> T:
-    """Answer one request, with no cache."""
+def run_once(part: Part[T], request: Request, progress: OnProgress | None = None) -> T:
+    """Answer one request, with no cache and no recorded data."""
     with Child([request]) as child:
-        [(_, result)] = child.results(progress)
-    return msgspec.json.decode(result.data, type=record)
+        [answer] = child.answers(progress)
+    return msgspec.json.decode(answer.data, type=part.record)

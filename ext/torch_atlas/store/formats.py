@@ -1,4 +1,4 @@
-"""JSON files that users keep. Each opens with the name and version of its format."""
+"""JSON files that outlast a release of ours. Each opens with the name and version of its format."""
 
 import json
 from dataclasses import dataclass

@@ -1,132 +1,77 @@
 """The facts about the installed torch and the user's project."""
 
-from collections.abc import Collection, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from torch_atlas.core.build import Build
+from torch_atlas.core.digests import digest
 from torch_atlas.core.facts import Facts
-from torch_atlas.core.machine import digest
-from torch_atlas.core.request import BUILTIN_BACKENDS, BUILTIN_TABLES, Project, Request
-from torch_atlas.features.coverage.records import OpSet
-from torch_atlas.features.decompositions.tables import Table
-from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.operators.records import Operators
-from torch_atlas.features.quantization.probes import Probes
-from torch_atlas.features.quantization.records import Backend, Registries
-from torch_atlas.store.parts import Parts
+from torch_atlas.core.part import BUILD, Only, Part
+from torch_atlas.core.project import Project
+from torch_atlas.core.provenance import Provenance
+from torch_atlas.store.store import Store, Wanted
 
-T = TypeVar("T")
+R = TypeVar("R")
 
 
 class LiveFacts(Facts):
-    """Each request carries only the settings that bear on it, so a change to one re-extracts little."""
+    def __init__(self, parts: Sequence[Part[Any]], project: Project, store: Store) -> None:
+        super().__init__(parts, project)
+        self._store = store
 
-    def __init__(self, project: Project, parts: Parts) -> None:
-        self._project = project
-        self._parts = parts
-        self._decoded: dict[bytes, Any] = {}
-        self._op_sets: dict[str, OpSet] = {}
-        self._all_traces: Traces | None = None
-        self.backend_names = (*BUILTIN_BACKENDS, *project.backends)
-        self.table_names = (*BUILTIN_TABLES, *project.tables)
-        self.op_set_names = tuple(project.op_sets)
+    def prepare_all(self) -> None:
+        """Extract every part, side by side."""
+        # The quick ones go first, so that a mistake in the user's settings stops the build in seconds.
+        for part in self.parts:
+            for name in self._files(part):
+                self.get(part, name)
+        by_speed = sorted(self.parts, key=lambda part: part.recorded)
+        self._store.prepare(wanted for part in by_speed for wanted in self._all_of(part))
 
-        operator_project = self._narrowed(tables=project.tables)
-        self._build = Request("build")
-        self._operators = Request("operators", project=operator_project)
-        self._registries = Request("registries", project=self._narrowed())
-        self._tables = {name: Request("table", name, project=operator_project) for name in self.table_names}
-        self._backends = {name: Request("backend", name) for name in BUILTIN_BACKENDS} | {
-            name: Request("backend", name, project=self._narrowed(backends={name: target}))
-            for name, target in project.backends.items()
-        }
-        self._probes = {name: self._probe_request(name) for name in self.backend_names}
-        # PyTorch's own traces take minutes, so they are kept apart from anything that a user edits.
-        self._traces = [Request("traces", "torch")]
-        if (traced := self._narrowed(tables=project.tables, examples=project.examples)) != Project():
-            self._traces.append(Request("traces", "project", project=traced))
+    def digest(self) -> str:
+        """Of every part. It extracts whatever is not ready."""
+        self.prepare_all()
+        records = (
+            (self.get(part, name), self.recording(part, name)) for part in self.parts for name in self.names(part)
+        )
+        return digest(" ".join(digest(msgspec.json.encode(each)) for each in records).encode())
 
-    def _narrowed(self, **settings: Any) -> Project:
-        project = Project(imports=self._project.imports, **settings)
-        return project if project == Project() else replace(project, path=self._project.path)
+    def provenance(self, part: Part[Any], name: str = "") -> Provenance | None:
+        return None if name in self._files(part) else self._store.get(self._wanted(part, name)).provenance
 
-    def _probe_request(self, name: str) -> Request:
-        engines = {name: self._project.engines[name]} if name in self._project.engines else {}
-        return Request("probes", name, project=replace(self._backends[name].project, engines=engines))
+    def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
+        held = self._store.recorded(self._wanted(part, name)) if part.recorded else None
+        return held.provenance if held else None
 
-    def prepare_all(self) -> str:
-        """Extract every part, side by side. Returns a digest of them all."""
-        declared = [self._operators, *self._tables.values(), self._build, *self._backends.values(), self._registries]
-        observed = [*self._traces, *self._probes.values()]
-        # The quick parts go first, so a mistake in the user's settings stops the build in seconds.
-        op_sets = msgspec.json.encode([self.op_set(name) for name in self.op_set_names])
-        self._parts.prepare(declared + observed)
-        return digest(" ".join(digest(self._parts.get(request)) for request in declared + observed).encode() + op_sets)
+    def is_ready(self, part: Part[Any], name: str = "") -> bool:
+        return self._store.is_ready(self._wanted(part, name))
 
-    def _get(self, request: Request, record: type[T], together: Sequence[Request] = ()) -> T:
-        """``together`` are parts that cost next to nothing in a process that makes this one."""
-        key = msgspec.json.encode(request)
-        if key not in self._decoded:
-            if not self._parts.is_ready(request):
-                self._parts.prepare(together)
-            self._decoded[key] = msgspec.json.decode(self._parts.get(request), type=record)
-        decoded: T = self._decoded[key]
-        return decoded
+    def _names(self, part: Part[Any]) -> Sequence[str]:
+        return (*part.names.builtin, *part.names.own(self.project)) if part.names else ()
 
-    def _quantization(self, request: Request, record: type[T]) -> T:
-        builtin = [self._build, *(self._backends[name] for name in BUILTIN_BACKENDS), self._registries]
-        return self._get(request, record, [request, *(each for each in builtin if each != request)])
+    def _wanted(self, part: Part[Any], name: str) -> Wanted:
+        return Wanted(part, part.request(name, part.settings(self.project, name)))
 
-    @cached_property
-    def build(self) -> Build:
-        return self._quantization(self._build, Build)
+    def _all_of(self, part: Part[Any]) -> list[Wanted]:
+        return [self._wanted(part, name) for name in self.names(part) if name not in self._files(part)]
 
-    @cached_property
-    def operators(self) -> Operators:
-        return self._get(self._operators, Operators, [self._operators, *self._tables.values(), self._build])
+    def _fetch(self, part: Part[R], name: str, only: Only) -> R:
+        def extracted(project: Project, only: Only) -> R:
+            wanted = Wanted(part, part.request(name, project))
+            if only is not None and not self._store.is_ready(wanted):
+                wanted = Wanted(part, replace(wanted.request, only=tuple(sorted(only))))
+            if not self._store.is_ready(wanted):
+                self._store.prepare([self._wanted(BUILD, ""), *self._companions(wanted), wanted])
+            record: R = self._store.get(wanted).record
+            return record
 
-    @cached_property
-    def registries(self) -> Registries:
-        return self._quantization(self._registries, Registries)
+        if part.assemble:
+            return part.assemble(self, extracted, only)
+        return extracted(part.settings(self.project, name), only)
 
-    def table(self, name: str) -> Table:
-        self._require("table", name, self.table_names)
-        return self._get(self._tables[name], Table, [self._operators, *self._tables.values(), self._build])
-
-    def backend(self, name: str) -> Backend:
-        self._require("backend", name, self.backend_names)
-        return self._quantization(self._backends[name], Backend)
-
-    def op_set(self, name: str) -> OpSet:
-        # Imported here to keep the parsers of op-set files out of every other command's start-up.
-        from torch_atlas.features.coverage.parts import load_op_set
-
-        self._require("op set", name, self.op_set_names)
-        if name not in self._op_sets:
-            self._op_sets[name] = load_op_set(name, self._project, self._parts)
-        return self._op_sets[name]
-
-    def traces(self, only: Collection[str] | None = None) -> Traces:
-        if self._all_traces is not None:
-            return self._all_traces
-        if only is not None and not only:
-            return Traces()
-        requests = [self._limited(request, only) for request in self._traces]
-        self._parts.prepare(requests)
-        traces, *project = (self._get(request, Traces) for request in requests)
-        if project:
-            traces = traces.merged(project[0])
-        if requests == self._traces:
-            self._all_traces = traces
-        return traces
-
-    def probes(self, backend: str, only: Collection[str] | None = None) -> Probes:
-        self._require("backend", backend, self.backend_names)
-        return self._get(self._limited(self._probes[backend], only), Probes)
-
-    def _limited(self, request: Request, only: Collection[str] | None) -> Request:
-        return request if only is None or self._parts.is_ready(request) else replace(request, only=tuple(sorted(only)))
+    def _companions(self, wanted: Wanted) -> list[Wanted]:
+        """The parts that cost next to nothing in the process that makes this one, in the order of the features."""
+        quick = (part for part in self.parts if part.process == wanted.part.process and not part.recorded)
+        return [each for part in quick for each in self._all_of(part) if each.process == wanted.process]

@@ -1,86 +1,51 @@
 """All the facts about one torch in one file."""
 
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
-from torch_atlas.core.build import Build
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
-from torch_atlas.core.record import Record
-from torch_atlas.features.coverage.records import OpSet
-from torch_atlas.features.decompositions.tables import Table
-from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.operators.records import Operators
-from torch_atlas.features.quantization.probes import Probes
-from torch_atlas.features.quantization.records import Backend, Registries
-from torch_atlas.store.formats import StoredFormat
+from torch_atlas.core.part import Only, Part
+from torch_atlas.core.project import Project
+from torch_atlas.core.provenance import Provenance
+from torch_atlas.store.envelope import Envelope, Held, envelope_format, names_in, packed, unpacked
+from torch_atlas.store.live import LiveFacts
+
+R = TypeVar("R")
 
 
-class Snapshot(Record, frozen=True):
-    build: Build
-    operators: Operators = Operators()
-    tables: dict[str, Table] = {}
-    backends: dict[str, Backend] = {}
-    registries: Registries = Registries()
-    op_sets: dict[str, OpSet] = {}
-    traces: Traces = Traces()
-    probes: dict[str, Probes] = {}
-
-
-SNAPSHOT = StoredFormat("torch-atlas-snapshot", 1, Snapshot, "snapshot", "torch-atlas snapshot -o FILE")
-
-
-def snapshot_of(facts: Facts) -> Snapshot:
-    return Snapshot(
-        facts.build,
-        facts.operators,
-        {name: facts.table(name) for name in facts.table_names},
-        {name: facts.backend(name) for name in facts.backend_names},
-        facts.registries,
-        {name: facts.op_set(name) for name in facts.op_set_names},
-        facts.traces(),
-        {name: facts.probes(name) for name in facts.backend_names},
-    )
+def snapshot_of(facts: LiveFacts) -> Envelope:
+    facts.prepare_all()
+    pairs = ((part, name) for part in facts.parts for name in facts.names(part))
+    return packed(facts.parts, (Held(*pair, facts.get(*pair), facts.provenance(*pair)) for pair in pairs))
 
 
 class StoredFacts(Facts):
-    def __init__(self, snapshot: Snapshot) -> None:
-        if unprobed := snapshot.backends.keys() - snapshot.probes.keys():
-            raise AtlasError(
-                f"The snapshot has no probes for {min(unprobed)}. Make it again with `{SNAPSHOT.command}`."
-            )
+    """Of the project, only the files count: nothing is imported."""
+
+    def __init__(self, parts: Sequence[Part[Any]], snapshot: Envelope, project: Project | None = None) -> None:
+        super().__init__(parts, project or Project())
         self._snapshot = snapshot
-        self.backend_names = tuple(snapshot.backends)
-        self.table_names = tuple(snapshot.tables)
-        self.op_set_names = tuple(snapshot.op_sets)
 
-    @cached_property
-    def build(self) -> Build:
-        return self._snapshot.build
+    def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
+        provenance = unpacked(self._snapshot, part, name).provenance if self.is_ready(part, name) else None
+        return provenance if provenance and provenance.recorded else None
 
-    @cached_property
-    def operators(self) -> Operators:
-        return self._snapshot.operators
+    def is_ready(self, part: Part[Any], name: str = "") -> bool:
+        return name in names_in(self._snapshot, part)
 
-    @cached_property
-    def registries(self) -> Registries:
-        return self._snapshot.registries
+    def _names(self, part: Part[Any]) -> Sequence[str]:
+        # Parts that go by the same names, as the probes do by the backends', follow the first of them.
+        return names_in(self._snapshot, next(each for each in self.parts if each.names is part.names))
 
-    def table(self, name: str) -> Table:
-        self._require("table", name, self.table_names)
-        return self._snapshot.tables[name]
+    def _fetch(self, part: Part[R], name: str, only: Only) -> R:
+        if not self.is_ready(part, name):
+            command = envelope_format(*self.parts).command
+            raise AtlasError(f"The snapshot has no {part.name} for {name}. Make it again with `{command}`.")
+        record: R = unpacked(self._snapshot, part, name).record
+        return record
 
-    def backend(self, name: str) -> Backend:
-        self._require("backend", name, self.backend_names)
-        return self._snapshot.backends[name]
 
-    def op_set(self, name: str) -> OpSet:
-        self._require("op set", name, self.op_set_names)
-        return self._snapshot.op_sets[name]
-
-    def traces(self, only: Collection[str] | None = None) -> Traces:
-        return self._snapshot.traces
-
-    def probes(self, backend: str, only: Collection[str] | None = None) -> Probes:
-        self._require("backend", backend, self.backend_names)
-        return self._snapshot.probes[backend]
+def read_snapshot(path: Path, parts: Sequence[Part[Any]], project: Project | None = None) -> StoredFacts:
+    return StoredFacts(parts, envelope_format(*parts).read(path), project)

@@ -1,12 +1,11 @@
 """The version, build and quantization engines of the installed torch."""
 
-import platform
 import re
 
 import torch
 
 from torch_atlas.core.build import Build, Engine
-from torch_atlas.core.machine import cpu_name
+from torch_atlas.core.machine import cpu_name, platform_name
 from torch_atlas.core.request import Request
 from torch_atlas.worker import compat
 
@@ -17,7 +16,7 @@ def extract(request: Request) -> Build:
     return Build(
         version=str(torch.__version__),
         commit=commit if re.fullmatch("[0-9a-f]{40}", commit) else "",
-        platform=f"{platform.system()} {platform.machine()}",
+        platform=platform_name(),
         cpu=cpu_name(),
         accelerator=_accelerator(),
         engines=engines,

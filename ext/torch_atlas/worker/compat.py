@@ -21,7 +21,7 @@ REGISTERING_MODULES = (
 )
 
 #: Module and expression of each table.
-TABLES = {
+_TABLE_PLACES = {
     "jit": ("torch.jit._decompositions", "decomposition_table"),
     "decomp": ("torch._decomp", "decomposition_table"),
     "export": ("torch.export", "default_decompositions()"),
@@ -50,7 +50,7 @@ def private(module: str, attribute: str = "") -> Any:
 
 def builtin_table(name: str) -> tuple[Any, str]:
     """One of PyTorch's tables, and the Python that gets it."""
-    module, expression = TABLES[name]
+    module, expression = _TABLE_PLACES[name]
     attribute = expression.removesuffix("()")
     found = private(module, attribute)
     return found if attribute == expression else found(), f"from {module} import {attribute}\n\ntable = {expression}"

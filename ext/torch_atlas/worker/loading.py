@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from torch_atlas.core.names import overload_from_schema
-from torch_atlas.core.request import Project
+from torch_atlas.core.project import Project
 from torch_atlas.worker import compat, user_code
 
 
@@ -57,7 +57,7 @@ def find_overload(name: str) -> Any | None:
     return found if is_operator(found) else None
 
 
-def all_overloads() -> dict[str, Any]:
+def dispatcher_overloads() -> dict[str, Any]:
     """Every overload that the dispatcher knows, by name. TorchScript's own, such as ``aten.add.int``, are not."""
     return {name: op for name in _dispatcher_names() if (op := find_overload(name)) is not None}
 

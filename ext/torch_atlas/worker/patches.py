@@ -1,43 +1,75 @@
-"""Spares PyTorch the work that it repeats in every export and every probe, and that bears on no result.
+"""Every change that we make to torch. Each spares it work that it repeats, and that bears on no result.
 
-A torch that lacks one of these names is only slower. Tests compare the results with those of an untouched torch.
+A torch that lacks one of these names is only slower. Tests compare the results with those of an untouched torch, and
+fail when the pinned torch no longer uses a name.
 """
 
 import functools
 import typing
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from torch_atlas.worker.compat import QUANTIZATION, NotInThisTorchError, private
 
 
-@functools.cache
-def for_export() -> None:
-    _skip_stack_traces()
-    for name in ("_materialize_cpp_cia_ops", "_check_valid_to_preserve", "_collect_all_valid_cia_ops_for_namespace"):
-        _swap("torch._export.utils", name, functools.cache)
+class Patch(NamedTuple):
+    module: str
+    name: str
+    #: Makes the new value from the old.
+    replacement: Callable[[Any], Any]
+
+
+# Recording where each node came from walks the stack, and we show no stack trace.
+_NO_STACK_TRACES = Patch("torch.fx.config", "do_not_emit_stack_traces", lambda _: True)
+
+FOR_EXPORT = (
+    _NO_STACK_TRACES,
+    # Each export searches all operators for composites again.
+    Patch("torch._export.utils", "_materialize_cpp_cia_ops", functools.cache),
+    Patch("torch._export.utils", "_check_valid_to_preserve", functools.cache),
+    Patch("torch._export.utils", "_collect_all_valid_cia_ops_for_namespace", functools.cache),
     # Input checks for a module that run_decompositions() makes and drops. Their cost is the square of the inputs.
-    _swap("torch.export._unlift", "_ok_to_generate_guards_fn", lambda _: lambda: False)
+    Patch("torch.export._unlift", "_ok_to_generate_guards_fn", lambda _: lambda: False),
     # An export evaluates one annotation thousands of times, and typing's alias remembers its subscripts.
-    _swap("torch._ops", "Callable", lambda _: typing.Callable)
+    Patch("torch._ops", "Callable", lambda _: typing.Callable),
+)
+FOR_PROBES = (
+    _NO_STACK_TRACES,
+    # Each probe makes a class for every pattern of its backend again.
+    Patch(f"{QUANTIZATION}.fx.prepare", "_get_pattern_to_quantize_handlers", functools.cache),
+    # With no backend config given, each stage builds the native one again.
+    *(
+        Patch(f"{QUANTIZATION}.fx.{stage}", "get_native_backend_config", functools.cache)
+        for stage in ("fuse", "prepare", "convert")
+    ),
+)
 
 
 @functools.cache
-def for_probes() -> None:
-    _skip_stack_traces()
-    _swap(f"{QUANTIZATION}.fx.prepare", "_get_pattern_to_quantize_handlers", functools.cache)
-    for module in ("fuse", "prepare", "convert"):
-        _swap(f"{QUANTIZATION}.fx.{module}", "get_native_backend_config", functools.cache)
-    # FX imports it on first use, which each forked worker would do again.
-    with suppress(NotInThisTorchError):
-        private("torch._dynamo")
+def apply(patches: tuple[Patch, ...]) -> None:
+    for module, name, replacement in patches:
+        with suppress(NotInThisTorchError):
+            setattr(private(module), name, replacement(private(module, name)))
 
 
-def _skip_stack_traces() -> None:
-    _swap("torch.fx.config", "do_not_emit_stack_traces", lambda _: True)
+class DispatchMode(TorchDispatchMode):
+    """The base of the modes through which we watch operators run."""
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Nothing is compiled here, and the guard against it imports the compiler and slows every call."""
+        return False
 
 
-def _swap(module: str, name: str, replacement: Callable[[Any], Any]) -> None:
-    with suppress(NotInThisTorchError):
-        setattr(private(module), name, replacement(private(module, name)))
+@contextmanager
+def histogram_search_restored() -> Iterator[None]:
+    """A probe's script replaces this method, in a line that its page prints. The next probe must not inherit that."""
+    observer = private(QUANTIZATION, "HistogramObserver")
+    search = observer.calculate_qparams
+    try:
+        yield
+    finally:
+        observer.calculate_qparams = search

@@ -1,4 +1,4 @@
-"""The child's line to the runner."""
+"""The worker's line to the store."""
 
 from typing import BinaryIO
 
@@ -6,19 +6,19 @@ import msgspec
 
 from torch_atlas.core.events import Event, Progress
 
-_runner: BinaryIO | None = None
+_store: BinaryIO | None = None
 
 
 def connect(pipe: BinaryIO) -> None:
-    global _runner
-    _runner = pipe
+    global _store
+    _store = pipe
 
 
 def send(event: Event) -> None:
-    """Does nothing where no runner listens, as when a test calls an extractor directly."""
-    if _runner is not None:
-        _runner.write(msgspec.json.encode(event) + b"\n")
-        _runner.flush()
+    """Does nothing where no store listens, as when a test calls an extractor directly."""
+    if _store is not None:
+        _store.write(msgspec.json.encode(event) + b"\n")
+        _store.flush()
 
 
 def report(done: int, total: int, what: str) -> None:

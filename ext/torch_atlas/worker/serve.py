@@ -1,8 +1,8 @@
-"""The child process: reads its requests, answers them in order, and dies with its parent."""
+"""The worker: reads its requests, answers them in order, and dies with its parent."""
 
 import gc
-import importlib
 import os
+import pkgutil
 import signal
 import sys
 import threading
@@ -14,25 +14,12 @@ from pathlib import Path
 
 import msgspec
 
-from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.events import Failure, Result
+from torch_atlas.core.errors import AtlasError, UserImportError
+from torch_atlas.core.events import Answer, Refusal
 from torch_atlas.core.request import Request
 from torch_atlas.worker import progress, user_code
-from torch_atlas.worker.watching import dependencies
+from torch_atlas.worker.watching import dependencies, missing_modules
 
-#: The module whose ``extract(request)`` answers each kind of request.
-EXTRACTORS = {
-    "build": "worker.build",
-    "operators": "features.operators.extract.operators",
-    "table": "features.decompositions.extract.tables",
-    "backend": "features.quantization.extract.backends",
-    "registries": "features.quantization.extract.registries",
-    "traces": "features.decompositions.extract.pipeline",
-    "probes": "features.quantization.extract.probing.backend",
-    "benchmark": "features.benchmarks.extract",
-    "op_set": "features.coverage.extract",
-    "model": "features.models.extract",
-}
 # Importing torch and tracing make millions of objects that stay alive, so frequent collections find nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -41,7 +28,7 @@ def main() -> None:
     started = time.time()
     requests = msgspec.json.decode(sys.stdin.buffer.readline(), type=list[Request])
     stop_watching = _watch_parent()
-    # What torch or the user's code prints or reads must not touch the runner's pipes.
+    # What torch or the user's code prints or reads must not touch the store's pipes.
     progress.connect(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -51,12 +38,12 @@ def main() -> None:
         try:
             data = _answer(request)
         except AtlasError as error:
-            progress.send(Failure(str(error)))
+            progress.send(Refusal(str(error), error.module if isinstance(error, UserImportError) else ""))
             break
         except Exception as error:
-            progress.send(Failure(_describe_fault(request, error)))
+            progress.send(Refusal(_describe_fault(request, error)))
             break
-        progress.send(Result(msgspec.Raw(data), dependencies(started)))
+        progress.send(Answer(msgspec.Raw(data), dependencies(started), missing_modules()))
     stop_watching()
     # Tearing torch down takes a second and saves nothing.
     os._exit(0)
@@ -64,8 +51,7 @@ def main() -> None:
 
 def _answer(request: Request) -> bytes:
     user_code.search_in(request.project.path)
-    extractor = importlib.import_module(f"torch_atlas.{EXTRACTORS[request.kind]}")
-    return msgspec.json.encode(extractor.extract(request))
+    return msgspec.json.encode(pkgutil.resolve_name(request.extractor)(request))
 
 
 def _describe_fault(request: Request, error: Exception) -> str:
@@ -78,7 +64,7 @@ def _describe_fault(request: Request, error: Exception) -> str:
 
 
 def _watch_parent() -> Callable[[], None]:
-    """End this process and its workers when the runner's end of standard input closes. Returns how to stop that."""
+    """End this process and its workers when the store's end of standard input closes. Returns how to stop that."""
     parent = os.dup(0)
     if not hasattr(os, "fork"):
         threading.Thread(target=lambda: (os.read(parent, 1), os._exit(1)), daemon=True).start()

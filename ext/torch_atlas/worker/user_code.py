@@ -10,14 +10,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.errors import AtlasError, UserImportError
 from torch_atlas.core.events import UserCode
 from torch_atlas.worker import progress
 from torch_atlas.worker.watching import is_installed, watching
 
 _OUR_FOLDER = str(Path(__file__).parent.parent)
 
-_running: list[str] = []
+_running: list[UserCode] = []
 
 
 def search_in(folders: Iterable[str]) -> None:
@@ -25,22 +25,23 @@ def search_in(folders: Iterable[str]) -> None:
 
 
 @contextmanager
-def running(what: str) -> Iterator[None]:
+def running(what: str, module: str = "") -> Iterator[None]:
     """Wrap a call into the user's code. ``what`` opens the message if it fails: ``atlas_imports: importing x``."""
     # Bytecode is checked by size and whole seconds, so it can hide a quick edit. The tree may be read-only, too.
     wrote_bytecode, sys.dont_write_bytecode = not sys.dont_write_bytecode, True
-    _running.append(what)
-    progress.send(UserCode(what))
+    _running.append(UserCode(what, module))
+    progress.send(_running[-1])
     try:
         with watching():
             yield
     except AtlasError:
         raise
     except (Exception, SystemExit) as error:
-        raise AtlasError(f"{what} raised {_describe(error)}") from error
+        message = f"{what} raised {_describe(error)}"
+        raise (UserImportError(message, module) if module else AtlasError(message)) from error
     finally:
         _running.pop()
-        progress.send(UserCode(_running[-1] if _running else ""))
+        progress.send(_running[-1] if _running else UserCode())
         sys.dont_write_bytecode = not wrote_bytecode
 
 
@@ -49,15 +50,16 @@ def import_module(name: str, setting: str) -> ModuleType:
         raise AtlasError(f"{setting}: {name!r} is not the name of a module. Write it as package.module.")
     # The user's code may assume that torch's own registries are in place, and its import time is not theirs.
     importlib.import_module("torch")
-    with running(f"{setting}: importing {name}"):
+    with running(f"{setting}: importing {name}", name):
         try:
             return importlib.import_module(name)
         except ModuleNotFoundError as error:
             if not f"{name}.".startswith(f"{error.name}."):
                 raise
-            raise AtlasError(
+            raise UserImportError(
                 f"{setting}: there is no module called {error.name!r}. Install it, or put its folder on sys.path "
-                "(in conf.py for Sphinx, with PYTHONPATH for the command)."
+                "(in conf.py for Sphinx, with PYTHONPATH for the command).",
+                name,
             ) from error
 
 

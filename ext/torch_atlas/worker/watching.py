@@ -1,19 +1,20 @@
 """The files whose content decides whether a cached part still holds."""
 
 import functools
+import importlib.machinery
 import importlib.util
 import os
 import site
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
 
-from torch_atlas.core.machine import file_digest
+from torch_atlas.core.digests import file_digest
 from torch_atlas.worker import compat
 
 _STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
@@ -57,13 +58,29 @@ class _Watcher:
         self._noted: set[str] = set()
         self._notes = _scratch_file()
         sys.addaudithook(self._hear)
+        sys.meta_path.append(self)
 
     def note(self, file: str) -> None:
-        if file and file not in self._noted and _may_be_users(file):
-            self._noted.add(file)
-            self._notes.write(os.fsencode(file) + b"\0")
+        if file and _may_be_users(file):
+            self._write(file)
 
-    def files(self) -> set[str]:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        """Python asks us last, and so only for a module that is missing. It depends on where it may yet appear."""
+        if not self.depth and os.getpid() == self._process:
+            return
+        if path is None:
+            self._write(name)
+        for folder in sys.path if path is None else path:
+            for suffix in ("", *importlib.machinery.all_suffixes()):
+                self.note(os.path.abspath(Path(folder, name.rpartition(".")[2] + suffix)))  # noqa: PTH100
+
+    def _write(self, note: str) -> None:
+        if note not in self._noted:
+            self._noted.add(note)
+            self._notes.write(os.fsencode(note) + b"\0")
+
+    def notes(self) -> set[str]:
+        """Full paths, and the names of missing modules."""
         self._notes.seek(0)
         return {os.fsdecode(each) for each in self._notes.read().split(b"\0") if each}
 
@@ -99,12 +116,20 @@ def watching() -> Iterator[None]:
             watcher.note(_file_of(sys.modules[name]))
 
 
+def _notes() -> set[str]:
+    return _watcher().notes() if _watcher.cache_info().currsize else set()
+
+
+def missing_modules() -> tuple[str, ...]:
+    return tuple(sorted(note for note in _notes() if not note.startswith(os.sep)))
+
+
 def dependencies(started: float) -> dict[str, str] | None:
     """Digest by path of our code, the user's, and anything else that is not an installed package.
 
     None if one of them changed after ``started``: its digest might not be that of the code that ran.
     """
-    paths = _watcher().files() if _watcher.cache_info().currsize else set()
+    paths = {note for note in _notes() if note.startswith(os.sep)}
     for name, module in list(sys.modules.items()):
         file = _file_of(module)
         if file and (name.partition(".")[0] == "torch_atlas" or not is_installed(file)):

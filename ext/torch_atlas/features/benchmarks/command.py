@@ -2,25 +2,39 @@
 
 import argparse
 import re
+from collections.abc import Sequence
 from itertools import product
+from pathlib import Path
 
 import msgspec
 
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.request import Request
-from torch_atlas.features.benchmarks import pages as benchmarks
-from torch_atlas.features.benchmarks.records import BENCHMARK_FILE, Benchmarks, Options, Shape
-from torch_atlas.store.child import run as run_in_child
+from torch_atlas.core.feature import Command, Feature
+from torch_atlas.core.part import Part
+from torch_atlas.core.project import Project
+from torch_atlas.features.benchmarks import pages
+from torch_atlas.features.benchmarks.file import BENCHMARK_FILE
+from torch_atlas.features.benchmarks.records import BenchmarkOptions, Benchmarks, Shape
+from torch_atlas.store.child import run_once
 from torch_atlas.terminal import output
+from torch_atlas.terminal.progress import progress_bars
 
 #: The short and long shapes of PyTorch's own quantized Linear microbenchmark.
 _PYTORCH_SHAPES = ((1, 1, 1), (4, 256, 128), (16, 512, 256), *product((32, 64), (128, 512), (64, 128)))
 _TRANSFORMER_SHAPES = ((1, 768, 3072), (128, 768, 768), (64, 1024, 1024), (128, 768, 3072))
 _MOST_THREADS = 1024
+_TIMINGS = Part("benchmarks", Benchmarks, "torch_atlas.features.benchmarks.extract:extract")
 
 
-def run(options: argparse.Namespace) -> int:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="store the results here")
+    parser.add_argument("--shapes", "--shape", nargs="+", action="extend", metavar="BATCHxINxOUT")
+    parser.add_argument("--engines", "--engine", nargs="+", action="extend", metavar="ENGINE")
+    parser.add_argument("--threads", type=int, default=1)
+
+
+def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     if not 1 <= options.threads <= _MOST_THREADS:
         raise AtlasError(f"--threads is {options.threads}. Give a number from 1 to {_MOST_THREADS}.")
     shapes = [_shape(each) for each in options.shapes or ()] or [
@@ -29,22 +43,19 @@ def run(options: argparse.Namespace) -> int:
     engines = [name.strip().lower() for each in options.engines or () for name in each.split(",")]
     if options.output:
         BENCHMARK_FILE.check_writable(options.output)
-    wanted = Options(
+    wanted = BenchmarkOptions(
         tuple(sorted(set(shapes), key=lambda each: (each.multiply_adds, each))),
         tuple(dict.fromkeys(engines)),
         options.threads,
     )
-    bars = output.ProgressBars()
-    try:
-        results = run_in_child(Request("benchmark", options=msgspec.json.encode(wanted).decode()), Benchmarks, bars)
-    finally:
-        bars.close()
+    with progress_bars() as bars:
+        results = run_once(_TIMINGS, _TIMINGS.request("", Project(), msgspec.json.encode(wanted).decode()), bars)
     if options.output:
         BENCHMARK_FILE.write(options.output, results, indent=True)
     if options.json:
         output.show(BENCHMARK_FILE.encode(results, indent=True).decode())
     else:
-        output.show_blocks([benchmarks.machine(results), benchmarks.table(results)])
+        output.show_blocks([pages.machine(results), pages.table(results)])
     return 0
 
 
@@ -59,3 +70,8 @@ def _shape(text: str) -> Shape:
             "one."
         )
     return Shape(batch, inputs, outputs)
+
+
+COMMAND = Command(
+    "bench", "time quantized Linear against float32", add_arguments, run, reads_torch=False, reads_snapshot=False
+)

@@ -1,7 +1,6 @@
 """Times quantized Linear against float32."""
 
 import math
-import platform
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,14 +11,14 @@ import torch
 from torch.utils.benchmark import Timer
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.machine import cpu_name
+from torch_atlas.core.machine import cpu_name, platform_name
 from torch_atlas.core.request import Request
 from torch_atlas.features.benchmarks.records import (
     MODES,
+    BenchmarkOptions,
     Benchmarks,
     Contender,
-    Mode,
-    Options,
+    QuantizationMode,
     Shape,
     ShapeResult,
     Timing,
@@ -33,7 +32,7 @@ _ACTIVATION_LEVELS = 127
 
 
 @dataclass
-class _Runner:
+class _TimedLayer:
     layer: Callable[[Any], Any]
     input: Any
     #: A layer runs on the engine that packed its weights, but some kernels still ask which one is selected.
@@ -41,7 +40,7 @@ class _Runner:
     microseconds: list[float] = field(default_factory=list)
     calls: int = 0
 
-    def take_turn(self, options: Options) -> None:
+    def take_turn(self, options: BenchmarkOptions) -> None:
         if self.engine:
             torch.backends.quantized.engine = self.engine
         timer = Timer("layer(x)", globals={"layer": self.layer, "x": self.input}, num_threads=options.threads)
@@ -55,7 +54,7 @@ class _Runner:
 
 
 def extract(request: Request) -> Benchmarks:
-    options = msgspec.json.decode(request.options, type=Options)
+    options = msgspec.json.decode(request.options, type=BenchmarkOptions)
     for engine in options.engines:
         check_engine(engine)
     engines = options.engines or supported_engines()
@@ -70,7 +69,7 @@ def extract(request: Request) -> Benchmarks:
     return Benchmarks(
         str(torch.__version__),
         cpu_name(),
-        f"{platform.system()} {platform.machine()}",
+        platform_name(),
         torch.backends.cpu.get_cpu_capability(),
         options.threads,
         options.rounds,
@@ -78,18 +77,18 @@ def extract(request: Request) -> Benchmarks:
     )
 
 
-def _measure(shape: Shape, engines: list[str], options: Options) -> ShapeResult:
+def _measure(shape: Shape, engines: list[str], options: BenchmarkOptions) -> ShapeResult:
     torch.manual_seed(0)
     linear = torch.nn.Linear(shape.in_features, shape.out_features)
     x = torch.randn(shape.batch, shape.in_features)
     expected = linear(x)
-    baseline = _Runner(linear, x)
-    contenders: list[tuple[Contender, _Runner | None]] = []
+    baseline = _TimedLayer(linear, x)
+    contenders: list[tuple[Contender, _TimedLayer | None]] = []
     for engine in engines:
         torch.backends.quantized.engine = engine
         for mode in MODES:
             try:
-                runner = _Runner(*_quantized(linear, x, expected, mode), engine)
+                runner = _TimedLayer(*_quantized(linear, x, expected, mode), engine)
                 error = _decibels(expected, runner.layer(runner.input).dequantize())
                 weight_bytes = runner.layer.weight().int_repr().nbytes  # type: ignore[attr-defined]
                 contenders.append((Contender(engine, mode, None, weight_bytes, error), runner))
@@ -105,7 +104,7 @@ def _measure(shape: Shape, engines: list[str], options: Options) -> ShapeResult:
     return ShapeResult(shape, baseline.timing, linear.weight.nbytes, timed)
 
 
-def _quantized(linear: Any, x: Any, expected: Any, mode: Mode) -> tuple[Any, Any]:
+def _quantized(linear: Any, x: Any, expected: Any, mode: QuantizationMode) -> tuple[Any, Any]:
     """A quantized layer with the weights of ``linear``, and its input."""
     try:
         module = compat.private("torch.ao.nn.quantized" + (".dynamic" if mode == "dynamic" else ""), "Linear")

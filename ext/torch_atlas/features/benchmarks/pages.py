@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from torch_atlas.core.build import Engine
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
     Block,
     Code,
     Mark,
     Page,
+    PageRef,
+    Piece,
     Ref,
     Row,
     Section,
@@ -18,17 +21,26 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
+from torch_atlas.features.benchmarks.file import stored_timings
 from torch_atlas.features.benchmarks.plots import speedup_plot
 from torch_atlas.features.benchmarks.records import MODES, Benchmarks, Contender, ShapeResult, Timing
 
+_TITLE = "Quantized Linear against float32"
 
-def page(catalog: Catalog) -> Page:
+
+def pages(catalog: Catalog) -> Iterator[Page]:
     description = "When quantized Linear is faster than float32, and when it is slower, on each engine."
-    content = blocks(catalog.benchmarks, catalog.facts.build.version)
-    return Page("benchmarks", "Quantized Linear against float32", content, description, parent="engines")
+    yield Page("benchmarks", _TITLE, blocks(catalog), description, parent="engines")
 
 
-def blocks(results: Benchmarks | None, torch_version: str) -> tuple[Block, ...]:
+def engine_fields(catalog: Catalog, engine: Engine) -> Iterator[tuple[str, Piece]]:
+    results = stored_timings(catalog)
+    if catalog.whole_site or (results and engine.name in results.engines):
+        yield "Speed", PageRef("benchmarks", _TITLE)
+
+
+def blocks(catalog: Catalog) -> tuple[Block, ...]:
+    results, torch_version = stored_timings(catalog), catalog.facts.build.version
     if results is None:
         cure = text("Run ", Code("torch-atlas bench -o data/benchmarks.json"), " in the folder of ", Code("conf.py"))
         return (

@@ -4,14 +4,14 @@ import io
 import re
 
 from torch_atlas.document.elements import Picture
-from torch_atlas.features.benchmarks.records import Benchmarks, Mode
+from torch_atlas.features.benchmarks.records import Benchmarks, QuantizationMode
 
 # Told apart by shape as well, and dark and light enough for both colour schemes.
 _STYLES = (("#2b7bd6", "o"), ("#d9730d", "s"), ("#1a9e6e", "^"), ("#c2509e", "D"))
 _INK = "#010203"
 
 
-def speedup_plot(results: Benchmarks, mode: Mode) -> Picture | None:
+def speedup_plot(results: Benchmarks, mode: QuantizationMode) -> Picture | None:
     """None without matplotlib; the table has the same figures."""
     try:
         import matplotlib

@@ -1,14 +1,13 @@
-"""Timings of quantized Linear against float32, the options that ask for them, and the file that keeps them."""
+"""Timings of quantized Linear against float32, and the options that ask for them."""
 
 from typing import Annotated, Literal
 
 import msgspec
 
 from torch_atlas.core.record import Record
-from torch_atlas.store.formats import StoredFormat
 
-Mode = Literal["static", "dynamic"]
-MODES: tuple[Mode, ...] = ("static", "dynamic")
+QuantizationMode = Literal["static", "dynamic"]
+MODES: tuple[QuantizationMode, ...] = ("static", "dynamic")
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
 
@@ -27,7 +26,7 @@ class Shape(Record, frozen=True, order=True):
         return self.batch * self.in_features * self.out_features
 
 
-class Options(Record, frozen=True):
+class BenchmarkOptions(Record, frozen=True):
     shapes: tuple[Shape, ...]
     #: Empty means every engine that the build supports.
     engines: tuple[str, ...] = ()
@@ -46,7 +45,7 @@ class Timing(Record, frozen=True):
 
 class Contender(Record, frozen=True):
     engine: str
-    mode: Mode
+    mode: QuantizationMode
     #: None if it raised.
     timing: Timing | None = None
     weight_bytes: int = 0
@@ -79,13 +78,10 @@ class Benchmarks(Record, frozen=True):
     def engines(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.engine for result in self.results for each in result.contenders))
 
-    def speedups(self, engine: str, mode: Mode) -> list[tuple[Shape, float]]:
+    def speedups(self, engine: str, mode: QuantizationMode) -> list[tuple[Shape, float]]:
         return [
             (result.shape, speedup)
             for result in self.results
             for each in result.contenders
             if (each.engine, each.mode) == (engine, mode) and (speedup := result.speedup(each))
         ]
-
-
-BENCHMARK_FILE = StoredFormat("torch-atlas-benchmarks", 1, Benchmarks, "benchmark file", "torch-atlas bench -o FILE")

@@ -8,45 +8,17 @@ from typing import Literal
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.coverage.records import OpSet
-from torch_atlas.features.decompositions.producers import functional_form
+from torch_atlas.features.coverage.resolving import resolve_op_set
+from torch_atlas.features.decompositions.index import entries_of
+from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.decompositions.traces import OperatorSet, Traces
-from torch_atlas.features.operators.speller import overloads_for, speller_of
+from torch_atlas.features.operators.index import all_overloads, functional_form, is_core
 
 Status = Literal["native", "reachable", "missing", "unknown"]
 STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
 
 #: Which of an overload's graphs must be covered: ``all``, ``any``, or ``next`` for the main one.
 _Rule = Callable[[Iterator[bool]], bool]
-
-# Suggestions cost a few milliseconds each, and nobody reads a thousand.
-_MOST_SUGGESTIONS = 200
-
-
-@dataclass(frozen=True)
-class Unrecognised:
-    text: str
-    line: int
-    nearest: str
-
-
-@dataclass(frozen=True)
-class Resolved:
-    overloads: frozenset[str]
-    unrecognised: tuple[Unrecognised, ...]
-
-
-def resolve(catalog: Catalog, op_set: OpSet) -> Resolved:
-    """An out= overload counts for its functional form too."""
-    speller = catalog.derived(speller_of)
-    overloads: set[str] = set()
-    unrecognised: dict[str, Unrecognised] = {}
-    for entry in op_set.entries:
-        overloads.update(named := overloads_for(entry, speller))
-        if not named:
-            nearest = speller.nearest(entry.text) if len(unrecognised) < _MOST_SUGGESTIONS else ""
-            unrecognised.setdefault(entry.text, Unrecognised(entry.text, entry.line, nearest))
-    functional = {functional_form(catalog, name) for name in overloads if catalog.overloads[name].variant == "out"}
-    return Resolved(frozenset(overloads | functional), tuple(unrecognised.values()))
 
 
 @dataclass(frozen=True)
@@ -66,22 +38,22 @@ class Coverage:
     def __init__(self, catalog: Catalog, op_set: OpSet, table: str, about: Iterable[str] | None = None) -> None:
         """With ``about``, only those overloads and what they lead to are traced, and only they may be asked about."""
         self.catalog, self.name, self.table = catalog, op_set.name, table
-        resolved = resolve(catalog, op_set)
+        resolved = resolve_op_set(catalog, op_set)
         self.native, self.unrecognised = resolved.overloads, resolved.unrecognised
-        self.entries = frozenset(entry.overload for entry in catalog.facts.table(table).entries)
-        self._traces = catalog.facts.traces() if about is None else self._traces_below(about)
-        self._graphs = {name: found for name in catalog.overloads if (found := self._graphs_of(name))}
+        self.entries = frozenset(entry.overload for entry in catalog.facts.get(TABLES, table).entries)
+        self._traces = catalog.facts.get(TRACES) if about is None else self._traces_below(about)
+        self._graphs = {name: found for name in all_overloads(catalog) if (found := self._graphs_of(name))}
         self._reachable = self._closure(self.native)
         self._partly = self._closure(self.native, any)
         self._wholly = self._closure(self.native, all)
         # What would be reachable if all that we could not run turned out well.
-        self._hopeful = self._closure(self.native | set(filter(self._is_untried, catalog.overloads)))
+        self._reachable_at_best = self._closure(self.native | set(filter(self._is_untried, all_overloads(catalog))))
 
     def _traces_below(self, names: Iterable[str]) -> Traces:
         traces, seen, wanted = Traces(), set[str](), set(names)
         while wanted := (wanted & self.entries) - self.native - seen:
             seen |= wanted
-            traces = traces.merged(self.catalog.facts.traces(wanted))
+            traces = traces.merged(self.catalog.facts.get(TRACES, only=wanted))
             if self.entries <= traces.overloads.keys():
                 break
             wanted = {each for name in wanted for graph in traces.operator_sets(self.table, name) for each in graph}
@@ -93,7 +65,7 @@ class Coverage:
             entry = self._traces.entry(self.table, name)
             declined = entry is not None and any(failure.outcome == "declines" for failure in entry.failures)
             return (*([(name,)] if declined else []), *(entry.operator_sets if entry else ()))
-        overload = self.catalog.overloads[name]
+        overload = all_overloads(self.catalog)[name]
         if overload.variant in ("inplace", "out") and (functional := functional_form(self.catalog, name)) != name:
             # Export makes these functional before any table applies.
             return ((functional,),)
@@ -102,10 +74,12 @@ class Coverage:
         return opened if self._is_opened_by_export(name) else ()
 
     def _is_opened_by_export(self, name: str) -> bool:
-        return "export" not in self.catalog.entries(name) and not self.catalog.is_core(name)
+        return "export" not in entries_of(self.catalog, name) and not is_core(self.catalog, name)
 
     def _is_untried(self, name: str) -> bool:
-        expands = name in self.entries or (self.catalog.overloads[name].composite and self._is_opened_by_export(name))
+        expands = name in self.entries or (
+            all_overloads(self.catalog)[name].composite and self._is_opened_by_export(name)
+        )
         return expands and name not in self._graphs
 
     def _closure(self, start: Iterable[str], rule: _Rule = next) -> set[str]:
@@ -157,22 +131,24 @@ class Coverage:
                 return Standing("reachable", through)
             others = self._descendants(name, self._wholly, main_only=False)
             return Standing("reachable", through, self._dead_ends(others) or (name,), for_some_inputs=True)
-        if name in self._hopeful:
+        if name in self._reachable_at_best:
             return Standing("unknown", blockers=self._dead_ends(self._descendants(name, self._reachable)))
-        blockers = self._dead_ends(self._descendants(name, self._hopeful)) or (name,)
+        blockers = self._dead_ends(self._descendants(name, self._reachable_at_best)) or (name,)
         return Standing("missing", blockers=blockers, for_some_inputs=name in self._partly)
 
     @cached_property
     def standings(self) -> dict[str, Standing]:
         """For all of aten, and whatever else the op set or the user's project has."""
-        names = (name for name, each in self.catalog.overloads.items() if name.startswith("aten.") or each.from_project)
+        names = (
+            name for name, each in all_overloads(self.catalog).items() if name.startswith("aten.") or each.from_project
+        )
         return {name: self.standing(name) for name in sorted({*names, *self.native})}
 
     def names(self, status: Status, *, core_only: bool = False) -> list[str]:
         return [
             name
             for name, standing in self.standings.items()
-            if standing.status == status and (not core_only or self.catalog.is_core(name))
+            if standing.status == status and (not core_only or is_core(self.catalog, name))
         ]
 
     def next_steps(self, most: int = 20) -> list[tuple[str, list[str]]]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import slug
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -26,27 +26,44 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import and_more, op_ref, refs, yes_no
+from torch_atlas.document.phrases import and_more, refs, yes_no
 from torch_atlas.document.plain import plain
-from torch_atlas.features.coverage.analysis import STATUSES, Coverage, Standing, Unrecognised
-from torch_atlas.features.export.results import python_for
+from torch_atlas.document.urls import slug
+from torch_atlas.features.coverage.analysis import STATUSES, Coverage, Standing
+from torch_atlas.features.coverage.parts import OP_SETS
+from torch_atlas.features.coverage.resolving import Unrecognised
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.operators.index import is_core
+from torch_atlas.features.operators.phrases import op_ref, python_for
+from torch_atlas.features.operators.records import Overload
 
 DEFAULT_TABLE = "export"
 _MOST_NAMES = 4
 
 
+@per_catalog
 def _coverages(catalog: Catalog) -> dict[str, Coverage]:
-    return {name: Coverage(catalog, catalog.facts.op_set(name), DEFAULT_TABLE) for name in catalog.facts.op_set_names}
+    return {
+        name: Coverage(catalog, catalog.facts.get(OP_SETS, name), DEFAULT_TABLE)
+        for name in catalog.facts.names(OP_SETS)
+    }
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     links = []
-    for name, coverage in catalog.derived(_coverages).items():
+    for name, coverage in _coverages(catalog).items():
         description = f"Which operators a backend with the {name} op set can run."
         links.append(PageRef(path := f"op-sets/{slug(name)}", name))
         yield Page(path, f"Coverage of {name}", blocks(coverage), description, parent="op-sets")
     if links:
-        yield Page("op-sets", "Op sets", (bullets(links),), "The operators that this project's backends implement.")
+        yield Page(
+            "op-sets", "Op sets", (bullets(links),), "The operators that this project's backends implement.", rank=80
+        )
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    op_set = catalog.facts.get(OP_SETS, call.arguments[0])
+    return blocks(Coverage(catalog, op_set, call.options.get("table", DEFAULT_TABLE)))
 
 
 def complaints_of(coverage: Coverage) -> list[str]:
@@ -58,11 +75,14 @@ def complaints_of(coverage: Coverage) -> list[str]:
     return [f"The op set {coverage.name} has {count} that this torch does not know, such as: {shown}."]
 
 
-def overload_fields(catalog: Catalog, overload: str) -> Iterator[tuple[str, Piece]]:
-    for name, coverage in catalog.derived(_coverages).items():
-        if standing := coverage.standings.get(overload):
+def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:
+    for name, coverage in _coverages(catalog).items() if catalog.whole_site else ():
+        if standing := coverage.standings.get(overload.name):
             link = PageRef(f"op-sets/{slug(name)}", "coverage")
-            yield f"Op set {name}", text(status_mark(standing), " ", explanation(overload, standing), " (", link, ")")
+            yield (
+                f"Op set {name}",
+                text(status_mark(standing), " ", explanation(overload.name, standing), " (", link, ")"),
+            )
 
 
 def status_mark(standing: Standing) -> Mark:
@@ -146,7 +166,7 @@ def blocks(coverage: Coverage) -> tuple[Block, ...]:
             facets={
                 "Status": (each.status,),
                 "Depends on input": yes_no(each.for_some_inputs),
-                "Core": yes_no(catalog.is_core(name)),
+                "Core": yes_no(is_core(catalog, name)),
             },
         )
         for name, each in coverage.standings.items()
@@ -171,7 +191,7 @@ def blocks(coverage: Coverage) -> tuple[Block, ...]:
 
 def best_table(coverage: Coverage) -> str:
     """Python that leaves the table in ``table``."""
-    source = coverage.catalog.facts.table(coverage.table)
+    source = coverage.catalog.facts.get(TABLES, coverage.table)
     by_schema = {entry.overload: repr(entry.key) for entry in source.entries if entry.key}
     # Overloads of other namespaces exist only once something has imported them, so a missing one is passed over.
     names = "".join(f'    "{name}",\n' for name in coverage.useful_entries if name not in by_schema)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import anchor, slug
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -20,12 +19,15 @@ from torch_atlas.document.elements import (
     paragraph,
     text,
 )
-from torch_atlas.document.phrases import codes, operator_links, refs, source_link
+from torch_atlas.document.phrases import codes, refs
+from torch_atlas.document.urls import anchor, slug
 from torch_atlas.features.decompositions.graphs import expansion_block, graph_blocks
-from torch_atlas.features.decompositions.tables import Entry, Source
-from torch_atlas.features.decompositions.traces import Comparison, EntryTrace, Failure, Traces
-from torch_atlas.features.export.results import inputs_text
-from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.decompositions.index import entries_of
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.decompositions.tables import Entry
+from torch_atlas.features.decompositions.traces import Comparison, EntryTrace, NoGraph, Traces
+from torch_atlas.features.operators.phrases import inputs_text, operator_links, source_link
+from torch_atlas.features.operators.records import Overload, Source
 
 _MOST_IN_SUMMARY = 8
 
@@ -35,7 +37,9 @@ def entry_id(overload: str, table: str) -> str:
 
 
 def shows_torch_source(catalog: Catalog, overload: str) -> bool:
-    sources = (catalog.facts.table(table).source_of(entry) for table, entry in catalog.entries(overload).items())
+    sources = (
+        catalog.facts.get(TABLES, table).source_of(entry) for table, entry in entries_of(catalog, overload).items()
+    )
     return any(source and (source.location is None or source.location.in_torch) for source in sources)
 
 
@@ -53,14 +57,14 @@ def what_it_is(entry: Entry) -> Text:
 def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
     """Tables that hold the same function share one block."""
     groups: dict[object, list[str]] = {}
-    found = catalog.entries(overload.name)
+    found = entries_of(catalog, overload.name)
     for table, entry in found.items():
         trace = traces.entry(table, overload.name)
-        source = catalog.facts.table(table).source_of(entry)
+        source = catalog.facts.get(TABLES, table).source_of(entry)
         groups.setdefault((entry.kind, entry.function, entry.wrappers, source, repr(trace)), []).append(table)
     for tables in sorted(groups.values(), key=lambda tables: "export" not in tables):
         entry, trace = found[tables[0]], traces.entry(tables[0], overload.name)
-        source = catalog.facts.table(tables[0]).source_of(entry)
+        source = catalog.facts.get(TABLES, tables[0]).source_of(entry)
         content = [*_observed(catalog, trace), *_declared(catalog, tables, entry, source)]
         expansions = traces.overloads[overload.name].expansions if trace else {}
         content += (
@@ -109,7 +113,7 @@ def _observed(catalog: Catalog, trace: EntryTrace | None) -> Iterator[Block]:
     yield from graph_blocks(trace.graphs)
 
 
-def failure_text(failure: Failure) -> Text:
+def failure_text(failure: NoGraph) -> Text:
     detail = "it returned NotImplemented" if failure.outcome == "declines" else failure.detail.rstrip(".")
     return text(
         outcome_mark(failure.outcome),

@@ -17,9 +17,8 @@ from torch_atlas.document.elements import (
     paragraph,
     text,
 )
-from torch_atlas.document.phrases import op_ref, operator_links
-from torch_atlas.features.decompositions.traces import Call, Expansion, Step, TracedGraph, Traces
-from torch_atlas.features.export.results import inputs_text
+from torch_atlas.features.decompositions.traces import Expansion, ExpansionNode, GraphLine, TracedGraph, Traces
+from torch_atlas.features.operators.phrases import inputs_text, op_ref, operator_links
 
 _MOST_CALLS_DRAWN = 24
 _REMARKS = {
@@ -49,7 +48,7 @@ def _listed(graph: TracedGraph) -> Iterator[Block]:
     yield LinkedListing((*map(_line, graph.calls), (ending,)))
 
 
-def _line(call: Call) -> Text:
+def _line(call: GraphLine) -> Text:
     results = f"{', '.join(call.results)} = " if call.results else None
     return text(results, Ref("op", call.operator, call.operator.removesuffix(".default")), f"({call.arguments})")
 
@@ -77,9 +76,9 @@ def _picture(graph: TracedGraph) -> Graph:
 
 
 def expansion_block(catalog: Catalog, table: str, expansion: Expansion, traces: Traces) -> Folded:
-    expanded: set[Step] = set()
+    expanded: set[ExpansionNode] = set()
 
-    def item(step: Step) -> Item:
+    def item(step: ExpansionNode) -> Item:
         if step.how in ("entry", "composite"):
             repeated = step in expanded and bool(step.steps)
             expanded.add(step)
@@ -101,7 +100,7 @@ def expansion_block(catalog: Catalog, table: str, expansion: Expansion, traces: 
     return Folded(text(f"Step by step towards {goal}, with ", Ref("table", table)), tuple(content))
 
 
-def _leaves(step: Step) -> set[str]:
+def _leaves(step: ExpansionNode) -> set[str]:
     if step.how in ("entry", "composite"):
         return {name for each in step.steps for name in _leaves(each)}
     return {step.operator}

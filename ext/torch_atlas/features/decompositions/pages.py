@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import namespace_of, operator_of, slug
+from torch_atlas.core.directive import DirectiveCall, chosen_rows
+from torch_atlas.core.names import namespace_of, operator_of
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -25,11 +26,16 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import absent, codes, page_path, source_credit, yes_no
+from torch_atlas.document.phrases import about, absent, codes, yes_no
 from torch_atlas.document.plain import plain
-from torch_atlas.features.decompositions import jit_registry, tables
+from torch_atlas.document.urls import slug
+from torch_atlas.features.decompositions import jit_registry
 from torch_atlas.features.decompositions.entries import comparison_mark, entry_id, produced, what_it_is
+from torch_atlas.features.decompositions.parts import TABLES, TRACES
+from torch_atlas.features.decompositions.tables import DecompositionTable, Entry
 from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.features.operators.index import is_core
+from torch_atlas.features.operators.phrases import operator_path, source_credit
 
 PURPOSES = {
     "jit": "TorchScript's own decompositions. PyTorch compiles them into its C++ library, where TorchScript's "
@@ -49,12 +55,10 @@ _MOST_PRODUCED = 5
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     rows = []
-    for name in catalog.facts.table_names:
-        table = catalog.facts.table(name)
+    for name in catalog.facts.names(TABLES):
+        table = catalog.facts.get(TABLES, name)
         content = blocks(catalog, name, observed=True)
-        yield Page(
-            page_path("table", name), f"The {name} table", content, purpose(name), Target("table", name), "tables"
-        )
+        yield Page(f"tables/{slug(name)}", f"The {name} table", content, purpose(name), Target("table", name), "tables")
         rows.append(
             row(Ref("table", name), "not in this torch" if table.absent else f"{len(table.entries):,}", purpose(name))
         )
@@ -67,7 +71,9 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     summary = Table(
         (column("table"), column("entries", "Entries (overloads)"), column("use", "Who uses it")), tuple(rows), "tables"
     )
-    yield Page("tables", "Decompositions", (lead, summary), "PyTorch's decomposition tables, and who uses each.")
+    yield Page(
+        "tables", "Decompositions", (lead, summary), "PyTorch's decomposition tables, and who uses each.", rank=30
+    )
 
 
 def purpose(name: str) -> str:
@@ -76,13 +82,13 @@ def purpose(name: str) -> str:
 
 def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | None = None) -> tuple[Block, ...]:
     """``only`` limits the entries, and with them the tracing."""
-    table = catalog.facts.table(name)
+    table = catalog.facts.get(TABLES, name)
     if table.absent:
         return (absent(table.absent),)
     operators = len({operator_of(entry.overload) for entry in table.entries})
     size = f" It has entries for {counted(len(table.entries), 'overload')} of {counted(operators, 'operator')}."
     entries = [entry for entry in table.entries if only is None or entry.overload in only]
-    traces = catalog.facts.traces([entry.overload for entry in entries]) if observed else None
+    traces = catalog.facts.get(TRACES, only=[entry.overload for entry in entries]) if observed else None
     columns: list[Column] = [column("overload"), column("function")]
     columns += [column("produces", "Produced (main example)"), column("eager", "Against eager")] if observed else []
     rows = tuple(_row(catalog, table, entry, traces) for entry in sorted(entries, key=lambda entry: entry.overload))
@@ -95,10 +101,10 @@ def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | Non
     return tuple(found)
 
 
-def _row(catalog: Catalog, table: tables.Table, entry: tables.Entry, traces: Traces | None) -> Row:
+def _row(catalog: Catalog, table: DecompositionTable, entry: Entry, traces: Traces | None) -> Row:
     name = entry.overload
     cells: list[Piece] = [Ref("op", name), _function(table, entry)]
-    facets = {"Namespace": (namespace_of(name),), "Core": yes_no(catalog.is_core(name)), "Kind": (entry.kind,)}
+    facets = {"Namespace": (namespace_of(name),), "Core": yes_no(is_core(catalog, name)), "Kind": (entry.kind,)}
     if traces is not None:
         trace = traces.entry(table.name, name)
         cells += [produced(catalog, trace, _MOST_PRODUCED, short=True), mark := comparison_mark(trace)]
@@ -107,17 +113,15 @@ def _row(catalog: Catalog, table: tables.Table, entry: tables.Entry, traces: Tra
     return row(*cells, key=name, facets=facets)
 
 
-def _function(table: tables.Table, entry: tables.Entry) -> Text:
+def _function(table: DecompositionTable, entry: Entry) -> Text:
     if entry.kind == "composite":
         return ("C++ composite",)
     if entry.source is None:
         return what_it_is(entry)
-    return text(
-        PageRef(page_path("op", entry.overload), entry.function, entry_id(entry.overload, table.name), code=True)
-    )
+    return text(PageRef(operator_path(entry.overload), entry.function, entry_id(entry.overload, table.name), code=True))
 
 
-def _torchscript(catalog: Catalog, table: tables.Table) -> list[Block]:
+def _torchscript(catalog: Catalog, table: DecompositionTable) -> list[Block]:
     rows = tuple(row(Code(entry.key), Code(entry.function)) for entry in table.entries)
     download = Download(jit_registry.FILE_NAME, jit_registry.source_file(table))
     note = paragraph("Both go into ", download, ", which ", Code("torch-atlas jit-decompositions"), " also writes.")
@@ -125,3 +129,15 @@ def _torchscript(catalog: Catalog, table: tables.Table) -> list[Block]:
         Section("TorchScript code", (Listing(jit_registry.serialized(table).strip()), source_credit(catalog))),
         Section("Schema to function", (Table((column("schema"), column("function")), rows, "schemas"), note)),
     ]
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    [name] = call.arguments
+    table = catalog.facts.get(TABLES, name)
+    only = None if table.absent else chosen_rows(call.rows, (each.overload for each in table.entries))
+    return about("table", name, blocks(catalog, name, observed=call.observed, only=only))
+
+
+def lookup_lines(catalog: Catalog) -> dict[str, str]:
+    tables = (catalog.facts.get(TABLES, name) for name in catalog.facts.names(TABLES))
+    return {f"table {table.name}": counted(len(table.entries), "entry", "entries") for table in tables}

@@ -3,19 +3,11 @@
 from typing import Literal
 
 from torch_atlas.core.record import Record
-from torch_atlas.features.operators.records import Location
+from torch_atlas.features.operators.records import Source
 
 #: python: has source. torchscript: has source as TorchScript prints it. composite: runs the overload's C++
 #: CompositeImplicitAutograd kernel. operator: calls another operator. opaque: a callable with no source.
 EntryKind = Literal["python", "torchscript", "composite", "operator", "opaque"]
-
-
-class Source(Record, frozen=True):
-    """A function with its decorators' wrappers taken off."""
-
-    function: str
-    code: str
-    location: Location | None = None
 
 
 class Entry(Record, frozen=True):
@@ -23,7 +15,7 @@ class Entry(Record, frozen=True):
     kind: EntryKind
     #: The name under which Python finds the function, or else the name of its definition.
     function: str = ""
-    #: Index into Table.sources.
+    #: Index into DecompositionTable.sources.
     source: int | None = None
     #: The operator that an "operator" entry calls.
     target: str = ""
@@ -35,7 +27,7 @@ class Entry(Record, frozen=True):
     key: str = ""
 
 
-class Table(Record, frozen=True):
+class DecompositionTable(Record, frozen=True):
     name: str
     #: Python that leaves the table in a variable called ``table``.
     recipe: str = ""
@@ -45,6 +37,10 @@ class Table(Record, frozen=True):
     unrecognised: tuple[str, ...] = ()
     #: Why this torch has no such table.
     absent: str = ""
+    #: The overloads whose entry is the user's own.
+    own: tuple[str, ...] = ()
+    #: In a user's table, for each other overload, the table of PyTorch's that holds the very same function.
+    taken_from: dict[str, str] = {}
 
     def __post_init__(self) -> None:
         if any(entry.source is not None and not 0 <= entry.source < len(self.sources) for entry in self.entries):

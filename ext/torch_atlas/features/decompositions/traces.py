@@ -5,20 +5,19 @@ that is not at its default, and a tensor's dtype, shape and, unless it is contig
 values, so two exports of one overload with equal texts had the same inputs.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from msgspec.structs import replace
 
 from torch_atlas.core.record import Record
+from torch_atlas.features.operators.records import Origin
 
-#: Where an example came from. A ``sibling`` is an OpInfo example of a related overload, such as the one without out=.
-Origin = Literal["user", "written", "opinfo", "sibling", "schema"]
-Outcome = Literal["traced", "declines", "raises", "crashes", "hangs", "not-run"]
+TraceOutcome = Literal["traced", "declines", "raises", "crashes", "hangs", "not-run"]
 OperatorSet = tuple[str, ...]
 
 
-class Call(Record, frozen=True):
+class GraphLine(Record, frozen=True):
     """One line of a graph."""
 
     operator: str
@@ -38,17 +37,17 @@ class TracedGraph(Record, frozen=True):
     origin: Origin = "opinfo"
     examples: int = 1
     #: The first calls, in order; ``omitted`` counts the rest.
-    calls: tuple[Call, ...] = ()
+    calls: tuple[GraphLine, ...] = ()
     omitted: int = 0
     returns: str = ""
     #: Names of the tensors in ``returns``.
     outputs: tuple[str, ...] = ()
 
 
-class Failure(Record, frozen=True):
+class NoGraph(Record, frozen=True):
     """The examples on which an entry gave no graph for one reason, with the simplest of them."""
 
-    outcome: Outcome
+    outcome: TraceOutcome
     inputs: str
     detail: str = ""
     origin: Origin = "opinfo"
@@ -78,10 +77,10 @@ class EntryTrace(Record, frozen=True):
     """One table's entry for one overload."""
 
     #: ``traced`` if any example gave a graph.
-    outcome: Outcome
+    outcome: TraceOutcome
     #: The main graph, that of the simplest example, comes first.
     graphs: tuple[TracedGraph, ...] = ()
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[NoGraph, ...] = ()
     comparison: Comparison = Comparison()
     #: Why it was not run.
     reason: str = ""
@@ -101,18 +100,18 @@ class EntryTrace(Record, frozen=True):
         return tuple(name for name in self.operators if all(name in graph.operators for graph in self.graphs))
 
 
-class Step(Record, frozen=True):
+class ExpansionNode(Record, frozen=True):
     """An operator, and what it became when a table was applied again and again to one example."""
 
     operator: str
     #: ``composite``: in no table, but expanded by its own kernel. ``cycle``: met again inside its own expansion.
     how: Literal["kept", "entry", "composite", "declines", "raises", "cycle"] = "kept"
-    steps: tuple["Step", ...] = ()
+    steps: tuple["ExpansionNode", ...] = ()
 
 
 class Expansion(Record, frozen=True):
     inputs: str
-    root: Step
+    root: ExpansionNode
 
 
 class ExportResult(Record, frozen=True):
@@ -164,6 +163,14 @@ class Traces(Record, frozen=True):
                 expansions=old.expansions | new.expansions,
             )
         return Traces(dict(sorted(overloads.items())))
+
+    def with_shared_entries(self, table: str, taken_from: Mapping[str, str]) -> "Traces":
+        """An entry that ``table`` took from another table does there what it does in that one."""
+        overloads = dict(self.overloads)
+        for name, origin in taken_from.items():
+            if (entry := self.entry(origin, name)) and not self.entry(table, name):
+                overloads[name] = replace(overloads[name], entries=overloads[name].entries | {table: entry})
+        return Traces(overloads)
 
     def restricted(self, names: Iterable[str]) -> "Traces":
         wanted = set(names)

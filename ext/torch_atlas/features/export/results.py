@@ -1,13 +1,10 @@
 """What real export left of an overload, and the changes to the table that alter it."""
 
-import keyword
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import anchor
 from torch_atlas.document.elements import (
     Block,
-    Code,
     Folded,
     Listing,
     Mark,
@@ -20,18 +17,14 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import operator_links
-from torch_atlas.features.decompositions.traces import ExportResult, OptIn, Origin, Traces
+from torch_atlas.document.urls import anchor
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.decompositions.traces import ExportResult, OptIn, Traces
 from torch_atlas.features.export.verdicts import left_text
+from torch_atlas.features.operators.phrases import inputs_text, operator_links, python_for
 from torch_atlas.features.operators.records import Overload
 
 _EXPORT = "program = torch.export.export(model, inputs).run_decompositions(table)"
-
-
-def inputs_text(inputs: str, origin: Origin = "opinfo") -> Text:
-    return text(
-        Code(inputs) if inputs else "no arguments", " (guessed from the schema)" if origin == "schema" else None
-    )
 
 
 def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
@@ -63,14 +56,8 @@ def _result(catalog: Catalog, name: str, result: ExportResult) -> Text:
     return text(Mark("raises"), " ", result.error) if result.error else left_text(catalog, name, result.operators)
 
 
-def python_for(overload: str) -> str:
-    """An expression for an overload. A few have a keyword for a name, as ``aten.random.from`` does."""
-    operator, _, last = overload.rpartition(".")
-    return f'getattr(torch.ops.{operator}, "{last}")' if keyword.iskeyword(last) else f"torch.ops.{overload}"
-
-
 def opt_in_recipe(catalog: Catalog, opt_in: OptIn) -> str:
-    source = catalog.facts.table(opt_in.table).recipe.replace("\ntable = ", "\nextra = ")
+    source = catalog.facts.get(TABLES, opt_in.table).recipe.replace("\ntable = ", "\nextra = ")
     keys = "".join(f"    {python_for(name)},\n" for name in opt_in.entries)
     return (
         f"import torch\n{source}\ntable = torch.export.default_decompositions()\n"

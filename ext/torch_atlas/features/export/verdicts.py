@@ -1,12 +1,13 @@
 """The short answer about an overload: is it core, who decomposes it, and what does export leave?"""
 
-from typing import Any
-
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Mark, Ref, Table, Text, column, lines, row, text
 from torch_atlas.document.marks import core_mark
-from torch_atlas.document.phrases import and_more, op_ref, operator_links, refs
+from torch_atlas.document.phrases import and_more, refs
+from torch_atlas.features.decompositions.index import entries_of
 from torch_atlas.features.decompositions.traces import OperatorSet, Traces
+from torch_atlas.features.operators.index import all_operators
+from torch_atlas.features.operators.phrases import op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
 
 _MOST_IN_VERDICT = 12
@@ -24,7 +25,7 @@ def verdict_table(catalog: Catalog, overloads: list[Overload], traces: Traces) -
         row(
             Ref("op", each.name),
             core_mark(each.core),
-            refs("table", catalog.entries(each.name)) or "no table",
+            refs("table", entries_of(catalog, each.name)) or "no table",
             lines([after_export(catalog, each, traces), advice(catalog, each, traces)]),
             key=each.name,
         )
@@ -61,7 +62,7 @@ def takes_only_quantized(overload: Overload) -> bool:
 def advice(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
     """What a reader who meets this overload can do about it."""
     if takes_only_quantized(overload):
-        dynamic = catalog.operators.get(f"{overload.operator}_dynamic", [])
+        dynamic = all_operators(catalog).get(f"{overload.operator}_dynamic", [])
         for_cpu = next((each.operator for each in dynamic if "CPU" in each.dispatch_keys), "")
         return text(
             "Its kernel is registered for ",
@@ -81,7 +82,7 @@ def advice(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
 
 
 def _must_be_implemented(catalog: Catalog, overload: Overload, traces: Traces) -> bool:
-    if overload.core or overload.composite or catalog.entries(overload.name) or overload.variant != "functional":
+    if overload.core or overload.composite or entries_of(catalog, overload.name) or overload.variant != "functional":
         return False
     survives = all(overload.name in left for left in traces.exports_to(overload.name))
     return survives and overload.name.startswith("aten.")
@@ -98,34 +99,5 @@ def one_line(catalog: Catalog, overload: Overload, traces: Traces) -> str:
     elif sets:
         names = [op_ref(name, short=True).label for name in sets[0]]
         parts.append(f"export leaves {', '.join(names[:4]) or 'no operator'}{and_more(len(names), 4)}")
-    tables = catalog.entries(overload.name)
+    tables = entries_of(catalog, overload.name)
     return " · ".join([*parts, f"in {', '.join(tables)}" if tables else "in no table"])
-
-
-def operator_record(catalog: Catalog, name: str, overloads: list[Overload], traces: Traces) -> dict[str, Any]:
-    """What ``op --json`` prints, and what the site keeps as each operator's JSON file."""
-    return {
-        "name": name,
-        "torch": catalog.facts.build.version,
-        "overloads": [
-            {
-                "name": each.name,
-                "schema": each.schema,
-                "core": each.core,
-                "tables": list(catalog.entries(each.name)),
-                "dispatch_keys": each.dispatch_keys,
-                "exports_to": traces.exports_to(each.name),
-                "tags": each.tags,
-                "siblings": each.siblings,
-                "exports": [
-                    {
-                        "inputs": result.inputs,
-                        **({"error": result.error} if result.error else {"operators": result.operators}),
-                    }
-                    for result in traces.exports(each.name)
-                ],
-                "produces": {table: traces.operator_sets(table, each.name) for table in catalog.entries(each.name)},
-            }
-            for each in overloads
-        ],
-    }

@@ -30,12 +30,17 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.marks import MARKS
 from torch_atlas.document.phrases import refs
-from torch_atlas.features.benchmarks.records import BENCHMARK_FILE
+from torch_atlas.features.benchmarks.file import BENCHMARK_FILE
+from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.pages import purpose
-from torch_atlas.features.decompositions.producers import escapes
-from torch_atlas.features.operator_pages.lists import census
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.export.escapes import escapes
+from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.quantization.backends import DEPRECATION
-from torch_atlas.store.snapshot import SNAPSHOT
+from torch_atlas.features.quantization.parts import BACKENDS
+from torch_atlas.features.quantization.patterns import pattern_index
+from torch_atlas.store.envelope import envelope_format
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -46,13 +51,15 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         "Which table is which",
         tuple(_guide(catalog)),
         "Core ATen, composites, the decomposition tables and the engines, in short.",
+        rank=10,
     )
-    yield Page("legend", "Legend", tuple(_legend()), "What each mark on these pages means.")
+    yield Page("legend", "Legend", tuple(_legend()), "What each mark on these pages means.", rank=100)
     yield Page(
         "formats",
         "Data for tools",
-        tuple(_formats()),
+        tuple(_formats(catalog)),
         "The JSON files of this site, and the schemas of the files that torch-atlas writes.",
+        rank=110,
     )
 
 
@@ -65,19 +72,19 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
         card(
             "What does this operator become?",
             PageRef("operators", "All operators"),
-            refs("table", facts.table_names),
+            refs("table", facts.names(TABLES)),
             PageRef("escapes", "What escapes Core ATen"),
         ),
         card(
             "What must my backend implement?",
             PageRef("operators/core", "Core ATen"),
             PageRef("operators/no-default-kernel", "Without a default kernel"),
-            text(PageRef("op-sets", "Op sets")) if facts.op_set_names else (),
+            text(PageRef("op-sets", "Op sets")) if facts.names(OP_SETS) else (),
         ),
         card(
             "Will this layer run in int8?",
             PageRef("matrix", "Patterns by backend"),
-            refs("backend", facts.backend_names),
+            refs("backend", facts.names(BACKENDS)),
             PageRef("not-running", "Declared, but does not run"),
             PageRef("operators/quantized", "Quantized kernels"),
         ),
@@ -95,16 +102,16 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
             PageRef("trace-coverage", "What was run"),
         ),
     ]
-    size = census(list(catalog.overloads.values()))
+    size = census(list(all_overloads(catalog).values()))
     lead = paragraph(
         Strong(facts.build.description),
-        f": {size}, and {counted(len(catalog.patterns.configs), 'quantization pattern')}.",
+        f": {size}, and {counted(len(pattern_index(catalog).configs), 'quantization pattern')}.",
     )
     return lead, Bullets(tuple(cards), "cards")
 
 
 def _guide(catalog: Catalog) -> Iterator[Block]:
-    aten = [each for each in catalog.overloads.values() if each.name.startswith("aten.")]
+    aten = [each for each in all_overloads(catalog).values() if each.name.startswith("aten.")]
     yield Section(
         "Operators and overloads",
         (
@@ -144,8 +151,8 @@ def _guide(catalog: Catalog) -> Iterator[Block]:
         ),
     )
     rows = tuple(
-        row(Ref("table", name), f"{len(catalog.facts.table(name).entries):,}", purpose(name))
-        for name in catalog.facts.table_names
+        row(Ref("table", name), f"{len(catalog.facts.get(TABLES, name).entries):,}", purpose(name))
+        for name in catalog.facts.names(TABLES)
     )
     advice = paragraph(
         "If you consume exported programs, you want ",
@@ -201,7 +208,9 @@ def _legend() -> Iterator[Block]:
     )
 
 
-def _formats() -> Iterator[Block]:
+def _formats(catalog: Catalog) -> Iterator[Block]:
+    snapshots = envelope_format(*catalog.facts.parts)
+
     def schema(name: str, content: object) -> Download:
         return Download(f"{name}.schema.json", json.dumps(content, indent=1) + "\n")
 
@@ -216,7 +225,7 @@ def _formats() -> Iterator[Block]:
             ),
             "Each large table has a CSV and a JSON file, linked below it.",
             text(SiteFile("../llms.txt", "llms.txt"), " lists the main pages."),
-            text(f"Snapshot files, format version {SNAPSHOT.version}: ", schema("snapshot", SNAPSHOT.json_schema())),
+            text(f"Snapshot files, format version {snapshots.version}: ", schema("snapshot", snapshots.json_schema())),
             text(
                 f"Benchmark files, format version {BENCHMARK_FILE.version}: ",
                 schema("benchmarks", BENCHMARK_FILE.json_schema()),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from torch_atlas.core.record import Record
-from torch_atlas.features.history.releases import OverloadFacts, Release
+from torch_atlas.features.history.records import OverloadFacts, Release
 
 Value = bool | str | tuple[str, ...] | None
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.document.elements import (
     Block,
     Break,
@@ -28,7 +29,9 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.phrases import refs
 from torch_atlas.features.history.changes import Change, Value, changes_between, newly_left
-from torch_atlas.features.history.releases import Release
+from torch_atlas.features.history.records import Release
+from torch_atlas.features.history.release_facts import release_named
+from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.history.upgrades import Upgrade
 
 _METHOD = (
@@ -45,7 +48,7 @@ def release_page(name: str) -> str:
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     rows = []
-    for old, new in pairwise(catalog.releases):
+    for old, new in pairwise(known_releases(catalog)):
         changes = changes_between(old, new)
         description = f"Operators, decompositions and backend configs that changed from torch {old.name} to {new.name}."
         title = f"What changed in {new.name}"
@@ -56,7 +59,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     columns = (column("release"), *(column(title.lower().replace(" ", "-"), title) for title in titles))
     lead = paragraph("What each release changed for a backend. The numbers count overloads or entries.", style="lead")
     content = lead, Table(columns, tuple(reversed(rows)), "releases"), paragraph(_METHOD, style="note")
-    yield Page("changes", "Changes by release", content, "What each torch release changed for a backend.")
+    yield Page("changes", "Changes by release", content, "What each torch release changed for a backend.", rank=90)
 
 
 _COUNTED: dict[str, Callable[[Change], bool]] = {
@@ -98,6 +101,11 @@ def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block
         section("Tags", about("tags"), "tags"),
         paragraph(_METHOD, style="note"),
     )
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    old, new = (release_named(side, catalog) for side in call.arguments)
+    return blocks(old, new, changes_between(old, new))
 
 
 def upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:

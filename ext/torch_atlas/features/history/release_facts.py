@@ -4,27 +4,31 @@ import ast
 import functools
 import json
 import re
-from collections.abc import Callable
-from pathlib import Path
 
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.digests import digest
 from torch_atlas.core.facts import Facts
-from torch_atlas.core.machine import digest
 from torch_atlas.core.names import namespace_of
-from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.history.releases import OverloadFacts, Release, stored_release
+from torch_atlas.features.decompositions.parts import EXPORTS_ALONE, TABLES, TRACES
+from torch_atlas.features.history.records import OverloadFacts, Release
+from torch_atlas.features.history.stored import stored_release
+from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.records import Overload
-from torch_atlas.features.quantization.records import DTypeConfig
-from torch_atlas.store.snapshot import SNAPSHOT, StoredFacts
+from torch_atlas.features.quantization.config_dump import dtype_line
+from torch_atlas.features.quantization.parts import BACKENDS
+from torch_atlas.store.snapshot import read_snapshot
 
 #: Other namespaces come and go with the libraries that a build includes.
 _IN_EVERY_BUILD = ("aten", "prims", "quantized", "quantized_decomposed")
 
 
-def release_of(facts: Facts, traces: Traces) -> Release:
-    tracked = {each.name for each in facts.operators.overloads if is_tracked(each)}
+def release_of(facts: Facts) -> Release:
+    has_own_code = facts.project.imports or facts.project.tables or facts.project.examples
+    traces = facts.get(TRACES if has_own_code or facts.is_ready(TRACES) else EXPORTS_ALONE)
+    tracked = {each.name for each in facts.get(OPERATORS).overloads if is_tracked(each)}
     entries: dict[str, dict[str, str]] = {}
     places = set()
-    for table in map(facts.table, facts.table_names):
+    for table in (facts.get(TABLES, name) for name in facts.names(TABLES)):
         for entry in (entry for entry in table.entries if entry.overload in tracked):
             source = table.source_of(entry)
             entries.setdefault(entry.overload, {})[table.name] = code = code_digest(source.code) if source else ""
@@ -37,25 +41,23 @@ def release_of(facts: Facts, traces: Traces) -> Release:
             entries.get(each.name, {}),
             {result.inputs: " ".join(result.operators) for result in traces.exports(each.name) if not result.error},
         )
-        for each in facts.operators.overloads
+        for each in facts.get(OPERATORS).overloads
         if each.name in tracked
     }
     backends = {
         backend.name: {each.name: tuple(sorted(map(dtype_line, each.dtype_configs))) for each in backend.patterns}
-        for backend in map(facts.backend, facts.backend_names)
+        for backend in (facts.get(BACKENDS, name) for name in facts.names(BACKENDS))
         if backend.patterns
     }
     return Release(facts.build.version.partition("+")[0], facts.build.commit, overloads, backends, dict(sorted(places)))
 
 
-def release_named(side: str, installed: Callable[[], Release], folder: Path) -> Release:
+def release_named(side: str, catalog: Catalog) -> Release:
     """One side of a comparison: ``installed``, a release such as ``2.9`` or ``2.9.1``, or a snapshot file."""
-    if side == "installed":
-        return installed()
     if number := re.fullmatch(r"v?(\d+\.\d+)(\.\d+)?", side):
         return stored_release(number[1])
-    facts = StoredFacts(SNAPSHOT.read(folder / side))
-    return release_of(facts, facts.traces())
+    facts = catalog.facts
+    return release_of(facts if side == "installed" else read_snapshot(catalog.folder / side, facts.parts))
 
 
 def is_tracked(overload: Overload) -> bool:
@@ -91,13 +93,3 @@ def _shape(node: object) -> object:
 def _says_nothing(node: object) -> bool:
     bare_annotation = isinstance(node, ast.AnnAssign) and node.value is None
     return bare_annotation or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
-
-
-def dtype_line(config: DTypeConfig) -> str:
-    """``input quint8, output quint8, weight qint8 (quant_min_lower_bound=-127)``"""
-    parts = []
-    for role, dtype in config.roles.items():
-        if dtype:
-            limits = ", ".join(f"{name}={value}" for name, value in dtype.constraints.items())
-            parts.append(f"{role} {dtype.name}" + (f" ({limits})" if limits else ""))
-    return ", ".join([*parts, *(["dynamic"] if config.dynamic else [])])

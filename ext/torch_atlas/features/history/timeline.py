@@ -1,13 +1,16 @@
 """An overload through the stored releases."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.names import operator_of
 from torch_atlas.document.elements import (
     Block,
     Fields,
     Folded,
     Listing,
+    Page,
     PageRef,
     Section,
     Strong,
@@ -20,14 +23,17 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.features.history.changes import history, spans
 from torch_atlas.features.history.pages import change_text, release_page
-from torch_atlas.features.history.releases import OverloadFacts
+from torch_atlas.features.history.records import OverloadFacts
+from torch_atlas.features.history.stored import known_releases
+from torch_atlas.features.operators.index import all_operators, all_overloads
+from torch_atlas.features.operators.phrases import operator_page
 from torch_atlas.features.operators.records import Overload
 
 
 def blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
     exists = _when(catalog, overload.name, lambda _: True)
     if exists:
-        events = history(overload.name, catalog.releases)
+        events = history(overload.name, known_releases(catalog))
         notable = any(
             change.subject in ("exists", "core", "export") or None in (change.old, change.new) for *_, change in events
         )
@@ -39,17 +45,41 @@ def blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
         )
 
 
+@per_catalog
+def only_in_other_releases(catalog: Catalog) -> dict[str, list[str]]:
+    """By operator, the overloads that other releases have and this torch lacks."""
+    sets = [set(release.overloads) for release in known_releases(catalog)] or [set()]
+    groups = defaultdict(list)
+    for name in sorted(set.union(*sets) - set.intersection(*sets) - all_overloads(catalog).keys()):
+        groups[operator_of(name)].append(name)
+    return dict(groups)
+
+
+def absent_pages(catalog: Catalog) -> Iterator[Page]:
+    for name in only_in_other_releases(catalog).keys() - all_operators(catalog).keys():
+        summary = f"{name} is not in torch {catalog.facts.build.release}."
+        yield operator_page(name, (paragraph(summary, style="lead"), *absent_sections(catalog, name)), summary)
+
+
+def absent_lookup_lines(catalog: Catalog) -> dict[str, str]:
+    names = (name for operator, gone in only_in_other_releases(catalog).items() for name in (operator, *gone))
+    line = f"not in torch {catalog.facts.build.release}"
+    return {f"op {name}": line for name in names if name not in all_operators(catalog)}
+
+
 def absent_sections(catalog: Catalog, operator: str) -> Iterator[Section]:
     """A section for each overload that only other releases have."""
-    for name in catalog.elsewhere.get(operator, []):
-        schema = next(each.overloads[name].schema for each in reversed(catalog.releases) if name in each.overloads)
+    for name in only_in_other_releases(catalog).get(operator, []):
+        schema = next(
+            each.overloads[name].schema for each in reversed(known_releases(catalog)) if name in each.overloads
+        )
         notice = paragraph(f"Not in this torch. It exists {_when(catalog, name, lambda _: True)}.", style="warning")
         yield Section(name, (notice, Listing(schema, "text"), *_content(catalog, name)), Target("op", name))
 
 
 def _content(catalog: Catalog, name: str) -> Iterator[Block]:
     yield _periods(catalog, name)
-    events = history(name, catalog.releases)
+    events = history(name, known_releases(catalog))
     if events:
         yield bullets(
             text(PageRef(release_page(new.name), new.name), ": ", change_text(old, new, change))
@@ -58,7 +88,7 @@ def _content(catalog: Catalog, name: str) -> Iterator[Block]:
 
 
 def _periods(catalog: Catalog, name: str) -> Fields:
-    known = [release.overloads[name] for release in catalog.releases if name in release.overloads]
+    known = [release.overloads[name] for release in known_releases(catalog) if name in release.overloads]
     tables = dict.fromkeys(table for facts in known for table in facts.tables)
     return fields(
         ("Exists", _when(catalog, name, lambda _: True)),
@@ -73,7 +103,7 @@ def _is_in(table: str) -> Callable[[OverloadFacts], bool]:
 
 def _when(catalog: Catalog, name: str, holds: Callable[[OverloadFacts], bool]) -> str:
     """``since 2.8``, or ``from 2.6 or earlier to 2.7``."""
-    releases = catalog.releases
+    releases = known_releases(catalog)
     periods = []
     for first, last in spans([name in each.overloads and holds(each.overloads[name]) for each in releases]):
         start = releases[first].name + ("" if first else " or earlier")

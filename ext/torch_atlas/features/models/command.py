@@ -1,32 +1,45 @@
 """``torch-atlas model``"""
 
 import argparse
+from collections.abc import Sequence
 
-from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.request import Request
+from torch_atlas.core.feature import Command, Feature
+from torch_atlas.core.part import Part
 from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.arguments import OP_SET_HELP, import_with_op_set, named_op_set
 from torch_atlas.features.coverage.pages import complaints_of
-from torch_atlas.features.models import report as exported_model
+from torch_atlas.features.models import report
 from torch_atlas.features.models.records import ExportedModel
-from torch_atlas.store.child import run as run_in_child
+from torch_atlas.store.child import run_once
 from torch_atlas.terminal import output
+from torch_atlas.terminal.reader import reading
 
 _WAYS_OUT = ("decomp", "inductor")
+_MODEL = Part("model", ExportedModel, "torch_atlas.features.models.extract:extract")
 
 
-def run(options: argparse.Namespace) -> int:
-    with output.reading(options) as reader:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", help="a .pt2 file, or package.module:function that returns (module, inputs)")
+    parser.add_argument("--op-set", help=OP_SET_HELP)
+
+
+def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
+    with reading(options, features) as reader:
         if options.op_set:
-            reader.also_import(options.op_set)
-        facts = reader.facts()
-        op_set = reader.op_set(options.op_set, facts) if options.op_set else None
-        model = run_in_child(Request("model", options.target, project=reader.project), ExportedModel)
-        catalog = Catalog(facts)
+            import_with_op_set(reader, options.op_set)
+        catalog = reader.catalog()
+        op_set = named_op_set(reader, options.op_set, catalog.facts) if options.op_set else None
+        model = run_once(_MODEL, _MODEL.request(options.target, reader.project))
         coverages = [Coverage(catalog, op_set, table, about=model.calls) for table in _WAYS_OUT] if op_set else []
     for complaint in complaints_of(coverages[0]) if coverages else ():
         output.note(complaint)
     if options.json:
-        output.show_json(exported_model.record(model, coverages))
+        output.show_json(report.record(model, coverages))
     else:
-        output.show_blocks(exported_model.blocks(model, coverages))
+        output.show_blocks(report.blocks(model, coverages))
     return 0
+
+
+COMMAND = Command(
+    "model", "export a model and list its operators; this runs or unpickles your code", add_arguments, run
+)

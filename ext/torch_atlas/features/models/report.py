@@ -8,6 +8,7 @@ from torch_atlas.document.phrases import and_more, refs
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.models.records import ExportedModel
+from torch_atlas.features.operators.index import all_overloads
 
 _MOST_PLACES = 5
 
@@ -19,7 +20,7 @@ def missing(model: ExportedModel, coverages: Sequence[Coverage]) -> list[str]:
 
 def way_out(name: str, coverages: Sequence[Coverage]) -> Text:
     for coverage in coverages:
-        if name in coverage.catalog.overloads and (standing := coverage.standing(name)).status == "reachable":
+        if name in all_overloads(coverage.catalog) and (standing := coverage.standing(name)).status == "reachable":
             entries = [each for each in standing.through if each in coverage.entries]
             return text("add to your table the ", Ref("table", coverage.table), " entries of ", refs("op", entries))
     return ()

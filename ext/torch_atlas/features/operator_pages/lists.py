@@ -1,6 +1,6 @@
 """Lists of operators: all, Core ATen, with a quantized kernel, and without a default kernel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.names import namespace_of
@@ -23,16 +23,17 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.marks import core_mark
 from torch_atlas.document.phrases import absent, refs, yes_no
+from torch_atlas.features.decompositions.index import entries_of
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.history.timeline import only_in_other_releases
+from torch_atlas.features.operators.index import all_operators, all_overloads
+from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.operators.records import Overload
 
 
-def census(overloads: Sequence[Overload]) -> str:
-    operators = len({each.operator for each in overloads})
-    return f"{counted(len(overloads), 'overload')} of {counted(operators, 'operator')}"
-
-
 def pages(catalog: Catalog) -> Iterator[Page]:
-    overloads = list(catalog.overloads.values())
+    overloads = list(all_overloads(catalog).values())
     core = [each for each in overloads if each.core]
     quantized = [each for each in overloads if each.quantized]
     required = [each for each in overloads if each.needs_kernel]
@@ -49,11 +50,13 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         for page, each in zip(lists, (core, quantized, required), strict=True)
     )
     content: list[Block] = [paragraph(f"This torch has {census(overloads)}.", style="lead"), links, _all(catalog)]
-    if gone := sorted(catalog.elsewhere.keys() - catalog.operators.keys()):
+    if gone := sorted(only_in_other_releases(catalog).keys() - all_operators(catalog).keys()):
         content.append(
             Folded(text(f"{counted(len(gone), 'operator')} of other releases"), (paragraph(refs("op", gone)),))
         )
-    yield Page("operators", "Operators", tuple(content), "Every operator, with its Core ATen status and its tables.")
+    yield Page(
+        "operators", "Operators", tuple(content), "Every operator, with its Core ATen status and its tables.", rank=20
+    )
 
 
 def _all(catalog: Catalog) -> Table:
@@ -61,8 +64,8 @@ def _all(catalog: Catalog) -> Table:
         core = [each.name for each in overloads if each.core]
         tables = [
             table
-            for table in catalog.facts.table_names
-            if any(table in catalog.entries(each.name) for each in overloads)
+            for table in catalog.facts.names(TABLES)
+            if any(table in entries_of(catalog, each.name) for each in overloads)
         ]
         facets = {"Namespace": (namespace_of(name),), "Core": yes_no(core), "Table": tuple(tables) or ("none",)}
         labels = joined(Ref("op", each, each.rpartition(".")[2]) for each in core)
@@ -74,7 +77,9 @@ def _all(catalog: Catalog) -> Table:
         column("core", "Core overloads"),
         column("tables", "Decomposed in"),
     )
-    return Table(columns, tuple(operator_row(*pair) for pair in catalog.operators.items()), "operators", "operators")
+    return Table(
+        columns, tuple(operator_row(*pair) for pair in all_operators(catalog).items()), "operators", "operators"
+    )
 
 
 def _page(catalog: Catalog, name: str, title: str, overloads: list[Overload], opening: list[Block]) -> Page:
@@ -82,13 +87,13 @@ def _page(catalog: Catalog, name: str, title: str, overloads: list[Overload], op
         row(
             Ref("op", each.name),
             core_mark(each.core),
-            refs("table", catalog.entries(each.name)),
+            refs("table", entries_of(catalog, each.name)),
             each.variant,
             key=each.name,
             facets={
                 "Namespace": (namespace_of(each.name),),
                 "Core": yes_no(each.core),
-                "Table": tuple(catalog.entries(each.name)) or ("none",),
+                "Table": tuple(entries_of(catalog, each.name)) or ("none",),
                 "Form": (each.variant,),
             },
         )
@@ -100,7 +105,7 @@ def _page(catalog: Catalog, name: str, title: str, overloads: list[Overload], op
 
 
 def _core_text(catalog: Catalog, core: list[Overload]) -> list[Block]:
-    decomposed = sum("export" in catalog.entries(each.name) for each in core)
+    decomposed = sum("export" in entries_of(catalog, each.name) for each in core)
     return [
         paragraph(f"{census(core)} carry the ", Code("core"), " tag.", style="lead"),
         paragraph(
@@ -126,7 +131,7 @@ def _quantized_text(quantized: list[Overload]) -> list[Block]:
 
 
 def _required_text(catalog: Catalog, required: list[Overload], core: list[Overload]) -> list[Block]:
-    if reason := catalog.facts.operators.absent.get("needs_kernel"):
+    if reason := catalog.facts.get(OPERATORS).absent.get("needs_kernel"):
         return [absent(reason)]
     both = sum(each.core for each in required)
     return [

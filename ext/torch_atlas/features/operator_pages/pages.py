@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import operator_of, slug, unknown_name
+from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.document.elements import (
     Block,
     Code,
     Fields,
-    Folded,
     Listing,
     Page,
     PageRef,
@@ -17,23 +16,24 @@ from torch_atlas.document.elements import (
     Section,
     SiteFile,
     Target,
-    counted,
     fields,
-    joined,
     paragraph,
     text,
 )
 from torch_atlas.document.marks import core_mark
-from torch_atlas.document.phrases import codes, page_path, refs, source_credit, source_link
-from torch_atlas.features.coverage import pages as coverage
+from torch_atlas.document.phrases import about, codes, refs
 from torch_atlas.features.decompositions import entries
-from torch_atlas.features.decompositions.producers import AFTER_EXPORT, producers
+from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.export import results as exports
+from torch_atlas.features.export import results
 from torch_atlas.features.export.verdicts import one_line, verdict_table
-from torch_atlas.features.history import timeline as history
+from torch_atlas.features.operator_pages.json_record import json_path
+from torch_atlas.features.operators.index import all_operators, all_overloads, overloads_named
+from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.phrases import operator_page, source_credit, source_link
 from torch_atlas.features.operators.records import Overload
-from torch_atlas.features.quantization.pattern_text import pattern_ref
+from torch_atlas.features.operators.slots import OPERATOR_ENDING, OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_FIELDS
+from torch_atlas.features.operators.speller import speller_of
 
 _VARIANTS = {
     "functional": "Functional form",
@@ -44,45 +44,25 @@ _VARIANTS = {
 _INFRASTRUCTURE = ("Autograd", "Autocast", "FuncTorch", "ADInplaceOrView", "Tracer", "Batched", "Vmap", "Python")
 
 
-def json_path(operator: str) -> str:
-    return f"ops/{slug(operator)}.json"
-
-
-def overloads_named(catalog: Catalog, name: str) -> list[Overload]:
-    if name in catalog.operators:
-        return catalog.operators[name]
-    if name in catalog.overloads:
-        return [catalog.overloads[name]]
-    raise unknown_name("operator", name, catalog.operators, "For one of your own, see atlas_imports.")
-
-
 def pages(catalog: Catalog) -> Iterator[Page]:
-    traces = catalog.facts.traces()
-    for name, overloads in catalog.operators.items():
+    traces = catalog.facts.get(TRACES)
+    for name, overloads in all_operators(catalog).items():
         summary = f"{overloads[0].name}: {one_line(catalog, overloads[0], traces)}."
         data = paragraph("As data: ", SiteFile(json_path(name), f"{name}.json"), style="note")
-        yield _page(name, (*blocks(catalog, name), data), summary)
-    for name in catalog.elsewhere.keys() - catalog.operators.keys():
-        summary = f"{name} is not in torch {catalog.facts.build.release}."
-        yield _page(name, (paragraph(summary, style="lead"), *history.absent_sections(catalog, name)), summary)
-
-
-def _page(name: str, content: tuple[Block, ...], description: str) -> Page:
-    return Page(page_path("op", name), name, content, description, Target("op", name), "operators", in_navigation=False)
+        yield operator_page(name, (*blocks(catalog, name), data), summary)
 
 
 def blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
     """``name`` is an operator, or one overload."""
     overloads = overloads_named(catalog, name)
-    traces = catalog.facts.traces([each.name for each in overloads])
+    traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
     found: list[Block] = [verdict_table(catalog, overloads, traces)]
-    if catalog.whole_site and (patterns := catalog.patterns.related_to(operator_of(name))):
-        found.append(paragraph("Quantization patterns: ", joined(map(pattern_ref, patterns))))
+    found += catalog.additions(OPERATOR_OPENING, name)
     for each in overloads:
         # A higher-order operator is its own only overload.
         target = None if each.name == each.operator else Target("op", each.name)
         found.append(Section(each.name, tuple(_overload_blocks(catalog, each, traces)), target))
-    found += history.absent_sections(catalog, name)
+    found += catalog.additions(OPERATOR_ENDING, name)
     if any(entries.shows_torch_source(catalog, each.name) for each in overloads):
         found.append(source_credit(catalog))
     return tuple(found)
@@ -91,25 +71,16 @@ def blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
 def _overload_blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
     yield Listing(overload.schema, "text") if overload.schema else paragraph("A higher-order operator, with no schema.")
     yield _facts(catalog, overload)
-    yield from exports.blocks(catalog, overload, traces)
+    yield from results.blocks(catalog, overload, traces)
     yield from entries.blocks(catalog, overload, traces)
-    if catalog.whole_site and (by_table := catalog.derived(producers).get(overload.name)):
-        total = len({name for names in by_table.values() for name in names})
-        listed = fields(*((_producer_label(table), refs("op", names)) for table, names in by_table.items()))
-        note = paragraph("In-place and out= forms are listed under their functional form.", style="note")
-        yield Folded(text(f"Produced by {counted(total, 'overload')}"), (listed, note))
-    yield from history.blocks(catalog, overload)
-
-
-def _producer_label(table: str) -> str:
-    return "After default export" if table == AFTER_EXPORT else f"In {table}"
+    yield from catalog.additions(OVERLOAD_DETAILS, overload)
 
 
 def _facts(catalog: Catalog, overload: Overload) -> Fields:
     kernels = [key for key in overload.dispatch_keys if not key.startswith(_INFRASTRUCTURE)]
     others = [key for key in overload.dispatch_keys if key not in kernels]
     elsewhere = [key for key in overload.declared_keys or () if key not in overload.dispatch_keys]
-    siblings = [catalog.overloads[name] for name in overload.siblings if name in catalog.overloads]
+    siblings = [all_overloads(catalog)[name] for name in overload.siblings if name in all_overloads(catalog)]
     return fields(
         ("Core ATen", core_mark(overload.core)),
         ("Tags", codes(overload.tags)),
@@ -123,7 +94,7 @@ def _facts(catalog: Catalog, overload: Overload) -> Fields:
             (label, refs("op", (each.name for each in siblings if each.variant == key)))
             for key, label in _VARIANTS.items()
         ),
-        *(coverage.overload_fields(catalog, overload.name) if catalog.whole_site else ()),
+        *catalog.additions(OVERLOAD_FIELDS, overload),
     )
 
 
@@ -144,8 +115,26 @@ def _quantized_kernel(overload: Overload) -> Piece:
 def _inductor(catalog: Catalog, overload: Overload) -> Piece:
     lowering = overload.lowering
     if lowering is None:
-        return catalog.facts.operators.absent.get("lowering") or "no lowering or fallback is registered"
+        return catalog.facts.get(OPERATORS).absent.get("lowering") or "no lowering or fallback is registered"
     if lowering.fallback:
         return "falls back to the eager kernel"
     place = text(" (", source_link(catalog, lowering.location), ")") if lowering.location else None
     return text("lowered by ", Code(lowering.function), place)
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    name = speller_of(catalog).canonical(call.arguments[0]) or call.arguments[0]
+    content = blocks(catalog, name)
+    return about("op", name, content) if name in all_operators(catalog) else content
+
+
+def lookup_lines(catalog: Catalog) -> dict[str, str]:
+    traces = catalog.facts.get(TRACES)
+    found: dict[str, str] = {}
+    for name, overloads in all_operators(catalog).items():
+        lines = {each.name: one_line(catalog, each, traces) for each in overloads}
+        found |= {f"op {key}": line for key, line in lines.items()}
+        # An operator is best known by its core overload, if it has one.
+        main = next((each for each in overloads if each.core), overloads[0]).name
+        found[f"op {name}"] = lines[main] if len(overloads) == 1 else f"{main.rpartition('.')[2]}: {lines[main]}"
+    return found

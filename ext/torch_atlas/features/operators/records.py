@@ -7,6 +7,9 @@ from torch_atlas.core.record import Record
 
 Variant = Literal["functional", "inplace", "out", "mutable"]
 
+#: Where an example came from. A ``sibling`` is an OpInfo example of a related overload, such as the one without out=.
+Origin = Literal["user", "written", "opinfo", "sibling", "schema"]
+
 COMPOSITE_KEY = "CompositeImplicitAutograd"
 QUANTIZED_KEY = "QuantizedCPU"
 
@@ -21,6 +24,14 @@ class Location(Record, frozen=True):
     @property
     def in_torch(self) -> bool:
         return self.path.startswith("torch/")
+
+
+class Source(Record, frozen=True):
+    """A function with its decorators' wrappers taken off."""
+
+    function: str
+    code: str
+    location: Location | None = None
 
 
 class Lowering(Record, frozen=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import slug
+from torch_atlas.core.directive import DirectiveCall, chosen_rows
 from torch_atlas.document.elements import (
     Block,
     Break,
@@ -28,9 +28,18 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.marks import label_of
-from torch_atlas.document.phrases import absent, page_path, refs
+from torch_atlas.document.phrases import about, absent, refs
+from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization import config_dump
-from torch_atlas.features.quantization.outcomes import outcome_mark, outcome_text, setting, surprising_usual, usual_text
+from torch_atlas.features.quantization.outcomes import (
+    default_mapping_if_different,
+    default_mapping_text,
+    outcome_mark,
+    outcome_text,
+    probed_cpus,
+    where_probed,
+)
+from torch_atlas.features.quantization.parts import BACKENDS, PROBES
 from torch_atlas.features.quantization.pattern_text import (
     dtype_config_text,
     dtype_label,
@@ -47,16 +56,16 @@ DEPRECATION = "PyTorch has deprecated this quantization stack in favour of torch
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     rows = []
-    for name in catalog.facts.backend_names:
-        backend = catalog.facts.backend(name)
+    for name in catalog.facts.names(BACKENDS):
+        backend = catalog.facts.get(BACKENDS, name)
         content = blocks(catalog, name, observed=True)
         description = (
             f"The quantization patterns and dtypes that the {name} backend config declares, and which of them run."
         )
         yield Page(
-            page_path("backend", name), f"The {name} backend", content, description, Target("backend", name), "backends"
+            f"backends/{slug(name)}", f"The {name} backend", content, description, Target("backend", name), "backends"
         )
-        probes = catalog.facts.probes(name)
+        probes = catalog.facts.get(PROBES, name)
         cells = [cell for each in probes.patterns.values() for cell in each.cells]
         ran = f"{sum(cell.runs_quantized for cell in cells):,}" if probes.engine else "not run"
         size = "not in this torch" if backend.absent else f"{len(backend.patterns):,}"
@@ -73,16 +82,16 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     links = bullets(
         [PageRef("matrix", "All patterns against all backends"), PageRef("not-running", "Declared, but does not run")]
     )
-    yield Page("backends", "Backend configs", (lead, table, links), "PyTorch's quantization backend configs.")
+    yield Page("backends", "Backend configs", (lead, table, links), "PyTorch's quantization backend configs.", rank=40)
     yield _not_running(catalog)
 
 
 def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | None = None) -> tuple[Block, ...]:
-    backend = catalog.facts.backend(name)
+    backend = catalog.facts.get(BACKENDS, name)
     if backend.absent:
         return (absent(backend.absent),)
     configs = [each for each in sorted_configs(backend.patterns) if only is None or each.name in only]
-    probes = catalog.facts.probes(name, only) if observed else None
+    probes = catalog.facts.get(PROBES, name, only) if observed else None
     cells = sum(len(each.dtype_configs) for each in backend.patterns)
     dtypes = column("dtypes", "Declared dtypes, and what was observed" if observed else "Declared dtypes")
     columns = (
@@ -99,7 +108,7 @@ def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | Non
             ".",
             style="lead",
         ),
-        *([setting(probes)] if probes else []),
+        *([where_probed(probes)] if probes else []),
         Folded(text("Get it in Python"), (Listing(backend.recipe),)),
         Table(columns, tuple(_row(catalog, each, probes) for each in configs), "patterns", f"backend-{slug(name)}"),
     )
@@ -133,16 +142,16 @@ def dtypes_text(config: PatternConfig, probes: Probes | None) -> Text:
             # With no engine every cell has the same reason, which the page gives once.
             observed = outcome_text(cell) if probes.engine else outcome_mark(cell)
         found.append(lines([dtype_config_text(dtypes), observed]))
-    if probes and (usual := surprising_usual(probes.patterns.get(config.name))):
-        found.append(usual_text(usual))
+    if probes and (usual := default_mapping_if_different(probes.patterns.get(config.name))):
+        found.append(default_mapping_text(usual))
     return joined(found, Break(ruled=True)) or ("none",)
 
 
 def _not_running(catalog: Catalog) -> Page:
     rows = []
-    for name in catalog.facts.backend_names:
-        probes = catalog.facts.probes(name)
-        for config in sorted_configs(catalog.facts.backend(name).patterns) if probes.engine else ():
+    for name in catalog.facts.names(BACKENDS):
+        probes = catalog.facts.get(PROBES, name)
+        for config in sorted_configs(catalog.facts.get(BACKENDS, name).patterns) if probes.engine else ():
             for index, dtypes in enumerate(config.dtype_configs):
                 if not (cell := probes.cell(config.name, index)).runs_quantized:
                     facets = {
@@ -159,7 +168,7 @@ def _not_running(catalog: Catalog) -> Page:
                     rows.append(row(*cells, key=config.name, facets=facets))
     lead = paragraph(
         "These cells are declared, but did not run in quantized kernels, or gave wrong output, on "
-        f"{catalog.facts.build.cpu}. Each pattern's "
+        f"{probed_cpus(catalog.facts.get(PROBES, name) for name in catalog.facts.names(BACKENDS))}. Each pattern's "
         "page has a script that shows it. A cell that is marked as not run is one that we could not try.",
         style="lead",
     )
@@ -172,3 +181,10 @@ def _not_running(catalog: Catalog) -> Page:
         description,
         parent="backends",
     )
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    [name] = call.arguments
+    backend = catalog.facts.get(BACKENDS, name)
+    only = None if backend.absent else chosen_rows(call.rows, (each.name for each in backend.patterns))
+    return about("backend", name, blocks(catalog, name, observed=call.observed, only=only))

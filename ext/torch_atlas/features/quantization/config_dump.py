@@ -4,10 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.names import slug
 from torch_atlas.document.plain import plain
-from torch_atlas.features.history.release_facts import dtype_line
-from torch_atlas.features.quantization.outcomes import detail_text, outcome_text, setting, surprising_usual, usual_text
+from torch_atlas.document.urls import slug
+from torch_atlas.features.quantization.outcomes import (
+    default_mapping_if_different,
+    default_mapping_text,
+    detail_text,
+    outcome_text,
+    where_probed,
+)
 from torch_atlas.features.quantization.patterns import sorted_configs
 from torch_atlas.features.quantization.probes import Observation, Probes
 from torch_atlas.features.quantization.records import Backend, DTypeConfig, PatternConfig
@@ -27,7 +32,7 @@ def dump(backend: Backend, probes: Probes | None = None) -> str:
         f"# {MARKER} {backend.name}",
         f"# {len(backend.patterns)} patterns; a + joins operations in data-flow order.",
     ]
-    header += [f"# {plain(setting(probes).text)}"] if probes else []
+    header += [f"# {plain(where_probed(probes).text)}"] if probes else []
     entries = ("\n".join(_lines(config, probes)) for config in sorted_configs(backend.patterns))
     return "\n\n".join(["\n".join(header), *entries]) + "\n"
 
@@ -43,8 +48,8 @@ def _lines(config: PatternConfig, probes: Probes | None) -> Iterator[str]:
         yield f"  dtypes: {dtype_line(dtypes) or 'any'}"
         if probes:
             yield f"    observed: {plain(outcome_text(probes.cell(config.name, index))).strip()}"
-    if probes and (usual := surprising_usual(probes.patterns.get(config.name))):
-        yield f"  {plain(usual_text(usual)).strip()}"
+    if probes and (usual := default_mapping_if_different(probes.patterns.get(config.name))):
+        yield f"  {plain(default_mapping_text(usual)).strip()}"
     yield f"  observation_type: {config.observation_type}"
     yield from (f"  {name}: {value}" for name, value in sorted(config.fields.items()))
 
@@ -64,7 +69,7 @@ def _pattern(config: PatternConfig, probes: Probes | None) -> dict[str, Any]:
         _dtypes(each) | (_observation(probes, probes.cell(config.name, index)) if probes else {})
         for index, each in enumerate(config.dtype_configs)
     ]
-    usual = surprising_usual(probes.patterns.get(config.name)) if probes else None
+    usual = default_mapping_if_different(probes.patterns.get(config.name)) if probes else None
     return {
         "name": config.name,
         "dtype_configs": dtype_configs,
@@ -88,3 +93,13 @@ def _observation(probes: Probes, seen: Observation) -> dict[str, Any]:
         "error_db": seen.error_db,
         "script": probes.script(seen),
     }
+
+
+def dtype_line(config: DTypeConfig) -> str:
+    """``input quint8, output quint8, weight qint8 (quant_min_lower_bound=-127)``"""
+    parts = []
+    for role, dtype in config.roles.items():
+        if dtype:
+            limits = ", ".join(f"{name}={value}" for name, value in dtype.constraints.items())
+            parts.append(f"{role} {dtype.name}" + (f" ({limits})" if limits else ""))
+    return ", ".join([*parts, *(["dynamic"] if config.dynamic else [])])

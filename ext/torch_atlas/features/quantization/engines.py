@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.build import Build, Engine
-from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.catalog import Catalog, Slot
 from torch_atlas.document.elements import (
     Block,
     Code,
     Listing,
     Page,
-    PageRef,
+    Piece,
     Ref,
     Section,
     Table,
@@ -20,12 +20,17 @@ from torch_atlas.document.elements import (
     row,
 )
 from torch_atlas.document.phrases import absent, refs
+from torch_atlas.features.quantization.parts import BACKENDS
 
 NO_ENGINE = "none"
+#: For another feature's facts about an engine, each as a label and a value.
+ENGINE_FIELDS = Slot[Engine, tuple[str, Piece]]()
 
 
-def page(catalog: Catalog) -> Page:
-    return Page("engines", "Engines", blocks(catalog), "The quantization engines of this torch, and how to select one.")
+def pages(catalog: Catalog) -> Iterator[Page]:
+    yield Page(
+        "engines", "Engines", blocks(catalog), "The quantization engines of this torch, and how to select one.", rank=70
+    )
 
 
 def one_line(build: Build, engine: Engine) -> str:
@@ -73,12 +78,11 @@ def _engine(catalog: Catalog, engine: Engine) -> Iterator[Block]:
             " lists.",
         )
         return
-    timed = catalog.benchmarks is not None and engine.name in catalog.benchmarks.engines
     yield fields(
         ("Id", str(engine.id)),
         ("Status", one_line(build, engine)),
-        ("Backend config", Ref("backend", engine.name) if engine.name in catalog.facts.backend_names else None),
-        ("Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed or catalog.whole_site else None),
+        ("Backend config", Ref("backend", engine.name) if engine.name in catalog.facts.names(BACKENDS) else None),
+        *catalog.additions(ENGINE_FIELDS, engine),
     )
     if engine.supported:
         yield Listing(f'torch.backends.quantized.engine = "{engine.name}"')

@@ -1,6 +1,10 @@
 """All patterns against all backends."""
 
+from collections.abc import Iterator
+
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
+from torch_atlas.core.facts import Facts
 from torch_atlas.document.elements import (
     Block,
     Break,
@@ -19,30 +23,31 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.marks import label_of
-from torch_atlas.features.quantization.outcomes import outcome_mark
+from torch_atlas.features.quantization.outcomes import outcome_mark, probed_cpus
+from torch_atlas.features.quantization.parts import BACKENDS, PROBES
 from torch_atlas.features.quantization.pattern_text import dtype_label, pattern_tree
-from torch_atlas.features.quantization.patterns import differences
+from torch_atlas.features.quantization.patterns import differences, pattern_index
 from torch_atlas.features.quantization.probes import Probes
 from torch_atlas.features.quantization.records import PatternConfig
 
 
-def page(catalog: Catalog) -> Page:
+def pages(catalog: Catalog) -> Iterator[Page]:
     description = "Every quantization pattern against every backend config, declared and observed."
-    return Page("matrix", "Patterns by backend", blocks(catalog, observed=True), description, parent="backends")
+    yield Page("matrix", "Patterns by backend", blocks(catalog, observed=True), description, parent="backends", rank=50)
 
 
 def blocks(
     catalog: Catalog, *, observed: bool, only: list[str] | None = None, backends: list[str] | None = None
 ) -> tuple[Block, ...]:
-    names = [name for name in catalog.facts.backend_names if backends is None or name in backends]
-    probes = {name: catalog.facts.probes(name, only) for name in names} if observed else {}
+    names = [name for name in catalog.facts.names(BACKENDS) if backends is None or name in backends]
+    probes = {name: catalog.facts.get(PROBES, name, only) for name in names} if observed else {}
     rows = tuple(
         _row(configs, names, probes)
-        for pattern, configs in catalog.patterns.configs.items()
+        for pattern, configs in pattern_index(catalog).configs.items()
         if (only is None or pattern in only) and not configs.keys().isdisjoint(names)
     )
     observations = text(
-        f", then what was observed on {catalog.facts.build.cpu} (", PageRef("backends", "on which engine"), ")"
+        f", then what was observed on {probed_cpus(probes.values())} (", PageRef("backends", "on which engine"), ")"
     )
     lead = paragraph(
         f"{counted(len(rows), 'pattern')}. A cell gives each declared dtype config",
@@ -56,6 +61,16 @@ def blocks(
         column("differences", "They differ in"),
     )
     return lead, Table(columns, rows, "patterns", "matrix")
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    only = chosen_rows(call.rows, pattern_index(catalog).configs)
+    return blocks(catalog, observed=call.observed, only=only, backends=shown_backends(catalog.facts, call))
+
+
+def shown_backends(facts: Facts, call: DirectiveCall) -> list[str]:
+    columns = [word.lower() for word in words(call.columns)]
+    return [name for name in facts.names(BACKENDS) if name.lower() in columns] or list(facts.names(BACKENDS))
 
 
 def _row(configs: dict[str, PatternConfig], backends: list[str], probes: dict[str, Probes]) -> Row:

@@ -1,5 +1,7 @@
 """The outcome of a probe, as a mark and in words."""
 
+from collections.abc import Iterable
+
 from torch_atlas.document.elements import Mark, Paragraph, Ref, Text, joined, paragraph, text
 from torch_atlas.document.phrases import refs
 from torch_atlas.features.quantization.probes import Observation, PatternProbes, Probes
@@ -26,7 +28,7 @@ def detail_text(observation: Observation) -> Text:
     return joined([ran, observation.detail], ". ")
 
 
-def surprising_usual(probes: PatternProbes | None) -> Observation | None:
+def default_mapping_if_different(probes: PatternProbes | None) -> Observation | None:
     """The result of the default mapping with no backend config, where it is not that of the declared config."""
     usual = probes.usual if probes else None
     if probes is None or usual is None or usual.outcome == "not-run":
@@ -35,11 +37,11 @@ def surprising_usual(probes: PatternProbes | None) -> Observation | None:
     return None if any(each.outcome == usual.outcome for each in peers) else usual
 
 
-def usual_text(usual: Observation) -> Text:
+def default_mapping_text(usual: Observation) -> Text:
     return text("With the default qconfig mapping and no backend config passed: ", outcome_text(usual))
 
 
-def setting(probes: Probes) -> Paragraph:
+def where_probed(probes: Probes) -> Paragraph:
     """Where a backend's probes ran."""
     if not probes.engine:
         reasons = (cell.detail for each in probes.patterns.values() for cell in each.cells)
@@ -52,3 +54,8 @@ def setting(probes: Probes) -> Paragraph:
         stand_in,
         f", with torch {probes.torch} on {probes.cpu}. Each probe passes this backend config explicitly.",
     )
+
+
+def probed_cpus(probes: Iterable[Probes]) -> str:
+    """Not always the reader's, as probes may be recorded."""
+    return " and ".join(dict.fromkeys(each.cpu for each in probes))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Inline, Merge, Python, Ref, Text, joined, lines, text
-from torch_atlas.features.quantization.patterns import operator_in
+from torch_atlas.features.quantization.patterns import operator_in, pattern_index
 from torch_atlas.features.quantization.records import WILDCARD, DType, DTypeConfig, Pattern, PatternConfig, Term
 
 ARROW = " → "
@@ -50,7 +50,7 @@ def pattern_tree(pattern: Pattern) -> Text:
 
 def python_name(catalog: Catalog, name: str) -> Inline:
     """A class or function. It leads to its own page if it is a pattern too."""
-    if name in catalog.patterns.all:
+    if name in pattern_index(catalog).all:
         return Ref("pattern", name)
     return Python(name) if re.fullmatch(r"[A-Za-z_][\w.]*\.\w+", name) else Code(name)
 

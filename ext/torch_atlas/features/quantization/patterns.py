@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import operator_of
+from torch_atlas.features.quantization.parts import BACKENDS, REGISTRIES
 from torch_atlas.features.quantization.records import Pattern, PatternConfig, Registry, RegistryRow
 
 _OPERATOR_PREFIX = "torch.ops."
@@ -17,7 +19,7 @@ def spelling(item: str) -> str:
     return item.rpartition(".")[2].replace("_", "").lower()
 
 
-def family(item: str) -> str:
+def rankless_spelling(item: str) -> str:
     """A spelling without its rank: ``batchnorm`` for both ``BatchNorm2d`` and ``batch_norm``."""
     return re.sub(r"\dd$", "", spelling(item))
 
@@ -45,8 +47,8 @@ class PatternIndex:
     def configs(self) -> dict[str, dict[str, PatternConfig]]:
         """For each pattern that a backend lists, in reading order, its config on each such backend."""
         found: dict[str, dict[str, PatternConfig]] = defaultdict(dict)
-        for backend in self._facts.backend_names:
-            for config in self._facts.backend(backend).patterns:
+        for backend in self._facts.names(BACKENDS):
+            for config in self._facts.get(BACKENDS, backend).patterns:
                 found[config.name][backend] = config
         return {name: found[name] for name in sorted(found, key=lambda name: reading_order(_pattern(found[name])))}
 
@@ -54,7 +56,7 @@ class PatternIndex:
     def rows(self) -> dict[str, list[tuple[Registry, RegistryRow]]]:
         """The rows of every registry, by the name of their key."""
         found = defaultdict(list)
-        for registry in self._facts.registries.registries:
+        for registry in self._facts.get(REGISTRIES).registries:
             for row in registry.rows:
                 found[row.key.name].append((registry, row))
         return dict(found)
@@ -135,7 +137,7 @@ def _spellings(pattern: Pattern) -> tuple[str, ...]:
 def _names(pattern: Pattern) -> Iterator[str]:
     """``conv2drelu`` and ``convrelu`` for Conv2d followed by ReLU, as in ``quantized.conv2d_relu``."""
     yield "".join(map(spelling, pattern.items))
-    yield "".join(map(family, pattern.items))
+    yield "".join(map(rankless_spelling, pattern.items))
 
 
 def differences(configs: Iterable[PatternConfig]) -> list[str]:
@@ -162,3 +164,8 @@ def _constraints(config: PatternConfig) -> set[tuple[str, str, str, float]]:
         if dtype
         for name, value in dtype.constraints.items()
     }
+
+
+@per_catalog
+def pattern_index(catalog: Catalog) -> PatternIndex:
+    return PatternIndex(catalog.facts)

@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from torch_atlas.core.record import Record
 
-Outcome = Literal["quantized", "fused", "float", "raises", "not-run"]
-Step = Literal["prepare", "calibrate", "convert", "run"]
+ProbeOutcome = Literal["quantized", "fused", "float", "raises", "not-run"]
+ProbeStage = Literal["prepare", "calibrate", "convert", "run"]
 
 
 class Observation(Record, frozen=True):
-    outcome: Outcome
+    outcome: ProbeOutcome
     #: PyTorch's message for "raises", the reason for "not-run", and otherwise a remark or nothing.
     detail: str = ""
     #: Where it raised.
-    step: Step | None = None
+    step: ProbeStage | None = None
     #: Overloads that worked on quantized data or packed weights, and those that worked in float, in running order.
     kernels: tuple[str, ...] = ()
     float_kernels: tuple[str, ...] = ()

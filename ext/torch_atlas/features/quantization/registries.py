@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import slug
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -19,6 +18,8 @@ from torch_atlas.document.elements import (
     row,
 )
 from torch_atlas.document.phrases import absent
+from torch_atlas.document.urls import slug
+from torch_atlas.features.quantization.parts import BACKENDS, REGISTRIES
 from torch_atlas.features.quantization.pattern_text import pattern_tree, terms_text
 from torch_atlas.features.quantization.records import Match, Registry, RegistryGroup
 
@@ -35,7 +36,7 @@ _ORDER = "FX tries them in this order: patterns with more parts first, and ties 
 def pages(catalog: Catalog) -> Iterator[Page]:
     sections = []
     for group, (title, purpose) in _GROUPS.items():
-        registries = [each for each in catalog.facts.registries.registries if each.group == group]
+        registries = [each for each in catalog.facts.get(REGISTRIES).registries if each.group == group]
         content: tuple[Block, ...] = (
             paragraph(purpose, style="lead"),
             *(_registry(catalog, each) for each in registries),
@@ -46,7 +47,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
             Section(title, (paragraph(purpose), Table((column("registry"), column("entries")), rows, "registries")))
         )
     rows_by_backend = []
-    for name in catalog.facts.backend_names:
+    for name in catalog.facts.names(BACKENDS):
         description = f"The order in which FX matches the patterns of the {name} backend."
         yield Page(
             f"registries/fx-{slug(name)}",
@@ -62,7 +63,9 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     used = Section(
         "What FX really uses", (paragraph("FX derives two registries from the backend config. ", _ORDER), table)
     )
-    yield Page("registries", "Pattern registries", (used, *sections), "The registries behind PyTorch's quantization.")
+    yield Page(
+        "registries", "Pattern registries", (used, *sections), "The registries behind PyTorch's quantization.", rank=60
+    )
 
 
 def derived_names(backend: str) -> tuple[str, str]:
@@ -100,7 +103,7 @@ def _registry(catalog: Catalog, registry: Registry) -> Section:
 
 
 def match_blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
-    backend = catalog.facts.backend(name)
+    backend = catalog.facts.get(BACKENDS, name)
     if backend.absent:
         return (absent(backend.absent),)
     fusion, quantization = derived_names(name)

@@ -1,31 +1,39 @@
-// The lookup box. Its matching mirrors analysis/lookup.py, and one table of cases tests both.
+// The lookup box. It applies the rules of core/spellings.py as core/lookup.py does, and one table of cases tests both.
 (() => {
   "use strict";
   const [EXACT, SHORT, ANY_CASE, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE] = [0, 1, 2, 3, 4, 5, 6, 7];
   const MOST_SHOWN = 12;
-  const KINDS = { op: "operator", backend: "backend config" };
-  const EXPANSIONS = [
-    [/::/g, "."],
-    [/^(torch\.ops\.|(executorch\.exir\.dialects\.|exir_ops\.|ops\.)?edge\.(_ops\.)?)/, ""],
-    [/^executorch_exir_dialects_edge__ops_/, ""],
-    [/^F\./, "torch.nn.functional."],
-    [/^(nn|Tensor)\./, "torch.$1."],
-    [/^noqengine$/i, "none"],
-  ];
   const root = new URL("../../", document.currentScript.src);
+  // Both come with the index.
+  let rules = null;
   let entries = null;
 
-  const lettersOf = (text) => text.toLowerCase().replace(/[^a-z0-9]/g, "");
-  const expanded = (query) => EXPANSIONS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), query);
+  function compiled(given) {
+    const rewrites = given.rewrites.map((each) => [new RegExp(each.pattern, each.ignore_case ? "gi" : "g"), each.replacement]);
+    const kinds = Object.entries(given.kinds).map(([kind, each]) => [kind, { ...each, qualifier: new RegExp(each.qualifier, "g") }]);
+    return {
+      ...given,
+      rewrites,
+      kinds: Object.fromEntries(kinds),
+      not_letters: new RegExp(given.not_letters, "g"),
+      token: new RegExp(given.token, "g"),
+      qualified: new RegExp(given.qualified),
+      python_name: new RegExp(given.python_name),
+    };
+  }
+
+  const lettersOf = (text) => text.toLowerCase().replace(rules.not_letters, "");
+  const rewritten = (query) => rules.rewrites.reduce((text, [pattern, replacement]) => text.replace(pattern, () => replacement), query);
+  const withoutPrefix = (text, prefix) => (text.startsWith(prefix) ? text.slice(prefix.length) : text);
 
   function withKeys([kind, name, url, verdict]) {
-    let [short, rank] = [name, kind === "engine" ? 1 : 2];
-    if (kind === "op") [short, rank] = [name.slice(name.indexOf(".") + 1), name.startsWith("aten.") ? 0 : 3];
-    if (kind === "pattern") short = name.replace(/[\w.]*\./g, "");
+    const own = rules.kinds[kind];
+    const short = name.replace(own.qualifier, "");
+    const rank = own.preferred && name.startsWith(own.preferred) ? 0 : own.rank;
     return { kind, name, url, verdict, short, rank, letters: lettersOf(name), shortLetters: lettersOf(short) };
   }
 
-  function isTypo(typed, meant, allowed = typed.length < 4 ? 0 : typed.length < 10 ? 1 : 2) {
+  function isTypo(typed, meant, allowed = rules.typo_lengths.filter((length) => typed.length >= length).length) {
     if (Math.abs(typed.length - meant.length) > allowed) return false;
     let same = 0;
     while (same < typed.length && typed[same] === meant[same]) same += 1;
@@ -43,7 +51,7 @@
       return [entry.name, entry.short].some((each) => each.toLowerCase() === text.toLowerCase()) ? ANY_CASE : LETTERS;
     }
     // torch.linalg.vector_norm is aten.linalg_vector_norm.
-    if (last && (entry.shortLetters === stem || `torch${entry.shortLetters}` === letters)) {
+    if (last && (entry.shortLetters === stem || entry.shortLetters === withoutPrefix(letters, lettersOf(rules.python_root)))) {
       return entry.short.endsWith("_") === last.endsWith("_") ? LAST_PART : PREFIX;
     }
     if (worst < PREFIX || !stem) return INSIDE + 1;
@@ -53,10 +61,10 @@
   }
 
   function hits(query, worst) {
-    const text = expanded(query);
+    const text = rewritten(query);
     const letters = lettersOf(text);
-    const last = text.startsWith("torch.") ? text.slice(text.lastIndexOf(".") + 1) : "";
-    const stem = lettersOf(last || text.replace(/^aten\./, ""));
+    const last = text.startsWith(rules.python_root) ? text.slice(text.lastIndexOf(".") + 1) : "";
+    const stem = lettersOf(last || withoutPrefix(text, rules.default_namespace));
     const found = [];
     for (const entry of letters ? entries : []) {
       const closeness = score(entry, text, letters, last, stem, worst);
@@ -71,20 +79,20 @@
 
   function namedIn(tokens) {
     const found = new Set();
-    for (const token of [...new Set(tokens)].slice(0, 100)) {
-      if (/\.|::|^executorch_/.test(token)) {
-        found.add(hits(token, LAST_PART).find((hit) => hit.score !== LAST_PART || /^(torch|F)\./.test(token))?.entry);
-      } else if (token.toLowerCase() !== "none") {
-        const name = expanded(token).toLowerCase();
-        found.add(entries.find((entry) => entry.kind === "engine" && entry.name === name));
+    for (const token of [...new Set(tokens)].slice(0, rules.most_tokens)) {
+      if (rules.qualified.test(token)) {
+        found.add(hits(token, LAST_PART).find((hit) => hit.score !== LAST_PART || rules.python_name.test(token))?.entry);
+      } else if (!rules.common_words.includes(token.toLowerCase())) {
+        const name = rewritten(token).toLowerCase();
+        found.add(entries.find((entry) => entry.name === name && rules.kinds[entry.kind].found_bare));
       }
     }
     return [...found].filter(Boolean);
   }
 
   function search(typed) {
-    const query = typed.slice(0, 2000).trim();
-    const tokens = query.match(/[A-Za-z_]\w*(?:(?:::|\.)\w+)*/g) ?? [];
+    const query = typed.slice(0, rules.longest_query).trim();
+    const tokens = query.match(rules.token) ?? [];
     if (tokens[0] !== query && !hits(query, ANY_CASE).length) {
       const found = namedIn(tokens);
       if (found.length) return found;
@@ -140,7 +148,7 @@
     list.replaceChildren(
       ...shown.slice(0, MOST_SHOWN).map(({ kind, name, url, verdict }, place) => {
         const link = { id: `atlas-result-${place}`, role: "option", tabindex: "-1", href: new URL(url, root) };
-        return make("a", link, make("b", {}, name), ` ${KINDS[kind] ?? kind}`, make("small", {}, verdict));
+        return make("a", link, make("b", {}, name), ` ${rules.kinds[kind].tag || kind}`, make("small", {}, verdict));
       }),
     );
     status.textContent = input.value.trim() && !found.length ? "Nothing has that name." : "";
@@ -151,6 +159,7 @@
   function loadIndex() {
     const script = make("script", { src: new URL("_atlas/lookup-index.js", root) });
     script.addEventListener("load", () => {
+      rules = compiled(window.atlasRules);
       entries = window.atlasIndex.map(withKeys);
       update();
       if (wantsFirst) list.firstChild?.click();

@@ -10,8 +10,8 @@ import torch
 from torch_atlas.features.decompositions.traces import Difference
 from torch_atlas.features.operators.extract.examples.example import Example, call, parameters, reseed
 from torch_atlas.features.operators.extract.examples.text import dtype_text
-from torch_atlas.worker.dispatch_mode import leaves
 from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.values import leaves
 
 SELF_COMPARED = "the entry runs the same kernel as eager mode"
 _RANDOM = "the result is random"
@@ -33,26 +33,26 @@ Mismatch = tuple[Any, str]
 
 
 @dataclass(frozen=True)
-class Run:
+class Execution:
     #: What was returned, and then the arguments that the operator writes to.
     values: list[Any]
     random: bool
 
     @staticmethod
-    def of(op: Any, arguments: dict[str, Any], execute: Callable[[], Any]) -> "Run":
+    def of(op: Any, arguments: dict[str, Any], execute: Callable[[], Any]) -> "Execution":
         reseed()
         before = torch.default_generator.get_state()
         result = execute()
         returned = list(leaves(result)) if op._schema.returns else []
         written = leaves([arguments[each.name] for each in parameters(op) if each.mutated and each.name in arguments])
-        return Run([*returned, *written], not torch.equal(before, torch.default_generator.get_state()))
+        return Execution([*returned, *written], not torch.equal(before, torch.default_generator.get_state()))
 
 
-def run(function: Any, op: Any, arguments: dict[str, Any]) -> Run:
-    return Run.of(op, arguments, lambda: call(function, op, arguments))
+def run(function: Any, op: Any, arguments: dict[str, Any]) -> Execution:
+    return Execution.of(op, arguments, lambda: call(function, op, arguments))
 
 
-def judge(op: Any, function: Any, example: Example, actual: Run) -> Difference | str:
+def judge(op: Any, function: Any, example: Example, actual: Execution) -> Difference | str:
     """The difference, or why there was no comparison, or an empty text for a match."""
     if _UNINITIALISED_NAME.search(overload_name(op)):
         return _UNINITIALISED

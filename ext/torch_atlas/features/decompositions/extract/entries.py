@@ -7,19 +7,19 @@ from typing import Any
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.features.decompositions.extract.comparing import SELF_COMPARED, Run, judge
+from torch_atlas.features.decompositions.extract.comparing import SELF_COMPARED, Execution, judge
+from torch_atlas.features.decompositions.extract.entry_sources import is_composite_entry
 from torch_atlas.features.decompositions.extract.recorder import Recorder
 from torch_atlas.features.decompositions.traces import (
     Comparison,
     Difference,
     EntryTrace,
-    Failure,
+    NoGraph,
     OperatorSet,
     TracedGraph,
 )
 from torch_atlas.features.operators.extract.examples.example import Example, call, parameters
 from torch_atlas.features.operators.extract.examples.kernels import has_own_cpu_kernel
-from torch_atlas.features.operators.extract.sources import is_composite_entry
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.messages import error_text
@@ -32,7 +32,7 @@ class EntryRunner:
     def __init__(self, table: str, op: Any, function: Any, guard: Guard) -> None:
         self._table, self._op, self._function, self._guard = table, op, function, guard
         self._graphs: dict[OperatorSet, TracedGraph] = {}
-        self._failures: dict[tuple[str, str], Failure] = {}
+        self._failures: dict[tuple[str, str], NoGraph] = {}
         self._verdicts: Counter[str] = Counter()
         self._differences: list[tuple[tuple[bool, int], Difference]] = []
         #: The example behind each graph.
@@ -44,13 +44,13 @@ class EntryRunner:
             try:
                 self._trace(f"{self._table} {index}", example)
             except LostStepError as lost:
-                self._fail(Failure(lost.outcome, example.text, lost.detail, example.origin))
+                self._fail(NoGraph(lost.outcome, example.text, lost.detail, example.origin))
                 if (hangs := hangs + (lost.outcome == "hangs")) >= _MOST_HANGS:
                     break
             except Exception as error:
                 retried = isinstance(error, TypeError) and self._trace_without_outs(f"{self._table} {index}", example)
                 detail = error_text(error) + (". The graphs are of calls without out=." if retried else "")
-                self._fail(Failure("raises", example.text, detail, example.origin))
+                self._fail(NoGraph("raises", example.text, detail, example.origin))
         failures = tuple(self._failures.values())
         smallest = min(self._differences, key=lambda pair: pair[0])[1] if self._differences else None
         matched = self._verdicts.pop("", 0)
@@ -86,9 +86,9 @@ class EntryRunner:
             return returned[0]
 
         with self._guard.step(step):
-            actual = Run.of(self._op, arguments, execute)
+            actual = Execution.of(self._op, arguments, execute)
         if returned[0] is NotImplemented:
-            self._fail(Failure("declines", example.text, origin=example.origin))
+            self._fail(NoGraph("declines", example.text, origin=example.origin))
             return
         if tuple(sorted(recorder.operators)) not in self._graphs:
             self.graph_examples.append(example)
@@ -99,7 +99,7 @@ class EntryRunner:
         else:
             self._verdicts[verdict] += 1
 
-    def _compare(self, step: str, example: Example, actual: Run, recorder: Recorder) -> Difference | str:
+    def _compare(self, step: str, example: Example, actual: Execution, recorder: Recorder) -> Difference | str:
         composite = is_composite_entry(self._function) and not has_own_cpu_kernel(self._op)
         if composite or recorder.operators == {overload_name(self._op)}:
             return SELF_COMPARED
@@ -125,7 +125,7 @@ class EntryRunner:
             outputs=recorder.names_in(result),
         )
 
-    def _fail(self, failure: Failure) -> None:
+    def _fail(self, failure: NoGraph) -> None:
         key = failure.outcome, failure.detail.partition(":")[0]
         known = self._failures.get(key)
         self._failures[key] = replace(known, examples=known.examples + 1) if known else failure

@@ -6,11 +6,11 @@ from typing import Any
 import torch
 
 from torch_atlas.features.decompositions.extract.recorder import UNSEEN
-from torch_atlas.features.decompositions.traces import Expansion, Step
+from torch_atlas.features.decompositions.traces import Expansion, ExpansionNode
 from torch_atlas.features.operators.extract.examples.example import Example, call_form
 from torch_atlas.features.operators.extract.examples.kernels import has_own_cpu_kernel, is_composite
-from torch_atlas.worker.dispatch_mode import Mode
 from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.patches import DispatchMode
 
 _DEEPEST = 24
 #: An operator may rightly call itself once or twice with simpler arguments.
@@ -23,13 +23,13 @@ def expand(op: Any, table: Mapping[Any, Any], example: Example) -> Expansion:
     return Expansion(example.text, next(iter(expander.levels[0])))
 
 
-class _Expander(Mode):
+class _Expander(DispatchMode):
     def __init__(self, table: Mapping[Any, Any]) -> None:
         super().__init__()
         self._table = table
         self._open: list[Any] = []
         #: The distinct steps so far of each open expansion.
-        self.levels: list[dict[Step, None]] = [{}]
+        self.levels: list[dict[ExpansionNode, None]] = [{}]
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if overload_name(op).startswith(UNSEEN):
@@ -41,12 +41,12 @@ class _Expander(Mode):
         self.levels[-1][step] = None
         return result if step.how in ("entry", "composite") else op(*args, **kwargs)
 
-    def _expanded(self, op: Any, args: Any, kwargs: Mapping[str, Any]) -> tuple[Step, Any]:
+    def _expanded(self, op: Any, args: Any, kwargs: Mapping[str, Any]) -> tuple[ExpansionNode, Any]:
         name = overload_name(op)
         if op not in self._table and (not is_composite(op) or has_own_cpu_kernel(op)):
-            return Step(name), None
+            return ExpansionNode(name), None
         if self._open.count(op) >= _MOST_REPEATS or len(self._open) >= _DEEPEST:
-            return Step(name, "cycle"), None
+            return ExpansionNode(name, "cycle"), None
         self._open.append(op)
         self.levels.append({})
         try:
@@ -54,10 +54,10 @@ class _Expander(Mode):
             with torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.AutogradFunctionality, False), self:
                 result = self._table.get(op, op.decompose)(*args, **kwargs)
         except Exception:
-            return Step(name, "raises"), None
+            return ExpansionNode(name, "raises"), None
         finally:
             self._open.pop()
             steps = tuple(self.levels.pop())
         if result is NotImplemented:
-            return Step(name, "declines"), None
-        return Step(name, "entry" if op in self._table else "composite", steps), result
+            return ExpansionNode(name, "declines"), None
+        return ExpansionNode(name, "entry" if op in self._table else "composite", steps), result

@@ -13,10 +13,10 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from torch_atlas.features.decompositions.traces import OperatorSet
 from torch_atlas.features.operators.extract.examples.example import Example, StoredTensor, call, tensors_in
-from torch_atlas.worker.dispatch_mode import leaves
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import is_operator, overload_name
 from torch_atlas.worker.messages import error_text
+from torch_atlas.worker.values import leaves
 
 _EXPORT_SECONDS = 60
 _RETURNED = (torch.Tensor, torch.SymInt, torch.SymFloat, torch.SymBool)
@@ -25,17 +25,17 @@ _OWNER = re.compile(r"call_(\d+)")
 _NUMBERED = re.compile(r"\b(z?uf?|s)\d+\b")
 
 #: The operators that were left, or the error.
-Left = OperatorSet | str
+OperatorsOrError = OperatorSet | str
 
 
 @dataclass(frozen=True)
-class Job:
+class ExportJob:
     op: Any
     example: Example
 
 
-class _Call(torch.nn.Module):
-    def __init__(self, job: Job) -> None:
+class _OneCall(torch.nn.Module):
+    def __init__(self, job: ExportJob) -> None:
         super().__init__()
         self.job = job
 
@@ -52,11 +52,11 @@ class _Call(torch.nn.Module):
 
 
 class _Batch(torch.nn.Module):
-    def __init__(self, jobs: Mapping[int, Job], on_error: Callable[[int, Exception], None]) -> None:
+    def __init__(self, jobs: Mapping[int, ExportJob], on_error: Callable[[int, Exception], None]) -> None:
         super().__init__()
         self.jobs, self.on_error = dict(jobs), on_error
         for index, job in jobs.items():
-            self.add_module(f"call_{index}", _Call(job))
+            self.add_module(f"call_{index}", _OneCall(job))
 
     def forward(self, inputs: list[list[torch.Tensor]]) -> list[Any]:
         results = []
@@ -75,9 +75,11 @@ def owner_in(meta: Mapping[str, Any]) -> int | None:
     return next((int(found[1]) for path in paths if (found := _OWNER.search(path))), None)
 
 
-def export_all(jobs: Sequence[Job], table: Callable[[], Any], guard: Guard, *, untried: bool = False) -> list[Left]:
+def export_all(
+    jobs: Sequence[ExportJob], table: Callable[[], Any], guard: Guard, *, untried: bool = False
+) -> list[OperatorsOrError]:
     """What ``export(...).run_decompositions(table())`` leaves of each job."""
-    left: dict[int, Left] = {}
+    left: dict[int, OperatorsOrError] = {}
     alone = [{index: job} for index, job in enumerate(jobs) if untried and _is_doubtful(job, guard, f"doubt {index}")]
     together = {index: job for index, job in enumerate(jobs) if not any(index in each for each in alone)}
     pending = [*alone, together] if together else alone
@@ -98,7 +100,7 @@ def export_all(jobs: Sequence[Job], table: Callable[[], Any], guard: Guard, *, u
     return [left[index] for index in range(len(jobs))]
 
 
-def _is_doubtful(job: Job, guard: Guard, step: str) -> bool:
+def _is_doubtful(job: ExportJob, guard: Guard, step: str) -> bool:
     """A quick guess that export will fail. A failure costs a batch all its work, so such a job goes alone."""
     if torch.Tag.inplace_view in job.op.tags:
         return True
@@ -107,13 +109,15 @@ def _is_doubtful(job: Job, guard: Guard, step: str) -> bool:
             fake = FakeTensorMode(shape_env=ShapeEnv(), allow_non_fake_inputs=True)
             tensors = [fake.from_tensor(each.tensor(), static_shapes=True) for each in job.example.tensors]
             with enable_python_dispatcher(), fake, FunctionalTensorMode():
-                results = _Call(job)(*map(FunctionalTensor.to_functional, tensors))
+                results = _OneCall(job)(*map(FunctionalTensor.to_functional, tensors))
     except Exception:
         return True
     return any(each.layout != torch.strided for each in tensors_in(results))
 
 
-def _export(jobs: Mapping[int, Job], table: Callable[[], Any], errors: dict[int, Exception]) -> dict[int, Left]:
+def _export(
+    jobs: Mapping[int, ExportJob], table: Callable[[], Any], errors: dict[int, Exception]
+) -> dict[int, OperatorsOrError]:
     inputs = [[tensor.tensor() for tensor in job.example.tensors] for job in jobs.values()]
     program = torch.export.export(_Batch(jobs, errors.__setitem__), (inputs,), strict=False)
     if errors:

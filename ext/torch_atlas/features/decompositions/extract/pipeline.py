@@ -12,15 +12,15 @@ import torch
 from msgspec.structs import replace
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.request import EXPORT_ONLY, Request
+from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract import recipes
 from torch_atlas.features.decompositions.extract.entries import EntryRunner
 from torch_atlas.features.decompositions.extract.expansion import expand
-from torch_atlas.features.decompositions.extract.exporting import Job, export_all
+from torch_atlas.features.decompositions.extract.exporting import ExportJob, export_all
 from torch_atlas.features.decompositions.extract.scope import Scope, scope_of
 from torch_atlas.features.decompositions.traces import EntryTrace, ExportResult, OverloadTraces, Traces
 from torch_atlas.features.operators.extract.examples.example import Example
-from torch_atlas.features.operators.extract.examples.finding import Finder
+from torch_atlas.features.operators.extract.examples.finding import ExampleFinder
 from torch_atlas.features.operators.extract.examples.kernels import family, is_composite
 from torch_atlas.features.operators.extract.examples.opinfo import harvest
 from torch_atlas.worker import patches
@@ -43,12 +43,15 @@ class _Traced:
     refused: list[str] = field(default_factory=list)
 
 
-def extract(request: Request) -> Traces:
+def extract(request: Request, *, export_only: bool = False) -> Traces:
     # Export logs each failure at length before it raises.
     logging.disable(logging.CRITICAL)
-    patches.for_export()
-    pipeline = _Pipeline(scope_of(request), export_only=request.options == EXPORT_ONLY)
-    return pipeline.run()
+    patches.apply(patches.FOR_EXPORT)
+    return _Pipeline(scope_of(request), export_only=export_only).run()
+
+
+def extract_exports(request: Request) -> Traces:
+    return extract(request, export_only=True)
 
 
 class _Pipeline:
@@ -85,7 +88,7 @@ class _Pipeline:
         op = self._scope.ops[name]
         if not isinstance(op, torch._ops.OpOverload):
             return self._untraced(name, "A higher-order operator has no schema to make examples from.")
-        found = Finder(name, self._families[family(name)], self._harvest, guard).find(
+        found = ExampleFinder(name, self._families[family(name)], self._harvest, guard).find(
             self._scope.examples.get(name, [])
         )
         if not found.examples:
@@ -112,7 +115,7 @@ class _Pipeline:
 
     def _export(self) -> None:
         pairs = [(name, example) for name, examples in self._to_export.items() for example in examples]
-        jobs = [Job(self._scope.ops[name], example) for name, example in pairs]
+        jobs = [ExportJob(self._scope.ops[name], example) for name, example in pairs]
         results = _in_batches(
             lambda batch, guard: export_all(batch, lambda: None, guard, untried=True), jobs, "exporting"
         )
@@ -124,7 +127,7 @@ class _Pipeline:
     def _try_recipes(self) -> None:
         default = self._scope.tables["export"]
         main = {
-            name: Job(self._scope.ops[name], examples[0])
+            name: ExportJob(self._scope.ops[name], examples[0])
             for name, examples in self._to_export.items()
             if not self._traces[name].exports[0].error and not self._scope.ops[name]._schema.is_mutable
         }
@@ -134,10 +137,10 @@ class _Pipeline:
             self._update(name, kept_without_entry=is_kept is True)
         for table in (table for table in _OPT_IN_TABLES if table in self._scope.tables):
             spare = recipes.spare_entries(self._scope.tables[table], default)
-            hopeful = {name: job for name, job in main.items() if self._may_reach_core(name, table, spare)}
+            candidates = {name: job for name, job in main.items() if self._may_reach_core(name, table, spare)}
             work = partial(_opt_in, table, spare)
-            results = _in_batches(work, list(hopeful.values()), f"adding entries of {table}", _OPT_IN_BATCH_SIZE)
-            for name, found in zip(hopeful, results, strict=True):
+            results = _in_batches(work, list(candidates.values()), f"adding entries of {table}", _OPT_IN_BATCH_SIZE)
+            for name, found in zip(candidates, results, strict=True):
                 self._update(name, opt_in=None if isinstance(found, LostStepError) else found)
 
     def _may_reach_core(self, name: str, table: str, spare: dict[Any, Any]) -> bool:
@@ -157,12 +160,12 @@ class _Pipeline:
         self._traces[name] = replace(self._traces[name], **changes)
 
 
-def _opt_in(table: str, spare: dict[Any, Any], jobs: Sequence[Job], guard: Guard) -> list[Any]:
+def _opt_in(table: str, spare: dict[Any, Any], jobs: Sequence[ExportJob], guard: Guard) -> list[Any]:
     return recipes.opt_in(jobs, table, spare, guard)
 
 
 def _in_batches(
-    work: Callable[[Sequence[Job], Guard], list[T]], jobs: list[Job], what: str, size: int = _BATCH_SIZE
+    work: Callable[[Sequence[ExportJob], Guard], list[T]], jobs: list[ExportJob], what: str, size: int = _BATCH_SIZE
 ) -> list[T | LostStepError]:
     batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
     results: list[T | LostStepError] = []

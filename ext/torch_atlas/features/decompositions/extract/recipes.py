@@ -7,15 +7,15 @@ from typing import Any
 import torch
 import torch.fx.traceback
 
-from torch_atlas.features.decompositions.extract.exporting import Job, export_all, owner_in
+from torch_atlas.features.decompositions.extract.exporting import ExportJob, export_all, owner_in
 from torch_atlas.features.decompositions.traces import OptIn
-from torch_atlas.features.operators.extract.examples.kernels import is_composite, is_core
+from torch_atlas.features.operators.extract.examples.kernels import has_core_tag, is_composite
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import find_overload, overload_name
 
 
 def all_core(operators: Sequence[str]) -> bool:
-    return all(is_core(find_overload(name)) for name in operators)
+    return all(has_core_tag(find_overload(name)) for name in operators)
 
 
 def spare_entries(table: Mapping[Any, Any], default: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -24,11 +24,11 @@ def spare_entries(table: Mapping[Any, Any], default: Mapping[Any, Any]) -> dict[
         op: function
         for op, function in table.items()
         if isinstance(op, torch._ops.OpOverload)
-        and not (op in default or is_core(op) or is_composite(op) or op._schema.is_mutable)
+        and not (op in default or has_core_tag(op) or is_composite(op) or op._schema.is_mutable)
     }
 
 
-def opt_in(jobs: Sequence[Job], name: str, spare: Mapping[Any, Any], guard: Guard) -> list[OptIn | None]:
+def opt_in(jobs: Sequence[ExportJob], name: str, spare: Mapping[Any, Any], guard: Guard) -> list[OptIn | None]:
     """Offers export every spare entry, and notes those that each job really used."""
     used: dict[int | None, set[str]] = defaultdict(set)
 
@@ -52,7 +52,7 @@ def opt_in(jobs: Sequence[Job], name: str, spare: Mapping[Any, Any], guard: Guar
     ]
 
 
-def kept_without_entry(jobs: Sequence[Job], guard: Guard) -> list[bool]:
+def kept_without_entry(jobs: Sequence[ExportJob], guard: Guard) -> list[bool]:
     """An operator that stays whole meets no other entry, so one table serves all the jobs."""
 
     def table() -> Any:

@@ -6,21 +6,21 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.decompositions.traces import Call
+from torch_atlas.features.decompositions.traces import GraphLine
 from torch_atlas.features.operators.extract.examples.example import tensors_in
 from torch_atlas.features.operators.extract.examples.text import tensor_text, value_text
-from torch_atlas.worker.dispatch_mode import Mode
 from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.patches import DispatchMode
 
 MOST_CALLS_KEPT = 60
 #: Bookkeeping of autograd and of dispatch modes, which no graph shows.
 UNSEEN = ("aten.detach.", "aten.lift_fresh.", "profiler.", "prim.")
 
 
-class Recorder(Mode):
+class Recorder(DispatchMode):
     def __init__(self, arguments: Mapping[str, Any]) -> None:
         super().__init__()
-        self.calls: list[Call] = []
+        self.calls: list[GraphLine] = []
         self.omitted = 0
         self.operators: set[str] = set()
         # Holding the tensors keeps their ids from being reused.
@@ -46,7 +46,7 @@ class Recorder(Mode):
             self.omitted += 1
         return result
 
-    def _line(self, operator: str, args: Any, kwargs: Mapping[str, Any], result: Any) -> Call:
+    def _line(self, operator: str, args: Any, kwargs: Mapping[str, Any], result: Any) -> GraphLine:
         shown = {key: value for key, value in kwargs.items() if key not in ("device", "pin_memory", "layout")}
         arguments = [*map(self.text, args), *(f"{key}={self.text(value)}" for key, value in shown.items())]
         reads = self.names_in([args, list(kwargs.values())])
@@ -54,7 +54,7 @@ class Recorder(Mode):
         for tensor in results:
             self._names[id(tensor)] = self._unused(operator.split(".")[1].strip("_")), tensor
         names = tuple(self._names[id(tensor)][0] for tensor in results)
-        return Call(operator, ", ".join(arguments), names, reads)
+        return GraphLine(operator, ", ".join(arguments), names, reads)
 
     def _unused(self, stem: str) -> str:
         self._used[stem] += 1

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import torch
 
-from torch_atlas.core.request import BUILTIN_TABLES, Project, Request
-from torch_atlas.features.decompositions.extract.tables import live_table, operator_for
+from torch_atlas.core.request import Request
 from torch_atlas.features.operators.extract import declarations
 from torch_atlas.features.operators.extract.siblings import find_siblings, variant_of
 from torch_atlas.features.operators.extract.sources import layers, read_source, real_name
 from torch_atlas.features.operators.records import Lowering, Operators, Overload
 from torch_atlas.worker import compat
-from torch_atlas.worker.loading import all_overloads, load_operators, overload_name
+from torch_atlas.worker.live_tables import live_tables
+from torch_atlas.worker.loading import dispatcher_overloads, load_operators, overload_name
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -23,7 +22,8 @@ _KERNEL_LINE = re.compile(r"^([A-Z]\w*)(?:\[alias\])?: ", re.MULTILINE)
 
 
 def extract(request: Request) -> Operators:
-    ops = _named_by_tables(request.project) | all_overloads()
+    listed = {overload_name(op): op for table in live_tables(request.project).values() for op in table}
+    ops = listed | dispatcher_overloads()
     from_project = load_operators(request.project)
     absent: dict[str, str] = {}
 
@@ -61,15 +61,6 @@ def extract(request: Request) -> Operators:
         )
 
     return Operators(tuple(map(describe, sorted(ops))), absent)
-
-
-def _named_by_tables(project: Project) -> dict[str, Any]:
-    named: dict[str, Any] = {}
-    for table in (*BUILTIN_TABLES, *project.tables):
-        with suppress(compat.NotInThisTorchError):
-            operators = map(operator_for, live_table(table, project))
-            named |= {overload_name(op): op for op in operators if op is not None}
-    return named
 
 
 def _lowering(function: Any) -> Lowering:

@@ -5,7 +5,8 @@ from typing import Any
 
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.request import Project, Request
+from torch_atlas.core.project import Project
+from torch_atlas.core.request import Request
 from torch_atlas.features.quantization.extract.patterns import from_reversed, pattern_of
 from torch_atlas.features.quantization.records import Backend, DType, DTypeConfig, Match, PatternConfig
 from torch_atlas.worker import compat, user_code

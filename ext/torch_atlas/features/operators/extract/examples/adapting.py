@@ -20,7 +20,7 @@ class _NoFitError(Exception):
     pass
 
 
-def borrowed(op: Any, source: Any, example: Example) -> dict[str, Any] | None:
+def adapted_arguments(op: Any, source: Any, example: Example) -> dict[str, Any] | None:
     """Arguments for ``op`` without its out= tensors, matched by name and else by position."""
     theirs = [parameter for parameter in parameters(source) if not parameter.is_out]
     ours = [parameter for parameter in parameters(op) if not parameter.is_out]

@@ -8,9 +8,9 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.decompositions.traces import Origin
 from torch_atlas.features.operators.extract.examples.text import dtype_text, tensor_text, value_text
-from torch_atlas.worker.dispatch_mode import leaves
+from torch_atlas.features.operators.records import Origin
+from torch_atlas.worker.values import leaves
 
 _ORIGINS = ("user", "written", "opinfo", "sibling", "schema")
 _USUAL_DTYPES = (torch.float32, torch.float16, torch.int64, torch.bool, torch.complex64)

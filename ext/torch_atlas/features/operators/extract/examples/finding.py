@@ -6,13 +6,13 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.decompositions.traces import Origin
-from torch_atlas.features.operators.extract.examples.adapting import blank, borrowed, with_outs
+from torch_atlas.features.operators.extract.examples.adapting import adapted_arguments, blank, with_outs
 from torch_atlas.features.operators.extract.examples.example import Example, call, parameters, reseed, varied
 from torch_atlas.features.operators.extract.examples.guessing import NoGuessError, guesses
 from torch_atlas.features.operators.extract.examples.kernels import has_cpu_kernel, is_missing_kernel
 from torch_atlas.features.operators.extract.examples.written import written_for
 from torch_atlas.features.operators.extract.siblings import find_siblings, variant_of
+from torch_atlas.features.operators.records import Origin
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.messages import error_text
 
@@ -26,7 +26,7 @@ _NEVER_GUESSED = ("aten._sobol_engine",)
 
 
 @dataclass
-class Found:
+class FoundExamples:
     examples: list[Example] = field(default_factory=list)
     #: Why there is none.
     reason: str = ""
@@ -35,7 +35,7 @@ class Found:
     refused: list[str] = field(default_factory=list)
 
 
-class Finder:
+class ExampleFinder:
     """``relatives`` are the overloads of the same family, this one among them."""
 
     def __init__(
@@ -49,28 +49,28 @@ class Finder:
         self._errors: list[Exception] = []
         self._attempts = 0
 
-    def find(self, given: Sequence[Mapping[str, Any]]) -> Found:
+    def find(self, given: Sequence[Mapping[str, Any]]) -> FoundExamples:
         if self._name.startswith(_NEVER_CALLED):
-            return Found(reason="It works on files, streams or the state of the process, so we do not call it.")
+            return FoundExamples(reason="It works on files, streams or the state of the process, so we do not call it.")
         if not has_cpu_kernel(self._op) and not given:
-            return Found(reason=_NO_CPU_KERNEL, runs_on_cpu=False)
+            return FoundExamples(reason=_NO_CPU_KERNEL, runs_on_cpu=False)
         reseed()
         examples = self._accepted(given, "user")
         refused = [error_text(error) for error in self._errors] if len(examples) < len(given) else []
         examples += self._accepted((each.fresh() for each in self._harvest.get(self._name, ())), "opinfo")
         if len(examples) < 3:
-            examples += self._accepted(self._borrowed(self._siblings, _MOST_EXAMPLES), "sibling")
+            examples += self._accepted(self._adapted(self._siblings, _MOST_EXAMPLES), "sibling")
         try:
             examples = examples or self._made_up()
         except NoGuessError as kind:
-            return Found(reason=f"We have no example of its argument of type {kind}.", refused=refused)
+            return FoundExamples(reason=f"We have no example of its argument of type {kind}.", refused=refused)
         if examples:
             own = [each for each in examples if each.origin == "user"]
-            return Found(own + varied(examples[len(own) :], _MOST_EXAMPLES), refused=refused)
+            return FoundExamples(own + varied(examples[len(own) :], _MOST_EXAMPLES), refused=refused)
         if any(map(is_missing_kernel, self._errors)):
-            return Found(reason=_NO_CPU_KERNEL, runs_on_cpu=False, refused=refused)
+            return FoundExamples(reason=_NO_CPU_KERNEL, runs_on_cpu=False, refused=refused)
         first = f" The first gave {error_text(self._errors[0])}" if self._errors else ""
-        return Found(reason=f"Eager mode accepted none of the inputs that we tried.{first}", refused=refused)
+        return FoundExamples(reason=f"Eager mode accepted none of the inputs that we tried.{first}", refused=refused)
 
     def _made_up(self) -> list[Example]:
         reseed()
@@ -79,7 +79,7 @@ class Finder:
             return examples
         # A cousin's arguments may mean something else here, so they count as guesses.
         cousins = [name for name in self._relatives if name != self._name and name not in self._siblings]
-        return self._accepted(self._borrowed(cousins, 6), "schema", 6) or self._guessed()
+        return self._accepted(self._adapted(cousins, 6), "schema", 6) or self._guessed()
 
     def _guessed(self) -> list[Example]:
         if self._name.startswith(_NEVER_GUESSED):
@@ -88,10 +88,10 @@ class Finder:
         halves = [{name: _halved(value) for name, value in each.fresh().items()} for each in examples[:1]]
         return examples + self._accepted(halves, "schema")
 
-    def _borrowed(self, names: Iterable[str], most: int) -> Iterator[dict[str, Any]]:
+    def _adapted(self, names: Iterable[str], most: int) -> Iterator[dict[str, Any]]:
         for name in names:
             for example in varied(self._harvest.get(name, ()), most):
-                if (arguments := borrowed(self._op, self._relatives[name], example)) is not None:
+                if (arguments := adapted_arguments(self._op, self._relatives[name], example)) is not None:
                     yield arguments
 
     def _accepted(self, candidates: Iterable[Mapping[str, Any]], origin: Origin, most: int = 1000) -> list[Example]:

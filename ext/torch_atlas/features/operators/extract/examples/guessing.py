@@ -36,7 +36,7 @@ class NoGuessError(Exception):
 
 
 @dataclass(frozen=True)
-class _Theme:
+class _Filling:
     """One way to fill all arguments, so that the tensors of a call fit each other."""
 
     shape: tuple[int, ...]
@@ -51,42 +51,42 @@ def guesses(op: Any, known: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     rank = re.search(r"([123])d", op.name())
     shapes = ((2, 2, *(4,) * int(rank[1])), *_SHAPES) if rank else _SHAPES
     for dtype, shape, full in product(_DTYPES, dict.fromkeys(shapes), (False, True)):
-        theme = _Theme(shape, dtype, full)
-        yield {each.name: known[each.name] if each.name in known else _value(each, theme) for each in needed}
+        filling = _Filling(shape, dtype, full)
+        yield {each.name: known[each.name] if each.name in known else _value(each, filling) for each in needed}
 
 
-def _value(parameter: Parameter, theme: _Theme) -> Any:
-    if parameter.optional and not theme.full:
+def _value(parameter: Parameter, filling: _Filling) -> Any:
+    if parameter.optional and not filling.full:
         return None
     try:
-        return _of_type(parameter.plain_type, parameter, theme)
+        return _of_type(parameter.plain_type, parameter, filling)
     except NoGuessError:
         if parameter.optional:
             return None
         raise
 
 
-def _of_type(kind: str, parameter: Parameter, theme: _Theme) -> Any:
+def _of_type(kind: str, parameter: Parameter, filling: _Filling) -> Any:
     name = parameter.name
     match kind:
         case "Tensor":
-            return _tensor(name, theme)
+            return _tensor(name, filling)
         case "List[Tensor]" | "List[Optional[Tensor]]":
-            return [_tensor(name, theme) for _ in range(1 if "Optional" in kind else 2)]
+            return [_tensor(name, filling) for _ in range(1 if "Optional" in kind else 2)]
         case "List[int]":
-            return _integers(parameter, theme)
+            return _integers(parameter, filling)
         case "List[bool]":
             return [True] * (parameter.length or 2)
         case "List[number]":
             return [2, 2]
         case "List[float]":
-            return [2.0] * max(len(theme.shape) - 2, 1)
+            return [2.0] * max(len(filling.shape) - 2, 1)
         case "int":
             return _INTEGERS.get(name, 1)
         case "bool":
-            return theme.full and name != "pin_memory"
+            return filling.full and name != "pin_memory"
         case "ScalarType":
-            return theme.dtype
+            return filling.dtype
         case "str":
             return _STRINGS.get(name, "x")
     if kind not in _SIMPLE:
@@ -94,25 +94,25 @@ def _of_type(kind: str, parameter: Parameter, theme: _Theme) -> Any:
     return _SIMPLE[kind]
 
 
-def _tensor(name: str, theme: _Theme) -> torch.Tensor:
+def _tensor(name: str, filling: _Filling) -> torch.Tensor:
     if _INDEX_TENSOR.search(name):
-        return torch.zeros(theme.shape if theme.full else theme.shape[:1], dtype=torch.int64)
-    if _MASK_TENSOR.search(name) or theme.dtype == torch.bool:
-        return torch.rand(theme.shape) > 0.5
-    if theme.dtype == torch.int64:
-        return torch.randint(1, 3, theme.shape)
+        return torch.zeros(filling.shape if filling.full else filling.shape[:1], dtype=torch.int64)
+    if _MASK_TENSOR.search(name) or filling.dtype == torch.bool:
+        return torch.rand(filling.shape) > 0.5
+    if filling.dtype == torch.int64:
+        return torch.randint(1, 3, filling.shape)
     # Between 0 and 1, where logarithms, inverse sines and probabilities are all defined.
-    values = torch.rand(theme.shape) * 0.2 + 0.1
-    if theme.shape == (3, 3):
+    values = torch.rand(filling.shape) * 0.2 + 0.1
+    if filling.shape == (3, 3):
         values = (values + values.T) / 2 + torch.eye(3) * 0.6
-    return values.to(theme.dtype)
+    return values.to(filling.dtype)
 
 
-def _integers(parameter: Parameter, theme: _Theme) -> list[int]:
+def _integers(parameter: Parameter, filling: _Filling) -> list[int]:
     if _SHAPE_LIST.match(parameter.name):
-        return list(theme.shape)
+        return list(filling.shape)
     if parameter.name in _SPATIAL_LIST:
-        return [_SPATIAL_LIST[parameter.name]] * (parameter.length or max(len(theme.shape) - 2, 1))
+        return [_SPATIAL_LIST[parameter.name]] * (parameter.length or max(len(filling.shape) - 2, 1))
     if "dim" in parameter.name or parameter.name in ("permutation", "physical_layout"):
-        return list(range(len(theme.shape))) if theme.full else [0]
-    return [1] * (parameter.length or (len(theme.shape) if theme.full else 1))
+        return list(range(len(filling.shape))) if filling.full else [0]
+    return [1] * (parameter.length or (len(filling.shape) if filling.full else 1))

@@ -33,7 +33,7 @@ def is_missing_kernel(error: Exception) -> bool:
     return isinstance(error, NotImplementedError) and "with arguments from the 'CPU' backend" in str(error)
 
 
-def is_core(op: Any) -> bool:
+def has_core_tag(op: Any) -> bool:
     return torch.Tag.core in getattr(op, "tags", ())
 
 

@@ -15,9 +15,10 @@ import torch
 from torch_atlas.features.operators.extract.examples.example import Example, named, reseed, tensors_in, traits, varied
 from torch_atlas.features.operators.extract.examples.kernels import family, is_composite
 from torch_atlas.worker import compat
-from torch_atlas.worker.dispatch_mode import Mode, leaves
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.patches import DispatchMode
+from torch_atlas.worker.values import leaves
 
 #: How many samples are looked at. The other dtypes are there to show casts, for which a few are enough.
 _SAMPLES = {torch.float32: 150, torch.float16: 6, torch.int64: 6, torch.bool: 3, torch.complex64: 3}
@@ -63,7 +64,7 @@ def _is_usable(value: Any) -> bool:
     return dense and value.device.type == "cpu" and value.numel() <= _LARGEST_TENSOR
 
 
-class _Collector(Mode):
+class _Collector(DispatchMode):
     """Keeps the calls that succeed. It opens composites itself, to see every level."""
 
     def __init__(self, info: Any) -> None:

@@ -8,6 +8,7 @@ import torch
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.names import overload_from_schema
+from torch_atlas.core.spellings import rewritten
 from torch_atlas.features.operators.extract.examples.example import named, parameters
 from torch_atlas.worker import user_code
 from torch_atlas.worker.loading import find_overload, overload_name, overloads_of
@@ -35,7 +36,7 @@ def user_examples(target: str) -> dict[str, list[dict[str, Any]]]:
 
 
 def _overload(key: Any) -> Any:
-    op = find_overload(overload_from_schema(key.removeprefix("torch.ops."))) if isinstance(key, str) else key
+    op = find_overload(overload_from_schema(rewritten(key))) if isinstance(key, str) else key
     if isinstance(op, torch._ops.OpOverloadPacket):
         choices = overloads_of(op)
         op = choices[0] if len(choices) == 1 else getattr(op, "default", None)

@@ -1,5 +1,7 @@
 """Probes every cell of one backend."""
 
+from contextlib import suppress
+
 import torch
 from msgspec.structs import replace
 
@@ -29,7 +31,10 @@ def extract(request: Request) -> Probes:
     # Imported late: it needs the quantization stack, which a later torch may lack.
     from torch_atlas.features.quantization.extract.probing.prober import Prober
 
-    patches.for_probes()
+    patches.apply(patches.FOR_PROBES)
+    # FX imports it on first use, which each forked worker would do again.
+    with suppress(compat.NotInThisTorchError):
+        compat.private("torch._dynamo")
     prober = Prober(config, recipe, engine)
     patterns = dict(zip(wanted, prober.probe_all(list(wanted.values()), f"probing {request.name}"), strict=True))
     probes = replace(probes, engine=engine, on_default_engine=bool(reason))

@@ -6,8 +6,9 @@ from typing import Any
 
 import torch
 
-from torch_atlas.worker.dispatch_mode import Mode, leaves
 from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.patches import DispatchMode
+from torch_atlas.worker.values import leaves
 
 _CONVERSIONS = ("aten.quantize_per_", "aten.dequantize.", "aten._to_copy.")
 
@@ -22,12 +23,12 @@ class Kernel:
 
 def kernels_run_by(call: Callable[..., Any], inputs: Sequence[Any]) -> list[Kernel]:
     """The kernels that worked on the inputs or on anything made from them, conversions apart."""
-    with _Recorder(inputs) as recorder:
+    with _KernelRecorder(inputs) as recorder:
         call(*inputs)
     return recorder.kernels
 
 
-class _Recorder(Mode):
+class _KernelRecorder(DispatchMode):
     def __init__(self, inputs: Sequence[Any]) -> None:
         super().__init__()
         self.kernels: list[Kernel] = []

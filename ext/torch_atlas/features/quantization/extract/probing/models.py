@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.quantization.extract.probing.arguments import Kind, kind_of
+from torch_atlas.features.quantization.extract.probing.arguments import LayerArguments, arguments_for
 from torch_atlas.features.quantization.records import WILDCARD, Pattern
 
 METHOD = "torch.Tensor."
@@ -63,9 +63,9 @@ def model_source(pattern: Pattern) -> ModelSource:
 
 def _dimensions(pattern: Pattern) -> int:
     """The first operation that cares decides."""
-    for kind, spatial in map(kind_of, pattern.items):
-        if spatial or kind.dimensions:
-            return kind.dimensions or 2 + (spatial or 0)
+    for layer_arguments, spatial in map(arguments_for, pattern.items):
+        if spatial or layer_arguments.dimensions:
+            return layer_arguments.dimensions or 2 + (spatial or 0)
     return _IMAGE_DIMENSIONS
 
 
@@ -77,36 +77,38 @@ class _Writer:
         self.inputs: dict[str, str] = {}
 
     def expression(self, pattern: Pattern) -> str:
-        kind, spatial = kind_of(pattern.item)
-        operands = [self._input(kind) if each.item == WILDCARD else self.expression(each) for each in pattern.inputs]
-        operands += [self._input(kind) for _ in range(kind.operands - len(operands))]
+        layer_arguments, spatial = arguments_for(pattern.item)
+        operands = [
+            self._input(layer_arguments) if each.item == WILDCARD else self.expression(each) for each in pattern.inputs
+        ]
+        operands += [self._input(layer_arguments) for _ in range(layer_arguments.operands - len(operands))]
         live = live_item(pattern.item)
         if inspect.isclass(live):
-            layer = self._member(live.__name__.lower(), f"{pattern.item}({kind.module})")
-            if kind.setup:
-                self.members.append(kind.setup.format(layer=layer))
-            return f"{layer}({', '.join(operands)}){kind.pick}"
-        extra = [self._call_arguments(kind, spatial or 0)] if kind.call else []
+            layer = self._member(live.__name__.lower(), f"{pattern.item}({layer_arguments.module})")
+            if layer_arguments.setup:
+                self.members.append(layer_arguments.setup.format(layer=layer))
+            return f"{layer}({', '.join(operands)}){layer_arguments.pick}"
+        extra = [self._call_arguments(layer_arguments, spatial or 0)] if layer_arguments.call else []
         if isinstance(live, str):
             _check_method(live)
             return f"{operands[0]}.{live}({', '.join(operands[1:] + extra)})"
-        operands = [f"[{', '.join(operands)}]"] if kind.listed else operands
+        operands = [f"[{', '.join(operands)}]"] if layer_arguments.listed else operands
         return f"{pattern.item}({', '.join(operands + extra)})"
 
-    def _call_arguments(self, kind: Kind, spatial: int) -> str:
+    def _call_arguments(self, layer_arguments: LayerArguments, spatial: int) -> str:
         fields = {name: ", ".join(digit * spatial) for name, digit in (("zeros", "0"), ("ones", "1"), ("threes", "3"))}
-        for name, shape in kind.tensors:
+        for name, shape in layer_arguments.tensors:
             fields[name] = self._member(name, f"torch.nn.Parameter(torch.randn({shape.format(**fields)}))")
-        return kind.call.format(**fields)
+        return layer_arguments.call.format(**fields)
 
     def _member(self, name: str, value: str) -> str:
         member = f"self.{self._unused(name)}"
         self.members.append(f"{member} = {value}")
         return member
 
-    def _input(self, kind: Kind) -> str:
+    def _input(self, layer_arguments: LayerArguments) -> str:
         name = self._unused("x")
-        self.inputs[name] = kind.data.format(shape=self._shape)
+        self.inputs[name] = layer_arguments.data.format(shape=self._shape)
         return name
 
     def _unused(self, name: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace as changed
 from typing import Any
-from unittest import mock
 
 import torch
 import torch.ao.quantization as tq
@@ -13,18 +12,19 @@ from msgspec.structs import replace
 
 from torch_atlas.features.quantization.extract.engines import engine_restored
 from torch_atlas.features.quantization.extract.probing.models import CannotProbeError, live_item, model_source
-from torch_atlas.features.quantization.extract.probing.qconfigs import Habits, activation_dtype, qconfig_source
+from torch_atlas.features.quantization.extract.probing.qconfigs import MappingDefaults, activation_dtype, qconfig_source
 from torch_atlas.features.quantization.extract.probing.routes import Route, fuses_only_in_training, route_to
 from torch_atlas.features.quantization.extract.probing.scripts import Script, default_mapping_source
 from torch_atlas.features.quantization.extract.probing.trial import Trial
 from torch_atlas.features.quantization.probes import Observation, PatternProbes
 from torch_atlas.features.quantization.records import Pattern
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
+from torch_atlas.worker.patches import histogram_search_restored
 
 #: A BackendPatternConfig, and one of its dtype configs or None for the default mapping.
-Job = tuple[Any, Any]
+ProbeJob = tuple[Any, Any]
 #: An observation, and the parts of its script.
-Answer = tuple[Observation, tuple[str, ...]]
+ScriptedObservation = tuple[Observation, tuple[str, ...]]
 
 
 class Prober:
@@ -36,7 +36,7 @@ class Prober:
             self._defaults = tq.get_default_qconfig_mapping(engine)
             self._default_activation = self._defaults.global_qconfig.activation()
         # A fused module and the pattern that makes it have one script.
-        self._answers: dict[Script, Answer] = {}
+        self._answers: dict[Script, ScriptedObservation] = {}
         #: What the observations' scripts point into.
         self.snippets: list[str] = []
 
@@ -51,7 +51,7 @@ class Prober:
                 yield PatternProbes(tuple(cells), observation, self._peer_of_default(pattern_config))
                 cells = []
 
-    def _keep(self, answer: Answer | LostStepError) -> Observation:
+    def _keep(self, answer: ScriptedObservation | LostStepError) -> Observation:
         if isinstance(answer, LostStepError):
             return Observation("not-run", f"Our own part of the probe {answer.outcome}: {answer}.")
         observation, snippets = answer
@@ -59,13 +59,13 @@ class Prober:
         return replace(observation, script=tuple(range(len(self.snippets) - len(snippets), len(self.snippets))))
 
     def _peer_of_default(self, pattern_config: Any) -> int | None:
-        habits = self._habits(None)
+        defaults = self._mapping_defaults(None)
         for index, dtypes in enumerate(pattern_config.dtype_configs):
-            if not dtypes.is_dynamic and activation_dtype(dtypes, habits) == habits.activation:
+            if not dtypes.is_dynamic and activation_dtype(dtypes, defaults) == defaults.activation:
                 return index
         return None
 
-    def _probe(self, job: Job, guard: Guard) -> Answer:
+    def _probe(self, job: ProbeJob, guard: Guard) -> ScriptedObservation:
         pattern_config, dtypes = job
         route = route_to(pattern_config, self._config)
         try:
@@ -85,7 +85,7 @@ class Prober:
     def _script(self, route: Route, dtypes: Any) -> Script:
         qconfig = self._default_qconfig(route.written)
         if dtypes is not None:
-            mapping = qconfig_source(dtypes, self._habits(qconfig), qat=route.qat)
+            mapping = qconfig_source(dtypes, self._mapping_defaults(qconfig), qat=route.qat)
             return Script(self._engine, self._recipe, model_source(route.written), mapping, route.qat)
         written = route.written
         if isinstance(qconfig.activation(), tq.ReuseInputObserver) and not written.inputs:
@@ -98,14 +98,13 @@ class Prober:
         first = live_item(pattern.items[0]) if pattern.items else None
         return self._defaults.object_type_qconfigs.get(first, self._defaults.global_qconfig)
 
-    def _habits(self, qconfig: Any) -> Habits:
+    def _mapping_defaults(self, qconfig: Any) -> MappingDefaults:
         weight = (qconfig or self._defaults.global_qconfig).weight().dtype
-        return Habits(self._default_activation.dtype, weight, self._default_activation.reduce_range)
+        return MappingDefaults(self._default_activation.dtype, weight, self._default_activation.reduce_range)
 
 
 @contextmanager
 def _globals_restored() -> Iterator[None]:
     """Undo what a script changes for the whole process."""
-    histogram = mock.patch.object(tq.HistogramObserver, "calculate_qparams", tq.HistogramObserver.calculate_qparams)
-    with engine_restored(), histogram, torch.no_grad(), warnings.catch_warnings(action="ignore"):
+    with engine_restored(), histogram_search_restored(), torch.no_grad(), warnings.catch_warnings(action="ignore"):
         yield

@@ -11,7 +11,7 @@ _FLOATS = (torch.float32, torch.float16, torch.bfloat16)
 
 
 @dataclass(frozen=True)
-class Habits:
+class MappingDefaults:
     """What PyTorch's default mapping does for this pattern and engine, for all that a dtype config leaves open."""
 
     activation: Any
@@ -20,23 +20,23 @@ class Habits:
     reduce_range: bool
 
 
-def qconfig_source(config: Any, habits: Habits, *, qat: bool) -> str:
+def qconfig_source(config: Any, defaults: MappingDefaults, *, qat: bool) -> str:
     """Python that leaves a QConfigMapping in ``mapping``."""
     return "\n".join(
         [
-            f"activation = {_activation(config, habits, qat)}",
-            f"weight = {_weight(config, habits, qat)}",
+            f"activation = {_activation(config, defaults, qat)}",
+            f"weight = {_weight(config, defaults, qat)}",
             "mapping = tq.QConfigMapping().set_global(tq.QConfig(activation, weight))",
         ]
     )
 
 
-def activation_dtype(config: Any, habits: Habits) -> Any:
-    return config.input_dtype or config.output_dtype or habits.activation
+def activation_dtype(config: Any, defaults: MappingDefaults) -> Any:
+    return config.input_dtype or config.output_dtype or defaults.activation
 
 
-def _activation(config: Any, habits: Habits, qat: bool) -> str:
-    dtype = activation_dtype(config, habits)
+def _activation(config: Any, defaults: MappingDefaults, qat: bool) -> str:
+    dtype = activation_dtype(config, defaults)
     if config.output_dtype not in (None, torch.float32 if config.is_dynamic else dtype):
         raise CannotProbeError(
             f"A QConfig has one activation dtype, so none can ask for {dtype} in and {config.output_dtype} out."
@@ -54,13 +54,13 @@ def _activation(config: Any, habits: Habits, qat: bool) -> str:
     if fixed := _fixed(sides):
         settings.pop("eps", None)
         return _observer("FixedQParamsObserver", fixed | settings)
-    if habits.reduce_range and dtype == torch.quint8 and "quant_min" not in settings:
+    if defaults.reduce_range and dtype == torch.quint8 and "quant_min" not in settings:
         settings |= {"quant_min": 0, "quant_max": 127}
     return _observer("MinMaxObserver", settings, qat=qat)
 
 
-def _weight(config: Any, habits: Habits, qat: bool) -> str:
-    dtype = config.weight_dtype or habits.weight
+def _weight(config: Any, defaults: MappingDefaults, qat: bool) -> str:
+    dtype = config.weight_dtype or defaults.weight
     if dtype in _FLOATS and qat:
         raise CannotProbeError(f"A QAT module needs a fake-quantize for its weight, and PyTorch has none for {dtype}.")
     if dtype in _FLOATS:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from torch_atlas.features.quantization.extract.probing.models import ModelSource
-from torch_atlas.features.quantization.probes import Step
+from torch_atlas.features.quantization.probes import ProbeStage
 
 # The probe makes its own, fuller record of the kernels in place of these lines.
 _REPORT = """\
@@ -43,7 +43,7 @@ class Script:
         return f"expected = model({self.model.arguments})"
 
     @property
-    def steps(self) -> dict[Step, str]:
+    def steps(self) -> dict[ProbeStage, str]:
         arguments = self.model.arguments
         config = ", backend_config=config" if self.recipe else ""
         rest = f"mapping, ({arguments}{'' if ',' in arguments else ','}){config}"

@@ -1,0 +1,73 @@
+"""A part: a set of facts that is extracted, kept and found as one."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+from torch_atlas.core.build import Build
+from torch_atlas.core.project import Project
+from torch_atlas.core.request import Request
+
+R = TypeVar("R")
+
+#: Overloads or patterns that are enough for the caller. None asks for all.
+Only = Collection[str] | None
+
+
+@dataclass(frozen=True)
+class Names:
+    """For a part that has one record for each backend, table or the like."""
+
+    noun: str
+    #: The field of Project that holds the user's own. The setting is called ``atlas_`` and this.
+    field: str
+    builtin: tuple[str, ...] = ()
+
+    def own(self, project: Project) -> dict[str, str]:
+        targets: dict[str, str] = getattr(project, self.field)
+        return targets
+
+
+class OtherParts(Protocol):
+    """What a part may ask while it is put together."""
+
+    project: Project
+
+    def names(self, part: "Part[R]") -> tuple[str, ...]: ...
+
+    def get(self, part: "Part[R]", name: str = "", only: Only = None) -> R: ...
+
+
+def _no_settings(project: Project, name: str) -> Project:
+    return Project()
+
+
+@dataclass(frozen=True, eq=False)
+class Part(Generic[R]):
+    #: Its key in a snapshot, and so a promise.
+    name: str
+    #: Unless the part has ``names``, every field needs a default: that is what an older snapshot gives.
+    record: type[R]
+    #: ``package.module:function``, so that only the worker imports torch.
+    extractor: str
+    names: Names | None = None
+    #: What of the user's project bears on it, for one name.
+    settings: Callable[[Project, str], Project] = _no_settings
+    #: What it reads besides torch. Another version of one of them extracts it again.
+    packages: tuple[str, ...] = ()
+    #: Registries depend on what has been imported, so only parts that name the same process share one.
+    process: str = ""
+    #: Slow to observe, and so shipped for the pinned torch. The others of a process are quick, and come together.
+    recorded: bool = False
+    #: Reads it from a user's file, where the setting names one.
+    read_file: Callable[[str, Path], R] | None = None
+    #: Puts it together from the parts that it needs, and from what its extractor gives for a project.
+    assemble: Callable[[OtherParts, Callable[[Project, Only], R], Only], R] | None = None
+
+    def request(self, name: str, project: Project, options: str = "") -> Request:
+        return Request(self.name, self.extractor, name, project=project, options=options)
+
+
+#: It imports nothing but torch, so it goes ahead of whatever else is extracted, in the same process.
+BUILD = Part("build", Build, "torch_atlas.worker.build:extract")

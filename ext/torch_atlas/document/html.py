@@ -1,0 +1,161 @@
+"""Blocks as HTML. Going through docutils nodes would take several times as long, for the same page."""
+
+import re
+from collections.abc import Iterable
+from html import escape
+from typing import Protocol
+
+from torch_atlas.document import elements as d
+from torch_atlas.document.graph_svg import graph_svg
+from torch_atlas.document.highlighting import highlighted
+from torch_atlas.document.html_tables import table_html
+from torch_atlas.document.marks import MARKS, label_of
+from torch_atlas.document.table_files import table_files
+
+_LONG_NAME = 28
+#: A long name may wrap after a dot, and one in capitals after an underscore too.
+_WRAP_POINT = re.compile(r"(?<=\w\.)(?=\D)|(?<=[A-Z]{3}_)")
+
+
+class Surroundings(Protocol):
+    """The site around the page that is being written."""
+
+    def url(self, key: str, anchor: str) -> str | None:
+        """Where a link leads, if anywhere."""
+
+    def publish(self, path: str, content: str) -> str:
+        """Put a file beside the pages, and return its URL."""
+
+    def site_file_url(self, path: str) -> str | None:
+        """None where the full reference is not built."""
+
+
+class HtmlRenderer:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+
+    def blocks(self, blocks: Iterable[d.Block]) -> str:
+        return "\n".join(map(self._block, blocks))
+
+    def _block(self, block: d.Block) -> str:
+        match block:
+            case d.Paragraph(style="crumbs"):
+                return f'<nav class="atlas-crumbs" aria-label="Breadcrumbs">{self.text(block.text)}</nav>'
+            case d.Paragraph():
+                style = f' class="atlas-{block.style}"' if block.style else ""
+                return f"<p{style}>{self.text(block.text)}</p>"
+            case d.Listing():
+                return _listing(highlighted(block.code, block.language), block.language)
+            case d.LinkedListing():
+                return _listing("\n".join("".join(map(self._code_part, line)) for line in block.lines), "text")
+            case d.Bullets():
+                return self._list(block.items, f' class="atlas-{block.style}"' if block.style else "")
+            case d.Fields():
+                pairs = "".join(f"<dt>{escape(label)}</dt><dd>{self.text(value)}</dd>" for label, value in block.pairs)
+                return f'<dl class="atlas-fields simple">{pairs}</dl>' if pairs else ""
+            case d.Table():
+                return table_html(block, self.text, self._table_downloads(block))
+            case d.Graph():
+                urls = [self._url(node.link) if node.link else None for node in block.nodes]
+                svg = graph_svg(block, urls)
+                return f'<div class="atlas-graph" tabindex="0">{svg}</div>' if svg else ""
+            case d.Picture():
+                return f'<div class="atlas-plot" role="img" aria-label="{escape(block.description)}">{block.svg}</div>'
+            case d.Folded():
+                return self._folded(block)
+            case d.Section():
+                return self._section(block)
+
+    def _folded(self, block: d.Folded) -> str:
+        # A browser opens the details around a fragment by itself, even without our script.
+        anchors = "".join(f'<span id="{escape(each)}"></span>' for each in block.ids)
+        summary = f"<summary>{self.text(_without_links(block.summary))}</summary>"
+        return f"<details{' open' if block.open else ''}>{summary}{anchors}{self.blocks(block.blocks)}</details>"
+
+    def _section(self, block: d.Section) -> str:
+        """Only directives get here: their headings stay out of the host page's own hierarchy."""
+        anchor = escape(block.target.anchor) if block.target else ""
+        permalink = f'<a class="headerlink" href="#{anchor}" title="Link to this">¶</a>' if anchor else ""
+        opening = f'<div id="{anchor}">' if anchor else "<div>"
+        return f'{opening}<p class="rubric">{escape(block.title)}{permalink}</p>{self.blocks(block.blocks)}</div>'
+
+    def _list(self, items: Iterable[d.Item], attributes: str = "") -> str:
+        inner = "".join(f"<li>{self.text(each.text)}{self._list(each.children)}</li>" for each in items)
+        return f"<ul{attributes}>{inner}</ul>" if inner else ""
+
+    def _table_downloads(self, table: d.Table) -> str:
+        files = table_files(table) if table.name else {}
+        return " ".join(
+            self._inline(d.Download(path, content, path.rpartition(".")[2].upper())) for path, content in files.items()
+        )
+
+    def text(self, text: d.Text) -> str:
+        return "".join([escape(each, quote=False) if type(each) is str else self._inline(each) for each in text])
+
+    def _url(self, link: d.Ref | d.PageRef | d.Python) -> str | None:
+        return self._surroundings.url(d.key_of(link), link.anchor if isinstance(link, d.PageRef) else "")
+
+    def _linked(self, link: d.Ref | d.PageRef | d.Python, content: str) -> str:
+        url = self._url(link)
+        return f'<a href="{escape(url)}">{content}</a>' if url else content
+
+    def _code_part(self, inline: d.Inline) -> str:
+        if isinstance(inline, d.Ref):
+            return self._linked(inline, escape(inline.label or inline.name))
+        return self.text((inline,))
+
+    def _inline(self, inline: d.Inline) -> str:
+        match inline:
+            case d.Ref() | d.Python():
+                return self._linked(inline, _code(inline.label or inline.name))
+            case d.Code():
+                return _code(inline.text)
+            case d.Mark():
+                return _mark(inline)
+            case d.Break():
+                return '<span class="atlas-rule"> </span>' if inline.ruled else "<br>"
+            case d.Strong():
+                return f"<strong>{escape(inline.text)}</strong>"
+            case d.PageRef():
+                hidden = inline.optional and not self._url(inline)
+                return (
+                    "" if hidden else self._linked(inline, _code(inline.label) if inline.code else escape(inline.label))
+                )
+            case d.Url():
+                return f'<a href="{escape(inline.url)}">{escape(inline.label)}</a>'
+            case d.Download():
+                url = self._surroundings.publish(inline.path, inline.content)
+                return f'<a href="{url}" download>{escape(inline.label or inline.path)}</a>'
+            case d.SiteFile():
+                published = self._surroundings.site_file_url(inline.path)
+                return f'<a href="{published}">{escape(inline.label)}</a>' if published else escape(inline.label)
+            case d.Merge():
+                return (
+                    '<span class="atlas-merge">'
+                    + "".join(f"<span>{self.text(each)} </span>" for each in inline.branches)
+                    + "</span>"
+                )
+            case str():
+                return escape(inline)
+
+
+def _without_links(text: d.Text) -> d.Text:
+    """A summary is a button, and a link inside a button is out of a screen reader's reach."""
+    return tuple(d.Code(each.label or each.name) if isinstance(each, d.Ref) else each for each in text)
+
+
+def _code(name: str) -> str:
+    escaped = escape(name, quote=False)
+    return f"<code>{_WRAP_POINT.sub('<wbr>', escaped) if len(name) > _LONG_NAME else escaped}</code>"
+
+
+def _mark(mark: d.Mark) -> str:
+    style, label = MARKS[mark.kind], label_of(mark)
+    if not label:
+        return f'<sup class="atlas-outside" title="not core">{style.sign}</sup>'
+    return f'<span class="atlas-mark {style.evidence} {style.tone}">{style.sign} {escape(label)}</span>'
+
+
+def _listing(content: str, language: str) -> str:
+    block = f'<div class="highlight"><pre tabindex="0">{content}</pre></div>'
+    return f'<div class="highlight-{language} notranslate">{block}</div>'

@@ -1,0 +1,29 @@
+"""The one list of features."""
+
+from torch_atlas.core.feature import parts_of
+from torch_atlas.features.benchmarks import feature as benchmarks
+from torch_atlas.features.coverage import feature as coverage
+from torch_atlas.features.decompositions import feature as decompositions
+from torch_atlas.features.export import feature as export
+from torch_atlas.features.guide import feature as guide
+from torch_atlas.features.history import feature as history
+from torch_atlas.features.models import feature as models
+from torch_atlas.features.operator_pages import feature as operator_pages
+from torch_atlas.features.operators import feature as operators
+from torch_atlas.features.quantization import feature as quantization
+
+#: In reading order: that of their pages, and of what they add to the pages of others.
+FEATURES = (
+    guide.FEATURE,
+    operators.FEATURE,
+    operator_pages.FEATURE,
+    decompositions.FEATURE,
+    export.FEATURE,
+    quantization.FEATURE,
+    coverage.FEATURE,
+    models.FEATURE,
+    history.FEATURE,
+    benchmarks.FEATURE,
+)
+PARTS = parts_of(FEATURES)
+OBJECT_TYPES = {each.kind: each for feature in FEATURES for each in feature.object_types}

@@ -1,0 +1,23 @@
+"""An op set as an argument of a command."""
+
+from torch_atlas.core.facts import Facts
+from torch_atlas.core.project import is_import_string
+from torch_atlas.features.coverage.parts import OP_SETS
+from torch_atlas.features.coverage.records import OpSet
+from torch_atlas.terminal.reader import Reader
+
+OP_SET_HELP = "a file or package.module:attribute"
+
+
+def named_op_set(reader: Reader, target: str, facts: Facts | None = None) -> OpSet:
+    """One that ``facts`` hold by this name, or else the file or object that it names."""
+    holder = facts if facts and target in facts.names(OP_SETS) else reader.live(op_sets={target: target})
+    return holder.get(OP_SETS, target)
+
+
+def import_with_op_set(reader: Reader, target: str) -> None:
+    """The module that holds an op set may register operators too."""
+    if is_import_string(target) and not reader.reads_snapshot:
+        # First, so that a mistake in it is reported as one of the op set's.
+        named_op_set(reader, target)
+        reader.also_import(target.partition(":")[0])

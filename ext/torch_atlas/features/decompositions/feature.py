@@ -1,0 +1,26 @@
+"""What decompositions add to the site."""
+
+from torch_atlas.core.directive import Directive
+from torch_atlas.core.feature import Feature, ObjectType
+from torch_atlas.features.decompositions import command, pages
+from torch_atlas.features.decompositions.parts import TABLES, TRACES
+from torch_atlas.features.decompositions.producers import producer_blocks
+from torch_atlas.features.operators.slots import OVERLOAD_DETAILS
+
+FEATURE = Feature(
+    parts=(TABLES, TRACES),
+    pages=(pages.pages,),
+    additions=(OVERLOAD_DETAILS.filled_by(producer_blocks),),
+    directives=(
+        Directive(
+            "decompositions",
+            pages.embedded,
+            arguments=1,
+            flags=("observed",),
+            recordings=lambda facts, call: facts.recordings(TRACES) if call.observed else (),
+        ),
+    ),
+    object_types=(ObjectType("table", "decomposition table"),),
+    lookup=pages.lookup_lines,
+    commands=(command.COMMAND,),
+)

@@ -1,0 +1,54 @@
+"""Finds overloads by name and by operator."""
+
+from collections import defaultdict
+
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.names import unknown_name
+from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.records import Overload
+
+
+@per_catalog
+def all_overloads(catalog: Catalog) -> dict[str, Overload]:
+    return {overload.name: overload for overload in catalog.facts.get(OPERATORS).overloads}
+
+
+@per_catalog
+def all_operators(catalog: Catalog) -> dict[str, list[Overload]]:
+    """The overloads of each operator: the default one first, out= forms last."""
+    groups = defaultdict(list)
+    for overload in sorted(all_overloads(catalog).values(), key=_reading_order):
+        groups[overload.operator].append(overload)
+    return dict(groups)
+
+
+def _reading_order(overload: Overload) -> tuple[str, bool, bool, str]:
+    return overload.operator, overload.variant == "out", not overload.name.endswith(".default"), overload.name.lower()
+
+
+def is_core(catalog: Catalog, name: str) -> bool:
+    overload = all_overloads(catalog).get(name)
+    return overload is not None and overload.core
+
+
+def is_outside_core(catalog: Catalog, name: str) -> bool:
+    """False for an overload that we know nothing of."""
+    overload = all_overloads(catalog).get(name)
+    return overload is not None and not overload.core
+
+
+def functional_form(catalog: Catalog, name: str) -> str:
+    """``aten.add.Tensor`` for ``aten.add_.Tensor`` and ``aten.add.out``; the name itself if there is no such form."""
+    overload = all_overloads(catalog).get(name)
+    if overload is None or overload.variant == "functional":
+        return name
+    siblings = (each for each in overload.siblings if each in all_overloads(catalog))
+    return next((each for each in siblings if all_overloads(catalog)[each].variant == "functional"), name)
+
+
+def overloads_named(catalog: Catalog, name: str) -> list[Overload]:
+    if name in all_operators(catalog):
+        return all_operators(catalog)[name]
+    if name in all_overloads(catalog):
+        return [all_overloads(catalog)[name]]
+    raise unknown_name("operator", name, all_operators(catalog), "For one of your own, see atlas_imports.")

@@ -1,0 +1,8 @@
+"""The ``atlas:op`` type."""
+
+from torch_atlas.core.feature import ObjectType
+from torch_atlas.core.spellings import RULES, KindRules
+
+OPERATOR = ObjectType(
+    "op", "operator", KindRules(tag="operator", qualifier=r"^[^.]*\.", rank=3, preferred=RULES.default_namespace)
+)

@@ -1,0 +1,19 @@
+"""The part that holds every overload."""
+
+from torch_atlas.core.part import Part
+from torch_atlas.core.project import Project
+from torch_atlas.features.operators.records import Operators
+
+
+def with_tables(project: Project, name: str) -> Project:
+    """A table's module may register operators, and its keys may name some that the dispatcher lacks."""
+    return project.narrowed(tables=project.tables)
+
+
+OPERATORS = Part(
+    "operators",
+    Operators,
+    "torch_atlas.features.operators.extract.operators:extract",
+    settings=with_tables,
+    process="operators",
+)

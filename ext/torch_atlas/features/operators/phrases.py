@@ -1,0 +1,83 @@
+"""Operators, their inputs and their source as text and links."""
+
+import keyword
+from collections.abc import Iterable, Sequence
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.names import operator_of
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Inline,
+    Mark,
+    Page,
+    Paragraph,
+    Ref,
+    Target,
+    Text,
+    Url,
+    counted,
+    joined,
+    paragraph,
+    text,
+)
+from torch_atlas.document.phrases import and_more
+from torch_atlas.document.urls import slug
+from torch_atlas.features.operators.index import is_outside_core
+from torch_atlas.features.operators.records import Location, Origin, Overload
+
+
+def operator_path(name: str) -> str:
+    """The page of an operator, or of an overload's operator."""
+    return f"ops/{slug(operator_of(name))}"
+
+
+def op_ref(name: str, *, short: bool = False) -> Ref:
+    return Ref("op", name, name.removeprefix("aten.").removesuffix(".default") if short else "")
+
+
+def operator_links(catalog: Catalog, names: Iterable[str], most: int = 0, *, short: bool = False) -> Text:
+    """Links to overloads, with those outside Core ATen marked. Past ``most`` they are only counted."""
+    found = list(names)
+    shown = found[:most] if most else found
+    links = (
+        text(op_ref(name, short=short), Mark("outside") if is_outside_core(catalog, name) else None) for name in shown
+    )
+    return text(joined(links), and_more(len(found), len(shown)))
+
+
+def source_credit(catalog: Catalog) -> Paragraph:
+    return paragraph(
+        "PyTorch's source is shown from the installed package. It is copyright the PyTorch contributors, under the ",
+        Url(catalog.facts.build.source_url("LICENSE"), "BSD 3-Clause licence"),
+        ".",
+        style="note",
+    )
+
+
+def source_link(catalog: Catalog, location: Location) -> Inline:
+    label = f"{location.path}:{location.first_line}"
+    if not location.in_torch:
+        return Code(label)
+    return Url(catalog.facts.build.source_url(location.path, location.first_line, location.last_line), label)
+
+
+def census(overloads: Sequence[Overload]) -> str:
+    operators = len({each.operator for each in overloads})
+    return f"{counted(len(overloads), 'overload')} of {counted(operators, 'operator')}"
+
+
+def inputs_text(inputs: str, origin: Origin = "opinfo") -> Text:
+    return text(
+        Code(inputs) if inputs else "no arguments", " (guessed from the schema)" if origin == "schema" else None
+    )
+
+
+def python_for(overload: str) -> str:
+    """An expression for an overload. A few have a keyword for a name, as ``aten.random.from`` does."""
+    operator, _, last = overload.rpartition(".")
+    return f'getattr(torch.ops.{operator}, "{last}")' if keyword.iskeyword(last) else f"torch.ops.{overload}"
+
+
+def operator_page(name: str, content: tuple[Block, ...], description: str) -> Page:
+    return Page(operator_path(name), name, content, description, Target("op", name), "operators", in_navigation=False)

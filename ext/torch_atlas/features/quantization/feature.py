@@ -1,0 +1,53 @@
+"""What quantization adds to the site."""
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.directive import Directive, DirectiveCall
+from torch_atlas.core.facts import Facts
+from torch_atlas.core.feature import Feature, ObjectType
+from torch_atlas.core.provenance import Provenance
+from torch_atlas.core.spellings import KindRules
+from torch_atlas.document.elements import counted
+from torch_atlas.features.operators.slots import OPERATOR_OPENING
+from torch_atlas.features.quantization import backends, command, engines, matrix, pattern_pages, registries
+from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
+from torch_atlas.features.quantization.patterns import pattern_index
+
+
+def _lookup_lines(catalog: Catalog) -> dict[str, str]:
+    facts = catalog.facts
+    configs = (facts.get(BACKENDS, name) for name in facts.names(BACKENDS))
+    return {
+        **{f"pattern {name}": pattern_pages.one_line(catalog, name) for name in pattern_index(catalog).all},
+        **{f"backend {each.name}": counted(len(each.patterns), "pattern") for each in configs},
+        **{
+            f"registry {each.name}": counted(len(each.rows), "entry", "entries")
+            for each in facts.get(REGISTRIES).registries
+        },
+        **{f"engine {each.name}": engines.one_line(facts.build, each) for each in facts.build.engines},
+    }
+
+
+def _recorded_probes(facts: Facts, call: DirectiveCall) -> list[Provenance | None]:
+    names = call.arguments or matrix.shown_backends(facts, call)
+    return [facts.recording(PROBES, name) for name in names if call.observed]
+
+
+FEATURE = Feature(
+    parts=(BACKENDS, REGISTRIES, PROBES),
+    pages=(backends.pages, registries.pages, matrix.pages, engines.pages, pattern_pages.pages),
+    additions=(OPERATOR_OPENING.filled_by(pattern_pages.related_to_operator),),
+    directives=(
+        Directive("backend-config", backends.embedded, arguments=1, flags=("observed",), recordings=_recorded_probes),
+        Directive("backend-matrix", matrix.embedded, flags=("observed",), recordings=_recorded_probes),
+        Directive("patterns", lambda catalog, call: registries.match_blocks(catalog, *call.arguments), arguments=1),
+        Directive("engines", lambda catalog, call: engines.blocks(catalog)),
+    ),
+    object_types=(
+        ObjectType("pattern", "quantization pattern", KindRules(qualifier=r"[\w.]*\.")),
+        ObjectType("backend", "backend config", KindRules(tag="backend config")),
+        ObjectType("registry", "registry"),
+        ObjectType("engine", "engine", KindRules(rank=1, found_bare=True)),
+    ),
+    lookup=_lookup_lines,
+    commands=(command.COMMAND,),
+)

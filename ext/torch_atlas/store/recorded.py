@@ -1,0 +1,39 @@
+"""The observations that come with the package, in a folder for each version of torch."""
+
+from pathlib import Path
+from typing import Any
+
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.files import PACKAGE
+from torch_atlas.core.part import Part
+from torch_atlas.core.project import Project
+from torch_atlas.core.provenance import Provenance
+from torch_atlas.core.record import decoded_or_none
+from torch_atlas.core.request import Request
+from torch_atlas.document.urls import slug
+from torch_atlas.store.envelope import Held, envelope_format, names_in, unpacked
+
+FOLDER = PACKAGE / "recorded"
+
+
+def recorded_path(part: Part[Any], name: str, torch: str) -> Path:
+    stem = f"{part.name}-{slug(name)}" if name else part.name
+    return FOLDER / f"torch-{slug(torch.partition('+')[0])}" / f"{stem}.json"
+
+
+def read_recorded(path: Path, part: Part[Any], name: str = "") -> Held:
+    envelope = decoded_or_none(path.read_bytes(), envelope_format(part).record)
+    if envelope and name in names_in(envelope, part) and (held := unpacked(envelope, part, name)).provenance:
+        return held
+    raise AtlasError(f"{path} is damaged. It is part of torch-atlas, so install that again.")
+
+
+def find_recorded(part: Part[Any], request: Request, installed: Provenance) -> Held | None:
+    """Only for PyTorch's own registries, and for the source that the installed torch was built from."""
+    path = recorded_path(part, request.name, installed.torch)
+    if not part.recorded or request != part.request(request.name, Project()) or not path.exists():
+        return None
+    held = read_recorded(path, part, request.name)
+    # A vendor's fork may keep the version and change the code.
+    is_fork = held.provenance and installed.commit and held.provenance.commit not in ("", installed.commit)
+    return None if is_fork else held

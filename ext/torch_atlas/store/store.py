@@ -1,0 +1,99 @@
+"""Finds a part in the recorded data or the cache, and has the worker extract those that are in neither."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from torch_atlas.core.errors import AtlasError, UserImportError
+from torch_atlas.core.events import Answer, OnProgress
+from torch_atlas.core.part import BUILD, Part
+from torch_atlas.core.request import Request
+from torch_atlas.store.cache import Cache
+from torch_atlas.store.envelope import Held
+from torch_atlas.store.installed import Installed
+from torch_atlas.store.recorded import find_recorded
+
+
+class Wanted(NamedTuple):
+    part: Part[Any]
+    request: Request
+
+    @property
+    def key(self) -> bytes:
+        return msgspec.json.encode(self.request)
+
+    @property
+    def process(self) -> bytes:
+        """Equal for those that one process may extract."""
+        return msgspec.json.encode([self.part.process or self.request.label, self.request.project])
+
+
+class Store:
+    def __init__(self, cache: Cache, progress: OnProgress | None = None, *, fresh: bool = False) -> None:
+        self.cache, self._progress, self._fresh = cache, progress, fresh
+        self._installed = Installed()
+        self._held: dict[bytes, Held] = {}
+        #: What failed once is not tried again: by request, and by the user's module that could not be imported.
+        self._errors: dict[bytes | str, AtlasError] = {}
+
+    @property
+    def held(self) -> list[Held]:
+        """All that was asked for so far."""
+        return list(self._held.values())
+
+    def recorded(self, wanted: Wanted) -> Held | None:
+        if wanted.key not in self._held and not self._fresh:
+            self._keep(wanted, find_recorded(*wanted, self._installed.torch))
+        held = self._held.get(wanted.key)
+        return held if held and held.provenance and held.provenance.recorded else None
+
+    def is_ready(self, wanted: Wanted) -> bool:
+        # The recorded data comes first, so that a site does not depend on what happens to be in the cache.
+        if wanted.key not in self._held and not self.recorded(wanted):
+            self._keep(wanted, self.cache.load(*wanted, self._installed.provenance(wanted.part.packages)))
+        return wanted.key in self._held
+
+    def get(self, wanted: Wanted) -> Held:
+        self.prepare([wanted])
+        return self._held[wanted.key]
+
+    def prepare(self, wanted: Iterable[Wanted]) -> None:
+        """Extract what is not ready, side by side."""
+        batches: dict[bytes, list[Wanted]] = {}
+        ahead: list[Wanted] = []
+        for each in {each.key: each for each in wanted}.values():
+            if not self.is_ready(each):
+                self._raise_earlier_error(each)
+                (ahead if each.part is BUILD else batches.setdefault(each.process, [])).append(each)
+        first, *rest = batches.values() or [[]]
+        if ahead or first:
+            self._extract([ahead + first, *rest])
+
+    def _keep(self, wanted: Wanted, held: Held | None) -> None:
+        if held:
+            self._held[wanted.key] = held
+
+    def _raise_earlier_error(self, wanted: Wanted) -> None:
+        for cause in (wanted.key, *sorted(wanted.request.project.modules)):
+            if cause in self._errors:
+                raise self._errors[cause]
+
+    def _extract(self, batches: Sequence[Sequence[Wanted]]) -> None:
+        # Imported here because a warm cache answers faster than it loads.
+        from torch_atlas.store.pool import answer_all
+
+        parts = {each.request.part: each.part for batch in batches for each in batch}
+
+        def answered(request: Request, answer: Answer) -> None:
+            part = parts[request.part]
+            record = msgspec.json.decode(answer.data, type=part.record)
+            held = Held(part, request.name, record, self._installed.provenance(part.packages))
+            self._keep(Wanted(part, request), held)
+            self.cache.store(held, request, answer)
+
+        def refused(request: Request, error: AtlasError) -> None:
+            cause = error.module if isinstance(error, UserImportError) else Wanted(parts[request.part], request).key
+            self._errors[cause] = error
+
+        answer_all([[each.request for each in batch] for batch in batches], answered, refused, self._progress)

@@ -1,0 +1,70 @@
+"""Where a command gets its facts: from a snapshot, or from the installed torch and the user's modules."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.facts import Facts
+from torch_atlas.core.feature import Feature, additions_of, parts_of
+from torch_atlas.core.project import Project
+from torch_atlas.core.provenance import recorded_notice
+from torch_atlas.store.cache import Cache
+from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.snapshot import read_snapshot
+from torch_atlas.store.store import Store
+from torch_atlas.terminal.output import note
+from torch_atlas.terminal.progress import progress_bars
+
+NAME_OR_TARGET = "a name or package.module:attribute"
+
+
+class Reader:
+    def __init__(self, options: argparse.Namespace, features: Sequence[Feature], store: Store) -> None:
+        if options.snapshot and options.fresh:
+            raise AtlasError("A snapshot holds what it was made with. Drop --snapshot or --fresh.")
+        self._snapshot, self._features, self._store = options.snapshot, features, store
+        self.project = Project(imports=tuple(options.imports), examples=options.examples, path=(str(Path.cwd()),))
+
+    @property
+    def reads_snapshot(self) -> bool:
+        return self._snapshot is not None
+
+    def also_import(self, module: str) -> None:
+        self.project = replace(self.project, imports=(*self.project.imports, module))
+
+    def live(self, **settings: dict[str, str]) -> LiveFacts:
+        return LiveFacts(parts_of(self._features), replace(self.project, **settings), self._store)
+
+    def facts(self, **settings: dict[str, str]) -> Facts:
+        if not self.reads_snapshot:
+            return self.live(**settings)
+        if any(settings.values()):
+            raise AtlasError("A snapshot holds what it was made with. Drop --snapshot, or name only what is in it.")
+        return read_snapshot(self._snapshot, parts_of(self._features))
+
+    def catalog(self, **settings: dict[str, str]) -> Catalog:
+        return Catalog(self.facts(**settings), additions_of(self._features))
+
+
+@contextmanager
+def reading(options: argparse.Namespace, features: Sequence[Feature]) -> Iterator[Reader]:
+    cache = Cache()
+    try:
+        with progress_bars() as bars:
+            store = Store(cache, bars, fresh=options.fresh)
+            yield Reader(options, features, store)
+    finally:
+        if cache.trouble:
+            note(f"{cache.trouble}. Set TORCH_ATLAS_CACHE to a writable folder.")
+    if notice := recorded_notice(held.provenance for held in store.held):
+        note(f"{notice} --fresh observes them here.")
+
+
+def own(*names: str) -> dict[str, str]:
+    """The names that are import strings, each as a setting under its own name."""
+    return {name: name for name in names if ":" in name}

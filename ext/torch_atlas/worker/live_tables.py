@@ -1,0 +1,79 @@
+"""Loads decomposition tables, PyTorch's and the user's alike."""
+
+from contextlib import suppress
+from typing import Any
+
+import torch
+
+from torch_atlas.core import limits
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.names import overload_from_schema
+from torch_atlas.core.project import BUILTIN_TABLES, Project
+from torch_atlas.worker import compat, user_code
+from torch_atlas.worker.loading import find_overload, is_operator, load_operators, overloads_of, table_setting
+from torch_atlas.worker.public_names import public_name
+
+_builtin: dict[str, tuple[dict[Any, Any], str]] = {}
+
+
+def operator_for(key: object) -> Any | None:
+    """The operator that a key stands for. The ``jit`` table's keys are schema strings."""
+    if isinstance(key, str) and "::" in key:
+        return find_overload(overload_from_schema(key))
+    return key if is_operator(key) else None
+
+
+def table_with_recipe(name: str, project: Project) -> tuple[dict[Any, Any], str]:
+    """A copy of a table with its packets spelled out, and Python that gets it. Raises NotInThisTorchError."""
+    load_operators(project)
+    if name in project.tables:
+        # The user's function may change one of PyTorch's tables in place, so those are copied first.
+        for builtin in BUILTIN_TABLES:
+            with suppress(compat.NotInThisTorchError):
+                _load_builtin(builtin)
+        return _load_users(project.tables[name], table_setting(name, project))
+    return _load_builtin(name)
+
+
+def _load_builtin(name: str) -> tuple[dict[Any, Any], str]:
+    if name not in _builtin:
+        table, recipe = compat.builtin_table(name)
+        # The export table keeps its entries outside the dict that it is; only items() sees them.
+        _builtin[name] = dict(table.items()), recipe
+    return _builtin[name]
+
+
+def _load_users(target: str, setting: str) -> tuple[dict[Any, Any], str]:
+    found = user_code.resolve(target, setting)
+    if not callable(getattr(found, "items", None)):
+        raise AtlasError(
+            f"{setting}: {target} is of type {type(found).__name__}. "
+            "Give a mapping from operators to functions, or a function that returns one."
+        )
+    with user_code.running(f"{setting}: reading {target}"):
+        if len(found) > limits.REGISTRY_ENTRIES:
+            raise AtlasError(f"{setting}: {target} is over the limit of {limits.REGISTRY_ENTRIES:,} entries. Split it.")
+        pairs = list(found.items())
+    table: dict[Any, Any] = {}
+    for key, function in pairs:
+        if not callable(function):
+            raise AtlasError(
+                f"{setting}: the value for {public_name(key)} is of type {type(function).__name__}. "
+                "Each value of a decomposition table must be a function."
+            )
+        if isinstance(key, torch._ops.OpOverloadPacket):
+            for op in overloads_of(key):
+                table.setdefault(op, function)
+        else:
+            table[key] = function
+    return table, user_code.recipe(target, setting, "table")
+
+
+def live_tables(project: Project) -> dict[str, dict[Any, Any]]:
+    """Every table that this torch has, and the user's, each by operator."""
+    tables = {}
+    for name in (*BUILTIN_TABLES, *project.tables):
+        with suppress(compat.NotInThisTorchError):
+            pairs = ((operator_for(key), function) for key, function in table_with_recipe(name, project)[0].items())
+            tables[name] = {op: function for op, function in pairs if op is not None}
+    return tables

@@ -1,0 +1,13 @@
+"""Walks an operator's arguments and results."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """The items of an operator's arguments or results, at any depth."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
