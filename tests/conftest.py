@@ -7,13 +7,9 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from support.commands import ROOT, sphinx
+from support.facts import SNAPSHOT, live_facts
 from support.sites import Project, Site
 from support.small import small_snapshot
-from torch_atlas.core import request
-from torch_atlas.store.cache import Cache
-from torch_atlas.store.live import LiveFacts
-from torch_atlas.store.parts import Parts
-from torch_atlas.store.snapshot import SNAPSHOT
 
 os.environ["TORCH_ATLAS_CACHE"] = str(ROOT / ".cache" / "tests")
 os.environ["OFFLINE"] = "1"
@@ -43,7 +39,7 @@ def shared_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def facts():
-    return LiveFacts(request.Project(), Parts(Cache()))
+    return live_facts()
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +55,7 @@ def full_site(shared_folder):
 
 @pytest.fixture(scope="session")
 def full_facts(full_site):
-    return LiveFacts(request.Project(), Parts(Cache()))
+    return live_facts()
 
 
 @pytest.fixture(scope="session")
@@ -67,7 +63,7 @@ def small_file(shared_folder):
     path = shared_folder / "small.json"
     with FileLock(shared_folder / "small.lock"):
         if not path.exists():
-            SNAPSHOT.write(path, small_snapshot(LiveFacts(request.Project(), Parts(Cache()))))
+            SNAPSHOT.write(path, small_snapshot(live_facts()))
     return path
 
 

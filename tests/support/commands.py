@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,8 +12,8 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent.parent
 
 
-def python(*arguments, status=0, env=None, **options):
-    command = [sys.executable, *map(str, arguments)]
+def python(*arguments, status=0, env=None, executable=sys.executable, **options):
+    command = [executable, *map(str, arguments)]
     done = subprocess.run(
         command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=1500, **options
     )
@@ -42,3 +43,14 @@ def refusal(*arguments, **options):
 
 def missing_tool(reason):
     (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(f"{reason}; `make test` installs it")
+
+
+def oldest_sphinx():
+    folder = ROOT / ".venv/sphinx7"
+    return {"PYTHONPATH": str(folder)} if folder.exists() else missing_tool("Sphinx 7.2.6 is not there")
+
+
+def package_copy(folder):
+    """A copy to edit, and the environment in which it is the one that runs."""
+    package = shutil.copytree(ROOT / "ext/torch_atlas", folder / "lib/torch_atlas")
+    return package, {"PYTHONPATH": str(package.parent)}

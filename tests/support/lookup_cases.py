@@ -7,7 +7,7 @@ NO_KERNEL = (
 NO_ENGINE = "RuntimeError: Didn't find engine for operation quantized::conv2d_prepack NoQEngine"
 FX_LINE = "%add : [num_users=1] = call_function[target=torch.ops.aten.add.Tensor](args = (%x, %y), kwargs = {})"
 
-CASES = [
+_EXACT = [
     ("aten.add.Tensor", "aten.add.Tensor", "aten.add.Tensor"),
     ("aten::add.Tensor", "aten.add.Tensor", "aten.add.Tensor"),
     ("torch.ops.aten.add.Tensor", "aten.add.Tensor", "aten.add.Tensor"),
@@ -19,6 +19,14 @@ CASES = [
     ("__and__", "aten.__and__", "aten.__and__"),
     ("prims.exp", "prims.exp", "prims.exp"),
     ("quantized::linear", "quantized.linear", "quantized.linear"),
+    ("exir_ops.edge.aten.view_copy.default", "aten.view_copy.default", "aten.view_copy.default"),
+    ("aten::sum.dim_IntList(Tensor self, int[1]? dim) -> Tensor", "aten.sum.dim_IntList", "aten.sum.dim_IntList"),
+    ("Torch.Ops.Aten.Relu", "aten.relu", "aten.relu"),
+]
+NEED_NO_GUESS = {query for query, _, _ in _EXACT}
+CASES = [
+    *_EXACT,
+    ("Tensor.relu_", "torch.Tensor.relu_", "aten.relu_"),
     ("F.silu", "aten.silu", "aten.silu"),
     ("torch.cumsum", "aten.cumsum", "aten.cumsum"),
     ("torch.linalg.vector_norm", "aten.linalg_vector_norm", "aten.linalg_vector_norm"),
@@ -28,10 +36,8 @@ CASES = [
     ("LeakyReLU", "torch.nn.LeakyReLU", "aten.leaky_relu"),
     ("conv2d relu", "torch.nn.Conv2d+torch.nn.ReLU", "quantized.conv2d_relu"),
     ("executorch_exir_dialects_edge__ops_aten_add_Tensor", "aten.add.Tensor", "aten.add.Tensor"),
-    ("exir_ops.edge.aten.view_copy.default", "aten.view_copy.default", "aten.view_copy.default"),
     ("aten_convolution_default", "aten.convolution.default", "aten.convolution.default"),
     ("<EdgeOpOverload: aten.mm.default>: schema = aten::mm(Tensor self)", "aten.mm.default", "aten.mm.default"),
-    ("aten::sum.dim_IntList(Tensor self, int[1]? dim) -> Tensor", "aten.sum.dim_IntList", "aten.sum.dim_IntList"),
     ("sigmiod", "aten.sigmoid", "aten.sigmoid"),
     ("aten.convolutoin", "aten.convolution", "aten.convolution"),
     (FX_LINE, "aten.add.Tensor", "aten.add.Tensor"),

@@ -10,10 +10,10 @@ from urllib.parse import unquote, urlsplit
 import lxml.html
 
 from support.commands import sphinx
-from torch_atlas.store.snapshot import SNAPSHOT
+from support.facts import SNAPSHOT
 
 # The history of all releases would add 200 pages to each build.
-WITHOUT_RELEASES = "import torch_atlas.features.history.releases as stored; stored.FOLDER = stored.FOLDER / 'none'"
+WITHOUT_RELEASES = "import torch_atlas.features.history.stored as stored; stored.FOLDER = stored.FOLDER / 'none'"
 
 
 def text_of(element):

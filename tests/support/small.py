@@ -2,7 +2,10 @@
 
 from msgspec.structs import replace
 
-from torch_atlas.store.snapshot import Snapshot
+from support.facts import Snapshot
+from torch_atlas.features.coverage.parts import OP_SETS
+from torch_atlas.features.decompositions.parts import TABLES, TRACES
+from torch_atlas.features.quantization.parts import PROBES, REGISTRIES
 
 OPERATORS = ("aten.silu", "aten.silu_", "aten.sigmoid", "aten.unfold", "aten.as_strided", "aten.__and__", "aten.var")
 PATTERNS = ("torch.nn.Linear", "torch.nn.Linear+torch.nn.ReLU", "torch.nn.ReLU", "(torch.nn.Conv2d,*)+torch.add")
@@ -10,18 +13,24 @@ BACKENDS = ("x86", "onednn")
 
 
 def small_snapshot(facts, operators=OPERATORS, backends=BACKENDS):
-    overloads = tuple(each for each in facts.operators.overloads if each.operator in operators or each.from_project)
+    overloads = tuple(
+        each for each in facts.get(OPERATORS).overloads if each.operator in operators or each.from_project
+    )
     names = [each.name for each in overloads]
-    registries = [each for each in facts.registries.registries if each.name in ("eager-fusions", "fusion-patterns")]
+    registries = [
+        each for each in facts.get(REGISTRIES).registries if each.name in ("eager-fusions", "fusion-patterns")
+    ]
     return Snapshot(
-        facts.build,
-        replace(facts.operators, overloads=overloads),
-        {name: _table(facts.table(name), names) for name in facts.table_names},
-        {name: _backend(facts.backend(name)) for name in backends},
-        replace(facts.registries, registries=tuple(replace(each, rows=each.rows[:2]) for each in registries)),
-        {name: facts.op_set(name) for name in facts.op_set_names},
-        facts.traces(names).restricted(names),
-        {name: facts.probes(name, PATTERNS).restricted(PATTERNS) for name in backends},
+        build=facts.build,
+        operators=replace(facts.get(OPERATORS), overloads=overloads),
+        tables={name: _table(facts.get(TABLES, name), names) for name in facts.names(TABLES)},
+        backends={name: _backend(facts.get(BACKENDS, name)) for name in backends},
+        registries=replace(
+            facts.get(REGISTRIES), registries=tuple(replace(each, rows=each.rows[:2]) for each in registries)
+        ),
+        op_sets={name: facts.get(OP_SETS, name) for name in facts.names(OP_SETS)},
+        traces=facts.get(TRACES, only=names).restricted(names),
+        probes={name: facts.get(PROBES, name, PATTERNS).restricted(PATTERNS) for name in backends},
     )
 
 

@@ -21,7 +21,7 @@ def extract(request: Request) -> OpSet:
     setting = f"op set {target}" if target == request.name else f"atlas_op_sets[{request.name!r}]"
     for module in request.project.imports:
         user_code.import_module(module, "atlas_imports")
-    found = user_code.resolve_op_set(target, setting)
+    found = user_code.resolve(target, setting)
     with user_code.running(f"{setting}: reading {target}"):
         # The ONNX exporter's registry keeps its mapping in an attribute. To it, aten::abs is one overload.
         members = found if isinstance(found, Iterable) else getattr(found, "functions", None)

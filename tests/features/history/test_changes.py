@@ -1,0 +1,106 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from torch_atlas.features.coverage.records import OpSet, OpSetEntry
+from torch_atlas.features.history import stored
+from torch_atlas.features.history.changes import Change, changes_between, newly_left
+from torch_atlas.features.history.records import OverloadFacts, Release
+from torch_atlas.features.history.release_facts import code_digest, release_of
+from torch_atlas.features.history.stored import store_release, stored_names, stored_release
+from torch_atlas.features.history.upgrades import Upgrade
+
+FACTS = st.builds(
+    OverloadFacts,
+    st.sampled_from(["a", "b"]),
+    st.sampled_from([(), ("core",), ("core", "pointwise")]),
+    st.dictionaries(st.sampled_from(["export", "decomp"]), st.sampled_from(["", "1", "2"])),
+    st.dictionaries(st.sampled_from(["x", "y"]), st.sampled_from(["", "p", "p q"])),
+)
+BACKENDS = st.dictionaries(
+    st.just("x86"), st.dictionaries(st.sampled_from("AB"), st.sampled_from([(), ("i8",)]), min_size=1)
+)
+RELEASES = st.builds(Release, st.just("1.0.0"), st.just(""), st.dictionaries(st.sampled_from("fgh"), FACTS), BACKENDS)
+BASE = OverloadFacts("s", (), {"export": "1"}, {"x": "p"})
+
+
+def release(**overloads):
+    return Release("1.0.0", overloads={f"aten.{name}.default": facts for name, facts in overloads.items() if facts})
+
+
+@pytest.mark.parametrize(
+    ("after", "expected"),
+    [
+        (None, [("exists", True, False)]),
+        (replace(BASE, schema="t"), [("schema", "s", "t")]),
+        (replace(BASE, tags=("core",)), [("core", False, True)]),
+        (replace(BASE, tables={}), [("table:export", "1", None)]),
+        (replace(BASE, tables={"export": "2"}), [("table:export", "1", "2")]),
+        (replace(BASE, exports={"x": "q"}), [("export", ("p",), ("q",))]),
+        (replace(BASE, exports={"other inputs": "q"}), []),
+    ],
+)
+def test_one_overload_before_and_after(after, expected):
+    assert changes_between(release(f=BASE), release(f=after)) == [Change("aten.f.default", *each) for each in expected]
+
+
+def test_only_equal_inputs_show_that_export_newly_leaves_an_operator():
+    old = release(f=BASE, g=BASE)
+    new = release(f=replace(BASE, exports={"x": "p q"}), g=replace(BASE, exports={"y": "r"}))
+    assert newly_left(old, new, changes_between(old, new)) == {"q": ["aten.f.default"]}
+
+
+@given(RELEASES)
+def test_a_release_against_itself_has_no_changes(one):
+    assert changes_between(one, one) == []
+
+
+@given(RELEASES, RELEASES)
+def test_swapping_the_sides_mirrors_the_changes(old, new):
+    assert changes_between(new, old) == [
+        replace(each, old=each.new, new=each.old) for each in changes_between(old, new)
+    ]
+
+
+@given(st.permutations(["2.9.1", "2.10.0", "2.11.0"]), st.tuples(RELEASES, RELEASES, RELEASES))
+def test_releases_stored_in_any_order_read_back_whole(tmp_path_factory, versions, contents):
+    wanted = [replace(each, version=version) for version, each in zip(versions, contents, strict=True)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stored, "FOLDER", tmp_path_factory.mktemp("releases"))
+        for each in wanted:
+            store_release(each)
+        assert stored_names() == ["2.9", "2.10", "2.11"]
+        assert [stored_release(each.name) for each in wanted] == wanted
+
+
+def test_a_digest_sees_code_and_not_its_dress():
+    plain = code_digest("def f(x):\n    y = x + 1\n    return y")
+    assert plain == code_digest(
+        '@register(g)\ndef f(\n  x: T,\n) -> T:\n  """Doc."""\n  y: T = (x+1)  # why\n  return y'
+    )
+    assert plain != code_digest("def f(x):\n    y = x + 0\n    return y")
+
+
+def test_an_upgrade_names_what_one_backend_must_add():
+    lowered = replace(BASE, exports={"x": "aten.p.default"})
+    kept = replace(BASE, tables={}, exports={"x": "aten.f.default"})
+    old, new = release(f=lowered, g=BASE, p=BASE), release(f=kept, g=replace(BASE, schema="t"), p=BASE)
+    upgrade = Upgrade(old, new, OpSet("mine", (OpSetEntry("p"), OpSetEntry("nonsense"))))
+    assert upgrade.to_add == {"aten.f.default": ["aten.f.default"]}
+    assert [(each.name, each.subject) for each in upgrade.changes] == [("aten.f.default", "export")]
+    assert upgrade.unrecognised == ["nonsense"]
+
+
+def test_every_release_from_2_6_is_stored_with_its_export_results():
+    assert stored_names()[:11] == [f"2.{minor}" for minor in range(6, 17)]
+    for name in stored_names():
+        assert stored_release(name).name == name
+        assert sum(bool(each.exports) for each in stored_release(name).overloads.values()) > 2000
+
+
+@pytest.mark.pinned
+def test_the_stored_release_agrees_with_the_installed_torch(facts):
+    installed, kept = release_of(facts), stored_release(facts.build.release)
+    assert changes_between(kept, installed) == []
+    assert installed == kept

@@ -1,0 +1,119 @@
+"""The observations that come with the package. Each feature's own tests compare a sample with a fresh run."""
+
+import json
+import re
+
+import pytest
+from msgspec.structs import replace
+
+from support.commands import ROOT, atlas, package_copy, python
+from torch_atlas.core.project import Project
+from torch_atlas.core.provenance import Provenance
+from torch_atlas.feature_list import PARTS
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
+from torch_atlas.store import recorded
+
+pytestmark = pytest.mark.pinned
+
+PINNED = Provenance("2.13.0+cpu", "cf30153c4c131c8164ee7798e5022d810682e2cb")
+NOTICE = "were recorded with torch 2.13.0+cpu"
+
+
+@pytest.mark.parametrize(
+    ("installed", "project", "is_used"),
+    [
+        (PINNED, Project(), True),
+        (replace(PINNED, torch="2.13.0+cu130"), Project(), True),
+        (Provenance("2.13.0"), Project(), True),
+        (replace(PINNED, torch="2.13.1"), Project(), False),
+        (replace(PINNED, torch="2.13.0a0+git1234"), Project(), False),
+        (replace(PINNED, commit="0" * 40), Project(), False),
+        (PINNED, Project(engines={"x86": "qnnpack"}), False),
+        (PINNED, Project(imports=("mine",)), False),
+    ],
+)
+def test_it_is_used_only_for_that_release_and_for_pytorchs_own(installed, project, is_used):
+    assert (recorded.find_recorded(PROBES, PROBES.request("x86", project), installed) is not None) == is_used
+
+
+def test_all_that_is_slow_is_recorded_and_nothing_else(facts):
+    found = {part.name for part in PARTS if part.recorded and all(facts.recordings(part))}
+    keys = {key for path in recorded.FOLDER.glob("torch-*/*") for key in json.loads(path.read_bytes())}
+    assert found == keys - {"format", "version", "provenance"} == {part.name for part in PARTS if part.recorded}
+    assert not found & {OPERATORS.name, TABLES.name, BACKENDS.name, REGISTRIES.name}
+
+
+def test_it_holds_no_source_of_pytorchs_and_no_path(facts):
+    sources = (source.code for name in facts.names(TABLES) for source in facts.get(TABLES, name).sources)
+    # Lines that only code has. A message of PyTorch's may rightly be quoted.
+    lines = {line.strip() for code in sources for line in code.splitlines()}
+    code = {json.dumps(line)[1:-1] for line in lines if line.startswith(("def ", "return ", "if ")) and len(line) > 30}
+    text = "".join(path.read_text() for path in recorded.FOLDER.rglob("*.json"))
+    assert len(code) > 1000
+    starts = {text[match.start() : match.start() + 30] for match in re.finditer(r"(def|return|if) ", text)}
+    assert [line for line in code if line[:30] in starts and line in text] == []
+    assert not re.search(r"site-packages|/tmp/|/home/", text)
+
+
+@pytest.mark.slow
+def test_a_result_changed_by_hand_shows_unless_fresh_and_make_record_reports_it(tmp_path):
+    package, env = package_copy(tmp_path)
+    env["TORCH_ATLAS_CACHE"] = str(tmp_path / "cache")
+    path = package / "recorded/torch-2.13.0/probes-tensorrt.json"
+    content = json.loads(original := path.read_bytes())
+    content["probes"]["tensorrt"]["patterns"]["torch.nn.Linear"]["cells"][0]["outcome"] = "float"
+    path.write_text(json.dumps(content))
+
+    def outcome(*flags):
+        done = atlas("backend-config", "tensorrt", "--observe", "--json", *flags, env=env)
+        [linear] = [each for each in json.loads(done.stdout)["patterns"] if each["name"] == "torch.nn.Linear"]
+        return linear["dtype_configs"][0]["outcome"], NOTICE in done.stderr
+
+    assert outcome("--fresh") == ("not-run", False)
+    assert outcome() == ("float", True)
+    record = [ROOT / "scripts/record.py", "probes", "tensorrt"]
+    report = python(*record, env=env, status=1).stdout
+    assert '/patterns/torch.nn.Linear/cells/0/outcome: stored "float", observed "not-run"' in report
+    assert "1 stored result differed" in report
+    assert (
+        json.loads(path.read_bytes())["probes"]["tensorrt"]["patterns"]
+        == json.loads(original)["probes"]["tensorrt"]["patterns"]
+    )
+    path.write_bytes(original[:-100])
+    assert (
+        "probes-tensorrt.json is damaged" in atlas("backend-config", "tensorrt", "--observe", env=env, status=2).stderr
+    )
+
+
+@pytest.mark.slow
+def test_a_directive_says_when_what_it_shows_was_recorded(host):
+    pages = {
+        "declared": "backend-config:: x86",
+        "probed": "backend-config:: x86\n   :observed:\n   :rows: torch.nn.ReLU",
+        "operator": "operator:: aten.silu",
+    }
+    for name, directive in pages.items():
+        host.page(name, f".. atlas:{directive}")
+    site = host.build()
+    assert [name for name in pages if NOTICE in site.text(name)] == ["probed", "operator"]
+    assert "numpy" in site.text("operator")
+    (host.source / "operator.rst").unlink()
+    host.settings["atlas_fresh"] = True
+    assert "recorded" not in host.build().text("probed")
+    assert "✓ quantized" in site.text("probed")
+
+
+def test_every_page_of_the_site_says_so(full_site):
+    for page in ("ops/aten.silu", "matrix", "tables/decomp"):
+        assert re.search(rf"{re.escape(NOTICE)}, .*numpy [\d.]+ on Linux x86_64", full_site.text(f"reference/{page}"))
+
+
+@pytest.mark.slow
+def test_pages_name_the_cpu_of_the_probes_and_not_the_readers(project, small):
+    project.use(replace(small, build=replace(small.build, cpu="An abacus")))
+    site = project.build()
+    assert [name for name, content in site.contents().items() if b"An abacus" in content] == []
+    for page in ("matrix", "not-running", "backends/x86", "patterns/torch.nn.-linear"):
+        assert small.probes["x86"].cpu in site.text(f"reference/{page}")

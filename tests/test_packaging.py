@@ -1,0 +1,34 @@
+import pytest
+
+from support.commands import ROOT, python
+
+
+@pytest.mark.slow
+def test_the_wheel_is_small_and_builds_a_reference_elsewhere(project, tmp_path):
+    python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    [wheel] = tmp_path.glob("*.whl")
+    assert wheel.stat().st_size < 5_000_000
+    python("-m", "pip", "install", "--no-deps", "--no-index", "--target", tmp_path / "lib", wheel)
+    project.preamble = f"import torch_atlas; assert torch_atlas.__file__.startswith({str(tmp_path)!r})"
+    env = {"PYTHONPATH": str(tmp_path / "lib")}
+    site = project.build(env=env)
+    assert site.broken_links() == []
+    assert {
+        "_static/atlas/atlas.css",
+        "_static/atlas/lookup.js",
+        "reference/changes/2.16.html",
+    } <= site.contents().keys()
+    assert (tmp_path / "lib/torch_atlas/recorded/torch-2.13.0/traces.json").exists()
+    assert (
+        "torch.nn.Linear"
+        in python(tmp_path / "lib/bin/torch-atlas", "backend-config", "x86", env=env, cwd=tmp_path).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("schema", "pattern"), [("readthedocs", ".readthedocs.yaml"), ("github-workflows", ".github/workflows/*.yml")]
+)
+def test_service_configs_fit_their_schemas(schema, pattern):
+    files = list(ROOT.glob(pattern))
+    assert all("download.pytorch.org/whl/cpu" in each.read_text() for each in files)
+    python("-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}", *files)

@@ -1,0 +1,65 @@
+"""These fail when the pinned torch no longer uses a name that we patch. The patch then saves nothing."""
+
+import pytest
+
+from support.commands import python
+from torch_atlas.features.quantization.extract.probing.scripts import default_mapping_source
+from torch_atlas.worker.patches import histogram_search_restored
+
+pytestmark = [pytest.mark.pinned, pytest.mark.slow]
+
+UNUSED = """
+import torch, torch.ao.quantization as tq
+from torch.ao.quantization import quantize_fx
+from torch_atlas.worker import compat, patches
+
+class Spy:
+    used = False
+    def __init__(self, value):
+        self.value = value
+    def _use(self):
+        self.used = True
+        return self.value
+    __call__ = lambda self, *args, **kwargs: self._use()(*args, **kwargs)
+    __getitem__ = lambda self, key: self._use()[key]
+    __bool__ = lambda self: bool(self._use())
+
+spies = {each: Spy(each.replacement(compat.private(*each[:2]))) for each in (*patches.FOR_EXPORT, *patches.FOR_PROBES)}
+patches.apply(tuple(each._replace(replacement=lambda _, spy=spy: spy) for each, spy in spies.items()))
+model, inputs = torch.nn.Sequential(torch.nn.Linear(2, 2)).eval(), (torch.randn(1, 2),)
+torch.export.export(model, inputs, strict=False).run_decompositions()
+quantize_fx.fuse_fx(model)
+quantize_fx.convert_fx(quantize_fx.prepare_fx(model, tq.get_default_qconfig_mapping(), inputs))
+print([each[:2] for each, spy in spies.items() if not spy.used])
+"""
+WITHOUT_COMPILER = """
+import sys, torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch_atlas.worker.patches import DispatchMode
+
+for base in (DispatchMode, TorchDispatchMode):
+    class Passing(base):
+        def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+            return op(*args, **(kwargs or {}))
+    with Passing():
+        torch.ones(1)
+    print("torch._dynamo" in sys.modules)
+"""
+
+
+def test_export_and_fx_go_through_every_patched_name():
+    assert python("-c", UNUSED).stdout == "[]\n"
+
+
+def test_our_dispatch_mode_spares_the_import_that_a_plain_one_makes():
+    assert python("-c", WITHOUT_COMPILER).stdout.split() == ["False", "True"]
+
+
+def test_what_a_probes_script_replaces_is_put_back():
+    from torch.ao import quantization as tq
+
+    search = tq.HistogramObserver.calculate_qparams
+    with histogram_search_restored():
+        exec(default_mapping_source("x86", qat=False), {"tq": tq})
+        assert tq.HistogramObserver.calculate_qparams is not search
+    assert tq.HistogramObserver.calculate_qparams is search
