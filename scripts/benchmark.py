@@ -1,22 +1,26 @@
-"""Time the builds of the full site against baseline B, in one run. It takes about 15 minutes, and needs Linux."""
+"""Time the builds of the full site against baseline B, in one run. It takes about 20 minutes, and needs Linux."""
 
 import argparse
 import os
+import random
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 from benchmarking.baseline import write_baseline
 from benchmarking.keystrokes import keystroke_milliseconds
 from benchmarking.tenfold import tenfold
 from torch_atlas.core.project import Project
 from torch_atlas.feature_list import PARTS
+from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.envelope import envelope_format
 from torch_atlas.store.live import LiveFacts
@@ -51,6 +55,12 @@ def median(costs: Sequence[Cost]) -> Cost:
     return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
 
 
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, TORCH_ATLAS_CACHE=folder):
+        yield
+
+
 def build(source: Path, *options: str, clean: bool = False) -> Cost:
     if clean:
         for folder in ("_build", "reference"):
@@ -60,21 +70,30 @@ def build(source: Path, *options: str, clean: bool = False) -> Cost:
 
 def report(what: str, cost: Cost, base: Cost | None = None, of: str = "B") -> None:
     ratio = f"{cost.seconds / base.seconds:.2f} × {of}" if base else ""
-    print(f"{what:<44}{cost.seconds:8.2f} s{cost.megabytes:7} MB  {ratio}", flush=True)
+    print(f"{what:<48}{cost.seconds:8.2f} s{cost.megabytes:7} MB  {ratio}", flush=True)
+
+
+def live_facts(folder: Path) -> LiveFacts:
+    """With a cache of its own, so that the site's stays empty."""
+    return LiveFacts(PARTS, Project(), Store(Cache(folder / "own-cache")))
 
 
 def full_site(folder: Path, site: Path) -> None:
-    # From a cache of its own, so that the site's stays cold.
-    write_baseline(LiveFacts(PARTS, Project(), Store(Cache(folder / "baseline-cache"))), static := folder / "baseline")
+    write_baseline(live_facts(folder), static := folder / "baseline")
     # A shared machine changes its speed from minute to minute, so B is built before and after each job.
     report("Baseline B", before := build(static))
     cold = build(site)
     report("Baseline B", between := build(static, clean=True))
-    report("Cold", cold, mean(before, between))
+    report("Empty cache", cold, mean(before, between))
     parallel, serial = build(site, "-j", "auto", clean=True), build(site, clean=True)
     report("Baseline B", after := build(static, clean=True))
     report("Clean output, warm cache", serial, mean(between, after))
     report("Clean output, warm cache, -j auto", parallel, mean(between, after))
+    with empty_cache():
+        fresh = build(site, "-D", "atlas_fresh=1", clean=True)
+    report("Baseline B", last := build(static, clean=True))
+    report("Empty cache, FRESH=1", fresh, mean(after, last))
+    build(site)
     idle_static, idle_site = zip(*((build(static), build(site)) for _ in range(5)), strict=True)
     report("Baseline B, nothing changed (median of 5)", median(idle_static))
     report("Nothing changed (median of 5)", median(idle_site), median(idle_static), "B's")
@@ -92,9 +111,23 @@ def small_jobs(folder: Path) -> None:
     (host := folder / "host").mkdir()
     (host / "conf.py").write_text('extensions = ["torch_atlas"]\n')
     (host / "index.rst").write_text("Host\n====\n\n.. atlas:backend-config:: qnnpack\n")
-    report("Importing torch", measure("-c", "import torch"))
-    os.environ["TORCH_ATLAS_CACHE"] = str(folder / "another-cache")
-    report("One backend table in another project, cold", build(host))
+    core = [each.name for each in live_facts(folder).get(OPERATORS).overloads if each.core]
+    (op_set := folder / "ops.txt").write_text("\n".join(random.Random(0).sample(core, 60)))
+    jobs: dict[str, Callable[[], Cost]] = {
+        "torch-atlas op": lambda: measure("-m", "torch_atlas", "op", "silu"),
+        "torch-atlas coverage, 60 lines": lambda: measure("-m", "torch_atlas", "coverage", op_set),
+        "One backend table elsewhere": lambda: build(host, clean=True),
+    }
+    imports: list[Cost] = []
+    costs: dict[str, list[Cost]] = {what: [] for what in jobs}
+    for _ in range(5):
+        for what, job in jobs.items():
+            imports.append(measure("-c", "import torch"))
+            with empty_cache():
+                costs[what].append(job())
+    report("Importing torch (median of 15)", median(imports))
+    for what in jobs:
+        report(f"{what}, empty cache", median(costs[what]), median(imports), "importing torch")
 
 
 def pages(output: Path) -> None:

@@ -32,6 +32,16 @@ quantize_fx.fuse_fx(model)
 quantize_fx.convert_fx(quantize_fx.prepare_fx(model, tq.get_default_qconfig_mapping(), inputs))
 print([each[:2] for each, spy in spies.items() if not spy.used])
 """
+TEMPLATES = """
+import jinja2
+compiled, compile = [], jinja2.Environment.from_string
+jinja2.Environment.from_string = lambda self, source: compiled.append(source) or compile(self, source)
+from torch_atlas.core.project import Project
+from torch_atlas.worker.loading import load_operators
+load_operators(Project())
+from torch._inductor.codegen.common import KernelTemplate
+print(len(compiled), KernelTemplate._template_from_string("{{ 1 + 1 }}").render())
+"""
 WITHOUT_COMPILER = """
 import sys, torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -53,6 +63,10 @@ def test_export_and_fx_go_through_every_patched_name():
 
 def test_our_dispatch_mode_spares_the_import_that_a_plain_one_makes():
     assert python("-c", WITHOUT_COMPILER).stdout.split() == ["False", "True"]
+
+
+def test_importing_the_lowerings_compiles_no_template_until_one_is_used():
+    assert python("-c", TEMPLATES).stdout.split() == ["0", "2"]
 
 
 def test_what_a_probes_script_replaces_is_put_back():

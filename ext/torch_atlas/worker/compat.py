@@ -9,6 +9,7 @@ class NotInThisTorchError(Exception):
     """A module or a name has moved or gone. The part that needs it says so, and the rest still builds."""
 
 
+LOWERINGS = "torch._inductor.lowering"
 #: Imported in this order before any operator or table is read, since imports add to both.
 REGISTERING_MODULES = (
     "torch._decomp",
@@ -17,7 +18,7 @@ REGISTERING_MODULES = (
     "torch.ao.quantization.fx._decomposed",
     "torch.export",
     "torch._inductor.decomposition",
-    "torch._inductor.lowering",
+    LOWERINGS,
 )
 
 #: Module and expression of each table.

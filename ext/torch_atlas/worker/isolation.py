@@ -236,6 +236,5 @@ def run_isolated(
     finally:
         for worker in workers:
             worker.stop()
-        gc.unfreeze()
     progress.report(len(tasks), len(tasks), what)
     return [results[task] for task in range(len(tasks))]

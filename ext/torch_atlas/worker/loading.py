@@ -8,13 +8,16 @@ import torch
 
 from torch_atlas.core.names import overload_from_schema
 from torch_atlas.core.project import Project
-from torch_atlas.worker import compat, user_code
+from torch_atlas.worker import compat, patches, user_code
+from torch_atlas.worker.memory import kept_for_good
 
 
 @functools.cache
 def _load_torch() -> frozenset[str]:
     for module in compat.REGISTERING_MODULES:
-        with suppress(compat.NotInThisTorchError):
+        if module == compat.LOWERINGS:
+            patches.apply(patches.FOR_LOWERINGS)
+        with suppress(compat.NotInThisTorchError), kept_for_good():
             compat.private(module)
     return frozenset(_dispatcher_names())
 

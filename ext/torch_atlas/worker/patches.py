@@ -25,6 +25,23 @@ class Patch(NamedTuple):
 # Recording where each node came from walks the stack, and we show no stack trace.
 _NO_STACK_TRACES = Patch("torch.fx.config", "do_not_emit_stack_traces", lambda _: True)
 
+
+class _MadeOnFirstUse:
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = functools.cache(make)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._make(), name)
+
+
+def _deferred(function: Callable[..., Any]) -> Any:
+    return staticmethod(lambda *arguments: _MadeOnFirstUse(functools.partial(function, *arguments)))
+
+
+FOR_LOWERINGS = (
+    # Importing the lowerings compiles Inductor's kernel templates, which only a compilation renders.
+    Patch("torch._inductor.codegen.common", "KernelTemplate._template_from_string", _deferred),
+)
 FOR_EXPORT = (
     _NO_STACK_TRACES,
     # Each export searches all operators for composites again.
@@ -51,8 +68,9 @@ FOR_PROBES = (
 @functools.cache
 def apply(patches: tuple[Patch, ...]) -> None:
     for module, name, replacement in patches:
+        owner, _, attribute = name.rpartition(".")
         with suppress(NotInThisTorchError):
-            setattr(private(module), name, replacement(private(module, name)))
+            setattr(private(module, owner), attribute, replacement(private(module, name)))
 
 
 class DispatchMode(TorchDispatchMode):

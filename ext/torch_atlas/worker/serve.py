@@ -1,6 +1,7 @@
 """The worker: reads its requests, answers them in order, and dies with its parent."""
 
 import gc
+import importlib
 import os
 import pkgutil
 import signal
@@ -18,9 +19,10 @@ from torch_atlas.core.errors import AtlasError, UserImportError
 from torch_atlas.core.events import Answer, Refusal
 from torch_atlas.core.request import Request
 from torch_atlas.worker import progress, user_code
+from torch_atlas.worker.memory import kept_for_good
 from torch_atlas.worker.watching import dependencies, missing_modules
 
-# Importing torch and tracing make millions of objects that stay alive, so frequent collections find nothing.
+# Tracing makes millions of objects that stay alive, so frequent collections find nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
@@ -51,6 +53,8 @@ def main() -> None:
 
 def _answer(request: Request) -> bytes:
     user_code.search_in(request.project.path)
+    with kept_for_good():
+        importlib.import_module("torch")
     return msgspec.json.encode(pkgutil.resolve_name(request.extractor)(request))
 
 

@@ -36,7 +36,7 @@ def extract(request: Request) -> Operators:
 
     declared = optional("declared_keys", declarations.native_functions)
     requirements = optional("needs_kernel", declarations.kernel_requirements)
-    lowerings: Mapping[Any, Any] = optional("lowering", lambda: compat.private("torch._inductor.lowering", "lowerings"))
+    lowerings: Mapping[Any, Any] = optional("lowering", lambda: compat.private(compat.LOWERINGS, "lowerings"))
     schemas = {name: ops[name]._schema for name in sorted(ops) if isinstance(ops[name], torch._ops.OpOverload)}
     siblings = find_siblings(schemas)
 

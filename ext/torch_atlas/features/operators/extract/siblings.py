@@ -18,10 +18,10 @@ def _is_out(argument: Any) -> bool:
 
 
 def variant_of(schema: Any) -> Variant:
+    if not schema.is_mutable:
+        return "functional"
     if any(map(_is_out, schema.arguments)):
         return "out"
-    if not any(map(_is_written, schema.arguments)):
-        return "functional"
     return "inplace" if _functional_name(schema.name) != schema.name else "mutable"
 
 
@@ -32,20 +32,20 @@ def _functional_name(name: str) -> str:
     return f"{namespace}::{base.removesuffix('_')}"
 
 
-def _signature(schema: Any) -> tuple[object, ...]:
+def _signature(schema: Any, variant: Variant) -> tuple[object, ...]:
     """What the forms of one operation share. An out= form takes its dtype and device from ``out``."""
     arguments = [argument for argument in schema.arguments if not _is_out(argument)]
     if {argument.name for argument in arguments} >= _TENSOR_OPTIONS:
         arguments = [argument for argument in arguments if argument.name not in _TENSOR_OPTIONS]
-    name = _functional_name(schema.name) if variant_of(schema) == "inplace" else schema.name
+    name = _functional_name(schema.name) if variant == "inplace" else schema.name
     return name, *((argument.name, str(argument.type)) for argument in arguments)
 
 
 def find_siblings(schemas: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    variants = {name: variant_of(schema) for name, schema in schemas.items()}
     groups = defaultdict(list)
     for name, schema in schemas.items():
-        groups[_signature(schema)].append(name)
-    variants = {name: variant_of(schema) for name, schema in schemas.items()}
+        groups[_signature(schema, variants[name])].append(name)
     return {
         name: tuple(other for other in group if variants[other] != variants[name])
         for group in groups.values()

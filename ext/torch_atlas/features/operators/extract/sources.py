@@ -2,14 +2,19 @@
 
 import functools
 import inspect
+import linecache
+import re
 import textwrap
+from operator import itemgetter
 from pathlib import PurePath
+from types import CodeType
 from typing import Any
 
 from torch_atlas.features.operators.records import Location, Source
 from torch_atlas.worker.public_names import defined_name, holds, operator_name, public_name
 
 _MOST_WRAPPERS = 50
+_NEXT_STATEMENT = re.compile(r"\s*[\w@]")
 
 
 def layers(function: Any) -> list[Any]:
@@ -33,7 +38,7 @@ def layers(function: Any) -> list[Any]:
 def read_source(function: Any) -> Source | None:
     try:
         # The code object, since inspect would follow a function's __wrapped__.
-        lines, first_line = inspect.getsourcelines(function.__code__)
+        lines, first_line = _plain_definition(function.__code__) or inspect.getsourcelines(function.__code__)
     except (OSError, TypeError, AttributeError):
         return None
     module = function.__globals__.get("__name__") or ""
@@ -41,6 +46,20 @@ def read_source(function: Any) -> Source | None:
     depth = module.count(".") + (2 if path.name == "__init__.py" else 1)
     location = Location("/".join(path.parts[1:][-depth:] or path.parts), first_line, first_line + len(lines) - 1)
     return Source(defined_name(function), textwrap.dedent("".join(lines)).rstrip(), location)
+
+
+def _plain_definition(code: CodeType) -> tuple[list[str], int] | None:
+    """What inspect gives, for a function that plainly ends where its bytecode does. Tokenizing all takes seconds."""
+    file, first = linecache.getlines(code.co_filename), code.co_firstlineno
+    last = max(filter(None, map(itemgetter(1), code.co_positions())), default=0)
+    following = next((line for line in file[last : last + 3] if line.strip()), "")
+    if code.co_name == "<lambda>" or last <= first or not _NEXT_STATEMENT.match(following):
+        return None
+    return (file[first - 1 : last], first) if _indent(following) <= _indent(file[first - 1]) else None
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def real_name(chain: list[Any]) -> str:
