@@ -1,6 +1,7 @@
 """Time the builds of the full site against baseline B, in one run. It takes about 20 minutes, and needs Linux."""
 
 import argparse
+import compileall
 import os
 import random
 import shutil
@@ -18,6 +19,7 @@ from unittest import mock
 from benchmarking.baseline import write_baseline
 from benchmarking.keystrokes import keystroke_milliseconds
 from benchmarking.tenfold import tenfold
+from torch_atlas.core.files import PACKAGE
 from torch_atlas.core.project import Project
 from torch_atlas.feature_list import PARTS
 from torch_atlas.features.operators.parts import OPERATORS
@@ -150,6 +152,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skip-tenfold", action="store_true", help="leave out the slowest measurement")
     options = parser.parse_args()
+    # As an installed package is.
+    compileall.compile_dir(PACKAGE, quiet=1)
     with tempfile.TemporaryDirectory(prefix="torch-atlas-") as name:
         folder = Path(name)
         os.environ.update(TORCH_ATLAS_CACHE=str(folder / "cache"), OFFLINE="1")

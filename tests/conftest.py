@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 import shutil
 from importlib.metadata import version
@@ -13,6 +15,10 @@ from support.small import small_snapshot
 
 os.environ["TORCH_ATLAS_CACHE"] = str(ROOT / ".cache" / "tests")
 os.environ["OFFLINE"] = "1"
+# Hundreds of processes load the package, and PYTHONDONTWRITEBYTECODE would have each compile it.
+compileall.compile_dir(ROOT / "ext", quiet=1)
+# With torch loaded, a collection at the usual threshold takes much of an export's time.
+gc.set_threshold(100_000)
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -24,7 +30,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"full_site", "full_facts"} & set(item.fixturenames):
             item.add_marker(pytest.mark.full)
-        if item.get_closest_marker("full"):
+        if "full_site" in item.fixturenames:
             # One worker takes them all, so that the other does not sit waiting for the full site.
             item.add_marker(pytest.mark.xdist_group("full"))
         if item.get_closest_marker("pinned") and not version("torch").startswith("2.13."):
@@ -43,7 +49,7 @@ def facts():
 
 
 @pytest.fixture(scope="session")
-def full_site(shared_folder):
+def full_site(shared_folder, full_facts):
     """Our own site, built as `make html` builds it."""
     source = shutil.copytree(
         ROOT / "docs", shared_folder / "docs", ignore=shutil.ignore_patterns("_build", "reference")
@@ -54,8 +60,11 @@ def full_site(shared_folder):
 
 
 @pytest.fixture(scope="session")
-def full_facts(full_site):
-    return live_facts()
+def full_facts(shared_folder):
+    """On a torch with nothing recorded, one worker observes it all for both."""
+    with FileLock(shared_folder / "full.lock"):
+        (facts := live_facts()).prepare_all()
+    return facts
 
 
 @pytest.fixture(scope="session")

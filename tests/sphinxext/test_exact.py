@@ -95,8 +95,7 @@ def test_each_setting_and_the_file_that_it_names_updates_the_pages(project):
     assert {name.partition("/")[0] for name in site.times() if "/" in name} == {"api"}
 
 
-@pytest.mark.full
-def test_an_edit_to_a_live_registry_updates_the_generated_pages(host, full_site):
+def test_an_edit_to_a_live_registry_updates_the_generated_pages(host, full_facts):
     host.preamble += f"; sys.path.append({str(ROOT / 'tests')!r})\n{WITHOUT_RELEASES}\n{CUT_DOWN}"
     host.settings |= {"atlas_pages": "reference", "atlas_op_sets": {"mine": "ops.txt"}}
     host.settings["atlas_backends"] = {"mine": "mine:CONFIG"}

@@ -14,12 +14,13 @@ import pytest
 from support.commands import atlas, package_copy, refusal
 from support.facts import live_facts
 from torch_atlas.core.project import Project
+from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.store.dependencies import SearchPath
 
 pytestmark = pytest.mark.slow
 
-OP_SETS = """
+MODULE = """
 import importlib, sys
 from pathlib import Path
 import tools.helper
@@ -68,7 +69,7 @@ def folder(tmp_path):
     (tmp_path / "source/kernels").mkdir(parents=True)
     (tmp_path / "source/tools").mkdir()
     (tmp_path / "source/tools/helper.py").touch()
-    (tmp_path / "source/mine.py").write_text(OP_SETS)
+    (tmp_path / "source/mine.py").write_text(MODULE)
     (tmp_path / "source/ops.txt").write_text("aten.sin")
     return tmp_path / "source"
 

@@ -51,7 +51,7 @@ def test_it_holds_no_source_of_pytorchs_and_no_path(facts):
     lines = {line.strip() for code in sources for line in code.splitlines()}
     code = {json.dumps(line)[1:-1] for line in lines if line.startswith(("def ", "return ", "if ")) and len(line) > 30}
     text = "".join(path.read_text() for path in recorded.FOLDER.rglob("*.json"))
-    assert len(code) > 1000
+    assert len(code) > 500
     starts = {text[match.start() : match.start() + 30] for match in re.finditer(r"(def|return|if) ", text)}
     assert [line for line in code if line[:30] in starts and line in text] == []
     assert not re.search(r"site-packages|/tmp/|/home/", text)

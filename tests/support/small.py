@@ -5,14 +5,23 @@ from msgspec.structs import replace
 from support.facts import Snapshot
 from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
-from torch_atlas.features.quantization.parts import PROBES, REGISTRIES
+from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
 
-OPERATORS = ("aten.silu", "aten.silu_", "aten.sigmoid", "aten.unfold", "aten.as_strided", "aten.__and__", "aten.var")
+KEPT_OPERATORS = (
+    "aten.silu",
+    "aten.silu_",
+    "aten.sigmoid",
+    "aten.unfold",
+    "aten.as_strided",
+    "aten.__and__",
+    "aten.var",
+)
 PATTERNS = ("torch.nn.Linear", "torch.nn.Linear+torch.nn.ReLU", "torch.nn.ReLU", "(torch.nn.Conv2d,*)+torch.add")
-BACKENDS = ("x86", "onednn")
+KEPT_BACKENDS = ("x86", "onednn")
 
 
-def small_snapshot(facts, operators=OPERATORS, backends=BACKENDS):
+def small_snapshot(facts, operators=KEPT_OPERATORS, backends=KEPT_BACKENDS):
     overloads = tuple(
         each for each in facts.get(OPERATORS).overloads if each.operator in operators or each.from_project
     )

@@ -1,6 +1,5 @@
 import json
 
-import pytest
 import torch
 
 from support.commands import atlas, atlas_json, refusal
@@ -33,7 +32,6 @@ def test_check_fails_on_a_loss_and_names_it(small_file, tmp_path):
     assert "is not a result of coverage" in refusal(*common, "--check", ops)
 
 
-@pytest.mark.full
 def test_an_op_set_of_objects_and_its_printed_table(full_facts, tmp_path):
     (tmp_path / "models.py").write_text(MODELS)
     found = atlas_json("coverage", "models:MIXED", cwd=tmp_path)

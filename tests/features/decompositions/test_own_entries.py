@@ -8,7 +8,7 @@ from support.facts import live_facts
 from torch_atlas.core.project import Project
 from torch_atlas.features.decompositions.parts import TRACES
 
-pytestmark = [pytest.mark.slow, pytest.mark.full]
+pytestmark = pytest.mark.slow
 
 MODULE = """
 import functools, torch, torch._inductor.decomposition

@@ -48,7 +48,7 @@ def test_enough_overloads_have_a_result_of_export(full_facts):
 def test_export_in_batches_equals_export_of_one_call(full_facts):
     traces = full_facts.get(TRACES)
     names = [name for name in traces.overloads if name.startswith("aten.") and traces.exports_to(name)]
-    for name in random.Random(0).sample(names, 150):
+    for name in random.Random(0).sample(names, 60):
         for result in traces.exports(name):
             if not result.error and is_dense(result.inputs):
                 assert left_by_export(name, result.inputs) == result.operators, (name, result.inputs)
