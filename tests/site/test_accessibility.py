@@ -21,20 +21,27 @@ PAGES = [
     "reference/legend.html",
 ]
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
+BACKGROUND = "getComputedStyle(document.body).backgroundColor"
 
 
 def serious_faults(page):
-    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    """In both colour schemes. Only the rules about colour can differ between them."""
+    page.evaluate(UNFOLD)
+    # axe checks no hidden row, but takes seconds to index them.
+    page.evaluate("document.querySelectorAll('tr[hidden]').forEach(each => each.remove())")
+    options = {"resultTypes": ["violations"], "preload": False}
+    found = Axe().run(page, options=options).response["violations"]
+    light = page.evaluate(BACKGROUND)
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_function(f"light => {BACKGROUND} !== light && !document.getAnimations().length", arg=light)
+    found += page.evaluate("async options => (await axe.run(options)).violations", options | {"runOnly": ["cat.color"]})
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     return [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious]
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("path", PAGES)
-def test_axe_finds_nothing_serious(new_page, served, path, scheme):
-    page = new_page(color_scheme=scheme)
+def test_axe_finds_nothing_serious(page, served, path):
     page.goto(served + path)
-    page.evaluate(UNFOLD)
     if path == "index.html":
         page.get_by_role("combobox").fill("silu")
         page.get_by_role("option").first.wait_for()
@@ -42,7 +49,7 @@ def test_axe_finds_nothing_serious(new_page, served, path, scheme):
 
 
 @pytest.mark.slow
-def test_axe_finds_nothing_serious_on_an_op_set_page(new_page, project):
+def test_axe_finds_nothing_serious_on_an_op_set_page(page, project):
     project.write("ops.txt", "sigmoid\nmul\nsigmiod")
     project.settings |= {
         "atlas_op_sets": {"mine": "ops.txt"},
@@ -51,11 +58,8 @@ def test_axe_finds_nothing_serious_on_an_op_set_page(new_page, project):
         "pygments_dark_style": "a11y-high-contrast-dark",
     }
     [file] = project.build().folder.glob("reference/*/mine.html")
-    for scheme in ("light", "dark"):
-        page = new_page(color_scheme=scheme)
-        page.goto(file.as_uri())
-        page.evaluate(UNFOLD)
-        assert serious_faults(page) == []
+    page.goto(file.as_uri())
+    assert serious_faults(page) == []
 
 
 def test_no_page_is_wider_than_a_phone(new_page, on_disk):

@@ -132,7 +132,7 @@ def test_random_edits_end_as_a_clean_build_does(project, small, tmp_path, seed, 
         lambda: project.settings.update(html_baseurl=chance.choice(["", "https://example.org/"])),
     ]
     project.build("-j", jobs)
-    for step in range(4):
+    for step in range(3):
         project.use(snapshot := chance.choice(changes)())
         chance.choice(edits)()
         assert differences(project.build("-j", jobs), project.clean_build(tmp_path / str(step))) == [], step

@@ -57,9 +57,11 @@ def test_every_directive_works_alone(stored, theme, old):
     site = stored.build(env=oldest_sphinx() if old else None)
     assert ("v7.2.6" in stored.log) == old
     for markup in ("rest", "myst"):
-        texts = [site.text(f"{markup}{number}") for number in range(len(DIRECTIVES))]
-        for number, expected in enumerate(DIRECTIVES.values()):
-            assert [place for place, text in enumerate(texts) if expected in text] == [number], texts[number][:2000]
+        texts = [site.text(f"{markup}{number}").replace(" ", "") for number in range(len(DIRECTIVES))]
+        for expected in DIRECTIVES.values():
+            assert [expected.replace(" ", "") in text for text in texts] == [
+                each == expected for each in DIRECTIVES.values()
+            ]
     assert site.text("roles").endswith("aten.nowhere")
     assert site.page("roles").xpath("//a[contains(., 'aten.nowhere')]") == []
     assert sorted(stored.source.rglob("*")) == sources

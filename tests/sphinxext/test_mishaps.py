@@ -8,7 +8,7 @@ import pytest
 
 from support.commands import ROOT
 from support.edits import of_version, without_operator
-from support.sites import differences
+from support.sites import Project, differences
 
 pytestmark = pytest.mark.slow
 
@@ -28,8 +28,10 @@ NAMED_POINTS = {
 }
 
 
-@pytest.mark.parametrize("mishap", NAMED_POINTS)
-def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(project, small, tmp_path_factory, mishap):
+@pytest.fixture(scope="module")
+def upgrade(small, tmp_path_factory):
+    """A project that was built and then got a newer torch, its clean sites, and its next build's number of changes."""
+    project = Project(tmp_path_factory.mktemp("upgrade"), small)
     project.preamble += f"\nimport sys; sys.path.append({str(ROOT / 'tests')!r})"
     project.settings["extensions"].append("support.sabotage")
     project.settings["suppress_warnings"] = ["atlas.ref"]
@@ -43,13 +45,18 @@ def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(project, small, tm
     clean["newer"] = project.clean_build(elsewhere / "newer")
     shutil.copytree(project.folder, elsewhere / "before")
     project.build(env={"LOG": str(elsewhere / "log")})
-    changes = len((elsewhere / "log").read_text().splitlines())
+    return project, elsewhere / "before", newer, clean, len((elsewhere / "log").read_text().splitlines())
 
+
+@pytest.mark.xdist_group("mishaps")
+@pytest.mark.parametrize("mishap", NAMED_POINTS)
+def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(upgrade, small, mishap):
+    project, before, newer, clean, changes = upgrade
     numbers = random.Random(mishap).sample(range(1, changes + 1), min(POINTS, changes))
     trials = [(str(number), "older" if index % 2 else "newer") for index, number in enumerate(numbers)]
     for point, then in NAMED_POINTS[mishap] + trials:
         shutil.rmtree(project.folder)
-        shutil.copytree(elsewhere / "before", project.folder)
+        shutil.copytree(before, project.folder)
         # A forked writer reports a page that did not fit only as text.
         jobs = "2" if mishap == "brief" and point.endswith(".html") else "1"
         project.run("-j", jobs, env={"MISHAP": mishap, "AT": point}, status=-9 if mishap == "kill" else None)

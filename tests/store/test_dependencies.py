@@ -107,6 +107,7 @@ def test_a_module_that_a_decomposition_imports_as_it_runs(folder, monkeypatch):
 
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     (folder / "mine.py").write_text(f"{TABLE}# {uuid.uuid4()}")
+    assert "No module named 'helper'" in trace()[0].failures[0].detail
     (folder / "helper.py").write_text("import ctypes; body = lambda x: ctypes.string_at(0)")
     bytecode = Path(py_compile.compile(folder / "helper.py"))
     compiled = bytecode.read_bytes()
@@ -115,17 +116,6 @@ def test_a_module_that_a_decomposition_imports_as_it_runs(folder, monkeypatch):
     (folder / "helper.py").write_text("body = lambda x: x * x.sigmoid()")
     assert trace()[0].always == ("aten.mul.Tensor", "aten.sigmoid.default")
     assert {path: path.read_bytes() for path in folder.rglob("*.pyc")} == {bytecode: compiled}
-
-
-def test_a_missing_module_that_a_decomposition_needs_is_created(folder):
-    def trace():
-        facts, _ = facts_of(folder, None, tables={"mine": "mine:TABLE"})
-        return facts.get(TRACES, only=["aten.silu.default"]).entry("mine", "aten.silu.default")
-
-    (folder / "mine.py").write_text(f"{TABLE}# {uuid.uuid4()}")
-    assert "No module named 'helper'" in trace().failures[0].detail
-    (folder / "helper.py").write_text("body = lambda x: x.relu()")
-    assert trace().always == ("aten.relu.default",)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import lxml.html
 from support.commands import sphinx
 from support.facts import SNAPSHOT
 
+FEWER_COLLECTIONS = "import gc; gc.set_threshold(30_000)"
 # The history of all releases would add 200 pages to each build.
 WITHOUT_RELEASES = "import torch_atlas.features.history.stored as stored; stored.FOLDER = stored.FOLDER / 'none'"
 
@@ -98,7 +99,9 @@ class Project:
         SNAPSHOT.write(self.source / "snapshot.json", snapshot)
 
     def configure(self):
-        text = "\n".join([self.preamble, *(f"{name} = {value!r}" for name, value in self.settings.items())])
+        text = "\n".join(
+            [FEWER_COLLECTIONS, self.preamble, *(f"{name} = {value!r}" for name, value in self.settings.items())]
+        )
         if not (self.source / "conf.py").exists() or (self.source / "conf.py").read_text() != text:
             self.write("conf.py", text)
 

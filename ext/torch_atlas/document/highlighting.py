@@ -8,7 +8,6 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-_LEXER = PythonLexer(stripnl=False, ensurenl=False)
 _FORMATTER = HtmlFormatter(nowrap=True)
 #: Names, punctuation and spaces, which themes leave in the colour of the text.
 _UNCOLOURED = re.compile(r'<span class="[npw]">([^<]*)</span>')
@@ -22,6 +21,12 @@ def highlighted(code: str, language: str) -> str:
     return _python(code) if _SPANS_LINES.search(code) else "\n".join(map(_python, code.split("\n")))
 
 
+@functools.cache
+def _lexer() -> PythonLexer:
+    """Making one compiles its patterns, which a build with nothing to write can do without."""
+    return PythonLexer(stripnl=False, ensurenl=False)
+
+
 @functools.lru_cache(maxsize=20_000)
 def _python(code: str) -> str:
-    return _UNCOLOURED.sub(r"\1", highlight(code, _LEXER, _FORMATTER)).rstrip("\n")
+    return _UNCOLOURED.sub(r"\1", highlight(code, _lexer(), _FORMATTER)).rstrip("\n")

@@ -17,6 +17,7 @@ from torch_atlas.features.operators.extract.examples.kernels import family, is_c
 from torch_atlas.worker import compat
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.memory import kept_for_good
 from torch_atlas.worker.patches import DispatchMode
 from torch_atlas.worker.values import leaves
 
@@ -33,7 +34,8 @@ Harvest = dict[str, list[Example]]
 
 def _database() -> list[Any]:
     try:
-        return list(compat.private("torch.testing._internal.common_methods_invocations", "op_db"))
+        with kept_for_good():
+            return list(compat.private("torch.testing._internal.common_methods_invocations", "op_db"))
     except compat.NotInThisTorchError:
         return []
 
