@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 # What only that directive shows, worked out from PyTorch's registries and from the files of the project.
 DIRECTIVES = {
     "backend-config x86": "torch.nn.ReLU input quint8, output quint8",
-    "backend-matrix": "(torch.nn.Conv2d any input ) → torch.add – ○ quint8",
+    "backend-matrix": "torch.nn.Conv2d any input → torch.add – ○ quint8",
     "patterns x86": "torch.nn.Linear → torch.nn.ReLU 1 torch.ao.quantization.fx.fuse_handler.DefaultFuseHandler",
     "decompositions decomp": "aten.unfold.default torch._refs.unfold",
     "operator aten.silu": "aten::silu(Tensor self) -> Tensor",
