@@ -90,6 +90,8 @@ def test_each_setting_and_the_file_that_it_names_updates_the_pages(project):
     assert "aten.second" in project.build().text("reference/op-sets/mine")
     project.write("timings.json", re.sub(r'"cpu": ".*?"', '"cpu": "An abacus"', timings))
     assert "An abacus" in project.build().text("reference/benchmarks")
+    project.settings["atlas_op_sets"] = {"renamed": "ops.txt"}
+    assert "aten.second" in project.build().text("reference/op-sets/renamed")
     project.settings["atlas_pages"] = "api"
     project.build()
     assert {name.partition("/")[0] for name in site.times() if "/" in name} == {"api"}

@@ -133,12 +133,14 @@ def test_options_choose_rows_and_columns(stored):
         "observation\n\n"
         ".. atlas:backend-matrix::\n   :rows: torch.nn.ReLU\n   :columns: x86\n   :observed:\n\n"
         ".. atlas:decompositions:: decomp\n   :rows: aten.silu\n\n.. atlas:decompositions:: decomp\n   :rows: "
-        "aten.unfold.*",
+        "aten.unfold.*\n\n.. atlas:changes:: 2.6 2.13\n   :rows: aten.upsample_nearest2d.vec",
     )
     site = stored.build()
     assert [len(row) for row in site.rows("page", 0)] == [2, 2, 2]
     assert site.rows("page", 1) == [["torch.nn.ReLU", "○ quint8 ✓ quantized"]]
     assert [row[0] for row in site.rows("page", 2)] == ["aten.silu.default", "aten.silu.out"]
+    changes = site.page("page").xpath("//div[@class='atlas']")[-1].xpath(".//tbody/tr/th")
+    assert {each.text_content() for each in changes} == {"aten.upsample_nearest2d.vec"}
     assert site.broken_links() == []
 
 

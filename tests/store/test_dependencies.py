@@ -3,20 +3,18 @@
 import py_compile
 import shutil
 import site
-import sys
 import uuid
-from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from support.commands import atlas, package_copy, refusal
 from support.facts import live_facts
+from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import Project
 from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.parts import TRACES
-from torch_atlas.store.dependencies import SearchPath
+from torch_atlas.store.child import Child
 
 pytestmark = pytest.mark.slow
 
@@ -135,14 +133,6 @@ def test_an_optional_module_appears(folder, tmp_path, function, module, file):
     assert op_set(folder, tmp_path, function) == (["aten.cos"], True)
 
 
-def test_a_missing_module_that_an_editable_install_brings_by_a_finder(monkeypatch):
-    depends = SearchPath(()).described({}, ("later",))
-    assert SearchPath(()).still_holds(depends)
-    finder = SimpleNamespace(find_spec=lambda name, path: ModuleSpec(name, None) if name == "later" else None)
-    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, finder])
-    assert not SearchPath(()).still_holds(depends)
-
-
 def test_another_checkout_shares_an_entry_only_if_it_would_read_the_same(folder, tmp_path):
     twin = shutil.copytree(folder, tmp_path / "twin/source")
     assert op_set(folder, tmp_path, "from_file") == (["aten.sin"], True)
@@ -162,3 +152,20 @@ def test_a_new_version_of_the_package_extracts_again(tmp_path):
     with (package / "features/quantization/extract/backends.py").open("a") as module:
         module.write("\nraise AtlasError('the new code ran')")
     assert "the new code ran" in refusal("backend-config", "x86", env=env)
+
+
+def test_the_worker_reports_a_missing_module_and_what_could_shadow_one(folder):
+    (folder / "wanted.txt").write_text("later")
+    with Child([OP_SETS.request("a", Project(op_sets={"a": "mine:optional"}, path=(str(folder),)))]) as child:
+        [answer] = child.answers()
+    assert "later" in answer.missing_modules
+    assert answer.files[str(folder / "mine/__init__.py")] == ""
+
+
+def test_a_request_that_was_refused_is_not_made_again(folder, tmp_path):
+    facts, steps = facts_of(folder, tmp_path, op_sets={"a": "mine:HERE"})
+    for _ in range(2):
+        steps.clear()
+        with pytest.raises(AtlasError, match="is of type"):
+            facts.get(OP_SETS, "a")
+    assert steps == []

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from support.commands import ROOT, atlas, package_copy, python
+from support.facts import SNAPSHOT
 from torch_atlas.core.project import Project
 from torch_atlas.core.provenance import Provenance
 from torch_atlas.feature_list import PARTS
@@ -117,3 +118,15 @@ def test_pages_name_the_cpu_of_the_probes_and_not_the_readers(project, small):
     assert [name for name, content in site.contents().items() if b"An abacus" in content] == []
     for page in ("matrix", "not-running", "backends/x86", "patterns/torch.nn.-linear"):
         assert small.probes["x86"].cpu in site.text(f"reference/{page}")
+
+
+def test_a_snapshot_remembers_what_was_recorded(small, tmp_path):
+    SNAPSHOT.write(file := tmp_path / "s.json", replace(small, provenance={"traces": replace(PINNED, recorded=True)}))
+    assert NOTICE in atlas("op", "silu", "--snapshot", file).stderr
+    assert atlas("backend-config", "x86", "--observe", "--snapshot", file).stderr == ""
+
+
+def test_equal_results_with_another_provenance_make_other_pages(facts, monkeypatch):
+    before = facts.digest()
+    monkeypatch.setattr(facts, "recording", lambda part, name: None)
+    assert facts.digest() != before

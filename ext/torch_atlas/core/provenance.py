@@ -10,10 +10,12 @@ class Dependencies(Record, frozen=True):
 
     #: Our own, by path below the package.
     code: dict[str, str] = {}
-    #: The user's, by path below whichever folder on the module search path has them; failing that, by full path.
-    files: dict[str, str] = {}
+    #: The user's, by path below a folder on the module search path, in a group for each such folder.
+    files: tuple[dict[str, str], ...] = ()
+    #: Those that no such path leads to, by full path.
+    other_files: dict[str, str] = {}
     missing_modules: tuple[str, ...] = ()
-    #: Set if a path is full: another checkout would have read another file, so the part holds for this one alone.
+    #: Set if there are other files. Another checkout would read others again, so the part holds for this one alone.
     place: str = ""
 
 

@@ -28,7 +28,7 @@ _ABANDONED_AFTER_SECONDS = 3600
 _MOST_ENTRIES_PER_KEY = 8
 
 
-class _Header(Record, frozen=True):
+class _ProvenanceAlone(Record, frozen=True):
     provenance: dict[str, Provenance]
 
 
@@ -75,7 +75,7 @@ class Cache:
             self.trouble = f"cannot write to the cache in {self.folder}: {error.strerror}"
 
     def _still_holds(self, content: bytes, request: Request) -> bool:
-        header = decoded_or_none(content, _Header)
+        header = decoded_or_none(content, _ProvenanceAlone)
         provenance = header.provenance.get(request.label) if header else None
         depends = provenance.depends if provenance else None
         return depends is not None and self._search_path(request.project.path).still_holds(depends)

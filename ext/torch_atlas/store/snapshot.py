@@ -27,6 +27,8 @@ class StoredFacts(Facts):
     def __init__(self, parts: Sequence[Part[Any]], snapshot: Envelope, project: Project | None = None) -> None:
         super().__init__(parts, project or Project())
         self._snapshot = snapshot
+        #: All that was asked for so far.
+        self.held: list[Held] = []
 
     def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
         provenance = unpacked(self._snapshot, part, name).provenance if self.is_ready(part, name) else None
@@ -43,7 +45,8 @@ class StoredFacts(Facts):
         if not self.is_ready(part, name):
             command = envelope_format(*self.parts).command
             raise AtlasError(f"The snapshot has no {part.name} for {name}. Make it again with `{command}`.")
-        record: R = unpacked(self._snapshot, part, name).record
+        self.held.append(held := unpacked(self._snapshot, part, name))
+        record: R = held.record
         return record
 
 

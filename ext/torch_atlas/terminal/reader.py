@@ -15,7 +15,7 @@ from torch_atlas.core.project import Project
 from torch_atlas.core.provenance import recorded_notice
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.live import LiveFacts
-from torch_atlas.store.snapshot import read_snapshot
+from torch_atlas.store.snapshot import StoredFacts, read_snapshot
 from torch_atlas.store.store import Store
 from torch_atlas.terminal.output import note
 from torch_atlas.terminal.progress import progress_bars
@@ -28,6 +28,7 @@ class Reader:
         if options.snapshot and options.fresh:
             raise AtlasError("A snapshot holds what it was made with. Drop --snapshot or --fresh.")
         self._snapshot, self._features, self._store = options.snapshot, features, store
+        self._stored: StoredFacts | None = None
         self.project = Project(imports=tuple(options.imports), examples=options.examples, path=(str(Path.cwd()),))
 
     @property
@@ -45,7 +46,15 @@ class Reader:
             return self.live(**settings)
         if any(settings.values()):
             raise AtlasError("A snapshot holds what it was made with. Drop --snapshot, or name only what is in it.")
-        return read_snapshot(self._snapshot, parts_of(self._features))
+        self._stored = read_snapshot(self._snapshot, parts_of(self._features))
+        return self._stored
+
+    def notice(self) -> str:
+        """About the recorded observations that the command used."""
+        if self._stored:
+            return recorded_notice(held.provenance for held in self._stored.held)
+        notice = recorded_notice(held.provenance for held in self._store.held)
+        return notice and f"{notice} --fresh observes them here."
 
     def catalog(self, **settings: dict[str, str]) -> Catalog:
         return Catalog(self.facts(**settings), additions_of(self._features))
@@ -56,13 +65,12 @@ def reading(options: argparse.Namespace, features: Sequence[Feature]) -> Iterato
     cache = Cache()
     try:
         with progress_bars() as bars:
-            store = Store(cache, bars, fresh=options.fresh)
-            yield Reader(options, features, store)
+            yield (reader := Reader(options, features, Store(cache, bars, fresh=options.fresh)))
     finally:
         if cache.trouble:
             note(f"{cache.trouble}. Set TORCH_ATLAS_CACHE to a writable folder.")
-    if notice := recorded_notice(held.provenance for held in store.held):
-        note(f"{notice} --fresh observes them here.")
+    if notice := reader.notice():
+        note(notice)
 
 
 def own(*names: str) -> dict[str, str]:

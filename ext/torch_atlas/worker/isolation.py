@@ -52,7 +52,7 @@ class LostStepError(Exception):
         return self.detail
 
 
-class _Status:
+class _StepInProgress:
     """What a worker is doing, in memory that its parent can read after its death."""
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class _Status:
 class Guard:
     """A task's means of marking its steps."""
 
-    def __init__(self, status: _Status, lost: dict[bytes, LostStepError]) -> None:
+    def __init__(self, status: _StepInProgress, lost: dict[bytes, LostStepError]) -> None:
         self._status = status
         self._lost = lost
         self._enter(_NO_STEP, _TASK_SECONDS)
@@ -96,7 +96,7 @@ class Guard:
 
 class _Worker:
     def __init__(self, run: Callable[[int, Guard], object], others: Sequence["_Worker"]) -> None:
-        self.status = _Status()
+        self.status = _StepInProgress()
         self.pipe, theirs = Pipe()
         self.task = -1
         self.tasks_done = 0
@@ -134,7 +134,7 @@ class _Worker:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
-def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _Status) -> NoReturn:
+def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _StepInProgress) -> NoReturn:
     try:
         _confine()
         while True:

@@ -1,5 +1,6 @@
 """Loads decomposition tables, PyTorch's and the user's alike."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -74,6 +75,9 @@ def live_tables(project: Project) -> dict[str, dict[Any, Any]]:
     tables = {}
     for name in (*BUILTIN_TABLES, *project.tables):
         with suppress(compat.NotInThisTorchError):
-            pairs = ((operator_for(key), function) for key, function in table_with_recipe(name, project)[0].items())
-            tables[name] = {op: function for op, function in pairs if op is not None}
+            tables[name] = by_operator(table_with_recipe(name, project)[0])
     return tables
+
+
+def by_operator(table: Mapping[Any, Any]) -> dict[Any, Any]:
+    return {op: function for key, function in table.items() if (op := operator_for(key)) is not None}

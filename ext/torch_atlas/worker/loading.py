@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from torch_atlas.core.names import overload_from_schema
-from torch_atlas.core.project import Project
+from torch_atlas.core.project import BUILTIN_TABLES, Project
 from torch_atlas.worker import compat, patches, user_code
 from torch_atlas.worker.memory import kept_for_good
 
@@ -22,9 +22,23 @@ def _load_torch() -> frozenset[str]:
     return frozenset(_dispatcher_names())
 
 
+@functools.cache
+def untouched_tables() -> dict[str, dict[Any, Any]]:
+    """Copies of PyTorch's tables from before the user's code ran, which may change them."""
+    _load_torch()
+    tables = {}
+    with patches.inductor_table_unfixed():
+        for name in BUILTIN_TABLES:
+            with suppress(compat.NotInThisTorchError):
+                tables[name] = dict(compat.builtin_table(name)[0].items())
+    return tables
+
+
 def load_operators(project: Project) -> frozenset[str]:
     """Import all that registers operators or table entries. Returns the overloads that the user's code added."""
     builtin = _load_torch()
+    if project != Project():
+        untouched_tables()
     for module in project.imports:
         user_code.import_module(module, "atlas_imports")
     for name, target in project.tables.items():

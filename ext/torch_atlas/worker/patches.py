@@ -1,4 +1,4 @@
-"""Every change that we make to torch. Each spares it work that it repeats, and that bears on no result.
+"""Every change that we make to torch. Most spare it work that it repeats, and that bears on no result.
 
 A torch that lacks one of these names is only slower. Tests compare the results with those of an untouched torch, and
 fail when the pinned torch no longer uses a name.
@@ -80,6 +80,18 @@ class DispatchMode(TorchDispatchMode):
     def _should_skip_dynamo(cls) -> bool:
         """Nothing is compiled here, and the guard against it imports the compiler and slows every call."""
         return False
+
+
+@contextmanager
+def inductor_table_unfixed() -> Iterator[None]:
+    """Inductor keeps its table from the first call on. Ours must not shut out what the user registers afterwards."""
+    make: Any = None
+    with suppress(NotInThisTorchError):
+        make = private("torch._inductor.decomposition", "fast_random_decomps")
+    was_empty = hasattr(make, "cache_info") and not make.cache_info().currsize
+    yield
+    if was_empty:
+        make.cache_clear()
 
 
 @contextmanager

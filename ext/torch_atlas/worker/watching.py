@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import IO, Any
 
 from torch_atlas.core.digests import file_digest
+from torch_atlas.core.files import PACKAGE
 from torch_atlas.worker import compat
 
 _STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
@@ -135,8 +136,18 @@ def dependencies(started: float) -> dict[str, str] | None:
         if file and (name.partition(".")[0] == "torch_atlas" or not is_installed(file)):
             paths.add(file)
     files = [Path(path) for path in sorted(paths) if not Path(path).name.startswith(compat.SCRATCH_MODULE)]
+    files += [rival for file in files for rival in _rivals(file)]
     digests = {str(file): file_digest(file) for file in files}
     return None if any(_changed_since(file, started) for file in files) else digests
+
+
+def _rivals(file: Path) -> list[Path]:
+    """Files whose coming would change what a module's name means: a package for a module, and the other way round."""
+    if file.suffix != ".py" or is_installed(str(file)) or file.is_relative_to(PACKAGE) or not file.exists():
+        return []
+    if file.name == "__init__.py":
+        return [file.parent.with_name(f"{file.parent.name}.py")]
+    return [file.with_suffix("") / "__init__.py", file.with_name("__init__.py")]
 
 
 def _changed_since(file: Path, moment: float) -> bool:

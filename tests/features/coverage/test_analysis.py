@@ -1,6 +1,6 @@
 import pytest
 
-from support.made_up import catalog_of, full
+from support.made_up import DECLINES, catalog_of, full
 from torch_atlas.features.coverage.analysis import Coverage, Standing
 from torch_atlas.features.coverage.records import OpSet, OpSetEntry
 from torch_atlas.features.decompositions.producers import producers
@@ -15,6 +15,7 @@ GRAPHS = {
     "ping": ["pong"],
     "pong": ["ping mul"],
     "identity": [""],
+    "picky": ["mul", DECLINES],
     "untried": [],
     "wrapper": ["untried mul"],
     "doomed": ["untried erf"],
@@ -40,6 +41,7 @@ def names(text):
         ("mish", Standing("missing", blockers=names("tanh"))),
         ("gelu", Standing("missing", blockers=names("tanh"), for_some_inputs=True)),
         ("ping", Standing("missing", blockers=names("ping"))),
+        ("picky", Standing("missing", blockers=names("picky"), for_some_inputs=True)),
         ("wrapper", Standing("unknown", blockers=names("untried"))),
         ("doomed", Standing("missing", blockers=names("erf"))),
     ],

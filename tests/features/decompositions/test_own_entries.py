@@ -11,7 +11,7 @@ from torch_atlas.features.decompositions.parts import TRACES
 pytestmark = pytest.mark.slow
 
 MODULE = """
-import functools, torch, torch._inductor.decomposition
+import functools, types, torch, torch._inductor.decomposition
 aten = torch.ops.aten
 pool = torch._decomp.decomposition_table
 KEPT = dict(torch.export.default_decompositions().items()) | {aten.unfold.default: pool[aten.unfold.default]}
@@ -22,13 +22,25 @@ CHANGED = KEPT | {
     aten.square.default: functools.partial(KEPT[aten.square.default].func, kernel=aten.positive.default),
     # It keeps the name and the source of the entry that it wraps.
     aten.silu.default: functools.wraps(pool[aten.silu.default])(lambda x: x.relu()),
+    aten.fill.Scalar: types.FunctionType(
+        KEPT[aten.fill.Scalar].__code__, {"torch": types.SimpleNamespace(full_like=lambda x, value: x.neg())}
+    ),
 }
+"""
+# It changes PyTorch's tables as it is imported.
+MEDDLING = """
+import torch, torch._inductor.decomposition as inductor
+aten = torch.ops.aten
+pool = torch._decomp.decomposition_table
+TABLE = {aten.silu.default: pool[aten.silu.default], aten.mish.default: pool[aten.tanh.default]}
+pool[aten.silu.default] = pool[aten.mish.default] = pool[aten.tanh.default]
+inductor.register_decomposition([aten.cos.default])(lambda x: x.sin())
 """
 
 
-def traces_of(folder, table):
+def traces_of(folder, table, module=MODULE):
     """Also gives how many overloads were traced for them."""
-    (folder / "mine.py").write_text(f"{MODULE}# No earlier run has this in the cache: {uuid.uuid4()}")
+    (folder / "mine.py").write_text(f"{module}# No earlier run has this in the cache: {uuid.uuid4()}")
     steps = []
     facts = live_facts(Project(tables={"mine": f"mine:{table}"}, path=(str(folder),)), progress=steps.append)
     return facts.get(TRACES), max((step.total for step in steps if step.what == "tracing decompositions"), default=0)
@@ -44,7 +56,7 @@ def test_a_table_of_pytorchs_entries_traces_nothing(full_facts, tmp_path):
 
 def test_each_entry_that_differs_is_traced_and_no_other(full_facts, tmp_path):
     traces, traced = traces_of(tmp_path, "CHANGED")
-    assert traced == 4
+    assert traced == 5
     assert {
         name: traces.operator_sets("mine", f"aten.{name}.default")[0] for name in ("tanh", "mish", "square", "silu")
     } == {
@@ -53,4 +65,13 @@ def test_each_entry_that_differs_is_traced_and_no_other(full_facts, tmp_path):
         "square": (),
         "silu": ("aten.relu.default",),
     }
+    assert traces.operator_sets("mine", "aten.fill.Scalar")[0] == ("aten.neg.default",)
     assert traces.operator_sets("export", "aten.silu.default")[0] == ("aten.mul.Tensor", "aten.sigmoid.default")
+
+
+def test_an_entry_that_the_user_put_into_one_of_pytorchs_tables_is_their_own(full_facts, tmp_path):
+    traces, _ = traces_of(tmp_path, "TABLE", MEDDLING)
+    for table, name in (("decomp", "silu"), ("decomp", "mish"), ("mine", "mish")):
+        assert traces.operator_sets(table, f"aten.{name}.default")[0] == ("prims.tanh.default",)
+    assert traces.operator_sets("mine", "aten.silu.default")[0] == ("aten.mul.Tensor", "aten.sigmoid.default")
+    assert traces.operator_sets("inductor", "aten.cos.default")[0] == ("aten.sin.default",)

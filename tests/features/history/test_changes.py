@@ -35,6 +35,7 @@ def release(**overloads):
         (None, [("exists", True, False)]),
         (replace(BASE, schema="t"), [("schema", "s", "t")]),
         (replace(BASE, tags=("core",)), [("core", False, True)]),
+        (replace(BASE, tags=("pointwise",)), [("tags", (), ("pointwise",))]),
         (replace(BASE, tables={}), [("table:export", "1", None)]),
         (replace(BASE, tables={"export": "2"}), [("table:export", "1", "2")]),
         (replace(BASE, exports={"x": "q"}), [("export", ("p",), ("q",))]),
@@ -90,6 +91,27 @@ def test_an_upgrade_names_what_one_backend_must_add():
     assert upgrade.to_add == {"aten.f.default": ["aten.f.default"]}
     assert [(each.name, each.subject) for each in upgrade.changes] == [("aten.f.default", "export")]
     assert upgrade.unrecognised == ["nonsense"]
+
+
+def test_a_pattern_that_comes_goes_or_changes():
+    old = Release("1.0.0", backends={"x86": {"A": ("i8",), "B": ("i8",), "C": ()}})
+    new = Release("1.1.0", backends={"x86": {"A": ("i8",), "B": ("f16",)}, "npu": {"A": ()}})
+    assert changes_between(old, new) == [
+        Change("A", "backend:npu", None, ()),
+        Change("B", "backend:x86", ("i8",), ("f16",)),
+        Change("C", "backend:x86", (), None),
+    ]
+
+
+@pytest.mark.parametrize(("listed", "to_add"), [("g", ["aten.f.default"]), ("f.default", []), ("f.out", [])])
+def test_an_overload_that_joins_core_must_be_added_unless_its_out_form_is_there(listed, to_add):
+    functional = OverloadFacts("aten::f(Tensor self) -> Tensor")
+    out = OverloadFacts("aten::f.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)")
+    old, new = (
+        Release("1.0.0", overloads={"aten.f.default": each, "aten.f.out": out, "aten.g.default": BASE})
+        for each in (functional, replace(functional, tags=("core",)))
+    )
+    assert list(Upgrade(old, new, OpSet("mine", (OpSetEntry(listed),))).to_add) == to_add
 
 
 def test_every_release_from_2_6_is_stored_with_its_export_results():

@@ -31,10 +31,10 @@ def _with_the_projects(parts: OtherParts, extracted: Callable[[Project, Only], T
     tables = [parts.get(TABLES, name) for name in parts.names(TABLES)]
     own = {name for table in tables for name in table.own}
     own |= {each.name for each in parts.get(OPERATORS).overloads if each.from_project}
-    if project.examples or (own if only is None else own.intersection(only)):
-        traces = traces.merged(extracted(project, only))
     for table in tables:
         traces = traces.with_shared_entries(table.name, table.taken_from)
+    if project.examples or (own if only is None else own.intersection(only)):
+        traces = traces.merged(extracted(project, only))
     return traces
 
 

@@ -168,7 +168,7 @@ class Traces(Record, frozen=True):
         """An entry that ``table`` took from another table does there what it does in that one."""
         overloads = dict(self.overloads)
         for name, origin in taken_from.items():
-            if (entry := self.entry(origin, name)) and not self.entry(table, name):
+            if entry := self.entry(origin, name):
                 overloads[name] = replace(overloads[name], entries=overloads[name].entries | {table: entry})
         return Traces(overloads)
 

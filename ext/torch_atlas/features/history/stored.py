@@ -18,7 +18,7 @@ T = TypeVar("T")
 FOLDER = recorded.FOLDER / "releases"
 
 
-class _Difference(Record, frozen=True):
+class _SinceBase(Record, frozen=True):
     """The fields of Release, in which None stands for a fact that has gone."""
 
     base: str = ""
@@ -28,7 +28,7 @@ class _Difference(Record, frozen=True):
 
 
 #: It is worked out from other parts, and so has no extractor.
-_RELEASE = Part("release", _Difference, "")
+_RELEASE = Part("release", _SinceBase, "")
 
 
 def release_order(name: str) -> tuple[int, ...]:
@@ -84,7 +84,7 @@ def store_release(release: Release) -> None:
             for backend in sorted(base.backends.keys() | new.backends.keys())
             if (changed := _changed(base.backends.get(backend, {}), new.backends.get(backend, {})))
         }
-        difference = _Difference(
+        difference = _SinceBase(
             base.name, _changed(base.overloads, new.overloads), backends, _changed(base.places, new.places)
         )
         held = Held(_RELEASE, "", difference, Provenance(new.version, new.commit, recorded=True))

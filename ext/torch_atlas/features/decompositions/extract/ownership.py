@@ -2,21 +2,22 @@
 
 import functools
 import inspect
-from collections.abc import Mapping
 from typing import Any
 
-import torch
-
 from torch_atlas.core.project import BUILTIN_TABLES
-from torch_atlas.features.operators.extract.sources import layers
+from torch_atlas.worker.live_tables import by_operator
+from torch_atlas.worker.loading import untouched_tables
 
 
-def torchs_table_for(op: Any, table: str, tables: Mapping[str, Mapping[Any, Any]]) -> str:
+def torchs_table_for(op: Any, table: str, function: Any) -> str:
     """The table of PyTorch's in which this entry was observed already. Empty if it is the user's own."""
-    function = tables[table][op]
-    candidates = [table] if table in BUILTIN_TABLES else [name for name in BUILTIN_TABLES if name in tables]
-    found = next((name for name in candidates if _is_same(function, tables[name].get(op))), "")
-    return found if found and _is_torchs(function) else ""
+    candidates = (name for name in _torchs_tables() if name == table or table not in BUILTIN_TABLES)
+    return next((name for name in candidates if _is_same(function, _torchs_tables()[name].get(op))), "")
+
+
+@functools.cache
+def _torchs_tables() -> dict[str, dict[Any, Any]]:
+    return {name: by_operator(table) for name, table in untouched_tables().items()}
 
 
 def _is_same(one: Any, other: Any) -> bool:
@@ -28,13 +29,5 @@ def _is_same(one: Any, other: Any) -> bool:
         return same_keywords and _is_same(one.func, other.func)
     if inspect.isfunction(one) and inspect.isfunction(other) and one.__code__ is other.__code__:
         holds_nothing = not any(each.__closure__ or each.__defaults__ or each.__kwdefaults__ for each in (one, other))
-        return one is other or holds_nothing
+        return one is other or (holds_nothing and one.__globals__ is other.__globals__)
     return one is other
-
-
-def _is_torchs(function: Any) -> bool:
-    """False for an entry that the user's imports put into one of PyTorch's tables."""
-    if isinstance(function, torch.jit.ScriptFunction):
-        return True
-    modules = (layer.__globals__.get("__name__", "") for layer in layers(function) if inspect.isfunction(layer))
-    return all(module.partition(".")[0] in ("torch", "contextlib") for module in modules)

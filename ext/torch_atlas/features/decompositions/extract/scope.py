@@ -36,7 +36,7 @@ def scope_of(request: Request) -> Scope:
 
     def in_scope(name: str, table: str) -> bool:
         op = ops[name]
-        return op in tables[table] and (name in exported or not torchs_table_for(op, table, tables))
+        return op in tables[table] and (name in exported or not torchs_table_for(op, table, tables[table][op]))
 
     only = set(request.only)
     traced = {name: [table for table in tables if in_scope(name, table)] for name in ops if not only or name in only}

@@ -9,7 +9,7 @@ from torch_atlas.features.decompositions.extract.ownership import torchs_table_f
 from torch_atlas.features.decompositions.tables import DecompositionTable
 from torch_atlas.features.operators.records import Source
 from torch_atlas.worker import compat
-from torch_atlas.worker.live_tables import live_tables, operator_for, table_with_recipe
+from torch_atlas.worker.live_tables import operator_for, table_with_recipe
 from torch_atlas.worker.loading import (
     overload_name,
 )
@@ -36,8 +36,7 @@ def extract(request: Request) -> DecompositionTable:
     described = DecompositionTable(request.name, recipe, tuple(entries), tuple(sources), tuple(unrecognised))
     if request.project == Project():
         return described
-    tables = live_tables(request.project)
-    origins = {overload_name(op): torchs_table_for(op, request.name, tables) for op in tables[request.name]}
+    origins = {name: torchs_table_for(operators[key], request.name, table[key]) for name, key in keys.items()}
     return replace(
         described,
         own=tuple(name for name in names if not origins[name]),

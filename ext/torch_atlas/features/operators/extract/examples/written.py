@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 Values = Iterator[dict[str, Any]]
-_Writer = Callable[[str], Values]
-_WRITERS: list[tuple[re.Pattern[str], _Writer]] = []
+_ValuesFor = Callable[[str], Values]
+_WRITERS: list[tuple[re.Pattern[str], _ValuesFor]] = []
 
 
 def written_for(overload: str) -> Values:
@@ -20,8 +20,8 @@ def written_for(overload: str) -> Values:
             yield from writer(overload)
 
 
-def _covers(pattern: str) -> Callable[[_Writer], _Writer]:
-    def register(writer: _Writer) -> _Writer:
+def _covers(pattern: str) -> Callable[[_ValuesFor], _ValuesFor]:
+    def register(writer: _ValuesFor) -> _ValuesFor:
         _WRITERS.append((re.compile(pattern), writer))
         return writer
 

@@ -44,7 +44,7 @@ def live_item(item: str) -> Any:
 def model_source(pattern: Pattern) -> ModelSource:
     if pattern.item == WILDCARD:
         raise CannotProbeError("The pattern ends in a wildcard, so it names no operation to run.")
-    writer = _Writer(_dimensions(pattern))
+    writer = _ModelWriter(_dimensions(pattern))
     result = writer.expression(pattern)
     lines = ["class Model(torch.nn.Module):"]
     if writer.members:
@@ -69,7 +69,7 @@ def _dimensions(pattern: Pattern) -> int:
     return _IMAGE_DIMENSIONS
 
 
-class _Writer:
+class _ModelWriter:
     def __init__(self, dimensions: int) -> None:
         self._shape = ", ".join(["8" if dimensions == 2 else "2", *["8"] * (dimensions - 1)])
         self._names: set[str] = set()
