@@ -21,6 +21,7 @@ PAGES = [
     "reference/legend.html",
 ]
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 BACKGROUND = "getComputedStyle(document.body).backgroundColor"
 
 
@@ -34,7 +35,7 @@ def serious_faults(page):
     light = page.evaluate(BACKGROUND)
     page.emulate_media(color_scheme="dark")
     page.wait_for_function(f"light => {BACKGROUND} !== light && !document.getAnimations().length", arg=light)
-    found += page.evaluate("async options => (await axe.run(options)).violations", options | {"runOnly": ["cat.color"]})
+    found += page.evaluate("async options => (await axe.run(options)).violations", options | {"runOnly": COLOUR_RULES})
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     return [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious]
 

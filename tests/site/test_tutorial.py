@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -30,8 +31,9 @@ def test_the_tutorial_runs_as_written(full_facts, tmp_path):
     names = "aten.silu.default", "aten.tanh.default", "aten.relu.default", "tiny.square.default"
     assert [status[name] for name in names] == ["reachable", "reachable", "missing", "native"]
 
-    module = tmp_path / "tiny_backend.py"
-    module.write_text(module.read_text().replace("    aten.sigmoid.default,\n", ""))
+    # As the file would be if the backend had once had this kernel.
+    earlier = json.loads((tmp_path / "coverage.json").read_text())
+    (tmp_path / "coverage.json").write_text(json.dumps(earlier | {"native": [*earlier["native"], "aten.relu.default"]}))
     lost = shell(next(command for command in commands if "--check" in command))
     assert lost.returncode == 1
-    assert "aten.tanh.default was reachable and is now missing" in lost.stdout
+    assert lost.stdout == "aten.relu.default was native and is now missing\n"

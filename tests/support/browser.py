@@ -3,10 +3,13 @@ import http.server
 import threading
 
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from get_test_tools import system_chromium
 from support.commands import missing_tool
+
+# It only bounds a wait, and the other workers may hold both cores.
+expect.set_options(timeout=30_000)
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
