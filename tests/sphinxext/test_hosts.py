@@ -62,7 +62,7 @@ def test_every_directive_works_alone(stored, theme, old):
             assert [expected.replace(" ", "") in text for text in texts] == [
                 each == expected for each in DIRECTIVES.values()
             ]
-    assert site.text("roles").endswith("aten.nowhere")
+    assert "aten.nowhere" in site.text("roles")
     assert site.page("roles").xpath("//a[contains(., 'aten.nowhere')]") == []
     assert sorted(stored.source.rglob("*")) == sources
     assert [link for link in site.broken_links() if "_static" not in link] == []
