@@ -18,10 +18,9 @@ html: .venv/docs.stamp
 	$(BIN)/sphinx-build -W --keep-going -d docs/_build/doctrees $(if $(FRESH),-D atlas_fresh=$(FRESH)) \
 		$(SPHINXOPTS) docs docs/_build/html
 
-# Three workers keep two cores busy, since many tests wait for a process or a browser.
 test: .venv/dev.stamp .venv/sphinx7.stamp
 	$(BIN)/python scripts/get_test_tools.py
-	$(BIN)/pytest -n 3 --dist loadgroup $(PYTEST)
+	$(BIN)/pytest -n 2 --dist loadgroup $(PYTEST)
 
 test-quick: .venv/dev.stamp
 	$(BIN)/pytest -n 2 -m "not full and not slow" $(PYTEST)

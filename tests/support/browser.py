@@ -8,7 +8,7 @@ from playwright.sync_api import Error, expect, sync_playwright
 from get_test_tools import system_chromium
 from support.commands import missing_tool
 
-# It only bounds a wait, and the other workers may hold both cores.
+# It only bounds a wait, and the other worker may hold both cores.
 expect.set_options(timeout=30_000)
 
 
