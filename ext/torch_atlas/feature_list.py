@@ -8,6 +8,7 @@ from torch_atlas.features.export import feature as export
 from torch_atlas.features.guide import feature as guide
 from torch_atlas.features.history import feature as history
 from torch_atlas.features.models import feature as models
+from torch_atlas.features.op_sets import feature as op_sets
 from torch_atlas.features.operator_pages import feature as operator_pages
 from torch_atlas.features.operators import feature as operators
 from torch_atlas.features.quantization import feature as quantization
@@ -20,6 +21,7 @@ FEATURES = (
     decompositions.FEATURE,
     export.FEATURE,
     quantization.FEATURE,
+    op_sets.FEATURE,
     coverage.FEATURE,
     models.FEATURE,
     history.FEATURE,

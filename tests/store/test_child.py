@@ -10,8 +10,8 @@ from support.commands import python
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import Project
-from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.quantization.parts import BACKENDS, REGISTRIES
 from torch_atlas.store.child import run_once
 

@@ -12,8 +12,8 @@ from support.commands import atlas, package_copy, refusal
 from support.facts import live_facts
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import Project
-from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.parts import TRACES
+from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.store.child import Child
 
 pytestmark = pytest.mark.slow

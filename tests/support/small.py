@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from support.facts import Snapshot
-from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
+from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
 

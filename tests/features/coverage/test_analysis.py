@@ -2,8 +2,8 @@ import pytest
 
 from support.made_up import DECLINES, catalog_of, full
 from torch_atlas.features.coverage.analysis import Coverage, Standing
-from torch_atlas.features.coverage.records import OpSet, OpSetEntry
 from torch_atlas.features.decompositions.producers import producers
+from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 from torch_atlas.features.operators.records import Overload
 
 GRAPHS = {

@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from torch_atlas.features.coverage.records import OpSet, OpSetEntry
 from torch_atlas.features.history import stored
 from torch_atlas.features.history.changes import Change, changes_between, newly_left
 from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.history.release_facts import code_digest, release_of
 from torch_atlas.features.history.stored import store_release, stored_names, stored_release
 from torch_atlas.features.history.upgrades import Upgrade
+from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 
 FACTS = st.builds(
     OverloadFacts,

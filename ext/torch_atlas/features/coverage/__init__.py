@@ -1,1 +1,1 @@
-"""Op sets, and which operators a backend with one can run."""
+"""Which operators a backend with an op set can run, by real export."""

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Literal
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.features.coverage.records import OpSet
-from torch_atlas.features.coverage.resolving import resolve_op_set
 from torch_atlas.features.decompositions.index import entries_of
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.decompositions.traces import OperatorSet, Traces
+from torch_atlas.features.op_sets.records import OpSet
+from torch_atlas.features.op_sets.resolving import resolve_op_set
 from torch_atlas.features.operators.index import all_overloads, functional_form, is_core
 
 Status = Literal["native", "reachable", "missing", "unknown"]

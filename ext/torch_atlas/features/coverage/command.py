@@ -13,7 +13,7 @@ from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.files import read_within
 from torch_atlas.features.coverage import pages
 from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.coverage.arguments import OP_SET_HELP, import_with_op_set, named_op_set
+from torch_atlas.features.op_sets.arguments import OP_SET_HELP, import_with_op_set, named_op_set
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, own, reading

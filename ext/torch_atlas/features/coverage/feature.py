@@ -3,12 +3,10 @@
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature
 from torch_atlas.features.coverage import command, pages
-from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.operators.slots import OVERLOAD_FIELDS
 
 FEATURE = Feature(
-    parts=(OP_SETS,),
     pages=(pages.pages,),
     additions=(OVERLOAD_FIELDS.filled_by(pages.overload_fields),),
     directives=(

@@ -30,9 +30,9 @@ from torch_atlas.document.phrases import and_more, refs, yes_no
 from torch_atlas.document.plain import plain
 from torch_atlas.document.urls import slug
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage, Standing
-from torch_atlas.features.coverage.parts import OP_SETS
-from torch_atlas.features.coverage.resolving import Unrecognised
 from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.op_sets.parts import OP_SETS
+from torch_atlas.features.op_sets.resolving import Unrecognised
 from torch_atlas.features.operators.index import is_core
 from torch_atlas.features.operators.phrases import op_ref, python_for
 from torch_atlas.features.operators.records import Overload

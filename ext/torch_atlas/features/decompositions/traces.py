@@ -123,6 +123,10 @@ class ExportResult(Record, frozen=True):
     #: Set if export failed.
     error: str = ""
     origin: Origin = "opinfo"
+    #: What sets it apart from the ordinary call, which is the first, as in ``float16`` or ``training=True``.
+    differs: str = ""
+    #: The dimensions of its tensors were dynamic.
+    dynamic: bool = False
 
 
 class OptIn(Record, frozen=True):

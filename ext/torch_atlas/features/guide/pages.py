@@ -31,10 +31,10 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.marks import MARKS
 from torch_atlas.document.phrases import refs
 from torch_atlas.features.benchmarks.file import BENCHMARK_FILE
-from torch_atlas.features.coverage.parts import OP_SETS
 from torch_atlas.features.decompositions.pages import purpose
 from torch_atlas.features.decompositions.parts import TABLES
 from torch_atlas.features.export.escapes import escapes
+from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.quantization.backends import DEPRECATION

@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Sequence
 
 from torch_atlas.core.feature import Command, Feature
-from torch_atlas.features.coverage.arguments import OP_SET_HELP, named_op_set
 from torch_atlas.features.history import pages
 from torch_atlas.features.history.changes import changes_between
 from torch_atlas.features.history.release_facts import release_named
 from torch_atlas.features.history.upgrades import Upgrade
+from torch_atlas.features.op_sets.arguments import OP_SET_HELP, named_op_set
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import reading
 

@@ -1,10 +1,10 @@
 """The changes between two releases that matter to one backend."""
 
 from torch_atlas.core.names import operator_of
-from torch_atlas.features.coverage.records import OpSet
-from torch_atlas.features.coverage.resolving import overloads_for
 from torch_atlas.features.history.changes import Change, changes_between
 from torch_atlas.features.history.records import Release
+from torch_atlas.features.op_sets.records import OpSet
+from torch_atlas.features.op_sets.resolving import overloads_for
 from torch_atlas.features.operators.speller import Speller
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.part import Part
 from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.coverage.arguments import OP_SET_HELP, import_with_op_set, named_op_set
 from torch_atlas.features.coverage.pages import complaints_of
 from torch_atlas.features.models import report
 from torch_atlas.features.models.records import ExportedModel
+from torch_atlas.features.op_sets.arguments import OP_SET_HELP, import_with_op_set, named_op_set
 from torch_atlas.store.child import run_once
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import reading

@@ -61,6 +61,8 @@ class Overload(Record, frozen=True):
     #: Its functional, in-place and out= forms.
     siblings: tuple[str, ...] = ()
     from_project: bool = False
+    #: The docstring of a user's own operator, or of a higher-order one.
+    doc: str = ""
 
     @property
     def operator(self) -> str:

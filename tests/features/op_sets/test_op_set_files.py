@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.features.coverage.op_set_files import parse_op_set, read_op_set_file
-from torch_atlas.features.coverage.resolving import overloads_for
+from torch_atlas.features.op_sets.op_set_files import parse_op_set, read_op_set_file
+from torch_atlas.features.op_sets.resolving import overloads_for
 from torch_atlas.features.operators.speller import Speller
 
 BOTH = {"aten.add.Tensor", "aten.relu.default"}

@@ -9,6 +9,12 @@ class OpSetEntry(Record, frozen=True):
     line: int = 0
     #: A name with no overload means the default one, as it does to PyTorch's code generators, and not all of them.
     exact: bool = False
+    #: False where the op set says that the backend does not have it.
+    supported: bool = True
+    #: The dtypes that it is limited to, as in ``float32``. Empty if the op set does not say.
+    dtypes: tuple[str, ...] = ()
+    #: Every other column or field, as written, by its title. That of the dtypes is among them.
+    fields: dict[str, str] = {}
 
 
 class OpSet(Record, frozen=True):

@@ -8,7 +8,7 @@ from typing import Any
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.request import Request
-from torch_atlas.features.coverage.records import OpSet, OpSetEntry
+from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 from torch_atlas.worker import user_code
 from torch_atlas.worker.public_names import operator_name, public_name
 

@@ -2,8 +2,8 @@
 
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.project import is_import_string
-from torch_atlas.features.coverage.parts import OP_SETS
-from torch_atlas.features.coverage.records import OpSet
+from torch_atlas.features.op_sets.parts import OP_SETS
+from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.terminal.reader import Reader
 
 OP_SET_HELP = "a file or package.module:attribute"

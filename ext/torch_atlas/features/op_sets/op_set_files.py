@@ -11,7 +11,7 @@ import yaml
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import read_within
-from torch_atlas.features.coverage.records import OpSetEntry
+from torch_atlas.features.op_sets.records import OpSetEntry
 
 _NAME_KEYS = ("op", "func", "operator", "overload", "name", "op_name", "operator_name", "schema", "target")
 _LIST_KEYS = ("supported", "autograd", "full_codegen", "ops", "operators", "overloads", "native", "root_operators")

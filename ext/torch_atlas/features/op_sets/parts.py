@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from torch_atlas.core.part import Names, Part
-from torch_atlas.features.coverage.records import OpSet
+from torch_atlas.features.op_sets.records import OpSet
 
 
 def _read_file(name: str, path: Path) -> OpSet:
     # Imported here to keep the parsers out of every other command's start-up.
-    from torch_atlas.features.coverage.op_set_files import read_op_set_file
+    from torch_atlas.features.op_sets.op_set_files import read_op_set_file
 
     return OpSet(name, read_op_set_file(path))
 
@@ -16,7 +16,7 @@ def _read_file(name: str, path: Path) -> OpSet:
 OP_SETS = Part(
     "op_sets",
     OpSet,
-    "torch_atlas.features.coverage.extract:extract",
+    "torch_atlas.features.op_sets.extract:extract",
     Names("op set", "op_sets"),
     settings=lambda project, name: project.narrowed(op_sets={name: project.op_sets[name]}),
     read_file=_read_file,

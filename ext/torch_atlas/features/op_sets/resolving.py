@@ -1,9 +1,9 @@
 """Finds the overloads that the entries of an op set stand for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.features.coverage.records import OpSet, OpSetEntry
+from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 from torch_atlas.features.operators.index import all_overloads, functional_form
 from torch_atlas.features.operators.speller import Speller, speller_of
 
@@ -22,6 +22,15 @@ class Unrecognised:
 class Resolved:
     overloads: frozenset[str]
     unrecognised: tuple[Unrecognised, ...]
+    #: Those that the op set says the backend does not have.
+    unsupported: frozenset[str] = frozenset()
+    #: For each of ``overloads``, the entries that count for it.
+    entries: dict[str, list[OpSetEntry]] = field(default_factory=dict)
+
+    def dtypes_of(self, overload: str) -> frozenset[str] | None:
+        """None unless every entry for it names its dtypes."""
+        listed = [entry.dtypes for entry in self.entries.get(overload, ())]
+        return frozenset(name for each in listed for name in each) if listed and all(listed) else None
 
 
 def overloads_for(entry: OpSetEntry, speller: Speller) -> list[str]:
