@@ -64,7 +64,7 @@ def _as_type(kind: str, value: Any) -> Any:
         if kind not in ("number", "float", "int") or not value.numel() or value.layout != torch.strided:
             raise _NoFitError
         # A round number, since it goes into the example's text.
-        return 0.5 if kind != "int" and (value.is_floating_point() or value.is_complex()) else 1
+        return 0.5 if kind == "float" else 2
     return value
 
 

@@ -13,7 +13,7 @@ from torch_atlas.features.operators.records import Origin
 from torch_atlas.worker.values import leaves
 
 _ORIGINS = ("user", "written", "opinfo", "sibling", "schema")
-_USUAL_DTYPES = (torch.float32, torch.float16, torch.int64, torch.bool, torch.complex64)
+USUAL_DTYPES = (torch.float32, torch.float16, torch.int64, torch.bool, torch.complex64)
 #: Arguments that say nothing at these values.
 NEUTRAL = {"layout": torch.strided, "device": torch.device("cpu"), "pin_memory": False}
 
@@ -120,10 +120,21 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
 
 
 @dataclass(frozen=True)
+class Effect:
+    """What eager mode made of a call."""
+
+    #: Of the tensors that it returned or wrote to.
+    shapes: tuple[tuple[int, ...], ...] = ()
+    #: The first of them equals the first tensor that it was given.
+    changes_nothing: bool = False
+
+
+@dataclass(frozen=True)
 class Example:
     #: By name, in the schema's order, without those at their defaults.
     arguments: dict[str, Any]
     origin: Origin
+    effect: Effect = Effect()
 
     @staticmethod
     def of(op: Any, arguments: Mapping[str, Any], origin: Origin) -> "Example":
@@ -164,11 +175,11 @@ class Example:
         dtypes = [tensor.dtype for tensor in self.tensors if tensor.dtype.is_floating_point or tensor.dtype.is_complex]
         dtypes = dtypes or [tensor.dtype for tensor in self.tensors[:1]]
         dtypes += [value for value in self.arguments.values() if isinstance(value, torch.dtype)]
-        return max((_USUAL_DTYPES.index(d) if d in _USUAL_DTYPES else len(_USUAL_DTYPES) for d in dtypes), default=0)
+        return max((USUAL_DTYPES.index(d) if d in USUAL_DTYPES else len(USUAL_DTYPES) for d in dtypes), default=0)
 
     @cached_property
     def plainness(self) -> tuple[Any, ...]:
-        """Sorts first what a reader would call the usual case. Depends on the text alone, to last between releases."""
+        """Sorts simple examples first. Depends on the text alone, to last between releases."""
         sizes = [math.prod(tensor.shape) for tensor in self.tensors]
         return (
             self.origin not in ("user", "written"),
@@ -202,7 +213,7 @@ def traits(arguments: Iterable[tuple[Hashable, Any]]) -> frozenset[Hashable]:
         for leaf in leaves(value):
             if isinstance(leaf, StoredTensor | torch.Tensor):
                 shape = tuple(leaf.shape)
-                found |= {(name, leaf.dtype), (name, "rank", len(shape)), (name, "empty", 0 in shape)}
+                found |= {(name, leaf.dtype), (name, "rank", len(shape)), (name, "thinnest", min((*shape, 2)))}
                 found.add((name, "strided", getattr(leaf, "strides", None) is not None))
             elif isinstance(leaf, int | float) and not isinstance(leaf, bool):
                 found.add(

@@ -12,8 +12,8 @@ from torch_atlas.features.operators.extract.examples.example import Parameter, p
 
 _SHAPES = ((3, 3), (2, 2, 4, 4), (3,), (3, 3, 3), (2, 2, 4, 4, 4), ())
 _DTYPES = (torch.float32, torch.int64, torch.complex64, torch.bool)
-_INDEX_TENSOR = re.compile(r"index|indices|offsets|target$|lengths|repeats")
-_MASK_TENSOR = re.compile(r"^mask$|condition")
+INDEX_TENSOR = re.compile(r"index|indices|offsets|target$|lengths|repeats")
+MASK_TENSOR = re.compile(r"^mask$|condition")
 _SHAPE_LIST = re.compile(r"^(size|shape|input_sizes?|self_sizes?|sizes|normalized_shape)$")
 _SPATIAL_LIST = {"kernel_size": 1, "stride": 1, "dilation": 1, "padding": 0, "output_padding": 0, "output_size": 4}
 #: Any other is 1. Two dimensions of one call differ, or the call would do nothing.
@@ -83,6 +83,8 @@ def _of_type(kind: str, parameter: Parameter, filling: _Filling) -> Any:
             return [2.0] * max(len(filling.shape) - 2, 1)
         case "int":
             return _INTEGERS.get(name, 1)
+        case "float" if name.startswith(("eps", "tol", "rcond")):
+            return 1e-5
         case "bool":
             return filling.full and name != "pin_memory"
         case "ScalarType":
@@ -95,9 +97,9 @@ def _of_type(kind: str, parameter: Parameter, filling: _Filling) -> Any:
 
 
 def _tensor(name: str, filling: _Filling) -> torch.Tensor:
-    if _INDEX_TENSOR.search(name):
+    if INDEX_TENSOR.search(name):
         return torch.zeros(filling.shape if filling.full else filling.shape[:1], dtype=torch.int64)
-    if _MASK_TENSOR.search(name) or filling.dtype == torch.bool:
+    if MASK_TENSOR.search(name) or filling.dtype == torch.bool:
         return torch.rand(filling.shape) > 0.5
     if filling.dtype == torch.int64:
         return torch.randint(1, 3, filling.shape)

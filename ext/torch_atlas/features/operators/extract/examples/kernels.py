@@ -37,6 +37,12 @@ def has_core_tag(op: Any) -> bool:
     return torch.Tag.core in getattr(op, "tags", ())
 
 
+@cache
+def letters(name: str) -> str:
+    """A name without its spelling and its rank, so that one can be sought in another: ``maxpool``."""
+    return re.sub(r"\dd|[^a-z0-9]", "", name.lower())
+
+
 def family(overload: str) -> str:
     """A name shared by the overloads that are likely to take the same inputs: ``add`` for ``aten.add_.Tensor``."""
     namespace, name = overload.split(".")[:2]

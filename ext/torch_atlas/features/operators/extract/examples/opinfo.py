@@ -1,19 +1,22 @@
 """Examples from PyTorch's OpInfo database: the calls that its samples make, forward and backward."""
 
 import random
-import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
 import numpy
 import torch
 
-from torch_atlas.features.operators.extract.examples.example import Example, named, reseed, tensors_in, traits, varied
-from torch_atlas.features.operators.extract.examples.kernels import family, is_composite
+from torch_atlas.features.operators.extract.examples.defaults import public_defaults
+from torch_atlas.features.operators.extract.examples.example import Example, call, named, reseed, tensors_in, traits
+from torch_atlas.features.operators.extract.examples.kernels import family, is_composite, letters
+from torch_atlas.features.operators.extract.examples.oddness import shortlist
+from torch_atlas.features.operators.extract.examples.ordinary import ordinary_call
+from torch_atlas.features.operators.extract.examples.trials import Trials
 from torch_atlas.worker import compat
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.loading import overload_name
@@ -41,22 +44,17 @@ def _database() -> list[Any]:
 
 
 @cache
-def _letters(name: str) -> str:
-    return re.sub(r"\dd|[^a-z0-9]", "", name.lower())
-
-
-@cache
 def _stems(info_name: str, *other_names: str) -> tuple[str, ...]:
     names = (info_name.rpartition(".")[2], *(name.rpartition(".")[2] for name in other_names))
     names += tuple(_ALSO_TESTS[name] for name in names if name in _ALSO_TESTS)
-    return tuple(_letters(family(f"aten.{name}")) for name in names if name)
+    return tuple(letters(family(f"aten.{name}")) for name in names if name)
 
 
 def _is_about(info: Any, operator_family: str) -> bool:
     """Whether the names suggest that an OpInfo tests this family, as ``softmax`` does ``softmax_backward_data``."""
-    letters = _letters(operator_family)
+    own = letters(operator_family)
     stems = _stems(info.name, info.aten_name or "", info.aten_backward_name or "", *(a.name for a in info.aliases))
-    return any(stem == letters or (len(stem) > 2 and stem in letters) for stem in stems)
+    return any(stem == own or (len(stem) > 2 and stem in own) for stem in stems)
 
 
 def _is_usable(value: Any) -> bool:
@@ -71,7 +69,10 @@ class _Collector(DispatchMode):
 
     def __init__(self, info: Any) -> None:
         super().__init__()
-        self.found: Harvest = defaultdict(list)
+        self.found: dict[Any, list[Example]] = defaultdict(list)
+        #: The overloads that were called from Python, rather than by a composite.
+        self.outermost: dict[Any, None] = {}
+        self._depth = 0
         self._info = info
         self._wanted: dict[Any, bool] = {}
 
@@ -79,12 +80,18 @@ class _Collector(DispatchMode):
         kwargs = kwargs or {}
         example = self._example(op, args, kwargs)
         if is_composite(op):
-            with self:
-                result = op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
+            self._depth += 1
+            try:
+                with self:
+                    result = op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
+            finally:
+                self._depth -= 1
         else:
             result = op(*args, **kwargs)
         if example:
-            self.found[overload_name(op)].append(example)
+            self.found[op].append(example)
+            if not self._depth and torch.is_inference_mode_enabled():
+                self.outermost[op] = None
         return result
 
     def _example(self, op: Any, args: Any, kwargs: Any) -> Example | None:
@@ -109,13 +116,33 @@ def _novel_samples(info: Any, dtype: torch.dtype, with_grad: bool) -> Iterator[A
             yield sample
 
 
-def _run_backward(info: Any, sample: Any, collector: _Collector) -> None:
-    inputs = [t for t in tensors_in([sample.input, sample.args, list(sample.kwargs.values())]) if t.requires_grad]
-    outputs = [t for t in tensors_in(info.op(sample.input, *sample.args, **sample.kwargs)) if t.requires_grad]
+def _run_forward(function: Callable[[], Any], collector: _Collector) -> None:
+    with suppress(Exception), torch.inference_mode(), torch._C._AutoDispatchBelowAutograd(), collector:
+        function()
+
+
+def _run_backward(function: Callable[[], Any], arguments: list[Any], collector: _Collector) -> None:
+    inputs = [t for t in tensors_in(arguments) if t.requires_grad]
+    outputs = [t for t in tensors_in(function()) if t.requires_grad]
     gradients = [torch.rand_like(output) for output in outputs]
     # Below autograd, the collector also sees the backward operators that are composites.
     with torch._C._AutoDispatchBelowAutograd(), collector:
         torch.autograd.grad(outputs, inputs, gradients, allow_unused=True)
+
+
+def _replay_ordinary(op: Any, collector: _Collector, guard: Guard) -> None:
+    """Gives the operators below this one, and its backward operators, arguments that are ordinary and fit together."""
+    trials = Trials(op, None, guard)
+    known = shortlist(op, collector.found[op], _KEPT_PER_OVERLOAD)
+    if op._schema.is_mutable or not (examples := trials.accepted((each.fresh() for each in known), "opinfo")):
+        return
+    example = ordinary_call(trials, examples)
+    with suppress(Exception), guard.step(f"replay {op}"):
+        reseed()
+        _run_forward(partial(call, op, op, example.fresh()), collector)
+        arguments = example.fresh()
+        first = next(each for each in tensors_in(list(arguments.values())) if each.is_floating_point())
+        _run_backward(partial(call, op, op, arguments), [first.requires_grad_()], collector)
 
 
 def _harvest_one(info: Any, guard: Guard) -> Harvest:
@@ -131,12 +158,15 @@ def _harvest_one(info: Any, guard: Guard) -> Harvest:
             numpy.random.seed(0)
             for sample in _novel_samples(info, dtype, with_grad):
                 for function in (info.op, *(alias.op for alias in info.aliases)):
-                    with suppress(Exception), torch.inference_mode(), torch._C._AutoDispatchBelowAutograd(), collector:
-                        function(sample.input, *sample.args, **sample.kwargs)
+                    _run_forward(partial(function, sample.input, *sample.args, **sample.kwargs), collector)
                 if with_grad:
                     with suppress(Exception):
-                        _run_backward(info, sample, collector)
-    return {name: varied(examples, _KEPT_PER_OVERLOAD) for name, examples in collector.found.items()}
+                        forward = partial(info.op, sample.input, *sample.args, **sample.kwargs)
+                        _run_backward(forward, [sample.input, sample.args, list(sample.kwargs.values())], collector)
+    if len(collector.found) > 1:
+        for op in list(collector.outermost):
+            _replay_ordinary(op, collector, guard)
+    return {overload_name(op): shortlist(op, examples, _KEPT_PER_OVERLOAD) for op, examples in collector.found.items()}
 
 
 def harvest(families: Collection[str]) -> Harvest:
@@ -144,6 +174,8 @@ def harvest(families: Collection[str]) -> Harvest:
     families = [name for name in families if "." not in name]
     infos = [info for info in _database() if any(_is_about(info, name) for name in families)] if families else []
     found: Harvest = defaultdict(list)
+    # Read once, for all the workers.
+    public_defaults()
     for result in run_isolated(_harvest_one, infos, "reading OpInfo samples"):
         if not isinstance(result, LostStepError):
             for name, examples in result.items():

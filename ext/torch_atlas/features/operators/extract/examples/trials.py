@@ -1,0 +1,83 @@
+"""Tries arguments on the eager operator, and notes what the call does."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from torch_atlas.features.operators.extract.examples.adapting import blank, with_outs
+from torch_atlas.features.operators.extract.examples.example import (
+    Effect,
+    Example,
+    call,
+    parameters,
+    reseed,
+    tensors_in,
+)
+from torch_atlas.features.operators.records import Origin
+from torch_atlas.worker.isolation import Guard, LostStepError
+
+_MOST_CRASHES = 3
+#: Their results hold whatever was in memory, which may well be a copy of the input.
+_UNINITIALISED = re.compile(r"empty|resize")
+
+
+class Trials:
+    """``functional`` is the form of an out= overload that tells the shapes of its results."""
+
+    def __init__(self, op: Any, functional: Any | None, guard: Guard) -> None:
+        self.op, self.functional, self._guard = op, functional, guard
+        self.errors: list[Exception] = []
+        self._attempts = 0
+
+    def accepted(self, candidates: Iterable[Mapping[str, Any]], origin: Origin, most: int = 1000) -> list[Example]:
+        examples: dict[str, Example] = {}
+        for arguments in candidates:
+            if len(examples) >= most or sum(isinstance(each, LostStepError) for each in self.errors) >= _MOST_CRASHES:
+                break
+            self._attempts += 1
+            try:
+                with self._guard.step(f"eager {self.op} {self._attempts}"):
+                    example = self._run(arguments, origin)
+                examples.setdefault(f"{len(examples)}" if origin == "user" else example.text, example)
+            except Exception as error:
+                self.errors.append(error)
+        return list(examples.values())
+
+    def changed(self, example: Example, changes: Mapping[str, Any]) -> Example | None:
+        """The example with some other arguments, if eager mode accepts them."""
+        outs = {each.name for each in parameters(self.op) if each.is_out}
+        arguments = {name: value for name, value in {**example.fresh(), **changes}.items() if name not in outs}
+        return next(iter(self.accepted([arguments], example.origin)), None)
+
+    def _run(self, arguments: Mapping[str, Any], origin: Origin) -> Example:
+        errors = []
+        for complete in with_outs(self.op, self.functional, arguments):
+            example = Example.of(self.op, complete, origin)
+            used = example.fresh()
+            try:
+                with torch.random.fork_rng(devices=()):
+                    reseed()
+                    result = call(self.op, self.op, used)
+            except Exception as error:
+                errors.append(error)
+                continue
+            if outs := {each.name: blank(used[each.name]) for each in parameters(self.op) if each.is_out}:
+                example = Example.of(self.op, complete | outs, origin)
+            written = [used.get(each.name) for each in parameters(self.op) if each.mutated]
+            return replace(example, effect=self._effect(example, tensors_in(result) or tensors_in(written)))
+        raise errors[0]
+
+    def _effect(self, example: Example, results: list[torch.Tensor]) -> Effect:
+        if not results or any(each.is_nested for each in results):
+            return Effect()
+        first = example.tensors[0].tensor() if example.tensors else None
+        same = first is not None and not _UNINITIALISED.search(self.op.name()) and _is_same(first, results[0])
+        return Effect(tuple(tuple(each.shape) for each in results), same)
+
+
+def _is_same(given: torch.Tensor, result: torch.Tensor) -> bool:
+    kinds = {(each.dtype, each.layout, each.device.type, each.is_quantized) for each in (given, result)}
+    return kinds == {(given.dtype, torch.strided, "cpu", False)} and torch.equal(given, result)

@@ -1,0 +1,74 @@
+"""Calls that differ a little from the ordinary one, and words for the difference."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+
+from torch_atlas.features.operators.extract.examples.example import Example, StoredTensor, parameters, restore
+from torch_atlas.features.operators.extract.examples.oddness import main_tensor
+from torch_atlas.features.operators.extract.examples.ordinary import Changes, with_tensors
+from torch_atlas.features.operators.extract.examples.text import value_text
+from torch_atlas.features.operators.extract.examples.trials import Trials
+from torch_atlas.worker.values import leaves
+
+
+def variations(trials: Trials, first: Example) -> list[Example]:
+    """The ordinary call in float16, and with each of its choices made the other way."""
+    tried = (trials.changed(first, changes) for changes in _small_changes(trials.op, first) if changes)
+    return [each for each in tried if each]
+
+
+def _small_changes(op: Any, first: Example) -> Iterator[Changes]:
+    yield with_tensors(first, torch.Tensor.half, lambda _, each: each.dtype == torch.float32)
+    for each in parameters(op):
+        value = first.arguments.get(each.name, each.default)
+        if each.plain_type == "bool" and each.name != "pin_memory":
+            yield {each.name: not value}
+
+
+def nearest(trials: Trials, first: Example, other: Example, is_alike: Callable[[Example], bool]) -> Example:
+    """``other`` with every argument put back to the ordinary call's that can be, while ``is_alike`` holds."""
+    ours = _values(trials.op, first)
+    differing = _differing(trials.op, first, other)
+    tensors = [name for name in differing if _tensors(ours[name]) and _tensors(other.arguments.get(name))]
+    groups = [[name] for name in differing if name not in tensors]
+    # Tensors must fit each other, and lists of sizes must fit them, so they go back together or not at all.
+    sizes = [name for name in differing if isinstance(ours[name], list) and name not in tensors]
+    for names in [tensors + sizes, *groups, tensors]:
+        left = _differing(trials.op, first, other)
+        if set(names) & set(left) and set(left) - set(names):
+            closer = trials.changed(other, {name: restore(ours[name]) for name in names})
+            other = closer if closer and is_alike(closer) else other
+    return other
+
+
+def differences(op: Any, first: Example, other: Example) -> list[str]:
+    """As in ``float16`` or ``training=True``."""
+    ours, theirs = _values(op, first), _values(op, other)
+    before, after = main_tensor(first), main_tensor(other)
+    recast = {before.dtype: after.dtype} if before and after and before.dtype != after.dtype else {}
+
+    def is_recast(name: str) -> bool:
+        old = [(recast.get(each.dtype, each.dtype), each.shape, each.strides) for each in _tensors(ours[name])]
+        return bool(old) and old == [(each.dtype, each.shape, each.strides) for each in _tensors(theirs[name])]
+
+    words = [str(dtype).removeprefix("torch.") for dtype in recast.values()]
+    return words + [f"{name}={_text(theirs[name])}" for name in _differing(op, first, other) if not is_recast(name)]
+
+
+def _values(op: Any, example: Example) -> dict[str, Any]:
+    return {each.name: example.arguments.get(each.name, each.default) for each in parameters(op) if not each.is_out}
+
+
+def _differing(op: Any, first: Example, other: Example) -> list[str]:
+    ours, theirs = _values(op, first), _values(op, other)
+    return [name for name in ours if _text(ours[name]) != _text(theirs[name])]
+
+
+def _tensors(value: Any) -> list[StoredTensor]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, StoredTensor)]
+
+
+def _text(value: Any) -> str:
+    return value_text(value, lambda each: each.text if isinstance(each, StoredTensor) else None)
