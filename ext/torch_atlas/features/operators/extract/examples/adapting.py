@@ -58,6 +58,8 @@ def _as_type(kind: str, value: Any) -> Any:
         if len(value) != 1:
             raise _NoFitError
         return _as_type(kind, value[0])
+    if kind == "ScalarType" and not isinstance(value, torch.dtype):
+        raise _NoFitError
     if kind == "Tensor" and isinstance(value, int | float | complex):
         return torch.tensor(value)
     if isinstance(value, torch.Tensor) and kind != "Tensor":

@@ -1,9 +1,11 @@
 """The value that an argument has when a Python user leaves it out, even where the overload's schema demands it."""
 
+import ast
 import inspect
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -70,7 +72,7 @@ def _candidates(op: Any, parameter: Parameter) -> Iterator[Any]:
 
 @cache
 def public_defaults() -> dict[str, Mapping[str, list[Any]]]:
-    """By argument and then by function: those of torch.nn.functional, then those in aten's schemas."""
+    """By argument and then by function: those of torch.nn.functional, of aten's schemas, then of torch's builtins."""
     found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for name, function in sorted(vars(torch.nn.functional).items()):
         if inspect.isfunction(function) and not name.startswith("_"):
@@ -82,7 +84,21 @@ def public_defaults() -> dict[str, Mapping[str, list[Any]]]:
             for argument in op._schema.arguments:
                 if argument.has_default_value():
                     found[argument.name][letters(name.split(".")[1])].append(_collapsed(argument.default_value))
+    for name, function in sorted(vars(torch).items()):
+        if inspect.isbuiltin(function) and not name.startswith("_"):
+            for argument, value in _documented_defaults(function):
+                found[argument][letters(name)].append(value)
     return dict(found)
+
+
+def _documented_defaults(function: Any) -> Iterator[tuple[str, Any]]:
+    """A builtin has its signature only as the first paragraph of its docstring."""
+    signature = (function.__doc__ or "").strip().partition("\n\n")[0]
+    for name, text in re.findall(r"(\w+)=([^,)]+)", signature):
+        with suppress(ValueError, SyntaxError):
+            # None there means that Python calls an overload without this argument.
+            if (value := ast.literal_eval(text)) is not None:
+                yield name, value
 
 
 def _collapsed(value: Any) -> Any:

@@ -115,6 +115,10 @@ def restore(value: Any) -> Any:
     return value.tensor() if isinstance(value, StoredTensor) else value
 
 
+def stored_in(value: Any) -> list[StoredTensor]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, StoredTensor)]
+
+
 def tensors_in(value: Any) -> list[torch.Tensor]:
     return [leaf for leaf in leaves(value) if isinstance(leaf, torch.Tensor)]
 
@@ -125,7 +129,7 @@ class Effect:
 
     #: Of the tensors that it returned or wrote to.
     shapes: tuple[tuple[int, ...], ...] = ()
-    #: The first of them equals the first tensor that it was given.
+    #: The first of them equals a tensor that it was given.
     changes_nothing: bool = False
 
 
@@ -163,7 +167,7 @@ class Example:
 
     @property
     def tensors(self) -> list[StoredTensor]:
-        return [leaf for leaf in leaves(list(self.arguments.values())) if isinstance(leaf, StoredTensor)]
+        return stored_in(list(self.arguments.values()))
 
     @property
     def size(self) -> int:
@@ -205,7 +209,7 @@ class Example:
 def traits(arguments: Iterable[tuple[Hashable, Any]]) -> frozenset[Hashable]:
     """The properties of a call on which a decomposition is likely to branch."""
     found: set[Hashable] = set()
-    names = []
+    names, ranks = [], []
     for name, value in arguments:
         names.append(name)
         if isinstance(value, list | tuple):
@@ -213,6 +217,7 @@ def traits(arguments: Iterable[tuple[Hashable, Any]]) -> frozenset[Hashable]:
         for leaf in leaves(value):
             if isinstance(leaf, StoredTensor | torch.Tensor):
                 shape = tuple(leaf.shape)
+                ranks.append(len(shape))
                 found |= {(name, leaf.dtype), (name, "rank", len(shape)), (name, "thinnest", min((*shape, 2)))}
                 found.add((name, "strided", getattr(leaf, "strides", None) is not None))
             elif isinstance(leaf, int | float) and not isinstance(leaf, bool):
@@ -221,7 +226,7 @@ def traits(arguments: Iterable[tuple[Hashable, Any]]) -> frozenset[Hashable]:
                 )
             else:
                 found.add((name, value_text(leaf, lambda _: None)))
-    return frozenset({*found, tuple(names)})
+    return frozenset({*found, tuple(names), ("ranks", *ranks[:2])})
 
 
 def varied(examples: Iterable[Example], most: int) -> list[Example]:

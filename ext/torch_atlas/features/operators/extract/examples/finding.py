@@ -62,6 +62,7 @@ class ExampleFinder:
         if len(examples) < 3:
             examples += self.trials.accepted(self._adapted(self._siblings, _MOST_EXAMPLES), "sibling")
         try:
+            examples += self._written()
             examples = examples or self._made_up()
         except NoGuessError as kind:
             return FoundExamples(reason=f"We have no example of its argument of type {kind}.", refused=refused)
@@ -81,13 +82,13 @@ class ExampleFinder:
         others = [each for each in variations(self.trials, first) + found if each.text != first.text]
         return FoundExamples([first, *varied(others, _MOST_EXAMPLES - 1)], spare=others, refused=refused)
 
+    def _written(self) -> list[Example]:
+        reseed()
+        fillings = (guesses(self._op, known) for known in list(written_for(self._name)))
+        return [each for filling in fillings for each in self.trials.accepted(filling, "written", 1)]
+
     def _made_up(self) -> list[Example]:
         reseed()
-        written = list(written_for(self._name))
-        if examples := [
-            each for known in written for each in self.trials.accepted(guesses(self._op, known), "written", 1)
-        ]:
-            return examples
         # A cousin's arguments may mean something else here, so they count as guesses.
         cousins = [name for name in self._relatives if name != self._name and name not in self._siblings]
         return self.trials.accepted(self._adapted(cousins, 6), "schema", 6) or self._guessed()

@@ -12,7 +12,7 @@ from torch_atlas.features.operators.extract.examples.example import Parameter, p
 
 _SHAPES = ((3, 3), (2, 2, 4, 4), (3,), (3, 3, 3), (2, 2, 4, 4, 4), ())
 _DTYPES = (torch.float32, torch.int64, torch.complex64, torch.bool)
-INDEX_TENSOR = re.compile(r"index|indices|offsets|target$|lengths|repeats")
+INDEX_TENSOR = re.compile(r"index|indices|offsets|targets?$|lengths|repeats")
 MASK_TENSOR = re.compile(r"^mask$|condition")
 _SHAPE_LIST = re.compile(r"^(size|shape|input_sizes?|self_sizes?|sizes|normalized_shape)$")
 _SPATIAL_LIST = {"kernel_size": 1, "stride": 1, "dilation": 1, "padding": 0, "output_padding": 0, "output_size": 4}

@@ -12,6 +12,7 @@ from torch_atlas.features.operators.extract.examples.example import (
     Example,
     StoredTensor,
     parameters,
+    stored_in,
     varied,
 )
 from torch_atlas.features.operators.extract.examples.guessing import INDEX_TENSOR, MASK_TENSOR
@@ -40,38 +41,54 @@ class Oddness(NamedTuple):
 
 
 def oddness(op: Any, example: Example) -> Oddness:
-    data, main = data_tensors(example), main_tensor(example)
-    shapes = [tensor.shape for tensor in example.tensors] + list(example.effect.shapes[:1])
-    inputs = [shape for name, value in _inputs(op, example).items() for shape in _shapes(value)]
-    lists = [value for value in example.arguments.values() if isinstance(value, list) and _shapes(value)]
+    main, result = main_tensor(example), example.effect.shapes[:1]
+    given = [(name, leaf) for name, value in _inputs(op, example).items() for leaf in stored_in(value)]
+    lists = [stored_in(value) for value in _inputs(op, example).values() if isinstance(value, list)]
+    # A single number is an ordinary second argument, but no ordinary item of a list.
+    thin = [each.shape for _, each in given if each.shape] + [each.shape for items in lists for each in items]
     return Oddness(
         dtype=_dtype_rank(main.dtype) if main else 0,
-        empty=sum(0 in shape for shape in [*inputs, *example.effect.shapes[:1]]),
+        empty=sum(0 in shape for shape in [*(each.shape for _, each in given), *result]),
         does_nothing=example.effect.changes_nothing,
         not_default=len(not_at_default(op, example)),
-        other_dtypes=sum(each.dtype != main.dtype for each in data if main)
-        + sum(each.dtype == torch.int32 for each in example.tensors),
+        other_dtypes=sum(
+            each.dtype != main.dtype if is_data(name, each) else each.dtype == torch.int32
+            for name, each in given
+            if main
+        ),
         odd_numbers=len(odd_numbers(op, example)),
         thin_input=_thinness(main.shape) if main else 0,
         strided=sum(tensor.strides is not None for tensor in example.tensors),
-        thin_others=sum(map(_thinness, shapes)) + sum(len(each) == 1 for each in lists),
-        rank=max(usual_rank(op) - len(main.shape), 0) if main else 0,
+        thin_others=sum(map(_thinness, [*thin, *result])) + (_is_one_of_a_list(example)),
+        rank=max(_usual_rank(op) - len(main.shape), 0) if main else 0,
     )
 
 
 def ordinary_first(op: Any, example: Example) -> tuple[Any, ...]:
-    """A sort key. Between equally ordinary calls it takes matrices of one rank, flags off, and small numbers."""
+    """A sort key. Between equally ordinary calls it takes matrices, flags that are off, and counts above one."""
     ranks = [len(tensor.shape) for tensor in data_tensors(example)]
     values = list(example.arguments.values())
     return (
         oddness(op, example),
+        example.origin != "written",
         example.origin == "schema",
         sum(value is None for value in values),
         sum(rank < 2 for rank in ranks),
         sum(value is True for value in values),
+        sum(
+            type(value) is int and value == 1 for name, value in example.arguments.items() if not DIMENSION.search(name)
+        ),
         sum(ranks),
         example.plainness,
     )
+
+
+def is_exotic(op: Any, example: Example, first: Example) -> bool:
+    """Whether it has empty or 0-d tensors where the ordinary call has none."""
+    ours, theirs = main_tensor(first), main_tensor(example)
+    if ours and theirs and ours.shape and not theirs.shape:
+        return True
+    return oddness(op, example).empty > oddness(op, first).empty
 
 
 def shortlist(op: Any, examples: Iterable[Example], most: int) -> list[Example]:
@@ -115,11 +132,11 @@ def is_odd_number(name: str, value: Any) -> bool:
     return not 0 <= value < 10**_MOST_DIGITS or len(repr(value)) > _MOST_DIGITS or not (value or _PLACE.search(name))
 
 
-def usual_rank(op: Any) -> int:
-    """A batch of images or signals where the name says so, and otherwise a matrix."""
+def _usual_rank(op: Any) -> int:
+    """A batch of images or signals where the name says so."""
     if spatial := re.search(r"(?<!atleast_)([123])d", op.name()):
         return int(spatial[1]) + 2
-    return 4 if _ON_IMAGES.search(op.name()) else 2
+    return 4 if _ON_IMAGES.search(op.name()) else 1
 
 
 def is_data(name: str, tensor: StoredTensor) -> bool:
@@ -142,8 +159,8 @@ def _inputs(op: Any, example: Example) -> dict[str, Any]:
     return {each.name: example.arguments.get(each.name) for each in parameters(op) if not each.is_out}
 
 
-def _shapes(value: Any) -> list[tuple[int, ...]]:
-    return [leaf.shape for leaf in leaves(value) if isinstance(leaf, StoredTensor)]
+def _is_one_of_a_list(example: Example) -> bool:
+    return len(example.arguments.get("tensors", ())) == 1
 
 
 def _dtype_rank(dtype: torch.dtype) -> int:

@@ -70,9 +70,6 @@ class _Collector(DispatchMode):
     def __init__(self, info: Any) -> None:
         super().__init__()
         self.found: dict[Any, list[Example]] = defaultdict(list)
-        #: The overloads that were called from Python, rather than by a composite.
-        self.outermost: dict[Any, None] = {}
-        self._depth = 0
         self._info = info
         self._wanted: dict[Any, bool] = {}
 
@@ -80,18 +77,12 @@ class _Collector(DispatchMode):
         kwargs = kwargs or {}
         example = self._example(op, args, kwargs)
         if is_composite(op):
-            self._depth += 1
-            try:
-                with self:
-                    result = op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
-            finally:
-                self._depth -= 1
+            with self:
+                result = op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
         else:
             result = op(*args, **kwargs)
         if example:
             self.found[op].append(example)
-            if not self._depth and torch.is_inference_mode_enabled():
-                self.outermost[op] = None
         return result
 
     def _example(self, op: Any, args: Any, kwargs: Any) -> Example | None:
@@ -134,15 +125,21 @@ def _replay_ordinary(op: Any, collector: _Collector, guard: Guard) -> None:
     """Gives the operators below this one, and its backward operators, arguments that are ordinary and fit together."""
     trials = Trials(op, None, guard)
     known = shortlist(op, collector.found[op], _KEPT_PER_OVERLOAD)
-    if op._schema.is_mutable or not (examples := trials.accepted((each.fresh() for each in known), "opinfo")):
+    if not (examples := trials.accepted((each.fresh() for each in known), "opinfo")):
         return
     example = ordinary_call(trials, examples)
     with suppress(Exception), guard.step(f"replay {op}"):
         reseed()
         _run_forward(partial(call, op, op, example.fresh()), collector)
-        arguments = example.fresh()
-        first = next(each for each in tensors_in(list(arguments.values())) if each.is_floating_point())
-        _run_backward(partial(call, op, op, arguments), [first.requires_grad_()], collector)
+        # Some arguments, such as running statistics, may not ask for a gradient.
+        for count in (None, 1):
+            arguments = example.fresh()
+            floats = [each for each in tensors_in(list(arguments.values())) if each.is_floating_point()]
+            with suppress(RuntimeError):
+                _run_backward(
+                    partial(call, op, op, arguments), [each.requires_grad_() for each in floats[:count]], collector
+                )
+                return
 
 
 def _harvest_one(info: Any, guard: Guard) -> Harvest:
@@ -164,7 +161,7 @@ def _harvest_one(info: Any, guard: Guard) -> Harvest:
                         forward = partial(info.op, sample.input, *sample.args, **sample.kwargs)
                         _run_backward(forward, [sample.input, sample.args, list(sample.kwargs.values())], collector)
     if len(collector.found) > 1:
-        for op in list(collector.outermost):
+        for op in [op for op in collector.found if "backward" not in op.name() and not op._schema.is_mutable]:
             _replay_ordinary(op, collector, guard)
     return {overload_name(op): shortlist(op, examples, _KEPT_PER_OVERLOAD) for op, examples in collector.found.items()}
 

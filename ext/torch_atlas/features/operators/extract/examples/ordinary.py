@@ -21,7 +21,7 @@ from torch_atlas.features.operators.extract.examples.trials import Trials
 #: New values for some arguments.
 Changes = dict[str, Any]
 
-_STARTS = 4
+_STARTS = 6
 
 
 def ordinary_call(trials: Trials, examples: Sequence[Example]) -> Example:
@@ -89,9 +89,13 @@ def _tensor_steps(op: Any, example: Example) -> Iterator[Changes]:
     found, main = oddness(op, example), main_tensor(example)
     if main is None:
         return
-    if found.dtype or found.other_dtypes:
-        yield with_tensors(example, lambda each: each.real.float(), is_data)
-        yield with_tensors(example, torch.Tensor.long, lambda _, each: each.dtype == torch.int32)
+    if found.dtype:
+        yield with_tensors(example, _as_float32, is_data)
+    if found.other_dtypes:
+        yield with_tensors(example, _as_float32, lambda _, each: each.dtype.is_floating_point or each.dtype.is_complex)
+        yield with_tensors(example, torch.Tensor.long, lambda name, each: not is_data(name, each))
+    if len(items := example.arguments.get("tensors", ())) == 1:
+        yield {"tensors": [items[0].tensor(), items[0].tensor()]}
     if found.strided:
         yield with_tensors(example, torch.Tensor.contiguous, lambda _, each: each.strides is not None)
     if found.thin_input:
@@ -121,6 +125,10 @@ def with_tensors(
     return {name: value for name, value in values.items() if name in touched}
 
 
+def _as_float32(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.real.float()
+
+
 def _widened(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.repeat([2 if size == 1 else 1 for size in tensor.shape]) if tensor.dim() else tensor
 
@@ -135,8 +143,7 @@ def _plain_values(parameter: Parameter, value: Any) -> list[Any]:
         if DIMENSION.search(name):
             return [value[-1:]] if len(value) > 1 else []
         plain = [(abs(each) or 2) if is_odd_number(name, each) else each for each in value]
-        lists = (plain, [max(each, 2) for each in plain], [2 * each for each in plain])
-        return [each for each in lists if each != value]
+        return [each for each in (plain, [2 * each for each in plain]) if each != value]
     values: dict[str, list[Any]] = {
         "int": [1] if DIMENSION.search(name) else [2, 5],
         "float": [0.5, 2.0],
@@ -151,7 +158,5 @@ def _ways_to_act(op: Any, example: Example) -> Iterator[Changes]:
         value = example.arguments.get(each.name, each.default)
         if each.plain_type == "bool":
             yield {each.name: not value}
-        elif each.plain_type == "ScalarType":
-            yield {each.name: torch.float16}
         elif value is None and each.plain_type in ("int", "number"):
             yield {each.name: 1}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from torch_atlas.features.operators.extract.examples.example import (
     call,
     parameters,
     reseed,
+    stored_in,
     tensors_in,
 )
 from torch_atlas.features.operators.records import Origin
@@ -49,7 +51,10 @@ class Trials:
     def changed(self, example: Example, changes: Mapping[str, Any]) -> Example | None:
         """The example with some other arguments, if eager mode accepts them."""
         outs = {each.name for each in parameters(self.op) if each.is_out}
-        arguments = {name: value for name, value in {**example.fresh(), **changes}.items() if name not in outs}
+        arguments = {**example.fresh(), **changes}
+        # A few kernels write to out= without resizing it, so it is dropped only where it may no longer fit.
+        if self.functional or tensors_in(list(changes.values())):
+            arguments = {name: value for name, value in arguments.items() if name not in outs}
         return next(iter(self.accepted([arguments], example.origin)), None)
 
     def _run(self, arguments: Mapping[str, Any], origin: Origin) -> Example:
@@ -71,11 +76,13 @@ class Trials:
         raise errors[0]
 
     def _effect(self, example: Example, results: list[torch.Tensor]) -> Effect:
-        if not results or any(each.is_nested for each in results):
-            return Effect()
-        first = example.tensors[0].tensor() if example.tensors else None
-        same = first is not None and not _UNINITIALISED.search(self.op.name()) and _is_same(first, results[0])
-        return Effect(tuple(tuple(each.shape) for each in results), same)
+        inputs = [example.arguments.get(each.name) for each in parameters(self.op) if not each.is_out]
+        given = [] if _UNINITIALISED.search(self.op.name()) else stored_in(inputs)
+        # Nested and batched tensors have no shape, or cannot be compared.
+        with suppress(RuntimeError):
+            same = any(_is_same(each.tensor(), result) for each in given for result in results[:1])
+            return Effect(tuple(tuple(each.shape) for each in results), same)
+        return Effect()
 
 
 def _is_same(given: torch.Tensor, result: torch.Tensor) -> bool:

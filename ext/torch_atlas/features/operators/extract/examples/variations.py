@@ -5,12 +5,17 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.operators.extract.examples.example import Example, StoredTensor, parameters, restore
+from torch_atlas.features.operators.extract.examples.example import (
+    Example,
+    StoredTensor,
+    parameters,
+    restore,
+    stored_in,
+)
 from torch_atlas.features.operators.extract.examples.oddness import main_tensor
 from torch_atlas.features.operators.extract.examples.ordinary import Changes, with_tensors
 from torch_atlas.features.operators.extract.examples.text import value_text
 from torch_atlas.features.operators.extract.examples.trials import Trials
-from torch_atlas.worker.values import leaves
 
 
 def variations(trials: Trials, first: Example) -> list[Example]:
@@ -31,7 +36,7 @@ def nearest(trials: Trials, first: Example, other: Example, is_alike: Callable[[
     """``other`` with every argument put back to the ordinary call's that can be, while ``is_alike`` holds."""
     ours = _values(trials.op, first)
     differing = _differing(trials.op, first, other)
-    tensors = [name for name in differing if _tensors(ours[name]) and _tensors(other.arguments.get(name))]
+    tensors = [name for name in differing if stored_in(ours[name]) and stored_in(other.arguments.get(name))]
     groups = [[name] for name in differing if name not in tensors]
     # Tensors must fit each other, and lists of sizes must fit them, so they go back together or not at all.
     sizes = [name for name in differing if isinstance(ours[name], list) and name not in tensors]
@@ -50,8 +55,8 @@ def differences(op: Any, first: Example, other: Example) -> list[str]:
     recast = {before.dtype: after.dtype} if before and after and before.dtype != after.dtype else {}
 
     def is_recast(name: str) -> bool:
-        old = [(recast.get(each.dtype, each.dtype), each.shape, each.strides) for each in _tensors(ours[name])]
-        return bool(old) and old == [(each.dtype, each.shape, each.strides) for each in _tensors(theirs[name])]
+        old = [(recast.get(each.dtype, each.dtype), each.shape, each.strides) for each in stored_in(ours[name])]
+        return bool(old) and old == [(each.dtype, each.shape, each.strides) for each in stored_in(theirs[name])]
 
     words = [str(dtype).removeprefix("torch.") for dtype in recast.values()]
     return words + [f"{name}={_text(theirs[name])}" for name in _differing(op, first, other) if not is_recast(name)]
@@ -64,10 +69,6 @@ def _values(op: Any, example: Example) -> dict[str, Any]:
 def _differing(op: Any, first: Example, other: Example) -> list[str]:
     ours, theirs = _values(op, first), _values(op, other)
     return [name for name in ours if _text(ours[name]) != _text(theirs[name])]
-
-
-def _tensors(value: Any) -> list[StoredTensor]:
-    return [leaf for leaf in leaves(value) if isinstance(leaf, StoredTensor)]
 
 
 def _text(value: Any) -> str:

@@ -1,8 +1,9 @@
-"""Arguments that we wrote, for operators whose inputs must fit each other in ways that no schema tells.
+"""Arguments that we wrote, where inputs must fit each other in ways that no schema tells, or no sample is ordinary.
 
 Each function gives values by argument name, for all overloads whose name matches. The rest are guessed.
 """
 
+import inspect
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -81,9 +82,9 @@ def _recurrent_gradients(overload: str) -> Values:
 @_covers(r".*batch_norm")
 def _batch_norms(overload: str) -> Values:
     statistics = _each("weight bias running_mean running_var save_mean save_var save_invstd save_var_transform", 3)
-    values = statistics | _each("input grad_out grad_output", 2, 3, 4) | {"eps": 1e-5, "momentum": 0.1}
+    values = statistics | _each("input grad_out grad_output", 2, 3, 4, 4) | {"eps": 1e-5, "momentum": 0.1}
     # A backward pass may work these out again, so they must be those of the input.
-    variance, mean = torch.var_mean(values["input"], (0, 2), correction=0)
+    variance, mean = torch.var_mean(values["input"], (0, 2, 3), correction=0)
     values |= {"save_mean": mean} | dict.fromkeys(("save_var", "save_invstd"), (variance + 1e-5).rsqrt())
     values |= {"reserve": torch.zeros(0, dtype=torch.uint8), "impl_index": 0, "cudnn_enabled": False}
     # Without running statistics, evaluation mode reads memory that is not there.
@@ -99,6 +100,32 @@ def _upsampling(overload: str) -> Values:
     yield {"input": image, "output_size": None, "scale_factors": [2.0] * rank}
 
 
+@_covers(r"einsum\.")
+def _products(overload: str) -> Values:
+    yield {"equation": "bij,bjk->bik", "tensors": [_random(2, 3, 4), _random(2, 4, 5)]}
+
+
+@_covers(r"(_unsafe)?_?index_put")
+def _indexed_writes(overload: str) -> Values:
+    yield {"self": _random(4, 3), "indices": [torch.tensor([0, 2])], "values": _random(2, 3)}
+
+
+@_covers(r"(meshgrid|broadcast_tensors|atleast_\dd\.Sequence|block_diag)")
+def _tensor_lists(overload: str) -> Values:
+    shapes = [(3,), (4,)] if "meshgrid" in overload else [(2, 3), (3,)] if "broadcast" in overload else [(2, 3)] * 2
+    yield {"tensors": [_random(*shape) for shape in shapes], "indexing": "ij"}
+
+
+@_covers(r"stft\.")
+def _signals(overload: str) -> Values:
+    yield {"self": _random(2, 32), "n_fft": 8, "return_complex": True}
+
+
+@_covers(r"(nan)?quantile\.(default|out)")
+def _quantiles(overload: str) -> Values:
+    yield {"self": _random(3, 5), "q": torch.tensor([0.25, 0.75])}
+
+
 @_covers(r"affine_grid_generator")
 def _grids(overload: str) -> Values:
     yield {"theta": _random(2, 2, 3), "grad": _random(2, 4, 4, 2), "size": [2, 2, 4, 4]}
@@ -111,7 +138,7 @@ def _columns(overload: str) -> Values:
 
 @_covers(r"clip_?\.")
 def _bounds(overload: str) -> Values:
-    yield _each("min max", 3, 3) if "Tensor" in overload else {"min": 0, "max": 1}
+    yield {"self": 4 * torch.randn(3, 3)} | (_each("min max", 3, 3) if "Tensor" in overload else {"min": 0, "max": 1})
 
 
 @_covers(r"type_as\.|to\.other|view\.dtype")
@@ -153,10 +180,11 @@ def _weight_norms(overload: str) -> Values:
 def _convolutions(overload: str) -> Values:
     rank = int(found[1]) if (found := re.search(r"([123])d", overload)) else 2
     yield (
-        _each("self input grad_output ggI gO", 2, 2, *(4,) * rank)
-        | _each("weight ggW", 2, 2, *(1,) * rank)
+        _each("self input ggI", 2, 2, *(6,) * rank)
+        | _each("grad_output gO", 2, 2, *(4,) * rank)
+        | _each("weight ggW", 2, 2, *(3,) * rank)
         | _each("bias ggb", 2)
-        | {"bias_sizes": [2], "groups": 1, "transposed": False}
+        | {"bias_sizes": [2], "groups": 1, "transposed": False, "kernel_size": [3] * rank}
     )
 
 
@@ -200,9 +228,22 @@ def _quantizers(overload: str) -> Values:
 
 @_covers(r"_fused_(adam|sgd|adagrad)")
 def _optimizers(overload: str) -> Values:
-    lists = "self grads exp_avgs exp_avg_sqs state_sums momentum_buffer_list"
+    lists = "self grads exp_avgs exp_avg_sqs state_sums"
     values: dict[str, Any] = {name: [tensor] for name, tensor in _each(lists, 3).items()}
-    yield values | {"max_exp_avg_sqs": [], "state_steps": [torch.tensor(1.0)], "amsgrad": False}
+    optimizer = next(
+        each for name, each in vars(torch.optim).items() if f"_{name.lower()}." in overload.replace("_.", ".")
+    )
+    defaults = {name: each.default for name, each in inspect.signature(optimizer).parameters.items()}
+    defaults |= dict(zip(("beta1", "beta2"), defaults.get("betas", ()), strict=False))
+    values |= {name: float(each) for name, each in defaults.items() if type(each) in (int, float)}
+    if "tensor_lr" in overload.lower():
+        values["lr"] = torch.tensor(values["lr"])
+    yield values | {
+        "momentum_buffer_list": [],
+        "max_exp_avg_sqs": [],
+        "state_steps": [torch.tensor(1.0)],
+        "amsgrad": False,
+    }
 
 
 @_covers(r"_foreach_addc.*Tensor")
