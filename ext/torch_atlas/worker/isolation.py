@@ -75,18 +75,19 @@ class Guard:
 
     @contextmanager
     def step(self, name: str, seconds: float = STEP_SECONDS) -> Iterator[None]:
-        """``name`` must be unique in the task, and the same when the task runs again. Steps do not nest."""
+        """``name`` must be unique in the task, and the same when the task runs again. The innermost is blamed."""
         step = hashlib.blake2b(name.encode(errors="replace"), digest_size=16).digest()
         if step in self._lost:
             raise self._lost[step]
+        outer = self._status.read()
         self._enter(step, seconds)
         try:
             yield
         except Exception:
-            self._enter(_NO_STEP, _TASK_SECONDS)
+            self._enter(*outer)
             raise
         # Not in a finally clause: sys.exit() ends the worker, and the step must then take the blame.
-        self._enter(_NO_STEP, _TASK_SECONDS)
+        self._enter(*outer)
 
     def _enter(self, step: bytes, seconds: float) -> None:
         self._status.write(step, seconds)

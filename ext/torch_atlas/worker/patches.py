@@ -95,6 +95,23 @@ def inductor_table_unfixed() -> Iterator[None]:
 
 
 @contextmanager
+def table_lookups_reported(report: Callable[[Any], None]) -> Iterator[None]:
+    """Tells of each operator for which tracing looks in its table. Dead ones show nowhere else."""
+    module = private("torch.fx.experimental.proxy_tensor")
+    look_up = module.maybe_handle_decomp
+
+    def reporting(mode: Any, op: Any, *rest: Any) -> Any:
+        report(op)
+        return look_up(mode, op, *rest)
+
+    module.maybe_handle_decomp = reporting
+    try:
+        yield
+    finally:
+        module.maybe_handle_decomp = look_up
+
+
+@contextmanager
 def histogram_search_restored() -> Iterator[None]:
     """A probe's script replaces this method, in a line that its page prints. The next probe must not inherit that."""
     observer = private(QUANTIZATION, "HistogramObserver")

@@ -127,6 +127,10 @@ class ExportResult(Record, frozen=True):
     differs: str = ""
     #: The dimensions of its tensors were dynamic.
     dynamic: bool = False
+    #: The entries that export applied, in order. None in a snapshot from before they were noted.
+    applied: tuple[str, ...] | None = None
+    #: The other operators for which it looked for an entry, and that are not left, as they were dead code.
+    seen: tuple[str, ...] = ()
 
 
 class OptIn(Record, frozen=True):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch._subclasses.functional_tensor import FunctionalTensor, FunctionalTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
+from torch_atlas.features.decompositions.extract.watched_table import WatchedTable
 from torch_atlas.features.decompositions.traces import OperatorSet
 from torch_atlas.features.operators.extract.examples.example import Example, StoredTensor, call, tensors_in
 from torch_atlas.worker.isolation import Guard
@@ -24,14 +26,23 @@ _OWNER = re.compile(r"call_(\d+)")
 # Export numbers its symbols and nodes across the whole batch.
 _NUMBERED = re.compile(r"\b(z?uf?|s)\d+\b")
 
-#: The operators that were left, or the error.
-OperatorsOrError = OperatorSet | str
-
 
 @dataclass(frozen=True)
 class ExportJob:
     op: Any
     example: Example
+    #: Leave it to export which dimensions stay dynamic.
+    dynamic: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The fields of an ExportResult that export fills."""
+
+    operators: OperatorSet = ()
+    error: str = ""
+    applied: tuple[str, ...] = ()
+    seen: tuple[str, ...] = ()
 
 
 class _OneCall(torch.nn.Module):
@@ -75,29 +86,48 @@ def owner_in(meta: Mapping[str, Any]) -> int | None:
     return next((int(found[1]) for path in paths if (found := _OWNER.search(path))), None)
 
 
+def default_table() -> dict[Any, Any]:
+    return dict(torch.export.default_decompositions().items())
+
+
 def export_all(
-    jobs: Sequence[ExportJob], table: Callable[[], Any], guard: Guard, *, untried: bool = False
-) -> list[OperatorsOrError]:
-    """What ``export(...).run_decompositions(table())`` leaves of each job."""
-    left: dict[int, OperatorsOrError] = {}
-    alone = [{index: job} for index, job in enumerate(jobs) if untried and _is_doubtful(job, guard, f"doubt {index}")]
-    together = {index: job for index, job in enumerate(jobs) if not any(index in each for each in alone)}
-    pending = [*alone, together] if together else alone
+    jobs: Sequence[ExportJob], table: Mapping[Any, Any], guard: Guard, *, untried: bool = False
+) -> list[Outcome]:
+    """What ``export(...).run_decompositions(table)`` leaves of each job. A failure is always that of a job alone."""
+    found: dict[int, Outcome] = {}
+    apart = {i for i, job in enumerate(jobs) if job.dynamic or (untried and _is_doubtful(job, guard, f"doubt {i}"))}
+    pending = [*([index] for index in sorted(apart)), [index for index in range(len(jobs)) if index not in apart]]
     while pending:
-        batch = pending.pop()
+        if not (batch := pending.pop()):
+            continue
+        is_alone = len(batch) == 1
+        watched = WatchedTable(table, partial(_only, batch[0]) if is_alone else owner_in, forgiving=not is_alone)
         errors: dict[int, Exception] = {}
+        left: dict[int, OperatorSet] = {}
         try:
-            with guard.step(f"export {list(batch)}", _EXPORT_SECONDS):
-                left |= _export(batch, table, errors)
+            with guard.step(f"export {batch}", _EXPORT_SECONDS):
+                left = _export({index: jobs[index] for index in batch}, watched, errors)
         except Exception as error:
-            culprit = next(iter(batch)) if len(batch) == 1 else _culprit(error)
-            if not errors and culprit in batch:
-                errors[culprit] = error
-        left |= {index: _NUMBERED.sub(r"\1N", error_text(error)) for index, error in errors.items()}
-        if rest := [(index, job) for index, job in batch.items() if index not in left]:
-            halves = [rest] if errors else [rest[: len(rest) // 2], rest[len(rest) // 2 :]]
-            pending += map(dict, halves)
-    return [left[index] for index in range(len(jobs))]
+            if is_alone:
+                errors.setdefault(batch[0], error)
+            elif not errors and (culprit := _culprit(error)) in batch:
+                watched.failed.add(culprit)
+        found |= {index: _outcome(watched, index, each) for index, each in left.items() if index not in watched.failed}
+        found |= {index: _outcome(watched, index, error=error) for index, error in errors.items()}
+        rest = [index for index in batch if index not in found and index not in watched.failed]
+        pending += ([index] for index in batch if index in watched.failed)
+        pending += [rest] if len(rest) < len(batch) else [rest[: len(rest) // 2], rest[len(rest) // 2 :]]
+    return [found[index] for index in range(len(jobs))]
+
+
+def _only(index: int, meta: Mapping[str, Any]) -> int:
+    return index
+
+
+def _outcome(watched: WatchedTable, index: int, left: OperatorSet = (), error: Exception | None = None) -> Outcome:
+    applied = tuple(watched.applied[index])
+    seen = tuple(sorted(watched.looked_up[index] - {*applied, *left}))
+    return Outcome(left, _NUMBERED.sub(r"\1N", error_text(error)) if error else "", applied, seen)
 
 
 def _is_doubtful(job: ExportJob, guard: Guard, step: str) -> bool:
@@ -115,18 +145,18 @@ def _is_doubtful(job: ExportJob, guard: Guard, step: str) -> bool:
     return any(each.layout != torch.strided for each in tensors_in(results))
 
 
-def _export(
-    jobs: Mapping[int, ExportJob], table: Callable[[], Any], errors: dict[int, Exception]
-) -> dict[int, OperatorsOrError]:
+def _export(jobs: Mapping[int, ExportJob], table: WatchedTable, errors: dict[int, Exception]) -> dict[int, OperatorSet]:
     inputs = [[tensor.tensor() for tensor in job.example.tensors] for job in jobs.values()]
-    program = torch.export.export(_Batch(jobs, errors.__setitem__), (inputs,), strict=False)
+    shapes = None
+    if any(job.dynamic for job in jobs.values()):
+        shapes = ([[dict.fromkeys(range(each.dim()), torch.export.Dim.AUTO) for each in call] for call in inputs],)
+    program = torch.export.export(_Batch(jobs, errors.__setitem__), (inputs,), dynamic_shapes=shapes, strict=False)
     if errors:
         # A call that failed half way has left nodes behind.
         return {}
-    graph = program.run_decompositions(table()).graph
     found: dict[int, set[str]] = {index: set() for index in jobs}
     owners: dict[Any, int | None] = {}
-    for node in graph.nodes:
+    for node in table.apply_to(program).graph.nodes:
         inherited = next((owners[each] for each in node.all_input_nodes if owners[each] is not None), None)
         owner = owners[node] = inherited if inherited is not None else owner_in(node.meta)
         if node.op == "call_function" and is_operator(node.target):

@@ -16,7 +16,7 @@ from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract import recipes
 from torch_atlas.features.decompositions.extract.entries import EntryRunner
 from torch_atlas.features.decompositions.extract.expansion import expand
-from torch_atlas.features.decompositions.extract.exporting import ExportJob, export_all
+from torch_atlas.features.decompositions.extract.exporting import ExportJob, Outcome, default_table, export_all
 from torch_atlas.features.decompositions.extract.scope import Scope, scope_of
 from torch_atlas.features.decompositions.traces import EntryTrace, ExportResult, OverloadTraces, Traces
 from torch_atlas.features.operators.extract.examples.example import Example
@@ -117,11 +117,11 @@ class _Pipeline:
         pairs = [(name, example) for name, examples in self._to_export.items() for example in examples]
         jobs = [ExportJob(self._scope.ops[name], example) for name, example in pairs]
         results = _in_batches(
-            lambda batch, guard: export_all(batch, lambda: None, guard, untried=True), jobs, "exporting"
+            lambda batch, guard: export_all(batch, default_table(), guard, untried=True), jobs, "exporting"
         )
-        for (name, example), left in zip(pairs, results, strict=True):
-            result = ExportResult(example.text, origin=example.origin)
-            result = replace(result, operators=left) if isinstance(left, tuple) else replace(result, error=str(left))
+        for (name, example), found in zip(pairs, results, strict=True):
+            outcome = Outcome(error=str(found)) if isinstance(found, LostStepError) else found
+            result = ExportResult(example.text, origin=example.origin, **vars(outcome))
             self._update(name, exports=(*self._traces[name].exports, result))
 
     def _try_recipes(self) -> None:
