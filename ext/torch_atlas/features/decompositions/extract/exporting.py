@@ -100,9 +100,8 @@ def export_all(
     while pending:
         if not (batch := pending.pop()):
             continue
-        watched = WatchedTable(
-            table, owner_in if len(batch) > 1 else partial(_only, batch[0]), forgiving=len(batch) > 1
-        )
+        is_alone = len(batch) == 1
+        watched = WatchedTable(table, partial(_only, batch[0]) if is_alone else owner_in, forgiving=not is_alone)
         errors: dict[int, Exception] = {}
         left: dict[int, OperatorSet] = {}
         try:

@@ -12,7 +12,6 @@ from torch_atlas.features.operators.extract.examples.oddness import shortlist
 from torch_atlas.features.operators.extract.examples.ordinary import ordinary_call
 from torch_atlas.features.operators.extract.examples.trials import Trials
 from torch_atlas.features.operators.extract.examples.variations import variations
-from torch_atlas.features.operators.extract.examples.written import written_for
 from torch_atlas.features.operators.extract.siblings import find_siblings, variant_of
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text
@@ -62,7 +61,7 @@ class ExampleFinder:
         if len(examples) < 3:
             examples += self.trials.accepted(self._adapted(self._siblings, _MOST_EXAMPLES), "sibling")
         try:
-            examples += self._written()
+            examples += self.trials.written()
             examples = examples or self._made_up()
         except NoGuessError as kind:
             return FoundExamples(reason=f"We have no example of its argument of type {kind}.", refused=refused)
@@ -81,11 +80,6 @@ class ExampleFinder:
         first = ordinary_call(self.trials, found)
         others = [each for each in variations(self.trials, first) + found if each.text != first.text]
         return FoundExamples([first, *varied(others, _MOST_EXAMPLES - 1)], spare=others, refused=refused)
-
-    def _written(self) -> list[Example]:
-        reseed()
-        fillings = (guesses(self._op, known) for known in list(written_for(self._name)))
-        return [each for filling in fillings for each in self.trials.accepted(filling, "written", 1)]
 
     def _made_up(self) -> list[Example]:
         reseed()

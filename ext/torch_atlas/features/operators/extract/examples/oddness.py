@@ -19,7 +19,7 @@ from torch_atlas.features.operators.extract.examples.guessing import INDEX_TENSO
 from torch_atlas.worker.values import leaves
 
 #: Arguments that name a place or a choice, so that zero is as plain as any other value.
-_PLACE = re.compile(r"start|offset|index|idx|level|mode|low|from|min|zero_point|normalization|pad|layout|dims_")
+PLACE = re.compile(r"start|offset|index|idx|level|mode|low|from|min|zero_point|normalization|pad|layout|dims_")
 _ON_IMAGES = re.compile(r"convolution|scaled_dot_product|(batch|group|instance)_norm|shuffle")
 _MOST_DIGITS = 6
 _ORDINARY_KEPT = 3
@@ -60,7 +60,7 @@ def oddness(op: Any, example: Example) -> Oddness:
         thin_input=_thinness(main.shape) if main else 0,
         strided=sum(tensor.strides is not None for tensor in example.tensors),
         thin_others=sum(map(_thinness, [*thin, *result])) + (_is_one_of_a_list(example)),
-        rank=max(_usual_rank(op) - len(main.shape), 0) if main else 0,
+        rank=max(usual_rank(op) - len(main.shape), 0) if main else 0,
     )
 
 
@@ -74,6 +74,7 @@ def ordinary_first(op: Any, example: Example) -> tuple[Any, ...]:
         example.origin == "schema",
         sum(value is None for value in values),
         sum(rank < 2 for rank in ranks),
+        ranks.count(0),
         sum(value is True for value in values),
         sum(
             type(value) is int and value == 1 for name, value in example.arguments.items() if not DIMENSION.search(name)
@@ -129,14 +130,14 @@ def is_odd_number(name: str, value: Any) -> bool:
         return True
     if not isinstance(value, int | float):
         return False
-    return not 0 <= value < 10**_MOST_DIGITS or len(repr(value)) > _MOST_DIGITS or not (value or _PLACE.search(name))
+    return not 0 <= value < 10**_MOST_DIGITS or len(repr(value)) > _MOST_DIGITS or not (value or PLACE.search(name))
 
 
-def _usual_rank(op: Any) -> int:
-    """A batch of images or signals where the name says so."""
+def usual_rank(op: Any) -> int:
+    """A batch of images or signals where the name says so, and otherwise a matrix."""
     if spatial := re.search(r"(?<!atleast_)([123])d", op.name()):
         return int(spatial[1]) + 2
-    return 4 if _ON_IMAGES.search(op.name()) else 1
+    return 4 if _ON_IMAGES.search(op.name()) else 2
 
 
 def is_data(name: str, tensor: StoredTensor) -> bool:

@@ -127,7 +127,7 @@ def _replay_ordinary(op: Any, collector: _Collector, guard: Guard) -> None:
     known = shortlist(op, collector.found[op], _KEPT_PER_OVERLOAD)
     if not (examples := trials.accepted((each.fresh() for each in known), "opinfo")):
         return
-    example = ordinary_call(trials, examples)
+    example = ordinary_call(trials, examples + trials.written())
     with suppress(Exception), guard.step(f"replay {op}"):
         reseed()
         _run_forward(partial(call, op, op, example.fresh()), collector)

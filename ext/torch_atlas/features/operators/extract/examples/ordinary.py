@@ -8,6 +8,7 @@ import torch
 from torch_atlas.features.operators.extract.examples.defaults import DIMENSION, shaped_like, usual_values
 from torch_atlas.features.operators.extract.examples.example import Example, Parameter, StoredTensor, parameters
 from torch_atlas.features.operators.extract.examples.oddness import (
+    PLACE,
     is_data,
     is_odd_number,
     main_tensor,
@@ -15,6 +16,7 @@ from torch_atlas.features.operators.extract.examples.oddness import (
     odd_numbers,
     oddness,
     ordinary_first,
+    usual_rank,
 )
 from torch_atlas.features.operators.extract.examples.trials import Trials
 
@@ -64,7 +66,8 @@ def _steps(op: Any, example: Example) -> Iterator[Changes]:
     yield from _tensor_steps(op, example)
     odd = odd_numbers(op, example)
     if found.empty or found.does_nothing or found.thin_others:
-        odd = [name for name in example.arguments if name not in usual_values(op) or found.does_nothing]
+        free = [name for name in example.arguments if name not in usual_values(op) or found.does_nothing]
+        odd += [name for name in free if not PLACE.search(name)]
     options = {
         each.name: _plain_values(each, example.arguments[each.name]) for each in parameters(op) if each.name in odd
     }
@@ -92,7 +95,7 @@ def _tensor_steps(op: Any, example: Example) -> Iterator[Changes]:
     if found.dtype:
         yield with_tensors(example, _as_float32, is_data)
     if found.other_dtypes:
-        yield with_tensors(example, _as_float32, lambda _, each: each.dtype.is_floating_point or each.dtype.is_complex)
+        yield with_tensors(example, _as_float32, lambda _, each: each.dtype.is_floating_point or not each.shape)
         yield with_tensors(example, torch.Tensor.long, lambda name, each: not is_data(name, each))
     if len(items := example.arguments.get("tensors", ())) == 1:
         yield {"tensors": [items[0].tensor(), items[0].tensor()]}
@@ -101,7 +104,11 @@ def _tensor_steps(op: Any, example: Example) -> Iterator[Changes]:
     if found.thin_input:
         yield with_tensors(example, _widened, lambda _, each: 1 in each.shape)
         yield with_tensors(example, _widened, lambda _, each: each is main)
-    if found.rank:
+    if found.empty:
+        yield with_tensors(example, torch.ones_like, lambda _, each: each is main)
+    if not main.shape:
+        yield with_tensors(example, _batched, lambda _, each: each is main)
+    if not main.shape or (found.rank and usual_rank(op) > 2):
         yield with_tensors(example, _batched, lambda _, each: len(each.shape) == len(main.shape))
 
 
@@ -143,7 +150,7 @@ def _plain_values(parameter: Parameter, value: Any) -> list[Any]:
         if DIMENSION.search(name):
             return [value[-1:]] if len(value) > 1 else []
         plain = [(abs(each) or 2) if is_odd_number(name, each) else each for each in value]
-        return [each for each in (plain, [2 * each for each in plain]) if each != value]
+        return [plain] if plain != value else []
     values: dict[str, list[Any]] = {
         "int": [1] if DIMENSION.search(name) else [2, 5],
         "float": [0.5, 2.0],

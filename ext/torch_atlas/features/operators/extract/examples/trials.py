@@ -18,8 +18,11 @@ from torch_atlas.features.operators.extract.examples.example import (
     stored_in,
     tensors_in,
 )
+from torch_atlas.features.operators.extract.examples.guessing import guesses
+from torch_atlas.features.operators.extract.examples.written import written_for
 from torch_atlas.features.operators.records import Origin
 from torch_atlas.worker.isolation import Guard, LostStepError
+from torch_atlas.worker.loading import overload_name
 
 _MOST_CRASHES = 3
 #: Their results hold whatever was in memory, which may well be a copy of the input.
@@ -47,6 +50,11 @@ class Trials:
             except Exception as error:
                 self.errors.append(error)
         return list(examples.values())
+
+    def written(self) -> list[Example]:
+        reseed()
+        fillings = [guesses(self.op, known) for known in written_for(overload_name(self.op))]
+        return [each for filling in fillings for each in self.accepted(filling, "written", 1)]
 
     def changed(self, example: Example, changes: Mapping[str, Any]) -> Example | None:
         """The example with some other arguments, if eager mode accepts them."""

@@ -37,6 +37,10 @@ def _each(names: str, *shape: int) -> dict[str, Any]:
     return {name: _random(*shape) for name in names.split()}
 
 
+def _spatial_rank(overload: str) -> int:
+    return int(found[1]) if (found := re.search(r"([123])d", overload)) else 2
+
+
 def _gates(overload: str) -> int:
     return 4 if "lstm" in overload else 3 if "gru" in overload else 1
 
@@ -94,10 +98,23 @@ def _batch_norms(overload: str) -> Values:
 
 @_covers(r"_?upsample_\w+\.vec")
 def _upsampling(overload: str) -> Values:
-    rank = int(found[1]) if (found := re.search(r"([123])d", overload)) else 2
+    rank = _spatial_rank(overload)
     image = _random(2, 2, *(4,) * rank)
     yield {"input": image, "output_size": [6] * rank, "scale_factors": None}
     yield {"input": image, "output_size": None, "scale_factors": [2.0] * rank}
+
+
+@_covers(r"_?upsample_\w+\.(?!vec)")
+def _upsampling_by_size(overload: str) -> Values:
+    rank = _spatial_rank(overload)
+    small, large = [2, 2, *(4,) * rank], [2, 2, *(6,) * rank]
+    yield {"self": _random(*small), "grad_output": _random(*large), "output_size": large[2:], "input_size": small}
+
+
+@_covers(r"_?(adaptive_)?(avg|max)_pool\dd(_with_indices)?\.")
+def _pools(overload: str) -> Values:
+    rank = _spatial_rank(overload)
+    yield {"self": _random(2, 3, *(6,) * rank), "kernel_size": [2] * rank, "output_size": [3] * rank}
 
 
 @_covers(r"einsum\.")
@@ -178,7 +195,7 @@ def _weight_norms(overload: str) -> Values:
 
 @_covers(r"(_|slow_|thnn_|_slow_|_nnpack_spatial_|mkldnn_)?conv(olution|_transpose|_dilated|\dd)")
 def _convolutions(overload: str) -> Values:
-    rank = int(found[1]) if (found := re.search(r"([123])d", overload)) else 2
+    rank = _spatial_rank(overload)
     yield (
         _each("self input ggI", 2, 2, *(6,) * rank)
         | _each("grad_output gO", 2, 2, *(4,) * rank)
