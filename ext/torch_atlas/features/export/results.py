@@ -13,6 +13,7 @@ from torch_atlas.document.elements import (
     Table,
     Text,
     column,
+    lines,
     paragraph,
     row,
     text,
@@ -20,7 +21,7 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.urls import anchor
 from torch_atlas.features.decompositions.parts import TABLES
 from torch_atlas.features.decompositions.traces import ExportResult, OptIn, Traces
-from torch_atlas.features.export.verdicts import left_text
+from torch_atlas.features.export.verdicts import differs_text, left_text
 from torch_atlas.features.operators.phrases import inputs_text, operator_links, python_for
 from torch_atlas.features.operators.records import Overload
 
@@ -35,7 +36,7 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
     if not found.exports:
         yield paragraph(Mark("unknown"), " ", found.reason or "It was not exported.")
         return
-    rows = (row(inputs_text(each.inputs, each.origin), _result(catalog, overload.name, each)) for each in found.exports)
+    rows = (row(_call(each), _result(catalog, overload.name, each)) for each in found.exports)
     yield Table((column("inputs", "Exported with"), column("left", "Default export leaves")), tuple(rows), "examples")
     if opt_in := found.opt_in:
         leaves = operator_links(catalog, opt_in.operators) or "no operator"
@@ -50,6 +51,11 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
     if found.kept_without_entry:
         note = paragraph("With its key removed from the table, export kept it as one operator.")
         yield Folded(text(Strong("Keep it whole"), " in export"), (Listing(keep_recipe(overload.name)), note))
+
+
+def _call(result: ExportResult) -> Text:
+    inputs = inputs_text(result.inputs, result.origin)
+    return lines([text(Strong("With"), " ", differs_text(result), ":"), inputs]) if result.differs else inputs
 
 
 def _result(catalog: Catalog, name: str, result: ExportResult) -> Text:

@@ -1,16 +1,21 @@
 """The short answer about an overload: is it core, who decomposes it, and what does export leave?"""
 
+import re
+from collections.abc import Sequence
+
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Code, Mark, Ref, Table, Text, column, lines, row, text
+from torch_atlas.document.elements import Code, Mark, Ref, Table, Text, column, joined, lines, row, text
 from torch_atlas.document.marks import core_mark
 from torch_atlas.document.phrases import and_more, refs
 from torch_atlas.features.decompositions.index import entries_of
-from torch_atlas.features.decompositions.traces import OperatorSet, Traces
+from torch_atlas.features.decompositions.traces import ExportResult, OperatorSet, Traces
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.phrases import op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
 
 _MOST_IN_VERDICT = 12
+_MOST_FOR_CPU = 3
+_PACKED_WEIGHTS = re.compile(r"\(Tensor \w+, (__torch__\.[\w.]+)")
 _DEFAULT_KEYS = {"CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"}
 
 
@@ -35,18 +40,45 @@ def verdict_table(catalog: Catalog, overloads: list[Overload], traces: Traces) -
 
 
 def after_export(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
-    sets = traces.exports_to(overload.name)
-    if not sets:
-        return text(Mark("raises", "export raises") if traces.exports(overload.name) else Mark("unknown"))
-    main, *others = sets
+    """The result of the ordinary call, then a line for each other result, with the arguments that lead to it."""
+    if not (results := traces.exports(overload.name)):
+        return text(Mark("unknown"), _whose_kernel(overload, traces))
+    first = results[0]
 
-    def other(left: OperatorSet) -> Text:
-        if main and set(main) < set(left):
-            extra = [name for name in left if name not in main]
-            return text("for other inputs also ", operator_links(catalog, extra, _MOST_IN_VERDICT))
-        return text("for other inputs: ", left_text(catalog, overload.name, left, _MOST_IN_VERDICT))
+    def left(result: ExportResult) -> Text:
+        if result.error:
+            return text(Mark("raises", "export raises"))
+        return left_text(catalog, overload.name, result.operators, _MOST_IN_VERDICT)
 
-    return lines([left_text(catalog, overload.name, main, _MOST_IN_VERDICT), *map(other, others)])
+    def other(alike: list[ExportResult]) -> Text:
+        labels = [differs_text(each) for each in alike if each.differs]
+        when = text("with ", joined(labels, " or ")) if labels else "for other inputs"
+        if first.operators and set(first.operators) < set(alike[0].operators):
+            extra = [name for name in alike[0].operators if name not in first.operators]
+            return text(when, " also ", operator_links(catalog, extra, _MOST_IN_VERDICT))
+        return text(when, ": ", left(alike[0]))
+
+    return lines([left(first), *map(other, _other_results(results))])
+
+
+def _other_results(results: Sequence[ExportResult]) -> list[list[ExportResult]]:
+    """Those that end otherwise than the ordinary call, grouped by how they end."""
+    groups: dict[OperatorSet | None, list[ExportResult]] = {}
+    for each in results:
+        groups.setdefault(None if each.error else each.operators, []).append(each)
+    return list(groups.values())[1:]
+
+
+def _whose_kernel(overload: Overload, traces: Traces) -> Text:
+    found = traces.overloads.get(overload.name)
+    keys = [key for key in overload.declared_keys or () if "Meta" not in key]
+    if not found or found.runs_on_cpu or not keys or any("CPU" in key or "Composite" in key for key in keys):
+        return ()
+    return text(": another vendor's kernel, declared only for ", joined(map(Code, keys)))
+
+
+def differs_text(result: ExportResult) -> Text:
+    return text(result.differs if result.dynamic else Code(result.differs))
 
 
 def left_text(catalog: Catalog, name: str, left: OperatorSet, most: int = 0) -> Text:
@@ -62,42 +94,75 @@ def takes_only_quantized(overload: Overload) -> bool:
 def advice(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
     """What a reader who meets this overload can do about it."""
     if takes_only_quantized(overload):
-        dynamic = all_operators(catalog).get(f"{overload.operator}_dynamic", [])
-        for_cpu = next((each.operator for each in dynamic if "CPU" in each.dispatch_keys), "")
-        return text(
-            "Its kernel is registered for ",
-            Code("QuantizedCPU"),
-            " and not for ",
-            Code("CPU"),
-            ", so it cannot run on a float tensor.",
-            text(" The one for CPU is ", Ref("op", for_cpu), ".") if for_cpu else None,
-        )
+        return _quantized_only(catalog, overload)
     found = traces.overloads.get(overload.name)
-    if found and found.opt_in:
+    if not found or not found.exports or found.exports[0].error:
+        return ()
+    if dynamic := next((each for each in found.exports if each.dynamic and not each.error), None):
+        source = "It comes from dynamic shapes, and" if overload.name in dynamic.operators else "It"
+        return (f"{source} only asks about a shape: no kernel is needed.",)
+    if found.opt_in:
         gives = operator_links(catalog, found.opt_in.operators, 6) or "no operator"
         return text("Opting in to ", Ref("table", found.opt_in.table), " reaches core: ", gives)
-    if _must_be_implemented(catalog, overload, traces):
+    if _must_be_implemented(catalog, overload, found.exports[0]):
         return ("Not core and in no table: a backend has to implement it.",)
     return ()
 
 
-def _must_be_implemented(catalog: Catalog, overload: Overload, traces: Traces) -> bool:
+def _quantized_only(catalog: Catalog, overload: Overload) -> Text:
+    """What the dispatcher declares, which holds whatever export does."""
+    for_cpu = operator_links(catalog, _for_cpu_with_same_weights(catalog, overload), _MOST_FOR_CPU)
+    return text(
+        "Its kernel is registered for ",
+        Code("QuantizedCPU"),
+        " and not for ",
+        Code("CPU"),
+        ", so it cannot run on a float tensor.",
+        text(" Registered for CPU, with the same packed weights: ", for_cpu, ".") if for_cpu else None,
+    )
+
+
+def _for_cpu_with_same_weights(catalog: Catalog, overload: Overload) -> list[str]:
+    """The overloads that extend this one's name, and apply the same class of packed weights to a tensor."""
+    if not (weights := _PACKED_WEIGHTS.search(overload.schema)):
+        return []
+    related = (each for name, each in all_operators(catalog).items() if name.startswith(f"{overload.operator}_"))
+    names = [
+        each.name
+        for overloads in related
+        for each in overloads
+        if "CPU" in each.dispatch_keys and (theirs := _PACKED_WEIGHTS.search(each.schema)) and theirs[1] == weights[1]
+    ]
+    return sorted(names, key=lambda name: (len(name), name))
+
+
+def _must_be_implemented(catalog: Catalog, overload: Overload, ordinary: ExportResult) -> bool:
     if overload.core or overload.composite or entries_of(catalog, overload.name) or overload.variant != "functional":
         return False
-    survives = all(overload.name in left for left in traces.exports_to(overload.name))
-    return survives and overload.name.startswith("aten.")
+    return overload.name in ordinary.operators and overload.name.startswith("aten.")
 
 
 def one_line(catalog: Catalog, overload: Overload, traces: Traces) -> str:
     """The verdict as the lookup shows it."""
     parts = ["Core ATen" if overload.core else "not core"]
-    sets = traces.exports_to(overload.name)
     if takes_only_quantized(overload):
         parts.append("takes quantized tensors only")
-    elif sets and sets[0] == (overload.name,):
-        parts.append("export keeps it")
-    elif sets:
-        names = [op_ref(name, short=True).label for name in sets[0]]
-        parts.append(f"export leaves {', '.join(names[:4]) or 'no operator'}{and_more(len(names), 4)}")
+    elif results := traces.exports(overload.name):
+        parts.append(_outcome_in_short(overload, results[0]) + _depends_on(results))
     tables = entries_of(catalog, overload.name)
     return " · ".join([*parts, f"in {', '.join(tables)}" if tables else "in no table"])
+
+
+def _outcome_in_short(overload: Overload, result: ExportResult) -> str:
+    if result.error:
+        return "export raises"
+    if result.operators == (overload.name,):
+        return "export keeps it"
+    names = [op_ref(name, short=True).label for name in result.operators]
+    return f"export leaves {', '.join(names[:4]) or 'no operator'}{and_more(len(names), 4)}"
+
+
+def _depends_on(results: Sequence[ExportResult]) -> str:
+    labels = [each.differs for alike in _other_results(results) for each in alike if each.differs]
+    names = dict.fromkeys(name for label in labels for name in re.findall(r"(\w+)=", label) or [label])
+    return f" (varies with {', '.join(names)})" if names else ""

@@ -36,7 +36,8 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
     yield paragraph(
         "Examples come from PyTorch's OpInfo database, from an overload's in-place and out= siblings, from a few that "
-        "we wrote, and last from guesses at the schema. Each was accepted by the eager operator.",
+        "we wrote, and last from guesses at the schema. The first is the ordinary call, with its arguments at their "
+        "defaults. Each was accepted by the eager operator.",
         style="lead",
     )
     by_table = {
@@ -82,7 +83,7 @@ def _untraced_row(name: str, trace: EntryTrace) -> Row:
 
 def _export_coverage(aten: dict[str, OverloadTraces]) -> Section:
     runnable = [name for name, each in aten.items() if each.runs_on_cpu]
-    failed = {name: each for name, each in aten.items() if all(result.error for result in each.exports)}
+    failed = {name: each for name, each in aten.items() if not each.exports or each.exports[0].error}
     rows = []
     for name, each in failed.items():
         outcome = "raises" if each.exports else "not-run"
@@ -92,7 +93,7 @@ def _export_coverage(aten: dict[str, OverloadTraces]) -> Section:
     exported = _share(len(aten) - len(failed), len(runnable))
     summary = paragraph(
         f"Of {counted(len(aten), 'overload')} of aten, {len(runnable):,} can run on a CPU, and {exported} of those "
-        "have a result of export."
+        "have a result of export for their ordinary call."
     )
     table = Table((column("overload"), column("why")), tuple(rows), "overloads", "not-exported")
     return Section("Export", (summary, Folded(text(f"{counted(len(rows), 'overload')} without one"), (table,))))

@@ -35,6 +35,7 @@ def operator_record(catalog: Catalog, name: str, overloads: list[Overload], trac
                 "exports": [
                     {
                         "inputs": result.inputs,
+                        "differs": result.differs,
                         **({"error": result.error} if result.error else {"operators": result.operators}),
                     }
                     for result in traces.exports(each.name)

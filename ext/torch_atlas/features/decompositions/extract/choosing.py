@@ -5,6 +5,7 @@ A forecast only chooses. What is published is always the result of real export.
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import torch
@@ -39,7 +40,7 @@ def worth_exporting(
         return list({each.text: each for each in own}.values())[:_MOST_EXPORTS]
     others = sorted(
         (each for each in found.spare if not is_exotic(op, each, first)),
-        key=lambda each: (_dtype_distance(first, each), len(differences(op, first, each)), ordinary_first(op, each)),
+        key=lambda each: (_has_rare_dtype(first, each), len(differences(op, first, each)), ordinary_first(op, each)),
     )
     table = tables.get("export", {})
     chosen = _distinct(trials, first, others, _Forecaster(trials, table, guard))
@@ -58,8 +59,11 @@ def _distinct(trials: Trials, first: Example, others: list[Example], forecast: "
     chosen = {forecast(first): first}
     for other in others:
         left = forecast(other)
-        if left not in chosen and left is not None and len(chosen) < _MOST_EXPORTS and _is_news(left, list(chosen)):
-            chosen[left] = nearest(trials, first, other, lambda each, left=left: forecast(each) == left)  # type: ignore[misc]
+        if left is not None and len(chosen) < _MOST_EXPORTS and _is_news(left, list(chosen)):
+            near = nearest(trials, first, other, partial(forecast.gives, left))
+            # A rare dtype is worth an export by itself, and not along with other arguments.
+            if not _has_rare_dtype(first, near) or len(differences(trials.op, first, near)) == 1:
+                chosen[left] = near
     return list(chosen.values())
 
 
@@ -69,11 +73,9 @@ def _is_news(left: frozenset[str], known: list[Forecast]) -> bool:
     return not parts or frozenset().union(*parts) != left
 
 
-def _dtype_distance(first: Example, other: Example) -> int:
+def _has_rare_dtype(first: Example, other: Example) -> bool:
     ours, theirs = main_tensor(first), main_tensor(other)
-    if not ours or not theirs or ours.dtype == theirs.dtype:
-        return 0
-    return 0 if theirs.dtype == torch.float16 else 1
+    return bool(ours and theirs and theirs.dtype not in (ours.dtype, torch.float16))
 
 
 def _has_other_options(op: Any, first: Example, other: Example) -> bool:
@@ -99,6 +101,9 @@ class _Forecaster:
                     mode.visit(self._op, *call_form(self._op, example.fresh()))
                 self._known[example.text] = frozenset(mode.left)
         return self._known[example.text]
+
+    def gives(self, left: Forecast, example: Example) -> bool:
+        return self(example) == left
 
 
 def _opener(op: Any, table: Mapping[Any, Any]) -> Any:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract import recipes
+from torch_atlas.features.decompositions.extract.choosing import worth_exporting
 from torch_atlas.features.decompositions.extract.entries import EntryRunner
 from torch_atlas.features.decompositions.extract.expansion import expand
 from torch_atlas.features.decompositions.extract.exporting import ExportJob, Outcome, default_table, export_all
@@ -21,14 +22,14 @@ from torch_atlas.features.decompositions.extract.scope import Scope, scope_of
 from torch_atlas.features.decompositions.traces import EntryTrace, ExportResult, OverloadTraces, Traces
 from torch_atlas.features.operators.extract.examples.example import Example
 from torch_atlas.features.operators.extract.examples.finding import ExampleFinder
-from torch_atlas.features.operators.extract.examples.kernels import family, is_composite
+from torch_atlas.features.operators.extract.examples.kernels import asks_about_shape, family
 from torch_atlas.features.operators.extract.examples.opinfo import harvest
+from torch_atlas.features.operators.extract.examples.variations import differences
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 
 T = TypeVar("T")
 
-_MOST_EXPORTS = 3
 _BATCH_SIZE = 64
 #: One call in fifteen fails with another table's entries, and costs its batch a retry.
 _OPT_IN_BATCH_SIZE = 16
@@ -73,7 +74,7 @@ class _Pipeline:
             if result.refused:
                 raise AtlasError(f"atlas_examples: {name} refuses an example ({result.refused[0]}). Correct it.")
             self._traces[name] = result.traces
-            if result.to_export and name in self._scope.exported:
+            if result.to_export:
                 self._to_export[name] = result.to_export
         self._export()
         if not self._export_only and "export" in self._scope.tables:
@@ -88,40 +89,37 @@ class _Pipeline:
         op = self._scope.ops[name]
         if not isinstance(op, torch._ops.OpOverload):
             return self._untraced(name, "A higher-order operator has no schema to make examples from.")
-        found = ExampleFinder(name, self._families[family(name)], self._harvest, guard).find(
-            self._scope.examples.get(name, [])
-        )
+        finder = ExampleFinder(name, self._families[family(name)], self._harvest, guard)
+        found = finder.find(self._scope.examples.get(name, []))
         if not found.examples:
             return _Traced(self._untraced(name, found.reason, runs_on_cpu=found.runs_on_cpu).traces, [], found.refused)
         entries, expansions = {}, {}
-        to_export = found.examples[:1]
         for table in self._scope.traced[name]:
             if self._export_only and table != "export":
                 continue
             runner = EntryRunner(table, op, self._scope.tables[table][op], guard)
             entries[table] = runner.trace(found.examples)
-            if table == "export":
-                to_export += runner.graph_examples
             if table in _EXPANDED_TABLES and runner.graph_examples and not self._export_only:
                 with suppress(Exception), guard.step(f"expand {table}"):
                     expansions[table] = expand(op, self._scope.tables[table], runner.graph_examples[0])
-        if "export" not in entries and is_composite(op):
-            # Export opens it all the same, so its graphs tell which examples are worth exporting.
-            runner = EntryRunner("composite", op, op.decompose, guard)
-            runner.trace(found.examples)
-            to_export += runner.graph_examples
+        exported = name in self._scope.exported
+        to_export = worth_exporting(finder.trials, found, self._scope.tables, guard) if exported else []
         traces = OverloadTraces(len(found.examples), entries=entries, expansions=expansions)
-        return _Traced(traces, list({each.text: each for each in to_export}.values())[:_MOST_EXPORTS], found.refused)
+        return _Traced(traces, to_export, found.refused)
 
     def _export(self) -> None:
-        pairs = [(name, example) for name, examples in self._to_export.items() for example in examples]
-        jobs = [ExportJob(self._scope.ops[name], example) for name, example in pairs]
+        pairs = [(name, job) for name, each in self._to_export.items() for job in _jobs(self._scope.ops[name], each)]
+        jobs = [job for _, job in pairs]
         results = _in_batches(
             lambda batch, guard: export_all(batch, default_table(), guard, untried=True), jobs, "exporting"
         )
-        for (name, example), found in zip(pairs, results, strict=True):
+        for (name, job), found in zip(pairs, results, strict=True):
             outcome = Outcome(error=str(found)) if isinstance(found, LostStepError) else found
-            result = ExportResult(example.text, origin=example.origin, **vars(outcome))
+            example = job.example
+            differs = ["dynamic shapes"] if job.dynamic else differences(job.op, self._to_export[name][0], example)
+            result = ExportResult(
+                example.text, origin=example.origin, differs=", ".join(differs), dynamic=job.dynamic, **vars(outcome)
+            )
             self._update(name, exports=(*self._traces[name].exports, result))
 
     def _try_recipes(self) -> None:
@@ -158,6 +156,12 @@ class _Pipeline:
 
     def _update(self, name: str, **changes: Any) -> None:
         self._traces[name] = replace(self._traces[name], **changes)
+
+
+def _jobs(op: Any, examples: list[Example]) -> list[ExportJob]:
+    jobs = [ExportJob(op, each) for each in examples]
+    # With static shapes export answers such a question itself, and leaves nothing.
+    return [*jobs, ExportJob(op, examples[0], dynamic=True)] if asks_about_shape(op) else jobs
 
 
 def _opt_in(table: str, spare: dict[Any, Any], jobs: Sequence[ExportJob], guard: Guard) -> list[Any]:

@@ -33,6 +33,13 @@ def is_missing_kernel(error: Exception) -> bool:
     return isinstance(error, NotImplementedError) and "with arguments from the 'CPU' backend" in str(error)
 
 
+def asks_about_shape(op: Any) -> bool:
+    """Whether it takes a tensor and returns only symbolic sizes, or truths about them."""
+    returned = [str(each.real_type) for each in op._schema.returns]
+    takes_tensor = any(str(each.type) == "Tensor" for each in op._schema.arguments)
+    return takes_tensor and bool(returned) and all("Sym" in each for each in returned)
+
+
 def has_core_tag(op: Any) -> bool:
     return torch.Tag.core in getattr(op, "tags", ())
 

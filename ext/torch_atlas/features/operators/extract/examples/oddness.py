@@ -1,5 +1,6 @@
 """How far an example is from the call that people write."""
 
+import math
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -46,6 +47,7 @@ def oddness(op: Any, example: Example) -> Oddness:
     lists = [stored_in(value) for value in _inputs(op, example).values() if isinstance(value, list)]
     # A single number is an ordinary second argument, but no ordinary item of a list.
     thin = [each.shape for _, each in given if each.shape] + [each.shape for items in lists for each in items]
+    is_lone = len(example.arguments.get("tensors", ())) == 1
     return Oddness(
         dtype=_dtype_rank(main.dtype) if main else 0,
         empty=sum(0 in shape for shape in [*(each.shape for _, each in given), *result]),
@@ -59,7 +61,7 @@ def oddness(op: Any, example: Example) -> Oddness:
         odd_numbers=len(odd_numbers(op, example)),
         thin_input=_thinness(main.shape) if main else 0,
         strided=sum(tensor.strides is not None for tensor in example.tensors),
-        thin_others=sum(map(_thinness, [*thin, *result])) + (_is_one_of_a_list(example)),
+        thin_others=0 if example.origin == "written" else sum(map(_thinness, [*thin, *result])) + is_lone,
         rank=max(usual_rank(op) - len(main.shape), 0) if main else 0,
     )
 
@@ -75,7 +77,7 @@ def ordinary_first(op: Any, example: Example) -> tuple[Any, ...]:
         sum(value is None for value in values),
         sum(rank < 2 for rank in ranks),
         ranks.count(0),
-        sum(value is True for value in values),
+        sum(value is True for name, value in example.arguments.items() if not name.endswith("_enabled")),
         sum(
             type(value) is int and value == 1 for name, value in example.arguments.items() if not DIMENSION.search(name)
         ),
@@ -85,9 +87,9 @@ def ordinary_first(op: Any, example: Example) -> tuple[Any, ...]:
 
 
 def is_exotic(op: Any, example: Example, first: Example) -> bool:
-    """Whether it has empty or 0-d tensors where the ordinary call has none."""
+    """Whether it is empty, or works on one number, where the ordinary call does not."""
     ours, theirs = main_tensor(first), main_tensor(example)
-    if ours and theirs and ours.shape and not theirs.shape:
+    if ours and theirs and math.prod(theirs.shape) == 1 < math.prod(ours.shape):
         return True
     return oddness(op, example).empty > oddness(op, first).empty
 
@@ -158,10 +160,6 @@ def main_tensor(example: Example) -> StoredTensor | None:
 
 def _inputs(op: Any, example: Example) -> dict[str, Any]:
     return {each.name: example.arguments.get(each.name) for each in parameters(op) if not each.is_out}
-
-
-def _is_one_of_a_list(example: Example) -> bool:
-    return len(example.arguments.get("tensors", ())) == 1
 
 
 def _dtype_rank(dtype: torch.dtype) -> int:

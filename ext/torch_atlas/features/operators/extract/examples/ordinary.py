@@ -39,8 +39,16 @@ def ordinary_call(trials: Trials, examples: Sequence[Example]) -> Example:
     if not any(oddness(trials.op, starts[0])):
         return starts[0]
     improved = [(_improved(trials, each), each) for each in {each.text: each for each in starts}.values()]
-    # An example that needed no change is surer to make sense.
-    return min(improved, key=lambda pair: (oddness(trials.op, pair[0]), pair[0] is not pair[1], key(pair[0])))[0]
+    return min(improved, key=lambda pair: (oddness(trials.op, pair[0]), _is_doubtful(trials.op, *pair), key(pair[0])))[
+        0
+    ]
+
+
+def _is_doubtful(op: Any, improved: Example, start: Example) -> bool:
+    """Tensors that we reshaped may make no sense, nor may a gradient once its call has other options."""
+    if "backward" in op.name():
+        return improved is not start
+    return not {each.text for each in improved.tensors} <= {each.text for each in start.tensors}
 
 
 def _improved(trials: Trials, example: Example) -> Example:
@@ -150,7 +158,8 @@ def _plain_values(parameter: Parameter, value: Any) -> list[Any]:
         if DIMENSION.search(name):
             return [value[-1:]] if len(value) > 1 else []
         plain = [(abs(each) or 2) if is_odd_number(name, each) else each for each in value]
-        return [plain] if plain != value else []
+        lists = [plain, [max(each, 2) for each in plain]] if name == "size" else [plain]
+        return [each for each in lists if each != value]
     values: dict[str, list[Any]] = {
         "int": [1] if DIMENSION.search(name) else [2, 5],
         "float": [0.5, 2.0],

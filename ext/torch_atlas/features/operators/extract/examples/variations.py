@@ -12,7 +12,7 @@ from torch_atlas.features.operators.extract.examples.example import (
     restore,
     stored_in,
 )
-from torch_atlas.features.operators.extract.examples.oddness import main_tensor
+from torch_atlas.features.operators.extract.examples.oddness import is_data, main_tensor
 from torch_atlas.features.operators.extract.examples.ordinary import Changes, with_tensors
 from torch_atlas.features.operators.extract.examples.text import value_text
 from torch_atlas.features.operators.extract.examples.trials import Trials
@@ -25,7 +25,7 @@ def variations(trials: Trials, first: Example) -> list[Example]:
 
 
 def _small_changes(op: Any, first: Example) -> Iterator[Changes]:
-    yield with_tensors(first, torch.Tensor.half, lambda _, each: each.dtype == torch.float32)
+    yield _cast(first, torch.float32, torch.float16)
     for each in parameters(op):
         value = first.arguments.get(each.name, each.default)
         if each.plain_type == "bool" and each.name != "pin_memory":
@@ -34,6 +34,8 @@ def _small_changes(op: Any, first: Example) -> Iterator[Changes]:
 
 def nearest(trials: Trials, first: Example, other: Example, is_alike: Callable[[Example], bool]) -> Example:
     """``other`` with every argument put back to the ordinary call's that can be, while ``is_alike`` holds."""
+    recast = (trials.changed(start, changes) for start, changes in _recasts(first, other))
+    other = next((each for each in recast if each and is_alike(each)), other)
     ours = _values(trials.op, first)
     differing = _differing(trials.op, first, other)
     tensors = [name for name in differing if stored_in(ours[name]) and stored_in(other.arguments.get(name))]
@@ -46,6 +48,20 @@ def nearest(trials: Trials, first: Example, other: Example, is_alike: Callable[[
             closer = trials.changed(other, {name: restore(ours[name]) for name in names})
             other = closer if closer and is_alike(closer) else other
     return other
+
+
+def _recasts(first: Example, other: Example) -> Iterator[tuple[Example, Changes]]:
+    """Each in the dtype of the other, since often just one of dtype and arguments matters."""
+    ours, theirs = main_tensor(first), main_tensor(other)
+    if ours and theirs and ours.dtype != theirs.dtype:
+        yield other, _cast(other, theirs.dtype, ours.dtype)
+        yield first, _cast(first, ours.dtype, theirs.dtype)
+
+
+def _cast(example: Example, old: torch.dtype, new: torch.dtype) -> Changes:
+    return with_tensors(
+        example, lambda each: each.to(new), lambda name, each: each.dtype == old and is_data(name, each)
+    )
 
 
 def differences(op: Any, first: Example, other: Example) -> list[str]:

@@ -90,7 +90,7 @@ def _batch_norms(overload: str) -> Values:
     # A backward pass may work these out again, so they must be those of the input.
     variance, mean = torch.var_mean(values["input"], (0, 2, 3), correction=0)
     values |= {"save_mean": mean} | dict.fromkeys(("save_var", "save_invstd"), (variance + 1e-5).rsqrt())
-    values |= {"reserve": torch.zeros(0, dtype=torch.uint8), "impl_index": 0, "cudnn_enabled": False}
+    values |= {"reserve": torch.zeros(0, dtype=torch.uint8), "impl_index": 0, "cudnn_enabled": True}
     # Without running statistics, evaluation mode reads memory that is not there.
     for training in (True,) if "no_stats" in overload else (False, True):
         yield values | dict.fromkeys(("training", "train", "update"), training)
@@ -115,6 +115,12 @@ def _upsampling_by_size(overload: str) -> Values:
 def _pools(overload: str) -> Values:
     rank = _spatial_rank(overload)
     yield {"self": _random(2, 3, *(6,) * rank), "kernel_size": [2] * rank, "output_size": [3] * rank}
+
+
+@_covers(r"(repeat|tile|index_fill_?|fill_?)\.")
+def _matrices(overload: str) -> Values:
+    values = {"self": _random(3, 4), "repeats": [2, 2], "dims": [2, 2]}
+    yield values | ({"value": torch.tensor(2.0)} if "Tensor" in overload else {})
 
 
 @_covers(r"einsum\.")
