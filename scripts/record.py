@@ -18,8 +18,12 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import write_atomically
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
+from torch_atlas.core.provenance import Provenance
 from torch_atlas.document.elements import counted
 from torch_atlas.feature_list import PARTS
+from torch_atlas.features.coverage.exports import exported_bare
+from torch_atlas.features.coverage.parts import BARE_EXPORTS
+from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.history.release_facts import release_of
 from torch_atlas.features.history.stored import store_release, stored_releases
 from torch_atlas.store.cache import Cache
@@ -53,9 +57,15 @@ def report(file: str, stored: object, fresh: object) -> int:
     return len(found)
 
 
+def observed(facts: LiveFacts, part: Part[Any], name: str) -> tuple[Any, Provenance | None]:
+    if part is BARE_EXPORTS:
+        return exported_bare(facts), facts.provenance(TRACES)
+    return facts.get(part, name), facts.provenance(part, name)
+
+
 def record_part(facts: LiveFacts, part: Part[Any], name: str) -> int:
     """Returns the number of differences."""
-    fresh, provenance = facts.get(part, name), facts.provenance(part, name)
+    fresh, provenance = observed(facts, part, name)
     assert provenance is not None
     path, count = recorded_path(part, name, provenance.torch), 0
     if path.exists():
@@ -81,7 +91,7 @@ def record_release(facts: LiveFacts) -> int:
 
 
 def main() -> int:
-    recorded = {part.name: part for part in PARTS if part.recorded}
+    recorded = {part.name: part for part in (*PARTS, BARE_EXPORTS) if part.recorded}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=recorded, help="only this part")
     parser.add_argument("name", nargs="?", help="only this record of it, such as x86")

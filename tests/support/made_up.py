@@ -4,11 +4,8 @@ from support.facts import Snapshot, stored_facts
 from torch_atlas.core.build import Build
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.decompositions.tables import DecompositionTable, Entry
-from torch_atlas.features.decompositions.traces import EntryTrace, NoGraph, OverloadTraces, TracedGraph, Traces
+from torch_atlas.features.decompositions.traces import EntryTrace, OverloadTraces, TracedGraph, Traces
 from torch_atlas.features.operators.records import Operators, Overload
-
-#: In place of a graph: the entry returned NotImplemented for some example.
-DECLINES = " "
 
 
 def full(name):
@@ -29,5 +26,5 @@ def catalog_of(graphs, *extra):
 
 
 def _trace(graphs):
-    found = tuple(TracedGraph(tuple(sorted(map(full, graph.split()))), "") for graph in graphs if graph != DECLINES)
-    return EntryTrace("traced" if graphs else "not-run", found, (NoGraph("declines", ""),) * (DECLINES in graphs))
+    found = tuple(TracedGraph(tuple(sorted(map(full, graph.split()))), "") for graph in graphs)
+    return EntryTrace("traced" if graphs else "not-run", found)

@@ -55,17 +55,45 @@ def one_call(overload, inputs):
     return Call(), tuple(tensors)
 
 
+def name_of(op):
+    return str(op) if isinstance(op, torch._ops.OpOverload) else f"higher_order.{op.name()}"
+
+
+def operator_nodes(program):
+    return [node for node in program.graph.nodes if isinstance(node.target, torch._ops.OperatorBase)]
+
+
 def operators_in(program):
-    targets = (node.target for node in program.graph.nodes if node.op == "call_function")
-    return tuple(
-        sorted(
-            {
-                str(each) if isinstance(each, torch._ops.OpOverload) else f"higher_order.{each.name()}"
-                for each in targets
-                if isinstance(each, torch._ops.OperatorBase)
-            }
-        )
-    )
+    return tuple(sorted({name_of(node.target) for node in operator_nodes(program)}))
+
+
+def table_without(kept, table=None):
+    return {
+        op: function for op, function in (table or torch.export.default_decompositions()).items() if str(op) not in kept
+    }
+
+
+def left_by_exports(calls, table):
+    """For pairs of overload and inputs, in one export. Each call is a submodule, which its nodes name."""
+    modules, inputs = zip(*(one_call(*each) for each in calls), strict=True)
+
+    class Together(torch.nn.ModuleList):
+        def forward(self, inputs):
+            return [each for module, tensors in zip(self, inputs, strict=True) for each in module(*tensors)]
+
+    program = torch.export.export(Together(modules), (inputs,), strict=False).run_decompositions(table)
+    left = [set() for _ in calls]
+    for node in operator_nodes(program):
+        left[owner_of(node)].add(name_of(node.target))
+    return [tuple(sorted(each)) for each in left]
+
+
+def owner_of(node):
+    """Export's own additions, such as a copy back into an input, name no submodule, and go with their inputs."""
+    paths = [path for path, _ in node.meta.get("nn_module_stack", {}).values() if path]
+    if paths:
+        return int(paths[0])
+    return next((found for each in node.all_input_nodes if (found := owner_of(each)) is not None), None)
 
 
 def left_by_export(overload, inputs):

@@ -1,7 +1,7 @@
 """What a feature may ask about a torch, whether it is installed or stored in a snapshot."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import BUILD, Only, Part
 from torch_atlas.core.project import Project, is_import_string
 from torch_atlas.core.provenance import Provenance
+from torch_atlas.core.request import Request
 
 R = TypeVar("R")
 
@@ -54,6 +55,17 @@ class Facts(ABC):
     @abstractmethod
     def is_ready(self, part: Part[Any], name: str = "") -> bool:
         """Whether PyTorch's share of a part is there with no extraction."""
+
+    @abstractmethod
+    def remembered(self, part: Part[R], project: Project) -> R:
+        """What ``extend`` has gathered of a part so far, or what a snapshot holds of it."""
+
+    @abstractmethod
+    def extend(self, part: Part[R], request: Request, add: Callable[[R], R]) -> R | None:
+        """Answers the request, and remembers what ``add`` makes of that answer. None if nothing can be run.
+
+        It is for results that say themselves what they depend on, so it outlasts an edit to the user's files.
+        """
 
     @abstractmethod
     def _names(self, part: Part[Any]) -> Sequence[str]: ...

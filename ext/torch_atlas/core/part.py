@@ -49,7 +49,7 @@ class Part(Generic[R]):
     name: str
     #: Unless the part has ``names``, every field needs a default: that is what an older snapshot gives.
     record: type[R]
-    #: ``package.module:function``, so that only the worker imports torch.
+    #: ``package.module:function``, so that only the worker imports torch. Empty if it is worked out from others.
     extractor: str
     names: Names | None = None
     #: What of the user's project bears on it, for one name.

@@ -1,6 +1,6 @@
 """The facts about the installed torch and the user's project."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,6 +11,7 @@ from torch_atlas.core.facts import Facts
 from torch_atlas.core.part import BUILD, Only, Part
 from torch_atlas.core.project import Project
 from torch_atlas.core.provenance import Provenance
+from torch_atlas.core.request import Request
 from torch_atlas.store.store import Store, Wanted
 
 R = TypeVar("R")
@@ -39,7 +40,7 @@ class LiveFacts(Facts):
         return digest(" ".join(digest(msgspec.json.encode(each)) for each in records).encode())
 
     def provenance(self, part: Part[Any], name: str = "") -> Provenance | None:
-        return None if name in self._files(part) else self._store.get(self._wanted(part, name)).provenance
+        return self._store.get(self._wanted(part, name)).provenance if self._is_extracted(part, name) else None
 
     def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
         held = self._store.recorded(self._wanted(part, name)) if part.recorded else None
@@ -48,6 +49,15 @@ class LiveFacts(Facts):
     def is_ready(self, part: Part[Any], name: str = "") -> bool:
         return self._store.is_ready(self._wanted(part, name))
 
+    def remembered(self, part: Part[R], project: Project) -> R:
+        held = self._store.remembered(Wanted(part, part.request("", project)))
+        record: R = held.record if held else part.record()
+        return record
+
+    def extend(self, part: Part[R], request: Request, add: Callable[[R], R]) -> R:
+        record: R = self._store.extend(Wanted(part, request), add)
+        return record
+
     def _names(self, part: Part[Any]) -> Sequence[str]:
         return (*part.names.builtin, *part.names.own(self.project)) if part.names else ()
 
@@ -55,7 +65,10 @@ class LiveFacts(Facts):
         return Wanted(part, part.request(name, part.settings(self.project, name)))
 
     def _all_of(self, part: Part[Any]) -> list[Wanted]:
-        return [self._wanted(part, name) for name in self.names(part) if name not in self._files(part)]
+        return [self._wanted(part, name) for name in self.names(part) if self._is_extracted(part, name)]
+
+    def _is_extracted(self, part: Part[Any], name: str) -> bool:
+        return bool(part.extractor) and name not in self._files(part)
 
     def _fetch(self, part: Part[R], name: str, only: Only) -> R:
         def extracted(project: Project, only: Only) -> R:

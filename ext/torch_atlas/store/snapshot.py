@@ -1,6 +1,6 @@
 """All the facts about one torch in one file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from torch_atlas.core.facts import Facts
 from torch_atlas.core.part import Only, Part
 from torch_atlas.core.project import Project
 from torch_atlas.core.provenance import Provenance
+from torch_atlas.core.request import Request
 from torch_atlas.store.envelope import Envelope, Held, envelope_format, names_in, packed, unpacked
 from torch_atlas.store.live import LiveFacts
 
@@ -35,7 +36,13 @@ class StoredFacts(Facts):
         return provenance if provenance and provenance.recorded else None
 
     def is_ready(self, part: Part[Any], name: str = "") -> bool:
-        return name in names_in(self._snapshot, part)
+        return hasattr(self._snapshot, part.name) and name in names_in(self._snapshot, part)
+
+    def remembered(self, part: Part[R], project: Project) -> R:
+        return self.get(part)
+
+    def extend(self, part: Part[R], request: Request, add: Callable[[R], R]) -> None:
+        return None
 
     def _names(self, part: Part[Any]) -> Sequence[str]:
         # Parts that go by the same names, as the probes do by the backends', follow the first of them.

@@ -1,12 +1,14 @@
 """Finds a part in the recorded data or the cache, and has the worker extract those that are in neither."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from torch_atlas.core.errors import AtlasError, UserImportError
 from torch_atlas.core.events import Answer, OnProgress
+from torch_atlas.core.files import PACKAGE
 from torch_atlas.core.part import BUILD, Part
 from torch_atlas.core.request import Request
 from torch_atlas.store.cache import Cache
@@ -69,6 +71,26 @@ class Store:
         first, *rest = batches.values() or [[]]
         if ahead or first:
             self._extract([ahead + first, *rest])
+
+    def remembered(self, wanted: Wanted) -> Held | None:
+        return self._held[wanted.key] if self.is_ready(wanted) else None
+
+    def extend(self, wanted: Wanted, add: Callable[[Any], Any]) -> Any:
+        """See Facts.extend."""
+        from torch_atlas.store.child import Child
+
+        part, request = wanted
+        self._raise_earlier_error(wanted)
+        with Child([request]) as child:
+            [answer] = child.answers(self._progress)
+        record = msgspec.json.decode(answer.data, type=part.record)
+        whole = Wanted(part, part.request("", request.project))
+        self._keep(whole, held := Held(part, "", add(record), self._installed.provenance(part.packages)))
+        ours = answer.files and {
+            path: each for path, each in answer.files.items() if Path(path).is_relative_to(PACKAGE)
+        }
+        self.cache.store(held, whole.request, Answer(answer.data, ours))
+        return record
 
     def _keep(self, wanted: Wanted, held: Held | None) -> None:
         if held:

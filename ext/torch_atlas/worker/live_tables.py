@@ -1,6 +1,6 @@
 """Loads decomposition tables, PyTorch's and the user's alike."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,14 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.names import overload_from_schema
 from torch_atlas.core.project import BUILTIN_TABLES, Project
 from torch_atlas.worker import compat, user_code
-from torch_atlas.worker.loading import find_overload, is_operator, load_operators, overloads_of, table_setting
+from torch_atlas.worker.loading import (
+    find_overload,
+    is_operator,
+    load_operators,
+    overload_name,
+    overloads_of,
+    table_setting,
+)
 from torch_atlas.worker.public_names import public_name
 
 _builtin: dict[str, tuple[dict[Any, Any], str]] = {}
@@ -81,3 +88,12 @@ def live_tables(project: Project) -> dict[str, dict[Any, Any]]:
 
 def by_operator(table: Mapping[Any, Any]) -> dict[Any, Any]:
     return {op: function for key, function in table.items() if (op := operator_for(key)) is not None}
+
+
+def table_without(name: str, kept: Collection[str], project: Project) -> dict[Any, Any]:
+    """What a backend gives export: its table, without the entries for the overloads that it keeps whole."""
+    try:
+        table = by_operator(table_with_recipe(name, project)[0])
+    except compat.NotInThisTorchError as error:
+        raise AtlasError(f"{error}, so there is no table {name}. Choose another.") from error
+    return {op: function for op, function in table.items() if overload_name(op) not in kept}

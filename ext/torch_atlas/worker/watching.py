@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
 
-from torch_atlas.core.digests import file_digest
+from torch_atlas.core.digests import digest, file_digest
 from torch_atlas.core.files import PACKAGE
 from torch_atlas.worker import compat
 
@@ -123,6 +123,12 @@ def _notes() -> set[str]:
 
 def missing_modules() -> tuple[str, ...]:
     return tuple(sorted(note for note in _notes() if not note.startswith(os.sep)))
+
+
+def user_files_digest() -> str:
+    """Of the content of all that the user's code has read so far."""
+    digests = (file_digest(Path(note)) for note in _notes() if note.startswith(os.sep))
+    return digest(" ".join(sorted(filter(None, digests))).encode())
 
 
 def dependencies(started: float) -> dict[str, str] | None:

@@ -1,83 +1,89 @@
+"""Verdicts that are known from PyTorch's own export."""
+
 import pytest
+import torch
 
-from support.made_up import DECLINES, catalog_of, full
-from torch_atlas.features.coverage.analysis import Coverage, Standing
-from torch_atlas.features.decompositions.producers import producers
+from support.real_export import operators_in
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.plain import plain
+from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.explanations import explanation
+from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
-from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.operators.index import all_overloads
 
-GRAPHS = {
-    "silu": ["sigmoid mul", "sigmoid mul cast"],
-    "glu": ["silu mul"],
-    "square": ["mul"],
-    "mish": ["tanh mul"],
-    "gelu": ["tanh square", "mul"],
-    "ping": ["pong"],
-    "pong": ["ping mul"],
-    "identity": [""],
-    "picky": ["mul", DECLINES],
-    "untried": [],
-    "wrapper": ["untried mul"],
-    "doomed": ["untried erf"],
-}
+pytestmark = [pytest.mark.pinned, pytest.mark.slow]
+
+SMALL = "add.Tensor addmm.default mul.Tensor permute.default sigmoid.default _to_copy.default reshape.default"
 
 
-def coverage_of(*texts, graphs=GRAPHS, extra=()):
-    return Coverage(catalog_of(graphs, *extra), OpSet("mine", tuple(map(OpSetEntry, texts))), "export")
+def coverage_of(facts, names, about=None):
+    return Coverage(Catalog(facts), OpSet("mine", tuple(map(OpSetEntry, names))), "export", about)
 
 
-def names(text):
-    return tuple(map(full, text.split()))
+@pytest.fixture(scope="module")
+def core(full_facts):
+    return coverage_of(full_facts, [name for name, each in all_overloads(Catalog(full_facts)).items() if each.core])
+
+
+@pytest.fixture(scope="module")
+def small(full_facts):
+    return coverage_of(full_facts, SMALL.split())
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"),
+    ("op_set", "name", "status", "why"),
     [
-        ("mul", Standing("native")),
-        ("square", Standing("reachable", names("square"))),
-        ("identity", Standing("reachable", names("identity"))),
-        ("glu", Standing("reachable", names("glu silu"), names("cast"), for_some_inputs=True)),
-        ("tanh", Standing("missing", blockers=names("tanh"))),
-        ("mish", Standing("missing", blockers=names("tanh"))),
-        ("gelu", Standing("missing", blockers=names("tanh"), for_some_inputs=True)),
-        ("ping", Standing("missing", blockers=names("ping"))),
-        ("picky", Standing("missing", blockers=names("picky"), for_some_inputs=True)),
-        ("wrapper", Standing("unknown", blockers=names("untried"))),
-        ("doomed", Standing("missing", blockers=names("erf"))),
+        ("core", "upsample_nearest2d.default", "missing", "export keeps it"),
+        ("core", "silu_backward.default", "missing", ""),
+        ("core", "lstm.input", "reachable", ""),
+        ("core", "upsample_bilinear2d.default", "reachable", ""),
+        ("core", "batch_norm.default", "reachable", ""),
+        ("core", "cudnn_grid_sampler.default", "unknown", "no kernel for it"),
+        ("small", "silu_.default", "reachable", "becomes mul.Tensor, sigmoid"),
+        ("small", "add_.Tensor", "reachable", "becomes add.Tensor"),
+        ("small", "sym_size.int", "missing", "only with dynamic shapes"),
+        ("small", "native_layer_norm.default", "missing", "it is decomposed in decomp, inductor"),
+        ("small", "argmax.default", "missing", "no table decomposes it"),
+        ("small", "reshape.default", "native", "export does not keep it whole, and then needs view"),
     ],
 )
-def test_standing(name, expected):
-    assert coverage_of("mul", "sigmoid").standing(full(name)) == expected
+def test_standing(request, op_set, name, status, why):
+    coverage = request.getfixturevalue(op_set)
+    assert coverage.standings[f"aten.{name}"].status == status
+    assert why in plain(explanation(coverage, f"aten.{name}"))
 
 
-def test_what_unlocks_most_comes_first():
-    assert coverage_of("mul", "sigmoid").next_steps()[0] == (full("tanh"), list(names("gelu mish")))
+def test_a_verdict_that_other_arguments_overturn_says_which(full_facts, core):
+    no_stats = "aten._native_batch_norm_legit.no_stats"
+    found = coverage_of(full_facts, core.native - {no_stats}, ["aten.batch_norm.default"])
+    assert found.standings["aten.batch_norm.default"].status == "reachable"
+    assert no_stats in found.standings["aten.batch_norm.default"].blockers
+    assert "running_mean=None" in plain(explanation(found, "aten.batch_norm.default"))
 
 
-def test_the_best_table_spares_native_overloads_and_useless_entries():
-    assert coverage_of("mul", "sigmoid", "silu").useful_entries == list(names("glu identity square"))
+def test_what_is_next_is_all_that_those_it_unlocks_lack(small):
+    steps = dict(small.next_steps(1000))
+    assert "aten.conv2d.default" in steps["aten.convolution.default"]
+    # It needs a division and a clamp.
+    assert not any("aten.hardswish.default" in gained for gained in steps.values())
+    assert [len(each) for each in steps.values()] == sorted(map(len, steps.values()), reverse=True)
 
 
-def test_a_typo_is_listed_with_the_nearest_name():
-    [entry] = coverage_of("mul", "sigmiod").unrecognised
-    assert (entry.text, entry.nearest) == ("sigmiod", "aten.sigmoid")
-
-
-VARIANTS = (
-    Overload("aten.square.default", "", siblings=("aten.square.out", "aten.square_.default")),
-    Overload("aten.square.out", "", "out", siblings=("aten.square.default",)),
-    Overload("aten.square_.default", "", "inplace", siblings=("aten.square.default",)),
+@pytest.mark.parametrize(
+    ("names", "model", "shape", "left"),
+    [
+        (
+            SMALL,
+            [torch.nn.Linear(4, 4), torch.nn.SiLU()],
+            (2, 4),
+            "addmm.default mul.Tensor permute.default sigmoid.default",
+        ),
+        ("mean.dim", [torch.nn.AdaptiveAvgPool2d(1)], (1, 2, 4, 4), "mean.dim"),
+        ("linear.default", [torch.nn.Linear(4, 4)], (2, 4), "linear.default"),
+    ],
 )
-
-
-def test_an_out_variant_counts_for_its_functional_form_and_an_in_place_one_follows():
-    coverage = coverage_of("square.out", extra=VARIANTS)
-    assert coverage.standing("aten.square.default").status == "native"
-    assert coverage.standing("aten.square_.default").status == "reachable"
-
-
-def test_the_reverse_index_folds_variants():
-    found = producers(
-        catalog_of({"square": ["mul"], "square.out": ["mul copy_"], "square_": ["square copy_"]}, *VARIANTS)
-    )
-    assert found == {"aten.mul.default": {"export": ["aten.square.default"]}}
+def test_the_printed_table_leaves_only_the_op_set(full_facts, names, model, shape, left):
+    exec(table_in_python(coverage_of(full_facts, names.split())), scope := {})
+    program = torch.export.export(torch.nn.Sequential(*model), (torch.randn(shape),))
+    assert operators_in(program.run_decompositions(scope["table"])) == tuple(f"aten.{each}" for each in left.split())

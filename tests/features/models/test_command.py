@@ -1,37 +1,131 @@
+import functools
+from collections import Counter
+
 import pytest
 import torch
 
-from support.commands import atlas, atlas_json, refusal
+from support import zoo
+from support.commands import ROOT, atlas, atlas_json, python, refusal
+from support.real_export import name_of, operator_nodes, operators_in, table_without
 
+pytestmark = pytest.mark.slow
+
+IN_ZOO = {"cwd": ROOT / "tests/support"}
+KINDS = ("cnn", "decoder", "lstm")
+KEPT = ["aten.linear.default", "aten.max_pool2d.default", "aten.scaled_dot_product_attention.default"]
 MODELS = """
 import torch
+from torch import nn
 
-def small():
-    return torch.nn.Sequential(torch.nn.SiLU(), torch.nn.SiLU(), torch.nn.Tanh()), (torch.randn(4),)
+class Lines(nn.Module):
+    def forward(self, x):
+        x = x.erf()
+        return x.half().sigmoid()
 
-class Branches(torch.nn.Module):
+class Windows(nn.Module):
+    def forward(self, x):
+        return torch.nn.functional.silu(x.unfold(0, 2, 1)).relu_()
+
+class Branches(nn.Module):
     def forward(self, x):
         return x if x.sum() > 0 else -x
 
-def branches():
-    return Branches(), (torch.randn(4),)
+class Endless(nn.Module):
+    def forward(self, x):
+        while True:
+            pass
+
+def having(module):
+    return lambda: (module, (torch.randn(4),))
+
+tanh = having(nn.Sequential(nn.SiLU(), nn.SiLU(), nn.Tanh()))
+both = having(nn.Sequential(nn.Tanh(), nn.ELU(), nn.ELU(), nn.ELU()))
+fine, lines, branches, endless = map(having, (nn.SiLU(), Lines(), Branches(), Endless()))
+
+def windows():
+    return torch.export.export(Windows(), (torch.randn(4),))
 """
 
 
-@pytest.mark.slow
-def test_model_counts_operators_and_finds_the_way_out(small_file, tmp_path):
+@functools.cache
+def program_of(kind):
+    return torch.export.export(*getattr(zoo, kind)(), strict=False)
+
+
+@pytest.fixture
+def folder(tmp_path):
     (tmp_path / "models.py").write_text(MODELS)
-    (tmp_path / "ops.txt").write_text("sigmoid\nas_strided\n")
-    common = ["--op-set", "ops.txt", "--snapshot", small_file]
-    found = atlas_json("model", "models:small", *common, cwd=tmp_path)
-    assert found["operators"] == {"aten.mul.Tensor": 2, "aten.sigmoid.default": 2, "aten.tanh.default": 1}
-    assert found["missing"] == ["aten.mul.Tensor", "aten.tanh.default"]
-    assert found["submodules"]["aten.tanh.default"] == {"2": 1}
+    (tmp_path / "ops.csv").write_text("op,dtypes\nsigmoid,float32\nmul,\n_to_copy,\nas_strided,\nrelu.default,\n")
+    return tmp_path
 
-    class Windows(torch.nn.Module):
-        def forward(self, x):
-            return x.unfold(0, 2, 1)
 
-    torch.export.save(torch.export.export(Windows(), (torch.randn(4),)), tmp_path / "m.pt2")
-    assert "decomp entries of aten.unfold.default" in atlas("model", "m.pt2", *common, cwd=tmp_path).stdout
-    assert "Export of models:branches failed. PyTorch says:" in refusal("model", "models:branches", cwd=tmp_path)
+def test_models_give_what_plain_export_gives_with_the_same_table(tmp_path):
+    (ops := tmp_path / "ops.txt").write_text("\n".join([*KEPT, "aten.relu.default"]))
+    targets = [f"zoo:{kind}" for kind in (*KINDS, "wrapped")]
+    found = atlas_json("model", *targets, "--op-set", ops, "--table", "zoo:backend_table", **IN_ZOO)
+    exec(
+        atlas("coverage", ops, "--table", "zoo:backend_table", "--python", **IN_ZOO).stdout.replace(
+            "from zoo", "from support.zoo"
+        ),
+        scope := {},
+    )
+    for kind in KINDS:
+        program = program_of(kind).run_decompositions(table_without(KEPT, zoo.backend_table()))
+        model = found["models"][f"zoo:{kind}"]
+        assert model["operators"] == Counter(name_of(node.target) for node in operator_nodes(program))
+        assert model["missing"] == sorted({*model["operators"]} - {*KEPT, "aten.relu.default"})
+        printed, started = (
+            {*operators_in(program_of(kind).run_decompositions(table))} - {*KEPT, "aten.relu.default"}
+            for table in (scope["table"], zoo.backend_table())
+        )
+        assert printed == set(model["missing"]) and printed <= started
+    assert found["kept_whole"] == KEPT
+    assert "aten.tanh.default" not in found["operators"]
+    assert found["sources"]["aten.convolution.default"] == ["aten.conv2d.default"]
+    assert "drop the assertion" in found["ways_out"]["aten._assert_tensor_metadata.default"]
+    inside = {"zoo.bump.default", "aten.sin.default", "aten.erf.default", "aten._linalg_check_errors.default"}
+    assert inside | {"higher_order.cond"} <= {*found["models"]["zoo:wrapped"]["missing"]}
+    assert "torch.cond(" in found["lines"]["aten.erf.default"][0]
+
+
+def test_missing_operators_are_ranked_by_the_models_that_they_complete(folder):
+    targets = ["models:tanh", "models:both", "models:fine", "models:lines"]
+    found = atlas_json("model", *targets, "--op-set", "ops.csv", "--check", cwd=folder, status=1)
+    assert [(each["name"], each["completes"], each["calls"]) for each in found["next"][:2]] == [
+        ("aten.tanh.default", ["models:tanh"], {"models:tanh": 1, "models:both": 1}),
+        ("aten.elu.default", [], {"models:both": 3}),
+    ]
+    assert found["models"]["models:tanh"]["submodules"]["aten.tanh.default"] == {"2": 1}
+    assert found["lines"]["aten.erf.default"] == ["models.py:7: x = x.erf()"]
+    assert found["missing_dtypes"] == {"aten.sigmoid.default": ["float16"]}
+
+
+def test_the_report_and_the_gate(folder):
+    atlas("model", "models:fine", "--op-set", "ops.csv", "--check", cwd=folder)
+    shown = atlas("model", "models:tanh", "models:lines", "--op-set", "ops.csv", cwd=folder).stdout
+    assert ["aten.tanh.default", "1", "1", "-"] in [line.split() for line in shown.splitlines()]
+    assert "in float16, but the op set has float32. In models:lines, at models.py:8" in " ".join(shown.split())
+    assert "Name one with --op-set" in refusal("model", "models:fine", "--check", cwd=folder)
+
+
+def test_an_exported_program_is_taken_as_it_is_unless_a_table_is_asked_for(folder):
+    exec(MODELS, scope := {})
+    torch.export.save(scope["windows"](), folder / "m.pt2")
+    found = atlas_json("model", "m.pt2", "models:windows", "--op-set", "ops.csv", cwd=folder)
+    assert found["operators"] == {"aten.relu_.default": 2, "aten.silu.default": 2, "aten.unfold.default": 2}
+    assert found["ways_out"] == {
+        "aten.relu_.default": "call run_decompositions, if only with an empty table",
+        "aten.silu.default": "add to your table the export entries of aten.silu.default",
+        "aten.unfold.default": "add to your table the decomp entries of aten.unfold.default",
+    }
+    lowered = atlas_json("model", "m.pt2", "--table", "export", cwd=folder)["operators"]
+    assert tuple(lowered) == operators_in(scope["windows"]().run_decompositions())
+
+
+def test_a_model_that_cannot_be_exported_or_never_returns_gets_a_message(folder):
+    assert "Export of models:branches failed. PyTorch says:" in refusal("model", "models:branches", cwd=folder)
+    impatient = (
+        "from torch_atlas.core import limits; from torch_atlas.cli.main import main; "
+        "limits.USER_CODE_SECONDS = 3; raise SystemExit(main(['model', 'models:endless']))"
+    )
+    assert "Export of models:endless took more than the limit" in python("-c", impatient, cwd=folder, status=2).stderr

@@ -1,148 +1,114 @@
 """Sorts operators by whether a backend with a given op set can run them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from torch_atlas.core.catalog import Catalog
-from torch_atlas.features.decompositions.index import entries_of
-from torch_atlas.features.decompositions.parts import TABLES, TRACES
-from torch_atlas.features.decompositions.traces import OperatorSet, Traces
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.features.coverage.estimates import Estimator
+from torch_atlas.features.coverage.exports import call_of, default_exports, exported
+from torch_atlas.features.coverage.records import ExampleCall, TableExport
+from torch_atlas.features.decompositions.parts import DEFAULT_TABLE, TABLES
+from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import resolve_op_set
 from torch_atlas.features.operators.index import all_overloads, functional_form, is_core
 
 Status = Literal["native", "reachable", "missing", "unknown"]
 STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
+_SHOWN_NAMESPACES = ("aten.", "higher_order.")
 
-#: Which of an overload's graphs must be covered: ``all``, ``any``, or ``next`` for the main one.
-_Rule = Callable[[Iterator[bool]], bool]
+
+@dataclass(frozen=True)
+class Verdict:
+    """On one example."""
+
+    export: TableExport
+    #: What export left that the op set lacks.
+    lacking: tuple[str, ...]
+    #: What sets the example apart from the ordinary call.
+    differs: str = ""
+    estimated: bool = False
+
+    @property
+    def status(self) -> Status:
+        return "unknown" if self.export.error else "missing" if self.lacking else "reachable"
 
 
 @dataclass(frozen=True)
 class Standing:
     status: Status
-    #: For "reachable", the overloads that are decomposed on the way, itself first.
-    through: tuple[str, ...] = ()
-    #: What has to be implemented, if only for some inputs; or for "unknown", what we could not run.
-    blockers: tuple[str, ...] = ()
-    #: Some of its examples reach the op set and others do not. The status is that of the main example.
-    for_some_inputs: bool = False
+    #: That of the ordinary call. None if there is no example.
+    main: Verdict | None = None
+    #: The other examples that end the other way: missing for an overload that is reachable, and the reverse.
+    exceptions: tuple[Verdict, ...] = ()
+    #: Why it is unknown.
+    reason: str = ""
+
+    @property
+    def blockers(self) -> tuple[str, ...]:
+        """What has to be implemented, if only for some inputs."""
+        verdicts = [self.main] if self.status == "missing" else self.exceptions
+        return tuple(sorted({name for each in verdicts if each for name in each.lacking}))
+
+    @property
+    def estimated(self) -> bool:
+        return self.status != "native" and self.main is not None and self.main.estimated
 
 
 class Coverage:
-    """An overload is reachable when the main graph of its entry holds only native and reachable overloads."""
+    """An overload is reachable when export, with the table and the op set kept whole, leaves only the op set of it."""
 
     def __init__(self, catalog: Catalog, op_set: OpSet, table: str, about: Iterable[str] | None = None) -> None:
-        """With ``about``, only those overloads and what they lead to are traced, and only they may be asked about."""
+        """With ``about``, only those overloads are exported and listed."""
         self.catalog, self.name, self.table = catalog, op_set.name, table
-        resolved = resolve_op_set(catalog, op_set)
-        self.native, self.unrecognised = resolved.overloads, resolved.unrecognised
+        self.resolved = resolve_op_set(catalog, op_set)
+        self.native = self.resolved.overloads
         self.entries = frozenset(entry.overload for entry in catalog.facts.get(TABLES, table).entries)
-        self._traces = catalog.facts.get(TRACES) if about is None else self._traces_below(about)
-        self._graphs = {name: found for name in all_overloads(catalog) if (found := self._graphs_of(name))}
-        self._reachable = self._closure(self.native)
-        self._partly = self._closure(self.native, any)
-        self._wholly = self._closure(self.native, all)
-        # What would be reachable if all that we could not run turned out well.
-        self._reachable_at_best = self._closure(self.native | set(filter(self._is_untried, all_overloads(catalog))))
-
-    def _traces_below(self, names: Iterable[str]) -> Traces:
-        traces, seen, wanted = Traces(), set[str](), set(names)
-        while wanted := (wanted & self.entries) - self.native - seen:
-            seen |= wanted
-            traces = traces.merged(self.catalog.facts.get(TRACES, only=wanted))
-            if self.entries <= traces.overloads.keys():
-                break
-            wanted = {each for name in wanted for graph in traces.operator_sets(self.table, name) for each in graph}
-        return traces
-
-    def _graphs_of(self, name: str) -> tuple[OperatorSet, ...]:
-        """An entry that declines leaves the overload itself, and we take that for its usual case."""
-        if name in self.entries:
-            entry = self._traces.entry(self.table, name)
-            declined = entry is not None and any(failure.outcome == "declines" for failure in entry.failures)
-            return (*([(name,)] if declined else []), *(entry.operator_sets if entry else ()))
-        overload = all_overloads(self.catalog)[name]
-        if overload.variant in ("inplace", "out") and (functional := functional_form(self.catalog, name)) != name:
-            # Export makes these functional before any table applies.
-            return ((functional,),)
-        # It also opens the composites that no table lists.
-        opened = self._traces.exports_to(name) if overload.composite else ()
-        return opened if self._is_opened_by_export(name) else ()
-
-    def _is_opened_by_export(self, name: str) -> bool:
-        return "export" not in entries_of(self.catalog, name) and not is_core(self.catalog, name)
-
-    def _is_untried(self, name: str) -> bool:
-        expands = name in self.entries or (
-            all_overloads(self.catalog)[name].composite and self._is_opened_by_export(name)
+        known = all_overloads(catalog)
+        shown = (name for name, each in known.items() if name.startswith(_SHOWN_NAMESPACES) or each.from_project)
+        self._names = sorted(
+            {*shown, *self.native, *self.resolved.unsupported} if about is None else known.keys() & about
         )
-        return expands and name not in self._graphs
-
-    def _closure(self, start: Iterable[str], rule: _Rule = next) -> set[str]:
-        """Grows from the op set upwards, so an entry that only leads back to itself never counts."""
-        done = set(start)
-        pending = list(done)
-        pending += (name for name, graphs in self._graphs.items() if not all(graphs) and name not in done)
-        while pending:
-            ready = pending.pop()
-            for name in (ready, *self._users.get(ready, ())):
-                if name not in done and self._is_covered(name, done, rule):
-                    done.add(name)
-                    pending.append(name)
-        return done
-
-    def _is_covered(self, name: str, done: set[str], rule: _Rule = next) -> bool:
-        return rule(done.issuperset(graph) for graph in self._graphs[name])
 
     @cached_property
-    def _users(self) -> dict[str, list[str]]:
-        users = defaultdict(list)
-        for name in self._graphs:
-            for each in self._products(name):
-                users[each].append(name)
-        return users
-
-    def _products(self, name: str) -> list[str]:
-        return sorted({each for graph in self._graphs.get(name, ()) for each in graph})
-
-    def _descendants(self, name: str, stop: Container[str], *, main_only: bool = True) -> list[str]:
-        seen, pending = {name: None}, [name]
-        while pending:
-            parent = pending.pop(0)
-            for each in self._graphs.get(parent, [()])[0] if main_only else self._products(parent):
-                if each not in seen and each not in stop:
-                    seen[each] = None
-                    pending.append(each)
-        return list(seen)
-
-    def _dead_ends(self, names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(sorted(each for each in names if each not in self._graphs or each in self._products(each)))
-
-    def standing(self, name: str) -> Standing:
-        if name in self.native:
-            return Standing("native")
-        if name in self._reachable:
-            through = tuple(self._descendants(name, self.native))
-            if name in self._wholly:
-                return Standing("reachable", through)
-            others = self._descendants(name, self._wholly, main_only=False)
-            return Standing("reachable", through, self._dead_ends(others) or (name,), for_some_inputs=True)
-        if name in self._reachable_at_best:
-            return Standing("unknown", blockers=self._dead_ends(self._descendants(name, self._reachable)))
-        blockers = self._dead_ends(self._descendants(name, self._reachable_at_best)) or (name,)
-        return Standing("missing", blockers=blockers, for_some_inputs=name in self._partly)
+    def exports(self) -> dict[ExampleCall, TableExport]:
+        return exported(self.catalog, self.table, self.native, self._names)
 
     @cached_property
     def standings(self) -> dict[str, Standing]:
-        """For all of aten, and whatever else the op set or the user's project has."""
-        names = (
-            name for name, each in all_overloads(self.catalog).items() if name.startswith("aten.") or each.from_project
-        )
-        return {name: self.standing(name) for name in sorted({*names, *self.native})}
+        """For aten, the higher-order operators, and whatever else the op set or the user's project has."""
+        return {name: self._standing(name) for name in self._names}
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return Estimator(self.catalog, self.table, self.native)
+
+    def verdicts(self, name: str) -> list[Verdict]:
+        """The deciding one comes first."""
+        found = []
+        # A question about a shape vanishes with static shapes, but a backend must be ready for it.
+        for default in sorted(default_exports(self.catalog).exports(name), key=lambda each: not each.dynamic):
+            call = call_of(name, default)
+            export = self.exports.get(call) or self._estimator.result(call, default)
+            lacking = tuple(each for each in export.operators if each not in self.native)
+            found.append(Verdict(export, lacking, default.differs, estimated=call not in self.exports))
+        return found
+
+    def _standing(self, name: str) -> Standing:
+        verdicts = self.verdicts(name)
+        main = next(iter(verdicts), None)
+        if name in self.native:
+            return Standing("native", main)
+        if main is None:
+            traced = default_exports(self.catalog).overloads.get(name)
+            return Standing("unknown", reason=traced.reason if traced and traced.reason else "It has no example.")
+        if main.export.error:
+            return Standing("unknown", main, reason=f"Export fails. {main.export.error}")
+        exceptions = tuple(each for each in verdicts if each.status not in (main.status, "unknown"))
+        return Standing(main.status, main, exceptions)
 
     def names(self, status: Status, *, core_only: bool = False) -> list[str]:
         return [
@@ -152,21 +118,26 @@ class Coverage:
         ]
 
     def next_steps(self, most: int = 20) -> list[tuple[str, list[str]]]:
-        """The missing overloads that would make the most others reachable, each with those others."""
-        gains = []
-        for name in self._users.keys() - self._reachable:
-            done, pending = {*self._reachable, name}, [name]
-            while pending:
-                for user in self._users.get(pending.pop(), ()):
-                    if user not in done and self._is_covered(user, done):
-                        done.add(user)
-                        pending.append(user)
-            gained = {functional_form(self.catalog, each) for each in done - self._reachable if each in self.standings}
-            if gained := gained - self._reachable - {name}:
-                gains.append((name, sorted(gained)))
-        return sorted(gains, key=lambda pair: (-len(pair[1]), pair[0]))[:most]
+        """The overloads that are all that the most others lack, each with those others."""
+        gains = defaultdict(set)
+        for name in self.names("missing"):
+            only, *more = self.standings[name].blockers
+            if not more and name != only and functional_form(self.catalog, name) == name:
+                gains[only].add(name)
+        ranked = sorted(gains, key=lambda name: (-len(gains[name]), name))
+        return [(name, sorted(gains[name])) for name in ranked[:most]]
 
-    @cached_property
-    def useful_entries(self) -> list[str]:
-        """The entries that lead to the op set. Any other would take apart what is native, or gain nothing."""
-        return sorted((self.entries & self._reachable) - self.native)
+    @property
+    def kept_whole(self) -> list[str]:
+        """The overloads of the op set whose entry is taken out of the table."""
+        return sorted(self.entries & self.native)
+
+
+@per_catalog
+def project_coverages(catalog: Catalog) -> dict[str, Coverage]:
+    """For each of the project's op sets, through the table of the same name if there is one."""
+    tables = catalog.facts.names(TABLES)
+    return {
+        name: Coverage(catalog, catalog.facts.get(OP_SETS, name), name if name in tables else DEFAULT_TABLE)
+        for name in catalog.facts.names(OP_SETS)
+    }

@@ -1,5 +1,6 @@
 """The parts that hold the tables, and what was observed of their entries and of export."""
 
+import dataclasses
 from collections.abc import Callable
 
 from torch_atlas.core.part import Names, Only, OtherParts, Part
@@ -8,6 +9,8 @@ from torch_atlas.features.decompositions.tables import DecompositionTable
 from torch_atlas.features.decompositions.traces import Traces
 from torch_atlas.features.operators.parts import OPERATORS, with_tables
 
+#: The one that export applies unless it is given another.
+DEFAULT_TABLE = "export"
 _PIPELINE = "torch_atlas.features.decompositions.extract.pipeline"
 
 TABLES = Part(
@@ -44,5 +47,7 @@ _OPINFO_PACKAGES = ("expecttest", "numpy")
 TRACES = Part(
     "traces", Traces, f"{_PIPELINE}:extract", packages=_OPINFO_PACKAGES, recorded=True, assemble=_with_the_projects
 )
+#: The same without what a project adds, which would trace the user's entries.
+TORCHS_TRACES = dataclasses.replace(TRACES, assemble=None)
 #: Half the work, for a comparison of releases that needs nothing else. No snapshot holds it.
 EXPORTS_ALONE = Part("exports", Traces, f"{_PIPELINE}:extract_exports", packages=_OPINFO_PACKAGES)

@@ -41,10 +41,19 @@ class DecompositionTable(Record, frozen=True):
     own: tuple[str, ...] = ()
     #: In a user's table, for each other overload, the table of PyTorch's that holds the very same function.
     taken_from: dict[str, str] = {}
+    #: For each of ``own``, a digest that changes with all that its function runs.
+    fingerprints: dict[str, str] = {}
+    #: A digest of the user's files, for what may depend on any line of them.
+    files_fingerprint: str = ""
 
     def __post_init__(self) -> None:
         if any(entry.source is not None and not 0 <= entry.source < len(self.sources) for entry in self.entries):
             raise ValueError("an entry points to a source that is not there")
+
+    def versions(self) -> dict[str, str]:
+        """For each overload, a word that is equal in two tables only if their entries do the same."""
+        others = self.taken_from | self.fingerprints
+        return {entry.overload: others.get(entry.overload, self.name) for entry in self.entries}
 
     def source_of(self, entry: Entry) -> Source | None:
         return None if entry.source is None else self.sources[entry.source]

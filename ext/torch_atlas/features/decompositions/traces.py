@@ -15,6 +15,8 @@ from torch_atlas.features.operators.records import Origin
 
 TraceOutcome = Literal["traced", "declines", "raises", "crashes", "hangs", "not-run"]
 OperatorSet = tuple[str, ...]
+#: One of the reasons in Comparison.not_compared.
+DIFFERS_ON_GUESSES = "they differ on inputs that we guessed, which may be invalid"
 
 
 class GraphLine(Record, frozen=True):
@@ -127,7 +129,7 @@ class ExportResult(Record, frozen=True):
     differs: str = ""
     #: The dimensions of its tensors were dynamic.
     dynamic: bool = False
-    #: The entries that export applied, in order. None in a snapshot from before they were noted.
+    #: The entries that export applied, in order. None if they were not noted: after a crash, or in an old snapshot.
     applied: tuple[str, ...] | None = None
     #: The other operators for which it looked for an entry, and that are not left, as they were dead code.
     seen: tuple[str, ...] = ()

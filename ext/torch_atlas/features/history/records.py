@@ -2,7 +2,18 @@
 
 from torch_atlas.core.build import Build
 from torch_atlas.core.record import Record
+from torch_atlas.features.coverage.records import ExampleCall
 from torch_atlas.features.operators.records import Location
+
+_DYNAMIC = " with dynamic shapes"
+
+
+def example_key(call: ExampleCall) -> str:
+    return call.inputs + _DYNAMIC * call.dynamic
+
+
+def example_call(overload: str, key: str) -> ExampleCall:
+    return ExampleCall(overload, key.removesuffix(_DYNAMIC), key.endswith(_DYNAMIC))
 
 
 class OverloadFacts(Record, frozen=True):
@@ -10,8 +21,10 @@ class OverloadFacts(Record, frozen=True):
     tags: tuple[str, ...] = ()
     #: A digest of the code of its entry in each table; empty for an entry with no Python source.
     tables: dict[str, str] = {}
-    #: For each example's inputs, the operators that default export left, joined by spaces.
+    #: For each example, by ``example_key``, the operators that default export left, joined by spaces.
     exports: dict[str, str] = {}
+    #: For the same inputs, the entries that it applied, if any.
+    applied: dict[str, str] = {}
 
     @property
     def core(self) -> bool:

@@ -1,59 +1,105 @@
 """The changes between two releases that matter to one backend."""
 
-from torch_atlas.core.names import operator_of
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from torch_atlas.features.coverage.analysis import Coverage, Status
 from torch_atlas.features.history.changes import Change, changes_between
-from torch_atlas.features.history.records import Release
-from torch_atlas.features.op_sets.records import OpSet
-from torch_atlas.features.op_sets.resolving import overloads_for
-from torch_atlas.features.operators.speller import Speller
+from torch_atlas.features.history.records import OverloadFacts, Release, example_call, example_key
+
+#: For each example, what export leaves that the op set lacks; None if only that release could tell. The deciding
+#: example comes first.
+Lacks = dict[str, tuple[str, ...] | None]
+
+_ABOUT_A_KERNEL = ("exists", "schema", "core", "export", "table:export")
+
+
+class Side(NamedTuple):
+    release: Release
+    #: Real export with the op set kept whole, where this release is the installed one or a snapshot.
+    coverage: Coverage | None = None
+
+
+def overloads_to_judge(old: Release, new: Release, native: Collection[str]) -> list[str]:
+    """Those that may fare otherwise with this op set. Export that takes the same steps gives the same result."""
+
+    def steps(facts: OverloadFacts, key: str) -> tuple[object, ...]:
+        return facts.exports[key], {each for each in facts.applied.get(key, "").split() if each in native}
+
+    def differs(before: OverloadFacts | None, after: OverloadFacts) -> bool:
+        if before is None or after.core > before.core:
+            return after.core
+        return any(steps(before, key) != steps(after, key) for key in before.exports.keys() & after.exports.keys())
+
+    return [
+        name for name, after in new.overloads.items() if name not in native and differs(old.overloads.get(name), after)
+    ]
 
 
 class Upgrade:
-    def __init__(self, old: Release, new: Release, op_set: OpSet) -> None:
-        self.old, self.new = old, new
-        speller = Speller(sorted(old.overloads.keys() | new.overloads.keys()))
-        named = {entry.text: overloads_for(entry, speller) for entry in op_set.entries}
-        self.unrecognised = [text for text, names in named.items() if not names]
-        listed = {name for names in named.values() for name in names}
-        self._native = listed | {name for each in listed for name in self._functional_forms(each)}
+    """``used`` narrows it to the overloads of some models."""
+
+    def __init__(self, old: Side, new: Side, native: Collection[str], used: Collection[str] | None = None) -> None:
+        self.old, self.new, self._native = old.release, new.release, frozenset(native)
         #: The overloads that the backend lacks and now needs, each with those that lead to it.
         self.to_add: dict[str, list[str]] = {}
-        self.changes = [change for change in changes_between(old, new) if self._matters(change)]
-
-    def _functional_forms(self, name: str) -> list[str]:
-        """Of an out= overload. Stored releases keep no siblings, so they are found by their arguments."""
-        facts = self.new.overloads.get(name) or self.old.overloads[name]
-        arguments = _arguments(facts.schema)
-        if "*" not in arguments or not any("!" in each for each in arguments[arguments.index("*") :]):
-            return []
-        wanted = [each for each in arguments if "!" not in each and each != "*"]
-        candidates = (other for other in self.new.overloads if operator_of(other) == operator_of(name))
-        return [
-            other
-            for other in candidates
-            if [each for each in _arguments(self.new.overloads[other].schema) if each != "*"] == wanted
+        #: The same, where the ordinary call still runs and only other arguments need them.
+        self.to_add_for_some_inputs: dict[str, list[str]] = {}
+        #: For each overload that fares otherwise, or may, its status before and after.
+        self.verdicts: dict[str, tuple[Status | None, Status]] = {}
+        for name in sorted(overloads_to_judge(self.old, self.new, native)):
+            if used is None or name in used:
+                self._judge(name, self._lacks(old, name), self._lacks(new, name))
+        sources = {name for names in (*self.to_add.values(), *self.to_add_for_some_inputs.values()) for name in names}
+        self.changes = [
+            change
+            for change in changes_between(self.old, self.new)
+            if (used is None or change.name in used) and self._matters(change, sources)
         ]
 
-    def _matters(self, change: Change) -> bool:
-        needed = self._needed_after(change)
-        for name in needed:
-            self.to_add.setdefault(name, []).append(change.name)
-        touches_native = change.name in self._native and change.subject in (
-            "exists",
-            "schema",
-            "core",
-            "export",
-            "table:export",
+    @property
+    def unjudged(self) -> list[str]:
+        """They may have stopped running."""
+        doubtful = {("unknown", "missing"), ("unknown", "unknown"), ("reachable", "unknown"), (None, "unknown")}
+        return [name for name, pair in self.verdicts.items() if pair in doubtful]
+
+    def _lacks(self, side: Side, name: str) -> Lacks:
+        if side.coverage and name in side.coverage.standings:
+            verdicts = side.coverage.verdicts(name)
+            return {example_key(each.export.call): None if each.export.error else each.lacking for each in verdicts}
+        facts = side.release.overloads.get(name, OverloadFacts())
+        found: Lacks = {}
+        for key in sorted(facts.exports, key=lambda key: not example_call(name, key).dynamic):
+            lacking = tuple(each for each in facts.exports[key].split() if each not in self._native)
+            # What is lacking may have come from an overload that this op set would have kept whole.
+            found[key] = lacking if not lacking or self._native.isdisjoint(facts.applied.get(key, "").split()) else None
+        return found
+
+    def _judge(self, name: str, before: Lacks, after: Lacks) -> None:
+        earlier = self.old.overloads.get(name)
+        main = next(iter(after), "")
+        old, new = _status(before, main) if earlier else None, _status(after, main)
+        # Core ATen is what a backend is expected to take, whether or not it could before.
+        joins_core = self.new.overloads[name].core and not (earlier and earlier.core)
+        if old != new or joins_core or new == "unknown":
+            self.verdicts[name] = old, new
+        if new == "missing" and (old == "reachable" or joins_core):
+            needed, into = after[main] or (), self.to_add
+        else:
+            needed = tuple(each for key, lacking in after.items() if before.get(key) == () for each in lacking or ())
+            into = self.to_add_for_some_inputs
+        for each in dict.fromkeys(needed):
+            into.setdefault(each, []).append(name)
+
+    def _matters(self, change: Change, sources: Collection[str]) -> bool:
+        is_rewrite = change.subject == "table:export" and change.old and change.new
+        return (
+            change.subject in _ABOUT_A_KERNEL
+            and not is_rewrite
+            and (change.name in self._native or change.name in sources)
         )
-        return bool(needed) or (touches_native and not (change.subject == "table:export" and change.old and change.new))
-
-    def _needed_after(self, change: Change) -> list[str]:
-        if change.subject == "export" and isinstance(change.old, tuple) and isinstance(change.new, tuple):
-            # What could not run before is no worse off.
-            return sorted(set(change.new) - self._native) if self._native.issuperset(change.old) else []
-        joins_core = change.subject in ("core", "exists") and change.new and self.new.overloads[change.name].core
-        return [change.name] if joins_core and change.name not in self._native else []
 
 
-def _arguments(schema: str) -> list[str]:
-    return schema.partition("(")[2].rpartition(") ->")[0].split(", ")
+def _status(lacks: Mapping[str, tuple[str, ...] | None], key: str) -> Status:
+    lacking = lacks.get(key)
+    return "unknown" if lacking is None else "missing" if lacking else "reachable"

@@ -3,43 +3,59 @@
 import argparse
 from collections.abc import Sequence
 
+from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature
-from torch_atlas.core.part import Part
-from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.coverage.pages import complaints_of
-from torch_atlas.features.models import report
-from torch_atlas.features.models.records import ExportedModel
+from torch_atlas.core.project import is_import_string
+from torch_atlas.features.coverage.explanations import complaints_of
+from torch_atlas.features.models import json_record, report
+from torch_atlas.features.models.exporting import TARGET_HELP, export_models
+from torch_atlas.features.models.needs import lacking_dtypes, missing
 from torch_atlas.features.op_sets.arguments import OP_SET_HELP, import_with_op_set, named_op_set
-from torch_atlas.store.child import run_once
+from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
+from torch_atlas.features.operators.speller import speller_of
 from torch_atlas.terminal import output
-from torch_atlas.terminal.reader import reading
-
-_WAYS_OUT = ("decomp", "inductor")
-_MODEL = Part("model", ExportedModel, "torch_atlas.features.models.extract:extract")
+from torch_atlas.terminal.reader import NAME_OR_TARGET, Reader, reading
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("target", help="a .pt2 file, or package.module:function that returns (module, inputs)")
+    parser.add_argument("targets", nargs="+", metavar="TARGET", help=TARGET_HELP)
     parser.add_argument("--op-set", help=OP_SET_HELP)
+    parser.add_argument(
+        "--table", default="", help=f"{NAME_OR_TARGET} (default: export for a module, and none for an exported program)"
+    )
+    parser.add_argument("--check", action="store_true", help="fail if the op set lacks an operator or a dtype")
 
 
 def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
+    if options.check and not options.op_set:
+        raise AtlasError("--check compares with an op set. Name one with --op-set.")
     with reading(options, features) as reader:
-        if options.op_set:
-            import_with_op_set(reader, options.op_set)
-        catalog = reader.catalog()
-        op_set = named_op_set(reader, options.op_set, catalog.facts) if options.op_set else None
-        model = run_once(_MODEL, _MODEL.request(options.target, reader.project))
-        coverages = [Coverage(catalog, op_set, table, about=model.calls) for table in _WAYS_OUT] if op_set else []
-    for complaint in complaints_of(coverages[0]) if coverages else ():
+        op_set = _resolved(reader, options.op_set, [options.table, *options.targets]) if options.op_set else None
+        models = export_models(options.targets, reader.project, options.table, op_set.overloads if op_set else None)
+    for complaint in complaints_of(options.op_set, op_set) if op_set else ():
         output.note(complaint)
     if options.json:
-        output.show_json(report.record(model, coverages))
+        output.show_json(json_record.record(models, op_set))
     else:
-        output.show_blocks(report.blocks(model, coverages))
-    return 0
+        output.show_blocks(report.blocks(models, options.op_set, op_set))
+    fails = op_set and any(missing(each, op_set) or lacking_dtypes(each, op_set) for each in models.values())
+    return 1 if options.check and fails else 0
+
+
+def _resolved(reader: Reader, target: str, others: Sequence[str]) -> Resolved:
+    """An entry may name an operator that the table's module or a model's registers."""
+    import_with_op_set(reader, target)
+    catalog = reader.catalog()
+    op_set = named_op_set(reader, target, catalog.facts)
+    modules = [each.partition(":")[0] for each in others if is_import_string(each) and not reader.reads_snapshot]
+    # Only if need be, since the operators would be read again after each edit to a model.
+    if modules and not all(speller_of(catalog).canonical(entry.text) for entry in op_set.entries):
+        for module in dict.fromkeys(modules):
+            reader.also_import(module)
+        catalog = reader.catalog()
+    return resolve_op_set(catalog, op_set)
 
 
 COMMAND = Command(
-    "model", "export a model and list its operators; this runs or unpickles your code", add_arguments, run
+    "model", "export models and list their operators; this runs or unpickles your code", add_arguments, run
 )

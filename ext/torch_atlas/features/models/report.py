@@ -1,60 +1,139 @@
-"""The operators of a user's exported model, against an op set."""
+"""The operators of users' exported models, against an op set."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from torch_atlas.document.elements import Block, Ref, Section, Table, Text, column, counted, paragraph, row, text
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Listing,
+    Ref,
+    Section,
+    Table,
+    Text,
+    bullets,
+    column,
+    counted,
+    joined,
+    paragraph,
+    row,
+    text,
+)
 from torch_atlas.document.phrases import and_more, refs
-from torch_atlas.document.plain import plain
-from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.models.records import ExportedModel
-from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
+from torch_atlas.features.models.needs import Need, lacking_dtypes, missing, ranked_needs
+from torch_atlas.features.models.records import ExportedModel, WayOut
+from torch_atlas.features.op_sets.resolving import Resolved
+
+Models = Mapping[str, ExportedModel]
 
 _MOST_PLACES = 5
+_MOST_LINES = 3
 
 
-def missing(model: ExportedModel, coverages: Sequence[Coverage]) -> list[str]:
-    """``coverages`` are of one op set, each through another table."""
-    return [name for name in model.calls if name not in coverages[0].native]
-
-
-def way_out(name: str, coverages: Sequence[Coverage]) -> Text:
-    for coverage in coverages:
-        if name in all_overloads(coverage.catalog) and (standing := coverage.standing(name)).status == "reachable":
-            entries = [each for each in standing.through if each in coverage.entries]
-            return text("add to your table the ", Ref("table", coverage.table), " entries of ", refs("op", entries))
-    return ()
-
-
-def blocks(model: ExportedModel, coverages: Sequence[Coverage]) -> Iterator[Block]:
-    counts = model.counts
-    yield paragraph(
-        f"Default export leaves {counted(sum(counts.values()), 'call')} of {counted(len(counts), 'overload')}."
+def way_out_text(way: WayOut) -> Text:
+    added = (
+        text("add to your table the ", Ref("table", table), " entries of ", refs("op", names))
+        for table, names in way.entries.items()
     )
-    rows = tuple(
-        row(Ref("op", name), str(counts[name]), _places(model, name))
-        for name in sorted(counts, key=lambda name: -counts[name])
+    dropped = text("drop the assertion: map ", refs("op", way.assertions), " to ", Code("lambda *a, **k: None"))
+    return joined([*added, dropped if way.assertions else None], "; ") or text(
+        "call ", Code("run_decompositions"), ", if only with an empty table"
     )
+
+
+def _first(items: Iterable[str], most: int, separator: str = ", ") -> str:
+    found = list(dict.fromkeys(items))
+    return separator.join(found[:most]) + and_more(len(found), most)
+
+
+def _places(models: Iterable[ExportedModel], name: str) -> str:
+    return _first((path or "(top level)" for model in models for path in model.uses[name].calls), _MOST_PLACES)
+
+
+def _lead(model: ExportedModel) -> str:
+    calls = counted(sum(use.count for use in model.uses.values()), "call")
+    left = f"{calls} of {counted(len(model.uses), 'overload')}"
+    if not model.table:
+        return f"The program holds {left}. No table was applied; --table applies one."
+    return f"{'Default export' if model.table == DEFAULT_TABLE else f'Export with {model.table}'} leaves {left}."
+
+
+def _operator_blocks(model: ExportedModel) -> Iterator[Block]:
+    yield paragraph(_lead(model))
+    by_count = sorted(model.uses, key=lambda name: -model.uses[name].count)
+    rows = tuple(row(Ref("op", name), str(model.uses[name].count), _places([model], name)) for name in by_count)
     yield Table((column("overload"), column("calls"), column("in", "In")), rows)
-    if not coverages:
+
+
+def blocks(models: Models, name: str, op_set: Resolved | None) -> Iterator[Block]:
+    for target, model in models.items():
+        if len(models) == 1:
+            yield from _operator_blocks(model)
+        elif op_set is None:
+            yield Section(target, tuple(_operator_blocks(model)))
+        else:
+            lacks = len(missing(model, op_set)) + len(lacking_dtypes(model, op_set))
+            yield paragraph(f"{target}: {_lead(model)} The op set lacks {lacks or 'none'}.")
+    if op_set is None:
         return
-    lacking = tuple(
-        row(Ref("op", name), _places(model, name), way_out(name, coverages) or "none found: implement it")
-        for name in missing(model, coverages)
-    )
-    table = Table((column("overload"), column("in", "In"), column("way-out")), lacking)
-    yield Section(f"Missing from {coverages[0].name}", (table if lacking else paragraph("Nothing."),))
+    if kept := sorted({each for model in models.values() for each in model.kept_whole}):
+        yield paragraph(
+            "Kept whole, since the op set has them: ",
+            refs("op", kept),
+            ". Your table must have no entry for these; coverage --python prints such a table.",
+        )
+    needs = ranked_needs(models, op_set)
+    content: list[Block] = [_grid(needs, list(models))] if needs and len(models) > 1 else []
+    yield Section(f"Missing from {name}", (*content, _details(needs, models) if needs else paragraph("Nothing.")))
+    if others := list(_dtype_lines(models, op_set)):
+        yield Section(f"In a dtype that {name} lacks", (bullets(others),))
 
 
-def _places(model: ExportedModel, name: str) -> str:
-    places = [path or "(top level)" for path in model.calls[name]]
-    return ", ".join(places[:_MOST_PLACES]) + and_more(len(places), _MOST_PLACES)
+def _grid(needs: Sequence[Need], targets: Sequence[str]) -> Listing:
+    """The calls of each missing overload in each model."""
+    cells = [["overload", "completes", *targets]]
+    cells += [
+        [need.name, str(len(need.completes)), *(str(need.calls.get(target, "-")) for target in targets)]
+        for need in needs
+    ]
+    widths = [max(map(len, each)) for each in zip(*cells, strict=True)]
+    padded = ("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in cells)
+    return Listing("\n".join(padded), "text")
 
 
-def record(model: ExportedModel, coverages: Sequence[Coverage]) -> dict[str, Any]:
-    found: dict[str, Any] = {"operators": model.counts, "submodules": model.calls}
-    if coverages:
-        found["missing"] = missing(model, coverages)
-        found["ways_out"] = {name: plain(way) for name in found["missing"] if (way := way_out(name, coverages))}
-        found["unrecognised"] = [each.text for each in coverages[0].unrecognised]
-    return found
+def _details(needs: Sequence[Need], models: Models) -> Table:
+    rows = []
+    for need in needs:
+        having = [models[target] for target in need.calls]
+        completes = [*need.completes, *(f"{each} (with its ways out)" for each in need.completes_with_ways_out)]
+        rows.append(
+            row(
+                Ref("op", need.name),
+                _places(having, need.name),
+                _first((line for model in having for line in model.uses[need.name].lines), _MOST_LINES, "; "),
+                _first((each for model in having for each in model.uses[need.name].sources), _MOST_PLACES),
+                ", ".join(completes),
+                _advice(need.name, having),
+            )
+        )
+    columns = tuple(map(column, ("overload", "in", "at", "from", "completes", "way-out")))
+    return Table(columns, tuple(rows))
+
+
+def _advice(name: str, models: Sequence[ExportedModel]) -> Text:
+    ways = dict.fromkeys(way_out_text(model.ways_out[name]) for model in models if name in model.ways_out)
+    if ways:
+        is_enough = all(name in model.ways_out for model in models)
+        return text(joined(ways, "; or "), None if is_enough else "; for the other models none was found")
+    if wrapped := sorted({each for model in models for each in model.wrapped.get(name, ())}):
+        return text("export wraps it around ", refs("op", wrapped), ": unwrap it in your backend, and list it")
+    return ("none found: implement it",)
+
+
+def _dtype_lines(models: Models, op_set: Resolved) -> Iterator[Text]:
+    for target, model in models.items():
+        for name, dtypes in lacking_dtypes(model, op_set).items():
+            listed = ", ".join(sorted(op_set.dtypes_of(name) or ()))
+            for dtype in dtypes:
+                place = model.uses[name].dtypes[dtype] or "(top level)"
+                yield text(Ref("op", name), f" in {dtype}, but the op set has {listed}. In {target}, at {place}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.decompositions.traces import Difference
+from torch_atlas.features.decompositions.traces import DIFFERS_ON_GUESSES, Difference
 from torch_atlas.features.operators.extract.examples.example import Example, call, parameters, reseed
 from torch_atlas.features.operators.extract.examples.text import dtype_text
 from torch_atlas.worker.loading import overload_name
@@ -17,7 +17,6 @@ SELF_COMPARED = "the entry runs the same kernel as eager mode"
 _RANDOM = "the result is random"
 _UNINITIALISED = "the result is uninitialised memory"
 _ROUNDING = "they are further apart than the tolerance, but by rounding alone"
-_GUESSED = "they differ on inputs that we guessed, which may be invalid"
 _NOT_FINITE = "they differ only where a result is infinite or not a number"
 _UNINITIALISED_NAME = re.compile(r"\.(_?empty|new_empty|_?resize|set_?\.)")
 #: Ten times the precision of float16, as a share of the largest value.
@@ -65,7 +64,7 @@ def judge(op: Any, function: Any, example: Example, actual: Execution) -> Differ
     if mismatch[0] == "rounding" or (mismatch[0] == "values" and _agree_in_float64(op, function, example)):
         return _ROUNDING
     if example.origin == "schema":
-        return _GUESSED
+        return DIFFERS_ON_GUESSES
     if mismatch[0] == "finite":
         return _NOT_FINITE
     return Difference(example.text, *mismatch, origin=example.origin)

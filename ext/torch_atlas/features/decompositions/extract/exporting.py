@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch._dispatch.python import enable_python_dispatcher
@@ -15,11 +15,14 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch_atlas.features.decompositions.extract.watched_table import WatchedTable
 from torch_atlas.features.decompositions.traces import OperatorSet
 from torch_atlas.features.operators.extract.examples.example import Example, StoredTensor, call, tensors_in
-from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.loading import is_operator, overload_name
 from torch_atlas.worker.messages import error_text
 from torch_atlas.worker.values import leaves
 
+T = TypeVar("T")
+
+_BATCH_SIZE = 64
 _EXPORT_SECONDS = 60
 _RETURNED = (torch.Tensor, torch.SymInt, torch.SymFloat, torch.SymBool)
 _OWNER = re.compile(r"call_(\d+)")
@@ -41,7 +44,8 @@ class Outcome:
 
     operators: OperatorSet = ()
     error: str = ""
-    applied: tuple[str, ...] = ()
+    #: None if the process was lost, and with it what it had noted.
+    applied: tuple[str, ...] | None = None
     seen: tuple[str, ...] = ()
 
 
@@ -126,6 +130,8 @@ def _only(index: int, meta: Mapping[str, Any]) -> int:
 
 def _outcome(watched: WatchedTable, index: int, left: OperatorSet = (), error: Exception | None = None) -> Outcome:
     applied = tuple(watched.applied[index])
+    if isinstance(error, LostStepError) and not applied:
+        return Outcome(error=error_text(error))
     seen = tuple(sorted(watched.looked_up[index] - {*applied, *left}))
     return Outcome(left, _NUMBERED.sub(r"\1N", error_text(error)) if error else "", applied, seen)
 
@@ -174,3 +180,13 @@ def _culprit(error: BaseException) -> int | None:
         if frame.f_code.co_name == "run_node" and isinstance(node := frame.f_locals.get("n"), torch.fx.Node):
             return owner_in(node.meta)
     return None
+
+
+def in_batches(
+    work: Callable[[Sequence[ExportJob], Guard], list[T]], jobs: list[ExportJob], what: str, size: int = _BATCH_SIZE
+) -> list[T | LostStepError]:
+    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+    results: list[T | LostStepError] = []
+    for batch, answer in zip(batches, run_isolated(work, batches, what), strict=True):
+        results += [answer] * len(batch) if isinstance(answer, LostStepError) else answer
+    return results

@@ -11,7 +11,9 @@ from torch_atlas.worker.loading import untouched_tables
 
 def torchs_table_for(op: Any, table: str, function: Any) -> str:
     """The table of PyTorch's in which this entry was observed already. Empty if it is the user's own."""
-    candidates = (name for name in _torchs_tables() if name == table or table not in BUILTIN_TABLES)
+    # Export comes first, since the recorded exports were made with its entries.
+    in_order = sorted(_torchs_tables(), key=lambda name: name != "export")
+    candidates = (name for name in in_order if name == table or table not in BUILTIN_TABLES)
     return next((name for name in candidates if _is_same(function, _torchs_tables()[name].get(op))), "")
 
 

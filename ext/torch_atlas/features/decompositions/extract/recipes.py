@@ -31,7 +31,7 @@ def opt_in(jobs: Sequence[ExportJob], name: str, spare: Mapping[Any, Any], guard
     offered = set(map(overload_name, spare))
     return [
         OptIn(name, tuple(sorted(used)), job.example.text, found.operators)
-        if not found.error and all_core(found.operators) and (used := offered.intersection(found.applied))
+        if not found.error and all_core(found.operators) and (used := offered.intersection(found.applied or ()))
         else None
         for job, found in zip(jobs, export_all(jobs, default_table() | dict(spare), guard), strict=True)
     ]

@@ -1,0 +1,112 @@
+"""The gate: whether a stored result is still true, the op set names only operators, and its table matches eager."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from torch_atlas.core import limits
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.files import read_within
+from torch_atlas.core.text import decoded
+from torch_atlas.document.plain import plain
+from torch_atlas.features.coverage.analysis import STATUSES, Coverage
+from torch_atlas.features.coverage.explanations import unrecognised_text
+from torch_atlas.features.coverage.json_record import dtype_limits
+from torch_atlas.features.decompositions.parts import TABLES, TRACES
+from torch_atlas.features.decompositions.traces import DIFFERS_ON_GUESSES, EntryTrace
+
+#: How much a backend can do with an overload. One that the result does not name is absent.
+_WORTH = {"native": 3, "reachable": 2, "reachable for some inputs": 1, "missing": 0, "unknown": 0, "absent": 0}
+
+
+class Earlier(msgspec.Struct):
+    native: list[str]
+    reachable: list[str]
+    missing: list[str] = []
+    unknown: list[str] = []
+    depends_on_input: list[str] = []
+    dtypes: dict[str, list[str]] | None = None
+
+
+class Findings(msgspec.Struct):
+    """Each is a list of sentences. Any but ``unchecked`` fails the check."""
+
+    lost: list[str] = []
+    gained: list[str] = []
+    changed: list[str] = []
+    not_counted: list[str] = []
+    differs_from_eager: list[str] = []
+    unchecked: list[str] = []
+
+    @property
+    def outdated(self) -> list[str]:
+        return [*self.lost, *self.gained, *self.changed]
+
+    @property
+    def failures(self) -> list[str]:
+        return [*self.outdated, *self.not_counted, *self.differs_from_eager]
+
+
+def read_earlier(path: Path) -> Earlier:
+    cure = "Make it with `torch-atlas coverage OP_SET --json > FILE`."
+    data = read_within(path, limits.OP_SET_FILE_BYTES, "earlier result", cure)
+    try:
+        return msgspec.json.decode(decoded(data), type=Earlier)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise AtlasError(f"{path} is not a result of coverage ({error}). {cure}") from error
+
+
+def check(coverage: Coverage, earlier: Earlier) -> Findings:
+    findings = Findings()
+    _compare(coverage, earlier, findings)
+    findings.not_counted += (
+        f"Not counted: {plain(unrecognised_text(each))}" for each in coverage.resolved.unrecognised
+    )
+    facts = coverage.catalog.facts
+    own = [name for name in facts.get(TABLES, coverage.table).own if name not in coverage.native]
+    traces = facts.get(TRACES, only=own)
+    for name in own:
+        trace = traces.entry(coverage.table, name) or EntryTrace("not-run", reason="It has no example.")
+        if differences := list(_differences(trace)):
+            findings.differs_from_eager += (f"The entry of {name} {each}" for each in differences)
+        elif not trace.comparison.matched:
+            reason = trace.reason or next(iter(trace.comparison.not_compared), "it declined every example")
+            findings.unchecked.append(f"The entry of {name} was not compared with eager: {reason.rstrip('.')}.")
+    return findings
+
+
+def _states(by_status: dict[str, list[str]], partly: set[str]) -> dict[str, str]:
+    return {
+        name: f"{status} for some inputs" if status == "reachable" and name in partly else status
+        for status, names in by_status.items()
+        for name in names
+    }
+
+
+def _compare(coverage: Coverage, earlier: Earlier, findings: Findings) -> None:
+    before = _states({status: getattr(earlier, status) for status in STATUSES}, set(earlier.depends_on_input))
+    partly = {name for name, each in coverage.standings.items() if each.exceptions}
+    now = _states({status: coverage.names(status) for status in STATUSES}, partly)
+    dtypes = dtype_limits(coverage)
+    for name in sorted(before.keys() | now.keys()):
+        old, new = before.get(name, "absent"), now.get(name, "absent")
+        sentence = f"{name} was {old} and is now {new}"
+        if _WORTH[old] != _WORTH[new]:
+            (findings.lost if _WORTH[old] > _WORTH[new] else findings.gained).append(sentence)
+        elif old != new and "absent" not in (old, new):
+            findings.changed.append(sentence)
+        elif earlier.dtypes is not None and sorted(earlier.dtypes.get(name, [])) != dtypes.get(name, []):
+            was, has = (", ".join(each.get(name, [])) or "any dtype" for each in (earlier.dtypes, dtypes))
+            findings.changed.append(f"{name} took {was} and now takes {has}")
+
+
+def _differences(trace: EntryTrace) -> Iterator[str]:
+    if smallest := trace.comparison.smallest:
+        yield f"differs from eager for {smallest.inputs}. {smallest.detail}"
+    elif DIFFERS_ON_GUESSES in trace.comparison.not_compared:
+        yield "differs from eager on inputs that we guessed. If they may be invalid, give yours with --examples."
+    # An entry need not take every exotic example, but it must take some.
+    for failure in trace.failures:
+        if failure.outcome in ("crashes", "hangs") or (failure.outcome == "raises" and not trace.graphs):
+            yield f"{failure.outcome} for {failure.inputs}, which eager takes: {failure.detail}"

@@ -1,0 +1,71 @@
+"""Why an overload stands where it does, in a few words."""
+
+from collections.abc import Sequence
+
+from torch_atlas.document.elements import Code, Mark, Piece, Text, counted, joined, text
+from torch_atlas.document.phrases import and_more, refs
+from torch_atlas.document.plain import plain
+from torch_atlas.features.coverage.analysis import Coverage, Standing, Verdict
+from torch_atlas.features.decompositions.index import entries_of
+from torch_atlas.features.op_sets.resolving import Resolved, Unrecognised
+from torch_atlas.features.operators.phrases import op_ref
+
+_MOST_NAMES = 4
+
+
+def status_mark(standing: Standing) -> Mark:
+    if standing.estimated and standing.status != "unknown":
+        return Mark("estimated", f"{standing.status} (estimated)")
+    partly = standing.status == "reachable" and standing.exceptions
+    return Mark(standing.status, f"{standing.status} for some inputs" if partly else standing.status)
+
+
+def some(names: Sequence[str]) -> Text:
+    return text(joined(op_ref(name, short=True) for name in names[:_MOST_NAMES]), and_more(len(names), _MOST_NAMES))
+
+
+def explanation(coverage: Coverage, name: str) -> Text:
+    standing = coverage.standings[name]
+    declared = "the op set says that it is not supported" if name in coverage.resolved.unsupported else None
+    exceptions = (_exception(each) for each in standing.exceptions[:1])
+    return joined([declared, _main_reason(coverage, name, standing), *exceptions], "; ")
+
+
+def _main_reason(coverage: Coverage, name: str, standing: Standing) -> Piece:
+    main = standing.main
+    if main is None or standing.status == "unknown":
+        return standing.reason.rstrip(".")
+    if standing.status == "native":
+        is_lost = main.lacking and not main.estimated
+        return text("but export does not keep it whole, and then needs ", some(main.lacking)) if is_lost else None
+    if standing.status == "reachable":
+        return text("becomes ", some(main.export.operators)) if main.export.operators else "leaves no operator"
+    if main.export.call.dynamic:
+        return text("only with dynamic shapes, export leaves ", some(main.lacking), ", which takes no kernel")
+    if main.lacking != (name,):
+        return text("needs ", some(main.lacking))
+    if name in main.export.applied:
+        return "its entry keeps it"
+    if tables := [table for table in entries_of(coverage.catalog, name) if table != coverage.table]:
+        return text("export keeps it; it is decomposed in ", refs("table", tables))
+    return "export keeps it" if name in coverage.entries else "export keeps it, and no table decomposes it"
+
+
+def _exception(verdict: Verdict) -> Text:
+    call = verdict.export.call
+    how = Code(verdict.differs or call.inputs)
+    return text("with ", how, text(" it needs ", some(verdict.lacking)) if verdict.lacking else " it is reachable")
+
+
+def unrecognised_text(entry: Unrecognised) -> Text:
+    hint = text(". The nearest name is ", refs("op", [entry.nearest])) if entry.nearest else None
+    return text(Code(entry.text), f" on line {entry.line}" if entry.line else None, hint)
+
+
+def complaints_of(name: str, resolved: Resolved) -> list[str]:
+    """One message for all the entries that count for no operator."""
+    if not resolved.unrecognised:
+        return []
+    shown = "; ".join(plain(unrecognised_text(each)) for each in resolved.unrecognised[:_MOST_NAMES])
+    count = counted(len(resolved.unrecognised), "entry", "entries")
+    return [f"The op set {name} has {count} that cannot be counted, such as: {shown}."]

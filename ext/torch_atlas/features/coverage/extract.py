@@ -1,0 +1,75 @@
+"""Exports calls with a backend's table, from which the operators that it implements are taken out."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from torch_atlas.core.request import Request
+from torch_atlas.features.coverage.records import (
+    OWN_OPERATOR,
+    ExampleCall,
+    ExportOrder,
+    TableExport,
+    TableExports,
+    met_by,
+)
+from torch_atlas.features.decompositions.extract.exporting import ExportJob, Outcome, export_all, in_batches
+from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
+from torch_atlas.features.operators.extract.examples.example import parameters
+from torch_atlas.features.operators.extract.examples.parsing import example_from
+from torch_atlas.worker import patches
+from torch_atlas.worker.isolation import Guard, LostStepError
+from torch_atlas.worker.live_tables import table_without
+from torch_atlas.worker.loading import find_overload, load_operators, overload_name
+
+_ENTRY_SECONDS = 10
+
+
+def extract(request: Request) -> TableExports:
+    order = msgspec.json.decode(request.options, type=ExportOrder)
+    # Export logs each failure at length before it raises.
+    logging.disable(logging.CRITICAL)
+    load_operators(request.project)
+    table = table_without(order.table, order.kept, request.project) if order.table else {}
+    own = [op for op in table if not torchs_table_for(op, order.table, table[op])] if request.project.modules else []
+    patches.apply(patches.FOR_EXPORT)
+
+    def export(batch: Sequence[ExportJob], guard: Guard) -> list[Outcome]:
+        guarded = {op: _guarded(overload_name(op), table[op], guard) for op in own}
+        return export_all(batch, table | guarded, guard, untried=True)
+
+    jobs = {call: job for call in order.calls if (job := _job(call))}
+    outcomes = dict(zip(jobs, in_batches(export, list(jobs.values()), "exporting"), strict=True))
+    return TableExports(tuple(_result(call, outcomes.get(call), order.versions) for call in order.calls))
+
+
+def _job(call: ExampleCall) -> ExportJob | None:
+    with suppress(ValueError):
+        op, example = find_overload(call.overload), example_from(call.inputs)
+        # An example from another release may name an argument that this one lacks.
+        if op is not None and example.arguments.keys() <= {each.name for each in parameters(op)}:
+            return ExportJob(op, example, call.dynamic)
+    return None
+
+
+def _guarded(name: str, function: Callable[..., Any], guard: Guard) -> Callable[..., Any]:
+    """An entry that hangs or crashes costs its own time limit, and not that of a batch for each call in it."""
+
+    def entry(*args: Any, **kwargs: Any) -> Any:
+        with guard.step(f"entry {name}", _ENTRY_SECONDS):
+            return function(*args, **kwargs)
+
+    return entry
+
+
+def _result(call: ExampleCall, outcome: Outcome | LostStepError | None, versions: Mapping[str, str]) -> TableExport:
+    if outcome is None:
+        return TableExport(call, error="Its example cannot be made again from its text.")
+    found = Outcome(error=str(outcome)) if isinstance(outcome, LostStepError) else outcome
+    # The kernels of a user's operator run even where no table is asked about it.
+    own = (call.overload,) if OWN_OPERATOR in versions.get(call.overload, "") else ()
+    met = met_by(found.applied, (*found.operators, *found.seen, *own), versions)
+    return TableExport(call, found.operators, found.error, found.applied or (), met)

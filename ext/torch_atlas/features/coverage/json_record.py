@@ -1,0 +1,36 @@
+"""A coverage as JSON."""
+
+from typing import Any
+
+from torch_atlas.features.coverage.analysis import STATUSES, Coverage
+from torch_atlas.features.coverage.recipe import table_in_python
+
+
+def dtype_limits(coverage: Coverage) -> dict[str, list[str]]:
+    return {name: sorted(found) for name in sorted(coverage.native) if (found := coverage.resolved.dtypes_of(name))}
+
+
+def record(coverage: Coverage) -> dict[str, Any]:
+    standings, resolved = coverage.standings.items(), coverage.resolved
+    exports = {name: each.main.export for name, each in standings if each.main and not each.main.export.error}
+    fields = {name: [each.fields for each in entries if each.fields] for name, entries in resolved.entries.items()}
+    return {
+        "op_set": coverage.name,
+        "table": coverage.table,
+        "torch": coverage.catalog.facts.build.version,
+        **{status: coverage.names(status) for status in STATUSES},
+        "unrecognised": [each.text for each in resolved.unrecognised],
+        "nearest": {each.text: each.nearest for each in resolved.unrecognised if each.nearest},
+        "unsupported": sorted(resolved.unsupported),
+        "dtypes": dtype_limits(coverage),
+        "fields": {name: fields[name] for name in sorted(fields) if fields[name]},
+        "core": {status: coverage.names(status, core_only=True) for status in STATUSES},
+        "exports": {name: {"inputs": each.call.inputs, "operators": each.operators} for name, each in exports.items()},
+        "through": {name: tuple(dict.fromkeys((name, *exports[name].applied))) for name in coverage.names("reachable")},
+        "blocked_by": {name: each.blockers for name, each in standings if each.blockers},
+        "depends_on_input": [name for name, each in standings if each.exceptions],
+        "reasons": {name: each.reason for name, each in standings if each.reason},
+        "estimated": [name for name, each in standings if each.estimated],
+        "next": [{"name": name, "unlocks": gained} for name, gained in coverage.next_steps()],
+        "python": table_in_python(coverage),
+    }

@@ -1,0 +1,9 @@
+"""The parts that hold exports with other tables than the default one."""
+
+from torch_atlas.core.part import Part
+from torch_atlas.features.coverage.records import TableExports
+
+TABLE_EXPORTS = Part("table_exports", TableExports, "torch_atlas.features.coverage.extract:extract")
+#: Every example with an empty table, which answers most calls for a small table. It only saves time, so it is never
+#: observed for a build, and no snapshot holds it.
+BARE_EXPORTS = Part("bare_exports", TableExports, "", recorded=True)

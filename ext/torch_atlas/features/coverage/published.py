@@ -1,0 +1,89 @@
+"""The operators that a backend supports, for its customers: with what its op set records, and with no to-do list."""
+
+import re
+from collections.abc import Sequence
+
+from torch_atlas.document.elements import (
+    Block,
+    Column,
+    Mark,
+    Ref,
+    Table,
+    Text,
+    column,
+    counted,
+    lines,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.urls import slug
+from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.explanations import explanation, status_mark
+from torch_atlas.features.operators.index import all_overloads
+
+
+class RecordedColumns:
+    """The op set's own columns, and the docstrings of its custom operators. ``taken`` are the keys of the others."""
+
+    def __init__(self, coverage: Coverage, taken: Sequence[str]) -> None:
+        self._entries = coverage.resolved.entries
+        overloads = (all_overloads(coverage.catalog)[name] for name in coverage.native)
+        self._docs = {each.name: each.doc for each in overloads if each.from_project and each.doc}
+        in_file_order = sorted(
+            (each for listed in self._entries.values() for each in listed), key=lambda each: each.line
+        )
+        self._titles = list(
+            dict.fromkeys(title for each in in_file_order for title, cell in each.fields.items() if cell)
+        )
+        keys = list(taken)
+        self.columns: list[Column] = []
+        for title in (*self._titles, *(["Docstring"] if self._docs else [])):
+            key = "-".join(re.findall(r"\w+", title.lower())) or "column"
+            while key in keys:
+                key += "-2"
+            keys.append(key)
+            self.columns.append(column(key, title))
+
+    def cells(self, name: str) -> list[Text]:
+        entries = self._entries.get(name, ())
+        cells = [lines(dict.fromkeys(each.fields.get(title) for each in entries)) for title in self._titles]
+        paragraphs = (" ".join(each.split()) for each in self._docs.get(name, "").split("\n\n"))
+        return [*cells, lines(paragraphs)] if self._docs else cells
+
+
+def native_blocks(coverage: Coverage) -> tuple[Block, ...]:
+    """It needs no export."""
+    recorded = RecordedColumns(coverage, ("overload",))
+    rows = tuple(row(Ref("op", name), *recorded.cells(name), key=name) for name in sorted(coverage.native))
+    return (
+        paragraph(f"The backend implements {counted(len(rows), 'overload')}.", style="lead"),
+        Table((column("overload"), *recorded.columns), rows, "overloads", f"native-{slug(coverage.name)}"),
+    )
+
+
+def supported_blocks(coverage: Coverage) -> tuple[Block, ...]:
+    """What the op set itself calls unsupported is left out, even if export takes it apart."""
+    recorded = RecordedColumns(coverage, ("overload", "status", "why"))
+    reachable = [name for name in coverage.names("reachable") if name not in coverage.resolved.unsupported]
+    rows = tuple(
+        row(
+            Ref("op", name),
+            status_mark(coverage.standings[name]),
+            explanation(coverage, name),
+            *recorded.cells(name),
+            key=name,
+            facets={"Status": (coverage.standings[name].status,)},
+        )
+        for name in (*coverage.names("native"), *reachable)
+    )
+    lead = paragraph(
+        f"The backend implements {counted(len(coverage.native), 'overload')}, marked ",
+        Mark("native"),
+        f". Export turns {len(reachable):,} more into those, marked ",
+        Mark("reachable"),
+        ".",
+        style="lead",
+    )
+    columns = (column("overload"), column("status"), column("why", text("How")), *recorded.columns)
+    return lead, Table(columns, rows, "overloads", f"supported-{slug(coverage.name)}-{slug(coverage.table)}")

@@ -1,0 +1,1 @@
+"""Exports users' models, in the worker."""
