@@ -1,7 +1,10 @@
 """Reading users' files within a limit, and writing ours so that a crash or a full disk never leaves half of one."""
 
+import codecs
 import os
 import re
+import stat
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +15,7 @@ from torch_atlas.core.limits import MEGABYTE
 PACKAGE = Path(__file__).resolve().parent.parent
 #: The name of a file that a killed process left half written.
 UNFINISHED = re.compile(r"\.torch-atlas-[0-9a-f]{16}\.tmp")
+_OPENING_BYTES = 4096
 
 
 def read_within(path: Path, most_bytes: int, noun: str, cure: str) -> bytes:
@@ -25,11 +29,14 @@ def read_within(path: Path, most_bytes: int, noun: str, cure: str) -> bytes:
     raise AtlasError(f"The {noun} {path} is over the limit of {most_bytes // MEGABYTE} MB. Check the path.")
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".torch-atlas-{os.urandom(8).hex()}.tmp")
     try:
-        unfinished.write_bytes(content)
+        with unfinished.open("wb") as file:
+            if mode is not None:
+                unfinished.chmod(mode)
+            file.write(content)
         unfinished.replace(path)
     except BaseException:
         with suppress(OSError):
@@ -51,28 +58,54 @@ def write_if_changed(path: Path, content: bytes) -> None:
 
 
 def carries(path: Path, marker: bytes) -> bool:
-    """Whether a file opens with our marker, give or take a comment sign or a JSON brace."""
     try:
-        with path.open("rb") as file:
-            return marker in file.read(len(marker) + 32)
+        return _opening(path).startswith(marker)
     except OSError:
         return False
 
 
-def refuse_foreign(path: Path, marker: bytes) -> None:
-    """Raise unless writing to ``path`` would lose nothing but our own earlier output."""
-    if path.is_dir():
+def _opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_OPENING_BYTES).removeprefix(codecs.BOM_UTF8)
+
+
+def refuse_foreign(path: Path, is_ours: Callable[[bytes], object]) -> int | None:
+    """Raise unless writing to ``path`` would lose nothing but our own earlier output, which is told by its opening.
+
+    Returns the mode of the file, if there is one.
+    """
+    try:
+        status = path.stat()
+        may_go = stat.S_ISREG(status.st_mode) and (status.st_size == 0 or is_ours(_opening(path)))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise AtlasError(f"Cannot write {path}: {error.strerror}. Choose another name or place.") from error
+    if stat.S_ISDIR(status.st_mode):
         raise AtlasError(f"{path} is a folder. Give the name of a file.")
-    if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or carries(path, marker))):
+    if not may_go:
         raise AtlasError(
             f"{path} exists and torch-atlas did not write it, so it stays as it is. Move it, or choose another place."
         )
+    return stat.S_IMODE(status.st_mode)
+
+
+def write_output(path: Path, content: bytes, is_ours: Callable[[bytes], object]) -> None:
+    """Write where the user asked. As with a shell's ``>``, a symbolic link is followed and the mode is kept."""
+    mode = refuse_foreign(path, is_ours)
+    try:
+        write_atomically(path.resolve(), content, mode)
+    except OSError as error:
+        raise AtlasError(f"Cannot write {path}: {error.strerror}. Check its folder and the free space.") from error
 
 
 def write_own(path: Path, content: bytes, marker: bytes) -> None:
-    """Write a file that opens with ``marker``, replacing only an earlier file that does too."""
-    refuse_foreign(path, marker)
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise AtlasError(f"Cannot write {path}: {error.strerror}. Check its folder and the free space.") from error
+    """Write a text whose first two lines are a header, replacing only a file that has the same header.
+
+    The word after ``marker`` and any number may differ.
+    """
+
+    def header(text: bytes) -> list[bytes]:
+        return [re.sub(rb"(%s) \S+|\d+" % re.escape(marker), rb"\1", line) for line in text.splitlines()[:2]]
+
+    write_output(path, content, lambda opening: header(opening) == header(content))

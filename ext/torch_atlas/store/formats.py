@@ -1,6 +1,7 @@
 """JSON files that outlast a release of ours. Each opens with the name and version of its format."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,10 +10,12 @@ import msgspec
 
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.files import read_within, refuse_foreign, write_own
+from torch_atlas.core.files import read_within, refuse_foreign, write_output
 from torch_atlas.core.record import Record
 
 R = TypeVar("R", bound=Record)
+
+_OPENING = re.compile(r'\s*\{\s*"format":\s*"(?P<format>[^"]*)",\s*"version":\s*\d+,\s*"(?P<field>\w+)":')
 
 
 class _Header(Record, frozen=True):
@@ -68,10 +71,10 @@ class StoredFormat(Generic[R]):
 
     def check_writable(self, path: Path) -> None:
         """Refuse a path before long work, not after it."""
-        refuse_foreign(path, self._marker)
+        refuse_foreign(path, self._opens_file)
 
     def write(self, path: Path, value: R, *, indent: bool = False) -> None:
-        write_own(path, self.encode(value, indent=indent), self._marker)
+        write_output(path, self.encode(value, indent=indent), self._opens_file)
 
     def json_schema(self) -> dict[str, Any]:
         definitions = msgspec.json.schema(self.record)["$defs"]
@@ -86,6 +89,7 @@ class StoredFormat(Generic[R]):
             "$defs": definitions,
         }
 
-    @property
-    def _marker(self) -> bytes:
-        return f'"{self.name}"'.encode()
+    def _opens_file(self, opening: bytes) -> bool:
+        """Whether a file of this format starts so. It is not parsed, since one that was cut short is ours too."""
+        found = _OPENING.match(opening.decode(errors="replace"))
+        return bool(found and found["format"] == self.name and found["field"] in self.record.__struct_fields__)
