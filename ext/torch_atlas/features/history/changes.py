@@ -64,6 +64,13 @@ def _entry(facts: OverloadFacts, table: str) -> str | None:
     return (facts.tables[table] or "no-python-source") if table in facts.tables else None
 
 
+def alters_core(old: Release, new: Release, change: Change) -> bool:
+    """Whether the set of core overloads is another after it. A core overload may also be new, or be deleted."""
+    if change.subject == "exists":
+        return (new if change.new else old).overloads[change.name].core
+    return change.subject == "core"
+
+
 def left_by_export(release: Release) -> set[str]:
     return {each for facts in release.overloads.values() for left in facts.exports.values() for each in left.split()}
 

@@ -28,9 +28,9 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import refs
-from torch_atlas.features.history.changes import Change, Value, changes_between, newly_left
+from torch_atlas.features.history.changes import Change, Value, alters_core, changes_between, newly_left
 from torch_atlas.features.history.records import Release
-from torch_atlas.features.history.release_facts import release_named
+from torch_atlas.features.history.release_facts import patch_notes, release_named
 from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.history.upgrades import Upgrade
 
@@ -53,9 +53,10 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         description = f"Operators, decompositions and backend configs that changed from torch {old.name} to {new.name}."
         title = f"What changed in {new.name}"
         yield Page(release_page(new.name), title, blocks(old, new, changes), description, None, "changes", False)
-        counts = [len(newly_left(old, new, changes)), *(sum(map(test, changes)) for test in _COUNTED.values())]
+        core = sum(alters_core(old, new, change) for change in changes)
+        counts = [len(newly_left(old, new, changes)), core, *(sum(map(test, changes)) for test in _COUNTED.values())]
         rows.append(row(PageRef(release_page(new.name), title), *map(str, counts)))
-    titles = ("Newly left by export", *_COUNTED)
+    titles = ("Newly left by export", "Core ATen", *_COUNTED)
     columns = (column("release"), *(column(title.lower().replace(" ", "-"), title) for title in titles))
     lead = paragraph("What each release changed for a backend. The numbers count overloads or entries.", style="lead")
     content = lead, Table(columns, tuple(reversed(rows)), "releases"), paragraph(_METHOD, style="note")
@@ -63,7 +64,6 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 
 
 _COUNTED: dict[str, Callable[[Change], bool]] = {
-    "Core ATen": lambda change: change.subject == "core",
     "Schemas": lambda change: change.subject == "schema",
     "New": lambda change: change.subject == "exists" and bool(change.new),
     "Deleted": lambda change: change.subject == "exists" and not change.new,
@@ -86,16 +86,14 @@ def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block
         )
         return Section(title, (table if rows else paragraph("None."),))
 
-    born = [change for change in about("exists") if change.new]
-    born_core = [change for change in born if new.overloads[change.name].core]
     return (
         lead,
         Section("Newly left by export", tuple(_newly_left(old, new, changes))),
-        section("Core ATen", [*about("core"), *born_core]),
+        section("Core ATen", (change for change in changes if alters_core(old, new, change))),
         section("Changed schemas", about("schema")),
         section("Other results of export", about("export"), "export"),
         section("Deleted overloads", (change for change in about("exists") if not change.new)),
-        section("New overloads", (change for change in born if change not in born_core), "new"),
+        section("New overloads", (change for change in about("exists") if change.new), "new"),
         section("Table entries", about("table"), "entries"),
         section("Backend configs", about("backend")),
         section("Tags", about("tags"), "tags"),
@@ -105,7 +103,8 @@ def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block
 
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
     old, new = (release_named(side, catalog) for side in call.arguments)
-    return blocks(old, new, changes_between(old, new))
+    notes = patch_notes(call.arguments, (old, new), catalog)
+    return *(paragraph(note, style="note") for note in notes), *blocks(old, new, changes_between(old, new))
 
 
 def upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:
@@ -156,8 +155,9 @@ def change_text(old: Release, new: Release, change: Change) -> Text:
     before, after = _items(change.old), _items(change.new)
     match kind:
         case "exists":
-            core = change.new and new.overloads[change.name].core
-            return ("new, in Core ATen" if core else "new" if change.new else "deleted",)
+            if alters_core(old, new, change):
+                return ("new, in Core ATen" if change.new else "deleted, from Core ATen",)
+            return ("new" if change.new else "deleted",)
         case "core":
             return ("joined Core ATen" if change.new else "left Core ATen",)
         case "schema":
