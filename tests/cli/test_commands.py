@@ -20,6 +20,10 @@ from torch_atlas.cli.main import main
         ("diff absent.json 2.9", "Cannot read the snapshot absent.json"),
         ("coverage /dev/zero", "over the limit of 20 MB"),
         ("op silu --snapshot any.json --fresh", "Drop --snapshot or --fresh"),
+        ("op silu --snapshot any.json --import mine", "Drop --snapshot or --import"),
+        ("coverage ops.txt --snapshot any.json --examples mine:inputs", "Drop --snapshot or --examples"),
+        ("model m.pt2 --snapshot any.json --import mine --examples mine:inputs", "Drop --snapshot or --examples."),
+        ("diff 2.9 installed --snapshot any.json --import mine", "Drop --snapshot or --import"),
         ("model absent.pt2", "no file called absent.pt2"),
     ],
 )

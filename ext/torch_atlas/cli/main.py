@@ -1,16 +1,19 @@
 """Parses the command line and runs one subcommand."""
 
 import argparse
-import os
-import sys
+import io
+import traceback
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from torch_atlas.cli import snapshot
+from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command
 from torch_atlas.core.machine import collector_paused
 from torch_atlas.feature_list import FEATURES
+from torch_atlas.terminal import output
 from torch_atlas.version import __version__
 
 
@@ -51,18 +54,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
     :param arguments: what follows the command's name; by default, those of this process
     :returns: the exit status
     """
-    options = parser().parse_args(arguments)
     try:
+        options = _parsed(arguments)
         with collector_paused():
             status: int = options.run(options, FEATURES)
-        sys.stdout.flush()
     except AtlasError as error:
-        print(f"torch-atlas: {error}", file=sys.stderr)
+        output.note(f"torch-atlas: {error}")
         return 2
-    except BrokenPipeError:
-        # The reader, such as head, has seen enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except UnicodeEncodeError as error:
+        output.note(f"torch-atlas: {error.object[: limits.NAME_LENGTH]!r} is not UTF-8 text. Rename or correct it.")
+        return 2
     except KeyboardInterrupt:
         return 130
+    except Exception:
+        # Python's own status would be 1, which a gate takes for a check that failed.
+        output.note(traceback.format_exc())
+        return 2
     return status
+
+
+def _parsed(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """What argparse prints, such as the help or an argument that it refuses, is written as all else is."""
+    shown, noted = io.StringIO(), io.StringIO()
+    try:
+        with redirect_stdout(shown), redirect_stderr(noted):
+            return parser().parse_args(arguments)
+    finally:
+        for write, text in ((output.show, shown.getvalue()), (output.note, noted.getvalue())):
+            if text:
+                write(text)

@@ -1,4 +1,7 @@
-"""Text, blocks and pages as plain data. A string in here is always text, never markup."""
+"""Text, blocks and pages as plain data. A string in here is always text, never markup.
+
+Where users' text comes in, its control characters are spelled out at once, so that no output format has to.
+"""
 
 from __future__ import annotations
 
@@ -8,18 +11,30 @@ from typing import Literal
 import msgspec
 
 from torch_atlas.document.urls import anchor
+from torch_atlas.document.visible import visible
 
 
 class Element(msgspec.Struct, frozen=True, tag=True, array_like=True, omit_defaults=True, gc=False):
     pass
 
 
+def _spell_out(element: msgspec.Struct, field: str) -> None:
+    if not (value := getattr(element, field)).isprintable():
+        msgspec.structs.force_setattr(element, field, visible(value))
+
+
 class Code(Element, frozen=True):
     text: str
+
+    def __post_init__(self) -> None:
+        _spell_out(self, "text")
 
 
 class Strong(Element, frozen=True):
     text: str
+
+    def __post_init__(self) -> None:
+        _spell_out(self, "text")
 
 
 class Ref(Element, frozen=True):
@@ -112,6 +127,9 @@ class Listing(Element, frozen=True):
     code: str
     language: str = "python"
 
+    def __post_init__(self) -> None:
+        _spell_out(self, "code")
+
 
 class LinkedListing(Element, frozen=True):
     """Preformatted lines that hold links."""
@@ -165,6 +183,9 @@ class GraphNode(Element, frozen=True):
     role: Literal["input", "operator", "output"] = "operator"
     link: Ref | None = None
 
+    def __post_init__(self) -> None:
+        _spell_out(self, "label")
+
 
 class Graph(Element, frozen=True):
     """A picture of what the text beside it says too, so formats that cannot draw it leave it out."""
@@ -196,6 +217,9 @@ class Section(Element, frozen=True):
     #: Unique on its page and safe in a URL. Without it and without a target, one is made from the title.
     id: str = ""
 
+    def __post_init__(self) -> None:
+        _spell_out(self, "title")
+
 
 Block = Paragraph | Listing | LinkedListing | Bullets | Fields | Table | Graph | Picture | Folded | Section
 
@@ -226,7 +250,7 @@ def text(*pieces: Piece) -> Text:
         if isinstance(piece, tuple):
             flat += piece
         elif piece:
-            flat.append(piece)
+            flat.append(visible(piece) if type(piece) is str else piece)
     return tuple(flat)
 
 
@@ -251,15 +275,16 @@ def bullets(pieces: Iterable[Piece]) -> Bullets:
 
 def fields(*pairs: tuple[str, Piece]) -> Fields:
     """Labelled values, without those that are empty."""
-    return Fields(tuple((label, text(value)) for label, value in pairs if value))
+    return Fields(tuple((visible(label), text(value)) for label, value in pairs if value))
 
 
 def column(key: str, title: Piece = None) -> Column:
-    return Column(key, text(title or key.replace("-", " ").capitalize()))
+    return Column(visible(key), text(title or key.replace("-", " ").capitalize()))
 
 
 def row(*cells: Piece, key: str = "", facets: Mapping[str, tuple[str, ...]] | None = None) -> Row:
-    return Row(tuple(text(cell) for cell in cells), key, dict(facets or {}))
+    shown = {visible(label): tuple(map(visible, values)) for label, values in facets.items()} if facets else {}
+    return Row(tuple(text(cell) for cell in cells), visible(key), shown)
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:

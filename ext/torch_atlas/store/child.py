@@ -19,6 +19,7 @@ from torch_atlas.core.events import Answer, Event, OnProgress, Progress, Refusal
 from torch_atlas.core.files import PACKAGE
 from torch_atlas.core.part import Part
 from torch_atlas.core.request import Request
+from torch_atlas.document.visible import visible
 
 T = TypeVar("T")
 
@@ -127,7 +128,7 @@ class Child:
 
 
 def _error(message: str, module: str) -> AtlasError:
-    return UserImportError(message, module) if module else AtlasError(message)
+    return UserImportError(visible(message), module) if module else AtlasError(visible(message))
 
 
 def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:

@@ -22,7 +22,7 @@ class ProgressBars:
         self._lines = ProgressLines(note, fewest_steps=11)
 
     def __call__(self, step: Progress) -> None:
-        if not sys.stderr.isatty():
+        if sys.stderr is None or not sys.stderr.isatty():
             self._lines(step)
             return
         if self._display is None:

@@ -1,9 +1,9 @@
 """Where a command gets its facts: from a snapshot, or from the installed torch and the user's modules."""
 
 import argparse
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -21,15 +21,30 @@ from torch_atlas.terminal.output import note
 from torch_atlas.terminal.progress import progress_bars
 
 NAME_OR_TARGET = "a name or package.module:attribute"
+#: These run the user's own code here, wherever their facts come from.
+_IMPORT_BESIDE_SNAPSHOT = ("model",)
+
+
+def source_flags(options: argparse.Namespace) -> list[str]:
+    """Those given of the flags that say where the facts come from."""
+    values = options.snapshot, options.fresh, options.imports, options.examples
+    flags = "--snapshot", "--fresh", "--import", "--examples"
+    return [flag for flag, value in zip(flags, values, strict=True) if value]
+
+
+def _idle_beside_snapshot(options: argparse.Namespace) -> list[str]:
+    used = ("--snapshot", "--import") if options.command in _IMPORT_BESIDE_SNAPSHOT else ("--snapshot",)
+    return [flag for flag in source_flags(options) if flag not in used]
 
 
 class Reader:
     def __init__(self, options: argparse.Namespace, features: Sequence[Feature], store: Store) -> None:
-        if options.snapshot and options.fresh:
-            raise AtlasError("A snapshot holds what it was made with. Drop --snapshot or --fresh.")
+        if options.snapshot and (flags := _idle_beside_snapshot(options)):
+            raise AtlasError(f"A snapshot holds what it was made with. Drop --snapshot or {' and '.join(flags)}.")
         self._snapshot, self._features, self._store = options.snapshot, features, store
         self._stored: StoredFacts | None = None
-        self.project = Project(imports=tuple(options.imports), examples=options.examples, path=(str(Path.cwd()),))
+        # The worker starts in this folder too, and its full name may not be UTF-8.
+        self.project = Project(imports=tuple(options.imports), examples=options.examples, path=(os.curdir,))
 
     @property
     def reads_snapshot(self) -> bool:

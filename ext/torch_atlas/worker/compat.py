@@ -4,6 +4,8 @@ import importlib
 import pkgutil
 from typing import Any
 
+from torch_atlas.worker.messages import error_text
+
 
 class NotInThisTorchError(Exception):
     """A module or a name has moved or gone. The part that needs it says so, and the rest still builds."""
@@ -20,6 +22,9 @@ REGISTERING_MODULES = (
     "torch._inductor.decomposition",
     LOWERINGS,
 )
+
+#: Its modules register operators, and it does not import them all.
+HIGHER_ORDER_PACKAGE = "torch._higher_order_ops"
 
 #: Module and expression of each table.
 _TABLE_PLACES = {
@@ -46,6 +51,9 @@ def private(module: str, attribute: str = "") -> Any:
         return pkgutil.resolve_name(f"{module}:{attribute}") if attribute else importlib.import_module(module)
     except (ImportError, AttributeError) as error:
         name = f"{module}.{attribute}" if attribute else module
+        if isinstance(error, ImportError) and (error.name or "").partition(".")[0] != module.partition(".")[0]:
+            # It is there, and needs a module that is missing or broken. One of the user's may have taken that name.
+            raise NotInThisTorchError(f"Importing {module} raised {error_text(error)}") from error
         raise NotInThisTorchError(f"{name} is not in this torch") from error
 
 

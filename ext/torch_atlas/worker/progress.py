@@ -2,9 +2,8 @@
 
 from typing import BinaryIO
 
-import msgspec
-
 from torch_atlas.core.events import Event, Progress
+from torch_atlas.worker.encoding import encoded
 
 _store: BinaryIO | None = None
 
@@ -17,7 +16,7 @@ def connect(pipe: BinaryIO) -> None:
 def send(event: Event) -> None:
     """Does nothing where no store listens, as when a test calls an extractor directly."""
     if _store is not None:
-        _store.write(msgspec.json.encode(event) + b"\n")
+        _store.write(encoded(event) + b"\n")
         _store.flush()
 
 

@@ -19,6 +19,7 @@ from torch_atlas.core.errors import AtlasError, UserImportError
 from torch_atlas.core.events import Answer, Refusal
 from torch_atlas.core.request import Request
 from torch_atlas.worker import progress, user_code
+from torch_atlas.worker.encoding import encoded
 from torch_atlas.worker.memory import kept_for_good
 from torch_atlas.worker.watching import dependencies, missing_modules
 
@@ -55,7 +56,7 @@ def _answer(request: Request) -> bytes:
     user_code.search_in(request.project.path)
     with kept_for_good():
         importlib.import_module("torch")
-    return msgspec.json.encode(pkgutil.resolve_name(request.extractor)(request))
+    return encoded(pkgutil.resolve_name(request.extractor)(request))
 
 
 def _describe_fault(request: Request, error: Exception) -> str:

@@ -21,7 +21,9 @@ _running: list[UserCode] = []
 
 
 def search_in(folders: Iterable[str]) -> None:
-    sys.path[:0] = [folder for folder in folders if folder not in sys.path]
+    # In full, since the user's code may change the working directory.
+    full = (str(Path(folder).absolute()) for folder in folders)
+    sys.path[:0] = [folder for folder in full if folder not in sys.path]
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from typing import IO, Any
 
 from torch_atlas.core.digests import file_digest
 from torch_atlas.core.files import PACKAGE
+from torch_atlas.document.visible import visible
 from torch_atlas.worker import compat
 
 _STANDARD_LIBRARY = str(Path(os.__file__).parent) + os.sep
@@ -122,13 +123,14 @@ def _notes() -> set[str]:
 
 
 def missing_modules() -> tuple[str, ...]:
-    return tuple(sorted(note for note in _notes() if not note.startswith(os.sep)))
+    return tuple(sorted(visible(note) for note in _notes() if not note.startswith(os.sep)))
 
 
 def dependencies(started: float) -> dict[str, str] | None:
     """Digest by path of our code, the user's, and anything else that is not an installed package.
 
-    None if one of them changed after ``started``: its digest might not be that of the code that ran.
+    None if one of them changed after ``started``: its digest might not be that of the code that ran. None too
+    if a path is not plain text, which JSON may not be able to hold.
     """
     paths = {note for note in _notes() if note.startswith(os.sep)}
     for name, module in list(sys.modules.items()):
@@ -138,7 +140,8 @@ def dependencies(started: float) -> dict[str, str] | None:
     files = [Path(path) for path in sorted(paths) if not Path(path).name.startswith(compat.SCRATCH_MODULE)]
     files += [rival for file in files for rival in _rivals(file)]
     digests = {str(file): file_digest(file) for file in files}
-    return None if any(_changed_since(file, started) for file in files) else digests
+    is_text = all(visible(name) == name for name in digests)
+    return digests if is_text and not any(_changed_since(file, started) for file in files) else None
 
 
 def _rivals(file: Path) -> list[Path]:
