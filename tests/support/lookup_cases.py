@@ -22,6 +22,12 @@ _EXACT = [
     ("exir_ops.edge.aten.view_copy.default", "aten.view_copy.default", "aten.view_copy.default"),
     ("aten::sum.dim_IntList(Tensor self, int[1]? dim) -> Tensor", "aten.sum.dim_IntList", "aten.sum.dim_IntList"),
     ("Torch.Ops.Aten.Relu", "aten.relu", "aten.relu"),
+    ("cond", "higher_order.cond", "higher_order.cond"),
+    ("scan", "higher_order.scan", "higher_order.scan"),
+    ("map", "higher_order.map_impl", "higher_order.map_impl"),
+    ("torch.cond", "higher_order.cond", "higher_order.cond"),
+    ("torch.ops.higher_order.while_loop", "higher_order.while_loop", "higher_order.while_loop"),
+    ("torch._higher_order_ops.map.map", "higher_order.map_impl", "higher_order.map_impl"),
 ]
 NEED_NO_GUESS = {query for query, _, _ in _EXACT}
 CASES = [
@@ -30,6 +36,9 @@ CASES = [
     ("F.silu", "aten.silu", "aten.silu"),
     ("torch.cumsum", "aten.cumsum", "aten.cumsum"),
     ("torch.linalg.vector_norm", "aten.linalg_vector_norm", "aten.linalg_vector_norm"),
+    ("torch.linalg.cond", "aten.linalg_cond", "aten.linalg_cond"),
+    ("torch.nn.attention.flex_attention.flex_attention", "higher_order.flex_attention", "higher_order.flex_attention"),
+    ("cond = torch.ops.higher_order.cond(gt, true_graph_0, (x,))", "higher_order.cond", "higher_order.cond"),
     ("F.relu", "torch.nn.functional.relu", "aten.relu"),
     ("nn.Conv2d", "torch.nn.Conv2d", "aten.conv2d"),
     ("nn.SiLU", "aten.silu", "aten.silu"),

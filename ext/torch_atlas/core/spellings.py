@@ -8,6 +8,9 @@ import re
 
 import msgspec
 
+#: What the name of every higher-order operator starts with.
+HIGHER_ORDER = "higher_order."
+
 
 class Rewrite(msgspec.Struct, frozen=True):
     pattern: str
@@ -36,6 +39,9 @@ class Rules(msgspec.Struct, frozen=True):
         # What Python and ExecuTorch write before an operator's namespace.
         Rewrite(r"^(torch\.ops\.|(executorch\.exir\.dialects\.|exir_ops\.|ops\.)?edge\.(_ops\.)?)", ignore_case=True),
         Rewrite("^executorch_exir_dialects_edge__ops_"),
+        Rewrite(r"^torch\._higher_order_ops\.(\w+\.)?", HIGHER_ORDER),
+        # Its Python function and its operator differ in name.
+        Rewrite(r"^(higher_order\.)?map$", f"{HIGHER_ORDER}map_impl"),
         Rewrite(r"^F\.", "torch.nn.functional."),
         Rewrite(r"^(?=(nn|Tensor)\.)", "torch."),
         Rewrite("^noqengine$", "none", ignore_case=True),

@@ -1,6 +1,7 @@
 """Fills PyTorch's registries in one fixed order, and finds operators in them by name."""
 
 import functools
+import pkgutil
 from contextlib import suppress
 from typing import Any
 
@@ -14,12 +15,35 @@ from torch_atlas.worker.memory import kept_for_good
 
 @functools.cache
 def _load_torch() -> frozenset[str]:
-    for module in compat.REGISTERING_MODULES:
+    for module in (*compat.REGISTERING_MODULES, *_higher_order_modules()):
         if module == compat.LOWERINGS:
             patches.apply(patches.FOR_LOWERINGS)
         with suppress(compat.NotInThisTorchError), kept_for_good():
             compat.private(module)
-    return frozenset(_dispatcher_names())
+    return frozenset((*_dispatcher_names(), *_higher_order_registry()))
+
+
+def _higher_order_modules() -> list[str]:
+    package = compat.HIGHER_ORDER_PACKAGE
+    with suppress(compat.NotInThisTorchError):
+        return [each.name for each in pkgutil.iter_modules(compat.private(package, "__path__"), f"{package}.")]
+    return []
+
+
+def _higher_order_registry() -> dict[str, Any]:
+    with suppress(compat.NotInThisTorchError):
+        return {overload_name(op): op for op in compat.private("torch._ops", "_higher_order_ops").values()}
+    return {}
+
+
+def higher_order_operators() -> dict[str, Any]:
+    """PyTorch's and the user's, by name. One that torch registers later would depend on what else has run."""
+    builtin = _load_torch()
+    return {
+        name: op
+        for name, op in sorted(_higher_order_registry().items())
+        if name in builtin or not type(op).__module__.startswith("torch.")
+    }
 
 
 @functools.cache
@@ -43,7 +67,9 @@ def load_operators(project: Project) -> frozenset[str]:
         user_code.import_module(module, "atlas_imports")
     for name, target in project.tables.items():
         user_code.find(target, table_setting(name, project))
-    return frozenset(_dispatcher_names()) - builtin if project.imports or project.tables else frozenset()
+    if not (project.imports or project.tables):
+        return frozenset()
+    return frozenset((*_dispatcher_names(), *higher_order_operators())) - builtin
 
 
 def table_setting(name: str, project: Project) -> str:

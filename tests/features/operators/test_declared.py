@@ -1,5 +1,6 @@
 """What we read about each overload, against PyTorch's own readers of the same files."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,28 @@ def test_inductors_fallbacks_are_told_from_its_lowerings(overloads):
     assert overloads["aten.histc.default"].lowering.fallback
     lowered = overloads["aten.permute.default"].lowering
     assert (lowered.fallback, lowered.function) == (False, "torch._inductor.lowering.permute")
+
+
+@pytest.mark.slow
+def test_each_functional_overload_and_its_mutating_form_find_one_another(overloads, generated):
+    groups = defaultdict(list)
+    for each in generated.native_functions:
+        groups[each.func.signature()].append(name_of(each))
+    named = [each for each in generated.native_functions if each.func.name.name.functional_overload]
+    assert named
+    for each in named:
+        others = set(groups[each.func.signature()]) - {name_of(each)}
+        assert set(overloads[name_of(each)].siblings) == others
+        assert all(name_of(each) in overloads[other].siblings for other in others)
+
+
+@pytest.mark.pinned
+def test_a_default_kernel_that_only_raises_is_told_from_one_that_works(overloads):
+    # PyTorch names them for this purpose. Their out= forms only call them.
+    expected = {name for name in overloads if "_overrideable" in name and name.endswith(".default")}
+    assert {name for name, each in overloads.items() if each.default_kernel_error} == expected
+    x = torch.ones(1, 1, 3, 3)
+    with pytest.raises(NotImplementedError) as raised:
+        torch.ops.aten.convolution_overrideable(x, x, None, [1, 1], [0, 0], [1, 1], False, [0, 0], 1)
+    assert str(raised.value).strip() in overloads["aten.convolution_overrideable.default"].default_kernel_error
+    assert sum(bool(each.needs_kernel) for each in overloads.values()) == 858

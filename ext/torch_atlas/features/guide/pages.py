@@ -79,6 +79,7 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
             "What must my backend implement?",
             PageRef("operators/core", "Core ATen"),
             PageRef("operators/no-default-kernel", "Without a default kernel"),
+            PageRef("operators/higher-order", "Higher-order operators"),
             text(PageRef("op-sets", "Op sets")) if facts.names(OP_SETS) else (),
         ),
         card(

@@ -1,6 +1,6 @@
-"""Lists of operators: all, Core ATen, with a quantized kernel, and without a default kernel."""
+"""Lists of operators: all, Core ATen, with a quantized kernel, without a default kernel, and higher-order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.names import namespace_of
@@ -12,6 +12,7 @@ from torch_atlas.document.elements import (
     PageRef,
     Ref,
     Row,
+    Section,
     Table,
     bullets,
     column,
@@ -31,23 +32,33 @@ from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.operators.records import Overload
 
+PLACEHOLDERS_ID = "default-kernels-that-only-raise"
+
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     overloads = list(all_overloads(catalog).values())
     core = [each for each in overloads if each.core]
     quantized = [each for each in overloads if each.quantized]
     required = [each for each in overloads if each.needs_kernel]
+    higher_order = [each for each in overloads if not each.schema]
+    placeholders = [each for each in overloads if each.default_kernel_error]
     lists = [
         _page(catalog, "core", "Core ATen", core, _core_text(catalog, core)),
         _page(catalog, "quantized", "With a quantized kernel", quantized, _quantized_text(quantized)),
         _page(
-            catalog, "no-default-kernel", "Without a default kernel", required, _required_text(catalog, required, core)
+            catalog,
+            "no-default-kernel",
+            "Without a default kernel",
+            required,
+            _required_text(catalog, required, core, placeholders),
+            _placeholder_section(placeholders),
         ),
+        _page(catalog, "higher-order", "Higher-order operators", higher_order, _higher_order_text(higher_order)),
     ]
     yield from lists
     links = bullets(
         text(PageRef(page.path, page.title), f": {census(each)}")
-        for page, each in zip(lists, (core, quantized, required), strict=True)
+        for page, each in zip(lists, (core, quantized, required, higher_order), strict=True)
     )
     content: list[Block] = [paragraph(f"This torch has {census(overloads)}.", style="lead"), links, _all(catalog)]
     if gone := sorted(only_in_other_releases(catalog).keys() - all_operators(catalog).keys()):
@@ -82,7 +93,14 @@ def _all(catalog: Catalog) -> Table:
     )
 
 
-def _page(catalog: Catalog, name: str, title: str, overloads: list[Overload], opening: list[Block]) -> Page:
+def _page(
+    catalog: Catalog,
+    name: str,
+    title: str,
+    overloads: list[Overload],
+    opening: list[Block],
+    ending: Sequence[Block] = (),
+) -> Page:
     rows = (
         row(
             Ref("op", each.name),
@@ -101,7 +119,9 @@ def _page(catalog: Catalog, name: str, title: str, overloads: list[Overload], op
     )
     columns = column("overload"), column("core", "Core ATen"), column("tables", "Decomposed in"), column("form")
     table = Table(columns, tuple(rows), "overloads", f"operators-{name}")
-    return Page(f"operators/{name}", title, (*opening, table), f"{title}: {census(overloads)}.", parent="operators")
+    return Page(
+        f"operators/{name}", title, (*opening, table, *ending), f"{title}: {census(overloads)}.", parent="operators"
+    )
 
 
 def _core_text(catalog: Catalog, core: list[Overload]) -> list[Block]:
@@ -130,13 +150,19 @@ def _quantized_text(quantized: list[Overload]) -> list[Block]:
     ]
 
 
-def _required_text(catalog: Catalog, required: list[Overload], core: list[Overload]) -> list[Block]:
+def _required_text(
+    catalog: Catalog, required: list[Overload], core: list[Overload], placeholders: list[Overload]
+) -> list[Block]:
     if reason := catalog.facts.get(OPERATORS).absent.get("needs_kernel"):
         return [absent(reason)]
+    more = f"{counted(len(placeholders), 'overload')} whose default kernel only raises"
     both = sum(each.core for each in required)
     return [
         paragraph(
-            f"{census(required)} have no default kernel. An eager backend must register at most these.", style="lead"
+            f"{census(required)} have no default kernel. An eager backend must register at most these",
+            text(", and ", PageRef("operators/no-default-kernel", more, PLACEHOLDERS_ID)) if placeholders else None,
+            ".",
+            style="lead",
         ),
         paragraph(
             "It needs only those that its models call, and may fall back to the CPU for the rest. This is not the "
@@ -145,5 +171,26 @@ def _required_text(catalog: Catalog, required: list[Overload], core: list[Overlo
             f", which is meant for compilers: {counted(both, 'overload')} are in both. The list comes from ",
             Code("RegistrationDeclarations.h"),
             ".",
+        ),
+    ]
+
+
+def _placeholder_section(placeholders: list[Overload]) -> list[Block]:
+    note = paragraph(
+        "The header gives these a default kernel. When we ran it, it raised at once, for float and integer tensors "
+        "alike. A backend whose models reach one has to register its own."
+    )
+    rows = tuple(row(Ref("op", each.name), each.default_kernel_error) for each in placeholders)
+    table = Table((column("overload"), column("error")), rows, "overloads")
+    return [Section("Default kernels that only raise", (note, table), id=PLACEHOLDERS_ID)] if rows else []
+
+
+def _higher_order_text(higher_order: list[Overload]) -> list[Block]:
+    return [
+        paragraph(f"This torch has {counted(len(higher_order), 'higher-order operator')}.", style="lead"),
+        paragraph(
+            "They are defined in Python, and most take a function or another operator as an argument. In an exported "
+            "program such a function is a subgraph, with operators of its own. We exported a small call of those that "
+            "public Python leads to; the others were not run."
         ),
     ]

@@ -8,13 +8,16 @@ from torch_atlas.document.elements import (
     Block,
     Code,
     Fields,
+    Folded,
     Listing,
+    Mark,
     Page,
     PageRef,
     Piece,
     Ref,
     Section,
     SiteFile,
+    Strong,
     Target,
     fields,
     paragraph,
@@ -27,7 +30,9 @@ from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.decompositions.traces import Traces
 from torch_atlas.features.export import results
 from torch_atlas.features.export.verdicts import one_line, verdict_table
+from torch_atlas.features.operator_pages import higher_order
 from torch_atlas.features.operator_pages.json_record import json_path
+from torch_atlas.features.operator_pages.lists import PLACEHOLDERS_ID
 from torch_atlas.features.operators.index import all_operators, all_overloads, overloads_named
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.phrases import operator_page, source_credit, source_link
@@ -63,15 +68,24 @@ def blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
         target = None if each.name == each.operator else Target("op", each.name)
         found.append(Section(each.name, tuple(_overload_blocks(catalog, each, traces)), target))
     found += catalog.additions(OPERATOR_ENDING, name)
-    if any(entries.shows_torch_source(catalog, each.name) for each in overloads):
+    if any(
+        entries.shows_torch_source(catalog, each.name) or (each.doc and not each.from_project) for each in overloads
+    ):
         found.append(source_credit(catalog))
     return tuple(found)
 
 
 def _overload_blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
-    yield Listing(overload.schema, "text") if overload.schema else paragraph("A higher-order operator, with no schema.")
+    if not overload.schema:
+        yield paragraph("A higher-order operator, with no schema.")
+    if heading := overload.schema or overload.signature:
+        yield Listing(heading, "text")
     yield _facts(catalog, overload)
     yield from results.blocks(catalog, overload, traces)
+    yield from higher_order.blocks(overload.name, traces)
+    if overload.doc:
+        summary = text(Strong("Docstring"), text(" of ", Code(overload.doc_of)) if overload.doc_of else None)
+        yield Folded(summary, (Listing(overload.doc, "text"),), open=True)
     yield from entries.blocks(catalog, overload, traces)
     yield from catalog.additions(OVERLOAD_DETAILS, overload)
 
@@ -83,8 +97,9 @@ def _facts(catalog: Catalog, overload: Overload) -> Fields:
     siblings = [all_overloads(catalog)[name] for name in overload.siblings if name in all_overloads(catalog)]
     return fields(
         ("Core ATen", core_mark(overload.core)),
+        ("Source", source_link(catalog, overload.location) if overload.location else None),
         ("Tags", codes(overload.tags)),
-        ("Dispatch keys in this build", codes([*kernels, *others]) or "none"),
+        ("Dispatch keys in this build", (codes([*kernels, *others]) or "none") if overload.schema else None),
         ("Declared for other devices", codes(elsewhere)),
         ("Runs the kernels of", Ref("op", overload.delegate) if overload.delegate else None),
         ("Default kernel", _default_kernel(overload)),
@@ -103,6 +118,9 @@ def _default_kernel(overload: Overload) -> Piece:
         return None
     if overload.needs_kernel:
         return text("none, so ", PageRef("operators/no-default-kernel", "an eager backend has to register one"))
+    if overload.default_kernel_error:
+        needed = PageRef("operators/no-default-kernel", "an eager backend has to register one", PLACEHOLDERS_ID)
+        return text(Mark("raises", "only raises"), ", so ", needed, ". ", overload.default_kernel_error)
     return "yes, a composite of other operators" if overload.composite else "yes"
 
 

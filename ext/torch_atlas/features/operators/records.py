@@ -63,6 +63,13 @@ class Overload(Record, frozen=True):
     from_project: bool = False
     #: The docstring of a user's own operator, or of a higher-order one.
     doc: str = ""
+    #: The function that ``doc`` is from, where a higher-order operator has none of its own.
+    doc_of: str = ""
+    #: How Python calls a higher-order operator, and where that is defined.
+    signature: str = ""
+    location: Location | None = None
+    #: What its default kernel raised, if that is all it does. It is observed, and has no bearing on ``needs_kernel``.
+    default_kernel_error: str = ""
 
     @property
     def operator(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from torch_atlas.core import limits
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
-from torch_atlas.core.spellings import RULES, rewritten
+from torch_atlas.core.spellings import HIGHER_ORDER, RULES, rewritten
 from torch_atlas.features.operators.index import all_overloads
 
 
@@ -26,9 +26,9 @@ class Speller:
         return rewritten(name)
 
     def canonical(self, text: str) -> str | None:
-        """An operator or an overload. A name with no namespace is one of aten."""
+        """An operator or an overload. A name with no namespace is one of aten, or else a higher-order one."""
         name = self.cleaned(text)
-        for candidate in (name, RULES.default_namespace + name):
+        for candidate in (name, RULES.default_namespace + name, HIGHER_ORDER + name.removeprefix(RULES.python_root)):
             if candidate in self._exact:
                 return candidate
         return self._folded.get(name.lower()) or self._folded.get(RULES.default_namespace + name.lower())
@@ -37,7 +37,7 @@ class Speller:
         import difflib
 
         name = self.cleaned(text)
-        name = name if re.match(r"(aten|prims|quantized)\w*\.", name) else RULES.default_namespace + name
+        name = name if re.match(r"(aten|prims|quantized|higher_order)\w*\.", name) else RULES.default_namespace + name
         likely = [each for each in self._names if each[:6] == name[:6] or each[-4:] == name[-4:]]
         return next(iter(difflib.get_close_matches(name, likely, 1, 0.85)), "")
 

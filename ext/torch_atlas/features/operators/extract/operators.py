@@ -1,19 +1,21 @@
-"""Every overload in the dispatcher, and any other that a table names."""
+"""Every overload in the dispatcher, every higher-order operator, and any other that a table names."""
 
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import torch
+from msgspec.structs import replace
 
 from torch_atlas.core.request import Request
-from torch_atlas.features.operators.extract import declarations
+from torch_atlas.features.operators.extract import declarations, docstrings
+from torch_atlas.features.operators.extract.default_kernels import placeholder_errors
 from torch_atlas.features.operators.extract.siblings import find_siblings, variant_of
 from torch_atlas.features.operators.extract.sources import layers, read_source, real_name
 from torch_atlas.features.operators.records import Lowering, Operators, Overload
 from torch_atlas.worker import compat
 from torch_atlas.worker.live_tables import live_tables
-from torch_atlas.worker.loading import dispatcher_overloads, load_operators, overload_name
+from torch_atlas.worker.loading import dispatcher_overloads, higher_order_operators, load_operators, overload_name
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -23,7 +25,7 @@ _KERNEL_LINE = re.compile(r"^([A-Z]\w*)(?:\[alias\])?: ", re.MULTILINE)
 
 def extract(request: Request) -> Operators:
     listed = {overload_name(op): op for table in live_tables(request.project).values() for op in table}
-    ops = listed | dispatcher_overloads()
+    ops = listed | dispatcher_overloads() | higher_order_operators()
     from_project = load_operators(request.project)
     absent: dict[str, str] = {}
 
@@ -39,12 +41,13 @@ def extract(request: Request) -> Operators:
     lowerings: Mapping[Any, Any] = optional("lowering", lambda: compat.private(compat.LOWERINGS, "lowerings"))
     schemas = {name: ops[name]._schema for name in sorted(ops) if isinstance(ops[name], torch._ops.OpOverload)}
     siblings = find_siblings(schemas)
+    placeholders = placeholder_errors({name: ops[name] for name in schemas if requirements.get(name) is False})
 
     def describe(name: str) -> Overload:
         op = ops[name]
         lowering = _lowering(lowerings[op]) if op in lowerings else None
         if name not in schemas:
-            return Overload(name, schema="", lowering=lowering)
+            return replace(docstrings.higher_order(name, op), lowering=lowering, from_project=name in from_project)
         declaration = declared.get(name)
         return Overload(
             name,
@@ -58,6 +61,8 @@ def extract(request: Request) -> Operators:
             lowering=lowering,
             siblings=siblings[name],
             from_project=name in from_project,
+            doc=docstrings.custom_op_doc(op) if name in from_project else "",
+            default_kernel_error=placeholders.get(name, ""),
         )
 
     return Operators(tuple(map(describe, sorted(ops))), absent)

@@ -38,6 +38,8 @@ def _signature(schema: Any, variant: Variant) -> tuple[object, ...]:
     if {argument.name for argument in arguments} >= _TENSOR_OPTIONS:
         arguments = [argument for argument in arguments if argument.name not in _TENSOR_OPTIONS]
     name = _functional_name(schema.name) if variant == "inplace" else schema.name
+    # The code generator adds this where the plain name is taken, mostly by the form that mutates.
+    name = name.removesuffix("_functional") if variant == "functional" else name
     return name, *((argument.name, str(argument.type)) for argument in arguments)
 
 

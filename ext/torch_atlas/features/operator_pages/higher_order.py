@@ -1,0 +1,27 @@
+"""What the page of a higher-order operator says about its exports, beyond their results."""
+
+from collections.abc import Iterator
+
+from torch_atlas.document.elements import Block, Code, Folded, Listing, Strong, paragraph, text
+from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.features.operators.higher_order_calls import CALLS
+
+
+def blocks(name: str, traces: Traces) -> Iterator[Block]:
+    results = {each.inputs: each for each in traces.exports(name)}
+    if left := traces.exports_to(name):
+        yield paragraph(
+            "Those are the operators of the top-level graph. A backend also meets those of each function or operator "
+            "that it is given as an argument."
+            if name in left[0]
+            else text(
+                Code("export"),
+                " puts it in the graph, and ",
+                Code("run_decompositions"),
+                " takes it out again. What is left depends on the code that it wraps.",
+            )
+        )
+    for call in CALLS.get(name, ()):
+        if call.text in results:
+            summary = text(Strong("The script"), f" for {call.differs}" if call.differs else None)
+            yield Folded(summary, (Listing(call.script),), open=not results[call.text].error)
