@@ -51,10 +51,15 @@ def private(module: str, attribute: str = "") -> Any:
         return pkgutil.resolve_name(f"{module}:{attribute}") if attribute else importlib.import_module(module)
     except (ImportError, AttributeError) as error:
         name = f"{module}.{attribute}" if attribute else module
-        if isinstance(error, ImportError) and (error.name or "").partition(".")[0] != module.partition(".")[0]:
+        if isinstance(error, ImportError) and not _is_about(error, module):
             # It is there, and needs a module that is missing or broken. One of the user's may have taken that name.
             raise NotInThisTorchError(f"Importing {module} raised {error_text(error)}") from error
         raise NotInThisTorchError(f"{name} is not in this torch") from error
+
+
+def _is_about(error: ImportError, module: str) -> bool:
+    """Whether what could not be imported belongs to the package of ``module``."""
+    return error.name.partition(".")[0] == module.partition(".")[0] if error.name else module in str(error)
 
 
 def builtin_table(name: str) -> tuple[Any, str]:

@@ -18,7 +18,7 @@ def blocks(name: str, traces: Traces) -> Iterator[Block]:
                 Code("export"),
                 " puts it in the graph, and ",
                 Code("run_decompositions"),
-                " takes it out again. What is left depends on the code that it wraps.",
+                " replaces it. What takes its place depends on the call.",
             )
         )
     for call in CALLS.get(name, ()):

@@ -26,9 +26,11 @@ class _StopAtFirstCall(DispatchMode):
 
 def placeholder_errors(ops: Mapping[str, Any]) -> dict[str, str]:
     """For each overload whose default kernel answers any input with NotImplementedError, that error."""
+    # The kernel of a generated form only calls the form that it was made from.
+    written = {name: op for name, op in ops.items() if torch.Tag.generated not in op.tags}
     has_default = {
         name: op
-        for name, op in ops.items()
+        for name, op in written.items()
         if torch._C._dispatch_has_kernel(op.name()) and op.has_kernel_for_dispatch_key(_DEFAULT)
     }
     [found] = run_isolated(_run_all, [has_default], "running default kernels")
