@@ -28,8 +28,8 @@ QUESTIONS = {
     "not on the CPU backend": (
         NO_KERNEL,
         [
-            "registered for QuantizedCPU and not for CPU, so it cannot run on a float tensor. The one for CPU is "
-            "quantized.linear_dynamic"
+            "registered for QuantizedCPU and not for CPU, so it cannot run on a float tensor. Registered for CPU, "
+            "with the same packed weights: quantized.linear_dynamic"
         ],
     ),
     "NoQEngine": (
@@ -46,9 +46,9 @@ QUESTIONS = {
     "silu": (
         "F.silu",
         [
-            "aten.mul.Tensor, aten.sigmoid.default for other inputs also aten._to_copy",
+            "aten.mul.Tensor, aten.sigmoid.default with float16 also aten._to_copy",
             "In inductor: aten.add.Tensor, aten.div.Tensor, aten.exp.default, aten.neg.default",
-            r"self=f16\[20\] aten._to_copy",
+            r"With float16: self=f16\[[\d, ]+\] aten._to_copy",
         ],
     ),
     "unfold": (

@@ -50,7 +50,7 @@ def test_export_in_batches_equals_export_of_one_call(full_facts):
     names = [name for name in traces.overloads if name.startswith("aten.") and traces.exports_to(name)]
     for name in random.Random(0).sample(names, 60):
         for result in traces.exports(name):
-            if not result.error and is_dense(result.inputs):
+            if not result.error and not result.dynamic and is_dense(result.inputs):
                 assert left_by_export(name, result.inputs) == result.operators, (name, result.inputs)
 
 

@@ -30,6 +30,9 @@ def _small_changes(op: Any, first: Example) -> Iterator[Changes]:
         value = first.arguments.get(each.name, each.default)
         if each.plain_type == "bool" and each.name != "pin_memory":
             yield {each.name: not value}
+        # As with dropout or label smoothing, zero turns it off.
+        elif each.plain_type == "float" and each.has_default and value == 0:
+            yield {each.name: 0.1}
 
 
 def nearest(trials: Trials, first: Example, other: Example, is_alike: Callable[[Example], bool]) -> Example:

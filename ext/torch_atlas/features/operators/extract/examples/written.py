@@ -123,6 +123,11 @@ def _matrices(overload: str) -> Values:
     yield values | ({"value": torch.tensor(2.0)} if "Tensor" in overload else {})
 
 
+@_covers(r"scaled_dot_product_attention\.")
+def _masked_attention(overload: str) -> Values:
+    yield _each("query key value", 2, 2, 3, 4) | {"attn_mask": torch.ones(3, 3, dtype=torch.bool).tril()}
+
+
 @_covers(r"einsum\.")
 def _products(overload: str) -> Values:
     yield {"equation": "bij,bjk->bik", "tensors": [_random(2, 3, 4), _random(2, 4, 5)]}
