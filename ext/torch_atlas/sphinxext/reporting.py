@@ -9,6 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.document.visible import visible
 
 logger = logging.getLogger("torch_atlas")
 
@@ -17,7 +18,7 @@ Subtype = Literal["cache", "config", "conflict", "directive", "ref"]
 
 
 def warn(message: str, subtype: Subtype, location: Any) -> None:
-    logger.warning("%s", message, type="atlas", subtype=subtype, location=location)
+    logger.warning("%s", visible(message), type="atlas", subtype=subtype, location=location)
 
 
 def conf_location(app: Sphinx) -> str:
@@ -31,7 +32,7 @@ def fatal_errors(app: Sphinx) -> Iterator[None]:
     try:
         yield
     except AtlasError as error:
-        logger.error("%s", error, location=conf_location(app))
+        logger.error("%s", visible(str(error)), location=conf_location(app))
         raise SystemExit(2) from None
 
 

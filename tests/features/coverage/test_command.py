@@ -1,4 +1,3 @@
-
 import torch
 
 from support.commands import atlas, atlas_json
@@ -29,5 +28,5 @@ def test_an_op_set_of_objects_and_its_printed_table(full_facts, tmp_path):
 
 def test_an_escape_in_an_entry_does_not_reach_the_terminal(small_file, tmp_path):
     (ops := tmp_path / "ops.txt").write_text("sigmoid\nred\x1b[31m")
-    assert "red?[31m" in atlas("coverage", ops, "--snapshot", small_file).stdout
-    assert "red?[31m" in atlas("coverage", ops, "--snapshot", small_file, "--python").stderr
+    assert r"red\x1b[31m" in atlas("coverage", ops, "--snapshot", small_file).stdout
+    assert r"red\x1b[31m" in atlas("coverage", ops, "--snapshot", small_file, "--python").stderr

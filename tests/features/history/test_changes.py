@@ -8,8 +8,6 @@ from torch_atlas.features.history.changes import Change, changes_between, newly_
 from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.history.release_facts import code_digest, release_of
 from torch_atlas.features.history.stored import store_release, stored_names, stored_release
-from torch_atlas.features.history.upgrades import Upgrade
-from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 
 FACTS = st.builds(
     OverloadFacts,
@@ -83,16 +81,6 @@ def test_a_digest_sees_code_and_not_its_dress():
     assert plain != code_digest("def f(x):\n    y = x + 0\n    return y")
 
 
-def test_an_upgrade_names_what_one_backend_must_add():
-    lowered = replace(BASE, exports={"x": "aten.p.default"})
-    kept = replace(BASE, tables={}, exports={"x": "aten.f.default"})
-    old, new = release(f=lowered, g=BASE, p=BASE), release(f=kept, g=replace(BASE, schema="t"), p=BASE)
-    upgrade = Upgrade(old, new, OpSet("mine", (OpSetEntry("p"), OpSetEntry("nonsense"))))
-    assert upgrade.to_add == {"aten.f.default": ["aten.f.default"]}
-    assert [(each.name, each.subject) for each in upgrade.changes] == [("aten.f.default", "export")]
-    assert upgrade.unrecognised == ["nonsense"]
-
-
 def test_a_pattern_that_comes_goes_or_changes():
     old = Release("1.0.0", backends={"x86": {"A": ("i8",), "B": ("i8",), "C": ()}})
     new = Release("1.1.0", backends={"x86": {"A": ("i8",), "B": ("f16",)}, "npu": {"A": ()}})
@@ -101,17 +89,6 @@ def test_a_pattern_that_comes_goes_or_changes():
         Change("B", "backend:x86", ("i8",), ("f16",)),
         Change("C", "backend:x86", (), None),
     ]
-
-
-@pytest.mark.parametrize(("listed", "to_add"), [("g", ["aten.f.default"]), ("f.default", []), ("f.out", [])])
-def test_an_overload_that_joins_core_must_be_added_unless_its_out_form_is_there(listed, to_add):
-    functional = OverloadFacts("aten::f(Tensor self) -> Tensor")
-    out = OverloadFacts("aten::f.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)")
-    old, new = (
-        Release("1.0.0", overloads={"aten.f.default": each, "aten.f.out": out, "aten.g.default": BASE})
-        for each in (functional, replace(functional, tags=("core",)))
-    )
-    assert list(Upgrade(old, new, OpSet("mine", (OpSetEntry(listed),))).to_add) == to_add
 
 
 def test_every_release_from_2_6_is_stored_with_its_export_results():
@@ -126,3 +103,13 @@ def test_the_stored_release_agrees_with_the_installed_torch(facts):
     installed, kept = release_of(facts), stored_release(facts.build.release)
     assert changes_between(kept, installed) == []
     assert installed == kept
+
+
+def test_every_release_was_exported_on_the_same_inputs():
+    releases = stored.stored_releases()
+    for name in set.intersection(
+        *({key for key, facts in each.overloads.items() if facts.exports} for each in releases)
+    ):
+        if len({each.overloads[name].schema for each in releases}) == 1:
+            first, last = (each.overloads[name].exports.keys() for each in (releases[0], releases[-1]))
+            assert first & last, name

@@ -7,7 +7,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.document.plain import plain
 from torch_atlas.features.history import pages
-from torch_atlas.features.history.release_facts import patch_notes, refuse_idle_flags, release_named
+from torch_atlas.features.history.sides import patch_notes, refuse_idle_flags, release_named
 from torch_atlas.features.history.stored import stored_releases
 
 

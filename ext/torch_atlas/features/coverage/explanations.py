@@ -8,6 +8,7 @@ from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import Coverage, Standing, Verdict
 from torch_atlas.features.decompositions.index import entries_of
 from torch_atlas.features.op_sets.resolving import Resolved, Unrecognised
+from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import op_ref
 
 _MOST_NAMES = 4
@@ -38,6 +39,8 @@ def _main_reason(coverage: Coverage, name: str, standing: Standing) -> Piece:
     if standing.status == "native":
         is_lost = main.lacking and not main.estimated
         return text("but export does not keep it whole, and then needs ", some(main.lacking)) if is_lost else None
+    if standing.status == "reachable" and not all_overloads(coverage.catalog)[name].schema:
+        return "export puts its body in its place"
     if standing.status == "reachable":
         return text("becomes ", some(main.export.operators)) if main.export.operators else "leaves no operator"
     if main.export.call.dynamic:

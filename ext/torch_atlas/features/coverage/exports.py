@@ -117,8 +117,9 @@ def from_default_export(catalog: Catalog, overloads: Iterable[str]) -> Iterator[
         for result in default_exports(catalog).exports(name) if overload and not overload.from_project else ():
             call = call_of(name, result)
             if overload and not overload.schema:
-                # No table bears on a higher-order operator itself, but only on the functions that it is given.
-                yield TableExport(call, result.operators, result.error)
+                # No table bears on a higher-order operator. Any overload beside it is from the example's own body.
+                left = tuple(each for each in result.operators if each.startswith("higher_order."))
+                yield TableExport(call, left, result.error)
             elif (applied := result.applied) is not None:
                 met = met_by(applied, (*result.operators, *result.seen), dict.fromkeys(applied, DEFAULT_TABLE))
                 yield TableExport(call, result.operators, result.error, applied, met)

@@ -3,14 +3,27 @@
 import argparse
 from collections.abc import Sequence
 
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Command, Feature
-from torch_atlas.features.history import pages
+from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
+from torch_atlas.features.history import pages, upgrade_report
 from torch_atlas.features.history.changes import changes_between
-from torch_atlas.features.history.release_facts import release_named
-from torch_atlas.features.history.upgrades import Upgrade
+from torch_atlas.features.history.records import Release
+from torch_atlas.features.history.sides import patch_notes, refuse_idle_flags, side_named
+from torch_atlas.features.history.upgrades import Side, Upgrade, overloads_to_judge
+from torch_atlas.features.models.exporting import TARGET_HELP, export_models
 from torch_atlas.features.op_sets.arguments import OP_SET_HELP, named_op_set
+from torch_atlas.features.op_sets.records import OpSet
+from torch_atlas.features.op_sets.resolving import overloads_for, resolve_op_set
+from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.operators.speller import Speller
 from torch_atlas.terminal import output
-from torch_atlas.terminal.reader import reading
+from torch_atlas.terminal.reader import Reader, reading, source_flags
+
+_Named = tuple[Release, Facts | None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,22 +31,70 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", help=side)
     parser.add_argument("new", help=side)
     parser.add_argument("--op-set", help=f"show only what matters to this backend: {OP_SET_HELP}")
+    parser.add_argument(
+        "--model",
+        dest="models",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="TARGET",
+        help=f"with --op-set, show only what these models use: {TARGET_HELP}",
+    )
 
 
 def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
+    names = options.old, options.new
+    if options.models and not options.op_set:
+        raise AtlasError("--model narrows what matters to an op set. Name one with --op-set.")
+    if not options.op_set:
+        refuse_idle_flags(names, source_flags(options))
     with reading(options, features) as reader:
         catalog = reader.catalog()
-        old, new = (release_named(side, catalog) for side in (options.old, options.new))
-        upgrade = Upgrade(old, new, named_op_set(reader, options.op_set)) if options.op_set else None
-    changes = upgrade.changes if upgrade else changes_between(old, new)
-    if upgrade and upgrade.unrecognised:
-        output.note(f"Neither release has these entries of the op set: {', '.join(upgrade.unrecognised)}")
-    if options.json:
-        extra = {"add": upgrade.to_add, "unrecognised": upgrade.unrecognised} if upgrade else {}
-        output.show_json({"old": old.version, "new": new.version, "changes": changes, **extra})
+        old, new = (side_named(name, catalog) for name in names)
+        for line in patch_notes(names, (old[0], new[0]), catalog):
+            output.note(line)
+        upgrade, strangers = _upgrade(reader, catalog, old, new, options) if options.op_set else (None, [])
+    if strangers:
+        output.note(f"These entries of the op set count for nothing in either release: {', '.join(strangers)}")
+    versions = {"old": old[0].version, "new": new[0].version}
+    if upgrade and options.json:
+        output.show_json(versions | upgrade_report.record(upgrade) | {"unrecognised": strangers})
+    elif upgrade:
+        output.show_blocks(upgrade_report.blocks(upgrade))
+    elif options.json:
+        output.show_json(versions | {"changes": changes_between(old[0], new[0])})
     else:
-        output.show_blocks(pages.upgrade_blocks(upgrade) if upgrade else pages.blocks(old, new, changes))
+        output.show_blocks(pages.blocks(old[0], new[0], changes_between(old[0], new[0])))
     return 0
+
+
+def _upgrade(
+    reader: Reader, catalog: Catalog, old: _Named, new: _Named, options: argparse.Namespace
+) -> tuple[Upgrade, list[str]]:
+    """Also gives the entries that count for nothing."""
+    op_set = named_op_set(reader, options.op_set, catalog.facts)
+    native, strangers = _native(Catalog(new[1]) if new[1] else catalog, op_set, old[0], new[0])
+    used = None
+    if options.models:
+        models = export_models(options.models, reader.project, native=native).values()
+        used = {name for model in models for name in (*model.uses, *model.passed)}
+    about = [name for name in overloads_to_judge(old[0], new[0], native) if used is None or name in used]
+
+    def side(release: Release, facts: Facts | None) -> Side:
+        if facts is None and catalog.facts.build.version.partition("+")[0] == release.version:
+            facts = catalog.facts
+        return Side(release, Coverage(Catalog(facts), op_set, DEFAULT_TABLE, about) if facts else None)
+
+    return Upgrade(side(*old), side(*new), native, used), strangers
+
+
+def _native(catalog: Catalog, op_set: OpSet, *releases: Release) -> tuple[frozenset[str], list[str]]:
+    """As ``coverage`` reads the op set, and with the overloads that only these releases have."""
+    resolved = resolve_op_set(catalog, op_set)
+    speller = Speller(sorted({name for each in releases for name in each.overloads} - all_overloads(catalog).keys()))
+    elsewhere = {entry.text: overloads_for(entry, speller) for entry in op_set.entries if entry.supported}
+    strangers = [each.text for each in resolved.unrecognised if not elsewhere.get(each.text)]
+    return resolved.overloads.union(*elsewhere.values()), strangers
 
 
 COMMAND = Command("diff", "list what changed between two releases", add_arguments, run)

@@ -30,13 +30,12 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.phrases import refs
 from torch_atlas.features.history.changes import Change, Value, alters_core, changes_between, newly_left
 from torch_atlas.features.history.records import Release
-from torch_atlas.features.history.release_facts import patch_notes, release_named
+from torch_atlas.features.history.sides import patch_notes, release_named
 from torch_atlas.features.history.stored import known_releases
-from torch_atlas.features.history.upgrades import Upgrade
 
 _METHOD = (
     "Each release was read from its newest patch. Only the aten, prims, quantized and quantized_decomposed namespaces "
-    "are compared, as the others differ between builds. Export results are compared on identical inputs only. An entry "
+    "are compared, as the others differ between builds. Every stored release was exported on the same inputs. An entry "
     "counts as rewritten when the code of its own function changed; comments, formatting and annotations do not "
     "count, and neither do the helpers that it calls or C++."
 )
@@ -80,7 +79,7 @@ def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block
         return [change for change in changes if change.subject.partition(":")[0] in subjects]
 
     def section(title: str, found: Iterable[Change], name: str = "") -> Section:
-        rows = tuple(_row(old, new, change) for change in found)
+        rows = tuple(change_row(old, new, change) for change in found)
         table = Table(
             (column("name"), column("change")), rows, "changes", f"{name}-{old.name}-{new.name}" if name else ""
         )
@@ -107,20 +106,6 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
     return *(paragraph(note, style="note") for note in notes), *blocks(old, new, changes_between(old, new))
 
 
-def upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:
-    old, new = upgrade.old, upgrade.new
-    yield paragraph(
-        f"From torch {old.version} to {new.version}, {counted(len(upgrade.changes), 'change')} matter to this op set."
-    )
-    needed = tuple(
-        row(Ref("op", name), refs("op", dict.fromkeys(sources))) for name, sources in sorted(upgrade.to_add.items())
-    )
-    table = Table((column("name"), column("for", "Needed for")), needed)
-    yield Section("Add before you upgrade", (table if needed else paragraph("Nothing."),))
-    if rows := tuple(_row(old, new, change) for change in upgrade.changes):
-        yield Section("The changes", (Table((column("name"), column("change")), rows),))
-
-
 def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterator[Block]:
     found = newly_left(old, new, changes)
     if not found:
@@ -139,7 +124,7 @@ def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterat
     yield Table((column("name"), column("core", "Core ATen"), column("from", "Comes from")), tuple(rows), "overloads")
 
 
-def _row(old: Release, new: Release, change: Change) -> Row:
+def change_row(old: Release, new: Release, change: Change) -> Row:
     kind, _, owner = change.subject.partition(":")
     facets = {"Table": (owner,), "Change": (_entry_verb(change),)} if kind == "table" else {}
     name = Ref("pattern" if kind == "backend" else "op", change.name)

@@ -3,37 +3,25 @@
 import ast
 import functools
 import json
-import os
-import re
-from collections.abc import Sequence
 
-from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.digests import digest
-from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import namespace_of
-from torch_atlas.features.decompositions.parts import EXPORTS_ALONE, TABLES, TRACES
-from torch_atlas.features.history.records import OverloadFacts, Release
-from torch_atlas.features.history.stored import stored_release
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.history.records import OverloadFacts, Release, example_key
+from torch_atlas.features.history.release_exports import release_exports
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.quantization.config_dump import dtype_line
 from torch_atlas.features.quantization.parts import BACKENDS
-from torch_atlas.store.snapshot import read_snapshot
 
 #: Other namespaces come and go with the libraries that a build includes.
 _IN_EVERY_BUILD = ("aten", "prims", "quantized", "quantized_decomposed")
-#: All that ``torch.__version__`` may print, such as ``2.14.0a0+git1234567`` or ``2.14.0.dev20260101+cu128``.
-_VERSION = re.compile(
-    r"v?(?P<minor>\d+\.\d+)(?P<patch>(\.\d+)*((a|b|rc)\d+)?(\.post\d+)?(\.dev\d+)?)(?P<build>\+[\w.-]+(?<!\.json))?"
-)
-_ONE_RECORD = "We hold one record for each minor release"
 
 
 def release_of(facts: Facts) -> Release:
-    has_own_code = facts.project.imports or facts.project.tables or facts.project.examples
-    traces = facts.get(TRACES if has_own_code or facts.is_ready(TRACES) else EXPORTS_ALONE)
     tracked = {each.name for each in facts.get(OPERATORS).overloads if is_tracked(each)}
+    exports = release_exports(facts, sorted(tracked))
     entries: dict[str, dict[str, str]] = {}
     places = set()
     for table in (facts.get(TABLES, name) for name in facts.names(TABLES)):
@@ -47,7 +35,8 @@ def release_of(facts: Facts) -> Release:
             each.schema,
             each.tags,
             entries.get(each.name, {}),
-            {result.inputs: " ".join(result.operators) for result in traces.exports(each.name) if not result.error},
+            {example_key(result.call): " ".join(result.operators) for result in exports[each.name]},
+            {example_key(result.call): " ".join(result.applied) for result in exports[each.name] if result.applied},
         )
         for each in facts.get(OPERATORS).overloads
         if each.name in tracked
@@ -58,49 +47,6 @@ def release_of(facts: Facts) -> Release:
         if backend.patterns
     }
     return Release(facts.build.version.partition("+")[0], facts.build.commit, overloads, backends, dict(sorted(places)))
-
-
-def release_named(side: str, catalog: Catalog) -> Release:
-    """One side of a comparison: ``installed``, a release such as ``2.9`` or ``2.9.1+cpu``, or a snapshot file."""
-    if version := _version_in(side, catalog):
-        return stored_release(version["minor"])
-    facts = catalog.facts
-    return release_of(facts if side == "installed" else read_snapshot(catalog.folder / side, facts.parts))
-
-
-def _version_in(side: str, catalog: Catalog) -> re.Match[str] | None:
-    version = _VERSION.fullmatch(side)
-    # A snapshot may well be named after its build.
-    return None if version and version["build"] and os.path.isfile(catalog.folder / side) else version  # noqa: PTH113
-
-
-def patch_notes(sides: Sequence[str], releases: Sequence[Release], catalog: Catalog) -> list[str]:
-    """About each side that another patch stands for. Two patches of one release are refused: they would seem equal."""
-    stored = [
-        (version["minor"] + version["patch"] if version["patch"] else release.version, release)
-        for side, release in zip(sides, releases, strict=True)
-        if (version := _version_in(side, catalog))
-    ]
-    asked = dict(stored)
-    if len(asked) > len({release.name for release in asked.values()}):
-        raise AtlasError(
-            f"{_ONE_RECORD}, here that of {releases[0].version}, so we cannot compare {' with '.join(asked)}. "
-            "Run `torch-atlas snapshot -o FILE` with each of them, and compare the two files."
-        )
-    return [
-        f"{_ONE_RECORD}: {release.version} stands for {version}."
-        for version, release in asked.items()
-        if version != release.version
-    ]
-
-
-def refuse_idle_flags(sides: Sequence[str], flags: Sequence[str]) -> None:
-    """``flags`` are those given that say how to read the installed torch."""
-    if flags and "installed" not in sides:
-        raise AtlasError(
-            f"{' and '.join(flags)} would change nothing, as neither side is `installed`. "
-            f"Compare with `installed`, or drop {' and '.join(flags)}."
-        )
 
 
 def is_tracked(overload: Overload) -> bool:
