@@ -13,14 +13,21 @@ from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.decompositions.traces import Comparison, Traces
 
 # Looked into one by one. In the out= overloads of binary_cross_entropy and ihfft it is eager mode that is odd.
+# In float16 the norms' entries give statistics of another dtype. Of Inductor's entries, choose_qparams leaves zero
+# out of the range, and rrelu returns empty noise.
 KNOWN_DIFFERENCES = {
+    "aten._batch_norm_with_update_functional.default",
+    "aten._native_batch_norm_legit_functional.default",
+    "aten._weight_norm_interface.default",
     "aten.binary_cross_entropy.out",
     "aten.fft_ihfft2.out",
     "aten.fft_ihfftn.out",
     "aten.nll_loss.default",
     "aten.nll_loss.out",
+    "aten.rrelu_with_noise_functional.default",
     "aten.var.correction",
     "aten.var.default",
+    "quantized_decomposed.choose_qparams.tensor",
 }
 
 

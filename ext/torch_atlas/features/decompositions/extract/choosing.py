@@ -12,7 +12,7 @@ import torch
 from torch._dispatch.python import enable_python_dispatcher
 
 from torch_atlas.features.decompositions.extract.recorder import UNSEEN
-from torch_atlas.features.operators.extract.examples.example import Example, call_form, parameters
+from torch_atlas.features.operators.extract.examples.example import Example, call_form, parameters, stored_in
 from torch_atlas.features.operators.extract.examples.finding import FoundExamples
 from torch_atlas.features.operators.extract.examples.kernels import has_core_tag
 from torch_atlas.features.operators.extract.examples.oddness import is_exotic, main_tensor, ordinary_first
@@ -22,9 +22,9 @@ from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.patches import DispatchMode
 
-_MOST_EXPORTS = 6
+_MOST_EXPORTS = 8
 #: Its functional form shows the rest.
-_MOST_EXPORTS_IF_MUTABLE = 2
+_MOST_EXPORTS_IF_MUTABLE = 4
 _DEEPEST = 24
 
 #: The operators that are likely to be left, or None if the forecast failed.
@@ -39,8 +39,13 @@ def worth_exporting(
     if own:
         return list({each.text: each for each in own}.values())[:_MOST_EXPORTS]
     others = sorted(
-        (each for each in found.spare if not is_exotic(op, each, first)),
-        key=lambda each: (_has_rare_dtype(first, each), len(differences(op, first, each)), ordinary_first(op, each)),
+        found.spare,
+        key=lambda each: (
+            is_exotic(op, each, first),
+            _dtype(each) not in (_dtype(first), torch.float16),
+            len(differences(op, first, each)),
+            ordinary_first(op, each),
+        ),
     )
     table = tables.get("export", {})
     chosen = _distinct(trials, first, others, _Forecaster(trials, table, guard))
@@ -53,6 +58,20 @@ def worth_exporting(
     return chosen[:_MOST_EXPORTS]
 
 
+def second_try(trials: Trials, found: FoundExamples) -> Example | None:
+    """A call to export if the ordinary one raises: the same with its optional tensors, as a module passes them."""
+    first = found.examples[0]
+    fuller = [each for each in found.spare if _dtype(each) == _dtype(first) and _given(each) > _given(first)]
+    if not fuller:
+        return None
+    best = min(fuller, key=lambda each: (-len(_given(each)), ordinary_first(trials.op, each)))
+    return nearest(trials, first, best, lambda each: _given(each) == _given(best))
+
+
+def _given(example: Example) -> set[str]:
+    return {name for name, value in example.arguments.items() if stored_in(value)}
+
+
 def _distinct(trials: Trials, first: Example, others: list[Example], forecast: "_Forecaster") -> list[Example]:
     if not forecast.opens:
         return [first]
@@ -61,8 +80,9 @@ def _distinct(trials: Trials, first: Example, others: list[Example], forecast: "
         left = forecast(other)
         if left is not None and len(chosen) < _MOST_EXPORTS and _is_news(left, list(chosen)):
             near = nearest(trials, first, other, partial(forecast.gives, left))
-            # A rare dtype is worth an export by itself, and not along with other arguments.
-            if not _has_rare_dtype(first, near) or len(differences(trials.op, first, near)) == 1:
+            # Another dtype is worth an export by itself, and not along with other arguments.
+            is_simple = _dtype(near) == _dtype(first) or len(differences(trials.op, first, near)) == 1
+            if is_simple and not is_exotic(trials.op, near, first):
                 chosen[left] = near
     return list(chosen.values())
 
@@ -73,9 +93,8 @@ def _is_news(left: frozenset[str], known: list[Forecast]) -> bool:
     return not parts or frozenset().union(*parts) != left
 
 
-def _has_rare_dtype(first: Example, other: Example) -> bool:
-    ours, theirs = main_tensor(first), main_tensor(other)
-    return bool(ours and theirs and theirs.dtype not in (ours.dtype, torch.float16))
+def _dtype(example: Example) -> torch.dtype | None:
+    return main.dtype if (main := main_tensor(example)) else None
 
 
 def _has_other_options(op: Any, first: Example, other: Example) -> bool:

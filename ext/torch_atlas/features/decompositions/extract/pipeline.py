@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract import recipes
-from torch_atlas.features.decompositions.extract.choosing import worth_exporting
+from torch_atlas.features.decompositions.extract.choosing import second_try, worth_exporting
 from torch_atlas.features.decompositions.extract.entries import EntryRunner
 from torch_atlas.features.decompositions.extract.expansion import expand
 from torch_atlas.features.decompositions.extract.exporting import ExportJob, Outcome, default_table, export_all
@@ -42,6 +42,7 @@ class _Traced:
     traces: OverloadTraces
     to_export: list[Example] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
+    second_try: Example | None = None
 
 
 def extract(request: Request, *, export_only: bool = False) -> Traces:
@@ -68,6 +69,7 @@ class _Pipeline:
 
     def run(self) -> Traces:
         names = list(self._scope.traced)
+        second_tries = {}
         for name, result in zip(names, run_isolated(self._trace, names, "tracing decompositions"), strict=True):
             if isinstance(result, LostStepError):
                 result = self._untraced(name, f"Preparing its examples {result.outcome}: {result}.")
@@ -76,7 +78,10 @@ class _Pipeline:
             self._traces[name] = result.traces
             if result.to_export:
                 self._to_export[name] = result.to_export
-        self._export()
+            if result.second_try:
+                second_tries[name] = [result.second_try]
+        self._export(self._to_export)
+        self._export({name: each for name, each in second_tries.items() if self._needs_second_try(name, each[0])})
         if not self._export_only and "export" in self._scope.tables:
             self._try_recipes()
         return Traces(self._traces)
@@ -102,13 +107,17 @@ class _Pipeline:
             if table in _EXPANDED_TABLES and runner.graph_examples and not self._export_only:
                 with suppress(Exception), guard.step(f"expand {table}"):
                     expansions[table] = expand(op, self._scope.tables[table], runner.graph_examples[0])
-        exported = name in self._scope.exported
-        to_export = worth_exporting(finder.trials, found, self._scope.tables, guard) if exported else []
         traces = OverloadTraces(len(found.examples), entries=entries, expansions=expansions)
-        return _Traced(traces, to_export, found.refused)
+        if name not in self._scope.exported:
+            return _Traced(traces, [], found.refused)
+        to_export = worth_exporting(finder.trials, found, self._scope.tables, guard)
+        return _Traced(traces, to_export, found.refused, second_try(finder.trials, found))
 
-    def _export(self) -> None:
-        pairs = [(name, job) for name, each in self._to_export.items() for job in _jobs(self._scope.ops[name], each)]
+    def _needs_second_try(self, name: str, example: Example) -> bool:
+        return all(each.error and each.inputs != example.text for each in self._traces[name].exports)
+
+    def _export(self, examples: dict[str, list[Example]]) -> None:
+        pairs = [(name, job) for name, each in examples.items() for job in _jobs(self._scope.ops[name], each)]
         jobs = [job for _, job in pairs]
         results = _in_batches(
             lambda batch, guard: export_all(batch, default_table(), guard, untried=True), jobs, "exporting"

@@ -35,9 +35,10 @@ def is_missing_kernel(error: Exception) -> bool:
 
 def asks_about_shape(op: Any) -> bool:
     """Whether it takes a tensor and returns only symbolic sizes, or truths about them."""
-    returned = [str(each.real_type) for each in op._schema.returns]
+    # Only the schema's text tells SymInt from int.
+    returned = str(op._schema).rpartition("-> ")[2]
     takes_tensor = any(str(each.type) == "Tensor" for each in op._schema.arguments)
-    return takes_tensor and bool(returned) and all("Sym" in each for each in returned)
+    return takes_tensor and bool(re.fullmatch(r"Sym(Int|Bool)(\[\])?", returned))
 
 
 def has_core_tag(op: Any) -> bool:

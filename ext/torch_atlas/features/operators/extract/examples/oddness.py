@@ -47,6 +47,7 @@ def oddness(op: Any, example: Example) -> Oddness:
     lists = [stored_in(value) for value in _inputs(op, example).values() if isinstance(value, list)]
     # A single number is an ordinary second argument, but no ordinary item of a list.
     thin = [each.shape for _, each in given if each.shape] + [each.shape for items in lists for each in items]
+    is_ours = example.origin == "written"
     is_lone = len(example.arguments.get("tensors", ())) == 1
     return Oddness(
         dtype=_dtype_rank(main.dtype) if main else 0,
@@ -58,10 +59,10 @@ def oddness(op: Any, example: Example) -> Oddness:
             for name, each in given
             if main
         ),
-        odd_numbers=len(odd_numbers(op, example)),
+        odd_numbers=0 if is_ours else len(odd_numbers(op, example)),
         thin_input=_thinness(main.shape) if main else 0,
         strided=sum(tensor.strides is not None for tensor in example.tensors),
-        thin_others=0 if example.origin == "written" else sum(map(_thinness, [*thin, *result])) + is_lone,
+        thin_others=0 if is_ours else sum(map(_thinness, [*thin, *result])) + is_lone,
         rank=max(usual_rank(op) - len(main.shape), 0) if main else 0,
     )
 

@@ -46,9 +46,13 @@ def ordinary_call(trials: Trials, examples: Sequence[Example]) -> Example:
 
 def _is_doubtful(op: Any, improved: Example, start: Example) -> bool:
     """Tensors that we reshaped may make no sense, nor may a gradient once its call has other options."""
-    if "backward" in op.name():
+    if _is_backward(op):
         return improved is not start
     return not {each.text for each in improved.tensors} <= {each.text for each in start.tensors}
+
+
+def _is_backward(op: Any) -> bool:
+    return "backward" in op.name()
 
 
 def _improved(trials: Trials, example: Example) -> Example:
@@ -109,6 +113,9 @@ def _tensor_steps(op: Any, example: Example) -> Iterator[Changes]:
         yield {"tensors": [items[0].tensor(), items[0].tensor()]}
     if found.strided:
         yield with_tensors(example, torch.Tensor.contiguous, lambda _, each: each.strides is not None)
+    # What a forward pass saved must keep its shape, which eager mode does not check.
+    if _is_backward(op):
+        return
     if found.thin_input:
         yield with_tensors(example, _widened, lambda _, each: 1 in each.shape)
         yield with_tensors(example, _widened, lambda _, each: each is main)

@@ -128,6 +128,22 @@ def _masked_attention(overload: str) -> Values:
     yield _each("query key value", 2, 2, 3, 4) | {"attn_mask": torch.ones(3, 3, dtype=torch.bool).tril()}
 
 
+@_covers(r"linear\.")
+def _layers(overload: str) -> Values:
+    for batch in ((2,), (2, 5)):
+        yield {"input": _random(*batch, 3), "weight": _random(4, 3)}
+
+
+@_covers(r"reshape(_as)?\.")
+def _merged_dimensions(overload: str) -> Values:
+    yield {"self": _random(2, 3, 4), "shape": [2, 12], "other": _random(2, 12)}
+
+
+@_covers(r"(linalg_)?matrix_power")
+def _powers(overload: str) -> Values:
+    yield {"self": _random(3, 3) + torch.eye(3), "n": 2}
+
+
 @_covers(r"einsum\.")
 def _products(overload: str) -> Values:
     yield {"equation": "bij,bjk->bik", "tensors": [_random(2, 3, 4), _random(2, 4, 5)]}
