@@ -11,7 +11,7 @@ from torch_atlas.features.operators.extract.examples.kernels import has_cpu_kern
 from torch_atlas.features.operators.extract.examples.oddness import shortlist
 from torch_atlas.features.operators.extract.examples.ordinary import ordinary_call
 from torch_atlas.features.operators.extract.examples.trials import Trials
-from torch_atlas.features.operators.extract.examples.variations import variations
+from torch_atlas.features.operators.extract.examples.variations import not_contiguous, variations
 from torch_atlas.features.operators.extract.siblings import find_siblings, variant_of
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text
@@ -79,7 +79,8 @@ class ExampleFinder:
             return FoundExamples(own + varied(found, _MOST_EXAMPLES), spare=found, refused=refused)
         first = ordinary_call(self.trials, found)
         others = [each for each in variations(self.trials, first) + found if each.text != first.text]
-        return FoundExamples([first, *varied(others, _MOST_EXAMPLES - 1)], spare=others, refused=refused)
+        spare = others + not_contiguous(self.trials, first)
+        return FoundExamples([first, *varied(others, _MOST_EXAMPLES - 1)], spare=spare, refused=refused)
 
     def _made_up(self) -> list[Example]:
         reseed()

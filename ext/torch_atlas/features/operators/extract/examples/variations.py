@@ -19,17 +19,24 @@ from torch_atlas.features.operators.extract.examples.trials import Trials
 
 
 def variations(trials: Trials, first: Example) -> list[Example]:
-    """The ordinary call in float16, on a strided tensor, and with each of its choices made the other way."""
+    """The ordinary call in float16, and with each of its choices made the other way."""
     tried = (trials.changed(first, changes) for changes in _small_changes(trials.op, first) if changes)
     return [each for each in tried if each]
 
 
+def not_contiguous(trials: Trials, first: Example) -> list[Example]:
+    """For export alone: a few eager kernels take contiguous input for granted, so results are not to be compared."""
+    main = main_tensor(first)
+    if not main or len(main.shape) < 2:
+        return []
+    found = trials.changed(
+        first, with_tensors(first, lambda each: each.mT.contiguous().mT, lambda _, each: each is main)
+    )
+    return [found] if found else []
+
+
 def _small_changes(op: Any, first: Example) -> Iterator[Changes]:
     yield _cast(first, torch.float32, torch.float16)
-    main = main_tensor(first)
-    yield with_tensors(
-        first, lambda each: each.mT.contiguous().mT, lambda _, each: each is main and len(each.shape) > 1
-    )
     for each in parameters(op):
         value = first.arguments.get(each.name, each.default)
         if each.plain_type == "bool" and each.name != "pin_memory":
