@@ -114,7 +114,7 @@ def test_all_but_the_first_are_labelled_with_what_differs(exports):
         ("dropout", "train=False", "aten.clone.default"),
         ("silu", "float16", "aten._to_copy.default"),
         ("mse_loss", "reduction=2", "aten.sum.dim_IntList"),
-        ("pad", "mode='reflect'", "aten.reflection_pad1d.default"),
+        ("pad", "mode='reflect'", "aten.index.Tensor"),
         ("linear", "bias=f32[4]", "aten.addmm.default"),
     ],
 )

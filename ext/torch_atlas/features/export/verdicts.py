@@ -42,7 +42,7 @@ def verdict_table(catalog: Catalog, overloads: list[Overload], traces: Traces) -
 def after_export(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
     """The result of the ordinary call, then a line for each other result, with the arguments that lead to it."""
     if not (results := traces.exports(overload.name)):
-        return text(Mark("unknown"), _whose_kernel(overload, traces))
+        return _unknown(overload, traces)
     first = results[0]
 
     def left(result: ExportResult) -> Text:
@@ -69,12 +69,12 @@ def _other_results(results: Sequence[ExportResult]) -> list[list[ExportResult]]:
     return list(groups.values())[1:]
 
 
-def _whose_kernel(overload: Overload, traces: Traces) -> Text:
+def _unknown(overload: Overload, traces: Traces) -> Text:
     found = traces.overloads.get(overload.name)
     keys = [key for key in overload.declared_keys or () if "Meta" not in key]
     if not found or found.runs_on_cpu or not keys or any("CPU" in key or "Composite" in key for key in keys):
-        return ()
-    return text(": another vendor's kernel, declared only for ", joined(map(Code, keys)))
+        return text(Mark("unknown"))
+    return text(Mark("unknown", "unknown"), ": another vendor's kernel, declared only for ", joined(map(Code, keys)))
 
 
 def differs_text(result: ExportResult) -> Text:
