@@ -13,7 +13,6 @@ from torch_atlas.document.elements import (
     Table,
     Text,
     column,
-    lines,
     paragraph,
     row,
     text,
@@ -55,7 +54,7 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
 
 def _call(result: ExportResult) -> Text:
     inputs = inputs_text(result.inputs, result.origin)
-    return lines([text(Strong("With"), " ", differs_text(result), ":"), inputs]) if result.differs else inputs
+    return text(Strong("With"), " ", differs_text(result), ": ", inputs) if result.differs else inputs
 
 
 def _result(catalog: Catalog, name: str, result: ExportResult) -> Text:
