@@ -25,11 +25,13 @@ def test_the_tutorial_runs_as_written(full_facts, tmp_path):
             commands.append(content)
             done = shell(content)
             assert done.returncode == 0, done.stderr
-    assert re.search(r"Missing from .*\n-+\naten.relu.default\n  In: 2", done.stdout)
+    shown = re.search(r"```console\n\$ .*\n([^`]*)", (ROOT / "docs/manual/coverage.md").read_text())[1]
+    assert done.stdout == shown
     rows = Site(tmp_path / "html").page("index").xpath("//div[@data-name]//tbody/tr")
     status = {row[0].text_content(): row[1].text_content()[2:] for row in rows}
     names = "aten.silu.default", "aten.tanh.default", "aten.relu.default", "tiny.square.default"
-    assert [status[name] for name in names] == ["reachable", "reachable", "missing", "native"]
+    assert [status.get(name) for name in names] == ["reachable", "reachable", None, "native"]
+    assert "Squares each element" in next(row for row in rows if row[0].text_content() == names[3]).text_content()
 
     # As the file would be if the backend had once had this kernel.
     earlier = json.loads((tmp_path / "coverage.json").read_text())

@@ -16,7 +16,7 @@ twice.register_fake(lambda x: torch.empty_like(x))
 KERNELS = {aten.sigmoid.default, aten.mul.Tensor, aten.add.Tensor}
 TABLE = dict(torch.export.default_decompositions().items()) | {
     aten.erfinv.default: lambda x: x * 2,
-    aten.hardtanh.default: lambda x, low=-1, high=1: x.clamp(low, high),
+    aten.neg.default: lambda x: x * -1,
     aten.i0.default: lambda x: x.no_such_method(),
     torch.ops.gate.twice.default: lambda x: x + x + x,
 }
