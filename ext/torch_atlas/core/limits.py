@@ -17,5 +17,8 @@ CACHE_BYTES = 500 * MEGABYTE
 #: An op-set file, and the levels of its JSON or YAML.
 OP_SET_FILE_BYTES = 20 * MEGABYTE
 OP_SET_DEPTH = 32
+#: Keys and values of its JSON or YAML, with aliases written out; lines and cells of its Markdown or reST.
+OP_SET_VALUES = 2_000_000
+OP_SET_DOCUMENT_CELLS = 300_000
 #: Elements of the largest tensor in a benchmark.
 BENCHMARK_ELEMENTS = 2**27

@@ -11,9 +11,15 @@ BUILTIN_BACKENDS = ("native", "x86", "fbgemm", "qnnpack", "onednn", "tensorrt", 
 BUILTIN_TABLES = ("jit", "decomp", "export", "inductor", "jvp")
 
 
+def split_options(target: str) -> tuple[str, list[tuple[str, str]]]:
+    """An op set's file or import string, and the options that follow it, as in ``ops.csv#supported:NPU``."""
+    place, *rest = re.split(r"#(name|supported|unsupported):", target)
+    return place, list(zip(rest[::2], rest[1::2], strict=True))
+
+
 def is_import_string(text: str) -> bool:
     """Tells ``package.module:attribute`` from a name or a path."""
-    return re.fullmatch(r"[\w.]+:[\w.]+", text) is not None
+    return re.fullmatch(r"[\w.]+:[\w.]+", split_options(text)[0]) is not None
 
 
 class Project(Record, frozen=True):
@@ -34,7 +40,7 @@ class Project(Record, frozen=True):
     @property
     def files(self) -> list[str]:
         """Those that are read without the worker."""
-        op_sets = (target for target in self.op_sets.values() if not is_import_string(target))
+        op_sets = (split_options(target)[0] for target in self.op_sets.values() if not is_import_string(target))
         return [*op_sets, *filter(None, [self.benchmarks])]
 
     @property

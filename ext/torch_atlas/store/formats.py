@@ -1,6 +1,5 @@
 """JSON files that outlast a release of ours. Each opens with the name and version of its format."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -11,6 +10,7 @@ from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import read_within, refuse_foreign, write_own
 from torch_atlas.core.record import Record
+from torch_atlas.core.text import decoded
 
 R = TypeVar("R", bound=Record)
 
@@ -39,11 +39,7 @@ class StoredFormat(Generic[R]):
     def decode(self, data: bytes, origin: str) -> R:
         cure = f"Make a new one with `{self.command}`."
         foreign = f"{origin} is not a torch-atlas {self.noun}. Make one with `{self.command}`."
-        try:
-            # Editors and shells on Windows add a byte order mark, or save as UTF-16.
-            text = data.decode(json.detect_encoding(data))
-        except UnicodeError:
-            raise AtlasError(foreign) from None
+        text = decoded(data)
         try:
             header = msgspec.json.decode(text, type=_Header)
         except (msgspec.DecodeError, RecursionError) as error:

@@ -8,7 +8,7 @@ from torch_atlas.features.op_sets.records import OpSet
 
 def _read_file(name: str, path: Path) -> OpSet:
     # Imported here to keep the parsers out of every other command's start-up.
-    from torch_atlas.features.op_sets.op_set_files import read_op_set_file
+    from torch_atlas.features.op_sets.readers.files import read_op_set_file
 
     return OpSet(name, read_op_set_file(path))
 

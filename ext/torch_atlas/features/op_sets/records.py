@@ -1,6 +1,11 @@
 """The operators that a backend says it implements, as its authors wrote them down."""
 
+from typing import Literal
+
 from torch_atlas.core.record import Record
+
+#: The tool that a file is written for, which decides what else an out= kernel serves.
+Dialect = Literal["", "torchgen", "executorch", "selective-build"]
 
 
 class OpSetEntry(Record, frozen=True):
@@ -15,6 +20,11 @@ class OpSetEntry(Record, frozen=True):
     dtypes: tuple[str, ...] = ()
     #: Every other column or field, as written, by its title. That of the dtypes is among them.
     fields: dict[str, str] = {}
+    dialect: Dialect = ""
+    #: Why we cannot tell whether the backend has it, and what settles that. ``supported`` is then False.
+    doubt: str = ""
+    #: It stands outside the lists of operators, so it is reported only if it names one.
+    aside: bool = False
 
 
 class OpSet(Record, frozen=True):

@@ -1,10 +1,12 @@
 """Finds the overloads that the entries of an op set stand for."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.errors import AtlasError
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
-from torch_atlas.features.operators.index import all_overloads, functional_form
+from torch_atlas.features.op_sets.serving import also_served, served_by_schema
 from torch_atlas.features.operators.speller import Speller, speller_of
 
 # Suggestions cost a few milliseconds each, and nobody reads a thousand.
@@ -16,6 +18,8 @@ class Unrecognised:
     text: str
     line: int
     nearest: str
+    #: Why it does not count, if not because no operator has this name; with what settles it.
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,23 +38,81 @@ class Resolved:
 
 
 def overloads_for(entry: OpSetEntry, speller: Speller) -> list[str]:
-    """An operator's name counts for all its overloads, unless it stands in a schema or a code generator's file."""
+    """Those that it names, supported or not: all of an operator's, unless it is a schema or the entry is exact."""
     name = speller.canonical(entry.text)
     if name not in speller.operators:
         return [name] if name else []
-    overloads, default = speller.operators[name], f"{name}.default"
-    return [default] if (entry.exact or "(" in entry.text) and default in overloads else overloads
+    overloads = speller.operators[name]
+    if entry.exact or "(" in entry.text:
+        return [each for each in overloads if each in (name, f"{name}.default")]
+    return overloads
 
 
 def resolve_op_set(catalog: Catalog, op_set: OpSet) -> Resolved:
-    """An out= overload counts for its functional form too."""
     speller = speller_of(catalog)
-    overloads: set[str] = set()
-    unrecognised: dict[str, Unrecognised] = {}
+    reported: dict[tuple[str, str], Unrecognised] = {}
+
+    def report(entry: OpSetEntry, reason: str) -> None:
+        if (entry.text, reason) not in reported:
+            nearest = speller.nearest(entry.text) if not reason and len(reported) < _MOST_SUGGESTIONS else ""
+            reported[entry.text, reason] = Unrecognised(entry.text, entry.line, nearest, reason)
+
+    # An entry for one overload overrules one for the whole operator, and both overrule what a sibling's kernel serves.
+    own, whole, served = (defaultdict[str, list[OpSetEntry]](list) for _ in range(3))
     for entry in op_set.entries:
-        overloads.update(named := overloads_for(entry, speller))
-        if not named:
-            nearest = speller.nearest(entry.text) if len(unrecognised) < _MOST_SUGGESTIONS else ""
-            unrecognised.setdefault(entry.text, Unrecognised(entry.text, entry.line, nearest))
-    functional = {functional_form(catalog, name) for name in overloads if all_overloads(catalog)[name].variant == "out"}
-    return Resolved(frozenset(overloads | functional), tuple(unrecognised.values()))
+        named = overloads_for(entry, speller) or served_by_schema(catalog, entry)
+        if not named and not entry.aside:
+            report(entry, _why_unnamed(entry, speller))
+        elif named and entry.doubt:
+            report(entry, entry.doubt)
+        is_whole = named is speller.operators.get(speller.canonical(entry.text) or "")
+        for name in () if entry.aside else named:
+            (whole if is_whole and len(named) > 1 else own)[name].append(entry)
+
+    counted: dict[str, list[OpSetEntry]] = {}
+    unsupported = set()
+    for name, entries in (whole | own).items():
+        claims = [entry for entry in entries if entry.supported]
+        denials = [entry for entry in entries if not (entry.supported or entry.doubt)]
+        if claims and (against := [denial for denial in denials if not _is_of_other_dtypes(denial, claims)]):
+            where = f" (line {claims[0].line})" if claims[0].line else ""
+            report(against[0], f"it is listed both as supported{where} and as unsupported; remove one")
+        elif claims:
+            counted[name] = claims
+        elif denials:
+            unsupported.add(name)
+    for name, claims in counted.items():
+        for entry in claims:
+            for other in also_served(catalog, name, entry.dialect):
+                served[other].append(entry)
+    counted |= {name: claims for name, claims in served.items() if name not in own and name not in whole}
+
+    unrecognised = tuple(sorted(reported.values(), key=lambda each: each.line))
+    if op_set.entries and not counted and not unsupported:
+        raise AtlasError(_nothing_recognised(op_set, unrecognised))
+    return Resolved(frozenset(counted), unrecognised, frozenset(unsupported), counted)
+
+
+def _is_of_other_dtypes(denial: OpSetEntry, claims: list[OpSetEntry]) -> bool:
+    """As in a table with a row for each operator and dtype."""
+    return bool(denial.dtypes) and all(claim.dtypes and not {*claim.dtypes} & {*denial.dtypes} for claim in claims)
+
+
+def _why_unnamed(entry: OpSetEntry, speller: Speller) -> str:
+    if overloads := speller.operators.get(speller.canonical(entry.text) or ""):
+        return f"here a bare name means the default overload, which it lacks; name one, such as {overloads[0]}"
+    return ""
+
+
+def _nothing_recognised(op_set: OpSet, unrecognised: tuple[Unrecognised, ...]) -> str:
+    opening = f"The op set {op_set.name} has {len(op_set.entries):,} {'entries' if op_set.entries[1:] else 'entry'}"
+    if doubted := next((each for each in unrecognised if each.reason), None):
+        where = f" on line {doubted.line}" if doubted.line else ""
+        return f"{opening}, and none counts. For {doubted.text[:80]!r}{where}, {doubted.reason}."
+    examples = ", ".join(repr(entry.text.partition("(")[0][:80]) for entry in op_set.entries[:3])
+    nearest = next((f" Did you mean {each.nearest}?" for each in unrecognised[:3] if each.nearest), "")
+    return (
+        f"{opening}, and none names an operator of this torch: {examples}{', ...' * (len(op_set.entries) > 3)}."
+        f"{nearest} Load a library's own operators with --import or atlas_imports. If the names are in another "
+        "column, add #name:TITLE after the op set's name."
+    )

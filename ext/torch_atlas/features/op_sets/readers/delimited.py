@@ -1,0 +1,47 @@
+"""CSV and TSV, as spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from torch_atlas.features.op_sets.rows.row import Group
+from torch_atlas.features.op_sets.rows.source import Source
+from torch_atlas.features.op_sets.rows.tables import Grid, table_groups
+from torch_atlas.features.op_sets.rows.words import Says, stance
+
+#: A Markdown fence or rule, or the line in which Excel names the separator.
+_NO_ROW = re.compile(r"```.*|sep=.?|[-=:+| ]{3,}")
+
+
+def read(text: str, source: Source) -> Iterator[Group]:
+    return table_groups(grid_of(text.split("\n"), source), source)
+
+
+def grid_of(lines: list[str], source: Source) -> Grid:
+    # A little room for titles and comments; the exact count comes later.
+    source.check_size((len(lines) - lines.count("")) // 2)
+    separator = max("\t;,|", key=lambda candidate: sum(candidate in line for line in lines))
+    source.check_size(max(line.count(separator) for line in lines))
+    ended = [f"{line}\n" for line in lines]
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
+    grid, start = [], 0
+    try:
+        for cells in reader:
+            if any("\n" in cell for cell in cells):
+                # Only here is it strict: elsewhere, a space after a closing quote does no harm.
+                list(
+                    csv.reader(ended[start : reader.line_num], delimiter=separator, skipinitialspace=True, strict=True)
+                )
+            grid.append((start + 1, [cell.strip() for cell in cells]))
+            start = reader.line_num
+    except csv.Error as error:
+        if '"' in lines[start]:
+            raise source.error(start + 1, "a quote that opens in this row is never closed. Close it.") from None
+        raise source.error(start + 1, f"it cannot be read as a table ({error}). Save it as CSV again.") from None
+    return [(line, cells) for line, cells in grid if any(cells) and not _is_no_row(cells)]
+
+
+def _is_no_row(cells: list[str]) -> bool:
+    if re.match(r"#\D", cells[0]):
+        return stance(cells[0]) not in (Says.YES, Says.NO)
+    return _NO_ROW.fullmatch("".join(cells)) is not None

@@ -1,0 +1,1 @@
+"""What a row of an op set says, whatever format it came in."""

@@ -1,0 +1,69 @@
+"""Tells operators' names from what is written around them."""
+
+import re
+from functools import lru_cache
+
+from torch_atlas.features.op_sets.rows.dtypes import dtype_named
+from torch_atlas.features.op_sets.rows.words import MARK, Says, says
+
+_NAME = r"[A-Za-z_]\w*+(?:(?:::|\.)\w++)*+"
+_QUALIFIED = re.compile(r"\w::\w|\b(?:aten|prims|higher_order|ops)\.\w", re.IGNORECASE)
+_RETURNS = r"(?:\((?:[^()]|\([^()]*\))*+\)|[^\s,;`]+)"
+_WHOLE_SCHEMA = re.compile(rf"`*({_NAME} ?\(.*\) *-> *{_RETURNS})`*(.*)", re.S)
+_SCHEMA_WITHOUT_RETURNS = re.compile(rf"{_NAME}\((?:(?:Tensor|Scalar|SymInt|int|float|bool|str)\b.*|\.\.\.)?\)", re.S)
+_BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
+_STRUCK = re.compile(r"~~.*~~|<(?:s|del|strike)>|\u0336", re.S)
+_NAME_AND_REMARK = re.compile(rf"[`*'\"]*({_NAME})[`*'\"]*(?:\s*[:=]\s|\s+[-–—]\s|(?=\s*\()|(\s))(.*)", re.S)
+
+
+def is_qualified(text: str) -> bool:
+    return _QUALIFIED.search(text) is not None
+
+
+def is_schema(text: str) -> bool:
+    return bool(_WHOLE_SCHEMA.fullmatch(text) or _SCHEMA_WITHOUT_RETURNS.fullmatch(text.strip("`")))
+
+
+@lru_cache(maxsize=4096)
+def is_name(text: str) -> bool:
+    """By its shape alone. ``yes`` and ``fp32`` are none, though ``full`` is an operator as well as a status."""
+    if re.fullmatch(_NAME, text := text.strip("`*'\"")):
+        return is_qualified(text) or (not dtype_named(text) and (text == "full" or not _is_verdict(text)))
+    return is_schema(text)
+
+
+def _is_verdict(word: str) -> bool:
+    """``not_supported`` is one, but ``remove_batch_dim`` only starts like one."""
+    return says(word) is not None and ("_" not in word or says(word) is not Says.UNCLEAR)
+
+
+def is_dotted_name(text: str) -> bool:
+    return ("." in text or "::" in text) and is_name(text)
+
+
+def names_in(cell: str) -> tuple[list[str], str]:
+    """The names in a cell or a list item, and the remark beside them. What has no such shape is one name."""
+    if re.fullmatch(_NAME, cell):
+        return [cell], ""
+    text = cell[bullet.end() :] if (bullet := _BULLET.match(cell)) else cell
+    marks = " ".join(MARK.findall(text))
+    text = MARK.sub("", text).strip()
+    if _STRUCK.match(text):
+        marks, text = "✗", re.sub(r"~~|</?(?:s|del|strike)>", "", text).strip()
+    if found := _WHOLE_SCHEMA.fullmatch(text):
+        remark = found[2].strip(" \t\n-–—:,;|()")
+        return [
+            " ".join(found[1].split()).replace(" (", "(", " (" in found[1].partition(")")[0])
+        ], f"{marks} {remark}".strip()
+    if is_schema(text):
+        return [" ".join(text.strip("`").split())], marks
+    parts = [part for part in re.split(r"[\s,;/]+", text) if part]
+    if parts and all(map(is_dotted_name if not re.search(r"[,;/\n]", text) and parts[1:] else is_name, parts)):
+        return [part.strip("`*'\"") for part in parts], marks
+    if found := _NAME_AND_REMARK.fullmatch(text):
+        name, remark = found[1], found[3].strip()
+        remark = remark[1:-1] if re.fullmatch(r"\([^()]*\)", remark) else remark
+        # Any sentence starts with a word and a space.
+        if not found[2] or is_dotted_name(name) or text.startswith("`") or (is_name(name) and says(remark)):
+            return [name], f"{marks} {remark}".strip()
+    return [text or cell], marks

@@ -1,0 +1,63 @@
+"""The op set that is being read: its name for messages, and the options that settle what it leaves open."""
+
+import re
+from collections.abc import Iterable
+
+from torch_atlas.core import limits
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.project import split_options
+
+#: A heading may be a whole sentence, which nobody would type.
+_MOST_WORDS = 12
+
+
+def option(kind: str, title: str) -> str:
+    """As a user would add it to the op set's name, with nothing that a shell needs quoted."""
+    return f"#{kind}:" + ("-".join(re.findall(r"\w+", title.lower())[:_MOST_WORDS]) or title.strip() or "blank")
+
+
+def quoted(titles: Iterable[str]) -> str:
+    listed = list(titles)
+    return ", ".join(repr(title[:60]) for title in listed[:8]) + ", ..." * (len(listed) > 8)
+
+
+def _key(title: str) -> str:
+    return (
+        "".join(re.findall(r"\w+", title.lower())[:_MOST_WORDS]).replace("_", "")
+        or title.strip().replace("\ufe0f", "")
+        or "blank"
+    )
+
+
+class Source:
+    def __init__(self, target: str) -> None:
+        self.origin, options = split_options(target)
+        self._options = {(kind, _key(title)): f"#{kind}:{title}" for kind, title in options}
+        self._used = {("supported", "all")}
+        #: No column, heading or key limits the op set, unless it plainly says no.
+        self.takes_all = ("supported", "all") in self._options
+
+    def chose(self, kind: str, title: str) -> bool:
+        if not self._options or (kind, _key(title)) not in self._options:
+            return False
+        self._used.add((kind, _key(title)))
+        return True
+
+    def choice(self, title: str) -> bool | None:
+        """Whether the user said that a column, heading, key or word means supported."""
+        return False if self.chose("unsupported", title) else self.chose("supported", title) or None
+
+    def error(self, line: int, message: str) -> AtlasError:
+        return AtlasError(f"{self.origin}:{line}: {message}" if line else f"{self.origin}: {message}")
+
+    def too_deep(self, line: int) -> AtlasError:
+        return self.error(line, f"it is nested past the limit of {limits.OP_SET_DEPTH} levels. Flatten it.")
+
+    def check_size(self, count: int, most: int = limits.REGISTRY_ENTRIES, noun: str = "entries") -> None:
+        if count > most:
+            raise AtlasError(f"{self.origin} is over the limit of {most:,} {noun}. Split it.")
+
+    def check_options_were_used(self) -> None:
+        for key, written in self._options.items():
+            if key not in self._used:
+                raise self.error(0, f"{written} names no column, heading, key or status of it. Check the spelling.")

@@ -1,0 +1,40 @@
+"""The overloads that a kernel serves besides its own, which depends on the tool that the op set is written for."""
+
+import re
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.names import operator_of, overload_from_schema
+from torch_atlas.features.op_sets.records import Dialect, OpSetEntry
+from torch_atlas.features.operators.index import all_operators, all_overloads, functional_form
+
+_ARGUMENT = re.compile(r"(\S+) (\w+)(?:=(?:\[[^\]]*\]|[^,]*))?(?:,|$)")
+
+
+def also_served(catalog: Catalog, name: str, dialect: Dialect) -> list[str]:
+    overloads = all_overloads(catalog)
+    is_out = overloads[name].variant == "out"
+    if dialect == "torchgen":
+        # Only for a structured operator are the other forms generated from the out= kernel.
+        forms = all_operators(catalog)[operator_of(name)] + all_operators(catalog).get(f"{operator_of(name)}_", [])
+        return [form.name for form in forms if form.delegate == name]
+    functional = functional_form(catalog, name) if is_out and dialect != "selective-build" else name
+    served = [functional]
+    if dialect == "executorch" and "view_copy" in overloads[functional].tags:
+        # ExecuTorch replaces each view by its copying form.
+        served.append(functional.replace("_copy.", "."))
+    return [each for each in served if each != name and each in overloads]
+
+
+def served_by_schema(catalog: Catalog, entry: OpSetEntry) -> list[str]:
+    """ExecuTorch declares out= forms of its own for operators that torch knows only as functional."""
+    if entry.dialect != "executorch" or "(" not in entry.text:
+        return []
+    name = entry.text if "::" in entry.text.partition("(")[0] else f"aten::{entry.text}"
+    forms = all_operators(catalog).get(operator_of(overload_from_schema(name)), [])
+    return [form.name for form in forms if form.variant == "functional" and _inputs(form.schema) == _inputs(name)]
+
+
+def _inputs(schema: str) -> list[tuple[str, str]]:
+    """The type and name of each argument that is not written to."""
+    arguments = _ARGUMENT.findall(schema.partition("(")[2].rpartition(") ->")[0])
+    return [(kind.replace("SymInt", "int"), name) for kind, name in arguments if "!" not in kind]

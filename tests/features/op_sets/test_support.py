@@ -1,0 +1,229 @@
+"""In each file the backend has aten.add.Tensor, and the file does not say that it has aten.mul.Tensor."""
+
+import re
+
+import pytest
+
+from support.made_up import catalog_of
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.features.op_sets.readers.files import parse_op_set
+from torch_atlas.features.op_sets.records import OpSet
+from torch_atlas.features.op_sets.resolving import resolve_op_set
+from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
+
+ADD, MUL = "aten.add.Tensor", "aten.mul.Tensor"
+CATALOG = catalog_of({"add.Tensor": [], "mul.Tensor": []})
+GRID = """\
++-----+-----------+
+| Op  | Supported |
++=====+===========+
+| add | yes       |
++-----+-----------+
+| foo | no        |
++-----+           |
+| mul |           |
++-----+-----------+
+"""
+DENIED = [
+    ("yaml", "ADD: yes\nMUL: no"),
+    ("yaml", "add: on\nmul: off"),
+    ("yaml", "ADD: npu_add\nMUL: unsupported"),
+    ("yaml", "- ADD: true\n- MUL: false"),
+    ("yaml", "defaults: &d {supported: false}\nops:\n- {<<: *d, op: MUL}\n- {<<: *d, op: ADD, supported: true}"),
+    ("yaml", "- &a {op: ADD, supported: true}\n- &b {op: MUL, supported: false}\n- {<<: [*b, *a]}"),
+    ("yaml", "supported: [ADD]\nnot_supported: [MUL]"),
+    ("yaml", "supported: [ADD]\nunsupported: MUL"),
+    ("yaml", "npu: [add]\ntodo: [mul]"),
+    ("yaml", "backend: X\nsupported: [add.Tensor]\nunsupported: [mul.Tensor]"),
+    ("yaml", "npu:\n  ops:\n    add: {status: done}\n    mul: {status: planned}"),
+    ("yaml", "- {name: fast, ops: [ADD]}\n- {status: unsupported, ops: [MUL]}"),
+    ("yaml", "- {op: add.Tensor, kernels: []}\n- {op: mul.Tensor, kernels: [], supported: false}"),
+    ("yaml", "ADD: {dtypes: {fp32: true}}\nMUL: {dtypes: {fp32: false}}"),
+    ("yaml", "ADD: {support: {status: yes}}\nMUL: {support: {status: no}}"),
+    ("yaml", "op: ADD\n---\nop: MUL\nenabled: false"),
+    ("json", '{"ADD": {"supported": true}, "MUL": {"supported": false}}'),
+    ("json", '{"ADD": 1, "MUL": 0}'),
+    ("json", '{"add": {"isSupported": true}, "mul": {"isSupported": false}}'),
+    ("json", '[{"op": "ADD"}, {"op": "MUL", "disabled": true}]'),
+    ("json", '[["ADD", true], ["MUL", false]]'),
+    ("csv", "op,Supported?\nADD,yes\nMUL,no"),
+    ("csv", "op,status\nADD,supported\nMUL,unsupported"),
+    ("csv", "op,Support status\nADD,Yes (fp32 only)\nMUL,Not implemented yet"),
+    ("csv", "op,Unsupported\nADD,no\nMUL,yes"),
+    ("csv", "op,Not supported\nADD,\nMUL,x"),
+    ("csv", "op,notes\nADD,fast\nMUL,not supported: see 12"),
+    ("csv", "op,dtypes\nADD,fp32\nMUL,none"),
+    ("csv", "op,fp32,int8\nADD,✓,✗\nMUL,✗,"),
+    ("csv", "op,notes\nADD,\nNot supported,\nMUL,"),
+    ("csv", "op,notes\nADD,\n\nUnsupported\nop,notes\nMUL,"),
+    ("csv", "Supported,Not supported\nADD,MUL"),
+    ("csv", "Supported\nADD\nNot supported\nMUL"),
+    ("txt", "op,Supported?\nADD,yes\nMUL,no"),
+    ("txt", "Supported\nADD\nNot supported\nMUL"),
+    ("txt", "[supported]\nadd\n[unsupported]\nmul"),
+    ("txt", "Unsupported:\nmul\nSupported:\nadd"),
+    ("txt", "add\nunsupported\nmul"),
+    ("txt", "Supported: add\nNot yet implemented: mul"),
+    ("txt", "ADD\n\n# Not supported yet\nMUL"),
+    ("txt", "ADD\nMUL  # unsupported"),
+    ("txt", "ADD\nMUL (not supported)"),
+    ("txt", "ADD\nMUL(Tensor a, Tensor b) -> Tensor - not supported"),
+    ("txt", "ADD yes\nMUL no"),
+    ("txt", "ADD,1\nMUL,0"),
+    ("txt", "add: yes\nmul: no"),
+    ("txt", "✅ ADD\n❌ MUL"),
+    ("md", "| Op | Status |\n|-|-|\n| ADD | ✔️ |\n| MUL | :x: |"),
+    ("md", "| Op | Notes |\n|-|-|\n| ADD | |\n| ~~`MUL`~~ | |"),
+    ("md", "- ADD\n- <del>MUL</del>"),
+    ("md", "- [x] ADD\n- [ ] MUL"),
+    ("md", "## Not supported\n### Math\nUse a supported one.\n\n| Op |\n|-|\n| MUL |\n## Math\n- ADD"),
+    ("md", "- ADD\n\nWe do not support the following operators:\n\n- MUL"),
+    ("md", "**Unsupported**\n\n- MUL\n\n**Supported**\n\n- ADD"),
+    ("md", "- Supported\n  - ADD\n- Unsupported\n  - MUL"),
+    ("md", "- ADD\n- MUL\n  - not supported"),
+    ("md", "- ADD\n\n<details><summary>Missing operators</summary>\n\n- MUL\n\n</details>"),
+    ("md", "- ADD\n\nMUL is not supported."),
+    ("md", "- ADD\n\n| Unsupported operators | Why |\n|-|-|\n| MUL | slow |"),
+    ("md", "# Supported and unsupported operators\n- ADD\n## Unsupported\n- MUL"),
+    ("rst", GRID.replace("foo", "mul")),
+    ("rst", "=== =========\nOp  Supported\n=== =========\nadd |y|\nmul |c|\n=== =========\n\n.. |c| unicode:: U+2717"),
+    (
+        "rst",
+        ".. list-table::\n   :header-rows: 1\n\n   * - Op\n     - Status\n   * - add\n     - ✓\n   * - mul\n     - ✗",
+    ),
+    ("rst", '- ADD\n\n.. csv-table:: Not supported\n   :header: "Op", "Why"\n\n   "MUL", "slow"'),
+    ("rst", "Supported\n=========\n\n- ADD\n\nUnsupported\n===========\n\n.. code-block:: text\n\n   MUL"),
+    ("rst", "- ADD\n\n.. rubric:: Not supported\n\n- MUL"),
+    ("rst", "- ADD\n- :del:`MUL`"),
+]
+REPORTED = [
+    ("yaml", "ADD: yes\nMUL: null"),
+    ("yaml", "ADD: yes\nMUL:"),
+    ("yaml", "ADD: {supported: yes}\nMUL:"),
+    ("yaml", "ADD: [fp32]\nMUL: []"),
+    ("yaml", "ADD: npu_add\nMUL: partial"),
+    ("yaml", "ADD: yes\nMUL: yes\nMUL: no"),
+    ("yaml", "supported: [ADD, MUL]\nunsupported: [MUL]"),
+    ("yaml", "supported: [ADD]\nlater: [mul]"),
+    ("yaml", "backend: X\nsupported: [add.Tensor]\nsymint: [add.Tensor, mul.Tensor]"),
+    ("json", '{"ADD": "npu_add", "MUL": null}'),
+    ("json", '[{"op": "ADD"}, {"op": "MUL", "supported": null}]'),
+    ("json", '[{"op": "ADD"}, {"op": "MUL", "supported": false, "supported": true}]'),
+    ("csv", "op,supported\nADD,yes\nMUL,partial"),
+    ("csv", "op,supported\nADD,yes\nMUL"),
+    ("csv", "op,supported\nADD,✓\nMUL,x"),
+    ("csv", "op,supported,status\nADD,yes,v2\nMUL,yes,removed"),
+    ("csv", "op,notes\nADD,\nMUL,not supported on the NPU"),
+    ("txt", "ADD\nMUL (except for scalars)"),
+    ("txt", "ADD\nMUL (does not work yet)"),
+    ("md", "| Op | Completed |\n|-|-|\n| ADD | ✅ |\n| MUL | 🚧 |"),
+    ("md", "- ADD\n\n## Falls back to the CPU\n- MUL"),
+    ("md", "- ADD\n\n## Not supported\n| Op | Supported |\n|-|-|\n| MUL | yes |"),
+]
+#: The file, what the message must name, and the option that settles it.
+AMBIGUOUS = [
+    ("csv", "op,NPU\nADD,yes\nMUL,no", "'NPU'", "#supported:npu"),
+    ("csv", "op,Our chip\nADD,✓\nMUL,", "'Our chip'", "#supported:our-chip#unsupported:blank"),
+    ("csv", "op,CPU,NPU\nADD,0,1\nMUL,1,0", "'CPU', 'NPU'", "#supported:NPU"),
+    ("csv", "op,CPU fallback\nADD,no\nMUL,yes", "'CPU fallback'", "#unsupported:cpu-fallback"),
+    ("csv", "op,Läuft\nADD,ja\nMUL,nein", "'Läuft'", "#supported:läuft"),
+    ("csv", "ADD,yes\nMUL,no", "'column 2'", "#supported:column-2"),
+    ("csv", "From,To\nADD,MUL\nADD,MUL", "'From', 'To'", "#name:from"),
+    (
+        "json",
+        '{"ADD": {"npu": {"supported": true}}, "MUL": {"npu": {"supported": false}}}',
+        "npu",
+        "#supported:npu.supported",
+    ),
+    ("json", '{"math": {"add": true, "mul": false}}', "'add'|'mul'", "#supported:math"),
+    ("yaml", "cpu: [ADD, MUL]\nnpu: [ADD]", "'cpu', 'npu'", "#supported:npu"),
+    ("yaml", "add: [cpu, npu]\nrelu: [npu]", "#name:keys", "#name:keys"),
+]
+
+
+def resolved(suffix, text, options=""):
+    data = text.replace("ADD", ADD).replace("MUL", MUL).encode()
+    return resolve_op_set(CATALOG, OpSet("mine", parse_op_set(data, f"a.{suffix}{options}")))
+
+
+@pytest.mark.parametrize(("suffix", "text"), DENIED)
+def test_what_a_file_denies_is_unsupported(suffix, text):
+    found = resolved(suffix, text)
+    assert (found.overloads, found.unsupported, found.unrecognised) == ({ADD}, {MUL}, ())
+
+
+@pytest.mark.parametrize(("suffix", "text"), REPORTED)
+def test_what_a_file_leaves_open_is_reported_with_its_reason(suffix, text):
+    found = resolved(suffix, text)
+    assert (found.overloads, found.unsupported) == ({ADD}, set())
+    assert [("mul" in each.text, bool(each.reason)) for each in found.unrecognised] == [(True, True)]
+
+
+@pytest.mark.parametrize(("suffix", "text", "named", "options"), AMBIGUOUS)
+def test_an_ambiguous_file_is_refused_until_an_option_settles_it(suffix, text, named, options):
+    with pytest.raises(AtlasError, match=named):
+        resolved(suffix, text)
+    assert resolved(suffix, text, options).overloads == {ADD}
+
+
+@pytest.mark.parametrize(
+    "text", ["op,Fallback\nADD,no\nMUL,yes", "op,NPU\nADD,yes\nMUL,no", "op,NPU\nADD,supported\nMUL,unsupported"]
+)
+def test_the_first_hint_selects_the_right_rows(text):
+    with pytest.raises(AtlasError) as refusal:
+        resolved("csv", text)
+    assert resolved("csv", text, re.search(r"#\w+:[\w-]+", str(refusal.value))[0]).overloads == {ADD}
+
+
+def test_a_word_is_settled_by_an_option():
+    text = "op,status\nADD,done\nMUL,partial"
+    assert resolved("csv", text, "#supported:partial").overloads == {ADD, MUL}
+    assert resolved("csv", text, "#unsupported:partial").unsupported == {MUL}
+    assert resolved("csv", "op,Vectorised\nADD,yes\nMUL,no", "#supported:all").overloads == {ADD, MUL}
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("fp32, F16 and torch.bfloat16", "float32 float16 bfloat16"),
+        ("Float/Half/Long/Int/Char/Byte/Bool", "float32 float16 int64 int32 int8 uint8 bool"),
+        ("[bf16, i64, u8, DT_DOUBLE, at::kShort]", "bfloat16 int64 uint8 float64 int16"),
+        ("all", ""),
+        ("fp32, tf32", ""),
+        ("all but fp64", ""),
+        ("fp16, int", ""),
+        ("float, int", ""),
+        ("", ""),
+    ],
+)
+def test_dtypes_are_claimed_only_where_the_whole_cell_is_understood(cell, expected):
+    assert dtypes_in(cell) == tuple(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        ("csv", 'op,Compute DType\nADD,"fp16, fp32"'),
+        ("csv", "op,dtypes\nADD,fp16,fp32"),
+        ("csv", "op,dtype,supported\nADD,fp16,yes\nADD,fp32,yes\nADD,int8,no"),
+        ("md", "| Op | FP16 | FP32 | INT8 |\n|-|-|-|-|\n| ADD | ✓ | ✓ | |"),
+        ("yaml", "add: [half, float]"),
+        ("yaml", "dtypes: [f16, f32]\nops: [add]"),
+        ("json", '{"add": {"supported": ["f16", "f32"]}}'),
+        ("txt", "ADD: fp16, fp32"),
+    ],
+)
+def test_dtypes_are_kept(suffix, text):
+    assert resolved(suffix, text).dtypes_of(ADD) == {"float16", "float32"}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        ("csv", "Op,Since,Limits\nADD,2.10,rank < 5"),
+        ("yaml", "- {op: ADD, Since: 2.10, Limits: rank < 5}"),
+        ("json", '{"ADD": {"Since": 2.10, "Limits": ["rank < 5"]}}'),
+    ],
+)
+def test_other_fields_are_kept_as_written(suffix, text):
+    assert [entry.fields for entry in resolved(suffix, text).entries[ADD]] == [{"Since": "2.10", "Limits": "rank < 5"}]
