@@ -32,6 +32,8 @@ FILES = [
     ("a.yaml", "- op: add.Tensor\n  kernels: []\n- op: relu\n  kernels: []\n"),
     ("a.yml", "- func: add.Tensor(Tensor self, Tensor other) -> Tensor\n- func: relu(Tensor self) -> Tensor\n"),
     ("a.yaml", "backend: XLA\nsupported:\n  - add.Tensor\nautograd:\n  - relu\n"),
+    ("a.json", '[{"name": "add.Tensor", "inputs": [{"name": "x"}]}, {"name": "relu.default"}]'),
+    ("a.csv", "op\nadd.Tensor\n# Not supported\n#mul\nrelu.default\n"),
     ("a.txt", "op\nadd.Tensor\nrelu.default\n"),
     (
         "a.txt",

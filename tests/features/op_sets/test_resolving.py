@@ -36,6 +36,7 @@ def resolved(catalog, text, name="a.yaml"):
         (SELECTED.format("mean", "true"), MEAN),
         (SELECTED.format("add.out", "false"), "add.out"),
         (SELECTED.format("add.out", "false") + "\net_kernel_metadata: {}", "add.out add.Tensor"),
+        ("- aten::mul(Tensor self, Tensor other) -> Tensor", "mul.Tensor"),
         ("- abs.out", "abs.out abs.default"),
         ("- view_copy.out", "view_copy.out view_copy.default"),
         (f"- op: view_copy.out{KERNELS}", "view_copy.out view_copy.default view.default"),

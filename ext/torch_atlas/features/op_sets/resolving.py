@@ -65,9 +65,9 @@ def resolve_op_set(catalog: Catalog, op_set: OpSet) -> Resolved:
             report(entry, _why_unnamed(entry, speller))
         elif named and entry.doubt:
             report(entry, entry.doubt)
-        is_whole = named is speller.operators.get(speller.canonical(entry.text) or "")
+        is_whole = not entry.exact and "(" not in entry.text and speller.canonical(entry.text) in speller.operators
         for name in () if entry.aside else named:
-            (whole if is_whole and len(named) > 1 else own)[name].append(entry)
+            (whole if is_whole else own)[name].append(entry)
 
     counted: dict[str, list[OpSetEntry]] = {}
     unsupported = set()

@@ -26,12 +26,18 @@ def also_served(catalog: Catalog, name: str, dialect: Dialect) -> list[str]:
 
 
 def served_by_schema(catalog: Catalog, entry: OpSetEntry) -> list[str]:
-    """ExecuTorch declares out= forms of its own for operators that torch knows only as functional."""
-    if entry.dialect != "executorch" or "(" not in entry.text:
+    """For a schema that names no overload of ours, those with the same arguments.
+
+    It may leave out the overload's name; and ExecuTorch declares out= forms that torch knows only as functional.
+    """
+    head, bracket, _ = entry.text.partition("(")
+    name = entry.text if "::" in head or head.startswith("aten.") else f"aten::{entry.text}"
+    if not bracket or not (entry.dialect == "executorch" or overload_from_schema(name).endswith(".default")):
         return []
-    name = entry.text if "::" in entry.text.partition("(")[0] else f"aten::{entry.text}"
     forms = all_operators(catalog).get(operator_of(overload_from_schema(name)), [])
-    return [form.name for form in forms if form.variant == "functional" and _inputs(form.schema) == _inputs(name)]
+    return [
+        form.name for form in forms if form.schema and form.variant != "out" and _inputs(form.schema) == _inputs(name)
+    ]
 
 
 def _inputs(schema: str) -> list[tuple[str, str]]:

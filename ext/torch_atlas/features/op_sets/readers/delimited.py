@@ -38,10 +38,11 @@ def grid_of(lines: list[str], source: Source) -> Grid:
         if '"' in lines[start]:
             raise source.error(start + 1, "a quote that opens in this row is never closed. Close it.") from None
         raise source.error(start + 1, f"it cannot be read as a table ({error}). Save it as CSV again.") from None
-    return [(line, cells) for line, cells in grid if any(cells) and not _is_no_row(cells)]
-
-
-def _is_no_row(cells: list[str]) -> bool:
-    if re.match(r"#\D", cells[0]):
-        return stance(cells[0]) not in (Says.YES, Says.NO)
-    return _NO_ROW.fullmatch("".join(cells)) is not None
+    grid = [(line, cells) for line, cells in grid if any(cells) and not _NO_ROW.fullmatch("".join(cells))]
+    is_comment = [re.match(r"#\D", cells[0]) is not None for _, cells in grid] + [True]
+    # A comment such as "# Not supported" heads the rows below it, unless those are commented out too.
+    return [
+        (line, cells)
+        for index, (line, cells) in enumerate(grid)
+        if not is_comment[index] or (not is_comment[index + 1] and stance(cells[0]) in (Says.YES, Says.NO))
+    ]

@@ -10,6 +10,8 @@ from torch_atlas.features.op_sets.rows.row import Group
 from torch_atlas.features.op_sets.rows.source import Source
 from torch_atlas.features.op_sets.rows.tables import Grid
 
+_TABLE_WITHOUT_RULE = re.compile(r"\|.*|[^|\n]*+\|.*+(?:\n[^|\n]*+\|.*+)+")
+
 
 def read(text: str, source: Source) -> list[Group]:
     outline = Outline(text, source)
@@ -34,12 +36,14 @@ def read(text: str, source: Source) -> list[Group]:
                 grid[-1][1].append(_text(token))
             elif opening.type == "heading_open":
                 outline.heading(int(opening.tag[1]), _text(token), line)
-            elif token.content.startswith("|"):
+            elif _TABLE_WITHOUT_RULE.fullmatch(token.content):
                 _table_without_rule(token, line, outline)
             elif not depth:
                 outline.paragraph(_text(token), line)
             elif tokens[index - 2].type == "list_item_open":
                 outline.item(depth - 1, _text(token), line)
+            else:
+                outline.below_item(_text(token))
     return outline.groups()
 
 
@@ -66,5 +70,7 @@ def _html(html: str, line: int, outline: Outline, source: Source) -> None:
     html = re.sub(r"<!--.*?(-->|$)", "", html, flags=re.S)
     if re.search(r"<(td|li)\b", html) and re.search(r"\baten(\.|::)", html):
         raise source.error(line, "it lists operators in HTML, which we do not read. Write that as a Markdown table.")
+    if "</details>" in html:
+        outline.end_of_box()
     # Such as the summary of a fold, which heads what is in it.
     outline.paragraph(re.sub(r"<[^<>]*>", "", html).strip(), line)

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from torch_atlas.core import limits
 from torch_atlas.features.op_sets.readers.plain import line_rows, listed_groups, split_label
+from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
 from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_name, is_qualified, names_in
 from torch_atlas.features.op_sets.rows.row import Group
 from torch_atlas.features.op_sets.rows.source import Source
-from torch_atlas.features.op_sets.rows.tables import Grid, is_heading, table_groups
-from torch_atlas.features.op_sets.rows.words import Says, is_positive, says, stance
+from torch_atlas.features.op_sets.rows.tables import Grid, table_groups
+from torch_atlas.features.op_sets.rows.words import Says, is_negative, is_positive, says, stance, statement
 
 
 class Outline:
@@ -20,8 +21,8 @@ class Outline:
         self._source = source
         self._headings: list[tuple[int, str]] = []
         self._lead = ""
-        #: The text of the last item at each depth of the list that is open.
-        self._items: list[str] = []
+        #: For the last item at each depth of the open list: where its rows start, and its text.
+        self._items: list[tuple[int, str]] = []
         self._list: Group = []
         self._groups: list[Group] = []
 
@@ -41,13 +42,10 @@ class Outline:
         self._end_list()
         prose: list[str] = []
         rows: Group = []
-        for number, each in enumerate(map(str.strip, text.split("\n")), line):
-            label, listed = split_label(each)
-            names, remark = names_in(listed.rstrip("."))
-            is_sentence = remark and not says(remark)
-            is_word = not label and len(names) == 1 and not is_dotted_name(names[0]) and listed[-1:] == "."
-            is_listed = all(is_name(name) and (name.islower() or is_dotted_name(name)) for name in names)
-            if is_listed and not is_sentence and not is_word:
+        lines = [each.strip() for each in text.split("\n")]
+        for number, each in enumerate(lines, line):
+            label, listed = split_label(each.partition(" # ")[0].strip())
+            if _is_list_line(listed, is_labelled=bool(label)) or (lines[1:] and all(map(is_name, lines))):
                 self._lead_in(" ".join(prose))
                 rows += line_rows(listed.rstrip("."), number, {}, (*self._under(), label), self._source)
                 prose = []
@@ -59,13 +57,27 @@ class Outline:
     def item(self, depth: int, text: str, line: int) -> None:
         """Of a list, whose outermost items have depth 0."""
         text = " ".join(text.split())
-        above = [each for each in self._items[:depth] if not is_qualified(each)]
-        self._items = [*self._items[:depth], text]
+        del self._items[depth:]
+        if self._items and _names_an_operator(names_in(self._items[-1][1])[0][0]) and self.below_item(text):
+            return
+        above = [each for _, each in self._items if not is_qualified(each)]
+        self._items.append((len(self._list), text))
         label, listed = split_label(text)
         if listed:
             self._list += line_rows(listed, line, {}, (*self._under(), *above, label), self._source)
-        if depth and is_heading(text) and stance(text) is Says.NO and is_dotted_name(self._items[-2]):
-            self._list = [replace(row, remark=text) if row.name == self._items[-2] else row for row in self._list]
+
+    def below_item(self, text: str) -> bool:
+        """A later paragraph of the last item, or an item within it. True if it denies that item."""
+        if not self._items or not is_negative(text) or not statement(text):
+            return False
+        start = self._items[-1][0]
+        self._list[start:] = [replace(row, remark=text) for row in self._list[start:]]
+        return True
+
+    def end_of_box(self) -> None:
+        """What a fold or an admonition announces ends with it."""
+        self._end_list()
+        self._lead = ""
 
     def literal(self, text: str, line: int) -> None:
         """A block of code, which is a list if most of its lines are names."""
@@ -94,6 +106,22 @@ class Outline:
     def _end_list(self) -> None:
         """Items that name no operator are prose, such as a table of contents."""
         rows, self._list, self._items = self._list, [], []
-        named = [is_dotted_name(row.name) or (is_name(row.name) and row.name.islower()) for row in rows]
+        named = [_names_an_operator(row.name) for row in rows]
         doubt = "its list reads as prose; write it with its namespace, as in aten.add"
         self._groups.append(rows if any(named) else [replace(row, doubt=doubt, aside=True) for row in rows])
+
+
+def _names_an_operator(text: str) -> bool:
+    """In a document, a word with a capital is prose."""
+    return is_dotted_name(text) or (is_name(text) and text.islower())
+
+
+def _is_list_line(text: str, *, is_labelled: bool) -> bool:
+    """Whether a line of a paragraph lists operators, and does not just start with one."""
+    names, remark = names_in(text.rstrip("."))
+    if not all(map(_names_an_operator, names)):
+        return False
+    if remark:
+        return bool(says(remark) or dtypes_in(remark)) or (is_dotted_name(names[0]) and text.endswith(")"))
+    # The last word of a sentence may have a line to itself.
+    return is_labelled or len(names) > 1 or is_dotted_name(names[0]) or not text.endswith(".")

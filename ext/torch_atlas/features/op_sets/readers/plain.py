@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from torch_atlas.features.op_sets.readers.delimited import grid_of
 from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
-from torch_atlas.features.op_sets.rows.names import is_name, is_qualified, names_in
+from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_name, is_qualified, names_in
 from torch_atlas.features.op_sets.rows.row import Group, rows_of
 from torch_atlas.features.op_sets.rows.source import Source
 from torch_atlas.features.op_sets.rows.tables import is_heading, table_groups, title_row
-from torch_atlas.features.op_sets.rows.words import Says, says, stance
+from torch_atlas.features.op_sets.rows.words import Says, is_negative, says, stance
 
 _COMMENT = re.compile(r"(?:^|[ \t])(?:#|//)")
 _SEPARATOR = re.compile(r"[\t,;|]")
@@ -32,19 +32,16 @@ def read(text: str, source: Source) -> Iterator[Group]:
 def listed_groups(lines: Iterable[tuple[int, str]], source: Source, under: tuple[str, ...] = ()) -> Iterator[Group]:
     rows: Group = []
     heading: tuple[str, ...] = ()
-    # A comment heads the names below it, unless those are commented out too.
-    comment_above = ""
+    comment_above, is_from_comment = "", False
     for number, line in lines:
         text, comment = (part.strip() for part in [*_COMMENT.split(line, maxsplit=1), ""][:2])
         if not text:
-            if is_name(names_in(comment)[0][0]):
-                comment_above = "" if is_qualified(comment) or comment.islower() else comment_above
-            elif stance(comment) in (Says.YES, Says.NO):
-                comment_above = comment
+            comment_above = _heading_in_comments(comment_above, comment, heading[0] if is_from_comment else "")
             continue
         label, listed = split_label(text)
         if comment_above or (label and not listed):
             yield rows
+            is_from_comment = bool(listed)
             rows, heading, comment_above = [], (label if label and not listed else comment_above,), ""
         source.check_size(len(rows))
         if listed and not _DECORATION.fullmatch(listed):
@@ -53,10 +50,24 @@ def listed_groups(lines: Iterable[tuple[int, str]], source: Source, under: tuple
     yield rows
 
 
+def _heading_in_comments(so_far: str, comment: str, in_force: str) -> str:
+    """A comment heads the names below it, unless those that it means are commented out too."""
+    said = stance(comment)
+    if said in (Says.YES, Says.NO) or (said and is_negative(comment) and comment.endswith(":")):
+        return comment
+    if is_dotted_name(names_in(comment)[0][0]) or (not comment and stance(so_far) is Says.UNCLEAR):
+        return ""
+    if comment and stance(so_far or in_force) is Says.NO and (not so_far or is_name(comment)):
+        # It may end the denial, or be a part of it.
+        return f"{comment}, below {so_far or in_force}"
+    return so_far
+
+
 def split_label(text: str) -> tuple[str, str]:
     """``Not supported`` and ``mul, div``, for a line that has either or both."""
     label, colon, rest = text.partition(": ")
-    if colon and is_heading(label):
+    is_group = colon and label[:1].isupper() and not is_dotted_name(label) and all(map(is_name, names_in(rest)[0]))
+    if colon and (is_heading(label) or (is_group and ("," in rest or is_qualified(rest)))):
         return label, rest.strip()
     return (text, "") if is_heading(text) else ("", text)
 
@@ -71,7 +82,11 @@ def line_rows(text: str, number: int, fields: dict[str, str], under: tuple[str, 
         return rows_of(text, number, fields, under)
     # Such as "7, aten.mul, no" and "add, fp32, fp16".
     cells = cells[cells[0].isdigit() :]
-    remarks = [cell for cell in cells if not is_name(cell) and (says(cell) or dtypes_in(cell) or cell.lower() == "x")]
-    named = [cell for cell in cells if cell not in set(remarks)] or [text]
+    remarks = [cell for cell in cells if _is_remark(cell)]
+    named = [cell for cell in cells if not _is_remark(cell)] or [text]
     remark = next((cell for cell in remarks if says(cell) in (Says.NO, Says.UNCLEAR)), ", ".join(remarks))
     return [row for cell in named for row in rows_of(cell, number, fields, under, remark)]
+
+
+def _is_remark(cell: str) -> bool:
+    return not is_name(cell) and bool(says(cell) or dtypes_in(cell))

@@ -11,6 +11,7 @@ from docutils.parsers.rst import directives, states
 from docutils.parsers.rst.directives import misc, tables
 
 from torch_atlas.features.op_sets.readers.outline import Outline
+from torch_atlas.features.op_sets.rows.names import is_dotted_name
 from torch_atlas.features.op_sets.rows.row import Group
 from torch_atlas.features.op_sets.rows.source import Source
 
@@ -104,22 +105,25 @@ class _Page:
                 self._outline.heading(level, self._text(node), self._line(node))
             elif isinstance(node, nodes.literal_block):
                 self._outline.literal(node.astext(), self._line(node))
-            elif isinstance(node, nodes.definition_list_item) and node[-1].next_node(nodes.list_item) is None:
-                self._definition(node, level, depth)
+            elif isinstance(node, nodes.definition_list_item | nodes.field) and self._defines_an_operator(node):
+                term, rest = self._text(node[0]), " ".join(self._text(node[-1]).split())
+                # A schema's later lines may be indented too far.
+                separator = " " if term.count("(") > term.count(")") else ": "
+                self._outline.item(max(depth - 1, 0), f"{term}{separator}{rest}", self._line(node))
             elif isinstance(node, nodes.TextElement):
                 if not depth:
                     self._outline.paragraph(self._text(node), self._line(node))
                 elif index == 0:
                     self._outline.item(depth - 1, self._text(node), self._line(node))
+                else:
+                    self._outline.below_item(self._text(node))
             elif isinstance(node, nodes.Element):
                 self.read(node, level + isinstance(node, nodes.section), depth + isinstance(node, nodes.list_item))
+                if isinstance(node, nodes.container) and len(node) > 1 and node[0].astext():
+                    self._outline.end_of_box()
 
-    def _definition(self, node: nodes.Element, level: int, depth: int) -> None:
-        """In a list, this is an item whose later lines are indented too far."""
-        if depth:
-            self._outline.item(depth - 1, self._text(node), self._line(node))
-        else:
-            self.read(node, level, depth)
+    def _defines_an_operator(self, node: nodes.Element) -> bool:
+        return is_dotted_name(self._text(node[0]).partition("(")[0]) and node.next_node(nodes.list_item) is None
 
     def _table(self, table: nodes.table) -> None:
         caption = "".join(self._text(child) for child in table.children if isinstance(child, nodes.title))

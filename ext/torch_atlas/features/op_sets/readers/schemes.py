@@ -11,11 +11,12 @@ from torch_atlas.features.op_sets.rows.tree import Node
 
 
 def tree_groups(root: Node, source: Source) -> Iterator[Group]:
+    is_yaml = Path(source.origin).suffix.lower() != ".json"
     if selected_operators.matches(root):
         return selected_operators.read(root, source)
-    if executorch.matches(root, is_yaml=Path(source.origin).suffix.lower() != ".json"):
+    if executorch.matches(root, is_yaml=is_yaml):
         return executorch.read(root, source)
-    if torchgen_backend.matches(root):
+    if is_yaml and torchgen_backend.matches(root):
         return torchgen_backend.read(root, source)
     if native_functions.matches(root):
         return native_functions.read(root, source)

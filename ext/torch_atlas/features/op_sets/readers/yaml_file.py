@@ -1,7 +1,7 @@
 """YAML, with its aliases and merge keys."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import yaml
 
@@ -10,6 +10,7 @@ from torch_atlas.features.op_sets.readers.schemes import tree_groups
 from torch_atlas.features.op_sets.rows.row import Group
 from torch_atlas.features.op_sets.rows.source import Source
 from torch_atlas.features.op_sets.rows.tree import NULL, Items, Node, Pairs, Scalar, written
+from torch_atlas.features.op_sets.rows.words import Says, statement
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -22,9 +23,13 @@ def read(text: str, source: Source) -> Iterator[Group]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
         raise source.error(mark.line + 1 if mark else 1, f"it cannot be read ({problem}). Correct that line.") from None
+    comments = ((number, line.partition(" #")[2].strip()) for number, line in enumerate(text.split("\n"), 1))
+    # To YAML, "- mul  # not supported" is just mul, but not to the person who wrote it.
+    denials = {number: {"comment": each} for number, each in comments if each and statement(each) is Says.NO}
     is_one_record_each = len(documents) > 1 and all(isinstance(each, Pairs) and each.get("op") for each in documents)
     for document in [Items(1, documents)] if is_one_record_each else documents:
-        yield from tree_groups(document, source)
+        for rows in tree_groups(document, source):
+            yield [replace(row, fields=row.fields | denials[row.line]) if row.line in denials else row for row in rows]
 
 
 @dataclass

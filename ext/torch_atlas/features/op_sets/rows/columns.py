@@ -10,6 +10,9 @@ from torch_atlas.features.op_sets.rows.source import Source, option, quoted
 from torch_atlas.features.op_sets.rows.words import TICK, Says, answer, is_doubtful, says, statement
 
 _OPPOSITE = {Says.YES: Says.NO, Says.NO: Says.YES, Says.UNCLEAR: Says.UNCLEAR}
+#: These mean yes and no only together.
+_LETTER_PAIRS = {frozenset(pair): {pair[0]: Says.YES, pair[1]: Says.NO} for pair in ("tf", "+-")}
+NOTHING = ("", "-", "–", "—", "n/a", "none", "null")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)*")
 
 
@@ -19,14 +22,16 @@ class Column:
     def __init__(self, cells: Collection[str]) -> None:
         self._cells = set(cells)
         self._counts = any(_NUMBER.fullmatch(cell) and not re.fullmatch(r"[01]([.,]0)?", cell) for cell in self._cells)
+        self._letters = _LETTER_PAIRS.get(frozenset(cell.lower() for cell in self._cells if cell), {})
         self.found = {self.says(cell) for cell in self._cells if cell.lower() != "x"}
-        has_ticks = any(map(TICK.match, self._cells))
+        has_ticks = any(TICK.match(cell) or cell in ("o", "O", "○", "v", "V") for cell in self._cells)
         self._x = Says.UNCLEAR if has_ticks or (Says.YES in self.found and Says.NO not in self.found) else Says.YES
+        self.is_filled = any(cell.lower() not in NOTHING for cell in self._cells)
 
     def says(self, cell: str, *, opposite: bool = False) -> Says | None:
         if self._counts and _NUMBER.fullmatch(cell):
             return None
-        said = self._x if cell.lower() == "x" else answer(cell)
+        said = self._x if cell.lower() == "x" else self._letters.get(cell.lower()) or answer(cell)
         if said and opposite:
             # A cross below "Unsupported" may be meant either way.
             return Says.UNCLEAR if said is Says.NO and not cell[0].isalnum() else _OPPOSITE[said]
@@ -37,10 +42,10 @@ class Column:
 
     def may_deny(self) -> bool:
         """Whether some row would not count if this were the status."""
-        if self.found & {Says.NO, Says.UNCLEAR}:
+        if self.found & {Says.NO, Says.UNCLEAR} or (self._x is Says.UNCLEAR and self._cells & {"x", "X"}):
             return True
         ticked = {cell for cell in self._cells if says(cell) is Says.YES or cell.lower() == "x"}
-        unticked = {cell for cell in self._cells if cell.lower() in ("", "-", "–", "—", "n/a", "none", "null")}
+        unticked = {cell for cell in self._cells if cell.lower() in NOTHING}
         kinds_of_tick = {cell.lower() == "x" for cell in ticked}
         return not self._counts and ticked | unticked == self._cells and len(kinds_of_tick) + bool(unticked) > 1
 
@@ -56,6 +61,13 @@ class Columns:
         self.by_dtype = {title: name for title in cells if (name := titles.dtype_of_column(title))}
         self.of_dtypes = [title for title in cells if titles.is_dtypes(title)]
         self.notes = [title for title in cells if titles.is_notes(title) or titles.is_dtypes(title)]
+        #: Where most rows name a kernel or a supporting release, one that names none may have none.
+        self.expected = [
+            title
+            for title, column in self.all.items()
+            if column.is_filled and not rows[0].dialect
+            if titles.is_kernel(title) or (title in self.notes and "support" in title.lower())
+        ]
         #: For each status column, whether a yes in it means supported.
         self.status = {title: chosen for title in cells if (chosen := source.choice(title)) is not None} or {
             title: titles.is_status(title)
@@ -68,7 +80,7 @@ class Columns:
 
     def _holds_denials(self, title: str) -> bool:
         """A column such as "Removed" or "To do" may hold counts or remarks instead."""
-        return self.all[title].has_marks() or "support" in title.lower()
+        return self.all[title].has_marks() or ("support" in title.lower() and "overload" not in title.lower())
 
     def _refuse_unnamed_status(self, rows: Group, source: Source) -> None:
         known = {*self.status, *self.by_dtype, *self.notes}
@@ -81,6 +93,12 @@ class Columns:
         ]
         if not unnamed:
             return
+        # A column that is all yes may be the one that the user means.
+        unnamed = [
+            title
+            for title, column in self.all.items()
+            if title in unnamed or (column.found == {Says.YES} and title not in known and not titles.is_trait(title))
+        ]
         title = unnamed[0] if len(unnamed) == 1 else "TITLE"
         has, lacks = (option(kind, title).replace(":title", ":TITLE") for kind in ("supported", "unsupported"))
         hints = [f"{has} if a yes there means that the backend has the operator"] * (not is_doubtful(title))

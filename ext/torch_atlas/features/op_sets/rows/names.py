@@ -12,7 +12,7 @@ _RETURNS = r"(?:\((?:[^()]|\([^()]*\))*+\)|[^\s,;`]+)"
 _WHOLE_SCHEMA = re.compile(rf"`*({_NAME} ?\(.*\) *-> *{_RETURNS})`*(.*)", re.S)
 _SCHEMA_WITHOUT_RETURNS = re.compile(rf"{_NAME}\((?:(?:Tensor|Scalar|SymInt|int|float|bool|str)\b.*|\.\.\.)?\)", re.S)
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
-_STRUCK = re.compile(r"~~.*~~|<(?:s|del|strike)>|\u0336", re.S)
+_STRUCK = re.compile(r"~~.*~~|<(?:s|del|strike)>.*", re.S)
 _NAME_AND_REMARK = re.compile(rf"[`*'\"]*({_NAME})[`*'\"]*(?:\s*[:=]\s|\s+[-–—]\s|(?=\s*\()|(\s))(.*)", re.S)
 
 
@@ -41,6 +41,14 @@ def is_dotted_name(text: str) -> bool:
     return ("." in text or "::" in text) and is_name(text)
 
 
+def marked_apart(cell: str) -> list[str]:
+    """The parts of a cell such as ``add, ~~mul~~``, in which each name has a mark of its own. Empty for any other."""
+    parts = [part.strip() for part in re.split(r"[,\n]", cell)]
+    if len(parts) < 2 or not any(MARK.search(part) or _STRUCK.fullmatch(part) for part in parts[1:]):
+        return []
+    return parts if all(is_name(names_in(part)[0][0]) for part in parts) else []
+
+
 def names_in(cell: str) -> tuple[list[str], str]:
     """The names in a cell or a list item, and the remark beside them. What has no such shape is one name."""
     if re.fullmatch(_NAME, cell):
@@ -48,8 +56,8 @@ def names_in(cell: str) -> tuple[list[str], str]:
     text = cell[bullet.end() :] if (bullet := _BULLET.match(cell)) else cell
     marks = " ".join(MARK.findall(text))
     text = MARK.sub("", text).strip()
-    if _STRUCK.match(text):
-        marks, text = "✗", re.sub(r"~~|</?(?:s|del|strike)>", "", text).strip()
+    if _STRUCK.match(text) or "\u0336" in text:
+        marks, text = "✗", re.sub(r"~~|</?(?:s|del|strike)>|\u0336", "", text).strip()
     if found := _WHOLE_SCHEMA.fullmatch(text):
         remark = found[2].strip(" \t\n-–—:,;|()")
         return [

@@ -14,8 +14,9 @@ from torch_atlas.features.op_sets.rows.tree import NULL, Items, Node, Pairs, Sca
 from torch_atlas.features.op_sets.rows.words import Says, answer, says, stance, words
 
 _LIST_KEY = re.compile(r"((root|traced|custom|aten) )?(ops|operators|operations|overloads)|op (set|list)|autograd")
+_NAMESPACES = ("aten", "prims", "higher_order", "quantized_decomposed")
 _ABOUT_THE_FILE = re.compile(
-    r"name|title|backend|device|version|description|_?comment|\$schema|meta(data)?|defaults", re.I
+    r"name|title|backend|device|version|description|_?comment|\$schema|meta(data)?|defaults|(\.|x-).*", re.I
 )
 _OVERLOAD_NAME = re.compile(r"(Tensor|Scalar)\w*|default|out")
 
@@ -25,7 +26,7 @@ def nested_groups(node: Node, source: Source, under: tuple[str, ...] = ()) -> It
         yield _named(node, under)
     elif isinstance(node, Items):
         yield from _list(node, source, under)
-    elif key := _name_key(node, source):
+    elif key := _name_key(node, source, listed=False):
         yield _record(node, key, under)
     elif source.chose("name", "keys") or not any(_is_section(key, value, source) for key, value in node.pairs):
         yield keyed_rows([pair for pair in node.pairs if not _ABOUT_THE_FILE.fullmatch(pair[0].text)], under)
@@ -38,7 +39,7 @@ def keyed_rows(pairs: list[tuple[Scalar, Node]], under: tuple[str, ...] = ()) ->
     is_set = not any(written(value) for _, value in pairs)
     # YAML's "relu:" is an empty record among records, unless those say which are supported.
     needs_value = any(
-        any(map(is_status, value.keys())) if isinstance(value, Pairs) else isinstance(value, Scalar) and value.text
+        _has_status(value) if isinstance(value, Pairs) else isinstance(value, Scalar) and value.text
         for _, value in pairs
     )
     rows = []
@@ -46,7 +47,13 @@ def keyed_rows(pairs: list[tuple[Scalar, Node]], under: tuple[str, ...] = ()) ->
         if isinstance(value, Items) and len(value.items) == 1 and isinstance(value.items[0], Pairs):
             value = value.items[0]
         text = written(value)
-        if isinstance(value, Pairs):
+        if overloads := _by_overload(value):
+            rows += keyed_rows(
+                [(Scalar(each.line, f"{key.text}.{each.text}"), item) for each, item in overloads], under
+            )
+        elif isinstance(value, Items) and any(isinstance(each, Pairs) and _has_status(each) for each in value.items):
+            rows += keyed_rows([(key, each) for each in value.items], under)
+        elif isinstance(value, Pairs):
             rows += rows_of(key.text, key.line, fields_of(value), under)
         elif isinstance(value, Items) and any(map(_OVERLOAD_NAME.fullmatch, text.split(", "))):
             rows += rows_of(key.text, key.line, {"overloads": text}, under)
@@ -54,6 +61,19 @@ def keyed_rows(pairs: list[tuple[Scalar, Node]], under: tuple[str, ...] = ()) ->
             empty = "" if is_set else value.text or NULL * needs_value if isinstance(value, Scalar) else "none"
             rows += rows_of(key.text, key.line, {}, under, text or empty)
     return rows
+
+
+def _has_status(record: Pairs) -> bool:
+    return any(map(is_status, record.keys()))
+
+
+def _by_overload(node: Node) -> list[tuple[Scalar, Node]]:
+    """The pairs of ``{Tensor: true, Scalar: false}``, which may stand under the key ``overloads``."""
+    if not isinstance(node, Pairs):
+        return []
+    if isinstance(inner := node.get("overloads"), Pairs) and not _has_status(node):
+        return inner.pairs
+    return node.pairs if any(re.fullmatch(r"(Tensor|Scalar)(_\w+)?", key.text) for key, _ in node.pairs) else []
 
 
 def _named(node: Scalar, under: tuple[str, ...]) -> Group:
@@ -87,7 +107,7 @@ def _list(node: Items, source: Source, under: tuple[str, ...]) -> Iterator[Group
     yield from (names, records, keyed_rows(pairs, under))
 
 
-def _name_key(node: Pairs, source: Source) -> str:
+def _name_key(node: Pairs, source: Source, *, listed: bool = True) -> str:
     """Empty unless it is the record of one operator."""
     texts = {key.text: value.text for key, value in node.pairs if isinstance(value, Scalar) and written(value)}
     if chosen := next((key for key in texts if source.chose("name", key)), ""):
@@ -101,8 +121,11 @@ def _name_key(node: Pairs, source: Source) -> str:
     )
     if is_dotted_name(texts[name]) or words(name) in ("op", "func", "operator"):
         return name
-    others = [(key, value) for key, value in node.pairs if key.text != "overloads"]
-    return "" if any(_is_section(key, value, source) and _is_sure(key, value) for key, value in others) else name
+    # Beside a list of operators, a name is that of the backend or of a group.
+    lists = [
+        (key.text, value) for key, value in node.pairs if key.text != "overloads" and _is_section(key, value, source)
+    ]
+    return "" if any(_is_known(key) or not listed or is_qualified(written(value)) for key, value in lists) else name
 
 
 def _record(node: Pairs, key: str, under: tuple[str, ...]) -> Group:
@@ -124,12 +147,8 @@ def _unnamed_record(node: Pairs, source: Source, under: tuple[str, ...]) -> Grou
 
 def _is_known(key: str) -> bool:
     """Whether it plainly announces operators. ``full`` and ``logical_not`` are operators themselves."""
-    return _LIST_KEY.fullmatch(words(key)) is not None or (stance(key) in (Says.YES, Says.NO) and key != "full")
-
-
-def _is_sure(key: Scalar, value: Node) -> bool:
-    """Whether it is a list of operators even beside a ``name``, which is then that of the backend or the group."""
-    return _is_known(key.text) or (isinstance(value, Items) and any(isinstance(each, Pairs) for each in value.items))
+    takes_a_side = stance(key) in (Says.YES, Says.NO) and key != "full"
+    return takes_a_side or key in _NAMESPACES or _LIST_KEY.fullmatch(words(key)) is not None
 
 
 def _is_section(key: Scalar, value: Node, source: Source) -> bool:
@@ -190,6 +209,8 @@ def _sections(node: Pairs, source: Source, under: tuple[str, ...]) -> Iterator[G
         if key.text in unknown and is_chosen:
             continue
         for rows in nested_groups(value, source, (*under, key.text)):
+            if key.text in _NAMESPACES:
+                rows = [row if is_qualified(row.name) else replace(row, name=f"{key.text}.{row.name}") for row in rows]
             rows = [replace(row, fields=shared | row.fields) for row in rows] if shared else rows
             if key.text in unknown:
                 hints = f"{option('supported', key.text)} or {option('unsupported', key.text)}"

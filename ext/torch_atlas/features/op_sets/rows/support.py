@@ -1,9 +1,10 @@
 """Ends each row as counted, declared unsupported or in doubt."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from torch_atlas.features.op_sets.records import OpSetEntry
-from torch_atlas.features.op_sets.rows.columns import Columns
+from torch_atlas.features.op_sets.rows.columns import NOTHING, Columns
 from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
 from torch_atlas.features.op_sets.rows.names import is_qualified
 from torch_atlas.features.op_sets.rows.row import Group, Row
@@ -12,6 +13,8 @@ from torch_atlas.features.op_sets.rows.words import Says, answer, is_doubtful, i
 
 #: What one part of a row says, and the text that says it.
 Claim = tuple[Says, str]
+
+_OVERLOAD = re.compile(r"\boverloads?\b|(?:\.|except )(?:Scalar|Tensor|default|out)\b")
 
 
 def entries_of(groups: Iterable[Group], source: Source) -> tuple[OpSetEntry, ...]:
@@ -27,6 +30,8 @@ def entries_of(groups: Iterable[Group], source: Source) -> tuple[OpSetEntry, ...
 
 def _entry(row: Row, columns: Columns, source: Source) -> OpSetEntry:
     claims = [*_status(row, columns, source), *_remark(row, columns, source), *_notes(row, columns, source)]
+    if not claims and not source.takes_all:
+        claims += _gaps(row, columns, source)
     claims += _heading(row, source, has_own_status=bool(claims))
     said = dict(reversed(claims))
     doubt = row.doubt
@@ -35,7 +40,7 @@ def _entry(row: Row, columns: Columns, source: Source) -> OpSetEntry:
     elif Says.UNCLEAR in said and Says.NO not in said:
         text = said[Says.UNCLEAR]
         hints = [option("supported", text)] * (not is_negative(text)) + [option("unsupported", text)]
-        doubt = f"{repr(text) if text else 'a blank'} is neither yes nor no; add {' or '.join(hints)}"
+        doubt = f"{repr(text[:100]) if text else 'a blank'} is neither yes nor no; add {' or '.join(hints)}"
     return OpSetEntry(
         row.name,
         row.line,
@@ -103,11 +108,27 @@ def _notes(row: Row, columns: Columns, source: Source) -> Iterator[Claim]:
         cell = row.fields.get(title, "")
         if title in columns.of_dtypes and (answer(cell) is Says.NO or cell.lower() == "none"):
             yield Says.NO, cell
+        elif (statement(cell) is Says.UNCLEAR and "fall" in words(cell)) or _excludes_an_overload(cell, row):
+            yield _settled(None, cell, source)
         # "TODO: make it faster" is no status.
         elif is_negative(cell) and statement(cell) and not (words(cell).startswith("todo ") and ":" in cell):
             is_about_support = any(word in words(cell) for word in ("support", "implement", "available"))
             if statement(cell) is Says.NO or is_about_support:
                 yield _settled(statement(cell), cell, source)
+
+
+def _excludes_an_overload(note: str, row: Row) -> bool:
+    """Such as "all but add.Scalar", beside a name that would count for all the overloads."""
+    is_bare = not re.search(r"\(|\w\.(default|[A-Z])", row.name)
+    return is_bare and _OVERLOAD.search(note) is not None and (is_doubtful(note) or "all but" in note.lower())
+
+
+def _gaps(row: Row, columns: Columns, source: Source) -> Iterator[Claim]:
+    for title in columns.expected:
+        cell = row.fields.get(title)
+        # Blank dtypes are only left unsaid.
+        if cell is not None and cell.lower() in NOTHING and (cell or title not in columns.of_dtypes):
+            yield _settled(None, cell, source)
 
 
 def _heading(row: Row, source: Source, *, has_own_status: bool) -> list[Claim]:

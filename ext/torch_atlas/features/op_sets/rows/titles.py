@@ -13,11 +13,15 @@ _NAME = re.compile(rf"(?:(\w+(?: \w+)?) )??({'|'.join(_NAMES)}|opname|算子|算
 _OF_TORCH = re.compile(r"aten|torch|edge|\bfx\b")
 _STATUS = re.compile(
     r"(?:(?:is|op|operator|currently|current|implementation) )*"
-    r"(?:(?:support(?:ed)?|implemented|status|state|available|availability|enabled?|completed?|done|是否支持) ?)+"
+    r"(?:(?:support(?:ed|s)?|implemented|status|state|available|availability|enabled?|completed?|done|是否支持) ?)+"
     r"(?:level|yet|y n|yes no)?"
 )
 _DTYPES = re.compile(r"(?:(?:supported|allowed|compute|input|tensor) )*(?:(?:d|data|scalar) ?types?|types|precisions?)")
-_NOTES = re.compile(r"\b(?:note|comment|remark|reason|description|detail|constraint|limitation|restriction|doc)s?$")
+_NOTES = re.compile(
+    r"\b(?:note|comment|remark|reason|description|detail|constraint|limitation|restriction|doc|since|version)s?$"
+)
+_KERNEL = re.compile(r"kernel|impl|implementation|backend|lowering|converter")
+_EXCLUSION = re.compile(r"except|(?:exclude|excluded|unsupported)(?: overloads)?")
 _TRAITS = re.compile(
     r"^(?:supports|requires|needs|allows?|id|index|no|nr|row)\b|\b(?:in ?place|dynamic|autograd|backward|grad|training"
     r"|quant\w*|deterministic|core|composite|structured|broadcast\w*|fus\w+|mutable|mutates|view|priority|version"
@@ -56,6 +60,16 @@ def is_notes(title: str) -> bool:
     return _NOTES.search(words(title)) is not None
 
 
+def is_kernel(title: str) -> bool:
+    return _KERNEL.fullmatch(words(title)) is not None
+
+
+def is_exclusion(title: str) -> bool:
+    """It may list the overloads that a row leaves out."""
+    return _EXCLUSION.fullmatch(words(title)) is not None
+
+
 def is_trait(title: str) -> bool:
     """A no in such a column says something else of an operator than that the backend lacks it."""
-    return title.strip() == "#" or _TRAITS.search(words(title)) is not None
+    is_about_support = re.search(r"\b(support(s|ed)?|status)$", words(title))
+    return title.strip() == "#" or (_TRAITS.search(words(title)) is not None and not is_about_support)

@@ -48,6 +48,8 @@ _OF_THE_REST = re.compile(
     r"\b(?:not (?:listed|in th|on th|shown)|unlisted|all other|any other|else|otherwise|the rest)"
 )
 _OF_BOTH = re.compile(r"supported (?:\w+ )?(?:(?:and|or|vs|versus) )?(?:un|not )supported|supported and supported")
+_NEGATION = re.compile(r"\b(?:no \w|cannot|\w+n t\b|without|never|lack)")
+_SUPPORTED_WITH = re.compile(r"support\w* (?:.*\b(?:and|with) .*limitations|without|with no)")
 _CONDITION = re.compile(r" ?(?:for(?! now)|when|if|with|unless)\b")
 _LONGEST = 300
 
@@ -89,13 +91,13 @@ def answer(cell: str) -> Says | None:
 @lru_cache(maxsize=4096)
 def statement(cell: str) -> Says | None:
     """Of a cell such as "supported" or "not implemented yet". "Not supported for int64" is only a constraint."""
-    text = re.sub(r"^(?:(?:is|are|currently|still) )+", "", _opening(cell))
+    text = re.sub(r"^(?:(?:this|op|operator|it|is|are|currently|still) )+", "", _opening(cell))
     if found := _NEGATIVE.match(text):
         rest = text[found.end() :]
         if _CONDITION.match(rest):
             return None
         return Says.NO if _ONLY_FILLER.fullmatch(rest) and not re.search(r"\b(on|in)\b", rest) else Says.UNCLEAR
-    if _HEDGE.fullmatch(re.sub(r"^cpu (?=fall)| (?:support(?:ed)?|implemented|to cpu)$", "", text)):
+    if _HEDGE.fullmatch(re.sub(r"^cpu (?=fall)| (?:support(?:ed)?|implemented|to (?:the )?cpu)$", "", text)):
         return Says.UNCLEAR
     return Says.YES if _POSITIVE.fullmatch(text.removeprefix("fully ")) else None
 
@@ -117,7 +119,7 @@ def stance(heading: str) -> Says | None:
         return Says.NO if _ONLY_FILLER.fullmatch(rest) else Says.UNCLEAR
     if _NO.fullmatch(text) and not text[0].isdigit():
         return Says.NO
-    if is_doubtful(heading) and not re.search(r"support\w* .*\b(and|with) .*limitations", text):
+    if (is_doubtful(heading) or _NEGATION.search(text)) and not _SUPPORTED_WITH.search(text):
         return Says.UNCLEAR
     is_plain = _POSITIVE.search(text) and _ONLY_FILLER.fullmatch(" ".join(_POSITIVE.sub("", text).split()))
     return Says.YES if is_plain or text in ("yes", "true") else None
