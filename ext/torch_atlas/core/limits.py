@@ -18,7 +18,7 @@ CACHE_BYTES = 500 * MEGABYTE
 OP_SET_FILE_BYTES = 20 * MEGABYTE
 OP_SET_DEPTH = 32
 #: Keys and values of its JSON or YAML, with aliases written out; lines and cells of its Markdown or reST.
-OP_SET_VALUES = 2_000_000
+OP_SET_VALUES = 500_000
 OP_SET_DOCUMENT_CELLS = 300_000
 #: Elements of the largest tensor in a benchmark.
 BENCHMARK_ELEMENTS = 2**27

@@ -83,6 +83,7 @@ def _named(node: Scalar, under: tuple[str, ...]) -> Group:
 def _list(node: Items, source: Source, under: tuple[str, ...]) -> Iterator[Group]:
     lists = [item for item in node.items if isinstance(item, Items)]
     cells = [cell for item in lists for cell in item.items]
+    source.check_size(sum(isinstance(cell, Scalar) for cell in cells))
     if len(lists) == len(node.items) and any(isinstance(cell, Scalar) and not is_name(cell.text) for cell in cells):
         grid = [(item.line, list(map(written, item.items))) for item in lists]
         if all(len(item.items) == 2 and is_dotted_name(written(item.items[0])) for item in lists):

@@ -18,8 +18,10 @@ _OVERLOAD = re.compile(r"\boverloads?\b|(?:\.|except )(?:Scalar|Tensor|default|o
 
 
 def entries_of(groups: Iterable[Group], source: Source) -> tuple[OpSetEntry, ...]:
-    found = [rows for rows in groups if rows]
-    source.check_size(sum(map(len, found)))
+    found, count = [], 0
+    for rows in filter(None, groups):
+        found.append(rows)
+        source.check_size(count := count + len(rows))
     entries: list[OpSetEntry] = []
     for rows in found:
         columns = Columns(rows, source)
