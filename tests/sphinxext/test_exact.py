@@ -102,14 +102,14 @@ def test_an_edit_to_a_live_registry_updates_the_generated_pages(host, full_facts
     host.settings |= {"atlas_pages": "reference", "atlas_op_sets": {"mine": "ops.txt"}}
     host.settings["atlas_backends"] = {"mine": "mine:CONFIG"}
     host.write("index.rst", "Host\n====\n\n.. toctree::\n\n   reference/index\n")
-    host.write("ops.txt", "aten.first")
+    host.write("ops.txt", "aten.silu\naten.first")
     host.write("mine.py", "import torch; CONFIG = {'configs': [{'pattern': torch.nn.Linear}]}")
     before = host.build().times()
     host.write("mine.py", "import torch; CONFIG = {'configs': [{'pattern': torch.nn.ReLU}]}")
     site = host.build()
     assert [row[0] for row in site.rows("reference/backends/mine")] == ["torch.nn.ReLU"]
     assert not [name for name in rewritten(before, site.times()) if "/tables/" in name]
-    host.write("ops.txt", "aten.second")
+    host.write("ops.txt", "aten.silu\naten.second")
     assert "aten.second" in host.build().text("reference/op-sets/mine")
 
 

@@ -61,8 +61,9 @@ def _exception(verdict: Verdict) -> Text:
 
 
 def unrecognised_text(entry: Unrecognised) -> Text:
+    reason = f": {entry.reason}" if entry.reason else None
     hint = text(". The nearest name is ", refs("op", [entry.nearest])) if entry.nearest else None
-    return text(Code(entry.text), f" on line {entry.line}" if entry.line else None, hint)
+    return text(Code(entry.text), f" on line {entry.line}" if entry.line else None, reason, hint)
 
 
 def complaints_of(name: str, resolved: Resolved) -> list[str]:

@@ -21,6 +21,7 @@ def record(coverage: Coverage) -> dict[str, Any]:
         **{status: coverage.names(status) for status in STATUSES},
         "unrecognised": [each.text for each in resolved.unrecognised],
         "nearest": {each.text: each.nearest for each in resolved.unrecognised if each.nearest},
+        "not_counted_because": {each.text: each.reason for each in resolved.unrecognised if each.reason},
         "unsupported": sorted(resolved.unsupported),
         "dtypes": dtype_limits(coverage),
         "fields": {name: fields[name] for name in sorted(fields) if fields[name]},
