@@ -86,7 +86,7 @@ def _summary_blocks(coverage: Coverage) -> Iterator[Block]:
     )
     yield Table((column("overloads"), *map(column, STATUSES)), rows, "sets")
     if coverage.resolved.unrecognised:
-        yield Section("Not recognised", (bullets(map(unrecognised_text, coverage.resolved.unrecognised)),))
+        yield Section("Not counted", (bullets(map(unrecognised_text, coverage.resolved.unrecognised)),))
     if steps := coverage.next_steps():
         ranked = tuple(row(Ref("op", name), str(len(gained)), some(gained)) for name, gained in steps)
         note = paragraph(

@@ -92,9 +92,14 @@ def _native(catalog: Catalog, op_set: OpSet, *releases: Release) -> tuple[frozen
     """As ``coverage`` reads the op set, and with the overloads that only these releases have."""
     resolved = resolve_op_set(catalog, op_set)
     speller = Speller(sorted({name for each in releases for name in each.overloads} - all_overloads(catalog).keys()))
-    elsewhere = {entry.text: overloads_for(entry, speller) for entry in op_set.entries if entry.supported}
-    strangers = [each.text for each in resolved.unrecognised if not elsewhere.get(each.text)]
-    return resolved.overloads.union(*elsewhere.values()), strangers
+    elsewhere = [(entry, overloads_for(entry, speller)) for entry in op_set.entries if not entry.aside]
+    placed = {entry.text for entry, names in elsewhere if names and not entry.doubt}
+    claimed, denied = (
+        {name for entry, names in elsewhere if entry.supported is said for name in names} for said in (True, False)
+    )
+    return resolved.overloads | (claimed - denied), [
+        each.text for each in resolved.unrecognised if each.text not in placed
+    ]
 
 
 COMMAND = Command("diff", "list what changed between two releases", add_arguments, run)
