@@ -200,5 +200,8 @@ class Traces(Record, frozen=True):
         return traces.exports if traces else ()
 
     def exports_to(self, overload: str) -> tuple[OperatorSet, ...]:
-        """The distinct sets that default export left, the main one first. No set at all means unknown."""
-        return tuple(dict.fromkeys(result.operators for result in self.exports(overload) if not result.error))
+        """The distinct sets that default export left, the ordinary call's first. None at all if that one has none."""
+        results = self.exports(overload)
+        if results and results[0].error:
+            return ()
+        return tuple(dict.fromkeys(result.operators for result in results if not result.error))

@@ -2,22 +2,28 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from msgspec.structs import replace
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.request import Request
-from torch_atlas.features.decompositions.extract import recipes
+from torch_atlas.features.decompositions.extract import higher_order, recipes
 from torch_atlas.features.decompositions.extract.choosing import second_try, worth_exporting
 from torch_atlas.features.decompositions.extract.entries import EntryRunner
 from torch_atlas.features.decompositions.extract.expansion import expand
-from torch_atlas.features.decompositions.extract.exporting import ExportJob, Outcome, default_table, export_all
+from torch_atlas.features.decompositions.extract.exporting import (
+    ExportJob,
+    Outcome,
+    default_table,
+    export_all,
+    in_batches,
+)
 from torch_atlas.features.decompositions.extract.scope import Scope, scope_of
 from torch_atlas.features.decompositions.traces import EntryTrace, ExportResult, OverloadTraces, Traces
 from torch_atlas.features.operators.extract.examples.example import Example
@@ -28,9 +34,6 @@ from torch_atlas.features.operators.extract.examples.variations import differenc
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 
-T = TypeVar("T")
-
-_BATCH_SIZE = 64
 #: One call in fifteen fails with another table's entries, and costs its batch a retry.
 _OPT_IN_BATCH_SIZE = 16
 _EXPANDED_TABLES = ("export", "decomp")
@@ -93,7 +96,8 @@ class _Pipeline:
     def _trace(self, name: str, guard: Guard) -> _Traced:
         op = self._scope.ops[name]
         if not isinstance(op, torch._ops.OpOverload):
-            return self._untraced(name, "A higher-order operator has no schema to make examples from.")
+            untraced = self._untraced(name, "A higher-order operator has no schema to make examples from.").traces
+            return _Traced(replace(higher_order.observe(name, guard), entries=untraced.entries))
         finder = ExampleFinder(name, self._families[family(name)], self._harvest, guard)
         found = finder.find(self._scope.examples.get(name, []))
         if not found.examples:
@@ -119,7 +123,7 @@ class _Pipeline:
     def _export(self, examples: dict[str, list[Example]]) -> None:
         pairs = [(name, job) for name, each in examples.items() for job in _jobs(self._scope.ops[name], each)]
         jobs = [job for _, job in pairs]
-        results = _in_batches(
+        results = in_batches(
             lambda batch, guard: export_all(batch, default_table(), guard, untried=True), jobs, "exporting"
         )
         for (name, job), found in zip(pairs, results, strict=True):
@@ -139,14 +143,14 @@ class _Pipeline:
             if not self._traces[name].exports[0].error and not self._scope.ops[name]._schema.is_mutable
         }
         listed = {name: job for name, job in main.items() if job.op in default}
-        kept = _in_batches(recipes.kept_without_entry, list(listed.values()), "exporting without an entry")
+        kept = in_batches(recipes.kept_without_entry, list(listed.values()), "exporting without an entry")
         for name, is_kept in zip(listed, kept, strict=True):
             self._update(name, kept_without_entry=is_kept is True)
         for table in (table for table in _OPT_IN_TABLES if table in self._scope.tables):
             spare = recipes.spare_entries(self._scope.tables[table], default)
             candidates = {name: job for name, job in main.items() if self._may_reach_core(name, table, spare)}
             work = partial(_opt_in, table, spare)
-            results = _in_batches(work, list(candidates.values()), f"adding entries of {table}", _OPT_IN_BATCH_SIZE)
+            results = in_batches(work, list(candidates.values()), f"adding entries of {table}", _OPT_IN_BATCH_SIZE)
             for name, found in zip(candidates, results, strict=True):
                 self._update(name, opt_in=None if isinstance(found, LostStepError) else found)
 
@@ -175,13 +179,3 @@ def _jobs(op: Any, examples: list[Example]) -> list[ExportJob]:
 
 def _opt_in(table: str, spare: dict[Any, Any], jobs: Sequence[ExportJob], guard: Guard) -> list[Any]:
     return recipes.opt_in(jobs, table, spare, guard)
-
-
-def _in_batches(
-    work: Callable[[Sequence[ExportJob], Guard], list[T]], jobs: list[ExportJob], what: str, size: int = _BATCH_SIZE
-) -> list[T | LostStepError]:
-    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    results: list[T | LostStepError] = []
-    for batch, answer in zip(batches, run_isolated(work, batches, what), strict=True):
-        results += [answer] * len(batch) if isinstance(answer, LostStepError) else answer
-    return results

@@ -8,7 +8,7 @@ from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
 from torch_atlas.features.operators.extract.examples.user_examples import user_examples
 from torch_atlas.worker.live_tables import live_tables
-from torch_atlas.worker.loading import dispatcher_overloads, load_operators, overload_name
+from torch_atlas.worker.loading import dispatcher_overloads, higher_order_operators, load_operators, overload_name
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ def scope_of(request: Request) -> Scope:
     tables = live_tables(project)
     examples = user_examples(project.examples)
     listed = {overload_name(op): op for table in tables.values() for op in table}
-    ops = dict(sorted((listed | dispatcher_overloads()).items()))
+    ops = dict(sorted((listed | dispatcher_overloads() | higher_order_operators()).items()))
     if project == Project():
-        exported = {name for name in ops if name.startswith("aten.") or name in listed}
+        exported = {name for name in ops if name.startswith(("aten.", "higher_order.")) or name in listed}
     else:
         exported = {*added, *examples}
 
