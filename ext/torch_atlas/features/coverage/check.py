@@ -64,7 +64,9 @@ def check(coverage: Coverage, earlier: Earlier) -> Findings:
         f"Not counted: {plain(unrecognised_text(each))}" for each in coverage.resolved.unrecognised
     )
     facts = coverage.catalog.facts
-    own = [name for name in facts.get(TABLES, coverage.table).own if name not in coverage.native]
+    table = facts.get(TABLES, coverage.table)
+    # Export's own entry for a composite custom operator is that operator's kernel.
+    own = [entry.overload for entry in table.entries if entry.overload in table.own and entry.kind != "composite"]
     traces = facts.get(TRACES, only=own)
     for name in own:
         trace = traces.entry(coverage.table, name) or EntryTrace("not-run", reason="It has no example.")

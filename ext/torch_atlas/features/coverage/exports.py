@@ -25,6 +25,7 @@ from torch_atlas.features.coverage.records import (
 from torch_atlas.features.decompositions.parts import DEFAULT_TABLE, TABLES, TORCHS_TRACES, TRACES
 from torch_atlas.features.decompositions.traces import ExportResult, Traces
 from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.operators.parts import with_tables
 
 #: A few whole tables' worth. The oldest go first.
 _MOST_REMEMBERED = 12_000
@@ -52,9 +53,7 @@ def exported(
     facts, traces = catalog.facts, default_exports(catalog)
     versions = _versions(catalog, table, kept)
     examples = dict.fromkeys(call_of(name, result) for name in overloads for result in traces.exports(name))
-    project = facts.project.narrowed(
-        tables={name: each for name, each in facts.project.tables.items() if name == table}
-    )
+    project = with_tables(facts.project, table)
     found: dict[ExampleCall, TableExport] = {}
     for result in _at_hand(catalog, overloads, project):
         if result.call in examples and result.call not in found and result.holds_for(versions):

@@ -67,7 +67,7 @@ def _guarded(name: str, function: Callable[..., Any], guard: Guard) -> Callable[
 
 def _result(call: ExampleCall, outcome: Outcome | LostStepError | None, versions: Mapping[str, str]) -> TableExport:
     if outcome is None:
-        return TableExport(call, error="Its example cannot be made again from its text.")
+        outcome = Outcome(error="Its example cannot be made again from its text.")
     found = Outcome(error=str(outcome)) if isinstance(outcome, LostStepError) else outcome
     # The kernels of a user's operator run even where no table is asked about it.
     own = (call.overload,) if OWN_OPERATOR in versions.get(call.overload, "") else ()

@@ -22,6 +22,8 @@ class Use(Record, frozen=True):
     lines: tuple[str, ...] = ()
     #: The overloads that the model itself called, and that the table turned into this one.
     sources: tuple[str, ...] = ()
+    #: It only asks about a shape, and so takes no kernel.
+    asks_about_shape: bool = False
     #: For each dtype that it computes in, the first such line or else the submodule.
     dtypes: dict[str, str] = {}
 

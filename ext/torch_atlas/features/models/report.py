@@ -125,6 +125,8 @@ def _advice(name: str, models: Sequence[ExportedModel]) -> Text:
     if ways:
         is_enough = all(name in model.ways_out for model in models)
         return text(joined(ways, "; or "), None if is_enough else "; for the other models none was found")
+    if models[0].uses[name].asks_about_shape:
+        return ("it only asks about a shape, so it takes no kernel: list it once your backend tracks sizes",)
     if wrapped := sorted({each for model in models for each in model.wrapped.get(name, ())}):
         return text("export wraps it around ", refs("op", wrapped), ": unwrap it in your backend, and list it")
     return ("none found: implement it",)

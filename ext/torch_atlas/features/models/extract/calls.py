@@ -10,6 +10,7 @@ import torch
 
 from torch_atlas.features.models.records import Use
 from torch_atlas.features.operators.extract.examples.example import tensors_in
+from torch_atlas.features.operators.extract.examples.kernels import asks_about_shape
 from torch_atlas.worker.loading import is_operator, overload_name
 
 _FRAME = re.compile(r'File "(?P<file>[^"<][^"]*)", line (?P<number>\d+), in .*(?:\n {4}(?P<code>.*))?')
@@ -66,10 +67,15 @@ def uses_in(program: Any) -> dict[str, Use]:
         sources[call.name] |= {origin_in(call.node.meta) or call.name} - {call.name}
         for dtype in _dtypes(call.node):
             dtypes[call.name].setdefault(str(dtype).removeprefix("torch."), line or submodule)
+    questions = {call.name for call in calls_in(program.graph_module) if _asks_about_shape(call.op)}
     return {
-        name: Use(dict(calls[name]), tuple(lines[name]), tuple(sorted(sources[name])), dtypes[name])
+        name: Use(dict(calls[name]), tuple(lines[name]), tuple(sorted(sources[name])), name in questions, dtypes[name])
         for name in sorted(calls)
     }
+
+
+def _asks_about_shape(op: Any) -> bool:
+    return isinstance(op, torch._ops.OpOverload) and asks_about_shape(op)
 
 
 def _submodule(node: Any) -> str:
