@@ -17,6 +17,7 @@ KERNELS = {aten.sigmoid.default, aten.mul.Tensor, aten.add.Tensor}
 TABLE = dict(torch.export.default_decompositions().items()) | {
     aten.erfinv.default: lambda x: x * 2,
     aten.neg.default: lambda x: x * -1,
+    aten.sinh.default: lambda x: x.copy_((x.exp() - (-x).exp()) / 2) if x.dtype == torch.float32 else x.sinh(),
     aten.i0.default: lambda x: x.no_such_method(),
     torch.ops.gate.twice.default: lambda x: x + x + x,
 }
@@ -89,5 +90,6 @@ def test_a_decomposition_that_differs_from_eager_fails(full_facts, tmp_path):
     assert [each.split()[3:5] for each in found["differs_from_eager"]] == [
         ["aten.erfinv.default", "differs"],
         ["aten.i0.default", "raises"],
+        ["aten.sinh.default", "makes"],
         ["gate.twice.default", "differs"],
     ]

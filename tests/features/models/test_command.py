@@ -35,6 +35,18 @@ class Endless(nn.Module):
         while True:
             pass
 
+class Frozen(nn.Module):
+    def forward(self, x):
+        with torch.no_grad():
+            y = x.erf() * torch.nn.functional.silu(x)
+        return y * x
+
+def frozen():
+    return torch.export.export(Frozen(), (torch.randn(4),))
+
+def half():
+    return torch.export.export(nn.SiLU(), (torch.randn(4).half(),))
+
 def having(module):
     return lambda: (module, (torch.randn(4),))
 
@@ -129,3 +141,13 @@ def test_a_model_that_cannot_be_exported_or_never_returns_gets_a_message(folder)
         "limits.USER_CODE_SECONDS = 3; raise SystemExit(main(['model', 'models:endless']))"
     )
     assert "Export of models:endless took more than the limit" in python("-c", impatient, cwd=folder, status=2).stderr
+
+
+def test_a_way_out_holds_inside_a_region_and_in_the_op_sets_dtypes(folder):
+    (folder / "ops.csv").write_text("op,dtypes\nsigmoid,float16\nmul,float16\n_to_copy,\n")
+    found = atlas_json("model", "models:frozen", "models:half", "--op-set", "ops.csv", cwd=folder)["models"]
+    assert found["models:frozen"]["ways_out"] == {
+        "higher_order.wrap_with_set_grad_enabled": "call run_decompositions, if only with an empty table"
+    }
+    # Its entry computes in float32.
+    assert found["models:half"]["ways_out"] == {}

@@ -12,7 +12,7 @@ from torch_atlas.core.text import decoded
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage
 from torch_atlas.features.coverage.explanations import unrecognised_text
-from torch_atlas.features.coverage.json_record import dtype_limits
+from torch_atlas.features.coverage.exports import default_exports
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.decompositions.traces import DIFFERS_ON_GUESSES, EntryTrace
 
@@ -70,7 +70,7 @@ def check(coverage: Coverage, earlier: Earlier) -> Findings:
     traces = facts.get(TRACES, only=own)
     for name in own:
         trace = traces.entry(coverage.table, name) or EntryTrace("not-run", reason="It has no example.")
-        if differences := list(_differences(trace)):
+        if differences := list(_differences(trace)) or _export_failure(coverage, name):
             findings.differs_from_eager += (f"The entry of {name} {each}" for each in differences)
         elif not trace.comparison.matched:
             reason = trace.reason or next(iter(trace.comparison.not_compared), "it declined every example")
@@ -90,7 +90,7 @@ def _compare(coverage: Coverage, earlier: Earlier, findings: Findings) -> None:
     before = _states({status: getattr(earlier, status) for status in STATUSES}, set(earlier.depends_on_input))
     partly = {name for name, each in coverage.standings.items() if each.exceptions}
     now = _states({status: coverage.names(status) for status in STATUSES}, partly)
-    dtypes = dtype_limits(coverage)
+    dtypes = coverage.resolved.dtype_limits
     for name in sorted(before.keys() | now.keys()):
         old, new = before.get(name, "absent"), now.get(name, "absent")
         sentence = f"{name} was {old} and is now {new}"
@@ -112,3 +112,16 @@ def _differences(trace: EntryTrace) -> Iterator[str]:
     for failure in trace.failures:
         if failure.outcome in ("crashes", "hangs") or (failure.outcome == "raises" and not trace.graphs):
             yield f"{failure.outcome} for {failure.inputs}, which eager takes: {failure.detail}"
+
+
+def _export_failure(coverage: Coverage, name: str) -> list[str]:
+    """An entry may give eager's values and still be of no use, as when it writes to its input."""
+    main = coverage.standings[name].main if name in coverage.standings else None
+    if (
+        main
+        and name in main.export.applied
+        and main.export.error
+        and default_exports(coverage.catalog).exports_to(name)
+    ):
+        return [f"makes export fail for {main.export.call.inputs}: {main.export.error}"]
+    return []

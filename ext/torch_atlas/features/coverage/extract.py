@@ -26,6 +26,7 @@ from torch_atlas.worker.live_tables import table_without
 from torch_atlas.worker.loading import find_overload, load_operators, overload_name
 
 _ENTRY_SECONDS = 10
+_TRIAL_SIZE = 16
 
 
 def extract(request: Request) -> TableExports:
@@ -37,12 +38,21 @@ def extract(request: Request) -> TableExports:
     own = [op for op in table if not torchs_table_for(op, order.table, table[op])] if request.project.modules else []
     patches.apply(patches.FOR_EXPORT)
 
+    suspects: set[Any] = set()
+
     def export(batch: Sequence[ExportJob], guard: Guard) -> list[Outcome]:
         guarded = {op: _guarded(overload_name(op), table[op], guard) for op in own}
-        return export_all(batch, table | guarded, guard, untried=True)
+        return export_all(batch, table | guarded, guard, untried=True, suspects=suspects)
 
     jobs = {call: job for call in order.calls if (job := _job(call))}
-    outcomes = dict(zip(jobs, in_batches(export, list(jobs.values()), "exporting"), strict=True))
+    # The user's entries go first. One that breaks export would have each batch that meets it halved to the end.
+    first = {call: job for call, job in jobs.items() if job.op in own}
+    outcomes = dict(
+        zip(first, in_batches(export, list(first.values()), "trying your entries", _TRIAL_SIZE), strict=True)
+    )
+    suspects.update(first[call].op for call, each in outcomes.items() if isinstance(each, LostStepError) or each.error)
+    rest = {call: job for call, job in jobs.items() if call not in first}
+    outcomes |= zip(rest, in_batches(export, list(rest.values()), "exporting"), strict=True)
     return TableExports(tuple(_result(call, outcomes.get(call), order.versions) for call in order.calls))
 
 

@@ -6,10 +6,6 @@ from torch_atlas.features.coverage.analysis import STATUSES, Coverage
 from torch_atlas.features.coverage.recipe import table_in_python
 
 
-def dtype_limits(coverage: Coverage) -> dict[str, list[str]]:
-    return {name: sorted(found) for name in sorted(coverage.native) if (found := coverage.resolved.dtypes_of(name))}
-
-
 def record(coverage: Coverage) -> dict[str, Any]:
     standings, resolved = coverage.standings.items(), coverage.resolved
     exports = {name: each.main.export for name, each in standings if each.main and not each.main.export.error}
@@ -23,7 +19,7 @@ def record(coverage: Coverage) -> dict[str, Any]:
         "nearest": {each.text: each.nearest for each in resolved.unrecognised if each.nearest},
         "not_counted_because": {each.text: each.reason for each in resolved.unrecognised if each.reason},
         "unsupported": sorted(resolved.unsupported),
-        "dtypes": dtype_limits(coverage),
+        "dtypes": resolved.dtype_limits,
         "fields": {name: fields[name] for name in sorted(fields) if fields[name]},
         "core": {status: coverage.names(status, core_only=True) for status in STATUSES},
         "exports": {name: {"inputs": each.call.inputs, "operators": each.operators} for name, each in exports.items()},

@@ -20,7 +20,7 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.urls import slug
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.coverage.explanations import explanation, status_mark
-from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.operators.index import all_overloads, functional_form
 
 
 class RecordedColumns:
@@ -63,9 +63,8 @@ def native_blocks(coverage: Coverage) -> tuple[Block, ...]:
 
 
 def supported_blocks(coverage: Coverage) -> tuple[Block, ...]:
-    """What the op set itself calls unsupported is left out, even if export takes it apart."""
     recorded = RecordedColumns(coverage, ("overload", "status", "why"))
-    reachable = [name for name in coverage.names("reachable") if name not in coverage.resolved.unsupported]
+    reachable = [name for name in coverage.names("reachable") if _is_offered(coverage, name)]
     rows = tuple(
         row(
             Ref("op", name),
@@ -87,3 +86,10 @@ def supported_blocks(coverage: Coverage) -> tuple[Block, ...]:
     )
     columns = (column("overload"), column("status"), column("why", text("How")), *recorded.columns)
     return lead, Table(columns, rows, "overloads", f"supported-{slug(coverage.name)}-{slug(coverage.table)}")
+
+
+def _is_offered(coverage: Coverage, name: str) -> bool:
+    """Not what the op set denies, even if export takes it apart, nor what never reaches the backend."""
+    is_denied = not coverage.resolved.unsupported.isdisjoint((name, functional_form(coverage.catalog, name)))
+    main = coverage.standings[name].main
+    return not is_denied and main is not None and bool(main.export.operators)

@@ -17,7 +17,7 @@ from torch_atlas.features.history.upgrades import Side, Upgrade, overloads_to_ju
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
 from torch_atlas.features.op_sets.arguments import OP_SET_HELP, named_op_set
 from torch_atlas.features.op_sets.records import OpSet
-from torch_atlas.features.op_sets.resolving import overloads_for, resolve_op_set
+from torch_atlas.features.op_sets.resolving import Resolved, overloads_for, resolve_op_set
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.speller import Speller
 from torch_atlas.terminal import output
@@ -76,7 +76,7 @@ def _upgrade(
     native, strangers = _native(Catalog(new[1]) if new[1] else catalog, op_set, old[0], new[0])
     used = None
     if options.models:
-        models = export_models(options.models, reader.project, native=native).values()
+        models = export_models(options.models, reader.project, op_set=Resolved(native, ())).values()
         used = {name for model in models for name in (*model.uses, *model.passed)}
     about = [name for name in overloads_to_judge(old[0], new[0], native) if used is None or name in used]
 

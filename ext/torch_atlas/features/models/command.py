@@ -31,7 +31,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         raise AtlasError("--check compares with an op set. Name one with --op-set.")
     with reading(options, features) as reader:
         op_set = _resolved(reader, options.op_set, [options.table, *options.targets]) if options.op_set else None
-        models = export_models(options.targets, reader.project, options.table, op_set.overloads if op_set else None)
+        models = export_models(options.targets, reader.project, options.table, op_set)
     for complaint in complaints_of(options.op_set, op_set) if op_set else ():
         output.note(complaint)
     if options.json:

@@ -1,6 +1,6 @@
 """Has the worker export the models that a command names."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import BUILTIN_TABLES, Project
 from torch_atlas.features.models.records import ExportedModel, ExportedModels, ModelOrder
+from torch_atlas.features.op_sets.resolving import Resolved
 from torch_atlas.store.child import run_once
 from torch_atlas.terminal.reader import own
 
@@ -17,11 +18,13 @@ _MODELS = Part("models", ExportedModels, "torch_atlas.features.models.extract.mo
 
 
 def export_models(
-    targets: Sequence[str], project: Project, table: str = "", native: Collection[str] | None = None
+    targets: Sequence[str], project: Project, table: str = "", op_set: Resolved | None = None
 ) -> dict[str, ExportedModel]:
     """Nothing is cached: a model may read weights and settings from anywhere."""
     if table and table not in BUILTIN_TABLES and not own(table):
         raise unknown_name("table", table, BUILTIN_TABLES, "Write one of your own as package.module:attribute.")
-    order = ModelOrder(tuple(dict.fromkeys(targets)), table, None if native is None else tuple(sorted(native)))
+    order = ModelOrder(tuple(dict.fromkeys(targets)), table)
+    if op_set:
+        order = replace(order, native=tuple(sorted(op_set.overloads)), dtypes=op_set.dtype_limits)
     request = _MODELS.request("", replace(project, tables=own(table)), msgspec.json.encode(order).decode())
     return run_once(_MODELS, request).by_target

@@ -11,6 +11,8 @@ class ModelOrder(Record, frozen=True):
     table: str = ""
     #: The overloads of the op set. None if there is no op set.
     native: tuple[str, ...] | None = None
+    #: For those that it limits to some dtypes.
+    dtypes: dict[str, list[str]] = {}
 
 
 class Use(Record, frozen=True):

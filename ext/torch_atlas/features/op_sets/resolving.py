@@ -36,6 +36,10 @@ class Resolved:
         listed = [entry.dtypes for entry in self.entries.get(overload, ())]
         return frozenset(name for each in listed for name in each) if listed and all(listed) else None
 
+    @property
+    def dtype_limits(self) -> dict[str, list[str]]:
+        return {name: sorted(found) for name in sorted(self.overloads) if (found := self.dtypes_of(name))}
+
 
 def overloads_for(entry: OpSetEntry, speller: Speller) -> list[str]:
     """Those that it names, supported or not: all of an operator's, unless it is a schema or the entry is exact."""

@@ -1,7 +1,7 @@
 """Real export of many calls at once. One export costs as much as twenty more operators in it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -95,7 +95,12 @@ def default_table() -> dict[Any, Any]:
 
 
 def export_all(
-    jobs: Sequence[ExportJob], table: Mapping[Any, Any], guard: Guard, *, untried: bool = False
+    jobs: Sequence[ExportJob],
+    table: Mapping[Any, Any],
+    guard: Guard,
+    *,
+    untried: bool = False,
+    suspects: Collection[Any] = (),
 ) -> list[Outcome]:
     """What ``export(...).run_decompositions(table)`` leaves of each job. A failure is always that of a job alone."""
     found: dict[int, Outcome] = {}
@@ -105,7 +110,9 @@ def export_all(
         if not (batch := pending.pop()):
             continue
         is_alone = len(batch) == 1
-        watched = WatchedTable(table, partial(_only, batch[0]) if is_alone else owner_in, forgiving=not is_alone)
+        watched = WatchedTable(
+            table, partial(_only, batch[0]) if is_alone else owner_in, forgiving=not is_alone, suspects=suspects
+        )
         errors: dict[int, Exception] = {}
         left: dict[int, OperatorSet] = {}
         try:

@@ -1,7 +1,7 @@
 """Applies a table through real export, and notes which entries served which call."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
 import torch
@@ -15,12 +15,19 @@ class WatchedTable:
     """``owner_in`` tells from a node's metadata which call it comes from, or None.
 
     With ``forgiving``, an entry that raises declines instead, so that one call's failure does not cost the others'.
+    So does each of ``suspects``, at once: those may spoil the graph in a way that shows only when export ends.
     """
 
     def __init__(
-        self, table: Mapping[Any, Any], owner_in: Callable[[Mapping[str, Any]], Hashable], *, forgiving: bool
+        self,
+        table: Mapping[Any, Any],
+        owner_in: Callable[[Mapping[str, Any]], Hashable],
+        *,
+        forgiving: bool,
+        suspects: Collection[Any] = (),
     ) -> None:
         self._table, self._owner_in, self._forgiving = table, owner_in, forgiving
+        self._suspects = suspects if forgiving else ()
         self._depth = 0
         #: By owner: the entries that ran, in order, and every operator for which tracing looked for one.
         self.applied: dict[Hashable, dict[str, None]] = defaultdict(dict)
@@ -41,6 +48,9 @@ class WatchedTable:
         def entry(*args: Any, **kwargs: Any) -> Any:
             owner = self._owner
             self.applied[owner][overload_name(op)] = None
+            if op in self._suspects and owner is not None:
+                self.failed.add(owner)
+                return NotImplemented
             self._depth += 1
             try:
                 return function(*args, **kwargs)

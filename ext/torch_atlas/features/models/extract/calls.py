@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.models.records import Use
 from torch_atlas.features.operators.extract.examples.example import tensors_in
 from torch_atlas.features.operators.extract.examples.kernels import asks_about_shape
@@ -15,6 +16,7 @@ from torch_atlas.worker.loading import is_operator, overload_name
 
 _FRAME = re.compile(r'File "(?P<file>[^"<][^"]*)", line (?P<number>\d+), in .*(?:\n {4}(?P<code>.*))?')
 _ORIGIN = "torch_atlas_origin"
+_IN_A_TORCH = re.compile(r"(^|-packages/)torch/")
 _TORCH = Path(torch.__file__).parent
 
 
@@ -27,6 +29,19 @@ class GraphCall(NamedTuple):
     @property
     def name(self) -> str:
         return overload_name(self.op)
+
+    @property
+    def is_higher_order(self) -> bool:
+        return not isinstance(self.op, torch._ops.OpOverload)
+
+    @property
+    def dtypes(self) -> list[str]:
+        """Those that it computes in. Beside a float, an integer or a boolean tensor is an index or a mask."""
+        given = [tensor.dtype for each in self.node.all_input_nodes for tensor in tensors_in(each.meta.get("val"))]
+        made = [tensor.dtype for tensor in tensors_in(self.node.meta.get("val"))[:1]]
+        floats = dict.fromkeys(each for each in (*given, *made) if each.is_floating_point or each.is_complex)
+        found = floats or sorted(given or made, key=lambda each: each == torch.bool)[:1]
+        return [str(each).removeprefix("torch.") for each in found]
 
 
 def calls_in(module: Any, around: tuple[Any, ...] = ()) -> Iterator[GraphCall]:
@@ -58,43 +73,35 @@ def uses_in(program: Any) -> dict[str, Use]:
     lines: dict[str, dict[str, None]] = defaultdict(dict)
     sources: dict[str, set[str]] = defaultdict(set)
     dtypes: dict[str, dict[str, str]] = defaultdict(dict)
+    questions = set()
     for call in calls_in(program.graph_module):
         # A body's own record starts at the body, so the outermost call knows its place in the model.
         submodule = next(filter(None, map(_submodule, reversed(call.context))), "")
         calls[call.name][submodule] += 1
         if line := next(filter(None, map(_users_line, call.context)), ""):
             lines[call.name][line] = None
-        sources[call.name] |= {origin_in(call.node.meta) or call.name} - {call.name}
-        for dtype in _dtypes(call.node):
-            dtypes[call.name].setdefault(str(dtype).removeprefix("torch."), line or submodule)
-    questions = {call.name for call in calls_in(program.graph_module) if _asks_about_shape(call.op)}
+        if (origin := origin_in(call.node.meta) or call.name) != call.name and not origin.startswith(HIGHER_ORDER):
+            sources[call.name].add(origin)
+        if not call.is_higher_order and asks_about_shape(call.op):
+            questions.add(call.name)
+        for dtype in call.dtypes:
+            dtypes[call.name].setdefault(dtype, line or submodule)
     return {
         name: Use(dict(calls[name]), tuple(lines[name]), tuple(sorted(sources[name])), name in questions, dtypes[name])
         for name in sorted(calls)
     }
 
 
-def _asks_about_shape(op: Any) -> bool:
-    return isinstance(op, torch._ops.OpOverload) and asks_about_shape(op)
-
-
 def _submodule(node: Any) -> str:
     stack = list((node.meta.get("nn_module_stack") or {}).values())
-    return stack[-1][0] if stack else ""
+    # Export gives the nodes that its own passes add a made-up module.
+    return stack[-1][0] if stack and not stack[-1][0].startswith("_empty_nn_module_stack") else ""
 
 
 def _users_line(node: Any) -> str:
     for frame in reversed(list(_FRAME.finditer(node.meta.get("stack_trace") or ""))):
         # A saved program may come from a machine on which torch is somewhere else.
-        if not (path := Path(frame["file"])).is_relative_to(_TORCH) and "-packages/torch/" not in path.as_posix():
+        if not (path := Path(frame["file"])).is_relative_to(_TORCH) and not _IN_A_TORCH.search(path.as_posix()):
             shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
             return f"{shown}:{frame['number']}: {(frame['code'] or '').strip()}".removesuffix(": ")
     return ""
-
-
-def _dtypes(node: Any) -> list[torch.dtype]:
-    """Those that it computes in. Beside a float, an integer or a boolean tensor is an index or a mask."""
-    given = [tensor.dtype for each in node.all_input_nodes for tensor in tensors_in(each.meta.get("val"))]
-    made = [tensor.dtype for tensor in tensors_in(node.meta.get("val"))[:1]]
-    floats = [each for each in (*given, *made) if each.is_floating_point or each.is_complex]
-    return list(dict.fromkeys(floats)) or sorted(given or made, key=lambda each: each == torch.bool)[:1]

@@ -52,6 +52,6 @@ def _model(target: str, program: Any, is_final: bool, order: ModelOrder, project
         uses,
         tuple(sorted(passed - uses.keys())),
         tuple(each for each in uses if each in native and each in listed),
-        {} if order.native is None else ways_out(target, program, table if name else None, native),
+        {} if order.native is None else ways_out(target, program, table if name else None, order),
         {wrapper: tuple(sorted(names)) for wrapper, names in wrapped.items()},
     )
