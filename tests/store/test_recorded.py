@@ -11,6 +11,7 @@ from support.facts import SNAPSHOT
 from torch_atlas.core.project import Project
 from torch_atlas.core.provenance import Provenance
 from torch_atlas.feature_list import PARTS
+from torch_atlas.features.coverage.parts import BARE_EXPORTS
 from torch_atlas.features.decompositions.parts import TABLES
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
@@ -40,9 +41,10 @@ def test_it_is_used_only_for_that_release_and_for_pytorchs_own(installed, projec
 
 
 def test_all_that_is_slow_is_recorded_and_nothing_else(facts):
-    found = {part.name for part in PARTS if part.recorded and all(facts.recordings(part))}
+    parts = [part for part in (*PARTS, BARE_EXPORTS) if part.recorded]
+    found = {part.name for part in parts if all(facts.recordings(part))}
     keys = {key for path in recorded.FOLDER.glob("torch-*/*") for key in json.loads(path.read_bytes())}
-    assert found == keys - {"format", "version", "provenance"} == {part.name for part in PARTS if part.recorded}
+    assert found == keys - {"format", "version", "provenance"} == {part.name for part in parts}
     assert not found & {OPERATORS.name, TABLES.name, BACKENDS.name, REGISTRIES.name}
 
 

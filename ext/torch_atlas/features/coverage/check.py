@@ -81,7 +81,8 @@ def check(coverage: Coverage, earlier: Earlier) -> Findings:
 def _states(by_status: dict[str, list[str]], partly: set[str]) -> dict[str, str]:
     return {
         name: f"{status} for some inputs" if status == "reachable" and name in partly else status
-        for status, names in by_status.items()
+        # Of two claims about one overload, the greater is the one to check.
+        for status, names in reversed(by_status.items())
         for name in names
     }
 

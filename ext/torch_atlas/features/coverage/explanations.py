@@ -28,7 +28,9 @@ def some(names: Sequence[str]) -> Text:
 def explanation(coverage: Coverage, name: str) -> Text:
     standing = coverage.standings[name]
     declared = "the op set says that it is not supported" if name in coverage.resolved.unsupported else None
-    exceptions = (_exception(each) for each in standing.exceptions[:1])
+    # The first example for each outcome.
+    distinct = {each.lacking: each for each in reversed(standing.exceptions)}.values()
+    exceptions = (_exception(each) for each in standing.exceptions if each in distinct)
     return joined([declared, _main_reason(coverage, name, standing), *exceptions], "; ")
 
 
