@@ -32,9 +32,10 @@ def catalog(small):
 
 def shown(catalog, **options):
     blocks = embedded(catalog, DirectiveCall("coverage", ("npu",), options))
-    [table] = [each for each in walk(blocks) if isinstance(each, Table) and each.name]
+    tables = [each for each in walk(blocks) if isinstance(each, Table) and each.name]
     rows = {
         row.key: {column.key: plain(cell) for column, cell in zip(table.columns, row.cells, strict=True)}
+        for table in tables
         for row in table.rows
     }
     return rows, plain_blocks(blocks)

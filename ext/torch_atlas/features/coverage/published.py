@@ -15,7 +15,6 @@ from torch_atlas.document.elements import (
     lines,
     paragraph,
     row,
-    text,
 )
 from torch_atlas.document.urls import slug
 from torch_atlas.features.coverage.analysis import Coverage
@@ -63,29 +62,29 @@ def native_blocks(coverage: Coverage) -> tuple[Block, ...]:
 
 
 def supported_blocks(coverage: Coverage) -> tuple[Block, ...]:
+    """In two tables, so that the op set's own columns have room."""
     recorded = RecordedColumns(coverage, ("overload", "status", "why"))
+    native = coverage.names("native")
     reachable = [name for name in coverage.names("reachable") if _is_offered(coverage, name)]
-    rows = tuple(
-        row(
-            Ref("op", name),
-            status_mark(coverage.standings[name]),
-            explanation(coverage, name),
-            *recorded.cells(name),
-            key=name,
-            facets={"Status": (coverage.standings[name].status,)},
-        )
-        for name in (*coverage.names("native"), *reachable)
+    caveats = {name: explanation(coverage, name) for name in native}
+    # A column that no row fills is left out.
+    why = [column("why", "Note")] * any(caveats.values())
+
+    def opening(name: str) -> tuple[Ref, Mark]:
+        return Ref("op", name), status_mark(coverage.standings[name])
+
+    first = (column("overload"), column("status"))
+    kernels = tuple(
+        row(*opening(name), *recorded.cells(name), *[caveats[name]] * len(why), key=name) for name in native
     )
-    lead = paragraph(
-        f"The backend implements {counted(len(coverage.native), 'overload')}, marked ",
-        Mark("native"),
-        f". Export turns {len(reachable):,} more into those, marked ",
-        Mark("reachable"),
-        ".",
-        style="lead",
+    others = tuple(row(*opening(name), explanation(coverage, name), key=name) for name in reachable)
+    name = f"{slug(coverage.name)}-{slug(coverage.table)}"
+    return (
+        paragraph(f"The backend implements {counted(len(native), 'overload')}.", style="lead"),
+        Table((*first, *recorded.columns, *why), kernels, "overloads", f"implemented-{name}"),
+        paragraph(f"Export turns {counted(len(reachable), 'more overload')} into those.", style="lead"),
+        Table((*first, column("why", "How")), others, "overloads", f"reachable-{name}"),
     )
-    columns = (column("overload"), column("status"), column("why", text("How")), *recorded.columns)
-    return lead, Table(columns, rows, "overloads", f"supported-{slug(coverage.name)}-{slug(coverage.table)}")
 
 
 def _is_offered(coverage: Coverage, name: str) -> bool:
