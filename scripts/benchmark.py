@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -29,6 +29,17 @@ from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.store import Store
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+BACKEND = """
+import torch
+aten = torch.ops.aten
+TABLE = dict(torch.export.default_decompositions().items()) | {
+    aten.tanh.default: lambda x: torch.sigmoid(x * 2) * 2 - 1,
+    aten.relu.default: lambda x: torch.maximum(x, torch.zeros_like(x)),
+    aten.rsqrt.default: lambda x: x.sqrt().reciprocal(),
+    aten.silu.default: lambda x: x / (1 + torch.exp(-x)),
+    aten.neg.default: lambda x: x * -1,
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -113,11 +124,8 @@ def small_jobs(folder: Path) -> None:
     (host := folder / "host").mkdir()
     (host / "conf.py").write_text('extensions = ["torch_atlas"]\n')
     (host / "index.rst").write_text("Host\n====\n\n.. atlas:backend-config:: qnnpack\n")
-    core = [each.name for each in live_facts(folder).get(OPERATORS).overloads if each.core]
-    (op_set := folder / "ops.txt").write_text("\n".join(random.Random(0).sample(core, 60)))
     jobs: dict[str, Callable[[], Cost]] = {
         "torch-atlas op": lambda: measure("-m", "torch_atlas", "op", "silu"),
-        "torch-atlas coverage, 60 lines": lambda: measure("-m", "torch_atlas", "coverage", op_set),
         "One backend table elsewhere": lambda: build(host, clean=True),
     }
     imports: list[Cost] = []
@@ -127,9 +135,25 @@ def small_jobs(folder: Path) -> None:
             imports.append(measure("-c", "import torch"))
             with empty_cache():
                 costs[what].append(job())
-    report("Importing torch (median of 15)", median(imports))
+    report("Importing torch (median of 10)", median(imports))
     for what in jobs:
         report(f"{what}, empty cache", median(costs[what]), median(imports), "importing torch")
+
+
+def coverage(folder: Path) -> None:
+    write_baseline(facts := live_facts(folder), static := folder / "coverage-baseline")
+    core = [each.name for each in facts.get(OPERATORS).overloads if each.core]
+    (op_set := folder / "ops.txt").write_text("\n".join(random.Random(0).sample(core, 60)))
+    (backend := folder / "timed_backend.py").write_text(BACKEND)
+    command = "-m", "torch_atlas", "coverage", op_set, "--table", "timed_backend:TABLE"
+    before = build(static)
+    with empty_cache(), chdir(folder):
+        cold = measure(*command)
+        backend.write_text(BACKEND.replace("x * 2", "x + x"))
+        edited = measure(*command)
+    report("Baseline B", base := mean(before, build(static, clean=True)))
+    report("coverage, 60 lines and 5 entries, empty cache", cold, base)
+    report("The same after an edit to one entry", edited, base)
 
 
 def pages(output: Path) -> None:
@@ -161,6 +185,7 @@ def main() -> None:
         full_site(folder, site)
         pages(site / "_build")
         small_jobs(folder)
+        coverage(folder)
         if not options.skip_tenfold:
             ten_times(folder, site)
 
