@@ -18,6 +18,7 @@ DTYPES = {
     "i32": torch.int32,
     "i64": torch.int64,
     "u8": torch.uint8,
+    "u64": torch.uint64,
     "bool": torch.bool,
 }
 TENSOR = re.compile(rf"\b({'|'.join(DTYPES)})(\[[\d, ]*\])(?: strides (\[[\d, ]*\]))?")
