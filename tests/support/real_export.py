@@ -1,7 +1,9 @@
 """Plain torch.export of one call, rebuilt from the inputs that a page prints. It shares no code with the product."""
 
 import functools
+import logging
 import re
+from unittest import mock
 
 import torch
 
@@ -82,7 +84,9 @@ def left_by_exports(calls, table):
         def forward(self, inputs):
             return [each for module, tensors in zip(self, inputs, strict=True) for each in module(*tensors)]
 
-    program = torch.export.export(Together(modules), (inputs,), strict=False).run_decompositions(table)
+    # With pytest listening to this log, export prints each graph, which is slow and fails on a sparse tensor.
+    with mock.patch.object(logging.getLogger("torch.__trace"), "handlers", []):
+        program = torch.export.export(Together(modules), (inputs,), strict=False).run_decompositions(table)
     left = [set() for _ in calls]
     for node in operator_nodes(program):
         left[owner_of(node)].add(name_of(node.target))

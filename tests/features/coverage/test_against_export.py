@@ -1,7 +1,6 @@
 """The engine reuses results and exports in batches. Here every overload goes through export with neither shortcut."""
 
 import json
-import logging
 import random
 
 import pytest
@@ -46,14 +45,6 @@ def backend(full_facts, tmp_path_factory):
         return found, calls, table_without(found["native"], scope[table])
 
     return coverage
-
-
-@pytest.fixture(autouse=True)
-def without_logs():
-    """With pytest listening, export prints each graph, which is slow and fails on a sparse tensor."""
-    logging.disable(logging.CRITICAL)
-    yield
-    logging.disable(logging.NOTSET)
 
 
 def disagreements(found, calls, table):
