@@ -27,7 +27,7 @@ def test_the_tutorial_runs_as_written(full_facts, tmp_path):
             assert done.returncode == 0, done.stderr
     shown = re.search(r"```console\n\$ .*\n([^`]*)", (ROOT / "docs/manual/coverage.md").read_text())[1]
     assert done.stdout == shown
-    rows = Site(tmp_path / "html").page("index").xpath("//div[@data-name]//tbody/tr")
+    rows = Site(tmp_path / "html").page("index").xpath("(//table)[position() <= 2]/tbody/tr")
     status = {row[0].text_content(): row[1].text_content()[2:] for row in rows}
     names = "aten.silu.default", "aten.tanh.default", "aten.relu.default", "tiny.square.default"
     assert [status.get(name) for name in names] == ["reachable", "reachable", None, "native"]
