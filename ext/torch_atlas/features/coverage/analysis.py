@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.coverage.estimates import Estimator
 from torch_atlas.features.coverage.exports import call_of, default_exports, exported
 from torch_atlas.features.coverage.records import ExampleCall, TableExport
@@ -18,7 +19,7 @@ from torch_atlas.features.operators.index import all_overloads, functional_form,
 
 Status = Literal["native", "reachable", "missing", "unknown"]
 STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
-_SHOWN_NAMESPACES = ("aten.", "higher_order.")
+_SHOWN_NAMESPACES = ("aten.", HIGHER_ORDER)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.digests import digest
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.project import Project
+from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.coverage.parts import BARE_EXPORTS, TABLE_EXPORTS
 from torch_atlas.features.coverage.records import (
     OWN_OPERATOR,
@@ -117,7 +118,7 @@ def from_default_export(catalog: Catalog, overloads: Iterable[str]) -> Iterator[
             call = call_of(name, result)
             if overload and not overload.schema:
                 # No table bears on a higher-order operator. Any overload beside it is from the example's own body.
-                left = tuple(each for each in result.operators if each.startswith("higher_order."))
+                left = tuple(each for each in result.operators if each.startswith(HIGHER_ORDER))
                 yield TableExport(call, left, result.error)
             elif (applied := result.applied) is not None:
                 met = met_by(applied, (*result.operators, *result.seen), dict.fromkeys(applied, DEFAULT_TABLE))

@@ -5,6 +5,7 @@ from typing import Any
 
 from torch_atlas.core.project import Project
 from torch_atlas.core.request import Request
+from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
 from torch_atlas.features.operators.extract.examples.user_examples import user_examples
 from torch_atlas.worker.live_tables import live_tables
@@ -30,7 +31,7 @@ def scope_of(request: Request) -> Scope:
     listed = {overload_name(op): op for table in tables.values() for op in table}
     ops = dict(sorted((listed | dispatcher_overloads() | higher_order_operators()).items()))
     if project == Project():
-        exported = {name for name in ops if name.startswith(("aten.", "higher_order.")) or name in listed}
+        exported = {name for name in ops if name.startswith(("aten.", HIGHER_ORDER)) or name in listed}
     else:
         exported = {*added, *examples}
 
