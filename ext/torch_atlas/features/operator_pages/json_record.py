@@ -11,6 +11,7 @@ from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.decompositions.traces import Traces
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.operators.slots import OVERLOAD_JSON
 
 
 def json_path(operator: str) -> str:
@@ -41,6 +42,7 @@ def operator_record(catalog: Catalog, name: str, overloads: list[Overload], trac
                     for result in traces.exports(each.name)
                 ],
                 "produces": {table: traces.operator_sets(table, each.name) for table in entries_of(catalog, each.name)},
+                **dict(catalog.additions(OVERLOAD_JSON, each)),
             }
             for each in overloads
         ],

@@ -37,7 +37,13 @@ from torch_atlas.features.operators.index import all_operators, all_overloads, o
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.phrases import operator_page, source_credit, source_link
 from torch_atlas.features.operators.records import Overload
-from torch_atlas.features.operators.slots import OPERATOR_ENDING, OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_FIELDS
+from torch_atlas.features.operators.slots import (
+    OPERATOR_ENDING,
+    OPERATOR_LEAD,
+    OPERATOR_OPENING,
+    OVERLOAD_DETAILS,
+    OVERLOAD_FIELDS,
+)
 from torch_atlas.features.operators.speller import speller_of
 
 _VARIANTS = {
@@ -61,7 +67,7 @@ def blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
     """``name`` is an operator, or one overload."""
     overloads = overloads_named(catalog, name)
     traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
-    found: list[Block] = [verdict_table(catalog, overloads, traces)]
+    found: list[Block] = [*catalog.additions(OPERATOR_LEAD, name), verdict_table(catalog, overloads, traces)]
     found += catalog.additions(OPERATOR_OPENING, name)
     for each in overloads:
         # A higher-order operator is its own only overload.

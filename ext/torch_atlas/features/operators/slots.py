@@ -4,7 +4,9 @@ from torch_atlas.core.catalog import Slot
 from torch_atlas.document.elements import Block, Piece
 from torch_atlas.features.operators.records import Overload
 
-#: Below the table of verdicts.
+#: Above the table of verdicts.
+OPERATOR_LEAD = Slot[str, Block]()
+#: Below it.
 OPERATOR_OPENING = Slot[str, Block]()
 #: In an overload's list of facts, as a label and a value.
 OVERLOAD_FIELDS = Slot[Overload, tuple[str, Piece]]()
@@ -12,3 +14,5 @@ OVERLOAD_FIELDS = Slot[Overload, tuple[str, Piece]]()
 OVERLOAD_DETAILS = Slot[Overload, Block]()
 #: After the last overload.
 OPERATOR_ENDING = Slot[str, Block]()
+#: In an overload's JSON record, as a key and a value.
+OVERLOAD_JSON = Slot[Overload, tuple[str, object]]()

@@ -1,7 +1,6 @@
 """The stages of tracing: examples and entries for each overload, then export, then the recipes."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -27,9 +26,8 @@ from torch_atlas.features.decompositions.extract.exporting import (
 from torch_atlas.features.decompositions.extract.scope import Scope, scope_of
 from torch_atlas.features.decompositions.traces import EntryTrace, ExportResult, OverloadTraces, Traces
 from torch_atlas.features.operators.extract.examples.example import Example
-from torch_atlas.features.operators.extract.examples.finding import ExampleFinder
-from torch_atlas.features.operators.extract.examples.kernels import asks_about_shape, family
-from torch_atlas.features.operators.extract.examples.opinfo import harvest
+from torch_atlas.features.operators.extract.examples.kernels import asks_about_shape
+from torch_atlas.features.operators.extract.examples.supply import ExampleSupply
 from torch_atlas.features.operators.extract.examples.variations import differences
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
@@ -62,11 +60,7 @@ def extract_exports(request: Request) -> Traces:
 class _Pipeline:
     def __init__(self, scope: Scope, *, export_only: bool) -> None:
         self._scope, self._export_only = scope, export_only
-        self._families: dict[str, dict[str, Any]] = defaultdict(dict)
-        for name, op in scope.ops.items():
-            if isinstance(op, torch._ops.OpOverload):
-                self._families[family(name)][name] = op
-        self._harvest = harvest({family(name) for name in scope.traced})
+        self._supply = ExampleSupply(scope.ops, scope.traced)
         self._traces: dict[str, OverloadTraces] = {}
         self._to_export: dict[str, list[Example]] = {}
 
@@ -98,7 +92,7 @@ class _Pipeline:
         if not isinstance(op, torch._ops.OpOverload):
             untraced = self._untraced(name, "A higher-order operator has no schema to make examples from.").traces
             return _Traced(replace(higher_order.observe(name, guard), entries=untraced.entries))
-        finder = ExampleFinder(name, self._families[family(name)], self._harvest, guard)
+        finder = self._supply.finder(name, guard)
         found = finder.find(self._scope.examples.get(name, []))
         if not found.examples:
             return _Traced(self._untraced(name, found.reason, runs_on_cpu=found.runs_on_cpu).traces, [], found.refused)
