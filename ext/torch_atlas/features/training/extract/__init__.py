@@ -1,0 +1,1 @@
+"""Runs backward passes in the worker."""

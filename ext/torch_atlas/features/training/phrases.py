@@ -1,0 +1,80 @@
+"""A backward as text and links."""
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import Code, Mark, Text, joined, lines, text
+from torch_atlas.document.phrases import codes
+from torch_atlas.features.operators.phrases import operator_links
+from torch_atlas.features.training.records import Backward, NoGradient, Outcome
+
+NOT_OBSERVED = "It was not observed."
+
+
+def backward_text(catalog: Catalog, backward: Backward) -> Text:
+    """All that is known: what the backward needs, the inputs that get no gradient, and the second derivative."""
+    second = second_text(backward)
+    return lines(
+        [
+            needs_text(catalog, backward),
+            *without_lines(backward),
+            text("Second derivative: ", second) if second else None,
+        ]
+    )
+
+
+def needs_text(catalog: Catalog, backward: Backward) -> Text:
+    """The operators of a backward that runs, or else why there are none."""
+    if backward.outcome != "runs":
+        return failure_text(backward.outcome, backward.message)
+    further = {name for names in backward.only_for.values() for name in names}
+    common = operator_links(catalog, (name for name in backward.operators if name not in further), short=True)
+    others = (
+        text("for the gradient of ", Code(name), " also " if common else " ", operator_links(catalog, each, short=True))
+        for name, each in backward.only_for.items()
+    )
+    return text(
+        joined([common, *others], "; ") or "No operator: the gradient passes through as it is.",
+        text(" PyTorch warns: ", Code(backward.message)) if backward.message else None,
+    )
+
+
+def failure_text(outcome: Outcome, message: str) -> Text:
+    match outcome:
+        case "no-input":
+            return text("None: this call has no floating-point tensor among its inputs.")
+        case "not-differentiable":
+            return text("None: its output is not differentiable.")
+        case "no-derivative":
+            return text(Mark("raises", "no derivative"), " ", Code(message))
+        case "refused":
+            return text(Mark("raises"), " as soon as an input requires a gradient: ", Code(message))
+        case "raises":
+            return text(Mark("raises"), " in the backward: ", Code(message))
+    return text(Mark("unknown"), " ", message or NOT_OBSERVED)
+
+
+def without_lines(backward: Backward) -> list[Text]:
+    silent = [each.input for each in backward.without if each.outcome == "not-differentiable"]
+    failing = [_failing_input(each) for each in backward.without if each.input not in silent]
+    return [*failing, *([text("No gradient reaches ", codes(silent), ".")] if silent else [])]
+
+
+def _failing_input(each: NoGradient) -> Text:
+    if each.outcome == "refused":
+        return text(Code(each.input), " may not require a gradient: ", Code(each.message))
+    return text("For ", Code(each.input), ": ", failure_text(each.outcome, each.message))
+
+
+def second_text(backward: Backward) -> Text:
+    """Empty where there is no first derivative."""
+    if backward.outcome != "runs":
+        return ()
+    match backward.second:
+        case "runs":
+            return text("runs")
+        case "zero":
+            return text("zero, as the gradient is")
+        case "untracked":
+            return text(Mark("raises", "no derivative"), " Autograd keeps no graph of the backward.")
+        case "raises":
+            return text(Mark("raises"), " ", Code(backward.second_message))
+    return failure_text(backward.second, backward.second_message)
