@@ -1,10 +1,11 @@
 """A feature: all that one folder adds to the site, to Sphinx and to the command line."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from torch_atlas.core.answers import Answer, CallForm, KnownError
 from torch_atlas.core.catalog import Addition, Catalog
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.part import BUILD, Part
@@ -44,6 +45,12 @@ class Feature:
     object_types: tuple[ObjectType, ...] = ()
     #: The line that the lookup shows for each object, by kind and name joined with a space.
     lookup: Callable[[Catalog], dict[str, str]] = lambda catalog: {}
+    #: Messages that the lookup and ``op`` lead to a cause and a cure.
+    known_errors: tuple[KnownError, ...] = ()
+    #: By the same keys as ``lookup``, the observed ways to call a Python name, the ordinary call first.
+    call_forms: Callable[[Catalog], Mapping[str, Sequence[CallForm]]] = lambda catalog: {}
+    #: Where each name leads that is no object itself. With no line, the answer shows that of its object.
+    aliases: Callable[[Catalog], Mapping[str, Answer]] = lambda catalog: {}
     #: The files that go with the full reference, by path below ``_atlas``.
     files: Callable[[Catalog], dict[str, str]] = lambda catalog: {}
     commands: tuple[Command, ...] = ()
