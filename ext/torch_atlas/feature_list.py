@@ -1,6 +1,7 @@
 """The one list of features."""
 
 from torch_atlas.core.feature import parts_of
+from torch_atlas.features.api import feature as api
 from torch_atlas.features.benchmarks import feature as benchmarks
 from torch_atlas.features.coverage import feature as coverage
 from torch_atlas.features.decompositions import feature as decompositions
@@ -18,6 +19,7 @@ FEATURES = (
     guide.FEATURE,
     operators.FEATURE,
     operator_pages.FEATURE,
+    api.FEATURE,
     decompositions.FEATURE,
     export.FEATURE,
     quantization.FEATURE,

@@ -45,6 +45,7 @@ from torch_atlas.features.quantization.pattern_text import (
 from torch_atlas.features.quantization.patterns import pattern_index, spelling
 from torch_atlas.features.quantization.probes import Observation, Probes
 from torch_atlas.features.quantization.records import Pattern, PatternConfig
+from torch_atlas.features.quantization.slots import PATTERN_FIELDS
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -85,6 +86,7 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         ("Not listed by", refs("backend", others) if configs else None),
         ("Parts", joined(python_name(catalog, item) for item in pattern.items) if pattern.inputs else None),
         ("In Python", Python(pattern.item) if not pattern.inputs else None),
+        *catalog.additions(PATTERN_FIELDS, pattern),
         ("Other spellings", joined(map(pattern_ref, index.other_spellings(pattern)))),
         ("Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed else None),
     )

@@ -121,7 +121,7 @@ def export_all(
         except Exception as error:
             if is_alone:
                 errors.setdefault(batch[0], error)
-            elif not errors and (culprit := _culprit(error)) in batch:
+            elif not errors and (culprit := culprit_of(error)) in batch:
                 watched.failed.add(culprit)
         found |= {index: _outcome(watched, index, each) for index, each in left.items() if index not in watched.failed}
         found |= {index: _outcome(watched, index, error=error) for index, error in errors.items()}
@@ -140,7 +140,11 @@ def _outcome(watched: WatchedTable, index: int, left: OperatorSet = (), error: E
     if isinstance(error, LostStepError) and not applied:
         return Outcome(error=error_text(error))
     seen = tuple(sorted(watched.looked_up[index] - {*applied, *left}))
-    return Outcome(left, _NUMBERED.sub(r"\1N", error_text(error)) if error else "", applied, seen)
+    return Outcome(left, unnumbered(error_text(error)) if error else "", applied, seen)
+
+
+def unnumbered(message: str) -> str:
+    return _NUMBERED.sub(r"\1N", message)
 
 
 def _is_doubtful(job: ExportJob, guard: Guard, step: str) -> bool:
@@ -179,7 +183,7 @@ def _export(jobs: Mapping[int, ExportJob], table: WatchedTable, errors: dict[int
     return {index: tuple(sorted(operators)) for index, operators in found.items()}
 
 
-def _culprit(error: BaseException) -> int | None:
+def culprit_of(error: BaseException) -> int | None:
     """The job whose node FX's interpreter was running."""
     traceback = error.__traceback__
     while traceback:

@@ -1,0 +1,1 @@
+"""Finds calls of each public name, runs them and exports them."""

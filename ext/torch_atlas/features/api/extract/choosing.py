@@ -1,0 +1,85 @@
+"""The calls of one public name: the ordinary one, and its variants."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import torch
+from msgspec.structs import replace
+
+from torch_atlas.features.api.extract.forms import Form, Sample
+from torch_atlas.features.api.extract.names import Public, public_names
+from torch_atlas.features.api.extract.ordinary import ordinary_call
+from torch_atlas.features.api.extract.running import Ran, Runner
+from torch_atlas.features.api.extract.samples import (
+    covered,
+    namesakes,
+    operator_samples,
+    operators_named_for,
+    samples_of,
+)
+from torch_atlas.features.api.extract.variants import variants
+from torch_atlas.features.api.extract.written import f32, given, written_for
+from torch_atlas.features.api.records import Call
+from torch_atlas.features.operators.extract.examples.supply import ExampleSupply
+from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.messages import error_text
+
+_NOT_CALLED = "PyTorch has no sample for it, and it may act on files or on the process, so we do not guess a call."
+_NO_SAMPLE = "Neither OpInfo nor ModuleInfo has a sample for it, and we wrote none."
+
+
+class Chosen(NamedTuple):
+    calls: Sequence[Call] = ()
+    reason: str = ""
+    #: Export is likely to refuse what it returns.
+    gives_tensors: bool = True
+
+
+def choose(name: str, guard: Guard) -> Chosen:
+    public, runner = public_names()[name], Runner(guard)
+    written = _forms(public, written_for(public))
+    sources = [name] if name in covered() else namesakes(public)
+    forms = _forms(public, [each for source in sources for each in samples_of(source, guard)])
+    ordinary = runner.run(written[0]) if written else ordinary_call(forms, runner)
+    return _chosen(ordinary, forms, written, runner)
+
+
+def choose_without_samples(name: str, supply: ExampleSupply, guard: Guard) -> Chosen:
+    """From the examples of its operator, or else with one tensor or two."""
+    public, runner = public_names()[name], Runner(guard)
+    samples, reason = operator_samples(public, supply, guard)
+    forms = _forms(public, samples)
+    ordinary = ordinary_call(forms, runner) or next(filter(None, map(runner.run, _guesses(public))), None)
+    # A TypeError only says that a guess had the wrong arguments.
+    runner.errors = [each for each in runner.errors if not isinstance(each, TypeError)]
+    if not ordinary and (reason or not runner.errors):
+        may_be_called = public.kind == "module" or operators_named_for(public) or any(_guesses(public))
+        return Chosen(reason=reason or (_NO_SAMPLE if may_be_called else _NOT_CALLED))
+    return _chosen(ordinary, forms, [], runner)
+
+
+def _chosen(ordinary: Ran | None, forms: Sequence[Form], written: Sequence[Form], runner: Runner) -> Chosen:
+    if ordinary:
+        others = (replace(ran.call, differs=differs) for ran, differs in variants(ordinary, forms, written, runner))
+        return Chosen([ordinary.call, *others], gives_tensors=ordinary.gives_tensors)
+    if not runner.errors:
+        return Chosen(reason=_NO_SAMPLE)
+    return Chosen(
+        reason=f"Eager mode accepted none of the inputs that we tried. The first gave {error_text(runner.errors[0])}"
+    )
+
+
+def _forms(public: Public, samples: Sequence[Sample]) -> list[Form]:
+    return [Form.of(public, sample) for sample in samples]
+
+
+@cache
+def _tensor_functions() -> set[Any]:
+    return {each for listed in torch.overrides.get_overridable_functions().values() for each in listed}
+
+
+def _guesses(public: Public) -> Iterator[Form]:
+    """Other functions save files or change the state of the process."""
+    if public.kind in ("method", "property") or (public.kind == "function" and public.value in _tensor_functions()):
+        yield from _forms(public, [given(f32(4, 6)), given(f32(4, 6), f32(4, 6))])

@@ -1,0 +1,148 @@
+"""The page of one Python name: the path of its ordinary call, then the arguments that change it."""
+
+from collections.abc import Iterator, Sequence
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Listing,
+    Mark,
+    Page,
+    Piece,
+    Ref,
+    Row,
+    Section,
+    Table,
+    Target,
+    Url,
+    column,
+    fields,
+    joined,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.features.api import scripts
+from torch_atlas.features.api.dynamic import dynamic_section
+from torch_atlas.features.api.index import all_names, observed_of, relatives
+from torch_atlas.features.api.parts import CALLS
+from torch_atlas.features.api.patterns import patterns_text
+from torch_atlas.features.api.phrases import VARIANTS_ID, api_path, api_ref, differs_text, one_line, short, stage_text
+from torch_atlas.features.api.records import DECOMPOSED, FUNCTIONAL, RECORDED, Call, Observed
+from torch_atlas.features.api.slots import API_DETAILS, API_FIELDS
+from torch_atlas.features.operators.index import all_operators
+from torch_atlas.features.operators.phrases import source_credit
+from torch_atlas.features.training.phrases import backward_text, needs_text
+
+_STAGES = {
+    RECORDED: "Export records",
+    FUNCTIONAL: "run_decompositions({}) leaves",
+    DECOMPOSED: "The default table leaves",
+}
+_MOST_IN_A_CELL = 10
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    # All at once, and not one name at a time.
+    catalog.facts.get(CALLS)
+    for name in all_names(catalog):
+        description = f"{name}: {one_line(observed_of(catalog, name))}."
+        content = tuple(blocks(catalog, name))
+        yield Page(api_path(name), name, content, description, Target("api", name), "python", in_navigation=False)
+
+
+def blocks(catalog: Catalog, name: str) -> Iterator[Block]:
+    public, observed = all_names(catalog)[name], observed_of(catalog, name)
+    yield paragraph(f"{public.summary} " if public.summary else None, _documentation(catalog, name), style="lead")
+    if observed.calls:
+        yield from _ordinary(catalog, name, observed.calls[0])
+        yield from _variants(catalog, observed)
+        yield from dynamic_section(catalog, observed)
+        yield from catalog.additions(API_DETAILS, name)
+        yield _scripts(catalog, observed.calls)
+    else:
+        yield paragraph(Mark("unknown"), f" {observed.reason}")
+    related = fields(
+        ("Quantization patterns", patterns_text(catalog, name) if catalog.whole_site else None),
+        ("Similar names", joined(map(api_ref, relatives(catalog, name)))),
+        ("Operator of the same name", None if observed.calls else _namesake(catalog, name)),
+    )
+    if related.pairs:
+        yield Section("See also", (related,))
+    if public.summary:
+        yield source_credit(catalog)
+
+
+def _documentation(catalog: Catalog, name: str) -> Url:
+    root = f"https://docs.pytorch.org/docs/{catalog.facts.build.release}"
+    if not (documented := all_names(catalog)[name].documented_as):
+        return Url(f"{root}/search.html?q={name}", "Search PyTorch's documentation")
+    public = all_names(catalog)[documented]
+    page = f"generated/{documented}.html"
+    if documented.startswith("torch.special."):
+        page = f"special.html#{documented}"
+    elif public.kind == "property" and documented.endswith(("T", "H")):
+        page = f"tensors.html#{documented}"
+    return Url(f"{root}/{page}", "PyTorch's documentation")
+
+
+def _namesake(catalog: Catalog, name: str) -> Piece:
+    candidates = (f"{namespace}.{name.rpartition('.')[2]}" for namespace in ("aten", "higher_order"))
+    return next((Ref("op", each) for each in candidates if each in all_operators(catalog)), None)
+
+
+def _ordinary(catalog: Catalog, name: str, call: Call) -> Iterator[Block]:
+    yield Listing(short("\n".join([*scripts.input_lines(call), call.text])))
+    yield fields(
+        *((label, stage_text(catalog, call, stage)) for stage, label in _STAGES.items() if stage <= len(call.stages)),
+        ("Its backward needs", backward_text(catalog, call.backward)),
+        ("PyTorch warns", call.warning),
+        *catalog.additions(API_FIELDS, name),
+    )
+
+
+def _variants(catalog: Catalog, observed: Observed) -> Iterator[Block]:
+    ordinary, *others = observed.calls
+    changing = sorted(
+        (each for each in others if each.path != ordinary.path), key=lambda each: each.stages == ordinary.stages
+    )
+    same = [differs_text(each) for each in others if each.path == ordinary.path]
+    same += [differs_text(Call("", differs=(each,))) for each in observed.same_path]
+    content: list[Block] = []
+    if changing:
+        columns = (
+            column("with", "With"),
+            column("recorded", _STAGES[RECORDED]),
+            column("functional", "The empty table leaves"),
+            column("decomposed", _STAGES[DECOMPOSED]),
+            column("backward"),
+        )
+        content.append(Table(columns, tuple(_row(catalog, each, ordinary) for each in changing), "calls"))
+    if same:
+        content.append(paragraph("The path is that of the call above with: ", joined(same, " · "), "."))
+    if content:
+        yield Section(
+            "Arguments that change the path" if changing else "Other arguments", tuple(content), id=VARIANTS_ID
+        )
+
+
+def _row(catalog: Catalog, call: Call, ordinary: Call) -> Row:
+    def cell(stage: int) -> Piece:
+        if stage and call.operators(stage) is not None and call.operators(stage) == call.operators(stage - 1):
+            return "the same"
+        return stage_text(catalog, call, stage, _MOST_IN_A_CELL, brief=True)
+
+    backward = "as above" if call.backward_path == ordinary.backward_path else needs_text(catalog, call.backward)
+    return row(differs_text(call), *map(cell, _STAGES), backward)
+
+
+def _scripts(catalog: Catalog, calls: Sequence[Call]) -> Section:
+    def folded(call: Call) -> Folded:
+        error = [paragraph(Mark("raises"), " ", Code(call.error))] if call.error else []
+        return Folded(text("With ", differs_text(call)), (*error, Listing(scripts.script(call))))
+
+    # A terminal cannot fold them.
+    others = [folded(each) for each in calls[1:] if catalog.whole_site and each.path != calls[0].path]
+    return Section("Reproduce it", (Listing(scripts.script(calls[0])), *others))

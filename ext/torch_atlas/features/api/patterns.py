@@ -1,0 +1,45 @@
+"""Links between a Python name and the quantization patterns that it is part of."""
+
+from collections.abc import Iterator
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import Piece, Text, joined, text
+from torch_atlas.features.api.index import all_names, has_all_calls, observed_of
+from torch_atlas.features.api.phrases import api_ref
+from torch_atlas.features.api.records import RECORDED
+from torch_atlas.features.operators.phrases import operator_links
+from torch_atlas.features.quantization.pattern_text import pattern_ref
+from torch_atlas.features.quantization.patterns import pattern_index
+from torch_atlas.features.quantization.records import Pattern
+
+_MOST_OPERATORS = 6
+
+
+def patterns_text(catalog: Catalog, name: str) -> Text:
+    index = pattern_index(catalog)
+    items = dict.fromkeys(
+        each for each in (name, all_names(catalog)[name].documented_as, *_as_fx_names_it(name)) if each
+    )
+    alone = [index.all[item] for item in items if item in index.all]
+    return joined(map(pattern_ref, [*alone, *(each for item in items for each in index.containing(item))]), " · ")
+
+
+def _as_fx_names_it(name: str) -> list[str]:
+    """FX has a method by its bare name, and ``x + y`` as ``operator.add``."""
+    method = name.removeprefix("torch.Tensor.")
+    if method == name:
+        return []
+    return [f"operator.{method.strip('_')}"] if method.startswith("__") else [method, repr(method)]
+
+
+def pattern_fields(catalog: Catalog, pattern: Pattern) -> Iterator[tuple[str, Piece]]:
+    if not has_all_calls(catalog):
+        return
+    calls = {item: observed_of(catalog, item).calls for item in pattern.items if item in all_names(catalog)}
+    recorded = {item: found[0].operators(RECORDED) for item, found in calls.items() if found}
+    described = (
+        text(api_ref(item), " records ", operator_links(catalog, operators, _MOST_OPERATORS))
+        for item, operators in recorded.items()
+        if operators
+    )
+    yield "In torch.export", joined(described, "; ")

@@ -1,0 +1,61 @@
+"""Python names and their calls as text and links."""
+
+import re
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import Code, Mark, Ref, Text, joined, text
+from torch_atlas.document.phrases import and_more
+from torch_atlas.document.urls import slug
+from torch_atlas.features.api.records import DECOMPOSED, RECORDED, Call, Observed
+from torch_atlas.features.operators.phrases import op_ref, operator_links
+
+VARIANTS_ID = "other-arguments"
+_MOST_IN_A_LINE = 4
+
+
+def api_path(name: str) -> str:
+    return f"python/{slug(name)}"
+
+
+def short(python: str) -> str:
+    """As people write it, with ``F`` and ``nn`` imported."""
+    return re.sub(r"\btorch\.(?=nn\.|Tensor\.)", "", python.replace("torch.nn.functional.", "F."))
+
+
+def api_ref(name: str) -> Ref:
+    return Ref("api", name, short(name))
+
+
+def differs_text(call: Call) -> Text:
+    return joined(Code(short(each)) if re.search(r"[=(\[]|^x \S ", each) else each for each in call.differs)
+
+
+def stage_text(catalog: Catalog, call: Call, stage: int, most: int = 0, *, brief: bool = False) -> Text:
+    if (operators := call.operators(stage)) is not None:
+        return operator_links(catalog, operators, most, short=brief) or ("no operator",)
+    if stage == len(call.stages):
+        return text(Mark("raises"), None if brief else text(" ", Code(call.error)))
+    return ("not reached",)
+
+
+def names_in_short(operators: tuple[str, ...]) -> str:
+    labels = [op_ref(name, short=True).label for name in operators]
+    return f"{', '.join(labels[:_MOST_IN_A_LINE]) or 'no operator'}{and_more(len(labels), _MOST_IN_A_LINE)}"
+
+
+def outcome_line(call: Call) -> str:
+    """What becomes of the operators that export records."""
+    if (left := call.operators(DECOMPOSED)) is None:
+        return "run_decompositions raises" if call.stages else "export raises"
+    if left == call.operators(RECORDED):
+        return "the default table changes nothing" if left else "export records no operator"
+    return f"the default table leaves {names_in_short(left)}"
+
+
+def one_line(observed: Observed) -> str:
+    if not observed.calls:
+        return "not run"
+    recorded = observed.calls[0].operators(RECORDED)
+    return " · ".join(
+        [*([f"export records {names_in_short(recorded)}"] if recorded else []), outcome_line(observed.calls[0])]
+    )
