@@ -112,6 +112,23 @@ def table_lookups_reported(report: Callable[[Any], None]) -> Iterator[None]:
 
 
 @contextmanager
+def size_guards_reported(report: Callable[[Any], None]) -> Iterator[None]:
+    """Tells of each note that tracing makes of where a guard on a size arose. The note holds only the last frame."""
+    shapes = private("torch.fx.experimental.symbolic_shapes", "ShapeEnv")
+    make_note = shapes._get_sloc
+
+    def reporting(*args: Any, **kwargs: Any) -> Any:
+        report(note := make_note(*args, **kwargs))
+        return note
+
+    shapes._get_sloc = reporting
+    try:
+        yield
+    finally:
+        shapes._get_sloc = make_note
+
+
+@contextmanager
 def histogram_search_restored() -> Iterator[None]:
     """A probe's script replaces this method, in a line that its page prints. The next probe must not inherit that."""
     observer = private(QUANTIZATION, "HistogramObserver")

@@ -1,23 +1,19 @@
 """Reads the calls of an exported program, at every depth."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
 from torch_atlas.core.spellings import HIGHER_ORDER
+from torch_atlas.features.models.extract.places import submodule_in, users_line_in
 from torch_atlas.features.models.records import Use
 from torch_atlas.features.operators.extract.examples.example import tensors_in
 from torch_atlas.features.operators.extract.examples.kernels import asks_about_shape
 from torch_atlas.worker.loading import is_operator, overload_name
 
-_FRAME = re.compile(r'File "(?P<file>[^"<][^"]*)", line (?P<number>\d+), in .*(?:\n {4}(?P<code>.*))?')
 _ORIGIN = "torch_atlas_origin"
-_IN_A_TORCH = re.compile(r"(^|-packages/)torch/")
-_TORCH = Path(torch.__file__).parent
 
 
 class GraphCall(NamedTuple):
@@ -76,9 +72,9 @@ def uses_in(program: Any) -> dict[str, Use]:
     questions = set()
     for call in calls_in(program.graph_module):
         # A body's own record starts at the body, so the outermost call knows its place in the model.
-        submodule = next(filter(None, map(_submodule, reversed(call.context))), "")
+        submodule = next(filter(None, (submodule_in(each.meta) for each in reversed(call.context))), "")
         calls[call.name][submodule] += 1
-        if line := next(filter(None, map(_users_line, call.context)), ""):
+        if line := next(filter(None, (users_line_in(each.meta) for each in call.context)), ""):
             lines[call.name][line] = None
         if (origin := origin_in(call.node.meta) or call.name) != call.name and not origin.startswith(HIGHER_ORDER):
             sources[call.name].add(origin)
@@ -90,18 +86,3 @@ def uses_in(program: Any) -> dict[str, Use]:
         name: Use(dict(calls[name]), tuple(lines[name]), tuple(sorted(sources[name])), name in questions, dtypes[name])
         for name in sorted(calls)
     }
-
-
-def _submodule(node: Any) -> str:
-    stack = list((node.meta.get("nn_module_stack") or {}).values())
-    # Export gives the nodes that its own passes add a made-up module.
-    return stack[-1][0] if stack and not stack[-1][0].startswith("_empty_nn_module_stack") else ""
-
-
-def _users_line(node: Any) -> str:
-    for frame in reversed(list(_FRAME.finditer(node.meta.get("stack_trace") or ""))):
-        # A saved program may come from a machine on which torch is somewhere else.
-        if not (path := Path(frame["file"])).is_relative_to(_TORCH) and not _IN_A_TORCH.search(path.as_posix()):
-            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            return f"{shown}:{frame['number']}: {(frame['code'] or '').strip()}".removesuffix(": ")
-    return ""
