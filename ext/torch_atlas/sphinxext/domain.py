@@ -55,7 +55,7 @@ class _Role(XRefRole):
         self, env: BuildEnvironment, refnode: nodes.Element, has_explicit_title: bool, title: str, target: str
     ) -> tuple[str, str]:
         name = target.removeprefix("~")
-        if refnode["reftype"] == "op":
+        if refnode["reftype"] in ("op", "api"):
             name = rewritten(name)
         if not has_explicit_title and target.startswith("~"):
             title = name.partition(".")[2] if refnode["reftype"] == "op" else name.rpartition(".")[2]

@@ -15,6 +15,7 @@ from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import reading
 
 _NAMESPACES = ("", "torch.", "torch.nn.functional.", "torch.nn.", "torch.Tensor.")
+_NO_TENSORS = ("torch", "aten", "prims", "np", "numpy", "math", "linalg", "fft", "special")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +42,7 @@ def name_for_query(catalog: Catalog, query: str) -> str:
         raise AtlasError("The snapshot holds no Python names. Make it again with `torch-atlas snapshot -o FILE`.")
     typed = rewritten(query[: RULES.longest_query].partition("(")[0].strip())
     candidates = [namespace + typed for namespace in _NAMESPACES]
-    if not typed.startswith(RULES.python_root):
+    if typed.partition(".")[0] not in _NO_TENSORS:
         # As in x.view
         candidates.append(f"torch.Tensor.{typed.partition('.')[2]}")
     if found := next((each for each in candidates if each in names), None):

@@ -1,6 +1,6 @@
 """The page of one Python name: the path of its ordinary call, then the arguments that change it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
@@ -61,7 +61,7 @@ def blocks(catalog: Catalog, name: str) -> Iterator[Block]:
         yield from _variants(catalog, observed)
         yield from dynamic_section(catalog, observed)
         yield from catalog.additions(API_DETAILS, name)
-        yield _scripts(catalog, observed.calls)
+        yield _scripts(catalog, observed)
     else:
         yield paragraph(Mark("unknown"), f" {observed.reason}")
     related = fields(
@@ -138,11 +138,14 @@ def _row(catalog: Catalog, call: Call, ordinary: Call) -> Row:
     return row(differs_text(call), *map(cell, _STAGES), backward)
 
 
-def _scripts(catalog: Catalog, calls: Sequence[Call]) -> Section:
+def _scripts(catalog: Catalog, observed: Observed) -> Section:
     def folded(call: Call) -> Folded:
         error = [paragraph(Mark("raises"), " ", Code(call.error))] if call.error else []
         return Folded(text("With ", differs_text(call)), (*error, Listing(scripts.script(call))))
 
-    # A terminal cannot fold them.
-    others = [folded(each) for each in calls[1:] if catalog.whole_site and each.path != calls[0].path]
-    return Section("Reproduce it", (Listing(scripts.script(calls[0])), *others))
+    ordinary, *variants = observed.calls
+    others = [folded(each) for each in variants if each.path != ordinary.path]
+    if observed.dynamic:
+        others.append(Folded(text("With dynamic shapes"), (Listing(scripts.dynamic_script(ordinary)),)))
+    # A terminal cannot fold the others.
+    return Section("Reproduce it", (Listing(scripts.script(ordinary)), *(others if catalog.whole_site else ())))

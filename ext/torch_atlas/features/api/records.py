@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from torch_atlas.core.record import Record
+from torch_atlas.features.models.dimensions import Dimensions
 from torch_atlas.features.training.records import Backward
 
 Kind = Literal["function", "method", "property", "module"]
@@ -71,11 +72,22 @@ class Call(Record, frozen=True):
         return self.stages[stage] if stage < len(self.stages) else None
 
 
+class Dynamic(Record, frozen=True):
+    """The ordinary call, exported with ``Dim.AUTO`` for every dimension."""
+
+    #: The overloads that export records, and those that the default table leaves, as far as it got.
+    stages: tuple[tuple[str, ...], ...] = ()
+    error: str = ""
+    dimensions: Dimensions = Dimensions()
+
+
 class Observed(Record, frozen=True):
     #: The ordinary call comes first.
     calls: tuple[Call, ...] = ()
     #: Other changes to the ordinary call that were exported, and took its path.
     same_path: tuple[str, ...] = ()
+    #: None if no input has a dimension, or if export refuses the call anyway.
+    dynamic: Dynamic | None = None
     #: Why there is no call.
     reason: str = ""
 

@@ -26,17 +26,30 @@ def input_lines(call: Call) -> list[str]:
 
 def script(call: Call) -> str:
     """It prints the operators of each stage."""
-    inputs = ", ".join(call.inputs)
+    stages = ["program", "program.run_decompositions({})", "program.run_decompositions()"]
+    return _script(call, ["program = torch.export.export(model, inputs)", *(f"show({each})" for each in stages)])
+
+
+def dynamic_script(call: Call) -> str:
+    """It prints the operators before and after the default table, and then the shape of each input."""
     steps = [
-        *input_lines(call),
-        "model = Model()",
-        *([f"model({inputs})  # The first call makes its weights."] if call.lazy else []),
-        f"program = torch.export.export(model, ({inputs}{',' if len(call.inputs) == 1 else ''}))",
+        "shapes = [dict.fromkeys(range(each.dim()), torch.export.Dim.AUTO) for each in inputs]",
+        "program = torch.export.export(model, inputs, dynamic_shapes=shapes)",
         "show(program)",
-        "show(program.run_decompositions({}))",
-        "show(program.run_decompositions())",
+        "show(program := program.run_decompositions())",
+        "given = program.graph_signature.user_inputs",
+        'print({node.name: node.meta["val"].shape for node in program.graph.nodes if node.name in given})',
     ]
-    return "\n\n\n".join(["import torch", model_source(call), _PRINTING, "\n".join(steps)])
+    return _script(call, steps)
+
+
+def _script(call: Call, steps: list[str]) -> str:
+    setup = [
+        *input_lines(call),
+        f"model, inputs = Model(), ({', '.join(call.inputs)}{',' if len(call.inputs) == 1 else ''})",
+        *(["model(*inputs)  # The first call makes its weights."] if call.lazy else []),
+    ]
+    return "\n\n\n".join(["import torch", model_source(call), _PRINTING, "\n".join([*setup, *steps])])
 
 
 def self_contained(call: Call) -> str:

@@ -30,6 +30,7 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.marks import MARKS
 from torch_atlas.document.phrases import refs
+from torch_atlas.features.api.index import all_names
 from torch_atlas.features.benchmarks.file import BENCHMARK_FILE
 from torch_atlas.features.decompositions.pages import purpose
 from torch_atlas.features.decompositions.parts import TABLES
@@ -41,6 +42,8 @@ from torch_atlas.features.quantization.backends import DEPRECATION
 from torch_atlas.features.quantization.parts import BACKENDS
 from torch_atlas.features.quantization.patterns import pattern_index
 from torch_atlas.store.envelope import envelope_format
+
+_PYTHON_EXAMPLES = ("torch.nn.functional.interpolate", "torch.nn.LSTM")
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -69,6 +72,11 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
 
     facts = catalog.facts
     cards = [
+        card(
+            "What does my Python export to?",
+            PageRef("python", "Functions, methods and modules"),
+            refs("api", (name for name in _PYTHON_EXAMPLES if name in all_names(catalog))),
+        ),
         card(
             "What does this operator become?",
             PageRef("operators", "All operators"),

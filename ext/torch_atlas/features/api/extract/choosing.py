@@ -1,7 +1,7 @@
 """The calls of one public name: the ordinary one, and its variants."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import torch
@@ -22,7 +22,8 @@ from torch_atlas.features.api.extract.variants import variants
 from torch_atlas.features.api.extract.written import f32, given, written_for
 from torch_atlas.features.api.records import Call
 from torch_atlas.features.operators.extract.examples.supply import ExampleSupply
-from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
+from torch_atlas.worker.loading import dispatcher_overloads
 from torch_atlas.worker.messages import error_text
 
 _NOT_CALLED = "PyTorch has no sample for it, and it may act on files or on the process, so we do not guess a call."
@@ -36,7 +37,27 @@ class Chosen(NamedTuple):
     gives_tensors: bool = True
 
 
-def choose(name: str, guard: Guard) -> Chosen:
+def choose_all(names: list[str]) -> dict[str, Chosen]:
+    # Read once, for all the workers.
+    covered()
+    found = dict(zip(names, map(_or_lost, run_isolated(_choose, names, "choosing Python calls")), strict=True))
+    if rest := [name for name in names if not found[name].calls]:
+        wanted = [op for name in rest for op in operators_named_for(public_names()[name])]
+        again = run_isolated(
+            partial(_without_samples, ExampleSupply(dispatcher_overloads(), wanted)), rest, "guessing calls"
+        )
+        for name, each in zip(rest, map(_or_lost, again), strict=True):
+            found[name] = each if each.calls or name not in covered() else found[name]
+    return found
+
+
+def _or_lost(result: Chosen | LostStepError) -> Chosen:
+    if isinstance(result, LostStepError):
+        return Chosen(reason=f"Preparing its inputs {result.outcome}: {result}.")
+    return result
+
+
+def _choose(name: str, guard: Guard) -> Chosen:
     public, runner = public_names()[name], Runner(guard)
     written = _forms(public, written_for(public))
     sources = [name] if name in covered() else namesakes(public)
@@ -45,12 +66,12 @@ def choose(name: str, guard: Guard) -> Chosen:
     return _chosen(ordinary, forms, written, runner)
 
 
-def choose_without_samples(name: str, supply: ExampleSupply, guard: Guard) -> Chosen:
-    """From the examples of its operator, or else with one tensor or two."""
+def _without_samples(supply: ExampleSupply, name: str, guard: Guard) -> Chosen:
+    """From the first overload of its operator, or else with one tensor or two."""
     public, runner = public_names()[name], Runner(guard)
     samples, reason = operator_samples(public, supply, guard)
     forms = _forms(public, samples)
-    ordinary = ordinary_call(forms, runner) or next(filter(None, map(runner.run, _guesses(public))), None)
+    ordinary = next(filter(None, map(runner.run, [*forms, *_guesses(public)])), None)
     # A TypeError only says that a guess had the wrong arguments.
     runner.errors = [each for each in runner.errors if not isinstance(each, TypeError)]
     if not ordinary and (reason or not runner.errors):

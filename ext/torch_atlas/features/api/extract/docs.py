@@ -22,7 +22,19 @@ _LINK = re.compile(r"`([^`<]+?)\s*(?:<[^`]*>)?`_+")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)\.(?=\s+[A-Z`:]|$)")
 _NO_PROSE = re.compile(r"\.\. |(Args|Arguments|Examples?|Returns|Shape|Keyword args):|>>>")
 _REFERS = re.compile(r"([Ss]ee|Alias for|Alias of) ([\w.]+?)(?:\(\))?\.?")
-_SYMBOLS = {"times": "×", "leq": "≤", "geq": "≥", "neq": "≠", "rightarrow": "→", "lceil": "⌈", "rceil": "⌉", "lfloor": "⌊", "rfloor": "⌋", "left": "", "right": ""}
+_SYMBOLS = {
+    "times": "×",
+    "leq": "≤",
+    "geq": "≥",
+    "neq": "≠",
+    "rightarrow": "→",
+    "lceil": "⌈",
+    "rceil": "⌉",
+    "lfloor": "⌊",
+    "rfloor": "⌋",
+    "left": "",
+    "right": "",
+}
 
 
 def extract(request: Request) -> PublicNames:

@@ -9,14 +9,15 @@ from torch_atlas.core.digests import digest
 from torch_atlas.features.api.extract.running import inputs_of, model_of
 from torch_atlas.features.api.records import Call
 from torch_atlas.features.decompositions.extract.exporting import culprit_of, owner_in, unnumbered
-from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.loading import is_operator, overload_name
 from torch_atlas.worker.messages import error_text
 from torch_atlas.worker.values import leaves
 
 T = TypeVar("T")
 
-_EXPORT_SECONDS = 120
+EXPORT_SECONDS = 120
+_BATCH_SIZE = 32
 
 #: Gives a result for each call of a program, once for each stage.
 Reader = Callable[[Any, Sequence[int]], Iterator[Mapping[int, T]]]
@@ -46,7 +47,20 @@ class _Batch(torch.nn.Module):
         return results
 
 
-def export_all(calls: Sequence[Call], read: Reader[T], guard: Guard, *, dynamic: bool = False) -> list[Exported[T]]:
+def in_batches(calls: Sequence[Call], apart: Sequence[bool], read: Reader[T], what: str) -> list[Exported[T]]:
+    """A failure costs a batch much of its work, so the calls that are likely to fail are exported ``apart``."""
+    together = [place for place in range(len(calls)) if not apart[place]]
+    batches = [together[start : start + _BATCH_SIZE] for start in range(0, len(together), _BATCH_SIZE)]
+    batches += [[place] for place in range(len(calls)) if apart[place]]
+    answers = run_isolated(lambda batch, guard: _export_all([calls[i] for i in batch], read, guard), batches, what)
+    found: dict[int, Exported[T]] = {}
+    for batch, answer in zip(batches, answers, strict=True):
+        lost: list[Exported[T]] = [Exported(error=str(answer))] * len(batch)
+        found |= zip(batch, lost if isinstance(answer, LostStepError) else answer, strict=True)
+    return [found[place] for place in range(len(calls))]
+
+
+def _export_all(calls: Sequence[Call], read: Reader[T], guard: Guard) -> list[Exported[T]]:
     """A failure is always that of a call alone, exported as its script does."""
     found: dict[int, Exported[T]] = {}
     pending = [list(range(len(calls)))]
@@ -56,8 +70,8 @@ def export_all(calls: Sequence[Call], read: Reader[T], guard: Guard, *, dynamic:
         errors: dict[int, Exception] = {}
         stages: list[Mapping[int, T]] = []
         try:
-            with guard.step(f"export {batch} {dynamic}", _EXPORT_SECONDS):
-                program = _export({place: calls[place] for place in batch}, errors, dynamic)
+            with guard.step(f"export {batch}", EXPORT_SECONDS):
+                program = _export({place: calls[place] for place in batch}, errors)
                 # A call that failed half way has left nodes behind.
                 for stage in () if errors else read(program, batch):
                     stages.append(stage)
@@ -77,14 +91,11 @@ def export_all(calls: Sequence[Call], read: Reader[T], guard: Guard, *, dynamic:
     return [found[place] for place in range(len(calls))]
 
 
-def _export(calls: Mapping[int, Call], errors: dict[int, Exception], dynamic: bool) -> Any:
+def _export(calls: Mapping[int, Call], errors: dict[int, Exception]) -> Any:
     inputs = [inputs_of(call) for call in calls.values()]
-    shapes = [[dict.fromkeys(range(each.dim()), torch.export.Dim.AUTO) for each in call] for call in inputs]
     if len(calls) == 1:
-        [call] = calls.values()
-        is_dynamic = dynamic and bool(inputs[0])
-        return torch.export.export(model_of(call), tuple(inputs[0]), dynamic_shapes=shapes[0] if is_dynamic else None)
-    return torch.export.export(_Batch(calls, errors), (inputs,), dynamic_shapes=(shapes,) if dynamic else None)
+        return torch.export.export(model_of(*calls.values()), tuple(inputs[0]), strict=False)
+    return torch.export.export(_Batch(calls, errors), (inputs,), strict=False)
 
 
 def nodes_by_call(program: Any, batch: Sequence[int]) -> dict[int, list[Any]]:

@@ -32,6 +32,8 @@ class Form:
     public: Public
     arguments: tuple[Argument, ...]
     evaluating: bool = False
+    #: The method is called on a copy, and so not on an input of the graph.
+    on_copy: bool = False
 
     @staticmethod
     def of(public: Public, sample: Sample) -> "Form":
@@ -76,6 +78,7 @@ class Form:
 
         made_with = _written([each for each in self.arguments if each.of_constructor], source)
         given = _written([each for each in self.arguments if not each.of_constructor], source)
+        given = [f"{given[0]}.clone()", *given[1:]] if self.on_copy else given
         plain = {each.name: texts[each.name] for each in self.arguments if not tensors_in(each.value)}
         if self.public.kind != "module":
             return Call(_expression(self.public, given), inputs, arguments=plain)

@@ -9,6 +9,7 @@ import torch
 
 from torch_atlas.features.api.extract.docs import quoted_words
 from torch_atlas.features.api.extract.forms import Form
+from torch_atlas.features.api.extract.names import plain_overloads
 from torch_atlas.features.api.extract.ordinary import accepted, reduced
 from torch_atlas.features.api.extract.running import Ran, Runner
 from torch_atlas.features.api.extract.signatures import Argument, defaults, options
@@ -16,6 +17,7 @@ from torch_atlas.features.api.extract.values import is_transposed
 from torch_atlas.features.operators.extract.examples.example import tensors_in
 
 _MOST_OTHERS = 5
+_LONGEST_LABEL = 60
 _VALUES_OF_EACH = 6
 _OTHER_SAMPLES = 10
 
@@ -29,7 +31,7 @@ def variants(ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runn
     for ran, is_choice in _candidates(ordinary, forms, written, runner):
         if not ran or ran.warned > ordinary.warned or not (differs := differences(ordinary, ran)) or differs in found:
             continue
-        if ran.degenerate > ordinary.degenerate:
+        if ran.degenerate > ordinary.degenerate or max(map(len, differs)) > _LONGEST_LABEL:
             continue
         if is_choice or (ran.dispatched not in seen and others < _MOST_OTHERS):
             found[differs] = ran
@@ -44,6 +46,8 @@ def _candidates(
     base = ordinary.form
     if base.public.kind == "module":
         yield runner.run(replace(base, evaluating=True)), True
+    if base.public.kind == "method" and any(torch.Tag.inplace_view in op.tags for op in plain_overloads(base.public)):
+        yield runner.run(replace(base, on_copy=True)), True
     yield from ((runner.run(form), True) for form in written)
     flags = {each.name for each in [*options(base.public), *base.arguments] if isinstance(each.value, bool)}
     forms = [form for form in forms if not _tests_a_corner(form, flags)]
@@ -151,7 +155,7 @@ def _shape_of(value: Any) -> Any:
 
 def differences(ordinary: Ran, other: Ran) -> tuple[str, ...]:
     """Python text such as ``mode='area'``, or words, which have no equals sign."""
-    found = ["eval mode"] * other.form.evaluating
+    found = ["eval mode"] * other.form.evaluating + ["a tensor made in the model"] * other.form.on_copy
     for argument in other.form.arguments:
         before, name = ordinary.form.get(argument.name), argument.name
         if tensors_in(argument.value):
