@@ -11,9 +11,9 @@ QUESTIONS = {
     "nn.GRU": [r"x.shape\[0\] is fixed at 5: the decomposition of aten.gru.input unrolls a loop over it"],
     "F.interpolate": [
         r"Export records aten.upsample_nearest2d.vec",
-        r"mode='bilinear' upsample_bilinear2d.vec the same the same",
+        r"mode='bilinear' Export records and keeps: upsample_bilinear2d.vec",
     ],
-    "nn.BatchNorm2d": [r"eval mode batch_norm\S* .*_native_batch_norm_legit_no_training"],
+    "nn.BatchNorm2d": [r"eval mode Export records: batch_norm\S* .*_native_batch_norm_legit_no_training"],
 }
 
 

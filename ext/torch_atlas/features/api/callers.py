@@ -35,7 +35,7 @@ class Caller(NamedTuple):
 
     @property
     def text(self) -> Text:
-        return text(api_ref(self.name), text(" (", differs_text(self.call), ")") if self.call.differs else None)
+        return text(api_ref(self.name), text(" (", differs_text(self.call.differs), ")") if self.call.differs else None)
 
 
 @per_catalog
@@ -82,7 +82,13 @@ def lead(catalog: Catalog, name: str) -> Iterator[Block]:
     found = {each.name: callers_of(catalog, each.name) for each in overloads} if has_all_calls(catalog) else {}
     if summary := _summary(catalog, overloads, [each for callers in found.values() for each in callers]):
         yield paragraph(summary, style="lead")
-    rows = [(overload.split(".", 2)[-1], _nearest(callers)) for overload, callers in found.items() if callers]
+    # Where people call the operator itself, its own section is soon enough for an overload that only a backward uses.
+    farthest = max(_AFTER_TABLE, min((callers[0].way for callers in found.values() if callers), default=0))
+    rows = [
+        (overload.split(".", 2)[-1], _nearest(callers))
+        for overload, callers in found.items()
+        if callers and callers[0].way <= farthest
+    ]
     if rows:
         yield fields(
             *((f"From Python, as .{label}" if len(found) > 1 else "From Python", value) for label, value in rows)
@@ -118,12 +124,12 @@ def _summary(catalog: Catalog, overloads: Sequence[Overload], callers: Sequence[
 
 def _nearest(callers: Sequence[Caller]) -> Text:
     direct = [each for each in callers if each.way == callers[0].way]
-    shown = direct[:_MOST_AT_THE_TOP]
+    shown = ([each for each in direct if not each.others] or direct)[:_MOST_AT_THE_TOP]
     return text(_PREFIXES[callers[0].way], joined(each.text for each in shown), and_more(len(callers), len(shown)))
 
 
 def caller_blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
     callers = callers_of(catalog, overload.name) if catalog.whole_site else []
-    if len(callers) > _MOST_AT_THE_TOP or len({each.way for each in callers}) > 1:
+    if callers:
         ways = ((label, joined(each.text for each in callers if each.way == way)) for way, label in enumerate(_WAYS))
         yield Folded(text(f"Reached from {counted(len(callers), 'Python name')}"), (fields(*ways),))

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
     Block,
-    Code,
     Folded,
     Listing,
     Mark,
     Page,
     Piece,
     Ref,
-    Row,
     Section,
+    Strong,
     Table,
     Target,
     Url,
     column,
     fields,
     joined,
+    lines,
     paragraph,
     row,
     text,
@@ -41,7 +41,7 @@ _STAGES = {
     FUNCTIONAL: "run_decompositions({}) leaves",
     DECOMPOSED: "The default table leaves",
 }
-_MOST_IN_A_CELL = 10
+_BACKWARD = "Backward"
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -96,8 +96,8 @@ def _namesake(catalog: Catalog, name: str) -> Piece:
 def _ordinary(catalog: Catalog, name: str, call: Call) -> Iterator[Block]:
     yield Listing(short("\n".join([*scripts.input_lines(call), call.text])))
     yield fields(
-        *((label, stage_text(catalog, call, stage)) for stage, label in _STAGES.items() if stage <= len(call.stages)),
-        ("Its backward needs", backward_text(catalog, call.backward)),
+        *((label, stage_text(catalog, call, stage)) for stage, label in _stages_reached(call)),
+        (_BACKWARD, backward_text(catalog, call.backward)),
         ("PyTorch warns", call.warning),
         *catalog.additions(API_FIELDS, name),
     )
@@ -105,46 +105,51 @@ def _ordinary(catalog: Catalog, name: str, call: Call) -> Iterator[Block]:
 
 def _variants(catalog: Catalog, observed: Observed) -> Iterator[Block]:
     ordinary, *others = observed.calls
+    # Those that change only the backward come last.
     changing = sorted(
         (each for each in others if each.path != ordinary.path), key=lambda each: each.stages == ordinary.stages
     )
-    same = [differs_text(each) for each in others if each.path == ordinary.path]
-    same += [differs_text(Call("", differs=(each,))) for each in observed.same_path]
+    same = [*(each.differs for each in others if each.path == ordinary.path), *observed.same_path]
     content: list[Block] = []
     if changing:
-        columns = (
-            column("with", "With"),
-            column("recorded", _STAGES[RECORDED]),
-            column("functional", "The empty table leaves"),
-            column("decomposed", _STAGES[DECOMPOSED]),
-            column("backward"),
-        )
-        content.append(Table(columns, tuple(_row(catalog, each, ordinary) for each in changing), "calls"))
+        rows = (row(differs_text(each.differs), lines(_steps(catalog, each, ordinary))) for each in changing)
+        content.append(Table((column("with"), column("path")), tuple(rows), "calls"))
     if same:
-        content.append(paragraph("The path is that of the call above with: ", joined(same, " · "), "."))
+        content.append(paragraph("The ordinary call's path holds with: ", joined(map(differs_text, same), " · "), "."))
     if content:
         yield Section(
             "Arguments that change the path" if changing else "Other arguments", tuple(content), id=VARIANTS_ID
         )
 
 
-def _row(catalog: Catalog, call: Call, ordinary: Call) -> Row:
-    def cell(stage: int) -> Piece:
-        if stage and call.operators(stage) is not None and call.operators(stage) == call.operators(stage - 1):
-            return "the same"
-        return stage_text(catalog, call, stage, _MOST_IN_A_CELL, brief=True)
+def _steps(catalog: Catalog, call: Call, ordinary: Call) -> Iterator[Piece]:
+    if (call.stages, call.error) == (ordinary.stages, ordinary.error):
+        yield "Export: as for the ordinary call"
+    elif len(call.stages) == len(_STAGES) and len(set(call.stages)) == 1:
+        yield text(Strong("Export records and keeps: "), stage_text(catalog, call, RECORDED, brief=True))
+    else:
+        for stage, label in _stages_reached(call):
+            if stage != FUNCTIONAL or call.operators(stage) != call.operators(RECORDED):
+                yield text(Strong(f"{label}: "), stage_text(catalog, call, stage, brief=True))
+    if call.backward_path != ordinary.backward_path:
+        yield text(Strong(f"{_BACKWARD}: "), needs_text(catalog, call.backward))
 
-    backward = "as above" if call.backward_path == ordinary.backward_path else needs_text(catalog, call.backward)
-    return row(differs_text(call), *map(cell, _STAGES), backward)
+
+def _stages_reached(call: Call) -> list[tuple[int, str]]:
+    return [
+        (stage, label if stage < len(call.stages) else label.rpartition(" ")[0])
+        for stage, label in _STAGES.items()
+        if stage <= len(call.stages)
+    ]
 
 
 def _scripts(catalog: Catalog, observed: Observed) -> Section:
-    def folded(call: Call) -> Folded:
-        error = [paragraph(Mark("raises"), " ", Code(call.error))] if call.error else []
-        return Folded(text("With ", differs_text(call)), (*error, Listing(scripts.script(call))))
-
     ordinary, *variants = observed.calls
-    others = [folded(each) for each in variants if each.path != ordinary.path]
+    others = [
+        Folded(text("With ", differs_text(each.differs)), (Listing(scripts.script(each)),))
+        for each in variants
+        if each.path != ordinary.path
+    ]
     if observed.dynamic:
         others.append(Folded(text("With dynamic shapes"), (Listing(scripts.dynamic_script(ordinary)),)))
     # A terminal cannot fold the others.

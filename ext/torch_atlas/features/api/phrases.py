@@ -1,6 +1,7 @@
 """Python names and their calls as text and links."""
 
 import re
+from collections.abc import Sequence
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Mark, Ref, Text, joined, text
@@ -26,16 +27,14 @@ def api_ref(name: str) -> Ref:
     return Ref("api", name, short(name))
 
 
-def differs_text(call: Call) -> Text:
-    return joined(Code(short(each)) if re.search(r"[=(\[]|^x \S ", each) else each for each in call.differs)
+def differs_text(differs: Sequence[str]) -> Text:
+    return joined(Code(short(each)) if re.search(r"[=(\[]|^x \S ", each) else each for each in differs)
 
 
-def stage_text(catalog: Catalog, call: Call, stage: int, most: int = 0, *, brief: bool = False) -> Text:
+def stage_text(catalog: Catalog, call: Call, stage: int, *, brief: bool = False) -> Text:
     if (operators := call.operators(stage)) is not None:
-        return operator_links(catalog, operators, most, short=brief) or ("no operator",)
-    if stage == len(call.stages):
-        return text(Mark("raises"), None if brief else text(" ", Code(call.error)))
-    return ("not reached",)
+        return operator_links(catalog, operators, short=brief) or ("no operator",)
+    return text(Mark("raises"), " ", Code(call.error))
 
 
 def names_in_short(operators: tuple[str, ...]) -> str:

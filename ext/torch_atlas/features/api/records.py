@@ -85,7 +85,7 @@ class Observed(Record, frozen=True):
     #: The ordinary call comes first.
     calls: tuple[Call, ...] = ()
     #: Other changes to the ordinary call that were exported, and took its path.
-    same_path: tuple[str, ...] = ()
+    same_path: tuple[tuple[str, ...], ...] = ()
     #: None if no input has a dimension, or if export refuses the call anyway.
     dynamic: Dynamic | None = None
     #: Why there is no call.

@@ -72,22 +72,21 @@ def _observed(calls: list[Call], dynamic: Dynamic | None, reason: str) -> Observ
     if not calls:
         return Observed(reason=reason)
     ordinary, *others = calls
-    kept = [ordinary]
-    same: list[str] = []
+    kept: list[Call] = []
+    same: list[Call] = []
     for call in others:
-        is_same = call.path == ordinary.path
         # A backend may take one word and refuse another, where the operators are the same.
-        if any("='" in each for each in call.differs) or not (is_same or _adds_nothing(call, kept[1:])):
+        if len(call.differs) == 1 and "='" in call.differs[0]:
             kept.append(call)
-        elif is_same and len(call.differs) == 1:
-            same += call.differs
-    return Observed(tuple(kept), tuple(same), dynamic)
+        elif not _adds_nothing(call, [*kept, *same]):
+            (same if call.path == ordinary.path else kept).append(call)
+    return Observed((ordinary, *kept), tuple(each.differs for each in same), dynamic)
 
 
 def _adds_nothing(call: Call, earlier: list[Call]) -> bool:
-    """A call that differs in less, or only in the value of the same arguments, has its path."""
+    """A call that differs in less, or only in the numbers of the same arguments, has its path."""
 
     def changed(one: Call) -> set[str]:
-        return {each.partition("=")[0] for each in one.differs}
+        return {each if "='" in each else each.partition("=")[0] for each in one.differs}
 
     return any(each.path == call.path and changed(each) <= changed(call) for each in earlier)

@@ -2,6 +2,7 @@
 
 import inspect
 import keyword
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -128,6 +129,11 @@ def parameter_names(public: Public) -> tuple[str, ...]:
 
 
 def defaults(public: Public) -> list[tuple[str, Any]]:
+    if public.kind == "module":
+        # An LSTM passes its arguments on to its base.
+        signatures = (inspect.signature(each.__init__) for each in public.value.__mro__)
+        listed = {each.name: each for one in reversed(list(signatures)) for each in one.parameters.values()}
+        return [(each.name, each.default) for each in listed.values()]
     found = [(each.name, each.default) for schema in _schemas(public) for each in schema if each.has_default]
     with suppress(ValueError):
         return [(each.name, each.default) for each in python_signature(public).parameters.values()]
@@ -153,10 +159,13 @@ def options(public: Public) -> list[Argument]:
 
 
 def _python_options(public: Public, of_forward: bool) -> list[Argument]:
-    listed = python_signature(public, of_forward=of_forward).parameters.values()
-    return [
-        Argument(each.name, each.default if isinstance(each.default, bool | str) else "")
-        for each in listed
-        if each.kind not in _VARIADIC and not each.name.startswith("_")
-        if isinstance(each.default, bool | str) or "str" in str(each.annotation)
-    ]
+    found = []
+    for each in python_signature(public, of_forward=of_forward).parameters.values():
+        if each.kind not in _VARIADIC and not each.name.startswith("_"):
+            if isinstance(each.default, bool | str):
+                found.append(Argument(each.name, each.default))
+            elif each.default is None and (kind := re.search(r"\b(str|bool)\b", str(each.annotation))):
+                found.append(Argument(each.name, "" if kind[1] == "str" else False))
+            elif each.annotation in (str, "str"):
+                found.append(Argument(each.name, ""))
+    return found

@@ -129,9 +129,10 @@ def _with(argument: Argument, base: Form, forms: Sequence[Form], runner: Runner)
 def _in_sizes_of(base: Form, argument: Argument) -> Iterator[Argument]:
     """A bias or a mask from another sample has that sample's sizes."""
     value = argument.value
-    if torch.is_tensor(value) and 0 < value.dim() < 3 and (value.is_floating_point() or value.dtype == torch.bool):
+    if torch.is_tensor(value) and value.dim() and (value.is_floating_point() or value.dtype == torch.bool):
         sizes = dict.fromkeys(size for each in base.tensors for size in each.shape)
-        yield from (argument._replace(value=value.new_zeros(each)) for each in product(sizes, repeat=value.dim()))
+        shapes = (shape for rank in dict.fromkeys((min(value.dim(), 2), 2)) for shape in product(sizes, repeat=rank))
+        yield from (argument._replace(value=value.new_zeros(shape)) for shape in shapes)
     yield argument
 
 

@@ -40,7 +40,11 @@ def written_for(public: Public) -> list[Sample]:
 def _functions(spatial: int) -> Iterator[tuple[str, list[Sample]]]:
     x, image, batch = f32(4, 6), f32(2, 3, 8, 8), f32(2, 4, *[8] * spatial)
     mask, whole, index = x > 0, torch.arange(24).view(4, 6) % 4, i64(0, 2)
-    yield r"F\.(interpolate|upsample)", [given(image, scale_factor=2), given(image, size=(12, 12)), *_modes(given)]
+    smooth = [given(image, scale_factor=2, mode="bilinear", **{flag: True}) for flag in ("align_corners", "antialias")]
+    yield (
+        r"F\.(interpolate|upsample)",
+        [given(image, scale_factor=2), given(image, size=(12, 12)), *_modes(given), *smooth],
+    )
     yield r"F\.upsample_(nearest|bilinear)", [given(image, scale_factor=2)]
     yield r"F\.pad", [given(image, (1, 1, 1, 1))]
     yield r"F\.fold", [given(f32(2, 12, 9), (4, 4), 2)]
@@ -69,6 +73,7 @@ def _functions(spatial: int) -> Iterator[tuple[str, list[Sample]]]:
     yield r"(Tensor\.)?matmul|Tensor\.__matmul__|linalg\.matmul", _products()
     yield r"tensor|as_tensor|asarray", [given([1.0, 2.0]), given(x)]
     yield r"(rand|randn|zeros|ones|empty)", [given(4, 6)]
+    yield r"(Tensor\.)?scatter_?", [given(x, 1, whole, x), given(x, 1, whole, 1.0)]
     yield r"full", [given((4, 6), 1.0)]
     yield r"(lin|log)space", [given(0, 1, 5)]
     yield r"stack|linalg\.multi_dot", [given([f32(4, 4)] * 2)]
