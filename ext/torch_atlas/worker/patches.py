@@ -6,7 +6,7 @@ fail when the pinned torch no longer uses a name.
 
 import functools
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -52,6 +52,10 @@ FOR_EXPORT = (
     Patch("torch.export._unlift", "_ok_to_generate_guards_fn", lambda _: lambda: False),
     # An export evaluates one annotation thousands of times, and typing's alias remembers its subscripts.
     Patch("torch._ops", "Callable", lambda _: typing.Callable),
+)
+FOR_TRAINING_STEPS = (
+    # A pass for Inductor's sake that export does not run. It rewrites arithmetic on sizes, and fails on some.
+    Patch("torch._functorch._aot_autograd.graph_compile", "_apply_tensorify_python_scalars", lambda _: lambda _: None),
 )
 FOR_PROBES = (
     _NO_STACK_TRACES,
@@ -126,6 +130,29 @@ def size_guards_reported(report: Callable[[Any], None]) -> Iterator[None]:
         yield
     finally:
         shapes._get_sloc = make_note
+
+
+@contextmanager
+def autograd_functions_reported(report: Callable[[Any], None]) -> Iterator[None]:
+    """Tells of each ``autograd.Function`` that is applied. An exported program keeps no trace of them."""
+    context = private("torch.autograd.function", "BackwardCFunction")
+    context.__init__ = lambda self: report(self._forward_cls)
+    try:
+        yield
+    finally:
+        del context.__init__
+
+
+@contextmanager
+def traced_as_by_export(kept: Iterable[Any]) -> Iterator[None]:
+    """Export's own changes for a trace: no vendor's kernels, and these composites are left for a table to open."""
+    with (
+        private("torch.export._trace", "_ignore_backend_decomps")(),
+        private("torch.export.exported_program", "_override_composite_implicit_decomp")(
+            dict.fromkeys(kept, lambda *args, **kwargs: NotImplemented)
+        ),
+    ):
+        yield
 
 
 @contextmanager

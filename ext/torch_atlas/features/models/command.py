@@ -24,6 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--table", default="", help=f"{NAME_OR_TARGET} (default: export for a module, and none for an exported program)"
     )
     parser.add_argument("--check", action="store_true", help="fail if the op set lacks an operator or a dtype")
+    parser.add_argument("--backward", action="store_true", help="list a training step: the forward and the backward")
+    parser.add_argument(
+        "--dynamic", action="store_true", help="export with Dim.AUTO, and say which dimensions it fixes or ties"
+    )
 
 
 def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
@@ -31,7 +35,9 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         raise AtlasError("--check compares with an op set. Name one with --op-set.")
     with reading(options, features) as reader:
         op_set = _resolved(reader, options.op_set, [options.table, *options.targets]) if options.op_set else None
-        models = export_models(options.targets, reader.project, options.table, op_set)
+        models = export_models(
+            options.targets, reader.project, options.table, op_set, backward=options.backward, dynamic=options.dynamic
+        )
     for complaint in complaints_of(options.op_set, op_set) if op_set else ():
         output.note(complaint)
     if options.json:

@@ -71,6 +71,6 @@ def cause_text(cause: Cause) -> Text:
     return text(
         what,
         text(", in submodule ", Code(cause.submodule)) if cause.submodule else None,
-        " (only once the table is applied)" if cause.in_table else None,
+        " (only once the program is decomposed)" if cause.in_table else None,
         text(", at ", Code(cause.line)) if cause.line else None,
     )

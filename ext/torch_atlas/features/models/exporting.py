@@ -18,12 +18,18 @@ _MODELS = Part("models", ExportedModels, "torch_atlas.features.models.extract.mo
 
 
 def export_models(
-    targets: Sequence[str], project: Project, table: str = "", op_set: Resolved | None = None
+    targets: Sequence[str],
+    project: Project,
+    table: str = "",
+    op_set: Resolved | None = None,
+    *,
+    backward: bool = False,
+    dynamic: bool = False,
 ) -> dict[str, ExportedModel]:
     """Nothing is cached: a model may read weights and settings from anywhere."""
     if table and table not in BUILTIN_TABLES and not own(table):
         raise unknown_name("table", table, BUILTIN_TABLES, "Write one of your own as package.module:attribute.")
-    order = ModelOrder(tuple(dict.fromkeys(targets)), table)
+    order = ModelOrder(tuple(dict.fromkeys(targets)), table, backward=backward, dynamic=dynamic)
     if op_set:
         order = replace(order, native=tuple(sorted(op_set.overloads)), dtypes=op_set.dtype_limits)
     request = _MODELS.request("", replace(project, tables=own(table)), msgspec.json.encode(order).decode())

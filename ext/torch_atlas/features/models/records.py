@@ -1,6 +1,13 @@
 """What export leaves of users' models."""
 
+from collections import Counter
+from typing import Literal
+
 from torch_atlas.core.record import Record
+from torch_atlas.features.models.dimensions import Dimensions
+
+Half = Literal["forward", "backward"]
+HALVES: tuple[Half, ...] = ("forward", "backward")
 
 
 class ModelOrder(Record, frozen=True):
@@ -13,6 +20,8 @@ class ModelOrder(Record, frozen=True):
     native: tuple[str, ...] | None = None
     #: For those that it limits to some dtypes.
     dtypes: dict[str, list[str]] = {}
+    backward: bool = False
+    dynamic: bool = False
 
 
 class Use(Record, frozen=True):
@@ -28,10 +37,17 @@ class Use(Record, frozen=True):
     asks_about_shape: bool = False
     #: For each dtype that it computes in, the first such line or else the submodule.
     dtypes: dict[str, str] = {}
+    #: Of ``calls``, those in the backward of a training step.
+    backward_calls: dict[str, int] = {}
 
     @property
     def count(self) -> int:
         return sum(self.calls.values())
+
+    def calls_in(self, half: Half) -> dict[str, int]:
+        if half == "backward":
+            return self.backward_calls
+        return dict(Counter(self.calls) - Counter(self.backward_calls))
 
 
 class WayOut(Record, frozen=True):
@@ -46,6 +62,30 @@ class WayOut(Record, frozen=True):
     assertions: tuple[str, ...] = ()
 
 
+class Training(Record, frozen=True):
+    """How a training step was traced."""
+
+    #: The number of parameters that get a gradient, and the names of those that require one and get none.
+    parameters: int = 0
+    unreached: tuple[str, ...] = ()
+    #: The inputs that get one.
+    inputs: tuple[str, ...] = ()
+    #: The module came in eval mode, and we called ``train()``.
+    was_in_eval: bool = False
+    #: The program was exported by the user, in whatever mode it then had.
+    is_given: bool = False
+
+
+class DynamicShapes(Record, frozen=True):
+    dimensions: Dimensions = Dimensions()
+    #: The overloads that only the dynamic export has, and those that only the static one has. None for a program that
+    #: was exported by the user, which has no static twin.
+    added: tuple[str, ...] | None = None
+    dropped: tuple[str, ...] = ()
+    #: Python's own functions that the graph applies to sizes, such as ``floordiv``.
+    arithmetic: tuple[str, ...] = ()
+
+
 class ExportedModel(Record, frozen=True):
     #: Empty if no table was applied.
     table: str = ""
@@ -57,6 +97,12 @@ class ExportedModel(Record, frozen=True):
     ways_out: dict[str, WayOut] = {}
     #: For each higher-order operator that only wraps the call of an overload, those overloads.
     wrapped: dict[str, tuple[str, ...]] = {}
+    #: Set if ``uses`` are those of a training step, or of an export with dynamic shapes.
+    training: Training | None = None
+    dynamic: DynamicShapes | None = None
+
+    def counts_in(self, half: Half) -> dict[str, int]:
+        return {name: count for name, use in self.uses.items() if (count := sum(use.calls_in(half).values()))}
 
 
 class ExportedModels(Record, frozen=True):

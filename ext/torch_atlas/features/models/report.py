@@ -1,5 +1,6 @@
 """The operators of users' exported models, against an op set."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from torch_atlas.document.elements import (
@@ -21,7 +22,8 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.phrases import and_more, refs
 from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.models.needs import Need, lacking_dtypes, missing, ranked_needs
-from torch_atlas.features.models.records import ExportedModel, WayOut
+from torch_atlas.features.models.notes import dynamic_blocks, training_note
+from torch_atlas.features.models.records import HALVES, ExportedModel, WayOut
 from torch_atlas.features.op_sets.resolving import Resolved
 
 Models = Mapping[str, ExportedModel]
@@ -46,13 +48,16 @@ def _first(items: Iterable[str], most: int, separator: str = ", ") -> str:
     return separator.join(found[:most]) + and_more(len(found), most)
 
 
-def _places(models: Iterable[ExportedModel], name: str) -> str:
-    return _first((path or "(top level)" for model in models for path in model.uses[name].calls), _MOST_PLACES)
+def _places(paths: Iterable[str]) -> str:
+    return _first((path or "(top level)" for path in paths), _MOST_PLACES)
 
 
 def _lead(model: ExportedModel) -> str:
     calls = counted(sum(use.count for use in model.uses.values()), "call")
     left = f"{calls} of {counted(len(model.uses), 'overload')}"
+    if model.training:
+        table = f"the table {model.table}" if model.table else "no table; --table applies one"
+        return f"A training step has {left}, with {table}."
     if not model.table:
         return f"The program holds {left}. No table was applied; --table applies one."
     return f"{'Default export' if model.table == DEFAULT_TABLE else f'Export with {model.table}'} leaves {left}."
@@ -60,20 +65,32 @@ def _lead(model: ExportedModel) -> str:
 
 def _operator_blocks(model: ExportedModel) -> Iterator[Block]:
     yield paragraph(_lead(model))
-    by_count = sorted(model.uses, key=lambda name: -model.uses[name].count)
-    rows = tuple(row(Ref("op", name), str(model.uses[name].count), _places([model], name)) for name in by_count)
-    yield Table((column("overload"), column("calls"), column("in", "In")), rows)
+    if not model.training:
+        yield _calls_table({name: use.calls for name, use in model.uses.items()})
+        return
+    yield training_note(model.training)
+    for half in HALVES:
+        calls = {name: model.uses[name].calls_in(half) for name in model.counts_in(half)}
+        yield Section(half.capitalize(), (_calls_table(calls) if calls else paragraph("No operator."),))
+
+
+def _calls_table(calls: Mapping[str, Mapping[str, int]]) -> Table:
+    counts = Counter({name: sum(each.values()) for name, each in calls.items()})
+    rows = tuple(row(Ref("op", name), str(count), _places(calls[name])) for name, count in counts.most_common())
+    return Table((column("overload"), column("calls"), column("in", "In")), rows)
 
 
 def blocks(models: Models, name: str, op_set: Resolved | None) -> Iterator[Block]:
     for target, model in models.items():
+        dynamic = [Section("Dynamic shapes", tuple(dynamic_blocks(model.dynamic)))] if model.dynamic else []
         if len(models) == 1:
-            yield from _operator_blocks(model)
+            yield from (*_operator_blocks(model), *dynamic)
         elif op_set is None:
-            yield Section(target, tuple(_operator_blocks(model)))
+            yield Section(target, (*_operator_blocks(model), *dynamic))
         else:
             lacks = len(missing(model, op_set)) + len(lacking_dtypes(model, op_set))
             yield paragraph(f"{target}: {_lead(model)} The op set lacks {lacks or 'none'}.")
+            yield from (Section(f"Dynamic shapes of {target}", each.blocks) for each in dynamic)
     if op_set is None:
         return
     if kept := sorted({each for model in models.values() for each in model.kept_whole}):
@@ -102,21 +119,25 @@ def _grid(needs: Sequence[Need], targets: Sequence[str]) -> Listing:
 
 
 def _details(needs: Sequence[Need], models: Models) -> Table:
-    rows = []
+    rows, is_training = [], any(model.training for model in models.values())
     for need in needs:
         having = [models[target] for target in need.calls]
         completes = [*need.completes, *(f"{each} (with its ways out)" for each in need.completes_with_ways_out)]
+        halves = [half for half in HALVES if any(model.uses[need.name].calls_in(half) for model in having)]
         rows.append(
             row(
                 Ref("op", need.name),
-                _places(having, need.name),
+                *([" and ".join(halves)] if is_training else []),
+                _places(path for model in having for path in model.uses[need.name].calls),
                 _first((line for model in having for line in model.uses[need.name].lines), _MOST_LINES, "; "),
                 _first((each for model in having for each in model.uses[need.name].sources), _MOST_PLACES),
                 ", ".join(completes),
                 _advice(need.name, having),
             )
         )
-    columns = tuple(map(column, ("overload", "in", "at", "from", "completes", "way-out")))
+    columns = tuple(
+        map(column, ("overload", *(["pass"] if is_training else []), "in", "at", "from", "completes", "way-out"))
+    )
     return Table(columns, tuple(rows))
 
 

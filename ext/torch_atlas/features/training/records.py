@@ -3,6 +3,7 @@
 from typing import Literal
 
 from torch_atlas.core.record import Record
+from torch_atlas.features.operators.records import Origin
 
 #: ``no-input``: nothing that it was given can have a gradient. ``not-differentiable``: no output leads back to an
 #: input. ``refused``: the call itself raises once an input requires a gradient. ``raises``: its backward does, for
@@ -32,3 +33,16 @@ class Backward(Record, frozen=True):
     #: Whether the backward can be differentiated in its turn.
     second: Second = "unknown"
     second_message: str = ""
+
+
+class BackwardOfCall(Record, frozen=True):
+    backward: Backward
+    inputs: str = ""
+    origin: Origin = "opinfo"
+    #: What sets it apart from the ordinary call, as in ``rounding_mode='floor'``.
+    differs: str = ""
+
+
+class Backwards(Record, frozen=True):
+    #: The ordinary call comes first. Each of the others needs a further operator, or fails where that one does not.
+    overloads: dict[str, tuple[BackwardOfCall, ...]] = {}

@@ -1,5 +1,6 @@
 """Reads the calls of an exported program, at every depth."""
 
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from torch_atlas.features.operators.extract.examples.kernels import asks_about_s
 from torch_atlas.worker.loading import is_operator, overload_name
 
 _ORIGIN = "torch_atlas_origin"
+_BACKWARD = "torch_atlas_backward"
 
 
 class GraphCall(NamedTuple):
@@ -54,10 +56,21 @@ def calls_in(module: Any, around: tuple[Any, ...] = ()) -> Iterator[GraphCall]:
                     yield from calls_in(body, context)
 
 
+def arithmetic_in(module: Any) -> tuple[str, ...]:
+    """Python's own functions that a graph applies to symbolic numbers."""
+    graphs = (each.graph for each in module.modules() if isinstance(each, torch.fx.GraphModule))
+    called = {node.target for graph in graphs for node in graph.nodes if node.op == "call_function"}
+    return tuple(sorted(each.__name__ for each in called if not is_operator(each) and each is not operator.getitem))
+
+
 def mark_origins(program: Any) -> None:
     """Export copies this field from a node to all that it becomes."""
     for call in calls_in(program.graph_module):
         call.node.meta["custom"] = {**call.node.meta.get("custom", {}), _ORIGIN: call.name}
+
+
+def mark_backward(node: Any) -> None:
+    node.meta["custom"] = {**node.meta.get("custom", {}), _BACKWARD: True}
 
 
 def origin_in(meta: Mapping[str, Any]) -> str | None:
@@ -69,11 +82,14 @@ def uses_in(program: Any) -> dict[str, Use]:
     lines: dict[str, dict[str, None]] = defaultdict(dict)
     sources: dict[str, set[str]] = defaultdict(set)
     dtypes: dict[str, dict[str, str]] = defaultdict(dict)
+    backward: dict[str, Counter[str]] = defaultdict(Counter)
     questions = set()
     for call in calls_in(program.graph_module):
         # A body's own record starts at the body, so the outermost call knows its place in the model.
         submodule = next(filter(None, (submodule_in(each.meta) for each in reversed(call.context))), "")
         calls[call.name][submodule] += 1
+        if _BACKWARD in call.context[-1].meta.get("custom", {}):
+            backward[call.name][submodule] += 1
         if line := next(filter(None, (users_line_in(each.meta) for each in call.context)), ""):
             lines[call.name][line] = None
         if (origin := origin_in(call.node.meta) or call.name) != call.name and not origin.startswith(HIGHER_ORDER):
@@ -83,6 +99,13 @@ def uses_in(program: Any) -> dict[str, Use]:
         for dtype in call.dtypes:
             dtypes[call.name].setdefault(dtype, line or submodule)
     return {
-        name: Use(dict(calls[name]), tuple(lines[name]), tuple(sorted(sources[name])), name in questions, dtypes[name])
+        name: Use(
+            dict(calls[name]),
+            tuple(lines[name]),
+            tuple(sorted(sources[name])),
+            name in questions,
+            dtypes[name],
+            dict(backward[name]),
+        )
         for name in sorted(calls)
     }

@@ -76,7 +76,8 @@ def _moment(frames: Sequence[FrameType], in_table: bool) -> _Moment:
     methods = [
         each for each in outside if "self" in each.f_code.co_varnames[:1] and _is_models(each.f_locals.get("self"))
     ]
-    numbers = [each.f_locals["self"].expr for each in frames if each.f_code.co_qualname in _AS_NUMBER]
+    # Not ``expr``, which simplifies, and so would come back here.
+    numbers = [each.f_locals["self"]._expr for each in frames if each.f_code.co_qualname in _AS_NUMBER]
     cause = Cause("number" if numbers else "check", in_table=in_table)
     root = methods[0].f_locals["self"] if methods else torch.nn.Module()
     if in_table:
@@ -95,7 +96,9 @@ def _moment(frames: Sequence[FrameType], in_table: bool) -> _Moment:
     held = (*root.named_parameters(), *root.named_buffers())
     weights = tuple((name, tuple(each.shape)) for name, each in held if id(each) in given)
     sizes = (size for each in tensors_in(tree_leaves(arguments)) if not each.is_nested for size in each.shape)
-    taken = frozenset(size.node._expr for size in sizes if isinstance(size, torch.SymInt) and size.node.expr in numbers)
+    taken = frozenset(
+        size.node._expr for size in sizes if isinstance(size, torch.SymInt) and size.node._expr in numbers
+    )
     return _Moment(replace(cause, operator=overload_name(op)), op, arguments, weights, taken)
 
 

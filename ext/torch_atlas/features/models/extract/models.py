@@ -1,19 +1,26 @@
 """Exports users' models with a backend's table, and with the operators that it implements kept whole."""
 
+import dataclasses
 import logging
 from collections import defaultdict
-from typing import Any
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from torch_atlas.core.project import Project
 from torch_atlas.core.request import Request
+from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
 from torch_atlas.features.decompositions.extract.watched_table import WatchedTable
 from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
-from torch_atlas.features.models.extract.calls import calls_in, mark_origins, uses_in
-from torch_atlas.features.models.extract.programs import exporting, program_of
+from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, uses_in
+from torch_atlas.features.models.extract.dimensions import dimensions_of
+from torch_atlas.features.models.extract.programs import Exported, exported, exporting
+from torch_atlas.features.models.extract.training_steps import training_step
 from torch_atlas.features.models.extract.ways_out import ways_out
-from torch_atlas.features.models.records import ExportedModel, ExportedModels, ModelOrder
+from torch_atlas.features.models.records import DynamicShapes, ExportedModel, ExportedModels, ModelOrder, Training
 from torch_atlas.worker import user_code
 from torch_atlas.worker.live_tables import table_without
 from torch_atlas.worker.loading import load_operators, overload_name
@@ -25,23 +32,55 @@ def extract(request: Request) -> ExportedModels:
     for module in request.project.imports:
         user_code.import_module(module, "--import")
     # First, since a table is read once, and a model's module may register operators that belong in it.
-    programs = {target: program_of(target) for target in order.targets}
+    programs = {target: exported(target, order) for target in order.targets}
     load_operators(request.project)
-    return ExportedModels({target: _model(target, *programs[target], order, request.project) for target in programs})
+    return ExportedModels({target: _model(target, programs[target], order, request.project) for target in programs})
 
 
-def _model(target: str, program: Any, is_final: bool, order: ModelOrder, project: Project) -> ExportedModel:
-    name = order.table or ("" if is_final else DEFAULT_TABLE)
-    native = frozenset(order.native or ())
-    passed = {call.name for call in calls_in(program.graph_module)}
-    table, listed = {}, set()
-    if name:
-        table, listed = table_without(name, native, project), set(map(overload_name, table_without(name, (), project)))
+class _Lowered(NamedTuple):
+    program: Any
+    #: The overloads that it had, or that the table passed through.
+    passed: set[str]
+    training: Training | None
+
+
+def _lowered(target: str, source: Exported, table: Mapping[Any, Any] | None, name: str, order: ModelOrder) -> _Lowered:
+    program = source.program
+    passed, training = {call.name for call in calls_in(program.graph_module)}, None
+    if order.backward:
+        own = {op: each for op, each in (table or {}).items() if not torchs_table_for(op, name, each)}
+        program, training = training_step(target, source, own)
+        passed |= {call.name for call in calls_in(program.graph_module)}
+    if table is not None:
         mark_origins(program)
         watched = WatchedTable(table, lambda meta: None, forgiving=False)
         with exporting(target):
             program = watched.apply_to(program)
         passed |= watched.applied[None].keys()
+    return _Lowered(program, passed, training)
+
+
+def _dynamic_shapes(source: Exported, program: Any, static: Any | None) -> DynamicShapes:
+    found = DynamicShapes(dimensions_of(source.program, source.causes), arithmetic=arithmetic_in(program.graph_module))
+    if static is None:
+        return found
+    ours, theirs = ({call.name for call in calls_in(each.graph_module)} for each in (program, static))
+    return replace(found, added=tuple(sorted(ours - theirs)), dropped=tuple(sorted(theirs - ours)))
+
+
+def _model(target: str, source: Exported, order: ModelOrder, project: Project) -> ExportedModel:
+    name = order.table or ("" if source.is_given else DEFAULT_TABLE)
+    native = frozenset(order.native or ())
+    table = table_without(name, native, project) if name else None
+    listed = set(map(overload_name, table_without(name, (), project))) if name else set()
+    with source.causes.watching(in_table=True) if order.dynamic else nullcontext():
+        program, passed, training = _lowered(target, source, table, name, order)
+    dynamic = None
+    # Before the ways out are tried, since their entries may fix further sizes.
+    if order.dynamic:
+        twin = dataclasses.replace(source, program=source.static)
+        static = None if source.is_given else _lowered(target, twin, table, name, order).program
+        dynamic = _dynamic_shapes(source, program, static)
     uses = uses_in(program)
     wrapped = defaultdict(set)
     for call in calls_in(program.graph_module):
@@ -52,6 +91,8 @@ def _model(target: str, program: Any, is_final: bool, order: ModelOrder, project
         uses,
         tuple(sorted(passed - uses.keys())),
         tuple(each for each in uses if each in native and each in listed),
-        {} if order.native is None else ways_out(target, program, table if name else None, order),
+        {} if order.native is None else ways_out(target, program, table, order),
         {wrapper: tuple(sorted(names)) for wrapper, names in wrapped.items()},
+        training,
+        dynamic,
     )

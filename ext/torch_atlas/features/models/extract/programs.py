@@ -1,14 +1,18 @@
 """Turns what the command line names into an exported program."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.worker import user_code
+from torch_atlas.features.models.extract.causes import Causes
+from torch_atlas.features.models.extract.dimensions import export_dynamic
+from torch_atlas.features.models.records import ModelOrder
+from torch_atlas.worker import patches, user_code
 from torch_atlas.worker.messages import error_text
 
 
@@ -22,18 +26,45 @@ def exporting(target: str) -> Iterator[None]:
             raise AtlasError(f"Export of {target} failed. PyTorch says: {error_text(error)}") from error
 
 
-def program_of(target: str) -> tuple[Any, bool]:
-    """The program, and whether the user exported it themselves."""
+@dataclass(frozen=True)
+class Exported:
+    program: Any
+    #: None if the user exported the program themselves.
+    module: Any = None
+    #: The module applies an ``autograd.Function``, whose backward the program has lost.
+    has_own_backward: bool = False
+    was_in_eval: bool = False
+    #: If we exported ``program`` with dynamic shapes, the same with static ones.
+    static: Any = None
+    causes: Causes = field(default_factory=Causes)
+
+    @property
+    def is_given(self) -> bool:
+        return self.module is None
+
+
+def exported(target: str, order: ModelOrder) -> Exported:
     if target.lower().endswith(".pt2"):
-        return _load(target), True
+        return Exported(_load(target))
     if ":" not in target:
         raise AtlasError(f"{target} is neither a .pt2 file nor an import string such as package.module:function.")
     found = user_code.resolve(target, "model")
     if isinstance(found, torch.export.ExportedProgram):
-        return found, True
-    call = _module_and_inputs(target, found)
-    with exporting(target):
-        return torch.export.export(*call, strict=False), False
+        return Exported(found)
+    module, *inputs = _module_and_inputs(target, found)
+    functions: set[Any] = set()
+    with exporting(target), patches.autograd_functions_reported(functions.add) if order.backward else nullcontext():
+        # In a model that is in training already, a part that is in eval mode was frozen on purpose.
+        if was_in_eval := order.backward and not module.training:
+            module.train()
+        static = torch.export.export(module, *inputs, strict=False)
+    # Those that torch.library makes belong to an operator, and so stay with it.
+    has_own_backward = any(not each.__module__.startswith("torch._") for each in functions)
+    found = Exported(static, module, has_own_backward, was_in_eval)
+    if not order.dynamic:
+        return found
+    with exporting(f"{target} with Dim.AUTO"), found.causes.watching():
+        return replace(found, program=export_dynamic(module, *inputs), static=static)
 
 
 def _load(path: str) -> Any:

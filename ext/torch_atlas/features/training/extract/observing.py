@@ -18,7 +18,7 @@ _PARAMETERS = "parameters"
 # Autograd unpacks a saved output with detach, and asks a tensor for its device or layout through prim.
 _BOOKKEEPING = ("aten.detach.", "prim.")
 _NO_DERIVATIVE = re.compile(r"derivative .*not implemented|no autograd formula", re.IGNORECASE)
-_NO_AUTOGRAD_KERNEL = "an autograd kernel was not registered"
+NO_AUTOGRAD_KERNEL = "an autograd kernel was not registered"
 #: Where no input gets a gradient, the first of these that one of them met speaks for the call.
 _FAILURES: tuple[Outcome, ...] = ("no-derivative", "raises", "refused", "unknown", "not-differentiable")
 
@@ -71,8 +71,10 @@ class _Call:
         returned = [each for each in tree_leaves(self.function(*copies)) if isinstance(each, torch.Tensor)]
         written = [each for each, node in zip(copies, nodes, strict=True) if each.grad_fn is not node]
         outputs = {id(each): each for each in returned + written if each.requires_grad}
+        # An empty output beside others stands for a result that was not asked for.
+        wanted = [each for each in outputs.values() if each.numel()] or list(outputs.values())
         leaves += self.parameters if _PARAMETERS in inputs else ()
-        return [each for each in leaves if each.requires_grad], list(outputs.values())
+        return [each for each in leaves if each.requires_grad], wanted
 
 
 class _Watch(DispatchMode):
@@ -98,6 +100,10 @@ def _observe(call: _Call) -> Backward:
     if not alone:
         return Backward("no-input")
     inputs = [name for name, each in alone.items() if each.outcome == "runs"]
+    # A few formulas work only if another input has a gradient too.
+    more = [name for name, each in alone.items() if each.outcome in ("runs", "raises")]
+    if inputs and more != inputs and _first_derivative(call, more).outcome == "runs":
+        inputs += [name for name in more if name not in inputs]
     if not inputs:
         return min(alone.values(), key=lambda each: _FAILURES.index(each.outcome))
     first = alone[inputs[0]]
@@ -129,7 +135,7 @@ def _first_derivative(call: _Call, inputs: Sequence[str]) -> Backward:
             return Backward(_failure(error, "raises"), message=error_text(error))
     # For an operator with no autograd kernel PyTorch only warns, and may drop the gradient.
     said = (each.message for each in heard if isinstance(each.message, Warning))
-    warning = next((error_text(each) for each in said if _NO_AUTOGRAD_KERNEL in str(each)), "")
+    warning = next((error_text(each) for each in said if NO_AUTOGRAD_KERNEL in str(each)), "")
     if gradients:
         return Backward("runs", tuple(watch.operators), warning)
     return Backward("no-derivative" if warning else "not-differentiable", message=warning)
@@ -141,11 +147,12 @@ def _second_derivative(call: _Call, inputs: Sequence[str]) -> dict[str, str]:
             leaves, outputs = call.forward(inputs)
             # Inside a network the incoming gradient depends on the weights, so even a linear call's is differentiated.
             seeds = [_seed(each).requires_grad_() for each in outputs]
+            # Under a mode autograd skips its checks of a gradient's values, which ours would not always pass.
             with _Watch():
                 gradients = _gradients(outputs, leaves, seeds, create_graph=True)
-            tracked = [each for each in gradients if each.requires_grad]
-            if _gradients(tracked, leaves + seeds, [_seed(each) for each in tracked]):
-                return {"second": "runs"}
+                tracked = [each for each in gradients if each.requires_grad]
+                if _gradients(tracked, leaves + seeds, [_seed(each) for each in tracked]):
+                    return {"second": "runs"}
             return {"second": "untracked" if any(each.to_dense().any() for each in gradients) else "zero"}
     except Exception as error:
         return {"second": _failure(error, "raises"), "second_message": error_text(error)}
