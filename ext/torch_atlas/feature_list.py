@@ -4,6 +4,7 @@ from torch_atlas.core.feature import parts_of
 from torch_atlas.features.benchmarks import feature as benchmarks
 from torch_atlas.features.coverage import feature as coverage
 from torch_atlas.features.decompositions import feature as decompositions
+from torch_atlas.features.errors import feature as errors
 from torch_atlas.features.export import feature as export
 from torch_atlas.features.guide import feature as guide
 from torch_atlas.features.history import feature as history
@@ -12,12 +13,15 @@ from torch_atlas.features.op_sets import feature as op_sets
 from torch_atlas.features.operator_pages import feature as operator_pages
 from torch_atlas.features.operators import feature as operators
 from torch_atlas.features.quantization import feature as quantization
+from torch_atlas.features.torchscript import feature as torchscript
 
 #: In reading order: that of their pages, and of what they add to the pages of others.
 FEATURES = (
     guide.FEATURE,
     operators.FEATURE,
     operator_pages.FEATURE,
+    torchscript.FEATURE,
+    errors.FEATURE,
     decompositions.FEATURE,
     export.FEATURE,
     quantization.FEATURE,

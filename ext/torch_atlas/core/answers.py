@@ -9,7 +9,7 @@ from torch_atlas.core.catalog import Catalog
 
 
 class Answer(msgspec.Struct, frozen=True):
-    """An object, and what to say about it."""
+    """An object, and what to say about it. With the kind "page", the name is the path of a generated page."""
 
     kind: str
     name: str
@@ -39,6 +39,8 @@ class KnownError:
     words: Callable[[Catalog], Iterable[tuple[str, ...]]]
     #: Best first, and nothing for words that it does not know. ``op`` calls it with whatever was captured.
     answers: Callable[[Catalog, tuple[str, ...]], Iterable[Answer]]
+    #: For a message whose words have no answer, such as one about an operator of another library.
+    otherwise: Answer | None = None
 
 
 class CallForm(msgspec.Struct, frozen=True):
@@ -57,3 +59,5 @@ class CallForm(msgspec.Struct, frozen=True):
     overloads: tuple[str, ...]
     #: The names of the parameters in order, for arguments that are typed by position. Only the first form's are read.
     parameters: tuple[str, ...] = ()
+    #: Other arguments with which it was seen to take the same path, as in ``align_corners=True``.
+    alike: tuple[str, ...] = ()

@@ -1,116 +1,186 @@
-"""Finds objects by any spelling, or inside a pasted line. lookup.js applies the same rules in the browser."""
+"""Reads what people paste: a name, a call, lines of a graph or an error. search.js does the same in the browser."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
 
-from torch_atlas.core.spellings import RULES, KindRules, rewritten
-
-EXACT, SHORT, ANY_CASE, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE = range(8)
+from torch_atlas.core.answers import CallForm
+from torch_atlas.core.leads import Leads
+from torch_atlas.core.name_index import EXACT, FLAT, SHORT, Entry, NameIndex
+from torch_atlas.core.spellings import RULES, KindRules, rewritten, spelled
+from torch_atlas.core.typed_calls import TypedCall, nearest_form, read_call
 
 _TOKEN = re.compile(RULES.token, re.ASCII)
-_NOT_LETTERS = re.compile(RULES.not_letters)
+_PLACEHOLDER = re.compile(r"\{([1-9])\}")
+#: How much of the text before a word says what it is.
+_CONTEXT = 12
+#: What is surely an operator, other sure names, and words that count only where there is neither.
+_OPERATORS, _OTHERS, _WORDS = range(3)
 
 
 class Hit(NamedTuple):
     kind: str
     name: str
-    #: One of the constants above; lower is closer.
-    score: int
+    #: "observed" is an operator that export recorded for the Python call that was typed.
+    match: Literal["exact", "error", "observed", "guess"] = "exact"
+    #: The text names it. The others are listed beside such a one.
+    meant: bool = False
+    #: The label of a known error, or the alias that was typed.
+    via: str = ""
+    #: What a known error or an alias has to say.
+    line: str = ""
+    anchor: str = ""
+    #: The observed call that is nearest to the typed one, and the typed arguments that it lacks.
+    form: CallForm | None = None
+    unseen: tuple[str, ...] = ()
+    #: One of the constants of name_index.
+    score: int = EXACT
 
 
-class _Keys(NamedTuple):
-    kind: str
+class _Mention(NamedTuple):
     name: str
-    short: str
-    letters: str
-    short_letters: str
-    rank: int
-
-
-def _letters(text: str) -> str:
-    return _NOT_LETTERS.sub("", text.lower())
-
-
-def _keys(kind: str, name: str, rules: KindRules) -> _Keys:
-    short = re.sub(rules.qualifier, "", name, flags=re.ASCII)
-    rank = 0 if rules.preferred and name.startswith(rules.preferred) else rules.rank
-    return _Keys(kind, name, short, _letters(name), _letters(short), rank)
+    hits: list[Hit]
+    start: int
 
 
 class Lookup:
-    def __init__(self, objects: Iterable[tuple[str, str]], kinds: Mapping[str, KindRules]) -> None:
+    def __init__(
+        self, objects: Iterable[tuple[str, str]], kinds: Mapping[str, KindRules], leads: Leads | None = None
+    ) -> None:
         """``objects`` are pairs of kind and name."""
-        self._entries = [_keys(kind, name, kinds[kind]) for kind, name in objects]
-        self._bare = [each for each in self._entries if kinds[each.kind].found_bare]
+        self._names, self._leads = NameIndex(objects, kinds), leads
 
-    def search(self, query: str) -> list[Hit]:
-        query = query[: RULES.longest_query].strip()
-        tokens = _TOKEN.findall(query)
-        if tokens != [query]:
-            if whole := self._hits(query, ANY_CASE):
-                return self._hits(query, INSIDE) or whole
-            if found := self._named_in(tokens):
-                return found
-        return self._hits(query, INSIDE)
+    def search(self, query: str) -> Iterator[Hit]:
+        """Best first, and guesses last. Those take the time, so they are made only for who reads on."""
+        seen = set()
+        for hit in self._search(rewritten(query[: RULES.longest_query], RULES.printed_lines).strip(" ")):
+            if (hit.kind, hit.name) not in seen or (hit.via and (hit.name, hit.via, hit.line) not in seen):
+                seen |= {(hit.kind, hit.name), (hit.name, hit.via, hit.line)}
+                yield hit
 
-    def _named_in(self, tokens: Sequence[str]) -> list[Hit]:
+    def _search(self, text: str) -> Iterator[Hit]:
+        is_name = bool(_TOKEN.fullmatch(text.removeprefix(".")))
+        if hits := self._sure(text, TypedCall()) or (is_name and self._sure(self._as_method(text), TypedCall())):
+            yield from self._with_neighbours(text, hits)
+            return
+        errors = [] if is_name else list(self._errors(text))
+        operators, others, words = ([], [], []) if is_name else self._mentions(text)
+        # The words of "batch_norm relu" are one name.
+        if not (errors or operators or others) and ("(" in text or not self._names.has_letters_of(text)):
+            others = words
+        mentions = [*operators, *others]
+        if not errors and len(mentions) == 1 and mentions[0].start == 0:
+            yield from self._with_neighbours(mentions[0].name, mentions[0].hits)
+        elif errors or mentions:
+            yield from errors
+            yield from (hit for each in mentions for hit in each.hits if hit.score == each.hits[0].score)
+        else:
+            yield from self._guesses(text) or self._guesses(self._likeliest_name(text))
+
+    def _with_neighbours(self, name: str, hits: list[Hit]) -> Iterator[Hit]:
+        yield from hits
+        for whole in self._names.named(hits[0].name)[:1]:
+            yield from (Hit(each.kind, each.name) for each in self._names.parts_of(whole))
+        yield from self._guesses(name)
+
+    def _guesses(self, name: str) -> list[Hit]:
+        found = self._names.guesses(name) if len(name) <= RULES.longest_call else []
+        return [Hit(each.kind, each.name, "guess", score=score) for score, each in found]
+
+    def _likeliest_name(self, text: str) -> str:
+        """In a text that names nothing, the word that was likeliest meant to."""
+        for token in _TOKEN.finditer(text):
+            is_call = token.start() == 0 and text.startswith("(", token.end())
+            if is_call or ("." in (name := spelled(token[0])) and name.partition(".")[0] in self._names.namespaces):
+                return token[0]
+        return ""
+
+    def _sure(self, name: str, call: TypedCall, worst: int = FLAT) -> list[Hit]:
+        """All that a name spells. Where that is first of all a Python name, also the operators of the call."""
+        found = self._names.spelled_by(name, worst) if 0 < len(name) <= RULES.longest_call else []
+        if not (found and found[0][0] == EXACT) and (alias := self._alias(name)):
+            return self._with_operators([alias], call)
+        hits = [Hit(each.kind, each.name, meant=not place, score=score) for place, (score, each) in enumerate(found)]
+        return self._with_operators(hits, call) if hits else []
+
+    def _alias(self, name: str) -> Hit | None:
+        text = spelled(name) if _TOKEN.fullmatch(name) else ""
+        for each in (text, RULES.default_namespace + text) if self._leads and "." in text else ():
+            if self._leads and (answer := self._leads.aliases.get(each)):
+                return Hit(answer.kind, answer.name, meant=True, via=each, line=answer.line, anchor=answer.anchor)
+        return None
+
+    def _with_operators(self, hits: list[Hit], call: TypedCall) -> list[Hit]:
+        first = hits[0]
+        if not (forms := self._leads and self._leads.forms.get(f"{first.kind} {first.name}")):
+            return hits
+        form, unseen = nearest_form(forms, call)
+        hits = [first._replace(form=form, unseen=unseen, anchor=form.anchor), *hits[1:]]
+        operators = [
+            Hit(each.kind, each.name, "observed", True, form=form, unseen=unseen, score=first.score)
+            for name in form.overloads
+            for each in self._names.named(name)
+        ]
+        namesakes = [hit for hit in hits if hit.name == first.name]
+        return [*namesakes, *operators, *(hit for hit in hits if hit.name != first.name)]
+
+    def _as_method(self, name: str) -> str:
+        """``torch.Tensor.view`` for ``x.view`` and for ``.view``."""
+        text = spelled(name)
+        is_other = text.partition(".")[0] in self._names.namespaces or re.search(RULES.not_tensors, text, re.ASCII)
+        return RULES.methods + text.rpartition(".")[2] if "." in name and not is_other else ""
+
+    def _errors(self, text: str) -> Iterator[Hit]:
+        for error in self._leads.errors if self._leads else ():
+            captures = dict.fromkeys(each.groups() for each in re.finditer(error.pattern, text, re.ASCII))
+            for groups in list(captures)[: RULES.most_names]:
+                words = tuple(rewritten(each) for each in groups if each is not None)
+                for each in self._leads.answers(error, words) if self._leads else ():
+                    line = _filled(each.line, words)
+                    yield Hit(each.kind, each.name, "error", True, error.label, line, each.anchor)
+
+    def _mentions(self, text: str) -> tuple[list[_Mention], list[_Mention], list[_Mention]]:
+        found: tuple[list[_Mention], list[_Mention], list[_Mention]] = [], [], []
+        tried, end_of_call = set(), 0
+        for token in _TOKEN.finditer(text):
+            start, end = token.span()
+            before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + 1]
+            is_quoted = before[-1:] == after and bool(re.search(RULES.opening_quote, before))
+            if (
+                is_quoted
+                and "." not in spelled(token[0])
+                and (start < end_of_call or re.search(RULES.quoted_value, before))
+            ):
+                continue
+            call = read_call(text[end : end + RULES.longest_call]) if after == "(" else TypedCall()
+            word = f".{token[0]}" if before.endswith((").", "].")) or (start == 1 and before == ".") else token[0]
+            if before.endswith(("/", "%")) or (key := (word, is_quoted, text[end : end + call.length])) in tried:
+                continue
+            tried.add(key)
+            place, hits = self._mention(word, is_quoted, call)
+            if hits and len(found[place]) < RULES.most_names:
+                found[place].append(_Mention(word, hits, start))
+                end_of_call = max(end_of_call, end + call.length) if place != _WORDS or not start else end_of_call
+        return found
+
+    def _mention(self, word: str, is_quoted: bool, call: TypedCall) -> tuple[int, list[Hit]]:
         """In a line of prose or code, few words are surely meant as names."""
-        found: dict[tuple[str, str], Hit] = {}
-        for token in list(dict.fromkeys(tokens))[: RULES.most_tokens]:
-            if re.search(RULES.qualified, token):
-                hits = [
-                    hit
-                    for hit in self._hits(token, LAST_PART)
-                    if hit.score != LAST_PART or re.search(RULES.python_name, token)
-                ]
-            else:
-                word = "" if token.lower() in RULES.common_words else rewritten(token).lower()
-                hits = [Hit(each.kind, each.name, EXACT) for each in self._bare if each.name == word]
-            for hit in hits[:1]:
-                found.setdefault(hit[:2], hit)
-        return list(found.values())
+        if re.search(RULES.qualified, word):
+            hits = [] if word.startswith(".") else self._sure(word, call)
+            hits = hits or (self._sure(self._as_method(word), call) if call.length else [])
+        elif word.lower() in RULES.common_words:
+            hits = []
+        elif bare := [each for each in self._names.named(rewritten(word).lower()) if self._is_found_bare(each)]:
+            hits = [Hit(bare[0].kind, bare[0].name, meant=True)]
+        elif is_quoted:
+            hits = self._sure(word, call, SHORT)
+        else:
+            return _WORDS, self._sure(word, call, SHORT if call.length else FLAT) if call.length or "_" in word else []
+        return _OPERATORS if hits and hits[0].kind == "op" else _OTHERS, hits
 
-    def _hits(self, query: str, worst: int) -> list[Hit]:
-        text = rewritten(query)
-        letters = _letters(text)
-        last = text.rpartition(".")[2] if text.startswith(RULES.python_root) else ""
-        # A namespace that is spelled right is no part of a typo.
-        stem = _letters(last or text.removeprefix(RULES.default_namespace))
-        scored = ((_score(each, text, letters, last, stem, worst), each) for each in self._entries) if letters else ()
-        ranked = sorted(
-            (score, each.rank, len(each.name), each.name, each.kind) for score, each in scored if score <= worst
-        )
-        return [Hit(kind, name, score) for score, _, _, name, kind in ranked]
+    def _is_found_bare(self, entry: Entry) -> bool:
+        return self._names.kinds[entry.kind].found_bare
 
 
-def _score(entry: _Keys, text: str, letters: str, last: str, stem: str, worst: int) -> int:
-    if letters in (entry.letters, entry.short_letters):
-        if text in (entry.name, entry.short):
-            return EXACT if text == entry.name else SHORT
-        return ANY_CASE if text.lower() in (entry.name.lower(), entry.short.lower()) else LETTERS
-    # torch.linalg.vector_norm is aten.linalg_vector_norm.
-    if last and entry.short_letters in (stem, letters.removeprefix(_letters(RULES.python_root))):
-        return LAST_PART if entry.short.endswith("_") == last.endswith("_") else PREFIX
-    if worst < PREFIX or not stem:
-        return INSIDE + 1
-    if entry.short_letters.startswith(stem) or entry.letters.startswith(letters):
-        return PREFIX
-    if is_typo(stem, entry.short_letters) or is_typo(letters, entry.letters, 1):
-        return TYPO
-    return INSIDE if stem in entry.short_letters else INSIDE + 1
-
-
-def is_typo(typed: str, meant: str, allowed: int | None = None) -> bool:
-    """Whether one edit, or two in a long name, turns one into the other. Swapping neighbours is one edit."""
-    if allowed is None:
-        allowed = sum(len(typed) >= length for length in RULES.typo_lengths)
-    if abs(len(typed) - len(meant)) > allowed:
-        return False
-    same = next((index for index, pair in enumerate(zip(typed, meant, strict=False)) if pair[0] != pair[1]), None)
-    if same is None:
-        return True
-    typed, meant = typed[same:], meant[same:]
-    rests = [(typed[1:], meant[1:]), (typed[1:], meant), (typed, meant[1:])]
-    rests += [(typed[2:], meant[2:])] if typed[:2] == meant[1::-1] else []
-    return allowed > 0 and any(is_typo(*rest, allowed - 1) for rest in rests)
+def _filled(line: str, words: tuple[str, ...]) -> str:
+    return _PLACEHOLDER.sub(lambda place: "".join(words[int(place[1]) - 1 : int(place[1])]), line)

@@ -1,16 +1,13 @@
 """The files that go beside the HTML pages: styles, scripts, the lookup's index, and data for tools."""
 
-import json
 from html import escape
 from pathlib import Path
 
-import msgspec
 from sphinx.application import Sphinx
 
-from torch_atlas.core.spellings import RULES
-from torch_atlas.feature_list import OBJECT_TYPES
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.html_visitor import FILES
+from torch_atlas.sphinxext.lookup_index import index_script
 from torch_atlas.sphinxext.stubs import GeneratedPages
 
 STATIC = "_static/atlas"
@@ -24,7 +21,8 @@ def contents(app: Sphinx, generated: GeneratedPages | None) -> dict[str, bytes]:
     found = {f"{STATIC}/{path.name}": path.read_bytes() for path in assets}
     if generated:
         texts = {f"{FILES}/{path}": content for path, content in generated.files.items()}
-        texts |= {f"{FILES}/lookup-index.js": _lookup_index(app, generated), "llms.txt": _llms(app, generated)}
+        index = index_script(generated.lookup, domain_of(app.env).index, app.builder.get_target_uri)
+        texts |= {f"{FILES}/lookup-index.js": index, "llms.txt": _llms(app, generated)}
         if app.config.html_baseurl:
             texts["sitemap.xml"] = _sitemap(app)
         found |= {name: text.encode() for name, text in texts.items()}
@@ -34,20 +32,6 @@ def contents(app: Sphinx, generated: GeneratedPages | None) -> dict[str, bytes]:
 def may_replace(name: str, path: Path) -> bool:
     """At the top of the site, a project or another extension may have a file of the same name."""
     return "/" in name or not path.exists() or _MARKER.encode() in path.read_bytes()
-
-
-def _lookup_index(app: Sphinx, generated: GeneratedPages) -> str:
-    """A script and not JSON, since a page opened from a disk may not fetch."""
-    builder = app.builder
-    entries = []
-    for key, place in sorted(domain_of(app.env).index.items()):
-        kind, _, name = key.partition(" ")
-        if kind != "page":
-            url = builder.get_target_uri(place.docname) + ("" if place.is_page else f"#{place.anchor}")
-            entries.append([kind, name, url, generated.lookup_lines.get(key, "")])
-    rules = msgspec.to_builtins(RULES) | {"kinds": {kind: each.matching for kind, each in OBJECT_TYPES.items()}}
-    values = {"atlasRules": msgspec.to_builtins(rules), "atlasIndex": entries}
-    return "".join(f"window.{name} = {json.dumps(value, separators=(',', ':'))};\n" for name, value in values.items())
 
 
 def _base(app: Sphinx) -> str:

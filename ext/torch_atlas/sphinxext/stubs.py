@@ -20,6 +20,7 @@ from torch_atlas.core.record import decoded_or_none
 from torch_atlas.document.elements import Page
 from torch_atlas.feature_list import FEATURES, PARTS
 from torch_atlas.sphinxext.doctree import MARKER, SUFFIX, Stub
+from torch_atlas.sphinxext.lookup_index import LookupData, lookup_data
 from torch_atlas.sphinxext.reporting import fatal_errors, inform, warn
 from torch_atlas.sphinxext.sources import Sources, origin_of
 
@@ -34,7 +35,7 @@ class GeneratedPages(msgspec.Struct, frozen=True):
     stubs: dict[str, tuple[int, int]] = {}
     #: Content by path below ``_atlas``.
     files: dict[str, str] = {}
-    lookup_lines: dict[str, str] = {}
+    lookup: LookupData = msgspec.field(default_factory=LookupData)
     #: Path, title and description of each page in the navigation.
     hubs: list[tuple[str, str, str]] = []
     #: Hand-written files that have the name of a generated page.
@@ -134,7 +135,7 @@ class _Generator:
             fingerprint,
             {name: self._status(name) for name in written},
             {path: content for feature in FEATURES for path, content in feature.files(catalog).items()},
-            {key: line for feature in FEATURES for key, line in feature.lookup(catalog).items()},
+            lookup_data(catalog),
             [(page.path, page.title, page.description) for page in hubs],
             [taken[page.path] for page, _ in made if page.path in taken],
         )

@@ -111,7 +111,7 @@ def advice(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
 
 def _quantized_only(catalog: Catalog, overload: Overload) -> Text:
     """What the dispatcher declares, which holds whatever export does."""
-    for_cpu = operator_links(catalog, _for_cpu_with_same_weights(catalog, overload), _MOST_FOR_CPU)
+    for_cpu = operator_links(catalog, for_cpu_with_same_weights(catalog, overload), _MOST_FOR_CPU)
     return text(
         "Its kernel is registered for ",
         Code("QuantizedCPU"),
@@ -122,7 +122,7 @@ def _quantized_only(catalog: Catalog, overload: Overload) -> Text:
     )
 
 
-def _for_cpu_with_same_weights(catalog: Catalog, overload: Overload) -> list[str]:
+def for_cpu_with_same_weights(catalog: Catalog, overload: Overload) -> list[str]:
     """The overloads that extend this one's name, and apply the same class of packed weights to a tensor."""
     if not (weights := _PACKED_WEIGHTS.search(overload.schema)):
         return []

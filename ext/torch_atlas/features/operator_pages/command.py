@@ -1,28 +1,28 @@
 """``torch-atlas op``"""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from torch_atlas.core import lookup
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.errors import UnknownNameError
 from torch_atlas.core.feature import Command, Feature
+from torch_atlas.core.lookup import Hit
 from torch_atlas.core.names import operator_of
-from torch_atlas.core.spellings import RULES
+from torch_atlas.document.elements import Block, Code, paragraph
+from torch_atlas.document.phrases import codes
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
-from torch_atlas.features.history.stored import known_releases
-from torch_atlas.features.history.timeline import only_in_other_releases
+from torch_atlas.features.export.verdicts import verdict_table
 from torch_atlas.features.operator_pages import pages
 from torch_atlas.features.operator_pages.json_record import operator_record
-from torch_atlas.features.operators.index import all_operators, all_overloads
-from torch_atlas.features.operators.object_type import OPERATOR
-from torch_atlas.features.operators.speller import Speller
+from torch_atlas.features.operator_pages.query import read_query
+from torch_atlas.features.operators.index import overloads_named
+from torch_atlas.features.operators.records import Overload
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import own, reading
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", help="in any spelling, or a line that holds one")
+    parser.add_argument("name", help="in any spelling; or a Python call, lines of a graph or an error message")
     parser.add_argument(
         "--table", dest="tables", action="append", default=[], metavar="TARGET", help="a table of your own"
     )
@@ -33,43 +33,67 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         catalog = reader.catalog(tables=own(*options.tables))
         for table in options.tables:
             catalog.facts.get(TABLES, table)
-        name = operator_for_query(catalog, options.name)
-        overloads = all_operators(catalog).get(name) or [all_overloads(catalog)[name]]
-        traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
-    if options.json:
-        output.show_json(operator_record(catalog, name, overloads, traces))
-    else:
-        output.show_blocks(pages.blocks(catalog, name))
+        hits, remarks = read_query(catalog, features, options.name)
+        if hits[0].match == "guess":
+            remarks.append(f"There is no operator called {options.name[:100]!r}. This is the nearest, {hits[0].name}.")
+        shown: Any = _record(catalog, hits) if options.json else tuple(_blocks(catalog, hits))
+    for remark in remarks:
+        output.note(remark)
+    (output.show_json if options.json else output.show_blocks)(shown)
     return 0
 
 
-def operator_for_query(catalog: Catalog, query: str) -> str:
-    # The lookup would give the same, after indexing every name.
-    for name in (query, RULES.default_namespace + query):
-        if name in all_operators(catalog) or name in all_overloads(catalog):
-            return name
-    names = {*all_operators(catalog), *all_overloads(catalog)}
-    hits = lookup.Lookup(((OPERATOR.kind, name) for name in names), {OPERATOR.kind: OPERATOR.matching}).search(query)
-    if hits and hits[0].score <= lookup.LAST_PART:
-        return hits[0].name
-    _refuse_if_of_another_release(catalog, query)
-    if typo := next((hit for hit in hits if hit.score == lookup.TYPO), None):
-        output.note(f"There is no operator called {query[:100]!r}. This is the nearest, {typo.name}.")
-        return typo.name
-    near = list(dict.fromkeys(operator_of(hit.name) for hit in hits))[:5]
-    cure = f"Did you mean {', '.join(near)}?" if near else "For one of your own, add --import MODULE."
-    raise UnknownNameError(f"There is no operator called {query[:100]!r}. {cure}")
+def _overloads(catalog: Catalog, hits: list[Hit]) -> list[Overload]:
+    return list({each.name: each for hit in hits for each in overloads_named(catalog, hit.name)}.values())
 
 
-def _refuse_if_of_another_release(catalog: Catalog, query: str) -> None:
-    cleaned = Speller.cleaned(query)
-    for operator, overloads in only_in_other_releases(catalog).items():
-        for name in {cleaned, RULES.default_namespace + cleaned} & {operator, *overloads}:
-            wanted = overloads if name == operator else [name]
-            releases = [each.name for each in known_releases(catalog) if not each.overloads.keys().isdisjoint(wanted)]
-            raise UnknownNameError(
-                f"{name} is not in torch {catalog.facts.build.release}. It is in {', '.join(releases)}."
-            )
+def _record(catalog: Catalog, hits: list[Hit]) -> dict[str, Any]:
+    first, overloads = hits[0], _overloads(catalog, hits)
+    if first.match == "guess":
+        declared = [{"name": each.name, "schema": each.schema} for each in overloads]
+        return {"name": first.name, "match": "guess", "torch": catalog.facts.build.version, "overloads": declared}
+    traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
+    record = operator_record(catalog, operator_of(first.name) if first.form else first.name, overloads, traces)
+    forms = {hit.form.label: hit for hit in hits if hit.form}
+    more = {
+        "observed": [
+            {"call": label, "operators": hit.form.overloads, "not_observed_with": hit.unseen}
+            for label, hit in forms.items()
+            if hit.form
+        ],
+        "answers": [{"name": hit.name, "about": hit.via, "text": hit.line} for hit in hits if hit.line],
+    }
+    return record | {key: value for key, value in more.items() if value}
+
+
+def _blocks(catalog: Catalog, hits: list[Hit]) -> Iterator[Block]:
+    first = hits[0]
+    if first.match == "guess":
+        yield paragraph(f"A guess from the spelling: {first.name}. If you mean that, run ", _command(first.name), ".")
+        return
+    yield from dict.fromkeys(block for hit in hits for block in _how_it_was_found(hit))
+    # A whole page would push a cure, or the other operators, off the screen.
+    if len(hits) == 1 and first.match != "error":
+        yield from pages.blocks(catalog, first.name)
+        return
+    overloads = _overloads(catalog, hits)
+    yield verdict_table(catalog, overloads, catalog.facts.get(TRACES, only=[each.name for each in overloads]))
+    yield paragraph("For the whole page of an operator, run ", _command(first.name), ".")
+
+
+def _how_it_was_found(hit: Hit) -> Iterator[Block]:
+    if hit.match == "error":
+        yield paragraph(f"{hit.name}: {hit.via}. {hit.line}")
+    elif hit.line:
+        yield paragraph(hit.line)
+    if hit.form:
+        yield paragraph("Observed: for ", Code(hit.form.label), " export records ", codes(hit.form.overloads), ".")
+    if hit.unseen:
+        yield paragraph("Not observed with ", codes(hit.unseen), ", which may change this.")
+
+
+def _command(name: str) -> Code:
+    return Code(f"torch-atlas op {name}")
 
 
 COMMAND = Command("op", "show what an operator is, and what it becomes", add_arguments, run)

@@ -22,6 +22,7 @@ def operator_record(catalog: Catalog, name: str, overloads: list[Overload], trac
     """What ``op --json`` prints, and what the site keeps as each operator's JSON file."""
     return {
         "name": name,
+        "match": "exact",
         "torch": catalog.facts.build.version,
         "overloads": [
             {

@@ -4,5 +4,7 @@ from torch_atlas.core.feature import ObjectType
 from torch_atlas.core.spellings import RULES, KindRules
 
 OPERATOR = ObjectType(
-    "op", "operator", KindRules(tag="operator", qualifier=r"^[^.]*\.", rank=3, preferred=RULES.default_namespace)
+    "op",
+    "operator",
+    KindRules(tag="operator", qualifier=r"^[^.]*\.", rank=3, preferred=RULES.default_namespace, has_parts=True),
 )

@@ -1,0 +1,1 @@
+"""Error messages that lead to their cause and cure: a wrong dispatch key, and what the verifiers of export refuse."""

@@ -1,0 +1,341 @@
+// What the lookup finds. It does what core/lookup.py, name_index.py and typed_calls.py do, under the same names and by
+// the rules of core/spellings.py. One table of cases tests both.
+window.atlasSearcher = (given, index) => {
+  "use strict";
+  const [EXACT, SHORT, ANY_CASE, FLAT, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE, FAR] = Array(10).keys();
+  const [OPERATORS, OTHERS, WORDS] = [0, 1, 2];
+  const CONTEXT = 12;
+  const NO_CALL = { positional: [], keywords: new Map(), length: 0 };
+
+  // The rules
+
+  const rules = { ...given };
+  for (const name of ["rewrites", "printed_names", "printed_lines"]) {
+    rules[name] = given[name].map((each) => [new RegExp(each.pattern, each.ignore_case ? "gi" : "g"), () => each.replacement]);
+  }
+  for (const name of ["not_letters", "token", "call_piece"]) rules[name] = new RegExp(given[name], "gs");
+  for (const name of ["qualified", "not_tensors", "opening_quote", "quoted_value", "keyword", "choice"]) rules[name] = new RegExp(given[name]);
+  const wholeToken = new RegExp(`^(?:${given.token})$`);
+  const qualifiers = new Map(Object.entries(given.kinds).map(([kind, each]) => [kind, new RegExp(each.qualifier, "g")]));
+
+  const rewritten = (typed, rewrites = rules.rewrites) => rewrites.reduce((text, [pattern, by]) => text.replace(pattern, by), typed);
+  const spelled = (name) => rewritten(rewritten(name), rules.printed_names);
+  const lettersOf = (text) => text.toLowerCase().replace(rules.not_letters, "");
+  const withoutPrefix = (text, prefix) => (text.startsWith(prefix) ? text.slice(prefix.length) : text);
+  const firstPart = (text) => text.split(".", 1)[0];
+  const lastPart = (text) => text.slice(text.lastIndexOf(".") + 1);
+
+  // The index, as sphinxext/lookup_index.py packs it
+
+  const { texts } = index;
+  const numbered = index.entries.map(([kindNumber, name, page, anchor, line], number) => {
+    const kind = texts[kindNumber];
+    const entry = { kind, name, number, page: texts[page], anchor: anchor < 0 ? name : texts[anchor], verdict: texts[line] };
+    const own = rules.kinds[kind];
+    if (!own) return entry;
+    const short = own.qualifier ? name.replace(qualifiers.get(kind), "") : name;
+    const rank = own.preferred && name.startsWith(own.preferred) ? 0 : own.rank;
+    return Object.assign(entry, { short, rank, letters: lettersOf(name), shortLetters: lettersOf(short) });
+  });
+  const order = (a, b) => (a < b ? -1 : Number(a > b));
+  const entries = numbered.filter((each) => each.kind !== "page");
+  entries.sort((a, b) => a.rank - b.rank || a.name.length - b.name.length || order(a.name, b.name) || order(a.kind, b.kind));
+  const byLetters = new Map();
+  const namespaces = new Set();
+  for (const entry of entries) {
+    for (const letters of new Set([entry.letters, entry.shortLetters])) {
+      if (!byLetters.get(letters)?.push(entry)) byLetters.set(letters, [entry]);
+    }
+    if (entry.name.includes(".")) namespaces.add(firstPart(entry.name));
+  }
+  const answerOf = ([number, line, anchor]) => ({ entry: numbered[number], line: texts[line], anchor: texts[anchor] });
+  const aliases = new Map(Object.entries(index.aliases));
+  const errors = index.errors.map(({ label, pattern, shared, others, otherwise }) => {
+    const lines = new Map();
+    for (const [rest, line, steps] of shared) {
+      if (!lines.has(rest)) lines.set(rest, new Map());
+      let number = 0;
+      for (const step of steps) lines.get(rest).set((number += step), line);
+    }
+    return { label, pattern: new RegExp(pattern, "g"), lines, others: new Map(Object.entries(others)), otherwise };
+  });
+
+  function formsOf(entry) {
+    return (index.forms[entry.number] ?? []).map(([label, anchor, line, ...lists]) => {
+      const [pairs, overloads, parameters, alike] = lists.map((number) => (number ? texts[number].split("\n") : []));
+      const listed = new Map(pairs.map((pair) => [pair.split("=", 1)[0], plain(pair.slice(pair.indexOf("=") + 1))]));
+      return { label, anchor: texts[anchor], line: texts[line], listed, overloads, parameters, alike };
+    });
+  }
+
+  function answers(error, words) {
+    for (let count = words.length; count; count -= 1) {
+      const listed = error.others.get(words.slice(0, count).join(" "));
+      if (listed) return listed.map(answerOf);
+      const lines = error.lines.get(words.slice(1, count).join(" "));
+      const entry = lines && [...named(words[0]), ...named(`${words[0]}.default`)].find((each) => lines.has(each.number));
+      if (entry) return [answerOf([entry.number, lines.get(entry.number), 0])];
+    }
+    return error.otherwise.map(answerOf);
+  }
+
+  // Names
+
+  const named = (name) => (byLetters.get(lettersOf(name)) ?? []).filter((each) => each.name === name);
+  const nearestFirst = (hits) => hits.sort((a, b) => a.score - b.score);
+
+  function spelling(entry, text) {
+    if (text === entry.name) return EXACT;
+    if (text === entry.short) return SHORT;
+    if (rules.kinds[entry.kind].case_matters) return LETTERS;
+    const names = [entry.name.toLowerCase(), entry.short.toLowerCase()];
+    if (names.includes(text.toLowerCase())) return ANY_CASE;
+    return names.some((name) => name.replaceAll(".", "_") === text.toLowerCase()) ? FLAT : LETTERS;
+  }
+
+  function spelledBy(typed, worst) {
+    const text = named(typed).length ? typed : spelled(typed);
+    const found = (byLetters.get(lettersOf(text)) ?? []).map((entry) => ({ entry, match: "exact", score: spelling(entry, text) }));
+    if (text.startsWith(rules.python_root)) {
+      const higherOrder = named(rules.higher_order + withoutPrefix(text, rules.python_root));
+      found.push(...higherOrder.map((entry) => ({ entry, match: "exact", score: SHORT })));
+    }
+    return nearestFirst(found.filter((hit) => hit.score <= worst));
+  }
+
+  function partsOf(whole) {
+    const start = `${whole.name}.`;
+    return rules.kinds[whole.kind].has_parts ? entries.filter((each) => each.kind === whole.kind && each.name.startsWith(start)) : [];
+  }
+
+  function isTypo(typed, meant, allowed, from = 0, to = 0) {
+    if (Math.abs(typed.length - from - meant.length + to) > allowed) return false;
+    while (from < typed.length && typed[from] === meant[to]) [from, to] = [from + 1, to + 1];
+    if (from === typed.length || to === meant.length) return true;
+    if (!allowed) return false;
+    const left = allowed - 1;
+    const swapped = typed[from] === meant[to + 1] && typed[from + 1] === meant[to];
+    return (
+      isTypo(typed, meant, left, from + 1, to + 1) ||
+      isTypo(typed, meant, left, from + 1, to) ||
+      isTypo(typed, meant, left, from, to + 1) ||
+      (swapped && isTypo(typed, meant, left, from + 2, to + 2))
+    );
+  }
+
+  function guesses(typed) {
+    const text = typed.length <= rules.longest_call ? spelled(typed) : "";
+    const letters = lettersOf(text);
+    const last = text.startsWith(rules.python_root) ? lastPart(text) : "";
+    const stem = lettersOf(last || withoutPrefix(text, rules.default_namespace));
+    const belowRoot = withoutPrefix(letters, lettersOf(rules.python_root));
+    const operator = !last && text.split(".").length > 2 ? text.slice(0, text.lastIndexOf(".")) : "";
+    const allowed = rules.typo_lengths.filter((length) => stem.length >= length).length;
+
+    function scoreOf(entry) {
+      if (letters === entry.letters || letters === entry.shortLetters) return LETTERS;
+      if (last && (entry.shortLetters === stem || entry.shortLetters === belowRoot)) {
+        return entry.short.endsWith("_") === last.endsWith("_") ? LAST_PART : PREFIX;
+      }
+      if (!stem) return FAR;
+      if (entry.shortLetters.startsWith(stem) || entry.letters.startsWith(letters)) return PREFIX;
+      if (isTypo(stem, entry.shortLetters, allowed) || isTypo(letters, entry.letters, 1)) return TYPO;
+      return entry.shortLetters.includes(stem) || entry.name === operator ? INSIDE : FAR;
+    }
+
+    const found = [];
+    for (const entry of letters ? entries : []) {
+      const score = scoreOf(entry);
+      if (score < FAR) found.push({ entry, match: "guess", score, isNeighbour: true });
+    }
+    return nearestFirst(found);
+  }
+
+  // Calls
+
+  const plain = (value) => value.replaceAll(" ", "").replaceAll('"', "'");
+
+  function inBrackets(text) {
+    const values = [""];
+    let [depth, end] = [0, 0];
+    for (const [piece] of text.matchAll(rules.call_piece)) {
+      end += piece.length;
+      depth += ["(", "[", "{"].includes(piece) - [")", "]", "}"].includes(piece);
+      if (!depth) break;
+      if (piece === "," && depth === 1) values.push("");
+      else if (end > 1) values[values.length - 1] += piece;
+    }
+    return [values.map(plain).filter(Boolean), end];
+  }
+
+  function readCall(text) {
+    const call = { positional: [], keywords: new Map(), length: 0 };
+    for (;;) {
+      const mode = rules.modes.find(([each]) => text.startsWith(each, call.length));
+      if (mode) {
+        call.keywords.set("training", mode[1]);
+        call.length += mode[0].length;
+      } else if (text[call.length] === "(") {
+        const [values, length] = inBrackets(text.slice(call.length));
+        for (const value of values) {
+          const name = value.match(rules.keyword);
+          if (name) call.keywords.set(name[1], value.slice(name[0].length));
+          else if (!call.length) call.positional.push(value);
+        }
+        call.length += length;
+      } else return call;
+    }
+  }
+
+  function nearestForm(forms, call) {
+    const ordinary = forms[0].listed;
+    const isChoice = (value) => rules.choice.test(value);
+    const pairs = forms.flatMap((form) => [...form.listed]);
+    const byValue = new Map(pairs.filter(([, value]) => value.startsWith("'")).map(([name, value]) => [value, name]));
+    const typed = new Map([
+      ...call.positional.filter((value) => byValue.has(value)).map((value) => [byValue.get(value), value]),
+      ...forms[0].parameters.slice(0, call.positional.length).map((name, place) => [name, call.positional[place]]),
+      ...call.keywords,
+    ]);
+
+    function nearness(form) {
+      let total = 0;
+      for (const [name, value] of new Map([...ordinary, ...form.listed])) {
+        if (typed.get(name) === value) total += isChoice(value) ? 8 : 2;
+        else if (typed.has(name) && !isChoice(value) && !isChoice(typed.get(name))) total += 1;
+        else if (value !== ordinary.get(name)) total -= isChoice(value) ? 3 : 1;
+      }
+      return total;
+    }
+
+    const form = forms.reduce((best, each) => (nearness(each) > nearness(best) ? each : best));
+    const observed = new Map([...ordinary, ...form.listed]);
+    const deciding = new Set(pairs.filter(([name, value]) => value !== ordinary.get(name) && isChoice(value)).map(([name]) => name));
+    const unseen = [...typed].filter(([name, value]) => deciding.has(name) && value !== observed.get(name)).map((pair) => pair.join("="));
+    return { form, unseen: unseen.filter((each) => !form.alike.map(plain).includes(each)) };
+  }
+
+  // Texts
+
+  function alias(name) {
+    const text = wholeToken.test(name) ? spelled(name) : "";
+    const via = text.includes(".") && [text, rules.default_namespace + text].find((each) => aliases.has(each));
+    return via && { ...answerOf(aliases.get(via)), match: "exact", via, score: EXACT };
+  }
+
+  function withOperators(hits, call) {
+    const [first, ...rest] = hits;
+    const forms = formsOf(first.entry);
+    if (!forms.length) return hits;
+    const { form, unseen } = nearestForm(forms, call);
+    const operators = form.overloads.flatMap(named).map((entry) => ({ entry, match: "observed", form, unseen, score: first.score }));
+    const isNamesake = (hit) => hit.entry.name === first.entry.name;
+    return [{ ...first, form, unseen, anchor: form.anchor }, ...rest.filter(isNamesake), ...operators, ...rest.filter((hit) => !isNamesake(hit))];
+  }
+
+  function sure(name, call, worst = FLAT) {
+    const hits = name && name.length <= rules.longest_call ? spelledBy(name, worst) : [];
+    const other = hits[0]?.score !== EXACT && alias(name);
+    if (other) return withOperators([other], call);
+    return hits.length ? withOperators(hits, call) : [];
+  }
+
+  function asMethod(name) {
+    const text = spelled(name);
+    const isOther = namespaces.has(firstPart(text)) || rules.not_tensors.test(text);
+    return name.includes(".") && !isOther ? rules.methods + lastPart(text) : "";
+  }
+
+  function errorsIn(text) {
+    return errors.flatMap((error) => {
+      const captures = new Map([...text.matchAll(error.pattern)].map(([, ...groups]) => [JSON.stringify(groups), groups]));
+      return [...captures.values()].slice(0, rules.most_names).flatMap((groups) => {
+        const words = groups.filter((each) => each !== undefined).map((each) => rewritten(each));
+        const filled = (line) => line.replace(/\{([1-9])\}/g, (_, place) => words[place - 1] ?? "");
+        return answers(error, words).map((each) => ({ ...each, match: "error", via: error.label, line: filled(each.line) }));
+      });
+    });
+  }
+
+  function mention(word, isQuoted, call) {
+    let hits = [];
+    if (rules.qualified.test(word)) {
+      if (!word.startsWith(".")) hits = sure(word, call);
+      if (!hits.length && call.length) hits = sure(asMethod(word), call);
+    } else if (!rules.common_words.includes(word.toLowerCase())) {
+      const entry = named(rewritten(word).toLowerCase()).find((each) => rules.kinds[each.kind].found_bare);
+      if (entry) hits = [{ entry, match: "exact", score: EXACT }];
+      else if (isQuoted) hits = sure(word, call, SHORT);
+      else return [WORDS, call.length || word.includes("_") ? sure(word, call, call.length ? SHORT : FLAT) : []];
+    }
+    return [hits[0]?.entry.kind === "op" ? OPERATORS : OTHERS, hits];
+  }
+
+  function mentionsIn(text) {
+    const found = [[], [], []];
+    const tried = new Set();
+    let endOfCall = 0;
+    for (const { 0: token, index: start } of text.matchAll(rules.token)) {
+      const end = start + token.length;
+      const before = text.slice(Math.max(start - CONTEXT, 0), start);
+      const isQuoted = before.at(-1) === text[end] && rules.opening_quote.test(before);
+      if (isQuoted && !spelled(token).includes(".") && (start < endOfCall || rules.quoted_value.test(before))) continue;
+      const call = text[end] === "(" ? readCall(text.slice(end, end + rules.longest_call)) : NO_CALL;
+      const name = before.endsWith(").") || before.endsWith("].") || (start === 1 && before === ".") ? `.${token}` : token;
+      const key = `${name} ${isQuoted} ${text.slice(end, end + call.length)}`;
+      if (before.endsWith("/") || before.endsWith("%") || tried.has(key)) continue;
+      tried.add(key);
+      const [place, hits] = mention(name, isQuoted, call);
+      if (!hits.length || found[place].length >= rules.most_names) continue;
+      found[place].push({ name, hits, start });
+      if (place !== WORDS || !start) endOfCall = Math.max(endOfCall, end + call.length);
+    }
+    return found;
+  }
+
+  function likeliestName(text) {
+    for (const { 0: token, index: start } of text.matchAll(rules.token)) {
+      const name = spelled(token);
+      if ((!start && text[token.length] === "(") || (name.includes(".") && namespaces.has(firstPart(name)))) return token;
+    }
+    return "";
+  }
+
+  function* withNeighbours(name, hits) {
+    yield* hits;
+    for (const whole of named(hits[0].entry.name).slice(0, 1)) yield* partsOf(whole).map((entry) => ({ entry, match: "exact", isNeighbour: true }));
+    yield* guesses(name);
+  }
+
+  function* searchText(text) {
+    const isName = wholeToken.test(withoutPrefix(text, "."));
+    let hits = sure(text, NO_CALL);
+    if (!hits.length && isName) hits = sure(asMethod(text), NO_CALL);
+    if (hits.length) return yield* withNeighbours(text, hits);
+    const known = isName ? [] : errorsIn(text);
+    const [operators, others, words] = isName ? [[], [], []] : mentionsIn(text);
+    let mentions = [...operators, ...others];
+    if (!known.length && !mentions.length && (text.includes("(") || !byLetters.has(lettersOf(text)))) mentions = words;
+    if (!known.length && mentions.length === 1 && !mentions[0].start) return yield* withNeighbours(mentions[0].name, mentions[0].hits);
+    yield* known;
+    for (const each of mentions) yield* each.hits.filter((hit) => hit.score === each.hits[0].score);
+    if (known.length || mentions.length) return;
+    const near = guesses(text);
+    yield* near.length ? near : guesses(likeliestName(text));
+  }
+
+  function* search(query) {
+    const seen = new Set();
+    for (const hit of searchText(rewritten(query.slice(0, rules.longest_query), rules.printed_lines).replace(/^ +| +$/g, ""))) {
+      const said = hit.via && `${hit.entry.name} ${hit.via} ${hit.line}`;
+      if (seen.has(hit.entry) && (!said || seen.has(said))) continue;
+      seen.add(hit.entry).add(said);
+      yield hit;
+    }
+  }
+
+  // A line cut into pieces, each with the object that it names, if any.
+  const linked = (line) => line.split(new RegExp(`(${given.token})`)).map((piece) => [piece, piece.includes(".") ? named(piece)[0] : null]);
+
+  return { search, linked, tagOf: (kind) => rules.kinds[kind]?.tag || kind };
+};
