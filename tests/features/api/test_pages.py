@@ -7,7 +7,7 @@ from support.page_scripts import run_scripts
 from support.sites import text_of
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.plain import plain_blocks
-from torch_atlas.features.api.callers import lead
+from torch_atlas.features.api.operator_sections import lead
 from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
 from torch_atlas.features.api.phrases import api_path
 
@@ -56,6 +56,7 @@ def test_a_page_links_to_pytorchs_own_and_to_its_patterns_and_back(full_site):
         ("aten.sum", "torch.sum: Returns the sum", [".dim_IntList: torch.sum (dim=0)"]),
         ("aten.native_layer_norm", "F.layer_norm: Apply Layer Normalization", []),
         ("aten.silu_backward", "In the backward of F.silu", []),
+        ("aten.mse_loss", "F.mse_loss: ", []),
         ("prims.svd", "Returns the SVD of a matrix", []),
     ],
 )

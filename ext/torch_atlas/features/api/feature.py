@@ -1,7 +1,7 @@
 """What the Python names add to the site."""
 
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.api import callers, command, listing, lookup, pages, patterns
+from torch_atlas.features.api import command, listing, lookup, operator_sections, pages, patterns
 from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
 from torch_atlas.features.operators.slots import OPERATOR_LEAD, OVERLOAD_DETAILS
 from torch_atlas.features.quantization.slots import PATTERN_FIELDS
@@ -10,8 +10,8 @@ FEATURE = Feature(
     parts=(PUBLIC_NAMES, CALLS),
     pages=(listing.pages, pages.pages),
     additions=(
-        OPERATOR_LEAD.filled_by(callers.lead),
-        OVERLOAD_DETAILS.filled_by(callers.caller_blocks),
+        OPERATOR_LEAD.filled_by(operator_sections.lead),
+        OVERLOAD_DETAILS.filled_by(operator_sections.caller_blocks),
         PATTERN_FIELDS.filled_by(patterns.pattern_fields),
     ),
     object_types=(lookup.API,),

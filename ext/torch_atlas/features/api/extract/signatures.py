@@ -166,6 +166,6 @@ def _python_options(public: Public, of_forward: bool) -> list[Argument]:
                 found.append(Argument(each.name, each.default))
             elif each.default is None and (kind := re.search(r"\b(str|bool)\b", str(each.annotation))):
                 found.append(Argument(each.name, "" if kind[1] == "str" else False))
-            elif each.annotation in (str, "str"):
+            elif re.search(r"\bstr\b", str(each.annotation)):
                 found.append(Argument(each.name, ""))
     return found
