@@ -50,13 +50,14 @@ def test_a_page_links_to_pytorchs_own_and_to_its_patterns_and_back(full_site):
     ("operator", "opening", "callers"),
     [
         ("aten.silu", "F.silu: Apply the Sigmoid Linear Unit", ["nn.SiLU"]),
-        ("aten.im2col", "F.unfold: Extract sliding local blocks", ["nn.Unfold"]),
+        ("aten.im2col", "For F.unfold: Extract sliding local blocks", ["nn.Unfold"]),
         ("aten.unfold", "Tensor.unfold: Returns a view", []),
         ("aten.upsample_bilinear2d", "", ["F.interpolate (mode='bilinear')"]),
         ("aten.sum", "torch.sum: Returns the sum", [".dim_IntList: torch.sum (dim=0)"]),
-        ("aten.native_layer_norm", "F.layer_norm: Apply Layer Normalization", []),
+        ("aten.native_layer_norm", "For F.layer_norm: Apply Layer Normalization", []),
         ("aten.silu_backward", "In the backward of F.silu", []),
         ("aten.mse_loss", "F.mse_loss: ", []),
+        ("aten.index", "From Python", ["Tensor.__getitem__"]),
         ("prims.svd", "Returns the SVD of a matrix", []),
     ],
 )

@@ -19,6 +19,8 @@ class PublicName(Record, frozen=True):
     kind: Kind = "function"
     #: Those that can be passed by position.
     parameters: tuple[str, ...] = ()
+    #: It is written in C++, as the binding of the operator of the same name.
+    binds_operator: bool = False
     #: The first sentence of its docstring.
     summary: str = ""
     #: The name under which PyTorch documents this very object; empty if it has no docstring.

@@ -29,11 +29,11 @@ def summary_of(catalog: Catalog, operator: str, callers: Sequence[Caller]) -> Te
 
     def distance(caller: Caller) -> tuple[object, ...]:
         likeness = SequenceMatcher(None, letters(caller.name), wanted).ratio()
-        return caller.way, bool(caller.others), bool(caller.call.warning), -round(likeness, 1)
+        return caller.way, bool(caller.others), bool(caller.call.warning), -round(likeness, 1), "2d" not in caller.name
 
     if not (best := min((each for each in described if _stands_for(each, wanted)), key=distance, default=None)):
         return ()
-    role = "In the backward of " if best.way == IN_BACKWARD else "Part of " if best.others else None
+    role = "In the backward of " if best.way == IN_BACKWARD else "Part of " if best.others else "For "
     return text(role, best.text, f": {names[best.name].summary}")
 
 
@@ -58,6 +58,7 @@ def _stands_for(caller: Caller, operator: str) -> bool:
 def _by_letters(catalog: Catalog) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for name, public in sorted(all_names(catalog).items(), key=lambda pair: len(pair[0])):
-        if public.summary:
+        # A function in Python may share a name by chance, as Tensor.index does.
+        if public.summary and (public.binds_operator or public.kind == "module"):
             groups[letters(name)].append(name)
     return groups

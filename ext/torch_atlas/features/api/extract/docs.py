@@ -8,7 +8,7 @@ import torch
 
 from torch_atlas.core.names import operator_of
 from torch_atlas.core.request import Request
-from torch_atlas.features.api.extract.names import Public, public_names
+from torch_atlas.features.api.extract.names import Public, plain_overloads, public_names
 from torch_atlas.features.api.extract.signatures import parameter_names
 from torch_atlas.features.api.records import PublicName, PublicNames
 from torch_atlas.features.operators.extract.docstrings import custom_op_doc
@@ -63,7 +63,8 @@ def _described(public: Public) -> PublicName:
     # torch.conv2d is the very object that is documented as torch.nn.functional.conv2d.
     own = importable_name(public.value) if public.kind == "function" else ""
     documented_as = own if own in public_names() and own.endswith(f".{public.last}") else public.name
-    return PublicName(public.kind, parameter_names(public), _summary(public), documented_as if doc else "")
+    binds = not inspect.isfunction(public.value) and bool(plain_overloads(public))
+    return PublicName(public.kind, parameter_names(public), binds, _summary(public), documented_as if doc else "")
 
 
 def _summary(public: Public, depth: int = 0) -> str:
