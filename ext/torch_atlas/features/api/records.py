@@ -52,6 +52,8 @@ class Call(Record, frozen=True):
     warning: str = ""
     #: The overloads after each stage that succeeded.
     stages: tuple[tuple[str, ...], ...] = ()
+    #: A digest of the graph that export records, with its shapes and constants.
+    graph: str = ""
     #: What the next stage raised.
     error: str = ""
     backward: Backward = Backward()

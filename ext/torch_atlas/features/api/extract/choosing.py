@@ -1,5 +1,6 @@
 """The calls of one public name: the ordinary one, and its variants."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -58,6 +59,8 @@ def _or_lost(result: Chosen | LostStepError) -> Chosen:
 
 
 def _choose(name: str, guard: Guard) -> Chosen:
+    # Each model is a class of its own, and so part of a cycle. Left to pile up, they would fill a worker's memory.
+    gc.collect()
     public, runner = public_names()[name], Runner(guard)
     written = _forms(public, written_for(public))
     sources = [name] if name in covered() else namesakes(public)

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 EXPORT_SECONDS = 120
 _BATCH_SIZE = 32
+_DIGEST_LENGTH = 12
 
 #: Gives a result for each call of a program, once for each stage.
 Reader = Callable[[Any, Sequence[int]], Iterator[Mapping[int, T]]]
@@ -130,7 +131,7 @@ def read_graphs(program: Any, batch: Sequence[int]) -> Iterator[dict[int, str]]:
             return places.setdefault(node, len(places)), layouts, [each.requires_grad for each in tensors]
 
         steps = [(n.target, torch.fx.map_arg((n.args, dict(n.kwargs)), value), value(n), len(n.users)) for n in nodes]
-        return digest(repr(steps).encode())
+        return digest(repr(steps).encode())[:_DIGEST_LENGTH]
 
     yield {place: described(nodes) for place, nodes in nodes_by_call(program, batch).items()}
 

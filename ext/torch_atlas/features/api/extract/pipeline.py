@@ -13,7 +13,7 @@ from torch_atlas.features.api.extract.choosing import choose_all
 from torch_atlas.features.api.extract.dynamic import with_dynamic_shapes
 from torch_atlas.features.api.extract.exporting import in_batches, read_graphs, read_paths
 from torch_atlas.features.api.extract.names import public_names
-from torch_atlas.features.api.records import Call, Calls, Dynamic, Observed
+from torch_atlas.features.api.records import RECORDED, Call, Calls, Dynamic, Observed
 from torch_atlas.worker import patches
 from torch_atlas.worker.loading import load_operators
 
@@ -29,43 +29,38 @@ def extract(request: Request) -> Calls:
     owners = [name for name, each in chosen.items() for _ in each.calls]
     calls = [call for each in chosen.values() for call in each.calls]
     calls = [replace(call, backward=each) for call, each in zip(calls, backwards(calls), strict=True)]
-    exported, graphs = _with_paths(calls, [not chosen[name].gives_tensors for name in owners])
     by_name: dict[str, list[Call]] = {name: [] for name in chosen}
-    for name, call in zip(owners, exported, strict=True):
+    for name, call in zip(owners, _with_paths(calls, [not chosen[name].gives_tensors for name in owners]), strict=True):
         by_name[name].append(call)
-    ordinary = {
-        name: (call, graph) for name, call, graph in zip(owners, exported, graphs, strict=True) if not call.differs
-    }
-    dynamic = _dynamic_shapes(ordinary)
+    dynamic = _dynamic_shapes({name: each[0] for name, each in by_name.items() if each and each[0].graph})
     return Calls({name: _observed(by_name[name], dynamic.get(name), each.reason) for name, each in chosen.items()})
 
 
-def _with_paths(calls: list[Call], apart: list[bool]) -> tuple[list[Call], list[str]]:
-    """Also gives the digest of each graph. Decomposing is the slow stage, so it is done once for each."""
+def _with_paths(calls: list[Call], apart: list[bool]) -> list[Call]:
+    """Decomposing is the slow stage, so it is done once for each graph."""
     recorded = in_batches(calls, apart, read_graphs, "exporting Python calls")
     graphs = ["".join(each.stages) for each in recorded]
     places = sorted({graph: place for place, graph in enumerate(graphs) if graph}.values())
     found = in_batches([calls[i] for i in places], [apart[i] for i in places], read_paths, "decomposing them")
     paths = {graphs[place]: path for place, path in zip(places, found, strict=True)}
-    exported = [
-        replace(call, stages=paths[graph].stages, error=paths[graph].error)
-        if graph
-        else replace(call, error=first.error)
-        for call, graph, first in zip(calls, graphs, recorded, strict=True)
+    results = (paths.get(graph, first) for graph, first in zip(graphs, recorded, strict=True))
+    return [
+        replace(call, stages=tuple(map(tuple, result.stages)), graph=graph, error=result.error)
+        for call, graph, result in zip(calls, graphs, results, strict=True)
     ]
-    return exported, graphs
 
 
-def _dynamic_shapes(ordinary: dict[str, tuple[Call, str]]) -> dict[str, Dynamic | None]:
-    def key(name: str, call: Call, graph: str) -> Hashable:
+def _dynamic_shapes(ordinary: dict[str, Call]) -> dict[str, Dynamic | None]:
+    def key(name: str, call: Call) -> Hashable:
         """A binding in C++ only passes its arguments on, so a function and its method fare alike."""
-        only_passes_on = call.operators(0) and not (call.module or inspect.isfunction(public_names()[name].value))
-        return (graph, *call.inputs) if only_passes_on else name
+        only_passes_on = call.operators(RECORDED) and not (
+            call.module or inspect.isfunction(public_names()[name].value)
+        )
+        return (call.graph, *call.inputs) if only_passes_on else name
 
-    keys = {name: key(name, call, graph) for name, (call, graph) in ordinary.items() if graph}
-    calls = {each: ordinary[name][0] for name, each in keys.items()}
+    calls = {key(name, call): call for name, call in ordinary.items()}
     found = dict(zip(calls, with_dynamic_shapes(list(calls.values())), strict=True))
-    return {name: found[each] for name, each in keys.items()}
+    return {name: found[key(name, call)] for name, call in ordinary.items()}
 
 
 def _observed(calls: list[Call], dynamic: Dynamic | None, reason: str) -> Observed:

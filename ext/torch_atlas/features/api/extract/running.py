@@ -108,7 +108,8 @@ class Runner:
                 degenerate = any(each.is_floating_point() and bool(each.isnan().any()) for each in results)
                 degenerate |= bool(returned) and not any(each.numel() for each in returned)
         except Exception as error:
-            self.errors.append(error)
+            # Its frames would keep the model alive.
+            self.errors.append(error.with_traceback(None))
             return None
         call = replace(call, warning=_warning_text(warned[0].message)) if warned else call
         return Ran(form, call, frozenset(watching.seen), degenerate, unchanged, bool(returned))
