@@ -14,8 +14,8 @@ from torch_atlas.features.op_sets import feature as op_sets
 from torch_atlas.features.operator_pages import feature as operator_pages
 from torch_atlas.features.operators import feature as operators
 from torch_atlas.features.quantization import feature as quantization
-from torch_atlas.features.training import feature as training
 from torch_atlas.features.torchscript import feature as torchscript
+from torch_atlas.features.training import feature as training
 
 #: In reading order: that of their pages, and of what they add to the pages of others.
 FEATURES = (

@@ -7,6 +7,8 @@ from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
+from torch_atlas.features.training.parts import BACKWARDS
+from torch_atlas.features.training.records import Backwards
 
 KEPT_OPERATORS = (
     "aten.silu",
@@ -29,6 +31,7 @@ def small_snapshot(facts, operators=KEPT_OPERATORS, backends=KEPT_BACKENDS):
     registries = [
         each for each in facts.get(REGISTRIES).registries if each.name in ("eager-fusions", "fusion-patterns")
     ]
+    backwards = facts.get(BACKWARDS, only=names).overloads
     return Snapshot(
         build=facts.build,
         operators=replace(facts.get(OPERATORS), overloads=overloads),
@@ -39,6 +42,7 @@ def small_snapshot(facts, operators=KEPT_OPERATORS, backends=KEPT_BACKENDS):
         ),
         op_sets={name: facts.get(OP_SETS, name) for name in facts.names(OP_SETS)},
         traces=facts.get(TRACES, only=names).restricted(names),
+        backwards=Backwards({name: backwards[name] for name in names if name in backwards}),
         probes={name: facts.get(PROBES, name, PATTERNS).restricted(PATTERNS) for name in backends},
     )
 

@@ -1,6 +1,17 @@
 """What training adds to the site."""
 
 from torch_atlas.core.feature import Feature
+from torch_atlas.features.operators.slots import OVERLOAD_DETAILS, OVERLOAD_FIELDS, OVERLOAD_JSON
+from torch_atlas.features.training import errors, pages, sections
 from torch_atlas.features.training.parts import BACKWARDS
 
-FEATURE = Feature(parts=(BACKWARDS,))
+FEATURE = Feature(
+    parts=(BACKWARDS,),
+    pages=(pages.pages,),
+    additions=(
+        OVERLOAD_FIELDS.filled_by(sections.overload_fields),
+        OVERLOAD_DETAILS.filled_by(sections.overload_details),
+        OVERLOAD_JSON.filled_by(sections.overload_json),
+    ),
+    known_errors=errors.KNOWN_ERRORS,
+)

@@ -1,5 +1,6 @@
 """The part that holds the backward of every overload."""
 
+import dataclasses
 from collections.abc import Callable
 
 from torch_atlas.core.part import Only, OtherParts, Part
@@ -28,3 +29,5 @@ BACKWARDS = Part(
     recorded=True,
     assemble=_with_the_projects,
 )
+#: The same without what a project adds, which would run the user's operators.
+TORCHS_BACKWARDS = dataclasses.replace(BACKWARDS, assemble=None)

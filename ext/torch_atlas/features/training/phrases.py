@@ -4,7 +4,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Mark, Text, joined, lines, text
 from torch_atlas.document.phrases import codes
 from torch_atlas.features.operators.phrases import operator_links
-from torch_atlas.features.training.records import Backward, NoGradient, Outcome
+from torch_atlas.features.training.records import Backward, Outcome
 
 NOT_OBSERVED = "It was not observed."
 
@@ -54,14 +54,11 @@ def failure_text(outcome: Outcome, message: str) -> Text:
 
 def without_lines(backward: Backward) -> list[Text]:
     silent = [each.input for each in backward.without if each.outcome == "not-differentiable"]
-    failing = [_failing_input(each) for each in backward.without if each.input not in silent]
-    return [*failing, *([text("No gradient reaches ", codes(silent), ".")] if silent else [])]
-
-
-def _failing_input(each: NoGradient) -> Text:
-    if each.outcome == "refused":
-        return text(Code(each.input), " may not require a gradient: ", Code(each.message))
-    return text("For ", Code(each.input), ": ", failure_text(each.outcome, each.message))
+    refused = [each.input for each in backward.without if each.outcome == "refused"]
+    failing = (each for each in backward.without if each.input not in silent + refused)
+    found = [text("For ", Code(each.input), ": ", failure_text(each.outcome, each.message)) for each in failing]
+    found += [text("It raises if a gradient is required of ", joined(map(Code, refused), " or "))] if refused else []
+    return found + ([text("No gradient reaches ", codes(silent))] if silent else [])
 
 
 def second_text(backward: Backward) -> Text:

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 import torch.fx.traceback
 from msgspec.structs import replace
-from torch.utils._pytree import tree_leaves, tree_map
+from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from torch_atlas.features.models.dimensions import Cause
 from torch_atlas.features.models.extract.places import line_text, submodule_in, users_line_in
@@ -27,9 +27,16 @@ _NOT_USERS = {"torch", "torch_atlas", "sympy", *sys.stdlib_module_names}
 
 
 @dataclass(frozen=True)
+class _Tensor:
+    dtype: Any
+    shape: Sequence[Any]
+
+
+@dataclass(frozen=True)
 class _Moment:
     cause: Cause
     op: Any = None
+    #: With a _Tensor for each tensor.
     arguments: tuple[Sequence[Any], Mapping[str, Any]] = ((), {})
     #: The shape of each parameter and buffer among them.
     weights: tuple[tuple[str, tuple[int, ...]], ...] = ()
@@ -50,7 +57,8 @@ class Causes:
         self.watched |= not in_table
 
         def note(place: Any) -> None:
-            frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())][::-1]
+            # Not this frame: the cycle would keep tensors alive, which export then takes for constants.
+            frames = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))][::-1]
             with torch._C.DisableTorchFunction():
                 self._moments[id(place)] = place, _moment(frames, in_table)
 
@@ -99,7 +107,10 @@ def _moment(frames: Sequence[FrameType], in_table: bool) -> _Moment:
     taken = frozenset(
         size.node._expr for size in sizes if isinstance(size, torch.SymInt) and size.node._expr in numbers
     )
-    return _Moment(replace(cause, operator=overload_name(op)), op, arguments, weights, taken)
+    kept: Any = (
+        tree_map_only(torch.Tensor, lambda each: _Tensor(each.dtype, each.shape), arguments) if taken else ((), {})
+    )
+    return _Moment(replace(cause, operator=overload_name(op)), op, kept, weights, taken)
 
 
 def _is_models(value: object) -> bool:
@@ -152,7 +163,7 @@ def _calls(moment: _Moment, more: int) -> int:
     def plain(value: Any) -> Any:
         if isinstance(value, torch.SymInt):
             return value.node.hint + (more if value.node._expr in moment.taken else 0)
-        if isinstance(value, torch.Tensor):
+        if isinstance(value, _Tensor):
             return torch.empty([plain(size) for size in value.shape], dtype=value.dtype, device="meta")
         return value
 

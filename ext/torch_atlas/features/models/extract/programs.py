@@ -51,20 +51,20 @@ def exported(target: str, order: ModelOrder) -> Exported:
     found = user_code.resolve(target, "model")
     if isinstance(found, torch.export.ExportedProgram):
         return Exported(found)
-    module, *inputs = _module_and_inputs(target, found)
+    module, args, kwargs = _module_and_inputs(target, found)
     functions: set[Any] = set()
     with exporting(target), patches.autograd_functions_reported(functions.add) if order.backward else nullcontext():
         # In a model that is in training already, a part that is in eval mode was frozen on purpose.
         if was_in_eval := order.backward and not module.training:
             module.train()
-        static = torch.export.export(module, *inputs, strict=False)
+        static = torch.export.export(module, args, kwargs, strict=False)
     # Those that torch.library makes belong to an operator, and so stay with it.
     has_own_backward = any(not each.__module__.startswith("torch._") for each in functions)
     found = Exported(static, module, has_own_backward, was_in_eval)
     if not order.dynamic:
         return found
     with exporting(f"{target} with Dim.AUTO"), found.causes.watching():
-        return replace(found, program=export_dynamic(module, *inputs), static=static)
+        return replace(found, program=export_dynamic(module, args, kwargs), static=static)
 
 
 def _load(path: str) -> Any:

@@ -22,7 +22,7 @@ from torch_atlas.worker import patches, user_code
 from torch_atlas.worker.loading import dispatcher_overloads
 from torch_atlas.worker.messages import error_text
 
-_COPY = "a copy of an output"
+_COPY = "a copy of an input or an output"
 
 
 class TrainingStep:
@@ -49,7 +49,7 @@ def training_step(target: str, source: Exported, own_entries: Mapping[Any, Any])
         warnings.filterwarnings("error", f".*{NO_AUTOGRAD_KERNEL}")
         try:
             values = _inputs(program.graph_module, [*parameters, *inputs])
-            joint, reached = _traced(lambda *given: _copied(forward(*given)), values, {})
+            joint, reached = _traced(lambda *given: _copied(forward(*_copied(given))), values, {})
         except Exception as error:
             raise AtlasError(_failure(target, error)) from error
     if not reached:
@@ -90,15 +90,10 @@ def _trained(program: Any) -> tuple[dict[str, str], list[str]]:
 
 def _inputs(module: Any, with_gradient: Sequence[str]) -> list[Any]:
     values = {node.name: node.meta.get("val") for node in module.graph.find_nodes(op="placeholder")}
-    # A model may write to its input, which autograd forbids for a leaf.
     return [
-        value.detach().requires_grad_().clone() if name in with_gradient else _detached(value)
+        value.detach().requires_grad_(name in with_gradient) if isinstance(value, torch.Tensor) else value
         for name, value in values.items()
     ]
-
-
-def _detached(value: Any) -> Any:
-    return value.detach() if isinstance(value, torch.Tensor) else value
 
 
 class _Captured(BaseException):
@@ -144,12 +139,12 @@ class _Rerun:
         torch.fx.traceback.get_current_meta()["nn_module_stack"] = {each: (each, "") for each in self._entered}
 
 
-def _copied(outputs: Sequence[Any]) -> list[Any]:
-    """AOTAutograd leaves an output that is a view, and its backward, out of the graph. _mark removes the copies."""
+def _copied(values: Sequence[Any]) -> list[Any]:
+    """A leaf may not be written to, and AOTAutograd leaves out an output that is a view. _mark removes the copies."""
     meta = torch.fx.traceback.get_current_meta()
     meta["stack_trace"] = _COPY
     try:
-        return [each.clone() for each in outputs if isinstance(each, torch.Tensor)]
+        return [each.clone() if isinstance(each, torch.Tensor) and each.requires_grad else each for each in values]
     finally:
         del meta["stack_trace"]
 

@@ -8,7 +8,14 @@ from torch.utils._pytree import tree_map_only
 
 from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract.scope import scope_of
-from torch_atlas.features.operators.extract.examples.example import Example, call, parameters, restore, tensors_in
+from torch_atlas.features.operators.extract.examples.example import (
+    Example,
+    call,
+    parameters,
+    restore,
+    stored_in,
+    tensors_in,
+)
 from torch_atlas.features.operators.extract.examples.finding import FoundExamples
 from torch_atlas.features.operators.extract.examples.supply import ExampleSupply
 from torch_atlas.features.operators.extract.examples.trials import Trials
@@ -72,7 +79,13 @@ class _Calls:
                 near = self._nearest(first, other, new)
                 backward = self._observed(near)
                 known, count = known | _findings(backward), count + 1
-                yield BackwardOfCall(backward, near.text, near.origin, ", ".join(differences(self._op, first, near)))
+                yield BackwardOfCall(backward, near.text, near.origin, self._label(first, near))
+
+    def _label(self, first: Example, other: Example) -> str:
+        """Beside an option or a further tensor, the shapes that had to change with it tell nothing."""
+        words = differences(self._op, first, other)
+        chosen = [each for each in words if not stored_in(first.arguments.get(each.partition("=")[0]))]
+        return ", ".join(chosen or words)
 
     def _nearest(self, first: Example, other: Example, new: set[Hashable]) -> Example:
         if other.origin == "user":

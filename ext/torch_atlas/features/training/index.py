@@ -1,0 +1,88 @@
+"""Finds the backward of an overload, and the overloads whose backward needs one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.features.decompositions.parts import TRACES
+from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.features.operators.index import all_operators, all_overloads, functional_form
+from torch_atlas.features.training.parts import BACKWARDS, TORCHS_BACKWARDS
+from torch_atlas.features.training.records import BackwardOfCall
+
+Observed = Mapping[str, tuple[BackwardOfCall, ...]]
+
+
+class OperatorBackwards(NamedTuple):
+    calls: Observed
+    #: Of the operators that those backwards need.
+    traces: Traces
+
+
+@per_catalog
+def _by_operator(catalog: Catalog) -> dict[str, OperatorBackwards]:
+    return {}
+
+
+def backwards_of(catalog: Catalog, operator: str) -> OperatorBackwards:
+    """For all its overloads at once, since what is not recorded costs a process for each request."""
+    if catalog.whole_site:
+        return OperatorBackwards(catalog.facts.get(BACKWARDS).overloads, catalog.facts.get(TRACES))
+    if operator not in (known := _by_operator(catalog)):
+        names = [each.name for each in all_operators(catalog).get(operator, ()) if each.schema]
+        found = catalog.facts.get(BACKWARDS, only=names).overloads
+        needed = {each for name in names for call in found.get(name, ())[:1] for each in call.backward.operators}
+        known[operator] = OperatorBackwards(found, catalog.facts.get(TRACES, only=sorted(needed)))
+    return known[operator]
+
+
+@per_catalog
+def at_hand(catalog: Catalog) -> Observed:
+    """Every backward that takes no time to get: a command does not wait minutes for a list."""
+    if catalog.whole_site:
+        return catalog.facts.get(BACKWARDS).overloads
+    return catalog.facts.get(TORCHS_BACKWARDS).overloads if catalog.facts.recording(BACKWARDS) else {}
+
+
+@per_catalog
+def needed_by(catalog: Catalog) -> dict[str, list[str]]:
+    """For each overload, those whose backward called it, with variants folded."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for name, calls in at_hand(catalog).items():
+        for operator in {each for call in calls for each in call.backward.operators}:
+            found[operator].add(functional_form(catalog, name))
+    return {name: sorted(each, key=prominence) for name, each in found.items()}
+
+
+def prominence(name: str) -> tuple[bool, bool, str]:
+    """Sorts the public overloads of aten first."""
+    return not name.startswith("aten."), name.startswith("aten._"), name
+
+
+class Gap(NamedTuple):
+    """A derivative that an overload was seen to lack."""
+
+    overload: str
+    kind: Literal["first", "input", "second"]
+    message: str
+    input: str = ""
+    #: What sets the call apart, if the ordinary call has no such gap.
+    differs: str = ""
+
+
+def gaps_in(catalog: Catalog, observed: Observed) -> Iterator[Gap]:
+    for name in sorted(observed.keys() & all_overloads(catalog).keys(), key=prominence):
+        gaps = {(gap.kind, gap.input): gap for call in reversed(observed[name]) for gap in _gaps_of(name, call)}
+        yield from sorted(gaps.values())
+
+
+def _gaps_of(name: str, call: BackwardOfCall) -> Iterable[Gap]:
+    backward = call.backward
+    if backward.outcome == "no-derivative":
+        yield Gap(name, "first", backward.message, differs=call.differs)
+    for each in backward.without:
+        if each.outcome == "no-derivative":
+            yield Gap(name, "input", each.message, each.input, call.differs)
+    if backward.second in ("no-derivative", "untracked", "raises"):
+        yield Gap(name, "second", backward.second_message, differs=call.differs)

@@ -1,0 +1,107 @@
+"""The page that lists the overloads through which a model cannot be trained."""
+
+from collections.abc import Iterator, Sequence
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Mark,
+    Page,
+    Ref,
+    Row,
+    Section,
+    Table,
+    column,
+    counted,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.phrases import refs, yes_no
+from torch_atlas.features.operators.index import all_overloads, is_core
+from torch_atlas.features.training.index import Gap, at_hand, gaps_in, prominence
+
+PAGE = "derivatives"
+CURES_ID, SILENT_ID = "what-to-do", "not-differentiable"
+_MISSING = {"first": "derivative", "input": "derivative for one input", "second": "second derivative"}
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    description = "The operators that have no derivative or no second derivative, and what to do about it."
+    yield Page(PAGE, "Without a derivative", tuple(_blocks(catalog)), description, parent="operators")
+
+
+def _blocks(catalog: Catalog) -> Iterator[Block]:
+    overloads = all_overloads(catalog)
+    observed = {
+        name: calls
+        for name, calls in at_hand(catalog).items()
+        if name in overloads and overloads[name].variant != "out"
+    }
+    known = {name: calls[0].backward for name, calls in observed.items() if calls[0].backward.outcome != "unknown"}
+    if not known:
+        yield paragraph(Mark("unknown"), " No backward was observed.")
+        yield _cures()
+        return
+    gaps = list(gaps_in(catalog, observed))
+    first, one, second = (len({each.overload for each in gaps if each.kind == kind}) for kind in _MISSING)
+    yield paragraph(
+        f"Of the {counted(len(known), 'overload')} that we ran with gradients, {first} have no derivative, {one} lack "
+        f"it for one input, and {second} have no second derivative.",
+        style="lead",
+    )
+    yield paragraph(
+        f"The list leaves out the out= forms, which autograd does not support, and {len(observed) - len(known):,} "
+        "overloads that we could not run on the CPU. Another device may pick other kernels, with other gaps."
+    )
+    yield _cures()
+    columns = column("overload"), column("missing", "Has no"), column("message", "PyTorch says")
+    table = Table(columns, tuple(_row(catalog, each) for each in gaps), "gaps", "derivatives")
+    yield Section("Missing derivatives", (table,))
+    yield _silent(sorted((name for name in known if known[name].outcome == "not-differentiable"), key=prominence))
+
+
+def _row(catalog: Catalog, gap: Gap) -> Row:
+    missing = text(
+        text("derivative for ", Code(gap.input)) if gap.input else _MISSING[gap.kind],
+        text(", with ", Code(gap.differs)) if gap.differs else None,
+    )
+    facets = {
+        "Has no": (_MISSING[gap.kind],),
+        "Core ATen": yes_no(is_core(catalog, gap.overload)),
+        "Backward operator": yes_no("backward" in gap.overload),
+    }
+    said = gap.message.partition(": ")[2] or "Nothing: it keeps no graph of the backward."
+    return row(Ref("op", gap.overload), missing, said, key=gap.overload, facets=facets)
+
+
+def _cures() -> Section:
+    return Section(
+        "What to do",
+        (
+            paragraph(
+                "If no gradient has to pass through the call, give it ",
+                Code("x.detach()"),
+                ". If one has to, write the call with operators that have a derivative, or wrap it in a ",
+                Code("torch.autograd.Function"),
+                ". An operator of your own gets one from ",
+                Code("torch.library.register_autograd"),
+                ".",
+            ),
+            paragraph(
+                "A message that names a backward operator is about a second derivative, as ",
+                Code("create_graph=True"),
+                " and a gradient penalty ask for. The call to replace is the forward one.",
+            ),
+        ),
+        id=CURES_ID,
+    )
+
+
+def _silent(names: Sequence[str]) -> Section:
+    said = paragraph(
+        f"These {counted(len(names), 'overload')} raise nothing. They take a tensor that requires a gradient and give "
+        "a result that does not, so a loss that depends on the weights through them alone cannot be trained."
+    )
+    return Section("Not differentiable", (said, paragraph(refs("op", names))), id=SILENT_ID)

@@ -1,0 +1,104 @@
+"""What training adds to the page and to the JSON of an operator."""
+
+from collections.abc import Iterator, Sequence
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import Block, Code, Folded, Mark, Piece, Ref, Text, counted, lines, paragraph, text
+from torch_atlas.document.phrases import and_more, refs
+from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.features.operators.index import is_core
+from torch_atlas.features.operators.phrases import inputs_text, op_ref, operator_links
+from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.training.index import backwards_of, needed_by
+from torch_atlas.features.training.phrases import needs_text, second_text, without_lines
+from torch_atlas.features.training.records import Backward, BackwardOfCall
+
+_MOST_NAMED = 8
+_TABLES = ("decomp", "inductor")
+
+
+def _calls(catalog: Catalog, overload: Overload) -> tuple[BackwardOfCall, ...]:
+    return backwards_of(catalog, overload.operator).calls.get(overload.name, ())
+
+
+def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:
+    ordinary, *others = _calls(catalog, overload) or [BackwardOfCall(Backward())]
+    backward = ordinary.backward
+    inputs = text("Observed for ", inputs_text(ordinary.inputs, ordinary.origin)) if backward.operators else None
+    yield (
+        "Backward needs",
+        lines(
+            [
+                needs_text(catalog, backward),
+                *without_lines(backward),
+                inputs,
+                *(_other_call(catalog, backward, each) for each in others),
+            ]
+        ),
+    )
+    traces = backwards_of(catalog, overload.operator).traces
+    yield "Backward after export", _after_export(catalog, backward.operators, traces)
+    yield "Second derivative", second_text(backward)
+    users = needed_by(catalog).get(overload.name, [])
+    shown = users[:_MOST_NAMED]
+    yield "In the backward of", text(refs("op", shown), and_more(len(users), len(shown)))
+
+
+def _other_call(catalog: Catalog, ordinary: Backward, call: BackwardOfCall) -> Text:
+    when, backward = text("With ", Code(call.differs) if call.differs else "other values"), call.backward
+    if backward.outcome != "runs" or ordinary.outcome != "runs":
+        return text(when, ": ", needs_text(catalog, backward))
+    further = [name for name in backward.operators if name not in ordinary.operators]
+    has_all = set(ordinary.operators) <= set(backward.operators) and ordinary.operators
+    needs = operator_links(catalog, further if has_all else backward.operators, short=True)
+    is_worse = backward.second != ordinary.second and backward.second not in ("runs", "zero")
+    return lines(
+        [
+            text(when, " also " if has_all else ": ", needs) if further else None,
+            *(text(when, ": ", each) for each in without_lines(backward) if each not in without_lines(ordinary)),
+            text(when, ", the second derivative: ", second_text(backward)) if is_worse else None,
+        ]
+    )
+
+
+def _after_export(catalog: Catalog, operators: Sequence[str], traces: Traces) -> Text:
+    """What default export makes of the ordinary call of each."""
+    found, kept = [], []
+    for name in operators:
+        results = traces.exports(name)
+        if not results or results[0].error:
+            outcome = Mark("raises", "export raises") if results else Mark("unknown")
+            found.append(text(op_ref(name, short=True), ": ", outcome))
+        elif results[0].operators == (name,) and (entry := _entry(catalog, name, traces)):
+            found.append(text(op_ref(name, short=True), " stays as it is, but ", entry))
+        elif results[0].operators == (name,):
+            kept.append(name)
+        else:
+            left = operator_links(catalog, results[0].operators, short=True)
+            found.append(text(op_ref(name, short=True), " decomposes into ", left or "no operator"))
+    kept.sort(key=lambda name: is_core(catalog, name))
+    stay = " stays as it is" if len(kept) == 1 else " stay as they are"
+    return lines([*found, text(operator_links(catalog, kept, short=True), stay) if kept else None])
+
+
+def _entry(catalog: Catalog, name: str, traces: Traces) -> Text:
+    """What one of PyTorch's tables would make of an overload outside Core ATen, short of prims."""
+    for table in () if is_core(catalog, name) else _TABLES:
+        for operators in traces.operator_sets(table, name)[:1]:
+            if operators and all(each.startswith("aten.") and each != name for each in operators):
+                links = operator_links(catalog, operators, short=True)
+                return text("its entry in ", Ref("table", table), " decomposes it into ", links)
+    return ()
+
+
+def overload_details(catalog: Catalog, overload: Overload) -> Iterator[Block]:
+    if len(users := needed_by(catalog).get(overload.name, [])) > _MOST_NAMED:
+        yield Folded(text(f"In the backward of {counted(len(users), 'overload')}"), (paragraph(refs("op", users)),))
+
+
+def overload_json(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, object]]:
+    """An empty list does not tell a backward that needs nothing from one that there is not, so the outcome is given."""
+    backward = next((each.backward for each in _calls(catalog, overload)), Backward())
+    yield "backward", backward.operators
+    yield "derivative", backward.outcome
+    yield "second_derivative", backward.second
