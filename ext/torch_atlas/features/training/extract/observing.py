@@ -1,9 +1,9 @@
 """Runs a call and its backward in eager mode, and notes the operators that the backward dispatches."""
 
+import dataclasses
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import torch
@@ -49,12 +49,14 @@ def is_missing_derivative(message: str) -> bool:
     return bool(_NO_DERIVATIVE.search(message))
 
 
-@dataclass
+@dataclasses.dataclass
 class _Call:
     function: Callable[..., Any]
     tensors: Sequence[Any]
     names: Sequence[str]
     parameters: Sequence[Any]
+    #: How many of its outputs are given a gradient. None for all.
+    outputs: int | None = None
 
     def inputs(self) -> list[str]:
         own = (name for name, tensor in zip(self.names, self.tensors, strict=True) if can_have_gradient(tensor))
@@ -74,7 +76,7 @@ class _Call:
         # An empty output beside others stands for a result that was not asked for.
         wanted = [each for each in outputs.values() if each.numel()] or list(outputs.values())
         leaves += self.parameters if _PARAMETERS in inputs else ()
-        return [each for each in leaves if each.requires_grad], wanted
+        return [each for each in leaves if each.requires_grad], wanted[: self.outputs]
 
 
 class _Watch(DispatchMode):
@@ -106,6 +108,8 @@ def _observe(call: _Call) -> Backward:
         inputs += [name for name in more if name not in inputs]
     if not inputs:
         return min(alone.values(), key=lambda each: _FAILURES.index(each.outcome))
+    if call.outputs is None and _has_by_products(call, inputs):
+        return _observe(dataclasses.replace(call, outputs=1))
     first = alone[inputs[0]]
     found = _first_derivative(call, inputs) if inputs[1:] else first
     if found.outcome != "runs":
@@ -115,6 +119,14 @@ def _observe(call: _Call) -> Backward:
     without = (NoGradient(name, each.outcome, each.message) for name, each in alone.items() if name not in inputs)
     found = replace(found, only_for={name: each for name, each in only_for.items() if each}, without=tuple(without))
     return replace(found, **_second_derivative(call, inputs))
+
+
+def _has_by_products(call: _Call, inputs: Sequence[str]) -> bool:
+    """Whether it has a backward operator for its first output alone, as a norm has that also returns its statistics."""
+    if len(call.forward(inputs[:1])[1]) < 2:
+        return False
+    first = _first_derivative(dataclasses.replace(call, outputs=1), inputs)
+    return any("_backward" in each for each in {*first.operators} - {*_first_derivative(call, inputs).operators})
 
 
 def _first_derivative(call: _Call, inputs: Sequence[str]) -> Backward:

@@ -1,5 +1,6 @@
 """Observes the backward of each overload, on the examples that every other observation of it uses."""
 
+import importlib
 from collections.abc import Hashable, Iterator
 from typing import Any
 
@@ -35,7 +36,7 @@ def extract(request: Request) -> Backwards:
     if not names:
         return Backwards()
     supply = ExampleSupply(scope.ops, names)
-    _load_autograd()
+    _warm_up()
 
     def observe(name: str, guard: Guard) -> tuple[BackwardOfCall, ...]:
         finder = supply.finder(name, guard)
@@ -53,9 +54,11 @@ def extract(request: Request) -> Backwards:
     )
 
 
-def _load_autograd() -> None:
-    """What a first backward imports would count against a step's time in every new worker."""
-    import torch.fx.experimental.symbolic_shapes  # noqa: F401
+def _warm_up() -> None:
+    # What a first backward imports would count against a step's time in every new worker.
+    importlib.import_module("torch.fx.experimental.symbolic_shapes")
+    # NNPACK's operator fails until this has been asked, so its result would depend on what its worker ran before.
+    torch.backends.nnpack.is_available()
 
 
 def _unknown(reason: str) -> tuple[BackwardOfCall]:
