@@ -19,6 +19,8 @@ class PublicName(Record, frozen=True):
     kind: Kind = "function"
     #: Those that can be passed by position.
     parameters: tuple[str, ...] = ()
+    #: It is written in C++, as the binding of the operator of the same name.
+    binds_operator: bool = False
     #: The first sentence of its docstring.
     summary: str = ""
     #: The name under which PyTorch documents this very object; empty if it has no docstring.
@@ -85,7 +87,7 @@ class Observed(Record, frozen=True):
     #: The ordinary call comes first.
     calls: tuple[Call, ...] = ()
     #: Other changes to the ordinary call that were exported, and took its path.
-    same_path: tuple[str, ...] = ()
+    same_path: tuple[tuple[str, ...], ...] = ()
     #: None if no input has a dimension, or if export refuses the call anyway.
     dynamic: Dynamic | None = None
     #: Why there is no call.
