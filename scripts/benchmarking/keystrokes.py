@@ -20,6 +20,23 @@ _TYPE = """async ([selector, values]) => {
   }
   return slowest;
 }"""
+_CALL = "F.interpolate(x, mode='bilinear')"
+# A traceback of 30 frames, and the dispatcher's message with its list of kernels: 15,000 characters.
+_LONG_ERROR = " ".join(
+    [
+        *(f'File "/lib/net/layer_{n}.py", line {n}, in forward return F.silu(self.block_{n}(x))' for n in range(30)),
+        "NotImplementedError: Could not run 'aten::cumsum' with arguments from the 'SparseCPU' backend.",
+        *(
+            f"Key{n}: registered at /pytorch/build/aten/src/ATen/Register{n}.cpp:{n} [default backend kernel]"
+            for n in range(130)
+        ),
+    ]
+)
+_LONG_GRAPH = " ".join(
+    f'{name}_{n}: "f32[2, 3]" = torch.ops.aten.{name}.default(x_{n});  x_{n} = None'
+    for n in range(25)
+    for name in ("relu", "silu", "tanh", "sin", "cos", "exp", "neg", "abs")
+)
 
 
 def _slowest(page: Page, selector: str, *words: str) -> float:
@@ -33,6 +50,8 @@ def keystroke_milliseconds(largest_page: Path) -> tuple[float, float]:
         page = playwright.chromium.launch(executable_path=system_chromium()).new_page()
         page.goto(largest_page.as_uri())
         page.focus(".atlas-lookup input")
-        page.wait_for_function("window.atlasIndex")
-        lookup = _slowest(page, ".atlas-lookup input", "aten::add.Tensor", "conv2d relu")
+        page.wait_for_selector(".atlas-lookup[data-ready]")
+        lookup = _slowest(page, ".atlas-lookup input", "aten::add.Tensor", "conv2d relu", _CALL)
+        pasted = [_LONG_ERROR, f"{_LONG_ERROR}.", _LONG_GRAPH, f"{_LONG_GRAPH}."]
+        lookup = max(lookup, float(page.evaluate(_TYPE, [".atlas-lookup input", pasted])))
         return lookup, _slowest(page, ".atlas-controls input", "aten.add", "norm")

@@ -2,7 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from torch_atlas.core.lookup import Lookup, is_typo
+from torch_atlas.core.answers import CallForm
+from torch_atlas.core.lookup import Lookup
+from torch_atlas.core.name_index import is_typo
+from torch_atlas.core.typed_calls import nearest_form, read_call
 from torch_atlas.feature_list import OBJECT_TYPES
 
 KINDS = {kind: each.matching for kind, each in OBJECT_TYPES.items()}
@@ -20,3 +23,42 @@ def test_a_qualified_name_is_found_in_any_text(before, after):
 )
 def test_a_typo_is_one_edit_in_a_short_name(typed, meant, expected):
     assert is_typo(typed, meant) is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "positional", "keywords"),
+    [
+        ('(x, (1, 2), mode = "a, b)") + f(y)', ("x", "(1,2)"), {"mode": "'a,b)'"}),
+        ("(g(a, k=1), a == b, d={'k': [1, 2]})", ("g(a,k=1)", "a==b"), {"d": "{'k':[1,2]}"}),
+        ("(3, p=0.5).eval()(x, mask=m)", ("3",), {"p": "0.5", "training": "False", "mask": "m"}),
+        ("(x, mode='bil", ("x",), {"mode": "'bil"}),
+    ],
+)
+def test_the_arguments_of_a_call_are_read(text, positional, keywords):
+    assert read_call(text)[:2] == (positional, keywords)
+
+
+FORMS = [
+    CallForm({"factor": "2"}, "ordinary", "", "", (), ("input", "size", "factor", "mode"), ("mode='near'",)),
+    CallForm({"mode": "'linear'", "corners": "True"}, "linear with corners", "", "", ()),
+    CallForm({"mode": "'linear'"}, "linear", "", "", ()),
+    CallForm({"size": "(8, 8)"}, "sized", "", "", ()),
+]
+
+
+@pytest.mark.parametrize(
+    ("typed", "label", "unseen"),
+    [
+        ("", "ordinary", ()),
+        ("(x, factor=3)", "ordinary", ()),
+        ("(x, None, 3, 'linear')", "linear", ()),
+        ("(x, size=n, mode='linear', corners=True)", "linear with corners", ()),
+        ("(x, n)", "sized", ()),
+        ("(x, mode='near')", "ordinary", ()),
+        ("(x, mode='lanczos')", "ordinary", ("mode='lanczos'",)),
+        ("(x, mode=chosen)", "ordinary", ("mode=chosen",)),
+    ],
+)
+def test_the_nearest_call_is_picked_and_says_what_it_lacks(typed, label, unseen):
+    form, lacking = nearest_form(FORMS, read_call(typed))
+    assert (form.label, lacking) == (label, unseen)

@@ -1,30 +1,120 @@
+import json
+from collections import defaultdict
+from itertools import islice
+
 import pytest
 from playwright.sync_api import expect
 
-from support.lookup_cases import CASES, NO_ENGINE
+from support.lookup_cases import CALLS, CASES, GUESSES, NO_ENGINE, SEVERAL
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.leads import Leads
 from torch_atlas.core.lookup import Lookup
-from torch_atlas.feature_list import OBJECT_TYPES
+from torch_atlas.feature_list import FEATURES, OBJECT_TYPES
+from torch_atlas.features.operators.index import all_overloads
 
 RESULTS = "[role=option] b"
+SEARCH = """([queries, count]) => {
+  const { search } = atlasSearcher(atlasRules, atlasIndex);
+  const described = ({ entry, match, line, form, unseen }) =>
+    [entry.kind, entry.name, match, line ?? "", form?.label ?? null, unseen ?? []];
+  return JSON.stringify(JSON.parse(queries).map((query) => [...search(query).take(count)].map(described)));
+}"""
 
 
 @pytest.fixture
 def box(page, served):
     page.goto(f"{served}reference/ops/aten.abs.html")
     page.keyboard.press("/")
-    page.wait_for_function("window.atlasIndex")
+    page.wait_for_selector(".atlas-lookup[data-ready]")
     return page.get_by_role("combobox")
 
 
-def test_python_ranks_every_case_as_the_browser_does(page, box, full_site):
-    lookup = Lookup(full_site.inventory(), {kind: each.matching for kind, each in OBJECT_TYPES.items()})
+@pytest.fixture(scope="module")
+def catalog(full_facts):
+    return Catalog(full_facts, whole_site=True)
+
+
+@pytest.fixture(scope="module")
+def lookup(full_site, catalog):
+    kinds = {kind: each.matching for kind, each in OBJECT_TYPES.items()}
+    return Lookup(full_site.inventory(), kinds, Leads(FEATURES, catalog))
+
+
+def in_python(lookup, queries, count):
+    return [
+        [
+            [hit.kind, hit.name, hit.match, hit.line, hit.form and hit.form.label, list(hit.unseen)]
+            for hit in islice(lookup.search(query), count)
+        ]
+        for query in queries
+    ]
+
+
+def in_browser(page, queries, count):
+    # As one string: Playwright takes seconds to pass thousands of lists.
+    return json.loads(page.evaluate(SEARCH, [json.dumps(queries), count]))
+
+
+def test_python_ranks_every_case_as_the_browser_does(page, box, lookup):
+    queries = [*(query for query, _, _ in CASES), *SEVERAL, *CALLS]
+    assert in_browser(page, queries, 30) == in_python(lookup, queries, 30)
     for query, first, _ in CASES:
-        names = [hit.name for hit in lookup.search(query)]
-        assert next(iter(names), None) == first
         box.fill(query)
-        # The box lets an operator stand for its default overload.
-        listed = names[:1] + [name for name in names[1:] if name.removesuffix(".default") not in set(names) - {name}]
-        assert page.locator(RESULTS).all_inner_texts() == listed[:12], query
+        assert page.locator(RESULTS).all_inner_texts()[:1] == ([first] if first else []), query
+        assert not first or (page.locator("[role=option]").first.get_attribute("data-match") == "guess") == (
+            query in GUESSES
+        )
+
+
+def test_every_name_with_a_page_leads_first_to_that_page(page, box, lookup, full_site):
+    kinds = defaultdict(set)
+    for kind, name in full_site.inventory():
+        kinds[name].add(kind)
+    assert {"api", "op", "pattern"} <= set().union(*kinds.values())
+    # Objects of several kinds may share a name. They then come one after the other, the Python name first.
+    for count in set(map(len, kinds.values())):
+        names = [name for name in kinds if len(kinds[name]) == count]
+        found = in_browser(page, names, count)
+        assert found == in_python(lookup, names, count)
+        for name, hits in zip(names, found, strict=True):
+            assert {tuple(hit[:3]) for hit in hits} == {(kind, name, "exact") for kind in kinds[name]}
+            assert "api" not in kinds[name] or hits[0][0] == "api"
+
+
+def test_both_read_observed_calls_aliases_and_dispatch_errors_alike(page, box, lookup, catalog):
+    leads = Leads(FEATURES, catalog)
+    queries = [form.label for forms in leads.forms.values() for form in forms if "(" in form.label][::7]
+    queries += leads.aliases
+    for name in list(all_overloads(catalog))[::40]:
+        keys = "CPU", "CUDA", "XLA", "QuantizedCPU", "QuantizedCUDA", "SparseCPU", "NestedTensorCPU"
+        printed = name.removesuffix(".default").replace(".", "::", 1)
+        queries += (f"Could not run '{printed}' with arguments from the '{key}' backend" for key in keys)
+        queries += (f"Operator torch._ops.{name} is not in Core ATen opset", f"operator '{name}' is not functional")
+    assert in_browser(page, queries, 1) == in_python(lookup, queries, 1)
+
+
+def test_a_match_a_mapping_and_a_guess_look_different_and_a_guess_has_no_verdict(page, box):
+    box.fill("F.unfold")
+    rows = {
+        "exact": page.locator("[data-match=exact]", has_text="torch.nn.functional.unfold"),
+        "observed": page.locator("[data-match=observed]", has_text="aten.im2col"),
+        "guess": page.locator("[data-match=guess]", has=page.get_by_text("aten.unfold", exact=True)),
+    }
+    for word, row in rows.items():
+        expect(row.locator(".atlas-match")).to_contain_text(word)
+    look = "each => ['borderStyle', 'backgroundColor'].map(name => getComputedStyle(each)[name]).join()"
+    assert len({row.locator(".atlas-match").evaluate(look) for row in rows.values()}) == 3
+    expect(rows["observed"]).to_contain_text("not core")
+    expect(page.locator("[data-match=guess] small")).to_have_count(0)
+    box.fill("torch.Tensor")
+    expect(page.get_by_role("option").first).to_have_attribute("data-match", "guess")
+
+
+def test_all_the_operators_of_a_long_list_are_shown(page, box, catalog):
+    names = [name for name in all_overloads(catalog) if name.startswith("aten.")][::100]
+    assert len(names) > 12
+    box.fill(f"Unsupported operators: {names}")
+    expect(page.locator(RESULTS)).to_have_text(names)
 
 
 def test_the_script_takes_its_rules_from_the_index(page, served, full_site):
@@ -45,7 +135,7 @@ def test_a_message_gives_its_operator_and_engine_with_their_verdicts(page, box):
 
 
 def test_it_works_by_keyboard_under_a_sub_path(page, box, served):
-    page.keyboard.type("silu")
+    page.keyboard.type("aten.sil")
     page.keyboard.press("Escape")
     expect(page.get_by_role("listbox")).to_be_hidden()
     for key in ("ArrowDown", "ArrowDown", "Enter"):

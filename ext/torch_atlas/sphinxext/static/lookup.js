@@ -115,7 +115,7 @@
   // No page can hold the answer to every message, so the answer goes along to the page that it leads to.
   function carry({ entry, match, via, line }, url) {
     const pieces = searcher.linked(line).map(([text, named]) => [text, named && urlOf(named)]);
-    const title = match === "error" ? `${entry.kind === "page" ? "" : `${entry.name}: `}${via}` : via;
+    const title = match === "error" ? `${entry.kind === "page" ? "" : `${entry.name}: `}${via}` : line.startsWith(via) ? "" : via;
     const answer = { url, title, pieces };
     if (url.split("#")[0] === location.href.split("#")[0] && url.includes("#")) return setTimeout(showAnswer, 0, answer);
     try {
@@ -145,11 +145,11 @@
     const heading = target?.querySelector(":scope > :is(h1, h2, h3, h4)");
     if (heading) heading.after(note);
     else (target?.closest("details, .atlas-table, dl, ul, p") ?? target ?? box).before(note);
-    if (!scrolls || !location.hash) return;
-    // The browser goes to the anchor once more when the page has loaded.
-    const reveal = () => (heading ?? note).scrollIntoView({ behavior: "instant" });
-    reveal();
-    addEventListener("load", () => requestAnimationFrame(reveal));
+    if (heading || !target || !location.hash) return;
+    // The browser goes to the anchor again and again while the page loads, so the anchor has to leave room.
+    const above = target.getBoundingClientRect().top - note.getBoundingClientRect().top;
+    target.style.scrollMarginTop = `calc(${above}px + 4.5rem)`;
+    if (scrolls) target.scrollIntoView();
   }
 
   input.addEventListener("focus", loadIndex, { once: true });
