@@ -39,10 +39,14 @@ def test_the_arguments_of_a_call_are_read(text, positional, keywords):
 
 
 FORMS = [
-    CallForm({"factor": "2"}, "ordinary", "", "", (), ("input", "size", "factor", "mode"), ("mode='near'",)),
-    CallForm({"mode": "'linear'", "corners": "True"}, "linear with corners", "", "", ()),
-    CallForm({"mode": "'linear'"}, "linear", "", "", ()),
-    CallForm({"size": "(8, 8)"}, "sized", "", "", ()),
+    CallForm({"input": "x"} | arguments, label, "", "", (), ("input", "size", "factor", "mode"), ("mode='near'",))
+    for label, arguments in {
+        "ordinary": {"factor": "2"},
+        "linear with corners": {"factor": "2", "mode": "'linear'", "corners": "True"},
+        "linear": {"factor": "2", "mode": "'linear'"},
+        "sized": {"size": "(8, 8)"},
+        "sized in 3-D": {"size": "(8, 8, 8)"},
+    }.items()
 ]
 
 
@@ -54,6 +58,8 @@ FORMS = [
         ("(x, None, 3, 'linear')", "linear", ()),
         ("(x, size=n, mode='linear', corners=True)", "linear with corners", ()),
         ("(x, n)", "sized", ()),
+        ("(x, [2, h, f(w, 1)])", "sized in 3-D", ()),
+        ("(x, mode='linear', smooth=True)", "linear", ("smooth=True",)),
         ("(x, mode='near')", "ordinary", ()),
         ("(x, mode='lanczos')", "ordinary", ("mode='lanczos'",)),
         ("(x, mode=chosen)", "ordinary", ("mode=chosen",)),

@@ -46,8 +46,8 @@ class KnownError:
 class CallForm(msgspec.Struct, frozen=True):
     """One observed way to call a Python name. Of a name's forms, the lookup picks the one nearest to what is typed."""
 
-    #: What sets it apart from the ordinary call, as Python text by argument name: ``{"mode": "'bilinear'"}``, or
-    #: ``{"training": "False"}`` for a module in eval mode. The ordinary call may list its own values, defaults too.
+    #: All that it was given, as Python text by argument name: ``{"input": "x", "mode": "'bilinear'"}``. A module in
+    #: eval mode has ``{"training": "False"}``.
     arguments: dict[str, str]
     #: The call as it is shown: ``F.interpolate(x, scale_factor=2, mode='bilinear')``.
     label: str
@@ -57,7 +57,7 @@ class CallForm(msgspec.Struct, frozen=True):
     line: str
     #: What export records for it, the one that does the work first.
     overloads: tuple[str, ...]
-    #: The names of the parameters in order, for arguments that are typed by position. Only the first form's are read.
+    #: The names of the parameters in order, for arguments that are typed by position.
     parameters: tuple[str, ...] = ()
     #: Other arguments with which it was seen to take the same path, as in ``align_corners=True``.
     alike: tuple[str, ...] = ()

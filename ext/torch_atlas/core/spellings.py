@@ -89,8 +89,9 @@ class Rules(msgspec.Struct, frozen=True):
     #: A string, a bracket, a comma, or what lies between them; and an argument that has a name.
     call_piece: str = r"""'[^']*'|"[^"]*"|[^'"()\[\]{},]+|."""
     keyword: str = r"^([A-Za-z_]\w*)=(?!=)"
-    #: A value that chooses a path by what it is. Of a number or a variable, it only counts that it is there.
+    #: A value that chooses a path by what it is, and one of which it only counts that it is a number.
     choice: str = r"^('.*'|True|False|None|torch\.\w+)$"
+    number: str = r"^-?\.?\d"
     #: Methods of a module that set its argument ``training``.
     modes: tuple[tuple[str, str], ...] = ((".eval()", "False"), (".train(False)", "False"), (".train()", "True"))
     #: These stand in too many messages to be found bare.

@@ -10,6 +10,8 @@ from torch_atlas.core.spellings import RULES
 _PIECE = re.compile(RULES.call_piece)
 _KEYWORD = re.compile(RULES.keyword, re.ASCII)
 _CHOICE = re.compile(RULES.choice, re.ASCII)
+_NUMBER = re.compile(RULES.number, re.ASCII)
+_VARIABLE = "variable"
 
 
 class TypedCall(NamedTuple):
@@ -59,38 +61,41 @@ def read_call(after_name: str) -> TypedCall:
             return TypedCall(tuple(positional), keywords, at)
 
 
+def _sort_of(value: str) -> str:
+    """Values of one sort tend to take one path. Each choice is a sort of its own, and so is each length of a list."""
+    if _CHOICE.match(value):
+        return value
+    if value.startswith(("(", "[")):
+        return f"list of {len(_in_brackets(value)[0])}"
+    return "number" if _NUMBER.match(value) else _VARIABLE
+
+
+def _nearness(own: dict[str, str], typed: dict[str, str]) -> int:
+    total = 0
+    for name, value in own.items():
+        is_choice = bool(_CHOICE.match(value))
+        if name not in typed:
+            total -= 3 if is_choice else 1
+        elif _sort_of(typed[name]) == _sort_of(value):
+            total += 8 if is_choice else 4
+        elif is_choice:
+            total -= 3
+        else:
+            total += 1 if _sort_of(typed[name]) == _VARIABLE else -2
+    return total
+
+
 def nearest_form(forms: Sequence[CallForm], call: TypedCall) -> tuple[CallForm, tuple[str, ...]]:
     """Also gives the arguments typed that may change the path, and that this form was not observed with."""
+    if not (call.positional or call.keywords):
+        return forms[0], ()
     listed = [{name: _plain(value) for name, value in form.arguments.items()} for form in forms]
-    ordinary = listed[0]
-    # Where the parameters are not known, a string still tells which one it is for.
-    by_value = {value: name for each in listed for name, value in each.items() if value.startswith("'")}
-    typed = {by_value[value]: value for value in call.positional if value in by_value}
-    typed |= dict(zip(forms[0].parameters, call.positional, strict=False)) | call.keywords
-
-    def nearness(own: dict[str, str]) -> int:
-        total = 0
-        for name, value in (ordinary | own).items():
-            is_change, is_choice = value != ordinary.get(name), bool(_CHOICE.match(value))
-            if typed.get(name) == value:
-                total += 8 if is_choice else 2
-            elif name in typed and not is_choice and not _CHOICE.match(typed[name]):
-                total += 1
-            elif is_change:
-                total -= 3 if is_choice else 1
-        return total
-
-    best = max(range(len(forms)), key=lambda place: nearness(listed[place]))
-    observed = ordinary | listed[best]
-    deciding = {
-        name
-        for each in listed[1:]
-        for name, value in each.items()
-        if value != ordinary.get(name) and _CHOICE.match(value)
-    }
-    unseen = (
+    typed = [dict(zip(form.parameters, call.positional, strict=False)) | call.keywords for form in forms]
+    best = max(range(len(forms)), key=lambda place: _nearness(listed[place], typed[place]))
+    choices = {name for each in listed for name, value in each.items() if _CHOICE.match(value)}
+    differing = (
         f"{name}={value}"
-        for name, value in typed.items()
-        if name in deciding and value != observed.get(name) and f"{name}={value}" not in map(_plain, forms[best].alike)
+        for name, value in typed[best].items()
+        if value not in (listed[best].get(name), "None") and (name in choices or _CHOICE.match(value))
     )
-    return forms[best], tuple(unseen)
+    return forms[best], tuple(each for each in differing if each not in map(_plain, forms[best].alike))

@@ -59,8 +59,8 @@ def test_a_wrong_dispatch_key_gets_the_cure_for_its_operator_and_tensor(answer, 
 @pytest.mark.parametrize(
     ("message", "said"),
     [
-        ("Could not run 'aten::add.out' with arguments from the 'CUDA' backend", "Torch 2.13.0 declares a kernel"),
-        ("Could not run 'aten::relu' with arguments from the 'QuantizedCPU' backend", "Torch 2.13.0 has a kernel"),
+        ("Could not run 'aten::add.out' with arguments from the 'CUDA' backend", "Torch 2.13 declares a kernel"),
+        ("Could not run 'aten::relu' with arguments from the 'QuantizedCPU' backend", "Torch 2.13 has a kernel"),
         ("Could not run 'aten::relu' with arguments from the 'PrivateUse1' backend", "register a PrivateUse1 kernel"),
         ("Could not run 'quantized::add' with arguments from the 'QuantizedCUDA' backend", "inputs to the CPU"),
         ("The operator 'aten::geqrf' is not currently implemented for the MPS device.", "no MPS kernel"),

@@ -50,7 +50,7 @@ def exported(call, shape):
 
 
 def operators_in(program):
-    return [str(node.target) for node in program.graph.nodes if node.op == "call_function"]
+    return [str(node.target) for node in program.graph.nodes if isinstance(node.target, torch._ops.OpOverload)]
 
 
 @pytest.mark.parametrize(("call", "shape"), CALLS.items())
@@ -93,7 +93,7 @@ def test_an_operator_of_another_release_is_not_taken_for_a_typo(catalog):
 
 
 def test_op_prints_the_promised_keys(small_file):
-    default = atlas_json("op", "F.silu", "--snapshot", small_file)["overloads"][0]
+    default = atlas_json("op", "aten::silu", "--snapshot", small_file)["overloads"][0]
     assert (default["name"], default["schema"]) == ("aten.silu.default", str(torch.ops.aten.silu.default._schema))
     assert (default["core"], default["tables"]) == (False, ["decomp", "export", "inductor"])
     assert "CPU" in default["dispatch_keys"]

@@ -1,36 +1,98 @@
 """What the lookup shows for a Python name."""
 
+from collections.abc import Iterator, Mapping
+
 from torch_atlas.core.answers import CallForm
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.feature import ObjectType
+from torch_atlas.core.names import operator_of
 from torch_atlas.core.spellings import KindRules
+from torch_atlas.core.typed_calls import read_call
 from torch_atlas.features.api.index import all_names, observed_of
 from torch_atlas.features.api.phrases import VARIANTS_ID, one_line, outcome_line, short
-from torch_atlas.features.api.records import RECORDED, Call
+from torch_atlas.features.api.records import RECORDED, Call, Observed
+from torch_atlas.features.quantization.patterns import rankless_spelling
 
-API = ObjectType("api", "Python name", KindRules(tag="Python", qualifier=r"^.*\.", rank=1))
+API = ObjectType("api", "Python name", KindRules(tag="Python", qualifier=r"^.*\.", rank=1, case_matters=True))
+
+_OPPOSITES = {"True": "False", "False": "True"}
+#: Differences that show in the text of a call.
+_VISIBLE = ("with ", "no ", "a tensor as", "one more", "eval mode")
+#: An argument that nobody types, and that so counts against a call on unusual inputs.
+_UNUSUAL_INPUTS = {"other inputs": "True"}
 
 
 def lookup_lines(catalog: Catalog) -> dict[str, str]:
     return {f"api {name}": one_line(observed_of(catalog, name)) for name in all_names(catalog)}
 
 
-def call_forms(catalog: Catalog) -> dict[str, list[CallForm]]:
-    return {f"api {name}": forms for name in all_names(catalog) if (forms := forms_of(catalog, name))}
+class _Forms(Mapping[str, list[CallForm]]):
+    """Where nothing is recorded, a command observes only the name that it is asked about."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._names = {f"api {name}": name for name in all_names(catalog)}
+
+    def __getitem__(self, key: str) -> list[CallForm]:
+        name = self._names[key]
+        observed = observed_of(self._catalog, name)
+        return [_form(name, all_names(self._catalog)[name].parameters, each, observed) for each in observed.calls]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
-def forms_of(catalog: Catalog, name: str) -> list[CallForm]:
-    calls = observed_of(catalog, name).calls
-    return [_form(each, calls[0], all_names(catalog)[name].parameters) for each in calls]
+def call_forms(catalog: Catalog) -> Mapping[str, list[CallForm]]:
+    return _Forms(catalog)
 
 
-def _form(call: Call, ordinary: Call, parameters: tuple[str, ...]) -> CallForm:
-    is_ordinary = call is ordinary
+def _form(name: str, parameters: tuple[str, ...], call: Call, observed: Observed) -> CallForm:
+    ordinary = observed.calls[0]
+    by_position, keywords = _arguments(name, parameters, call)
+    unusual = [each for each in call.differs if "=" not in each and each != call.text and not each.startswith(_VISIBLE)]
+    same_path = ["training=False" if each == "eval mode" else each for each in observed.same_path]
     return CallForm(
-        {name: each for name, each in call.arguments.items() if is_ordinary or ordinary.arguments.get(name) != each},
-        short(call.text),
+        by_position | keywords | (_UNUSUAL_INPUTS if unusual else {}),
+        short(call.text) + (f" ({', '.join(unusual)})" if unusual else ""),
         "" if call.path == ordinary.path else VARIANTS_ID,
         outcome_line(call),
-        call.operators(RECORDED) or (),
-        parameters if is_ordinary else (),
+        tuple(sorted(call.operators(RECORDED) or (), key=lambda each: _prominence(name, each))),
+        (*by_position, *(each for each in parameters[len(by_position) :] if each not in by_position)),
+        (*_default_flags(observed, same_path), *(each for each in same_path if "=" in each and call is ordinary)),
     )
+
+
+def _arguments(name: str, parameters: tuple[str, ...], call: Call) -> tuple[dict[str, str], dict[str, str]]:
+    """Those given by position and by keyword, with the tensors, whose variables are named for their parameters."""
+    _, bracket, rest = call.text.partition(f".{name.rpartition('.')[2]}(")
+    written = read_call(f"({rest}" if bracket else "")
+    plain = [each for each in call.arguments if each not in written.keywords]
+    by_position = {}
+    for place, value in enumerate(written.positional):
+        if plain and call.arguments[plain[0]].replace(" ", "") == value:
+            own = plain.pop(0)
+        elif value in call.inputs and value != "x":
+            own = value
+        else:
+            own = parameters[place] if place < len(parameters) else f"argument {place}"
+        by_position[own] = value
+    return by_position, written.keywords
+
+
+def _default_flags(observed: Observed, same_path: list[str]) -> list[str]:
+    """A flag that the ordinary call leaves out was varied by turning its default round."""
+    varied = [each.partition("=")[::2] for each in same_path]
+    varied += [pair for each in observed.calls for pair in each.arguments.items()]
+    pairs = dict.fromkeys(
+        pair for pair in varied if pair[1] in _OPPOSITES and pair[0] not in observed.calls[0].arguments
+    )
+    return [f"{name}={_OPPOSITES[value]}" for name, value in pairs if (name, _OPPOSITES[value]) not in pairs]
+
+
+def _prominence(name: str, overload: str) -> tuple[bool, bool]:
+    """The operator that goes by the Python name comes first, and checks of shapes come last."""
+    python, operator = rankless_spelling(name), rankless_spelling(operator_of(overload))
+    return python not in operator and operator not in python, operator.startswith(("assert", "sym"))

@@ -57,7 +57,7 @@ def _record(catalog: Catalog, hits: list[Hit]) -> dict[str, Any]:
     forms = {hit.form.label: hit for hit in hits if hit.form}
     more = {
         "observed": [
-            {"call": label, "operators": hit.form.overloads, "not_observed_with": hit.unseen}
+            {"call": label, "operators": hit.form.overloads, "not_tried_with": hit.unseen}
             for label, hit in forms.items()
             if hit.form
         ],
@@ -89,7 +89,7 @@ def _how_it_was_found(hit: Hit) -> Iterator[Block]:
     if hit.form:
         yield paragraph("Observed: for ", Code(hit.form.label), " export records ", codes(hit.form.overloads), ".")
     if hit.unseen:
-        yield paragraph("Not observed with ", codes(hit.unseen), ", which may change this.")
+        yield paragraph("Not tried with ", codes(hit.unseen), ". Unless that is the default, it may change this.")
 
 
 def _command(name: str) -> Code:

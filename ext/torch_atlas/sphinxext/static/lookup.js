@@ -58,7 +58,7 @@
   function linesOf({ entry, match, line, form, unseen }) {
     if (match === "guess") return [];
     if (!form) return [line, entry.verdict];
-    const caveat = unseen.length ? `Not observed with ${unseen.join(", ")}, which may change this.` : "";
+    const caveat = unseen.length ? `Not tried with ${unseen.join(", ")}. Unless that is the default, it may change this.` : "";
     if (match === "observed") return [`Export records it for ${form.label}`, entry.verdict];
     const more = form.overloads.length - MOST_IN_A_CALL;
     const operators = form.overloads.slice(0, MOST_IN_A_CALL).join(", ") + (more > 0 ? ` and ${more} more` : "");

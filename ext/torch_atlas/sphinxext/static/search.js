@@ -5,6 +5,7 @@ window.atlasSearcher = (given, index) => {
   const [EXACT, SHORT, ANY_CASE, FLAT, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE, FAR] = Array(10).keys();
   const [OPERATORS, OTHERS, WORDS] = [0, 1, 2];
   const CONTEXT = 12;
+  const VARIABLE = "variable";
   const NO_CALL = { positional: [], keywords: new Map(), length: 0 };
 
   // The rules
@@ -14,7 +15,7 @@ window.atlasSearcher = (given, index) => {
     rules[name] = given[name].map((each) => [new RegExp(each.pattern, each.ignore_case ? "gi" : "g"), () => each.replacement]);
   }
   for (const name of ["not_letters", "token", "call_piece"]) rules[name] = new RegExp(given[name], "gs");
-  for (const name of ["qualified", "not_tensors", "opening_quote", "quoted_value", "keyword", "choice"]) rules[name] = new RegExp(given[name]);
+  for (const name of ["qualified", "not_tensors", "opening_quote", "quoted_value", "keyword", "choice", "number"]) rules[name] = new RegExp(given[name]);
   const wholeToken = new RegExp(`^(?:${given.token})$`);
   const qualifiers = new Map(Object.entries(given.kinds).map(([kind, each]) => [kind, new RegExp(each.qualifier, "g")]));
 
@@ -187,32 +188,35 @@ window.atlasSearcher = (given, index) => {
     }
   }
 
-  function nearestForm(forms, call) {
-    const ordinary = forms[0].listed;
-    const isChoice = (value) => rules.choice.test(value);
-    const pairs = forms.flatMap((form) => [...form.listed]);
-    const byValue = new Map(pairs.filter(([, value]) => value.startsWith("'")).map(([name, value]) => [value, name]));
-    const typed = new Map([
-      ...call.positional.filter((value) => byValue.has(value)).map((value) => [byValue.get(value), value]),
-      ...forms[0].parameters.slice(0, call.positional.length).map((name, place) => [name, call.positional[place]]),
-      ...call.keywords,
-    ]);
+  const isChoice = (value) => rules.choice.test(value);
 
-    function nearness(form) {
-      let total = 0;
-      for (const [name, value] of new Map([...ordinary, ...form.listed])) {
-        if (typed.get(name) === value) total += isChoice(value) ? 8 : 2;
-        else if (typed.has(name) && !isChoice(value) && !isChoice(typed.get(name))) total += 1;
-        else if (value !== ordinary.get(name)) total -= isChoice(value) ? 3 : 1;
-      }
-      return total;
+  function sortOf(value) {
+    if (isChoice(value)) return value;
+    if (value.startsWith("(") || value.startsWith("[")) return `list of ${inBrackets(value)[0].length}`;
+    return rules.number.test(value) ? "number" : VARIABLE;
+  }
+
+  function nearness(own, typed) {
+    let total = 0;
+    for (const [name, value] of own) {
+      if (!typed.has(name)) total -= isChoice(value) ? 3 : 1;
+      else if (sortOf(typed.get(name)) === sortOf(value)) total += isChoice(value) ? 8 : 4;
+      else if (isChoice(value)) total -= 3;
+      else total += sortOf(typed.get(name)) === VARIABLE ? 1 : -2;
     }
+    return total;
+  }
 
-    const form = forms.reduce((best, each) => (nearness(each) > nearness(best) ? each : best));
-    const observed = new Map([...ordinary, ...form.listed]);
-    const deciding = new Set(pairs.filter(([name, value]) => value !== ordinary.get(name) && isChoice(value)).map(([name]) => name));
-    const unseen = [...typed].filter(([name, value]) => deciding.has(name) && value !== observed.get(name)).map((pair) => pair.join("="));
-    return { form, unseen: unseen.filter((each) => !form.alike.map(plain).includes(each)) };
+  function nearestForm(forms, { positional, keywords }) {
+    if (!positional.length && !keywords.size) return { form: forms[0], unseen: [] };
+    const typedFor = (form) => new Map([...form.parameters.slice(0, positional.length).map((name, place) => [name, positional[place]]), ...keywords]);
+    const scores = forms.map((each) => nearness(each.listed, typedFor(each)));
+    const form = forms[scores.indexOf(Math.max(...scores))];
+    const choices = new Set(forms.flatMap((each) => [...each.listed].filter(([, value]) => isChoice(value)).map(([name]) => name)));
+    const differing = [...typedFor(form)].filter(
+      ([name, value]) => value !== form.listed.get(name) && value !== "None" && (choices.has(name) || isChoice(value)),
+    );
+    return { form, unseen: differing.map((pair) => pair.join("=")).filter((each) => !form.alike.map(plain).includes(each)) };
   }
 
   // Texts
