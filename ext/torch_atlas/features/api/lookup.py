@@ -53,7 +53,7 @@ def _form(name: str, parameters: tuple[str, ...], call: Call, observed: Observed
     ordinary = observed.calls[0]
     by_position, keywords = _arguments(name, parameters, call)
     unusual = [each for each in call.differs if "=" not in each and each != call.text and not each.startswith(_VISIBLE)]
-    same_path = ["training=False" if each == "eval mode" else each for each in observed.same_path]
+    same_path = [each[0].replace("eval mode", "training=False") for each in observed.same_path if len(each) == 1]
     return CallForm(
         by_position | keywords | (_UNUSUAL_INPUTS if unusual else {}),
         short(call.text) + (f" ({', '.join(unusual)})" if unusual else ""),
