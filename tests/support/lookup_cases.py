@@ -130,6 +130,7 @@ CALLS = {
     "F.interpolate(x, size=(8,))": (1, 2, 4),
     "torch.max(x, 1)": (4, 4),
     "torch.max(x, x)": (4, 4),
+    "x.squeeze()": (1, 4),
     "x.eq(0)": (4, 4),
     "nn.Conv2d(2, 8, 3, padding='same', bias=True)(x)": (1, 2, 4, 4),
     "F.interpolate(x, scale_factor=2)": (1, 2, 4, 4),

@@ -59,5 +59,5 @@ class CallForm(msgspec.Struct, frozen=True):
     overloads: tuple[str, ...]
     #: The names of the parameters in order, for arguments that are typed by position.
     parameters: tuple[str, ...] = ()
-    #: Other arguments with which it was seen to take the same path, as in ``align_corners=True``.
+    #: Other arguments that were seen to leave the ordinary call's path as it is: ``keepdim=True``.
     alike: tuple[str, ...] = ()

@@ -77,7 +77,7 @@ def _nearness(own: dict[str, str], typed: dict[str, str]) -> int:
         if name not in typed:
             total -= 3 if is_choice else 1
         elif _sort_of(typed[name]) == _sort_of(value):
-            total += 8 if is_choice else 4
+            total += 8 if is_choice else 4 + (typed[name] == value and _sort_of(value) != _VARIABLE)
         elif is_choice:
             total -= 3
         else:
@@ -85,17 +85,30 @@ def _nearness(own: dict[str, str], typed: dict[str, str]) -> int:
     return total
 
 
+def _untried(form: CallForm, own: dict[str, str], typed: dict[str, str], varied: dict[str, bool]) -> list[str]:
+    """``varied`` has each name that some form has, and whether it is a choice."""
+    tried = [*own.items(), *(_plain(each).partition("=")[::2] for each in form.alike)]
+
+    def is_covered(name: str, value: str) -> bool:
+        sorts = [_sort_of(other) for each, other in tried if each == name]
+        if _sort_of(value) == _VARIABLE and sorts:
+            return not varied.get(name)
+        return value == "None" or _sort_of(value) in sorts or not (name in varied or _CHOICE.match(value))
+
+    return [name for name, value in typed.items() if not is_covered(name, value)]
+
+
 def nearest_form(forms: Sequence[CallForm], call: TypedCall) -> tuple[CallForm, tuple[str, ...]]:
     """Also gives the arguments typed that may change the path, and that this form was not observed with."""
-    if not (call.positional or call.keywords):
+    if not call.length:
         return forms[0], ()
     listed = [{name: _plain(value) for name, value in form.arguments.items()} for form in forms]
-    typed = [dict(zip(form.parameters, call.positional, strict=False)) | call.keywords for form in forms]
-    best = max(range(len(forms)), key=lambda place: _nearness(listed[place], typed[place]))
-    choices = {name for each in listed for name, value in each.items() if _CHOICE.match(value)}
-    differing = (
-        f"{name}={value}"
-        for name, value in typed[best].items()
-        if value not in (listed[best].get(name), "None") and (name in choices or _CHOICE.match(value))
-    )
-    return forms[best], tuple(each for each in differing if each not in map(_plain, forms[best].alike))
+    pairs = [pair for each in listed for pair in each.items()]
+    varied = {name: False for name, _ in pairs} | {name: True for name, value in pairs if _CHOICE.match(value)}
+    candidates = []
+    for form, own in zip(forms, listed, strict=True):
+        typed = dict(zip(form.parameters, call.positional, strict=False)) | call.keywords
+        untried = _untried(form, own, typed, varied)
+        nearness = _nearness(own, typed) - 3 * sum(name not in own for name in untried)
+        candidates.append((nearness, form, tuple(f"{name}={typed[name]}" for name in untried)))
+    return max(candidates, key=lambda each: each[0])[1:]

@@ -61,7 +61,7 @@ def _form(name: str, parameters: tuple[str, ...], call: Call, observed: Observed
         outcome_line(call),
         tuple(sorted(call.operators(RECORDED) or (), key=lambda each: _prominence(name, each))),
         (*by_position, *(each for each in parameters[len(by_position) :] if each not in by_position)),
-        (*_default_flags(observed, same_path), *(each for each in same_path if "=" in each and call is ordinary)),
+        (*_default_flags(observed, same_path), *(each for each in same_path if "=" in each)),
     )
 
 

@@ -43,6 +43,9 @@ def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Rea
     # The Python calls of a traceback or a graph's comments only lead up to the operators that it names.
     if any(hit.match == "error" or (hit.kind == OPERATOR.kind and hit.match == "exact") for hit in meant):
         meant = [hit for hit in meant if hit.match == "error" or (hit.match == "exact" and hit.kind in ("op", "page"))]
+    # A schema prints the default overload as its operator.
+    names = {hit.name for hit in meant}
+    meant = [hit for hit in meant if hit.line or f"{hit.name}.default" not in names]
     hits = [hit for hit in meant if _can_show(catalog, hit)]
     remarks = [remark for hit in meant if hit not in hits and (remark := _why_not_shown(catalog, hit))]
     if hits:

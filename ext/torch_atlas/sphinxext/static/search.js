@@ -64,7 +64,7 @@ window.atlasSearcher = (given, index) => {
   function formsOf(entry) {
     return (index.forms[entry.number] ?? []).map(([label, anchor, line, ...lists]) => {
       const [pairs, overloads, parameters, alike] = lists.map((number) => (number ? texts[number].split("\n") : []));
-      const listed = new Map(pairs.map((pair) => [pair.split("=", 1)[0], plain(pair.slice(pair.indexOf("=") + 1))]));
+      const listed = new Map(pairs.map(nameAndValue));
       return { label, anchor: texts[anchor], line: texts[line], listed, overloads, parameters, alike };
     });
   }
@@ -155,6 +155,7 @@ window.atlasSearcher = (given, index) => {
   // Calls
 
   const plain = (value) => value.replaceAll(" ", "").replaceAll('"', "'");
+  const nameAndValue = (pair) => [pair.split("=", 1)[0], plain(pair.slice(pair.indexOf("=") + 1))];
 
   function inBrackets(text) {
     const values = [""];
@@ -200,23 +201,33 @@ window.atlasSearcher = (given, index) => {
     let total = 0;
     for (const [name, value] of own) {
       if (!typed.has(name)) total -= isChoice(value) ? 3 : 1;
-      else if (sortOf(typed.get(name)) === sortOf(value)) total += isChoice(value) ? 8 : 4;
+      else if (sortOf(typed.get(name)) === sortOf(value)) total += isChoice(value) ? 8 : 4 + (typed.get(name) === value && sortOf(value) !== VARIABLE);
       else if (isChoice(value)) total -= 3;
       else total += sortOf(typed.get(name)) === VARIABLE ? 1 : -2;
     }
     return total;
   }
 
-  function nearestForm(forms, { positional, keywords }) {
-    if (!positional.length && !keywords.size) return { form: forms[0], unseen: [] };
-    const typedFor = (form) => new Map([...form.parameters.slice(0, positional.length).map((name, place) => [name, positional[place]]), ...keywords]);
-    const scores = forms.map((each) => nearness(each.listed, typedFor(each)));
-    const form = forms[scores.indexOf(Math.max(...scores))];
-    const choices = new Set(forms.flatMap((each) => [...each.listed].filter(([, value]) => isChoice(value)).map(([name]) => name)));
-    const differing = [...typedFor(form)].filter(
-      ([name, value]) => value !== form.listed.get(name) && value !== "None" && (choices.has(name) || isChoice(value)),
-    );
-    return { form, unseen: differing.map((pair) => pair.join("=")).filter((each) => !form.alike.map(plain).includes(each)) };
+  function untried(form, typed, varied) {
+    const tried = [...form.listed, ...form.alike.map(nameAndValue)];
+    return [...typed].filter(([name, value]) => {
+      const sorts = tried.filter(([each]) => each === name).map(([, other]) => sortOf(other));
+      if (sortOf(value) === VARIABLE && sorts.length) return varied.get(name);
+      return value !== "None" && !sorts.includes(sortOf(value)) && (varied.has(name) || isChoice(value));
+    });
+  }
+
+  function nearestForm(forms, { positional, keywords, length }) {
+    if (!length) return { form: forms[0], unseen: [] };
+    const varied = new Map();
+    for (const [name, value] of forms.flatMap((each) => [...each.listed])) varied.set(name, varied.get(name) || isChoice(value));
+    const candidates = forms.map((form) => {
+      const typed = new Map([...form.parameters.slice(0, positional.length).map((name, place) => [name, positional[place]]), ...keywords]);
+      const lacking = untried(form, typed, varied);
+      const score = nearness(form.listed, typed) - 3 * lacking.filter(([name]) => !form.listed.has(name)).length;
+      return { score, form, unseen: lacking.map((pair) => pair.join("=")) };
+    });
+    return candidates.reduce((best, each) => (each.score > best.score ? each : best));
   }
 
   // Texts
