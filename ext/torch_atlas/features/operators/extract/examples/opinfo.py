@@ -50,7 +50,7 @@ def _stems(info_name: str, *other_names: str) -> tuple[str, ...]:
     return tuple(letters(family(f"aten.{name}")) for name in names if name)
 
 
-def _is_about(info: Any, operator_family: str) -> bool:
+def is_about(info: Any, operator_family: str) -> bool:
     """Whether the names suggest that an OpInfo tests this family, as ``softmax`` does ``softmax_backward_data``."""
     own = letters(operator_family)
     stems = _stems(info.name, info.aten_name or "", info.aten_backward_name or "", *(a.name for a in info.aliases))
@@ -87,7 +87,7 @@ class _Collector(DispatchMode):
 
     def _example(self, op: Any, args: Any, kwargs: Any) -> Example | None:
         if op not in self._wanted:
-            self._wanted[op] = op.namespace == "aten" and _is_about(self._info, family(overload_name(op)))
+            self._wanted[op] = op.namespace == "aten" and is_about(self._info, family(overload_name(op)))
         if not self._wanted[op]:
             return None
         arguments = named(op, args, kwargs)
@@ -166,10 +166,14 @@ def _harvest_one(info: Any, guard: Guard) -> Harvest:
     return {overload_name(op): shortlist(op, examples, _KEPT_PER_OVERLOAD) for op, examples in collector.found.items()}
 
 
+def infos_about(families: Collection[str]) -> list[Any]:
+    families = [name for name in families if "." not in name]
+    return [info for info in _database() if any(is_about(info, name) for name in families)] if families else []
+
+
 def harvest(families: Collection[str]) -> Harvest:
     """Examples by overload. Those of one family do not depend on which other families are asked for."""
-    families = [name for name in families if "." not in name]
-    infos = [info for info in _database() if any(_is_about(info, name) for name in families)] if families else []
+    infos = infos_about(families)
     found: Harvest = defaultdict(list)
     # Read once, for all the workers.
     public_defaults()

@@ -1,0 +1,1 @@
+"""Runs calls in every dtype, and reads what OpInfo declares."""

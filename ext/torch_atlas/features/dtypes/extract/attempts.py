@@ -1,0 +1,107 @@
+"""Runs one call in one dtype, and tells a refusal of the dtype from a refusal of the values."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+
+from torch_atlas.features.dtypes.extract.casting import PLAIN, Call, Form, real_of
+from torch_atlas.worker.isolation import Guard, LostStepError
+from torch_atlas.worker.messages import error_text
+
+#: A kernel's own word that it has no code for a dtype.
+_NO_KERNEL = re.compile(r"not implemented for '?\w+'")
+#: A number is too large for the dtype, or a size does not suit its width.
+_DOES_NOT_FIT = re.compile(r"without overflow|out of bounds for|must be divisible by \d+ to view")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    #: An attempt that is ``void`` says nothing about the dtype.
+    outcome: Literal["runs", "raises", "void"]
+    message: str = ""
+    outputs: tuple[torch.dtype, ...] = ()
+    form: Form = PLAIN
+    is_lost: bool = False
+
+
+def attempt(call: Call, dtype: torch.dtype, guard: Guard, step: str) -> Attempt:
+    try:
+        with guard.step(step):
+            plain = attempt_form(call, dtype, PLAIN)
+    except LostStepError as lost:
+        crashed = lost.outcome == "crashes"
+        return Attempt("raises" if crashed else "void", f"It {lost.outcome}: {lost}.", is_lost=True)
+    if plain.outcome != "raises" or _NO_KERNEL.search(plain.message):
+        return plain
+    try:
+        with guard.step(f"{step} again"):
+            return _second_look(call, dtype, plain)
+    except LostStepError:
+        return plain
+
+
+def attempt_form(call: Call, dtype: torch.dtype, form: Form) -> Attempt:
+    try:
+        arguments = call.in_dtype(dtype, form)
+    except Exception as error:
+        return Attempt("void", f"Its inputs cannot be made in this dtype: {error_text(error)}")
+    try:
+        return Attempt("runs", "", tuple(each.dtype for each in call.run(arguments, dtype)), form)
+    except Exception as error:
+        return Attempt("raises", error_text(error), form=form)
+
+
+def _second_look(call: Call, dtype: torch.dtype, plain: Attempt) -> Attempt:
+    failure = plain
+    for form in call.other_forms(dtype):
+        other = attempt_form(call, dtype, form)
+        is_asked_for = _asks_for(call, plain.message, form)
+        if other.outcome == "runs" and not _may_be_promoted(call, dtype, other, is_asked_for):
+            return other
+        if other.outcome == "raises" and failure is plain and is_asked_for:
+            failure = other
+    if _DOES_NOT_FIT.search(failure.message) or _values_are_at_fault(call, dtype, failure):
+        return Attempt("void", f"Our inputs are not valid in this dtype: {failure.message}")
+    return failure
+
+
+def _asks_for(call: Call, message: str, form: Form) -> bool:
+    """Whether the message is about what the form changes, and not about the main tensor."""
+    if form.narrow:
+        return bool(_DOES_NOT_FIT.search(message))
+    words = set(re.findall(r"\w+", message.lower()))
+    return {name.lower() for name in form.companions} <= words and call.carriers[0].lower() not in words
+
+
+def _may_be_promoted(call: Call, dtype: torch.dtype, found: Attempt, is_asked_for: bool) -> bool:
+    """Whether a companion may have decided the dtype of the work."""
+    if set(found.form.companions) <= set(call.outs):
+        return False
+    first = found.outputs[:1]
+    if first in ((dtype,), (real_of(dtype),)):
+        return False
+    return not is_asked_for or first == (found.form.companion_dtype,)
+
+
+def _values_are_at_fault(call: Call, dtype: torch.dtype, found: Attempt) -> bool:
+    """As with a matrix that rounding made singular: the same values fail alike in the dtype that is known to run."""
+    try:
+        # oneDNN lets some bad arguments pass, and serves only a few dtypes.
+        with onednn_off():
+            call.run(call.cast_back(call.in_dtype(dtype, found.form), dtype), call.dtype)
+    except Exception as error:
+        return error_text(error) == found.message
+    return False
+
+
+@contextmanager
+def onednn_off() -> Iterator[None]:
+    was_enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = was_enabled

@@ -1,0 +1,165 @@
+"""Rewrites the arguments of a call as someone whose data has another dtype would write them."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+from typing import Any
+
+import torch
+
+from torch_atlas.features.dtypes.records import DTYPES
+
+Arguments = dict[str, Any]
+
+#: Every integer dtype holds it.
+_LARGEST = 100
+_MOST_COMPANIONS = 8
+_BOUNDS = {"low": 0, "from": 0, "high": 2, "to": 2}
+_COMPLEX_OF = {torch.float16: torch.complex32, torch.float32: torch.complex64, torch.float64: torch.complex128}
+_REAL_OF = {value: key for key, value in _COMPLEX_OF.items()}
+
+
+@cache
+def torch_dtypes() -> dict[str, torch.dtype]:
+    """Those that this torch has."""
+    return {name: getattr(torch, name) for name in DTYPES if hasattr(torch, name)}
+
+
+def name_of(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+@cache
+def cpp_name(dtype: torch.dtype) -> str:
+    return torch.empty(0, dtype=dtype).type().removeprefix("torch.").removesuffix("Tensor")
+
+
+def is_integral(dtype: torch.dtype) -> bool:
+    return not (dtype.is_floating_point or dtype.is_complex)
+
+
+def real_of(dtype: torch.dtype) -> torch.dtype:
+    return _REAL_OF.get(dtype, dtype)
+
+
+def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(mapped(item, change) for item in value)
+    return change(value)
+
+
+def copied(value: Any) -> Any:
+    return mapped(value, lambda each: each.clone() if isinstance(each, torch.Tensor) else each)
+
+
+def _cast_tensor(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    if tensor.is_complex() and not dtype.is_complex:
+        tensor = tensor.real
+    if is_integral(dtype) and dtype not in (torch.bool, tensor.dtype) and tensor.layout == torch.strided:
+        # A plain cast would turn fractions into zero divisors, and negative numbers into bad exponents.
+        tensor = tensor.double().nan_to_num_(1).abs_().ceil_().clamp_(max=_LARGEST)
+    return tensor.to(dtype, copy=True)
+
+
+def _whole(value: Any) -> Any:
+    """A fraction would promote an integer tensor to float32, and hide its dtype."""
+    if type(value) not in (int, float):
+        return value
+    return math.ceil(min(abs(value), _LARGEST)) if value == value else 1
+
+
+@dataclass(frozen=True)
+class Form:
+    """The arguments that do not simply follow the dtype."""
+
+    #: Tensors that stay in a real dtype, as the statistics of a normalization do.
+    companions: tuple[str, ...] = ()
+    companion_dtype: torch.dtype = torch.float32
+    #: Numbers are True, and random bounds 0 and 2.
+    narrow: bool = False
+
+
+PLAIN = Form()
+
+
+@dataclass(frozen=True)
+class Call:
+    #: Takes the arguments and their dtype. Returns the tensors that the call made or wrote to.
+    run: Callable[[Arguments, torch.dtype], list[torch.Tensor]]
+    #: They are never handed out, since a call may write to them.
+    arguments: Arguments
+    #: The dtype in which the call is known to run.
+    dtype: torch.dtype
+    #: The arguments that take each dtype: tensors, the main one first, and ``dtype=``.
+    carriers: tuple[str, ...]
+    #: The numbers that meet the tensors in type promotion.
+    scalars: tuple[str, ...] = ()
+    #: The arguments that only receive results, and whether ``run`` itself gives them the right dtypes.
+    outs: tuple[str, ...] = ()
+    fits_outs: bool = False
+    #: How it differs from the ordinary call.
+    describe: Callable[[], str] = str
+
+    def in_dtype(self, dtype: torch.dtype, form: Form = PLAIN) -> Arguments:
+        arguments = {}
+        for name, value in self.arguments.items():
+            if name in self.carriers:
+                arguments[name] = self._cast(value, form.companion_dtype if name in form.companions else dtype)
+            elif name in self.scalars and is_integral(dtype) and dtype != self.dtype:
+                arguments[name] = mapped(copied(value), _as_flag if form.narrow and dtype == torch.bool else _whole)
+            else:
+                arguments[name] = _BOUNDS[name] if form.narrow and name in _BOUNDS else copied(value)
+        return arguments
+
+    def cast_back(self, arguments: Arguments, dtype: torch.dtype) -> Arguments:
+        """The same values, in the dtype that is known to run."""
+
+        def back(value: Any) -> Any:
+            if isinstance(value, torch.Tensor) and value.dtype == dtype:
+                return (value if self.dtype.is_complex or not dtype.is_complex else value.real).to(self.dtype)
+            return self.dtype if value is dtype else value
+
+        return {name: mapped(value, back) if name in self.carriers else value for name, value in arguments.items()}
+
+    def other_forms(self, dtype: torch.dtype) -> Iterator[Form]:
+        """To try where the plain form raises."""
+        if is_integral(dtype) and (_BOUNDS.keys() & self.arguments.keys() or (self.scalars and dtype == torch.bool)):
+            yield Form(narrow=True)
+        others = [name for name in self.carriers[1:] if not isinstance(self.arguments[name], torch.dtype)]
+        others = [name for name in others if not (self.fits_outs and name in self.outs)]
+        if is_integral(self.dtype):
+            kept = self.dtype
+        else:
+            kept = real_of(dtype) if dtype.is_complex else torch.float32
+        if kept != dtype:
+            few = (each for count in (1, 2) for each in combinations(others[-_MOST_COMPANIONS:], count))
+            every = [tuple(others[start:]) for start in reversed(range(len(others) - 2))]
+            yield from (Form(each, kept) for each in (*few, *every))
+
+    def _cast(self, value: Any, dtype: torch.dtype) -> Any:
+        def cast(item: Any) -> Any:
+            if isinstance(item, torch.dtype):
+                return dtype
+            if not isinstance(item, torch.Tensor):
+                return item
+            if item.dtype == self.dtype:
+                return _cast_tensor(item, dtype)
+            # A real tensor beside complex data keeps to its precision, and so does a complex one beside real data.
+            if item.dtype == _REAL_OF.get(self.dtype):
+                return _cast_tensor(item, real_of(dtype))
+            if item.dtype == _COMPLEX_OF.get(self.dtype):
+                return _cast_tensor(item, dtype if dtype.is_complex else _COMPLEX_OF.get(dtype, item.dtype))
+            return item.clone()
+
+        return mapped(value, cast)
+
+
+def _as_flag(value: Any) -> Any:
+    return bool(value) if type(value) in (int, float) else value
+
+
+def follows(tensor_dtype: torch.dtype, main: torch.dtype) -> bool:
+    """Whether a tensor changes its dtype along with the main one."""
+    return real_of(tensor_dtype) == real_of(main)

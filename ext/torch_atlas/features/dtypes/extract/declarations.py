@@ -1,0 +1,146 @@
+"""The dtypes that PyTorch's OpInfo database lists for other devices, and the overloads that each entry stands for."""
+
+import ast
+import random
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy
+import torch
+
+from torch_atlas.features.dtypes.extract.casting import name_of, torch_dtypes
+from torch_atlas.features.dtypes.records import DEVICES, Declared, Support
+from torch_atlas.features.operators.extract.examples.example import reseed, tensors_in
+from torch_atlas.features.operators.extract.examples.kernels import family, is_composite
+from torch_atlas.features.operators.extract.examples.opinfo import is_about
+from torch_atlas.worker import compat
+from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.patches import DispatchMode
+
+_MOST_SAMPLES = 40
+#: Decorators that leave a test in force.
+_HARMLESS = ("toleranceOverride", "precisionOverride", "onlyCUDA")
+
+
+def declared(infos: Sequence[Any], observed: Support, devices: Sequence[str] = DEVICES) -> Declared:
+    """What all of ``infos`` agree on."""
+    raising = {dtype for dtype, outcome in observed.outcomes.items() if outcome == "raises"}
+    # Where an OpInfo lists a dtype that raises on the CPU, its function takes another route for that kind of data.
+    astray = {_kind(dtype) for each in infos for dtype in each.supported_dtypes("cpu") if name_of(dtype) in raising}
+    listed = {device: set.intersection(*(_listed(each, device.lower()) for each in infos)) for device in devices}
+    listed = {device: {each for each in found if _kind(each) not in astray} for device, found in listed.items()}
+    dtypes = {
+        device: tuple(name for name, dtype in torch_dtypes().items() if dtype in found)
+        for device, found in listed.items()
+        if found
+    }
+    inherits = any(each.supported_dtypes("xpu") is each.supported_dtypes("cuda") for each in infos)
+    sources = tuple(dict.fromkeys(each.full_name for each in infos))
+    return Declared(sources, dtypes, ("XPU",) if inherits and "XPU" in dtypes else ()) if dtypes else Declared()
+
+
+def _kind(dtype: torch.dtype) -> tuple[bool, bool]:
+    return dtype.is_floating_point, dtype.is_complex
+
+
+def _listed(info: Any, device: str) -> set[torch.dtype]:
+    """Without those for which PyTorch skips its own check of the list, or expects it to fail."""
+    # An older OpInfo answers for a device that it knows nothing of with the CPU's list.
+    if getattr(info, f"dtypesIf{device.upper()}", None) is None:
+        return set()
+    dtypes = set(info.supported_dtypes(device))
+    if device == "xpu" and info.supported_dtypes("xpu") is info.supported_dtypes("cuda"):
+        dtypes = _listed(info, "cuda")
+    for each in info.decorators:
+        if _waives_check(each, device):
+            dtypes -= set(each.dtypes or dtypes)
+    if device == "mps":
+        dtypes -= _missing_on_mps().get(info.name + info.variant_test_name, set())
+    return dtypes
+
+
+def _waives_check(decoration: Any, device: str) -> bool:
+    return (
+        getattr(decoration, "cls_name", "") in (None, "TestCommon")
+        and decoration.test_name in (None, "test_dtypes")
+        and decoration.device_type in (None, device)
+        and bool(decoration.active_if)
+        and any(getattr(each, "__name__", type(each).__name__) not in _HARMLESS for each in decoration.decorators)
+    )
+
+
+@cache
+def _missing_on_mps() -> dict[str, set[torch.dtype]]:
+    """The MPS tests' list of what is not implemented. It is read as source, since it is only defined on a Mac."""
+    try:
+        source = (Path(compat.private("torch.testing._internal").__file__).parent / "common_mps.py").read_bytes()
+    except (compat.NotInThisTorchError, OSError):
+        return {}
+    found = {}
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.AnnAssign(ast.Name("UNIMPLEMENTED_XFAILLIST"), _, ast.Dict(keys, values)):
+                for key, value in zip(keys, values, strict=True):
+                    names = [each.attr for each in ast.walk(value) if isinstance(each, ast.Attribute)]
+                    dtypes = {vars(torch)[each] for each in names if each in vars(torch)}
+                    found[getattr(key, "value", "")] = dtypes or set(torch_dtypes().values())
+    return found
+
+
+class _SoleCalls(DispatchMode):
+    """Follows a function for as long as it, and then each composite, hands its tensors to a single operator."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._levels: list[list[list[Any]]] = [[]]
+
+    @property
+    def chain(self) -> list[Any]:
+        return _sole(self._levels[0])
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self._levels.append([])
+        try:
+            if not is_composite(op):
+                return op(*args, **kwargs or {})
+            with self:
+                return op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs or {})
+        finally:
+            inner = self._levels.pop()
+            self._levels[-1].append([op, *_sole(inner)])
+
+
+def _sole(chains: list[list[Any]]) -> list[Any]:
+    return chains[0] if len(chains) == 1 else []
+
+
+def overloads_behind(info: Any, guard: Guard) -> set[str]:
+    """Those that do all the work of a sample, with or without out=. A list of dtypes is not about in-place forms."""
+    supported = info.supported_dtypes("cpu")
+    dtype = next((each for each in (torch.float32, *torch_dtypes().values()) if each in supported), None)
+    found: set[Any] = set()
+    with suppress(Exception), guard.step("samples", seconds=30):
+        reseed()
+        random.seed(0)
+        numpy.random.seed(0)
+        for sample in islice(info.sample_inputs_func(info, "cpu", dtype, False), _MOST_SAMPLES):
+            if all(each.numel() for each in tensors_in(sample.input)):
+                for function in (info.op, *(alias.op for alias in info.aliases)):
+                    run = partial(function, sample.input, *sample.args, **sample.kwargs)
+                    chain, result = _followed(run)
+                    if info.supports_out and not found.issuperset(chain):
+                        found.update(_followed(partial(run, out=result))[0])
+                    found.update(chain)
+    return {name for name in map(overload_name, found) if is_about(info, family(name))}
+
+
+def _followed(function: Callable[[], Any]) -> tuple[list[Any], Any]:
+    with suppress(Exception), torch.inference_mode(), torch._C._AutoDispatchBelowAutograd(), _SoleCalls() as mode:
+        result = function()
+        return mode.chain, result
+    return [], None

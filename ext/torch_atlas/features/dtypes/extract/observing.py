@@ -1,0 +1,183 @@
+"""Sums up what some calls do in each dtype: forward, backward and under autocast."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import torch
+from msgspec.structs import replace
+
+from torch_atlas.features.dtypes.extract.attempts import Attempt, attempt, attempt_form, onednn_off
+from torch_atlas.features.dtypes.extract.casting import (
+    PLAIN,
+    Call,
+    Form,
+    cpp_name,
+    is_integral,
+    mapped,
+    name_of,
+    torch_dtypes,
+)
+from torch_atlas.features.dtypes.records import OWN, OWN_IN_CPP, Result, Support
+from torch_atlas.features.operators.extract.examples.example import reseed, tensors_in
+from torch_atlas.worker.isolation import Guard, LostStepError
+from torch_atlas.worker.messages import error_text
+
+#: oneDNN takes these only where the CPU has instructions for them.
+_HALVES = (torch.float16, torch.bfloat16)
+_ONEDNN = re.compile(r"mkldnn|onednn", re.IGNORECASE)
+_CPU_LACKS = re.compile(r"cpu support|could not create a primitive|avx", re.IGNORECASE)
+
+
+def cpp_names() -> dict[str, str]:
+    return {name: cpp_name(dtype) for name, dtype in torch_dtypes().items()}
+
+
+def observe(name: str, calls: Sequence[Call], guard: Guard) -> Support:
+    """The ordinary call comes first."""
+    observer = _Observer(name, calls, guard)
+    shared: dict[Result, list[str]] = defaultdict(list)
+    for label, dtype in torch_dtypes().items():
+        shared[_without_dtype(observer.result(dtype), dtype)].append(label)
+    results = tuple(replace(result, dtypes=tuple(labels)) for result, labels in shared.items())
+    return Support(results, carriers=calls[0].carriers, calls=len(calls), autocast=observer.autocast())
+
+
+def _without_dtype(result: Result, dtype: torch.dtype) -> Result:
+    def general(text: str) -> str:
+        text = text and re.sub(rf"(?<=torch\.){name_of(dtype)}\b", OWN, text)
+        return text and re.sub(rf"\b{cpp_name(dtype)}\b", OWN_IN_CPP, text)
+
+    return replace(
+        result,
+        message=general(result.message),
+        backward_message=general(result.backward_message),
+        outputs=tuple(OWN if each == name_of(dtype) else each for each in result.outputs),
+    )
+
+
+def _names(dtypes: Iterable[torch.dtype]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(name_of, dtypes)))
+
+
+class _Observer:
+    def __init__(self, name: str, calls: Sequence[Call], guard: Guard) -> None:
+        self._name, self._calls, self._guard = name, calls, guard
+        self._ordinary: dict[torch.dtype, Attempt] = {}
+
+    def result(self, dtype: torch.dtype) -> Result:
+        reseed()
+        attempts = self._attempts(dtype)
+        ran = next(((call, each) for call, each in attempts if each.outcome == "runs"), None)
+        failed = next(((call, each) for call, each in attempts if each.outcome == "raises"), None)
+        if failed and dtype in _HALVES and _CPU_LACKS.search(failed[1].message):
+            return Result(message=f"This CPU lacks the instructions: {failed[1].message}", depends_on_cpu=True)
+        if not ran:
+            message = (failed or attempts[0])[1].message
+            return Result(outcome="raises" if failed else "not-run", message=message)
+        call, found = ran
+        result = Result(
+            outcome="runs",
+            outputs=_names(found.outputs),
+            note=_note(found.form),
+            depends_on_cpu=dtype in _HALVES and self._needs_onednn(call, dtype, found.form),
+        )
+        if failed:
+            ordinary_raises = failed[0] is self._calls[0]
+            other = (call if ordinary_raises else failed[0]).describe()
+            result = replace(
+                result, outcome="some", message=failed[1].message, other_call=other, ordinary_raises=ordinary_raises
+            )
+        return result if is_integral(dtype) or call.outs else self._with_backward(result, call, dtype, found.form)
+
+    def _attempts(self, dtype: torch.dtype) -> list[tuple[Call, Attempt]]:
+        found = []
+        for number, call in enumerate(self._calls):
+            found.append((call, attempt(call, dtype, self._guard, f"{dtype} {number}")))
+            # Each loss costs a new process, and a second outcome settles the cell.
+            if found[-1][1].is_lost or {"runs", "raises"} <= {each.outcome for _, each in found}:
+                break
+        self._ordinary[dtype] = found[0][1]
+        return found
+
+    def _needs_onednn(self, call: Call, dtype: torch.dtype, form: Form) -> bool:
+        if _ONEDNN.search(self._name):
+            return True
+        with suppress(LostStepError), self._guard.step(f"{dtype} without oneDNN"), onednn_off():
+            return attempt_form(call, dtype, form).outcome != "runs"
+        return True
+
+    def _with_backward(self, result: Result, call: Call, dtype: torch.dtype, form: Form) -> Result:
+        try:
+            wanted = self._differentiable
+            with self._guard.step(f"{dtype} backward"):
+                has_run = bool(wanted) and _backward(call, dtype, form, wanted)
+        except LostStepError as lost:
+            return replace(result, backward="raises", backward_message=f"It {lost.outcome}: {lost}.")
+        except Exception as error:
+            if _CPU_LACKS.search(message := error_text(error)):
+                return replace(result, backward_message=message, depends_on_cpu=True)
+            return replace(result, backward="raises", backward_message=message)
+        return replace(result, backward="runs") if has_run else result
+
+    @cached_property
+    def _differentiable(self) -> tuple[str, ...]:
+        """The arguments that have a gradient in the ordinary dtype. Running statistics, for one, have none."""
+        call = self._calls[0]
+        names = tuple(name for name in call.carriers if tensors_in(call.arguments[name]))
+
+        def works(*wanted: str) -> bool:
+            with suppress(Exception), self._guard.step(f"gradient of {wanted}"):
+                return _backward(call, call.dtype, PLAIN, wanted)
+            return False
+
+        if len(names) < 2 or is_integral(call.dtype) or works(*names):
+            return names
+        return tuple(filter(works, names)) or names
+
+    def autocast(self) -> dict[str, str] | None:
+        """For float32, and for the dtype that autocast itself hands on from one operator to the next."""
+        changes = {}
+        for dtype in (torch.float32, torch.bfloat16):
+            eager = self._ordinary[dtype]
+            if eager.is_lost or eager.outcome == "void":
+                continue
+            try:
+                with self._guard.step(f"{dtype} autocast"), torch.autocast("cpu", torch.bfloat16):
+                    found = attempt_form(self._calls[0], dtype, eager.form)
+            except LostStepError:
+                return None
+            if (found.outcome, found.outputs) != (eager.outcome, eager.outputs):
+                changes[name_of(dtype)] = found.message or ", ".join(_names(found.outputs))
+        return changes
+
+
+def _note(form: Form) -> str:
+    if form.companions:
+        return f"with {', '.join(form.companions)} in {name_of(form.companion_dtype)}"
+    return "with numbers that the dtype can hold" if form.narrow else ""
+
+
+def _backward(call: Call, dtype: torch.dtype, form: Form, wanted: Sequence[str]) -> bool:
+    """False where no gradient arrives, or the call refuses to be differentiated at all."""
+    arguments, leaves = call.in_dtype(dtype, form), []
+
+    def tracked(value: object) -> object:
+        if not isinstance(value, torch.Tensor) or is_integral(value.dtype):
+            return value
+        leaves.append(value.requires_grad_())
+        # An in-place operator refuses a leaf.
+        return value.clone()
+
+    arguments |= {name: mapped(arguments[name], tracked) for name in wanted if name in arguments}
+    try:
+        outputs = [each for each in call.run(arguments, dtype) if each.requires_grad]
+    except Exception:
+        return False
+    if not outputs:
+        return False
+    # Those of a sum of squares, which is well defined even where results are so only up to a phase.
+    gradients = [each.detach().clone() for each in outputs]
+    return any(each is not None for each in torch.autograd.grad(outputs, leaves, gradients, allow_unused=True))

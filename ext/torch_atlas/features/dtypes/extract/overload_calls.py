@@ -1,0 +1,151 @@
+"""Chooses the examples of an overload that can show a dtype, and finds the arguments that carry it."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import torch
+
+from torch_atlas.features.dtypes.extract.casting import Arguments, Call, follows, is_integral, torch_dtypes
+from torch_atlas.features.operators.extract.examples.adapting import blank
+from torch_atlas.features.operators.extract.examples.example import (
+    NEUTRAL,
+    Example,
+    StoredTensor,
+    call,
+    parameters,
+    stored_in,
+    tensors_in,
+)
+from torch_atlas.features.operators.extract.examples.finding import FoundExamples
+from torch_atlas.features.operators.extract.examples.oddness import is_data, is_exotic
+from torch_atlas.features.operators.extract.examples.trials import Trials
+from torch_atlas.features.operators.extract.examples.variations import differences
+from torch_atlas.worker.values import leaves
+
+_MOST_CALLS = 8
+_SCALAR_TYPES = ("number", "List[number]", "Tensor")
+
+
+class NoCallError(Exception):
+    """The message says why no example can show a dtype."""
+
+
+def calls_of(trials: Trials, found: FoundExamples) -> tuple[Example, list[Call]]:
+    """The ordinary call, and it and the others that do real work on data of one dtype."""
+    op = trials.op
+    first = next((each for each in (*found.examples, *found.spare) if not _is_empty(op, each)), None)
+    if first is None:
+        raise NoCallError("Our only examples are empty, and so may never reach a kernel.")
+    calls = [_call(trials, first, first)]
+    for each in found.examples:
+        if each is not first and not _is_empty(op, each) and (each.origin == "user" or _is_like(op, each, first)):
+            with suppress(NoCallError):
+                calls.append(_call(trials, each, first))
+    return first, calls[:_MOST_CALLS]
+
+
+def _inputs(op: Any, example: Example) -> list[tuple[str, StoredTensor]]:
+    names = (each.name for each in parameters(op) if not each.is_out)
+    return [(name, tensor) for name in names for tensor in stored_in(example.arguments.get(name))]
+
+
+def _main(op: Any, example: Example) -> tuple[str, StoredTensor] | None:
+    """A backward operator takes the gradient first."""
+    inputs = _inputs(op, example)
+    data = [pair for pair in inputs if is_data(*pair)]
+    outs = [(each.name, t) for each in parameters(op) if each.is_out for t in stored_in(example.arguments[each.name])]
+    is_factory = all(name not in ("self", "input") for name, _ in inputs) and not any(t.shape for _, t in inputs)
+    named = [pair for pair in inputs if pair[0] in ("self", "input")]
+    return next(iter([*(outs if is_factory else ()), *named, *data]), None)
+
+
+def _is_empty(op: Any, example: Example) -> bool:
+    main = _main(op, example)
+    return bool(main and not math.prod(main[1].shape))
+
+
+def _is_like(op: Any, example: Example, first: Example) -> bool:
+    """A call that skips the kernel, or mixes dtypes, runs or raises for reasons of its own."""
+    if is_exotic(op, example, first) or example.effect.changes_nothing > first.effect.changes_nothing:
+        return False
+    main, theirs = _main(op, first), _main(op, example)
+    if main and not (theirs and theirs[1].dtype == main[1].dtype):
+        return False
+    usual = {name: tensor.dtype for name, tensor in _inputs(op, first)}
+    if main and any(is_data(name, t) and t.dtype != usual.get(name, main[1].dtype) for name, t in _inputs(op, example)):
+        return False
+    return _fixed_kinds(op, example) <= _fixed_kinds(op, first)
+
+
+def _fixed_kinds(op: Any, example: Example) -> set[Any]:
+    """What decides the dtype of the work, whatever that of the tensors."""
+    values = [(name, leaf) for name, value in example.arguments.items() for leaf in leaves(value)]
+    chosen = {(name, leaf) for name, leaf in values if isinstance(leaf, torch.dtype) and _inputs(op, example)}
+    return chosen | {name for name, leaf in values if isinstance(leaf, complex)}
+
+
+def _call(trials: Trials, example: Example, first: Example) -> Call:
+    op, arguments, main = trials.op, example.fresh(), _main(trials.op, example)
+    by_name = {each.name: each for each in parameters(op)}
+    takes_dtype = "dtype" in by_name and by_name["dtype"].plain_type == "ScalarType"
+    if main is None and not takes_dtype:
+        raise NoCallError("It takes no dtype, and no tensor other than indices or a mask.")
+    dtype = main[1].dtype if main else arguments.get("dtype") or _default_dtype(op, arguments)
+    if dtype not in torch_dtypes().values():
+        raise NoCallError("It takes quantized or packed tensors.")
+    if takes_dtype and (main is None or ("layout" in by_name and main[0] not in ("self", "input"))):
+        arguments["dtype"] = dtype
+    tensors = [name for name, each in _inputs(op, example) if is_data(name, each) and follows(each.dtype, dtype)]
+    chosen = [name for name, value in arguments.items() if _is_alike(value, dtype)]
+    outs = tuple(name for name, each in by_name.items() if each.is_out)
+    # The functional form knows the dtypes of the results. A factory learns its own from out=.
+    guide = trials.functional if outs and main and main[0] not in outs else None
+    carried = [name for name in outs if any(follows(each.dtype, dtype) for each in tensors_in(arguments[name]))]
+    carriers = tuple(dict.fromkeys([*(main or ())[:1], *tensors, *chosen, *carried]))
+    scalars = tuple(name for name in arguments if by_name[name].plain_type in _SCALAR_TYPES and name not in carriers)
+    return Call(
+        partial(_run, op, guide, outs, dtype),
+        arguments,
+        dtype,
+        carriers,
+        scalars,
+        outs,
+        guide is not None,
+        lambda: ", ".join(differences(op, first, example)) or "other values",
+    )
+
+
+def _is_alike(value: Any, dtype: torch.dtype) -> bool:
+    """Whether an argument names a dtype of the data's own kind, unlike the target of a quantization."""
+    return isinstance(value, torch.dtype) and (value == dtype or not (is_integral(value) or is_integral(dtype)))
+
+
+def _default_dtype(op: Any, arguments: Arguments) -> torch.dtype:
+    made = tensors_in(call(op, op, arguments))
+    return made[0].dtype if made else torch.float32
+
+
+def _run(
+    op: Any, guide: Any | None, outs: Sequence[str], usual: torch.dtype, arguments: Arguments, dtype: torch.dtype
+) -> list[torch.Tensor]:
+    refusal = None
+    if guide is not None and dtype != usual:
+        try:
+            arguments = arguments | _outs_like_results(guide, outs, arguments)
+        except Exception as error:
+            refusal = error
+    try:
+        result = call(op, op, arguments)
+    except Exception as error:
+        # With no results to go by, out= was a guess, and a complaint about it is not the cause.
+        raise (refusal if refusal and "out tensor" in str(error) else error) from None
+    return tensors_in(result) or tensors_in([arguments.get(each.name) for each in parameters(op) if each.mutated])
+
+
+def _outs_like_results(guide: Any, outs: Sequence[str], arguments: Arguments) -> Arguments:
+    required = {each.name: None for each in parameters(guide) if each.name in ("dtype", *NEUTRAL)}
+    results = call(guide, guide, required | arguments)
+    return dict(zip(outs, map(blank, results if isinstance(results, tuple) else (results,)), strict=True))
