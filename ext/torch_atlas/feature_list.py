@@ -4,6 +4,7 @@ from torch_atlas.core.feature import parts_of
 from torch_atlas.features.benchmarks import feature as benchmarks
 from torch_atlas.features.coverage import feature as coverage
 from torch_atlas.features.decompositions import feature as decompositions
+from torch_atlas.features.dtypes import feature as dtypes
 from torch_atlas.features.export import feature as export
 from torch_atlas.features.guide import feature as guide
 from torch_atlas.features.history import feature as history
@@ -21,6 +22,7 @@ FEATURES = (
     decompositions.FEATURE,
     export.FEATURE,
     quantization.FEATURE,
+    dtypes.FEATURE,
     op_sets.FEATURE,
     coverage.FEATURE,
     models.FEATURE,

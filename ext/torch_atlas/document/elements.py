@@ -178,6 +178,38 @@ class Table(Element, frozen=True):
     name: str = ""
 
 
+class GridRow(Element, frozen=True):
+    heading: Text
+    #: For each layer, a key of the grid's marks for each column. A layer with nothing to say is empty.
+    layers: tuple[str, ...]
+    #: All that the row stands for. In a download each has a row of its own.
+    names: tuple[str, ...] = ()
+
+
+class Grid(Element, frozen=True):
+    """A table with one mark in each cell, which holds many narrow columns. It may have layers, such as devices."""
+
+    #: Of the headings of the rows.
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[GridRow, ...]
+    #: Each by one character.
+    marks: dict[str, Mark]
+    layers: tuple[str, ...] = ("",)
+    #: What the filters call a layer, a column and a mark.
+    axes: tuple[str, str, str] = ("Layer", "Column", "Mark")
+    #: As for a table.
+    unit: str = "rows"
+    name: str = ""
+
+    def lines(self) -> Iterator[tuple[Text, str]]:
+        """The layers of each row, one below the other."""
+        for each in self.rows:
+            for layer, keys in zip(self.layers, each.layers, strict=True):
+                if keys:
+                    yield text(each.heading, layer and f": {layer}"), keys
+
+
 class GraphNode(Element, frozen=True):
     label: str
     role: Literal["input", "operator", "output"] = "operator"
@@ -221,7 +253,7 @@ class Section(Element, frozen=True):
         _spell_out(self, "title")
 
 
-Block = Paragraph | Listing | LinkedListing | Bullets | Fields | Table | Graph | Picture | Folded | Section
+Block = Paragraph | Listing | LinkedListing | Bullets | Fields | Table | Grid | Graph | Picture | Folded | Section
 
 
 class Page(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -322,6 +354,8 @@ def _texts(block: Block | Item) -> Iterable[Text]:
             return [value for _, value in block.pairs]
         case Table():
             return [*(each.title for each in block.columns), *(cell for each in block.rows for cell in each.cells)]
+        case Grid():
+            return [each.heading for each in block.rows]
         case Graph():
             return [tuple(node.link for node in block.nodes if node.link)]
         case Folded():

@@ -8,6 +8,7 @@ from typing import Protocol
 from torch_atlas.document import elements as d
 from torch_atlas.document.graph_svg import graph_svg
 from torch_atlas.document.highlighting import highlighted
+from torch_atlas.document.html_grids import grid_html
 from torch_atlas.document.html_tables import table_html
 from torch_atlas.document.marks import MARKS, label_of
 from torch_atlas.document.table_files import table_files
@@ -55,6 +56,8 @@ class HtmlRenderer:
                 return f'<dl class="atlas-fields simple">{pairs}</dl>' if pairs else ""
             case d.Table():
                 return table_html(block, self.text, self._table_downloads(block))
+            case d.Grid():
+                return grid_html(block, self.text, self._table_downloads(block))
             case d.Graph():
                 urls = [self._url(node.link) if node.link else None for node in block.nodes]
                 svg = graph_svg(block, urls)
@@ -83,7 +86,7 @@ class HtmlRenderer:
         inner = "".join(f"<li>{self.text(each.text)}{self._list(each.children)}</li>" for each in items)
         return f"<ul{attributes}>{inner}</ul>" if inner else ""
 
-    def _table_downloads(self, table: d.Table) -> str:
+    def _table_downloads(self, table: d.Table | d.Grid) -> str:
         files = table_files(table) if table.name else {}
         return " ".join(
             self._inline(d.Download(path, content, path.rpartition(".")[2].upper())) for path, content in files.items()

@@ -36,6 +36,13 @@ MARKS = {
 }
 
 
+def new_mark(kind: str, style: Style) -> Mark:
+    """For a mark that one feature alone uses. Call it as the feature is imported, and the legend lists it too."""
+    if MARKS.setdefault(kind, style) != style:
+        raise ValueError(f"There is another mark called {kind!r}.")
+    return Mark(kind)
+
+
 def label_of(mark: Mark) -> str:
     return mark.label or MARKS[mark.kind].label
 

@@ -11,6 +11,7 @@ from torch_atlas.document.elements import (
     Download,
     Fields,
     Folded,
+    Grid,
     Inline,
     Item,
     LinkedListing,
@@ -77,6 +78,8 @@ def _block(block: Block) -> str:
             return _labelled(block.pairs, "")
         case Table():
             return "\n".join(_rows(block))
+        case Grid():
+            return "\n".join(_items(grid_items(block), ""))
         case Picture():
             return _wrap(block.description)
         case Folded():
@@ -84,6 +87,16 @@ def _block(block: Block) -> str:
         case Section():
             return f"{block.title}\n{'-' * len(block.title)}\n{plain_blocks(block.blocks)}"
     return ""
+
+
+def grid_items(grid: Grid) -> Iterator[Item]:
+    """For formats that have no room for its columns: under each row, the columns that have each mark."""
+    for heading, keys in grid.lines():
+        columns = {
+            key: [name for name, own in zip(grid.columns, keys, strict=True) if own == key] for key in grid.marks
+        }
+        found = (Item((grid.marks[key], f": {', '.join(names)}")) for key, names in columns.items() if names)
+        yield Item(heading, tuple(found))
 
 
 def _wrap(line: str, first: str = "", rest: str = "") -> str:

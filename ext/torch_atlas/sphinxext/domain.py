@@ -16,6 +16,7 @@ from torch_atlas.core.spellings import rewritten
 from torch_atlas.document.elements import (
     Block,
     Download,
+    Grid,
     Page,
     PageRef,
     Python,
@@ -118,7 +119,7 @@ class AtlasDomain(Domain):
             if isinstance(block, Section) and (target := block.target):
                 is_page = page is not None and target == page.target
                 document.objects[f"{target.kind} {target.name}"] = Place(docname, target.anchor, is_page)
-            elif isinstance(block, Table) and block.name:
+            elif isinstance(block, Table | Grid) and block.name:
                 document.files += (f"tables/{block.name}.{suffix}" for suffix in ("csv", "json"))
         keys = set()
         for inline in inlines(blocks):

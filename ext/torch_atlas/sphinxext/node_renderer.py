@@ -8,7 +8,7 @@ from sphinx import addnodes
 from torch_atlas.document import elements as d
 from torch_atlas.document.elements import key_of
 from torch_atlas.document.marks import MARKS, label_of
-from torch_atlas.document.plain import plain
+from torch_atlas.document.plain import grid_items, plain
 from torch_atlas.sphinxext.links import Links
 
 # pdfLaTeX stops at a character that it has no glyph for.
@@ -41,6 +41,8 @@ class NodeRenderer:
                 return (
                     [addnodes.tabular_col_spec(spec=self._column_spec(block)), self._table(block)] if block.rows else []
                 )
+            case d.Grid():
+                return [self._list(grid_items(block))] if block.rows else []
             case d.Picture():
                 return [self._paragraph((block.description,))]
             case d.Folded():

@@ -10,6 +10,7 @@
     element.append(...children);
     return element;
   };
+  const choice = (values, first = "any") => make("select", {}, new Option(first, ""), ...values.map((value) => new Option(value, value)));
   const collator = new Intl.Collator("en", { numeric: true });
   const asNumber = (text) => (/^-?[\d,]+(\.\d+)?$/.test(text) ? Number(text.replaceAll(",", "")) : NaN);
 
@@ -20,17 +21,21 @@
       this.body = root.querySelector("tbody");
       this.headings = [...root.querySelectorAll("thead th")];
       this.titles = this.headings.map((heading) => heading.textContent);
-      const combinations = JSON.parse(root.dataset.facets);
-      this.rows = [...this.body.rows].map((element) => {
-        const [facets, groups] = combinations[element.dataset.f];
-        const cells = [...element.cells].map((cell) => cell.textContent.trim());
-        return { element, facets, groups, cells, text: cells.join(" ").toLowerCase() };
-      });
+      this.rows = this.readRows();
       this.ordered = this.rows;
       this.comparable = (this.rows[0]?.groups ?? []).flatMap((group, column) => (group < 0 ? [] : [column]));
       this.inputs = new Map();
       this.addControls();
       this.restore();
+    }
+
+    readRows() {
+      const combinations = JSON.parse(this.root.dataset.facets);
+      return [...this.body.rows].map((element) => {
+        const [facets, groups] = combinations[element.dataset.f];
+        const cells = [...element.cells].map((cell) => cell.textContent.trim());
+        return { element, facets, groups, cells, text: cells.join(" ").toLowerCase() };
+      });
     }
 
     addControls() {
@@ -40,8 +45,15 @@
         input.addEventListener("input", () => this.update(key === "q"));
         bar.append(input.type === "checkbox" ? make("label", {}, input, ` ${label}`) : make("label", {}, `${label} `, input));
       };
-      const choice = (values) => make("select", {}, new Option("any", ""), ...values.map((value) => new Option(value, value)));
       add("q", "Filter", make("input", { type: "search" }));
+      this.addFilters(add);
+      this.count = make("output");
+      bar.append(this.count);
+      this.root.prepend(bar);
+      this.addSorting();
+    }
+
+    addFilters(add) {
       this.facets = [...new Set(this.rows.flatMap((row) => Object.keys(row.facets)))].filter((facet) => {
         const values = [...new Set(this.rows.flatMap((row) => row.facets[facet] ?? []))].sort(collator.compare);
         if (values.length > 1) add(facet.toLowerCase(), facet, choice(values));
@@ -53,9 +65,9 @@
         add("with", "with", choice(names));
         add("differ", "only where they differ", make("input", { type: "checkbox" }));
       }
-      this.count = make("output");
-      bar.append(this.count);
-      this.root.prepend(bar);
+    }
+
+    addSorting() {
       this.headings.forEach((heading, column) => {
         const button = make("button", { type: "button", ariaLabel: `Sort by ${this.titles[column]}` }, "↕");
         button.addEventListener("click", () => {
@@ -109,17 +121,21 @@
       return (this.shownColumns = shown);
     }
 
-    update(isTyping = false) {
-      const words = this.value("q").toLowerCase().replaceAll("::", ".").replaceAll("torch.ops.", "").split(/[\s+]+/).filter(Boolean);
+    matching(words) {
       const chosen = this.facets.map((facet) => [facet, this.value(facet.toLowerCase())]).filter(([, value]) => value);
       const columns = this.comparedColumns();
       const mustDiffer = this.value("differ");
-      const matching = this.ordered.filter(
+      return this.ordered.filter(
         (row) =>
           words.every((word) => row.text.includes(word)) &&
           chosen.every(([facet, value]) => row.facets[facet]?.includes(value)) &&
           (!mustDiffer || new Set(columns.map((column) => row.groups[column])).size > 1),
       );
+    }
+
+    update(isTyping = false) {
+      const words = this.value("q").toLowerCase().replaceAll("::", ".").replaceAll("torch.ops.", "").split(/[\s+]+/).filter(Boolean);
+      const matching = this.matching(words);
       clearTimeout(this.timer);
       this.show(isTyping ? matching.slice(0, ROWS_AT_ONCE) : matching);
       if (isTyping && matching.length > ROWS_AT_ONCE) this.showInSteps(matching, ROWS_AT_ONCE, PAUSE_MS);
@@ -154,6 +170,54 @@
     }
   }
 
+  /** It shows one layer at a time, and its filters are about cells: a mark is sought in the chosen column alone. */
+  class Grid extends Table {
+    readRows() {
+      this.grid = JSON.parse(this.root.dataset.grid);
+      this.columns = this.headings.map(() => make("col"));
+      this.body.parentElement.prepend(make("colgroup", {}, ...this.columns));
+      return [...this.body.rows].map((element) => {
+        const [name, rest = ""] = element.cells[0].textContent.toLowerCase().split(/ (.*)/);
+        // A heading is a name and then the endings of those that it stands for, any of which may be typed in full.
+        const text = rest.split(", ").map((ending) => `${name}.${ending}`).join(" ");
+        return { element, layers: this.grid.patterns[element.dataset.f], text };
+      });
+    }
+
+    addFilters(add) {
+      const { axes, layers, marks } = this.grid;
+      const lists = [choice(layers.slice(1), layers[0]), choice(this.titles.slice(1)), choice(Object.values(marks).map(([, label]) => label))];
+      axes.forEach((axis, index) => add(axis.toLowerCase(), axis, lists[index]));
+    }
+
+    addSorting() {}
+
+    sortBy() {}
+
+    matching(words) {
+      const [layerName, title, label] = this.grid.axes.map((axis) => this.value(axis.toLowerCase()));
+      const column = title ? this.titles.indexOf(title, 1) : 0;
+      this.layer = Math.max(this.grid.layers.indexOf(layerName), 0);
+      for (const list of [this.columns, this.headings]) list.forEach((each, index) => each.classList.toggle("chosen", index > 0 && index === column));
+      const isWanted = (key) => !label || this.grid.marks[key][1] === label;
+      return this.rows.filter((row) => {
+        const keys = row.layers[this.layer];
+        return words.every((word) => row.text.includes(word)) && [...(column ? keys.charAt(column - 1) : keys)].some(isWanted);
+      });
+    }
+
+    show(rows) {
+      for (const row of rows.filter((each) => each.painted !== this.layer)) {
+        row.painted = this.layer;
+        [...row.layers[this.layer]].forEach((key, index) => {
+          const [sign, title, className] = this.grid.marks[key];
+          Object.assign(row.element.cells[index + 1], { title, className }).firstChild.data = sign;
+        });
+      }
+      super.show(rows);
+    }
+  }
+
   function revealTarget() {
     let id = location.hash.slice(1);
     try {
@@ -167,7 +231,9 @@
     target.scrollIntoView();
   }
 
-  document.querySelectorAll(".atlas-table[data-name]").forEach((root, index) => new Table(root, index ? `t${index + 1}-` : ""));
+  document.querySelectorAll(":is(.atlas-table, .atlas-grid)[data-name]").forEach((root, index) => {
+    new (root.dataset.grid ? Grid : Table)(root, index ? `t${index + 1}-` : "");
+  });
   addEventListener("hashchange", revealTarget);
   revealTarget();
 })();

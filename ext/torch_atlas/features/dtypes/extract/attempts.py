@@ -100,8 +100,10 @@ def _values_are_at_fault(call: Call, dtype: torch.dtype, found: Attempt) -> bool
 
 @contextmanager
 def onednn_off() -> Iterator[None]:
-    was_enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False
+    # Importing OpInfo freezes the public flag.
+    was_enabled = torch.backends.mkldnn.enabled
+    torch._C._set_mkldnn_enabled(False)
     try:
         yield
     finally:
-        torch.backends.mkldnn.enabled = was_enabled
+        torch._C._set_mkldnn_enabled(was_enabled)

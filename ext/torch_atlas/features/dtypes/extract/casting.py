@@ -129,10 +129,8 @@ class Call:
             yield Form(narrow=True)
         others = [name for name in self.carriers[1:] if not isinstance(self.arguments[name], torch.dtype)]
         others = [name for name in others if not (self.fits_outs and name in self.outs)]
-        if is_integral(self.dtype):
-            kept = self.dtype
-        else:
-            kept = real_of(dtype) if dtype.is_complex else torch.float32
+        real = real_of(dtype) if dtype.is_complex else torch.float32
+        kept = self.dtype if is_integral(self.dtype) else real
         if kept != dtype:
             few = (each for count in (1, 2) for each in combinations(others[-_MOST_COMPANIONS:], count))
             every = [tuple(others[start:]) for start in reversed(range(len(others) - 2))]

@@ -1,0 +1,49 @@
+"""The marks of the cells, and a row of them for each device."""
+
+from torch_atlas.document.elements import Mark
+from torch_atlas.document.marks import Style, new_mark
+from torch_atlas.features.dtypes.records import DEVICES, DTYPES, Outcome, Result, Support
+
+_RUNS = Style("✓", "runs", "observed", "good", "Every call that we tried in this dtype ran on the CPU.")
+_SOME = Style("◐", "runs on some inputs", "observed", "caution", "In this dtype one call ran and another raised.")
+_AS_CUDA = Style("~", "assumed as on CUDA", "unknown", "neutral", "PyTorch's tests reuse CUDA's dtypes for the device.")
+_NO_GRADIENT = Style("–", "no gradient", "observed", "neutral", "The call ran, but no result of it takes a gradient.")
+
+#: By the character that stands for each in a grid.
+MARKS = {
+    "r": new_mark("dtype-runs", _RUNS),
+    "s": new_mark("dtype-some", _SOME),
+    "x": Mark("raises"),
+    "n": new_mark("dtype-no-gradient", _NO_GRADIENT),
+    "d": Mark("declared"),
+    "a": new_mark("dtype-assumed", _AS_CUDA),
+    "u": Mark("unknown", "unknown"),
+}
+_KEYS: dict[Outcome, str] = {"runs": "r", "some": "s", "raises": "x", "not-run": "u"}
+UNKNOWN = "u" * len(DTYPES)
+LAYERS = ("CPU", "CPU backward", *DEVICES)
+
+
+def outcome_mark(outcome: Outcome) -> Mark:
+    return Mark("unknown") if outcome == "not-run" else MARKS[_KEYS[outcome]]
+
+
+def layers_of(support: Support) -> tuple[str, ...]:
+    """One for each of LAYERS. Any but the first is empty where it would say nothing."""
+    results = {dtype: each for each in support.results for dtype in each.dtypes}
+    forward = "".join([_KEYS[results[dtype].outcome] if dtype in results else "u" for dtype in DTYPES])
+    backward = ""
+    if any(each.backward for each in support.results):
+        backward = "".join([_backward_key(results.get(dtype)) for dtype in DTYPES])
+    return forward, backward, *(_declared_keys(support, device) for device in DEVICES)
+
+
+def _backward_key(result: Result | None) -> str:
+    if result is None or result.outcome not in ("runs", "some"):
+        return "u"
+    return _KEYS[result.backward] if result.backward else "u" if result.backward_message else "n"
+
+
+def _declared_keys(support: Support, device: str) -> str:
+    listed, key = support.declared.dtypes.get(device), "a" if device in support.declared.inherited else "d"
+    return "".join([key if dtype in listed else "u" for dtype in DTYPES]) if listed else ""

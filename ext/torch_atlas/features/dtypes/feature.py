@@ -1,0 +1,22 @@
+"""What dtypes add to the site."""
+
+from torch_atlas.core.directive import Directive
+from torch_atlas.core.feature import Feature
+from torch_atlas.features.dtypes import matrix, operator_pages
+from torch_atlas.features.dtypes.known_errors import KNOWN_ERRORS
+from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
+from torch_atlas.features.operators.slots import OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_JSON
+
+FEATURE = Feature(
+    parts=(OPERATOR_DTYPES,),
+    pages=(matrix.pages,),
+    additions=(
+        OPERATOR_OPENING.filled_by(operator_pages.opening),
+        OVERLOAD_DETAILS.filled_by(operator_pages.details),
+        OVERLOAD_JSON.filled_by(operator_pages.json_fields),
+    ),
+    directives=(
+        Directive("dtypes", matrix.embedded, recordings=lambda facts, call: facts.recordings(OPERATOR_DTYPES)),
+    ),
+    known_errors=KNOWN_ERRORS,
+)

@@ -1,0 +1,71 @@
+"""All overloads against all dtypes, for each device."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.digests import digest
+from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
+from torch_atlas.core.names import operator_of, unknown_name
+from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, counted, paragraph, text
+from torch_atlas.features.dtypes.cells import LAYERS, MARKS, layers_of
+from torch_atlas.features.dtypes.operator_pages import ending
+from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
+from torch_atlas.features.dtypes.records import DTYPES, Dtypes
+from torch_atlas.features.operators.index import all_operators
+from torch_atlas.features.operators.phrases import op_ref
+
+_AXES = ("Device", "Dtype", "Outcome")
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    observed = catalog.facts.get(OPERATOR_DTYPES)
+    names = _with_results(catalog, observed)
+    lead = paragraph(
+        f"{counted(len(names), 'overload')} were run in each dtype on the CPU. For CUDA, MPS and XPU this shows what "
+        "PyTorch's tests declare: a dtype that they leave out is unknown, and often runs. An operator's page has the "
+        "messages, output dtypes and autocast, or says why the operator was not run. ",
+        PageRef("legend", "Legend"),
+        style="lead",
+    )
+    blocks = (lead, _grid(observed, names, DTYPES, "dtypes")) if names else (paragraph("No dtype was observed."),)
+    description = "The dtypes that each operator takes: observed on the CPU, and declared for CUDA, MPS and XPU."
+    yield Page("dtypes", "Operators by dtype", blocks, description, rank=35)
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    columns = list(dict.fromkeys(word.lower().removeprefix("torch.") for word in words(call.columns))) or list(DTYPES)
+    if strangers := [each for each in columns if each not in DTYPES]:
+        raise unknown_name("column", strangers[0], DTYPES, "The columns are dtypes, such as bfloat16.")
+    only = chosen_rows(call.rows, _in_reading_order(catalog))
+    observed = catalog.facts.get(OPERATOR_DTYPES, only=only)
+    grid = _grid(observed, only or _with_results(catalog, observed), columns, "")
+    # Its downloads must not take the place of those of another selection.
+    return (msgspec.structs.replace(grid, name=f"dtypes-{digest(msgspec.json.encode(grid))[:6]}"),)
+
+
+def _in_reading_order(catalog: Catalog) -> list[str]:
+    """Public operators before the private ones."""
+    operators = sorted(all_operators(catalog), key=lambda name: (not name.startswith("aten."), "._" in name))
+    return [each.name for name in operators for each in all_operators(catalog)[name]]
+
+
+def _with_results(catalog: Catalog, observed: Dtypes) -> list[str]:
+    return [name for name in _in_reading_order(catalog) if observed.of(name).results]
+
+
+def _grid(observed: Dtypes, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
+    """The overloads of one operator that agree share a row."""
+    places = [DTYPES.index(each) for each in columns]
+    sharing = defaultdict(list)
+    for overload in names:
+        layers = layers_of(observed.of(overload))
+        shown = tuple(keys and "".join([keys[place] for place in places]) for keys in layers)
+        sharing[operator_of(overload), shown].append(overload)
+    rows = tuple(
+        GridRow(text(op_ref(operator), f" {', '.join(map(ending, overloads))}"), layers, tuple(overloads))
+        for (operator, layers), overloads in sharing.items()
+    )
+    return Grid("Overload", tuple(columns), rows, MARKS, LAYERS, _AXES, "rows", name)

@@ -1,0 +1,121 @@
+"""The dtypes of an operator or of a Python call: a strip of marks, and the results behind it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Grid,
+    GridRow,
+    PageRef,
+    Piece,
+    Row,
+    Section,
+    Strong,
+    Table,
+    Text,
+    column,
+    counted,
+    fields,
+    joined,
+    lines,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.phrases import codes
+from torch_atlas.features.dtypes.casts import cast_code, cast_for, working
+from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of, outcome_mark
+from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, Dtypes, Result, Support
+
+SECTION_ID = "dtypes"
+#: Those that people compute in, for which the strip names a cast.
+_COMMON = ("float64", "float32", "float16", "bfloat16")
+_COLUMNS = (column("dtypes"), column("cpu", "On the CPU"), column("backward"))
+
+
+def section(supports: Mapping[str, Support], *more: Block) -> Section:
+    """``supports`` are by the label of each overload or call, the main one first."""
+    label, main = next(((label, each) for label, each in supports.items() if each.results), ("", None))
+    if main is None:
+        reason = next(iter(supports.values())).reason
+        return Section("Dtypes", (paragraph(outcome_mark("not-run"), " ", reason),), id=SECTION_ID)
+    grid = Grid("Device", DTYPES, tuple(_rows(supports)), MARKS)
+    which = f" ({label})" if len(supports) > 1 else ""
+    facts = fields((f"Cast to add{which}", _casts(main)), (f"CPU autocast{which}", autocast_text(main)))
+    has_declarations = any(each.declared.dtypes for each in supports.values())
+    note = paragraph(
+        "Observed on the CPU. ",
+        "PyTorch's tests declare the rest; what they leave out may run too. "
+        if has_declarations
+        else f"Nothing is declared for {', '.join(DEVICES)}. ",
+        "Its inputs were guessed from the schema. " if main.guessed else None,
+        "Some results depend on the CPU. " if any(each.depends_on_cpu for each in main.results) else None,
+        PageRef("dtypes", "All operators by dtype", optional=True),
+        style="note",
+    )
+    return Section("Dtypes", (grid, facts, note, *more), id=SECTION_ID)
+
+
+def _rows(supports: Mapping[str, Support]) -> Iterator[GridRow]:
+    """Overloads that agree share a row."""
+    layers = {label: layers_of(each) for label, each in supports.items()}
+    for index, layer in enumerate(LAYERS):
+        labels = defaultdict(list)
+        for label, each in layers.items():
+            labels[each[index]].append(label)
+        for keys, sharing in sorted(labels.items(), key=lambda pair: pair[0] == UNKNOWN):
+            if keys:
+                which = f" {', '.join(sharing)}" if len(sharing) < len(supports) else None
+                yield GridRow(text(Strong(layer), which), (keys,))
+
+
+def _casts(support: Support) -> Text:
+    runs, sources = working(support), defaultdict(list)
+    for dtype in _COMMON:
+        result = support.result(dtype)
+        if (result.outcome == "raises" or result.ordinary_raises) and (target := cast_for(dtype, runs)):
+            sources[target].append(dtype)
+    return joined((text(Code(cast_code(to)), f" for {', '.join(names)}") for to, names in sources.items()), "; ")
+
+
+def autocast_text(support: Support) -> Piece:
+    if not support.autocast:
+        return None if support.autocast is None else "changes nothing"
+    changes = (
+        f"{dtype} inputs {'raise' if ': ' in found else 'give'} {found}" for dtype, found in support.autocast.items()
+    )
+    return "; ".join(changes)
+
+
+def details(observed: Dtypes, support: Support) -> Iterator[Block]:
+    if not support.results:
+        return
+    carriers = text(" Each dtype was given to ", codes(support.carriers), ".")
+    others = f" {counted(support.calls - 1, 'other call')} had a say too." if support.calls > 1 else None
+    sources = support.declared.sources
+    blocks = (
+        paragraph("The ordinary call: ", Code(support.inputs or "no arguments"), ".", carriers, others),
+        Table(_COLUMNS, tuple(_result_row(observed, each) for each in support.results), "results"),
+        fields(("CPU autocast", autocast_text(support)), ("Declared by OpInfo", codes(sources))),
+    )
+    yield Folded(text(Strong("By dtype"), ": outputs, messages and backward"), blocks)
+
+
+def _result_row(observed: Dtypes, result: Result) -> Row:
+    def message(template: str) -> Piece:
+        """As it reads for the first of its dtypes."""
+        return Code(observed.spelled(template, result.dtypes[0])) if template else None
+
+    outputs = ", ".join("the same dtype" if each == OWN else each for each in result.outputs)
+    other = "The ordinary call raises; it runs with " if result.ordinary_raises else "It raises with "
+    forward = [
+        text(outcome_mark(result.outcome), result.note and f" {result.note},", outputs and f" gives {outputs}"),
+        text(other, Code(result.other_call)) if result.other_call else None,
+        message(result.message),
+        "On another CPU this may differ." if result.depends_on_cpu else None,
+    ]
+    backward = [outcome_mark(result.backward) if result.backward else None, message(result.backward_message)]
+    return row(", ".join(result.dtypes), lines(forward), lines(backward))
