@@ -1,0 +1,93 @@
+"""The stages of observing: choose the calls of each name, differentiate them, and export them."""
+
+import inspect
+import logging
+from collections.abc import Hashable
+
+import torch
+from msgspec.structs import replace
+
+from torch_atlas.core.request import Request
+from torch_atlas.features.api.extract.backward import backwards
+from torch_atlas.features.api.extract.choosing import choose_all
+from torch_atlas.features.api.extract.dynamic import with_dynamic_shapes
+from torch_atlas.features.api.extract.exporting import in_batches, read_graphs, read_paths
+from torch_atlas.features.api.extract.names import public_names
+from torch_atlas.features.api.records import Call, Calls, Dynamic, Observed
+from torch_atlas.worker import patches
+from torch_atlas.worker.loading import load_operators
+
+
+def extract(request: Request) -> Calls:
+    # Export logs each failure at length before it raises.
+    logging.disable(logging.CRITICAL)
+    patches.apply(patches.FOR_EXPORT)
+    load_operators(request.project)
+    # Whether a call warns must not depend on what ran before it.
+    torch.set_warn_always(True)
+    chosen = choose_all([name for name in public_names() if not request.only or name in request.only])
+    owners = [name for name, each in chosen.items() for _ in each.calls]
+    calls = [call for each in chosen.values() for call in each.calls]
+    calls = [replace(call, backward=each) for call, each in zip(calls, backwards(calls), strict=True)]
+    exported, graphs = _with_paths(calls, [not chosen[name].gives_tensors for name in owners])
+    by_name: dict[str, list[Call]] = {name: [] for name in chosen}
+    for name, call in zip(owners, exported, strict=True):
+        by_name[name].append(call)
+    ordinary = {
+        name: (call, graph) for name, call, graph in zip(owners, exported, graphs, strict=True) if not call.differs
+    }
+    dynamic = _dynamic_shapes(ordinary)
+    return Calls({name: _observed(by_name[name], dynamic.get(name), each.reason) for name, each in chosen.items()})
+
+
+def _with_paths(calls: list[Call], apart: list[bool]) -> tuple[list[Call], list[str]]:
+    """Also gives the digest of each graph. Decomposing is the slow stage, so it is done once for each."""
+    recorded = in_batches(calls, apart, read_graphs, "exporting Python calls")
+    graphs = ["".join(each.stages) for each in recorded]
+    places = sorted({graph: place for place, graph in enumerate(graphs) if graph}.values())
+    found = in_batches([calls[i] for i in places], [apart[i] for i in places], read_paths, "decomposing them")
+    paths = {graphs[place]: path for place, path in zip(places, found, strict=True)}
+    exported = [
+        replace(call, stages=paths[graph].stages, error=paths[graph].error)
+        if graph
+        else replace(call, error=first.error)
+        for call, graph, first in zip(calls, graphs, recorded, strict=True)
+    ]
+    return exported, graphs
+
+
+def _dynamic_shapes(ordinary: dict[str, tuple[Call, str]]) -> dict[str, Dynamic | None]:
+    def key(name: str, call: Call, graph: str) -> Hashable:
+        """A binding in C++ only passes its arguments on, so a function and its method fare alike."""
+        only_passes_on = call.operators(0) and not (call.module or inspect.isfunction(public_names()[name].value))
+        return (graph, *call.inputs) if only_passes_on else name
+
+    keys = {name: key(name, call, graph) for name, (call, graph) in ordinary.items() if graph}
+    calls = {each: ordinary[name][0] for name, each in keys.items()}
+    found = dict(zip(calls, with_dynamic_shapes(list(calls.values())), strict=True))
+    return {name: found[each] for name, each in keys.items()}
+
+
+def _observed(calls: list[Call], dynamic: Dynamic | None, reason: str) -> Observed:
+    if not calls:
+        return Observed(reason=reason)
+    ordinary, *others = calls
+    kept = [ordinary]
+    same: list[str] = []
+    for call in others:
+        is_same = call.path == ordinary.path
+        # A backend may take one word and refuse another, where the operators are the same.
+        if any("='" in each for each in call.differs) or not (is_same or _adds_nothing(call, kept[1:])):
+            kept.append(call)
+        elif is_same and len(call.differs) == 1:
+            same += call.differs
+    return Observed(tuple(kept), tuple(same), dynamic)
+
+
+def _adds_nothing(call: Call, earlier: list[Call]) -> bool:
+    """A call that differs in less, or only in the value of the same arguments, has its path."""
+
+    def changed(one: Call) -> set[str]:
+        return {each.partition("=")[0] for each in one.differs}
+
+    return any(each.path == call.path and changed(each) <= changed(call) for each in earlier)
