@@ -5,6 +5,7 @@ from torch_atlas.features.api import feature as api
 from torch_atlas.features.benchmarks import feature as benchmarks
 from torch_atlas.features.coverage import feature as coverage
 from torch_atlas.features.decompositions import feature as decompositions
+from torch_atlas.features.dtypes import feature as dtypes
 from torch_atlas.features.errors import feature as errors
 from torch_atlas.features.export import feature as export
 from torch_atlas.features.guide import feature as guide
@@ -29,6 +30,7 @@ FEATURES = (
     export.FEATURE,
     training.FEATURE,
     quantization.FEATURE,
+    dtypes.FEATURE,
     op_sets.FEATURE,
     coverage.FEATURE,
     models.FEATURE,

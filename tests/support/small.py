@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from support.facts import Snapshot
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
+from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
@@ -39,6 +40,7 @@ def small_snapshot(facts, operators=KEPT_OPERATORS, backends=KEPT_BACKENDS):
         ),
         op_sets={name: facts.get(OP_SETS, name) for name in facts.names(OP_SETS)},
         traces=facts.get(TRACES, only=names).restricted(names),
+        dtypes=facts.get(OPERATOR_DTYPES, only=names).restricted(names),
         probes={name: facts.get(PROBES, name, PATTERNS).restricted(PATTERNS) for name in backends},
     )
 
