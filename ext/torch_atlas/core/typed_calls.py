@@ -92,7 +92,7 @@ def _untried(form: CallForm, own: dict[str, str], typed: dict[str, str], varied:
     def is_covered(name: str, value: str) -> bool:
         sorts = [_sort_of(other) for each, other in tried if each == name]
         if _sort_of(value) == _VARIABLE and sorts:
-            return not varied.get(name)
+            return not varied.get(name) or (name, value) in tried
         return value == "None" or _sort_of(value) in sorts or not (name in varied or _CHOICE.match(value))
 
     return [name for name, value in typed.items() if not is_covered(name, value)]

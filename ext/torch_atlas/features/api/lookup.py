@@ -76,8 +76,10 @@ def _arguments(name: str, parameters: tuple[str, ...], call: Call) -> tuple[dict
             own = plain.pop(0)
         elif value in call.inputs and value != "x":
             own = value
+        elif place < len(parameters) and parameters[place] not in call.arguments:
+            own = parameters[place]
         else:
-            own = parameters[place] if place < len(parameters) else f"argument {place}"
+            own = f"argument {place}"
         by_position[own] = value
     return by_position, written.keywords
 

@@ -212,7 +212,7 @@ window.atlasSearcher = (given, index) => {
     const tried = [...form.listed, ...form.alike.map(nameAndValue)];
     return [...typed].filter(([name, value]) => {
       const sorts = tried.filter(([each]) => each === name).map(([, other]) => sortOf(other));
-      if (sortOf(value) === VARIABLE && sorts.length) return varied.get(name);
+      if (sortOf(value) === VARIABLE && sorts.length) return varied.get(name) && !tried.some(([each, other]) => each === name && other === value);
       return value !== "None" && !sorts.includes(sortOf(value)) && (varied.has(name) || isChoice(value));
     });
   }
