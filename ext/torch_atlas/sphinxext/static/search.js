@@ -5,6 +5,7 @@ window.atlasSearcher = (given, index) => {
   const [EXACT, SHORT, ANY_CASE, FLAT, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE, FAR] = Array(10).keys();
   const [OPERATORS, OTHERS, WORDS] = [0, 1, 2];
   const CONTEXT = 12;
+  const VARIABLE = "variable";
   const NO_CALL = { positional: [], keywords: new Map(), length: 0 };
 
   // The rules
@@ -14,7 +15,7 @@ window.atlasSearcher = (given, index) => {
     rules[name] = given[name].map((each) => [new RegExp(each.pattern, each.ignore_case ? "gi" : "g"), () => each.replacement]);
   }
   for (const name of ["not_letters", "token", "call_piece"]) rules[name] = new RegExp(given[name], "gs");
-  for (const name of ["qualified", "not_tensors", "opening_quote", "quoted_value", "keyword", "choice"]) rules[name] = new RegExp(given[name]);
+  for (const name of ["qualified", "not_tensors", "opening_quote", "quoted_value", "keyword", "choice", "number"]) rules[name] = new RegExp(given[name]);
   const wholeToken = new RegExp(`^(?:${given.token})$`);
   const qualifiers = new Map(Object.entries(given.kinds).map(([kind, each]) => [kind, new RegExp(each.qualifier, "g")]));
 
@@ -63,7 +64,7 @@ window.atlasSearcher = (given, index) => {
   function formsOf(entry) {
     return (index.forms[entry.number] ?? []).map(([label, anchor, line, ...lists]) => {
       const [pairs, overloads, parameters, alike] = lists.map((number) => (number ? texts[number].split("\n") : []));
-      const listed = new Map(pairs.map((pair) => [pair.split("=", 1)[0], plain(pair.slice(pair.indexOf("=") + 1))]));
+      const listed = new Map(pairs.map(nameAndValue));
       return { label, anchor: texts[anchor], line: texts[line], listed, overloads, parameters, alike };
     });
   }
@@ -154,6 +155,7 @@ window.atlasSearcher = (given, index) => {
   // Calls
 
   const plain = (value) => value.replaceAll(" ", "").replaceAll('"', "'");
+  const nameAndValue = (pair) => [pair.split("=", 1)[0], plain(pair.slice(pair.indexOf("=") + 1))];
 
   function inBrackets(text) {
     const values = [""];
@@ -187,32 +189,45 @@ window.atlasSearcher = (given, index) => {
     }
   }
 
-  function nearestForm(forms, call) {
-    const ordinary = forms[0].listed;
-    const isChoice = (value) => rules.choice.test(value);
-    const pairs = forms.flatMap((form) => [...form.listed]);
-    const byValue = new Map(pairs.filter(([, value]) => value.startsWith("'")).map(([name, value]) => [value, name]));
-    const typed = new Map([
-      ...call.positional.filter((value) => byValue.has(value)).map((value) => [byValue.get(value), value]),
-      ...forms[0].parameters.slice(0, call.positional.length).map((name, place) => [name, call.positional[place]]),
-      ...call.keywords,
-    ]);
+  const isChoice = (value) => rules.choice.test(value);
 
-    function nearness(form) {
-      let total = 0;
-      for (const [name, value] of new Map([...ordinary, ...form.listed])) {
-        if (typed.get(name) === value) total += isChoice(value) ? 8 : 2;
-        else if (typed.has(name) && !isChoice(value) && !isChoice(typed.get(name))) total += 1;
-        else if (value !== ordinary.get(name)) total -= isChoice(value) ? 3 : 1;
-      }
-      return total;
+  function sortOf(value) {
+    if (isChoice(value)) return value;
+    if (value.startsWith("(") || value.startsWith("[")) return `list of ${inBrackets(value)[0].length}`;
+    return rules.number.test(value) ? "number" : VARIABLE;
+  }
+
+  function nearness(own, typed) {
+    let total = 0;
+    for (const [name, value] of own) {
+      if (!typed.has(name)) total -= isChoice(value) ? 3 : 1;
+      else if (sortOf(typed.get(name)) === sortOf(value)) total += isChoice(value) ? 8 : 4 + (typed.get(name) === value && sortOf(value) !== VARIABLE);
+      else if (isChoice(value)) total -= 3;
+      else total += sortOf(typed.get(name)) === VARIABLE ? 1 : -2;
     }
+    return total;
+  }
 
-    const form = forms.reduce((best, each) => (nearness(each) > nearness(best) ? each : best));
-    const observed = new Map([...ordinary, ...form.listed]);
-    const deciding = new Set(pairs.filter(([name, value]) => value !== ordinary.get(name) && isChoice(value)).map(([name]) => name));
-    const unseen = [...typed].filter(([name, value]) => deciding.has(name) && value !== observed.get(name)).map((pair) => pair.join("="));
-    return { form, unseen: unseen.filter((each) => !form.alike.map(plain).includes(each)) };
+  function untried(form, typed, varied) {
+    const tried = [...form.listed, ...form.alike.map(nameAndValue)];
+    return [...typed].filter(([name, value]) => {
+      const sorts = tried.filter(([each]) => each === name).map(([, other]) => sortOf(other));
+      if (sortOf(value) === VARIABLE && sorts.length) return varied.get(name) && !tried.some(([each, other]) => each === name && other === value);
+      return value !== "None" && !sorts.includes(sortOf(value)) && (varied.has(name) || isChoice(value));
+    });
+  }
+
+  function nearestForm(forms, { positional, keywords, length }) {
+    if (!length) return { form: forms[0], unseen: [] };
+    const varied = new Map();
+    for (const [name, value] of forms.flatMap((each) => [...each.listed])) varied.set(name, varied.get(name) || isChoice(value));
+    const candidates = forms.map((form) => {
+      const typed = new Map([...form.parameters.slice(0, positional.length).map((name, place) => [name, positional[place]]), ...keywords]);
+      const lacking = untried(form, typed, varied);
+      const score = nearness(form.listed, typed) - 3 * lacking.filter(([name]) => !form.listed.has(name)).length;
+      return { score, form, unseen: lacking.map((pair) => pair.join("=")) };
+    });
+    return candidates.reduce((best, each) => (each.score > best.score ? each : best));
   }
 
   // Texts
