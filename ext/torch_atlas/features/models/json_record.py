@@ -32,6 +32,7 @@ def _own(model: ExportedModel) -> dict[str, Any]:
     found: dict[str, Any] = {"table": model.table}
     if training := model.training:
         found["gradients"] = {key: getattr(training, key) for key in ("parameters", "unreached", "inputs")}
+        found["opened"] = training.opened
     if dynamic := model.dynamic:
         found["dimensions"] = [
             {key: getattr(each, key) for key in _OF_A_DIMENSION} | _cause(each.cause)

@@ -74,6 +74,8 @@ class Training(Record, frozen=True):
     was_in_eval: bool = False
     #: The program was exported by the user, in whatever mode it then had.
     is_given: bool = False
+    #: The composites that the model calls and that autograd opened, though the op set has them.
+    opened: tuple[str, ...] = ()
 
 
 class DynamicShapes(Record, frozen=True):

@@ -99,6 +99,12 @@ def blocks(models: Models, name: str, op_set: Resolved | None) -> Iterator[Block
             refs("op", kept),
             ". Your table must have no entry for these; coverage --python prints such a table.",
         )
+    if opened := sorted({each for model in models.values() if model.training for each in model.training.opened}):
+        yield paragraph(
+            "Opened, though the op set has them: ",
+            refs("op", opened),
+            ". They are composites, which autograd differentiates by their parts.",
+        )
     needs = ranked_needs(models, op_set)
     content: list[Block] = [_grid(needs, list(models))] if needs and len(models) > 1 else []
     yield Section(f"Missing from {name}", (*content, _details(needs, models) if needs else paragraph("Nothing.")))

@@ -21,6 +21,7 @@ from torch_atlas.features.models.extract.programs import Exported, exported, exp
 from torch_atlas.features.models.extract.training_steps import training_step
 from torch_atlas.features.models.extract.ways_out import ways_out
 from torch_atlas.features.models.records import DynamicShapes, ExportedModel, ExportedModels, ModelOrder, Training
+from torch_atlas.features.operators.extract.examples.kernels import is_composite
 from torch_atlas.worker import user_code
 from torch_atlas.worker.live_tables import table_without
 from torch_atlas.worker.loading import load_operators, overload_name
@@ -50,7 +51,10 @@ def _lowered(target: str, source: Exported, table: Mapping[Any, Any] | None, nam
     if order.backward:
         own = {op: each for op, each in (table or {}).items() if not torchs_table_for(op, name, each)}
         program, training = training_step(target, source, own)
-        passed |= {call.name for call in calls_in(program.graph_module)}
+        left = {call.name for call in calls_in(program.graph_module)}
+        composites = {call.name for call in calls_in(source.program.graph_module) if not call.is_higher_order and is_composite(call.op)}
+        training = replace(training, opened=tuple(sorted(composites.intersection(order.native or ()) - left)))
+        passed |= left
     if table is not None:
         mark_origins(program)
         watched = WatchedTable(table, lambda meta: None, forgiving=False)
