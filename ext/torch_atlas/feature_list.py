@@ -16,6 +16,7 @@ from torch_atlas.features.operator_pages import feature as operator_pages
 from torch_atlas.features.operators import feature as operators
 from torch_atlas.features.quantization import feature as quantization
 from torch_atlas.features.torchscript import feature as torchscript
+from torch_atlas.features.training import feature as training
 
 #: In reading order: that of their pages, and of what they add to the pages of others.
 FEATURES = (
@@ -27,6 +28,7 @@ FEATURES = (
     errors.FEATURE,
     decompositions.FEATURE,
     export.FEATURE,
+    training.FEATURE,
     quantization.FEATURE,
     dtypes.FEATURE,
     op_sets.FEATURE,
