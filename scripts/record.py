@@ -99,7 +99,9 @@ def main() -> int:
     # A cache of its own, so that everything is observed.
     with tempfile.TemporaryDirectory(prefix="torch-atlas-") as folder:
         progress = ProgressLines(lambda line: print(line, file=sys.stderr), fewest_steps=11)
-        facts = LiveFacts(PARTS, Project(), Store(Cache(Path(folder)), progress, fresh=True))
+        # One part alone has to agree with the stored ones that it needs.
+        fresh = options.part if options.part and recorded[options.part].needs else True
+        facts = LiveFacts(PARTS, Project(), Store(Cache(Path(folder)), progress, fresh=fresh))
         try:
             if not options.part:
                 facts.prepare_all()

@@ -62,6 +62,8 @@ class Part(Generic[R]):
     recorded: bool = False
     #: Reads it from a user's file, where the setting names one.
     read_file: Callable[[str, Path], R] | None = None
+    #: What its extractor needs of other parts, as the options of its request. They are extracted before it.
+    needs: Callable[[OtherParts, Only], str] | None = None
     #: Puts it together from the parts that it needs, and from what its extractor gives for a project.
     assemble: Callable[[OtherParts, Callable[[Project, Only], R], Only], R] | None = None
 

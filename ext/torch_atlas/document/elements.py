@@ -182,8 +182,6 @@ class GridRow(Element, frozen=True):
     heading: Text
     #: For each layer, a key of the grid's marks for each column. A layer with nothing to say is empty.
     layers: tuple[str, ...]
-    #: All that the row stands for. In a download each has a row of its own.
-    names: tuple[str, ...] = ()
 
 
 class Grid(Element, frozen=True):

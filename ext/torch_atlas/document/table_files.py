@@ -30,9 +30,8 @@ def table_files(table: Table | Grid) -> dict[str, str]:
 def _grid_values(grid: Grid) -> list[list[str]]:
     labels = {key: label_of(mark) for key, mark in grid.marks.items()}
     return [
-        [name, layer, *(labels[key] for key in keys)]
+        [plain(row.heading, full_names=True), layer, *(labels[key] for key in keys)]
         for row in grid.rows
-        for name in row.names or (plain(row.heading, full_names=True),)
         for layer, keys in zip(grid.layers, row.layers, strict=True)
         if keys
     ]

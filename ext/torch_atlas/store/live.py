@@ -29,7 +29,8 @@ class LiveFacts(Facts):
             for name in self._files(part):
                 self.get(part, name)
         by_speed = sorted(self.parts, key=lambda part: part.recorded)
-        self._store.prepare(wanted for part in by_speed for wanted in self._all_of(part))
+        self._store.prepare(wanted for part in by_speed if not part.needs for wanted in self._all_of(part))
+        self._store.prepare(self._supplied(wanted) for part in by_speed if part.needs for wanted in self._all_of(part))
 
     def digest(self) -> str:
         """Of every part. It extracts whatever is not ready."""
@@ -40,7 +41,9 @@ class LiveFacts(Facts):
         return digest(" ".join(digest(msgspec.json.encode(each)) for each in records).encode())
 
     def provenance(self, part: Part[Any], name: str = "") -> Provenance | None:
-        return self._store.get(self._wanted(part, name)).provenance if self._is_extracted(part, name) else None
+        if not self._is_extracted(part, name):
+            return None
+        return self._store.get(self._supplied(self._wanted(part, name))).provenance
 
     def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
         held = self._store.recorded(self._wanted(part, name)) if part.recorded else None
@@ -64,6 +67,13 @@ class LiveFacts(Facts):
     def _wanted(self, part: Part[Any], name: str) -> Wanted:
         return Wanted(part, part.request(name, part.settings(self.project, name)))
 
+    def _supplied(self, wanted: Wanted) -> Wanted:
+        """With what it needs of other parts, so that it is extracted again when that changes."""
+        part, request = wanted
+        if not part.needs or self._store.recorded(wanted):
+            return wanted
+        return Wanted(part, replace(request, options=part.needs(self, request.only or None)))
+
     def _all_of(self, part: Part[Any]) -> list[Wanted]:
         return [self._wanted(part, name) for name in self.names(part) if self._is_extracted(part, name)]
 
@@ -75,7 +85,7 @@ class LiveFacts(Facts):
             wanted = Wanted(part, part.request(name, project))
             if only is not None and not self._store.is_ready(wanted):
                 wanted = Wanted(part, replace(wanted.request, only=tuple(sorted(only))))
-            if not self._store.is_ready(wanted):
+            if not self._store.is_ready(wanted := self._supplied(wanted)):
                 self._store.prepare([self._wanted(BUILD, ""), *self._companions(wanted), wanted])
             record: R = self._store.get(wanted).record
             return record

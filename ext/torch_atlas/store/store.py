@@ -32,7 +32,8 @@ class Wanted(NamedTuple):
 
 
 class Store:
-    def __init__(self, cache: Cache, progress: OnProgress | None = None, *, fresh: bool = False) -> None:
+    def __init__(self, cache: Cache, progress: OnProgress | None = None, *, fresh: bool | str = False) -> None:
+        """``fresh`` passes over the recorded data: all of it, or the part of that name."""
         self.cache, self._progress, self._fresh = cache, progress, fresh
         self._installed = Installed()
         self._held: dict[bytes, Held] = {}
@@ -45,7 +46,7 @@ class Store:
         return list(self._held.values())
 
     def recorded(self, wanted: Wanted) -> Held | None:
-        if wanted.key not in self._held and not self._fresh:
+        if wanted.key not in self._held and self._fresh not in (True, wanted.part.name):
             self._keep(wanted, find_recorded(*wanted, self._installed.torch))
         held = self._held.get(wanted.key)
         return held if held and held.provenance and held.provenance.recorded else None

@@ -2,18 +2,20 @@
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.dtypes import matrix, operator_pages
+from torch_atlas.features.api.slots import API_DETAILS
+from torch_atlas.features.dtypes import matrix, operator_pages, python_pages
 from torch_atlas.features.dtypes.known_errors import KNOWN_ERRORS
-from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
+from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES, PYTHON_DTYPES
 from torch_atlas.features.operators.slots import OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_JSON
 
 FEATURE = Feature(
-    parts=(OPERATOR_DTYPES,),
+    parts=(OPERATOR_DTYPES, PYTHON_DTYPES),
     pages=(matrix.pages,),
     additions=(
         OPERATOR_OPENING.filled_by(operator_pages.opening),
         OVERLOAD_DETAILS.filled_by(operator_pages.details),
         OVERLOAD_JSON.filled_by(operator_pages.json_fields),
+        API_DETAILS.filled_by(python_pages.details),
     ),
     directives=(
         Directive("dtypes", matrix.embedded, recordings=lambda facts, call: facts.recordings(OPERATOR_DTYPES)),

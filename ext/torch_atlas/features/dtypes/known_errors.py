@@ -10,10 +10,11 @@ from torch_atlas.core.answers import Answer, KnownError
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
 from torch_atlas.features.dtypes.casts import cast_code, cast_for, working
+from torch_atlas.features.dtypes.operator_pages import supports_of
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
-from torch_atlas.features.dtypes.records import Support
-from torch_atlas.features.dtypes.strip import SECTION_ID
-from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.dtypes.records import DTYPES, Support
+from torch_atlas.features.dtypes.strip import SECTION_ID, main_of
+from torch_atlas.features.operators.index import all_operators, all_overloads
 
 #: The cure for a quantized tensor is not a cast.
 _KERNEL = r"""["']?([\w.<>:]+)["']? not implemented for '?(?!Q)(\w+)"""
@@ -21,6 +22,12 @@ _KERNEL = r"""["']?([\w.<>:]+)["']? not implemented for '?(?!Q)(\w+)"""
 _OPENING = r"^(?:.*Error: )?(?=.* )(?=.*(?:[Tt]ype|[Ss]upport|[Ff]loat|[Cc]omplex|[Bb]ool|[Ii]nteg))([^{\[]{16,100})"
 #: Any operator may say this of tensors whose dtypes differ.
 _MISMATCH = re.compile(r"but found|same (dtype|type|scalar)|can't be cast|Promotion|^expected|^Expected|ASSERT")
+#: As in "avg_pool3d bfloat16", or "does avg_pool3d run in half?"
+_QUESTION = (
+    r"^(?:[Dd]oes |[Cc]an )?`?(?:torch\.ops\.)?(?:aten(?:\.|::))?([\w.:]+)`? (?:[a-z]+ ){0,2}(?:torch\.)?"
+    rf"(?:{'|'.join(DTYPES)}|half|double|[bf][fp]16|fp[0-9]+|float8|complex|dtypes?)(?: on (?:the )?(?:CPU|cpu))?\??$"
+)
+_VERBS = {"runs": "runs in", "some": "runs on some inputs in", "raises": "raises in", "not-run": "was not run in"}
 _MOST_ANSWERS = 3
 _MOST_LISTED = 10
 
@@ -115,22 +122,51 @@ def _kernel_answers(catalog: Catalog) -> dict[tuple[str, ...], tuple[Answer, ...
 
 
 def _for_opening(catalog: Catalog, words: tuple[str, ...]) -> Iterator[Answer]:
-    if raised := _messages(catalog).openings.get(words[0]):
+    # Much text has this form, and observing every operator for it would take minutes.
+    is_at_hand = catalog.whole_site or catalog.facts.is_ready(OPERATOR_DTYPES)
+    if is_at_hand and (raised := _messages(catalog).openings.get(words[0])):
         names = sorted({name for each in raised.values() for name in each})
         yield from _answers(catalog, words[0], names, min(raised), "It refuses this dtype.")
 
 
+def _for_question(catalog: Catalog, words: tuple[str, ...]) -> Iterator[Answer]:
+    name = next((each for each in (words[0], f"aten.{words[0]}") if each in all_operators(catalog)), None)
+    if name is None or not (supports := supports_of(catalog, name)):
+        return
+    label, support = main_of(supports)
+    if support.results:
+        by_outcome = defaultdict(list)
+        for dtype, outcome in support.outcomes.items():
+            by_outcome[outcome].append(dtype)
+        said = [f"{verb} {', '.join(by_outcome[key])}" for key, verb in _VERBS.items() if key in by_outcome]
+        which = "it" if label == "default" else f".{label}"
+        yield Answer("op", name, f"On the CPU {which} {'; '.join(said)}.", SECTION_ID)
+
+
+_UNSEEN_KERNEL = Answer(
+    "page",
+    "dtypes",
+    "The kernel {1} has no code for {2}. No operator named it on the CPU, so it may belong to another device. "
+    "Look up the function that your traceback ends in, and cast its inputs to a dtype that it lists.",
+)
 KNOWN_ERRORS = (
     KnownError(
         "dtype not implemented",
         _KERNEL,
         _kernel_answers,
         lambda catalog, words: _kernel_answers(catalog).get(words, ()),
+        _UNSEEN_KERNEL,
     ),
     KnownError(
         "dtype refused",
         _OPENING,
         lambda catalog: [(each,) for each in sorted(_messages(catalog).openings)],
         _for_opening,
+    ),
+    KnownError(
+        "dtypes",
+        _QUESTION,
+        lambda catalog: [(each.removeprefix("aten."),) for each in all_operators(catalog)],
+        _for_question,
     ),
 )

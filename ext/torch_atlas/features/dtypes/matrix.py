@@ -1,6 +1,5 @@
 """All overloads against all dtypes, for each device."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -8,10 +7,9 @@ import msgspec
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.digests import digest
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
-from torch_atlas.core.names import operator_of, unknown_name
-from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, counted, paragraph, text
+from torch_atlas.core.names import unknown_name
+from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, counted, paragraph
 from torch_atlas.features.dtypes.cells import LAYERS, MARKS, layers_of
-from torch_atlas.features.dtypes.operator_pages import ending
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
 from torch_atlas.features.dtypes.records import DTYPES, Dtypes
 from torch_atlas.features.operators.index import all_operators
@@ -57,15 +55,10 @@ def _with_results(catalog: Catalog, observed: Dtypes) -> list[str]:
 
 
 def _grid(observed: Dtypes, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
-    """The overloads of one operator that agree share a row."""
     places = [DTYPES.index(each) for each in columns]
-    sharing = defaultdict(list)
-    for overload in names:
-        layers = layers_of(observed.of(overload))
-        shown = tuple(keys and "".join([keys[place] for place in places]) for keys in layers)
-        sharing[operator_of(overload), shown].append(overload)
-    rows = tuple(
-        GridRow(text(op_ref(operator), f" {', '.join(map(ending, overloads))}"), layers, tuple(overloads))
-        for (operator, layers), overloads in sharing.items()
-    )
-    return Grid("Overload", tuple(columns), rows, MARKS, LAYERS, _AXES, "rows", name)
+
+    def grid_row(overload: str) -> GridRow:
+        layers = (keys and "".join([keys[place] for place in places]) for keys in layers_of(observed.of(overload)))
+        return GridRow((op_ref(overload),), tuple(layers))
+
+    return Grid("Overload", tuple(columns), tuple(map(grid_row, names)), MARKS, LAYERS, _AXES, "overloads", name)

@@ -7,7 +7,7 @@ from torch_atlas.core.names import operator_of
 from torch_atlas.document.elements import Block
 from torch_atlas.features.dtypes import strip
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
-from torch_atlas.features.dtypes.records import Dtypes
+from torch_atlas.features.dtypes.records import Dtypes, Support
 from torch_atlas.features.operators.index import all_operators, overloads_named
 from torch_atlas.features.operators.records import Overload
 
@@ -18,16 +18,17 @@ def observed_for(catalog: Catalog, name: str) -> Dtypes:
     return catalog.facts.get(OPERATOR_DTYPES, only=None if catalog.whole_site else names)
 
 
-def ending(overload: str) -> str:
-    return overload.rpartition(".")[2]
+def supports_of(catalog: Catalog, name: str) -> dict[str, Support]:
+    """By the last part of each overload's name, those that people call first. A higher-order operator has none."""
+    overloads = [each for each in overloads_named(catalog, name) if each.schema]
+    observed = observed_for(catalog, name) if overloads else Dtypes()
+    overloads.sort(key=lambda each: (each.variant == "out", not observed.of(each.name).declared.dtypes, not each.core))
+    return {each.name.rpartition(".")[2]: observed.of(each.name) for each in overloads}
 
 
 def opening(catalog: Catalog, name: str) -> Iterator[Block]:
-    # A higher-order operator takes whatever the functions that it is given take.
-    if overloads := [each for each in overloads_named(catalog, name) if each.schema]:
-        observed = observed_for(catalog, name)
-        overloads.sort(key=lambda each: not each.core)
-        yield strip.section({ending(each.name): observed.of(each.name) for each in overloads})
+    if supports := supports_of(catalog, name):
+        yield strip.section(supports)
 
 
 def details(catalog: Catalog, overload: Overload) -> Iterator[Block]:

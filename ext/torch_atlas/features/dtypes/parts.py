@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 
+import msgspec
+
 from torch_atlas.core.part import Only, OtherParts, Part
 from torch_atlas.core.project import Project
+from torch_atlas.features.api.parts import CALLS
+from torch_atlas.features.api.records import Call
 from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.dtypes.records import Dtypes
 from torch_atlas.features.operators.parts import OPERATORS
@@ -32,4 +36,23 @@ OPERATOR_DTYPES = Part(
     packages=TRACES.packages,
     recorded=True,
     assemble=_with_the_projects,
+)
+
+
+def _calls_on_the_pages(parts: OtherParts, only: Only) -> str:
+    texts = {
+        name: [Call(each.expression, each.inputs, each.module, each.lazy, differs=each.differs) for each in found.calls]
+        for name, found in parts.get(CALLS, only=only).names.items()
+        if found.calls and (only is None or name in only)
+    }
+    return msgspec.json.encode(texts).decode()
+
+
+PYTHON_DTYPES = Part(
+    "python_dtypes",
+    Dtypes,
+    f"{_EXTRACT}.python_names:extract",
+    packages=TRACES.packages,
+    recorded=True,
+    needs=_calls_on_the_pages,
 )

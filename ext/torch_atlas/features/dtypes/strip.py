@@ -29,6 +29,8 @@ from torch_atlas.document.phrases import codes
 from torch_atlas.features.dtypes.casts import cast_code, cast_for, working
 from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of, outcome_mark
 from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, Dtypes, Result, Support
+from torch_atlas.features.operators.phrases import inputs_text
+from torch_atlas.features.operators.records import Origin
 
 SECTION_ID = "dtypes"
 #: Those that people compute in, for which the strip names a cast.
@@ -36,12 +38,15 @@ _COMMON = ("float64", "float32", "float16", "bfloat16")
 _COLUMNS = (column("dtypes"), column("cpu", "On the CPU"), column("backward"))
 
 
+def main_of(supports: Mapping[str, Support]) -> tuple[str, Support]:
+    return min(supports.items(), key=lambda pair: not pair[1].results)
+
+
 def section(supports: Mapping[str, Support], *more: Block) -> Section:
     """``supports`` are by the label of each overload or call, the main one first."""
-    label, main = next(((label, each) for label, each in supports.items() if each.results), ("", None))
-    if main is None:
-        reason = next(iter(supports.values())).reason
-        return Section("Dtypes", (paragraph(outcome_mark("not-run"), " ", reason),), id=SECTION_ID)
+    label, main = main_of(supports)
+    if not main.results:
+        return Section("Dtypes", (paragraph(outcome_mark("not-run"), " ", main.reason),), id=SECTION_ID)
     grid = Grid("Device", DTYPES, tuple(_rows(supports)), MARKS)
     which = f" ({label})" if len(supports) > 1 else ""
     facts = fields((f"Cast to add{which}", _casts(main)), (f"CPU autocast{which}", autocast_text(main)))
@@ -51,7 +56,6 @@ def section(supports: Mapping[str, Support], *more: Block) -> Section:
         "PyTorch's tests declare the rest; what they leave out may run too. "
         if has_declarations
         else f"Nothing is declared for {', '.join(DEVICES)}. ",
-        "Its inputs were guessed from the schema. " if main.guessed else None,
         "Some results depend on the CPU. " if any(each.depends_on_cpu for each in main.results) else None,
         PageRef("dtypes", "All operators by dtype", optional=True),
         style="note",
@@ -93,11 +97,12 @@ def autocast_text(support: Support) -> Piece:
 def details(observed: Dtypes, support: Support) -> Iterator[Block]:
     if not support.results:
         return
-    carriers = text(" Each dtype was given to ", codes(support.carriers), ".")
-    others = f" {counted(support.calls - 1, 'other call')} had a say too." if support.calls > 1 else None
+    origin: Origin = "schema" if support.guessed else "opinfo"
+    call = text(" in ", inputs_text(support.inputs, origin)) if support.inputs else " in the ordinary call"
+    others = f", and in {counted(support.calls - 1, 'variant')} of it" if support.calls > 1 else None
     sources = support.declared.sources
     blocks = (
-        paragraph("The ordinary call: ", Code(support.inputs or "no arguments"), ".", carriers, others),
+        paragraph("Each dtype was given to ", codes(support.carriers), call, others, "."),
         Table(_COLUMNS, tuple(_result_row(observed, each) for each in support.results), "results"),
         fields(("CPU autocast", autocast_text(support)), ("Declared by OpInfo", codes(sources))),
     )

@@ -176,12 +176,11 @@
       this.grid = JSON.parse(this.root.dataset.grid);
       this.columns = this.headings.map(() => make("col"));
       this.body.parentElement.prepend(make("colgroup", {}, ...this.columns));
-      return [...this.body.rows].map((element) => {
-        const [name, rest = ""] = element.cells[0].textContent.toLowerCase().split(/ (.*)/);
-        // A heading is a name and then the endings of those that it stands for, any of which may be typed in full.
-        const text = rest.split(", ").map((ending) => `${name}.${ending}`).join(" ");
-        return { element, layers: this.grid.patterns[element.dataset.f], text };
-      });
+      return [...this.body.rows].map((element) => ({
+        element,
+        layers: this.grid.patterns[element.dataset.f],
+        text: element.cells[0].textContent.toLowerCase(),
+      }));
     }
 
     addFilters(add) {

@@ -8,7 +8,7 @@ from typing import Literal
 
 import torch
 
-from torch_atlas.features.dtypes.extract.casting import PLAIN, Call, Form, real_of
+from torch_atlas.features.dtypes.extract.casting import PLAIN, Call, Form, is_integral, real_of
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.messages import error_text
 
@@ -64,7 +64,9 @@ def _second_look(call: Call, dtype: torch.dtype, plain: Attempt) -> Attempt:
             return other
         if other.outcome == "raises" and failure is plain and is_asked_for:
             failure = other
-    if _DOES_NOT_FIT.search(failure.message) or _values_are_at_fault(call, dtype, failure):
+    # A dtype with no zero refuses the operator's own constants, which no caller can change.
+    is_ours = _DOES_NOT_FIT.search(failure.message) and not torch.zeros(()).to(dtype).cdouble()
+    if is_ours or _values_are_at_fault(call, dtype, failure):
         return Attempt("void", f"Our inputs are not valid in this dtype: {failure.message}")
     return failure
 
@@ -81,6 +83,8 @@ def _may_be_promoted(call: Call, dtype: torch.dtype, found: Attempt, is_asked_fo
     """Whether a companion may have decided the dtype of the work."""
     if set(found.form.companions) <= set(call.outs):
         return False
+    if is_integral(dtype) and not is_integral(found.form.companion_dtype):
+        return True
     first = found.outputs[:1]
     if first in ((dtype,), (real_of(dtype),)):
         return False

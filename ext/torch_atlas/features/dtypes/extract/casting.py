@@ -1,5 +1,6 @@
 """Rewrites the arguments of a call as someone whose data has another dtype would write them."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,6 +20,10 @@ _MOST_COMPANIONS = 8
 _BOUNDS = {"low": 0, "from": 0, "high": 2, "to": 2}
 _COMPLEX_OF = {torch.float16: torch.complex32, torch.float32: torch.complex64, torch.float64: torch.complex128}
 _REAL_OF = {value: key for key, value in _COMPLEX_OF.items()}
+
+
+class NoCallError(Exception):
+    """The message says why no example can show a dtype."""
 
 
 @cache
@@ -92,7 +97,7 @@ class Call:
     arguments: Arguments
     #: The dtype in which the call is known to run.
     dtype: torch.dtype
-    #: The arguments that take each dtype: tensors, the main one first, and ``dtype=``.
+    #: The arguments that take each dtype: tensors, the main one first, a module with weights, and ``dtype=``.
     carriers: tuple[str, ...]
     #: The numbers that meet the tensors in type promotion.
     scalars: tuple[str, ...] = ()
@@ -119,6 +124,8 @@ class Call:
         def back(value: Any) -> Any:
             if isinstance(value, torch.Tensor) and value.dtype == dtype:
                 return (value if self.dtype.is_complex or not dtype.is_complex else value.real).to(self.dtype)
+            if isinstance(value, torch.nn.Module):
+                return value.to(self.dtype)
             return self.dtype if value is dtype else value
 
         return {name: mapped(value, back) if name in self.carriers else value for name, value in arguments.items()}
@@ -140,6 +147,8 @@ class Call:
         def cast(item: Any) -> Any:
             if isinstance(item, torch.dtype):
                 return dtype
+            if isinstance(item, torch.nn.Module):
+                return copy.deepcopy(item).to(dtype)
             if not isinstance(item, torch.Tensor):
                 return item
             if item.dtype == self.dtype:

@@ -21,7 +21,7 @@ from torch_atlas.features.dtypes.extract.casting import (
     torch_dtypes,
 )
 from torch_atlas.features.dtypes.records import OWN, OWN_IN_CPP, Result, Support
-from torch_atlas.features.operators.extract.examples.example import reseed, tensors_in
+from torch_atlas.features.operators.extract.examples.example import reseed
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.messages import error_text
 
@@ -126,7 +126,7 @@ class _Observer:
     def _differentiable(self) -> tuple[str, ...]:
         """The arguments that have a gradient in the ordinary dtype. Running statistics, for one, have none."""
         call = self._calls[0]
-        names = tuple(name for name in call.carriers if tensors_in(call.arguments[name]))
+        names = tuple(name for name in call.carriers if not isinstance(call.arguments[name], torch.dtype))
 
         def works(*wanted: str) -> bool:
             with suppress(Exception), self._guard.step(f"gradient of {wanted}"):
@@ -165,6 +165,8 @@ def _backward(call: Call, dtype: torch.dtype, form: Form, wanted: Sequence[str])
     arguments, leaves = call.in_dtype(dtype, form), []
 
     def tracked(value: object) -> object:
+        if isinstance(value, torch.nn.Module):
+            leaves.extend(each for each in value.parameters() if each.requires_grad)
         if not isinstance(value, torch.Tensor) or is_integral(value.dtype):
             return value
         leaves.append(value.requires_grad_())

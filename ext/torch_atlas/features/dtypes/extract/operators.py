@@ -10,11 +10,14 @@ import torch
 from msgspec.structs import replace
 
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.names import namespace_of
+from torch_atlas.core.project import Project
 from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract.scope import scope_of
+from torch_atlas.features.dtypes.extract.casting import NoCallError
 from torch_atlas.features.dtypes.extract.declarations import declared, overloads_behind
 from torch_atlas.features.dtypes.extract.observing import cpp_names, observe
-from torch_atlas.features.dtypes.extract.overload_calls import NoCallError, calls_of
+from torch_atlas.features.dtypes.extract.overload_calls import calls_of
 from torch_atlas.features.dtypes.records import DEVICES, Dtypes, Support
 from torch_atlas.features.operators.extract.declarations import Declaration, native_functions
 from torch_atlas.features.operators.extract.examples.kernels import family
@@ -23,12 +26,17 @@ from torch_atlas.features.operators.extract.examples.supply import ExampleSupply
 from torch_atlas.worker.compat import NotInThisTorchError
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 
+#: Besides what is traced. Other namespaces talk to processes and devices, so their arguments are not to be guessed.
+_ONLY_COMPUTE = ("prims", "quantized", "quantized_decomposed")
+
 
 def extract(request: Request) -> Dtypes:
     scope = scope_of(request)
-    names = [
-        name for name in scope.traced if name in scope.exported and isinstance(scope.ops[name], torch._ops.OpOverload)
-    ]
+    wanted = set(scope.exported)
+    if request.project == Project():
+        wanted |= {name for name in scope.ops if namespace_of(name) in _ONLY_COMPUTE}
+    wanted = wanted.intersection(request.only or wanted)
+    names = [name for name, op in scope.ops.items() if name in wanted and isinstance(op, torch._ops.OpOverload)]
     work = partial(_observed, ExampleSupply(scope.ops, names), scope.examples)
     support = {}
     for name, found in zip(names, run_isolated(work, names, "running each dtype"), strict=True):

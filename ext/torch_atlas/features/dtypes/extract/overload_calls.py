@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.dtypes.extract.casting import Arguments, Call, follows, is_integral, torch_dtypes
+from torch_atlas.features.dtypes.extract.casting import Arguments, Call, NoCallError, follows, is_integral, torch_dtypes
 from torch_atlas.features.operators.extract.examples.adapting import blank
 from torch_atlas.features.operators.extract.examples.example import (
     NEUTRAL,
@@ -27,10 +27,6 @@ from torch_atlas.worker.values import leaves
 
 _MOST_CALLS = 8
 _SCALAR_TYPES = ("number", "List[number]", "Tensor")
-
-
-class NoCallError(Exception):
-    """The message says why no example can show a dtype."""
 
 
 def calls_of(trials: Trials, found: FoundExamples) -> tuple[Example, list[Call]]:
