@@ -7,6 +7,7 @@ PAGES = [
     "manual/directives.html",
     "reference/ops/aten.silu.html",
     "reference/operators/core.html?q=pool",
+    "reference/dtypes.html?q=avg_pool&dtype=bfloat16",
     "reference/tables/jit.html",
     "reference/backends/onednn.html?q=conv2d",
     "reference/matrix.html?q=linear",

@@ -3,6 +3,8 @@
 ``python tests/support/plain_dtypes.py RECORDED_FILE [CELLS [SEED]]`` prints each cell on which the two disagree.
 """
 
+import contextlib
+import itertools
 import json
 import math
 import random
@@ -15,6 +17,7 @@ import torch
 
 SHORT = {"f32": torch.float32, "i64": torch.int64, "i32": torch.int32, "bool": torch.bool}
 INDICES = re.compile(r"ind(ex|ices)|offsets|target|lengths|repeats|pivots|sizes|mask$|condition")
+PLACES = re.compile(r"ind(ex|ices)|offsets|target|zero_point")
 TENSOR = re.compile(r"\b(f32|i64|i32|bool)\[([\d, ]*)\](?: strides \[[\d, ]*\])?")
 
 
@@ -28,6 +31,10 @@ def parsed(text):
     return eval("{" + text + "}", {"Slot": Slot, "torch": torch, "inf": math.inf})
 
 
+def is_float(dtype):
+    return dtype.is_floating_point or dtype.is_complex
+
+
 def made(name, value, usual, dtype):
     if isinstance(value, list):
         return [made(name, each, usual, dtype) for each in value]
@@ -35,16 +42,10 @@ def made(name, value, usual, dtype):
         return dtype if value == usual else value
     if not isinstance(value, Slot):
         return value
-    if value.dtype != usual or (not usual.is_floating_point and INDICES.search(name)):
-        return torch.full(value.shape, int("pivots" in name), dtype=value.dtype)
-    values = (
-        torch.rand(value.shape) * 0.3 + 0.3 if dtype.is_floating_point or dtype.is_complex else torch.ones(value.shape)
-    )
-    if (
-        len(value.shape) > 1
-        and value.shape[-1] == value.shape[-2] > 1
-        and (dtype.is_floating_point or dtype.is_complex)
-    ):
+    if value.dtype != usual or (not is_float(usual) and INDICES.search(name)):
+        return torch.full(value.shape, 0 if PLACES.search(name) else 1, dtype=value.dtype)
+    values = torch.rand(value.shape) * 0.3 + 0.3 if is_float(dtype) else torch.ones(value.shape)
+    if len(value.shape) > 1 and value.shape[-1] == value.shape[-2] > 1 and is_float(dtype):
         values = values / 10 + torch.eye(value.shape[-1]) * 0.8
     return values.to(dtype)
 
@@ -54,49 +55,42 @@ def overload(name):
     return getattr(getattr(getattr(torch.ops, namespace), operator), last)
 
 
-def runs(name, text, dtype):
-    """Whether the call in ``text`` runs once its data has this dtype."""
+def result_dtypes(dtype):
+    """Those that a caller might give an out= tensor."""
+    if dtype.is_complex:
+        return [dtype, dtype.to_real()]
+    return [dtype] if dtype.is_floating_point else [dtype, torch.int64, torch.float32]
+
+
+def runs(name, text, dtype, note=""):
+    """Whether the call in ``text`` runs once its data has this dtype. ``note`` is the condition that the page adds."""
     op, given = overload(name), parsed(text)
     schema = {each.name: each for each in op._schema.arguments}
     outs = [key for key, each in schema.items() if each.is_out]
-    slots = [
-        each
-        for key, value in given.items()
-        for each in (value if isinstance(value, list) else [value])
-        if isinstance(each, Slot) and key not in outs
-    ]
-    usual = torch.float32 if not slots or any(each.dtype == torch.float32 for each in slots) else slots[0].dtype
+    slots = {key: value[0] if isinstance(value, list) and value else value for key, value in given.items()}
+    slots = {key: value for key, value in slots.items() if isinstance(value, Slot)}
+    inputs = [value for key, value in slots.items() if key not in outs]
+    is_factory = not isinstance(given.get("self"), Slot | list) and not any(each.shape for each in inputs)
+    kinds = [each.dtype for each in inputs or slots.values()]
+    usual = torch.float32 if torch.float32 in kinds or not kinds else kinds[0]
     dtype = dtype or usual
     arguments = {key: made(key, value, usual, dtype) for key, value in given.items()}
-    if not slots and "dtype" in schema:
+    if "layout" in schema and "dtype" in schema and "self" not in schema:
         arguments["dtype"] = dtype
-    if not (dtype.is_floating_point or dtype.is_complex):
-        for key, value in given.items():
-            if "number" in str(schema[key].type) and isinstance(value, int | float | list):
-                number = True if dtype == torch.bool and op._schema.is_mutable else 2
-                arguments[key] = [number] * len(value) if isinstance(value, list) else number
-    choices = [arguments]
-    if slots:
-        # The caller of an out= overload picks a dtype for it that suits the result.
-        for kind in (
-            dtype,
-            torch.float32,
-            torch.float64,
-            torch.int64,
-            torch.float16,
-            torch.complex128,
-            torch.complex64,
-        ):
-            choices.append(arguments | {key: made(key, given[key], usual, kind) for key in outs}) if outs else None
-    for choice in choices:
-        try:
-            op(
-                *(choice.get(key, each.default_value) for key, each in schema.items() if not each.kwarg_only),
-                **{key: value for key, value in choice.items() if schema[key].kwarg_only},
-            )
-        except Exception:
-            continue
-        return True
+    for key, value in given.items():
+        if not is_float(dtype) and "number" in str(schema[key].type) and isinstance(value, int | float | list):
+            number = True if dtype == torch.bool and op._schema.is_mutable and not outs else 2
+            arguments[key] = [number] * len(value) if isinstance(value, list) else number
+    if kept := re.fullmatch(r"with (.+) in (\w+)", note):
+        arguments |= {key: made(key, given[key], usual, getattr(torch, kept[2])) for key in kept[1].split(", ")}
+    elif note:
+        arguments |= {key: value for key, value in {"low": 0, "from": 0, "high": 2, "to": 2}.items() if key in given}
+    for choice in itertools.product([dtype] if is_factory else result_dtypes(dtype), repeat=min(len(outs), 4)):
+        arguments |= {key: made(key, given[key], usual, kind) for key, kind in zip(outs, choice, strict=False)}
+        positional = [arguments.get(key, each.default_value) for key, each in schema.items() if not each.kwarg_only]
+        with contextlib.suppress(Exception):
+            op(*positional, **{key: value for key, value in arguments.items() if schema[key].kwarg_only})
+            return True
     return False
 
 
@@ -128,7 +122,7 @@ def check(support, count, seed):
             continue
         compared += 1
         claimed = result["outcome"] != "raises" and not result.get("ordinary_raises")
-        if runs(name, text, getattr(torch, dtype)) != claimed:
+        if runs(name, text, getattr(torch, dtype), result.get("note", "")) != claimed:
             wrong.append([name, dtype, result["outcome"], result.get("note", ""), text])
     return {"compared": compared, "passed_over": passed_over, "wrong": wrong}
 
@@ -137,6 +131,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     # They register operators.
     import torch._inductor.inductor_prims
+    import torch._prims
     import torch.ao.quantization.fx._decomposed
 
     file, count, seed = [*sys.argv[1:], *("300", "0")[len(sys.argv) - 2 :]]
