@@ -56,7 +56,7 @@ FORMS = [
         ("", "ordinary", ()),
         ("(x, factor=3)", "ordinary", ()),
         ("(x, None, 3, 'linear')", "linear", ()),
-        ("(x, size=n, mode='linear', corners=True)", "linear with corners", ()),
+        ("(x, size=n, mode='linear', corners=True)", "linear with corners", ("size=n",)),
         ("(x, n)", "sized", ()),
         ("(x, [2, h, f(w, 1)])", "sized in 3-D", ()),
         ("(x, mode='linear', smooth=True)", "linear", ("smooth=True",)),

@@ -43,7 +43,7 @@ def test_what_a_hacked_twin_is(page, on_disk):
     follow(page)
     assert page.url.endswith("ops/aten.index.html#aten.index.Tensor")
     expect(page.get_by_text(said)).to_be_in_viewport(ratio=1)
-    expect(page.locator("[id='aten.index.Tensor'] dl")).to_contain_text("aten.index.Tensor_hacked_twin")
+    expect(page.locator("[id='aten.index.Tensor'] dl").first).to_contain_text("aten.index.Tensor_hacked_twin")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_what_a_hacked_twin_is(page, on_disk):
     [
         (adding_quantized, "aten.add.html#aten.add.out", ["got a quantized tensor", "FloatFunctional", "dequantize"]),
         (float_into_quantized_conv, "#quantized.conv2d.new", ["is not quantized", "Quantize the input"]),
-        (lambda: NOT_CORE, "#aten.var_mean.correction", ["outside Core ATen", "Opt in to the decomp table"]),
+        (lambda: NOT_CORE, "#aten.var_mean.correction", ["outside Core ATen", "a decomposition of your own"]),
         (
             lambda: "Could not run 'a::b' with arguments from the 'SparseCPU' backend",
             "errors.html#sparse",

@@ -28,7 +28,7 @@ def _letters(text: str) -> str:
 
 def _entry(kind: str, name: str, rules: KindRules) -> Entry:
     short = re.sub(rules.qualifier, "", name, flags=re.ASCII)
-    rank = 0 if rules.preferred and name.startswith(rules.preferred) else rules.rank
+    rank = 0 if name.startswith(rules.preferred) else rules.rank
     return Entry(kind, name, short, _letters(name), _letters(short), rank)
 
 

@@ -25,9 +25,9 @@ class KindRules(msgspec.Struct, frozen=True):
     tag: str = ""
     #: Taking this off a name leaves its short form.
     qualifier: str = ""
-    #: Of equally close matches, the lowest comes first. A name that starts with ``preferred`` has rank 0.
+    #: Of equally close matches, the lowest comes first. A name that starts with a ``preferred`` has rank 0.
     rank: int = 2
-    preferred: str = ""
+    preferred: tuple[str, ...] = ()
     #: In a line of prose, a single word that is such a name is surely meant as one.
     found_bare: bool = False
     #: Another case makes another name, as in ``torch.Tensor`` and ``torch.tensor``, so such a match is a guess.

@@ -14,7 +14,8 @@ NAME = r"([A-Za-z_][\w.:]*\w)"
 
 def overload_for(catalog: Catalog, word: str) -> Overload | None:
     """The dispatcher prints a default overload as its operator."""
-    return all_overloads(catalog).get(word) or all_overloads(catalog).get(f"{word}.default")
+    found = all_overloads(catalog).get(word) or all_overloads(catalog).get(f"{word}.default")
+    return found if found and found.schema else None
 
 
 def with_schemas(catalog: Catalog) -> Iterator[Overload]:

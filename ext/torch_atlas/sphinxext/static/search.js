@@ -35,7 +35,7 @@ window.atlasSearcher = (given, index) => {
     const own = rules.kinds[kind];
     if (!own) return entry;
     const short = own.qualifier ? name.replace(qualifiers.get(kind), "") : name;
-    const rank = own.preferred && name.startsWith(own.preferred) ? 0 : own.rank;
+    const rank = own.preferred.some((each) => name.startsWith(each)) ? 0 : own.rank;
     return Object.assign(entry, { short, rank, letters: lettersOf(name), shortLetters: lettersOf(short) });
   });
   const order = (a, b) => (a < b ? -1 : Number(a > b));
