@@ -13,6 +13,11 @@ from torch_atlas.feature_list import FEATURES, OBJECT_TYPES
 from torch_atlas.features.operators.index import all_overloads
 
 RESULTS = "[role=option] b"
+FIRST_PLACES = """(names) => {
+  const { search } = atlasSearcher(atlasRules, atlasIndex);
+  const entries = JSON.parse(names).map((name) => search(name).next().value.entry);
+  return JSON.stringify(entries.map(({ kind, name, page, anchor }) => [kind, name, page, anchor]));
+}"""
 SEARCH = """([queries, count]) => {
   const { search } = atlasSearcher(atlasRules, atlasIndex);
   const described = ({ entry, match, line, form, unseen }) =>
@@ -67,8 +72,8 @@ def test_python_ranks_every_case_as_the_browser_does(page, box, lookup):
 
 
 def test_every_name_with_a_page_leads_first_to_that_page(page, box, lookup, full_site):
-    kinds = defaultdict(set)
-    for kind, name in full_site.inventory():
+    places, kinds = full_site.inventory(), defaultdict(set)
+    for kind, name in places:
         kinds[name].add(kind)
     assert {"api", "op", "pattern"} <= set().union(*kinds.values())
     # Objects of several kinds may share a name. They then come one after the other, the Python name first.
@@ -79,6 +84,8 @@ def test_every_name_with_a_page_leads_first_to_that_page(page, box, lookup, full
         for name, hits in zip(names, found, strict=True):
             assert {tuple(hit[:3]) for hit in hits} == {(kind, name, "exact") for kind in kinds[name]}
             assert "api" not in kinds[name] or hits[0][0] == "api"
+    for kind, name, path, anchor in json.loads(page.evaluate(FIRST_PLACES, json.dumps(list(kinds)))):
+        assert places[kind, name] == f"{path}#{anchor}" if anchor else places[kind, name].partition("#")[0] == path
 
 
 def test_both_read_observed_calls_aliases_and_dispatch_errors_alike(page, box, lookup, catalog):

@@ -8,7 +8,8 @@ from support.lookup_cases import NO_KERNEL
 
 pytestmark = pytest.mark.pinned
 
-# A string is a lookup, and a list is the links to click. Then come patterns for the text that must be in view.
+# A string is a lookup, a tuple is one with the keys that pick a later result, and a list is the links to click. Then
+# come patterns for the text that must be in view.
 QUESTIONS = {
     "is sum core": (
         "sum",
@@ -44,7 +45,7 @@ QUESTIONS = {
         ["858 overloads", "at most these", "not the set of 193 core overloads"],
     ),
     "silu": (
-        "F.silu",
+        "aten::silu",
         [
             "aten.mul.Tensor, aten.sigmoid.default with float16 also aten._to_copy",
             "In inductor: aten.add.Tensor, aten.div.Tensor, aten.exp.default, aten.neg.default",
@@ -68,7 +69,7 @@ QUESTIONS = {
     ),
     "attention": ("scaled_dot_product_attention", [r"In export.*C\+\+ composite", "Keep it whole in export"]),
     "LeakyReLU": (
-        "nn.LeakyReLU",
+        ("nn.LeakyReLU", "ArrowDown"),
         [
             "torch.nn.Linear → torch.nn.LeakyReLU onednn ✓ fused only if its backend config is passed explicitly",
             r"Part of Pattern [\w, ]+ (torch.nn.(functional.l|L)inear → [^✓≈]+ onednn [✓≈] [a-z ]+ )+Fusions",
@@ -100,9 +101,13 @@ QUESTIONS = {
 def test_question(page, on_disk, route, answers):
     page.goto(f"{on_disk}index.html")
     with page.expect_navigation():
-        if isinstance(route, str):
+        if isinstance(route, str | tuple):
+            query, *keys = route if isinstance(route, tuple) else [route]
             page.keyboard.press("/")
-            page.keyboard.insert_text(route)
+            page.keyboard.insert_text(query)
+            for key in keys:
+                page.get_by_role("option").first.wait_for()
+                page.keyboard.press(key)
             page.keyboard.press("Enter")
         else:
             assert len(route) <= 2

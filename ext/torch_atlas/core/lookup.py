@@ -141,7 +141,7 @@ class Lookup:
 
     def _mentions(self, text: str) -> tuple[list[_Mention], list[_Mention], list[_Mention]]:
         found: tuple[list[_Mention], list[_Mention], list[_Mention]] = [], [], []
-        tried, end_of_call = set(), 0
+        tried, end_of_call, calls = set(), 0, 0
         for token in _TOKEN.finditer(text):
             start, end = token.span()
             before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + 1]
@@ -152,7 +152,9 @@ class Lookup:
                 and (start < end_of_call or re.search(RULES.quoted_value, before))
             ):
                 continue
-            call = read_call(text[end : end + RULES.longest_call]) if after == "(" else TypedCall()
+            calls += after == "("
+            reach = RULES.longest_call if calls <= RULES.most_calls else 1
+            call = read_call(text[end : end + reach]) if after == "(" else TypedCall()
             word = f".{token[0]}" if before.endswith((").", "].")) or (start == 1 and before == ".") else token[0]
             if before.endswith(("/", "%")) or (key := (word, is_quoted, text[end : end + call.length])) in tried:
                 continue

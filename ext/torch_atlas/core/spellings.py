@@ -102,6 +102,8 @@ class Rules(msgspec.Struct, frozen=True):
     longest_query: int = 60_000
     longest_call: int = 1000
     most_names: int = 100
+    #: The arguments of later calls in a text are not read.
+    most_calls: int = 200
 
 
 RULES = Rules()

@@ -67,7 +67,9 @@ class _Packer:
             # Most anchors are the name itself.
             anchor = 0 if place.is_page else -1 if place.anchor == name else self._text(place.anchor)
             line = self._data.lines.get(key, "")
-            entries.append([self._text(kind), name, self._text(url_of(place.docname)), anchor, self._text(line)])
+            entries.append(
+                [self._text(kind), name, self._text(_template(url_of(place.docname), name)), anchor, self._text(line)]
+            )
         forms = {
             self._numbers[key]: [self._form(each) for each in listed]
             for key, listed in sorted(self._data.forms.items())
@@ -114,6 +116,14 @@ class _Packer:
             "others": others,
             "otherwise": self._answers([error.otherwise] if error.otherwise else []),
         }
+
+
+def _template(url: str, name: str) -> str:
+    """With ``<`` for the name, or ``>`` for the name without its last part. Neither sign is ever in a URL."""
+    for sign, part in ("<", name), (">", name.rpartition(".")[0]):
+        if part and part in url:
+            return url.replace(part, sign, 1)
+    return url
 
 
 def _steps(numbers: list[int]) -> list[int]:

@@ -31,7 +31,8 @@ window.atlasSearcher = (given, index) => {
   const { texts } = index;
   const numbered = index.entries.map(([kindNumber, name, page, anchor, line], number) => {
     const kind = texts[kindNumber];
-    const entry = { kind, name, number, page: texts[page], anchor: anchor < 0 ? name : texts[anchor], verdict: texts[line] };
+    const url = texts[page].replace(/[<>]/, (sign) => (sign === "<" ? name : name.slice(0, name.lastIndexOf("."))));
+    const entry = { kind, name, number, page: url, anchor: anchor < 0 ? name : texts[anchor], verdict: texts[line] };
     const own = rules.kinds[kind];
     if (!own) return entry;
     const short = own.qualifier ? name.replace(qualifiers.get(kind), "") : name;
@@ -289,13 +290,15 @@ window.atlasSearcher = (given, index) => {
   function mentionsIn(text) {
     const found = [[], [], []];
     const tried = new Set();
-    let endOfCall = 0;
+    let [endOfCall, calls] = [0, 0];
     for (const { 0: token, index: start } of text.matchAll(rules.token)) {
       const end = start + token.length;
       const before = text.slice(Math.max(start - CONTEXT, 0), start);
       const isQuoted = before.at(-1) === text[end] && rules.opening_quote.test(before);
       if (isQuoted && !spelled(token).includes(".") && (start < endOfCall || rules.quoted_value.test(before))) continue;
-      const call = text[end] === "(" ? readCall(text.slice(end, end + rules.longest_call)) : NO_CALL;
+      calls += text[end] === "(";
+      const reach = calls <= rules.most_calls ? rules.longest_call : 1;
+      const call = text[end] === "(" ? readCall(text.slice(end, end + reach)) : NO_CALL;
       const name = before.endsWith(").") || before.endsWith("].") || (start === 1 && before === ".") ? `.${token}` : token;
       const key = `${name} ${isQuoted} ${text.slice(end, end + call.length)}`;
       if (before.endsWith("/") || before.endsWith("%") || tried.has(key)) continue;
