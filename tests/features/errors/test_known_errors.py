@@ -1,11 +1,13 @@
+import re
+
 import pytest
 import torch
 from torch._export.verifier import Verifier
 from torch.nn import functional
 
+from support.commands import atlas
 from support.provoked import adding_quantized, float_into_quantized_conv, floats, quantized, raised_by
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.errors import UnknownNameError
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.features.operator_pages.query import read_query
 
@@ -82,6 +84,7 @@ def test_the_verifier_accepts_a_program_after_the_cure(answer):
     Verifier().check(program.run_decompositions({}))
 
 
-def test_an_operator_of_another_library_gets_the_general_cure(answer):
-    with pytest.raises(UnknownNameError, match=r"vision\.nms got a CUDA tensor.*install a build.*--import"):
-        answer("Could not run 'vision::nms' with arguments from the 'CUDA' backend")
+def test_an_operator_of_another_library_gets_the_general_cure(small_file):
+    done = atlas("op", "Could not run 'vision::nms' with arguments from the 'CUDA' backend", "--snapshot", small_file)
+    assert re.search(r"vision\.nms got a CUDA tensor.*install a build", " ".join(done.stdout.split()))
+    assert "--import" in done.stderr

@@ -11,6 +11,7 @@ from torch_atlas.core.names import operator_of
 from torch_atlas.document.elements import Block, Code, paragraph
 from torch_atlas.document.phrases import codes
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
+from torch_atlas.features.decompositions.traces import Traces
 from torch_atlas.features.export.verdicts import verdict_table
 from torch_atlas.features.operator_pages import pages
 from torch_atlas.features.operator_pages.json_record import operator_record
@@ -33,10 +34,10 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         catalog = reader.catalog(tables=own(*options.tables))
         for table in options.tables:
             catalog.facts.get(TABLES, table)
-        hits, remarks = read_query(catalog, features, options.name)
-        if hits[0].match == "guess":
+        hits, remarks, general = read_query(catalog, features, options.name)
+        if hits and hits[0].match == "guess":
             remarks.append(f"There is no operator called {options.name[:100]!r}. This is the nearest, {hits[0].name}.")
-        shown: Any = _record(catalog, hits) if options.json else tuple(_blocks(catalog, hits))
+        shown: Any = _record(catalog, hits, general) if options.json else tuple(_blocks(catalog, hits, general))
     for remark in remarks:
         output.note(remark)
     (output.show_json if options.json else output.show_blocks)(shown)
@@ -47,12 +48,12 @@ def _overloads(catalog: Catalog, hits: list[Hit]) -> list[Overload]:
     return list({each.name: each for hit in hits for each in overloads_named(catalog, hit.name)}.values())
 
 
-def _record(catalog: Catalog, hits: list[Hit]) -> dict[str, Any]:
-    first, overloads = hits[0], _overloads(catalog, hits)
+def _record(catalog: Catalog, hits: list[Hit], general: Sequence[Hit]) -> dict[str, Any]:
+    first, overloads = hits[0] if hits else Hit("", ""), _overloads(catalog, hits)
     if first.match == "guess":
         declared = [{"name": each.name, "schema": each.schema} for each in overloads]
         return {"name": first.name, "match": "guess", "torch": catalog.facts.build.version, "overloads": declared}
-    traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
+    traces = catalog.facts.get(TRACES, only=[each.name for each in overloads]) if overloads else Traces()
     record = operator_record(catalog, operator_of(first.name) if first.form else first.name, overloads, traces)
     forms = {hit.form.label: hit for hit in hits if hit.form}
     more = {
@@ -61,19 +62,26 @@ def _record(catalog: Catalog, hits: list[Hit]) -> dict[str, Any]:
             for label, hit in forms.items()
             if hit.form
         ],
-        "answers": [{"name": hit.name, "about": hit.via, "text": hit.line} for hit in hits if hit.line],
+        "answers": [
+            {"name": hit.name if hit in hits else "", "about": hit.via, "text": hit.line}
+            for hit in (*general, *hits)
+            if hit.line
+        ],
     }
     return record | {key: value for key, value in more.items() if value}
 
 
-def _blocks(catalog: Catalog, hits: list[Hit]) -> Iterator[Block]:
+def _blocks(catalog: Catalog, hits: list[Hit], general: Sequence[Hit]) -> Iterator[Block]:
+    yield from (paragraph(f"{hit.via.capitalize()}. {hit.line}") for hit in general)
+    if not hits:
+        return
     first = hits[0]
     if first.match == "guess":
         yield paragraph(f"A guess from the spelling: {first.name}. If you mean that, run ", _command(first.name), ".")
         return
     yield from dict.fromkeys(block for hit in hits for block in _how_it_was_found(hit))
     # A whole page would push a cure, or the other operators, off the screen.
-    if len(hits) == 1 and first.match != "error":
+    if len(hits) == 1 and first.match != "error" and not general:
         yield from pages.blocks(catalog, first.name)
         return
     overloads = _overloads(catalog, hits)

@@ -24,6 +24,8 @@ class Reading(NamedTuple):
     hits: list[Hit]
     #: What else the text names, and why it has no operator to show.
     remarks: list[str]
+    #: Known errors whose answer is about no operator that is here.
+    general: Sequence[Hit] = ()
 
 
 def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Reading:
@@ -48,8 +50,11 @@ def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Rea
     meant = [hit for hit in meant if hit.line or f"{hit.name}.default" not in names]
     hits = [hit for hit in meant if _can_show(catalog, hit)]
     remarks = [remark for hit in meant if hit not in hits and (remark := _why_not_shown(catalog, hit))]
-    if hits:
-        return Reading(hits, remarks)
+    general = [hit for hit in meant if hit.match == "error" and hit.kind != OPERATOR.kind]
+    if general and not hits and "::" in query:
+        remarks.append("For an operator of your own, add --import MODULE.")
+    if hits or general:
+        return Reading(hits, remarks, general)
     if remarks and meant[0].kind in ("op", "page"):
         raise UnknownNameError(" ".join(remarks))
     # torch.cond is a Python name with no call, and also spells an operator.
@@ -89,7 +94,7 @@ def _why_not_shown(catalog: Catalog, hit: Hit) -> str:
             + f" It is in {', '.join(releases)}." * bool(releases)
         )
     if hit.match == "error":
-        return f"{hit.line}{' For an operator of your own, add --import MODULE.' * (hit.kind == 'page')}"
+        return ""
     if hit.line:
         return f"{hit.via}: {hit.line}"
     if hit.form:
