@@ -10,7 +10,7 @@ from torch_atlas.core.leads import Leads
 from torch_atlas.core.lookup import Hit, Lookup
 from torch_atlas.core.name_index import LAST_PART, TYPO
 from torch_atlas.core.names import operator_of
-from torch_atlas.core.spellings import RULES
+from torch_atlas.core.spellings import RULES, rewritten
 from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.history.timeline import only_in_other_releases
 from torch_atlas.features.operators.index import all_operators, all_overloads
@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 
 def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Reading:
     # The lookup would give the same, after indexing every name.
-    for name in (query, RULES.default_namespace + query):
+    for name in (rewritten(query[: RULES.longest_call]), RULES.default_namespace + query):
         if _is_here(catalog, name):
             return Reading([Hit(OPERATOR.kind, name)], [])
     found = _lookup(catalog, features).search(query)
