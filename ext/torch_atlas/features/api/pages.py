@@ -42,6 +42,8 @@ _STAGES = {
     DECOMPOSED: "The default table leaves",
 }
 _BACKWARD = "Backward"
+#: For the folded scripts, of which there are too many to highlight.
+_PLAIN = "text"
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -146,11 +148,11 @@ def _stages_reached(call: Call) -> list[tuple[int, str]]:
 def _scripts(catalog: Catalog, observed: Observed) -> Section:
     ordinary, *variants = observed.calls
     others = [
-        Folded(text("With ", differs_text(each.differs)), (Listing(scripts.script(each)),))
+        Folded(text("With ", differs_text(each.differs)), (Listing(scripts.script(each), _PLAIN),))
         for each in variants
         if each.path != ordinary.path
     ]
     if observed.dynamic:
-        others.append(Folded(text("With dynamic shapes"), (Listing(scripts.dynamic_script(ordinary)),)))
+        others.append(Folded(text("With dynamic shapes"), (Listing(scripts.dynamic_script(ordinary), _PLAIN),)))
     # A terminal cannot fold the others.
     return Section("Reproduce it", (Listing(scripts.script(ordinary)), *(others if catalog.whole_site else ())))

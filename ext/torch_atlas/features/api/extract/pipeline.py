@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import re
 from collections.abc import Hashable
 
 import torch
@@ -16,6 +17,8 @@ from torch_atlas.features.api.extract.names import public_names
 from torch_atlas.features.api.records import RECORDED, Call, Calls, Dynamic, Observed
 from torch_atlas.worker import patches
 from torch_atlas.worker.loading import load_operators
+
+_CHOICE = re.compile(r"=('|True$|False$)")
 
 
 def extract(request: Request) -> Calls:
@@ -70,8 +73,8 @@ def _observed(calls: list[Call], dynamic: Dynamic | None, reason: str) -> Observ
     kept: list[Call] = []
     same: list[Call] = []
     for call in others:
-        # A backend may take one word and refuse another, where the operators are the same.
-        if len(call.differs) == 1 and "='" in call.differs[0]:
+        # A backend may take one word or flag and refuse another, where the operators are the same.
+        if call.graph != ordinary.graph and all(map(_CHOICE.search, call.differs)):
             kept.append(call)
         elif not _adds_nothing(call, [*kept, *same]):
             (same if call.path == ordinary.path else kept).append(call)
