@@ -22,9 +22,9 @@ from torch_atlas.worker.patches import DispatchMode
 _UNINITIALISED = ("aten::empty", "aten::new_empty", "aten::resize", "aten::set_")
 
 
-def inputs_of(call: Call) -> list[torch.Tensor]:
+def inputs_of(call: Call, seed: int = 0) -> list[torch.Tensor]:
     """The same values each time."""
-    reseed()
+    reseed(seed)
     return [eval(source, {"torch": torch}) for source in call.inputs.values()]
 
 
@@ -93,6 +93,9 @@ class Runner:
             with self._guard.step(step), warnings.catch_warnings(record=True) as warned:
                 warnings.simplefilter("always")
                 model, inputs, watching = model_of(call), inputs_of(call), _Watching()
+                # Some functions check their arguments only where no mode is watching. Nor may it be luck that it runs.
+                for seed in range(2):
+                    model(*inputs_of(call, seed))
                 with watching:
                     returned = tensors_in(model(*inputs))
                 results = [each for each in returned if each.layout == torch.strided and not each.is_quantized]
