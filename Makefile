@@ -20,6 +20,7 @@ html: .venv/docs.stamp
 
 test: .venv/dev.stamp .venv/sphinx7.stamp
 	$(BIN)/python scripts/get_test_tools.py
+	$(BIN)/python scripts/environments.py onnx executorch-portable
 	$(BIN)/pytest -n 2 --dist loadgroup $(PYTEST)
 
 test-quick: .venv/dev.stamp

@@ -5,6 +5,7 @@ The exit status is 1 if a stored result differed: look at `git diff` before you 
 
 import argparse
 import json
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+import environments
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import write_atomically
 from torch_atlas.core.part import Part
@@ -26,13 +28,16 @@ from torch_atlas.features.coverage.parts import BARE_EXPORTS
 from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.history.release_facts import release_of
 from torch_atlas.features.history.stored import store_release, stored_releases
+from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.envelope import Held, encoded_in_lines
+from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines
 from torch_atlas.store.recorded import read_recorded, recorded_path
 from torch_atlas.store.store import Store
 
+_PROGRESS = ProgressLines(lambda line: print(line, file=sys.stderr), fewest_steps=11)
 _ABSENT = "(absent)"
 #: Fields that repeat the provenance. Another machine with equal results is no reason to store them again.
 _NO_RESULTS = {"cpu", "torch"}
@@ -63,8 +68,28 @@ def observed(facts: LiveFacts, part: Part[Any], name: str) -> tuple[Any, Provena
     return facts.get(part, name), facts.provenance(part, name)
 
 
+def is_in_its_environment(runtime: str) -> bool:
+    environment = RUNTIMES[runtime].environment
+    return environment is None or all(Installed.version(name) == pin for name, pin in environment.pins.items())
+
+
+def record_elsewhere(part: Part[Any], runtime: str) -> int:
+    environment = RUNTIMES[runtime].environment
+    assert environment is not None
+    done = subprocess.run(
+        [environments.installed(environment), __file__, part.name, runtime], stdout=subprocess.PIPE, text=True
+    )
+    *lines, last = done.stdout.splitlines() or [""]
+    if done.returncode not in (0, 1) or "differed" not in last:
+        raise AtlasError(f"Recording {part.name} of {runtime} failed; see above.")
+    print(*lines, sep="\n", end="\n" if lines else "")
+    return int(last.split()[0].replace(",", ""))
+
+
 def record_part(facts: LiveFacts, part: Part[Any], name: str) -> int:
     """Returns the number of differences."""
+    if part.requires(name) and not is_in_its_environment(name):
+        return record_elsewhere(part, name)
     fresh, provenance = observed(facts, part, name)
     assert provenance is not None
     path, count = recorded_path(part, name, provenance.torch), 0
@@ -90,6 +115,19 @@ def record_release(facts: LiveFacts) -> int:
     return count
 
 
+def record_one(cache: Cache, part: Part[Any], name: str | None = None) -> int:
+    # It has to agree with the stored parts that it needs.
+    facts = LiveFacts(PARTS, Project(), Store(cache, _PROGRESS, fresh=part.name if part.needs else True))
+    return sum(record_part(facts, part, each) for each in ([name] if name else facts.names(part)))
+
+
+def record_all(cache: Cache, parts: list[Part[Any]]) -> int:
+    facts = LiveFacts([part for part in PARTS if not part.needs], Project(), Store(cache, _PROGRESS, fresh=True))
+    facts.prepare_all()
+    count = sum(record_part(facts, part, name) for part in parts if not part.needs for name in facts.names(part))
+    return count + record_release(facts) + sum(record_one(cache, part) for part in parts if part.needs)
+
+
 def main() -> int:
     recorded = {part.name: part for part in (*PARTS, BARE_EXPORTS) if part.recorded}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -98,19 +136,11 @@ def main() -> int:
     options = parser.parse_args()
     # A cache of its own, so that everything is observed.
     with tempfile.TemporaryDirectory(prefix="torch-atlas-") as folder:
-        progress = ProgressLines(lambda line: print(line, file=sys.stderr), fewest_steps=11)
-        # One part alone has to agree with the stored ones that it needs.
-        fresh = options.part if options.part and recorded[options.part].needs else True
-        facts = LiveFacts(PARTS, Project(), Store(Cache(Path(folder)), progress, fresh=fresh))
         try:
-            if not options.part:
-                facts.prepare_all()
-            count = sum(
-                record_part(facts, part, name)
-                for part in ([recorded[options.part]] if options.part else recorded.values())
-                for name in ([options.name] if options.name else facts.names(part))
-            )
-            count += 0 if options.part else record_release(facts)
+            if options.part:
+                count = record_one(Cache(Path(folder)), recorded[options.part], options.name)
+            else:
+                count = record_all(Cache(Path(folder)), list(recorded.values()))
         except AtlasError as error:
             print(f"record: {error}", file=sys.stderr)
             return 2

@@ -34,7 +34,7 @@ class Facts(ABC):
         """With ``only``, the record holds at least those overloads or patterns."""
         if (part, name) not in self._whole:
             if part.names and name not in self.names(part):
-                cure = f"For one of your own, see atlas_{part.names.field}."
+                cure = part.names.field and f"For one of your own, see atlas_{part.names.field}."
                 raise unknown_name(part.names.noun, name, self.names(part), cure)
             if part.read_file and (file := self._files(part).get(name)):
                 self._whole[part, name] = part.read_file(name, file)

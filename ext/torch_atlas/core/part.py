@@ -20,12 +20,12 @@ class Names:
     """For a part that has one record for each backend, table or the like."""
 
     noun: str
-    #: The field of Project that holds the user's own. The setting is called ``atlas_`` and this.
+    #: The field of Project that holds the user's own. The setting is called ``atlas_`` and this. It may be empty.
     field: str
     builtin: tuple[str, ...] = ()
 
     def own(self, project: Project) -> dict[str, str]:
-        targets: dict[str, str] = getattr(project, self.field)
+        targets: dict[str, str] = getattr(project, self.field) if self.field else {}
         return targets
 
 
@@ -60,6 +60,9 @@ class Part(Generic[R]):
     process: str = ""
     #: Slow to observe, and so shipped for the pinned torch. The others of a process are quick, and come together.
     recorded: bool = False
+    #: For one name, packages that are no dependency of ours. Only where they are installed, and ``fresh`` asks for
+    #: it, is it extracted. Elsewhere its recording is used, if need be from another release of torch.
+    requires: Callable[[str], tuple[str, ...]] = lambda name: ()
     #: Reads it from a user's file, where the setting names one.
     read_file: Callable[[str, Path], R] | None = None
     #: What its extractor needs of other parts, as the options of its request. They are extracted before it.

@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterable
 from importlib import metadata
 from importlib.machinery import ModuleSpec
-from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -52,5 +51,10 @@ class Installed:
 
     def provenance(self, packages: Iterable[str]) -> Provenance:
         """Of what is extracted here by reading torch and these packages."""
-        found = (each for name in packages for each in islice(metadata.distributions(name=name), 1))
-        return replace(self.torch, packages=self._autoloaded | {each.name: each.version for each in found})
+        found = {name: version for name in packages if (version := self.version(name))}
+        return replace(self.torch, packages=self._autoloaded | found)
+
+    @staticmethod
+    def version(package: str) -> str:
+        """Empty if it is not installed."""
+        return next((each.version for each in metadata.distributions(name=package)), "")

@@ -1,5 +1,6 @@
 """The observations that come with the package, in a folder for each version of torch."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +32,17 @@ def read_recorded(path: Path, part: Part[Any], name: str = "") -> Held:
 def find_recorded(part: Part[Any], request: Request, installed: Provenance) -> Held | None:
     """Only for PyTorch's own registries, and for the source that the installed torch was built from."""
     path = recorded_path(part, request.name, installed.torch)
+    if part.requires(request.name):
+        # The reader may have no way to observe it. Its provenance says which release it is from.
+        releases = sorted(FOLDER.glob(f"torch-*/{path.name}"), key=lambda each: (each == path, _release(each)))
+        return read_recorded(releases[-1], part, request.name) if releases else None
     if not part.recorded or request != part.request(request.name, Project()) or not path.exists():
         return None
     held = read_recorded(path, part, request.name)
     # A vendor's fork may keep the version and change the code.
     is_fork = held.provenance and installed.commit and held.provenance.commit not in ("", installed.commit)
     return None if is_fork else held
+
+
+def _release(path: Path) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", path.parent.name)]

@@ -26,6 +26,10 @@ class Wanted(NamedTuple):
         return msgspec.json.encode(self.request)
 
     @property
+    def packages(self) -> tuple[str, ...]:
+        return (*self.part.packages, *self.part.requires(self.request.name))
+
+    @property
     def process(self) -> bytes:
         """Equal for those that one process may extract."""
         return msgspec.json.encode([self.part.process or self.request.label, self.request.project])
@@ -46,15 +50,18 @@ class Store:
         return list(self._held.values())
 
     def recorded(self, wanted: Wanted) -> Held | None:
-        if wanted.key not in self._held and self._fresh not in (True, wanted.part.name):
+        if wanted.key not in self._held and not (self._fresh in (True, wanted.part.name) and self._can_extract(wanted)):
             self._keep(wanted, find_recorded(*wanted, self._installed.torch))
         held = self._held.get(wanted.key)
         return held if held and held.provenance and held.provenance.recorded else None
 
+    def _can_extract(self, wanted: Wanted) -> bool:
+        return all(map(self._installed.version, wanted.part.requires(wanted.request.name)))
+
     def is_ready(self, wanted: Wanted) -> bool:
         # The recorded data comes first, so that a site does not depend on what happens to be in the cache.
         if wanted.key not in self._held and not self.recorded(wanted):
-            self._keep(wanted, self.cache.load(*wanted, self._installed.provenance(wanted.part.packages)))
+            self._keep(wanted, self.cache.load(*wanted, self._installed.provenance(wanted.packages)))
         return wanted.key in self._held
 
     def get(self, wanted: Wanted) -> Held:
@@ -111,7 +118,7 @@ class Store:
         def answered(request: Request, answer: Answer) -> None:
             part = parts[request.part]
             record = msgspec.json.decode(answer.data, type=part.record)
-            held = Held(part, request.name, record, self._installed.provenance(part.packages))
+            held = Held(part, request.name, record, self._installed.provenance(Wanted(part, request).packages))
             self._keep(Wanted(part, request), held)
             self.cache.store(held, request, answer)
 

@@ -12,6 +12,7 @@ from torch_atlas.core.names import overload_from_schema
 from torch_atlas.core.project import BUILTIN_TABLES, Project
 from torch_atlas.worker import compat, user_code
 from torch_atlas.worker.loading import (
+    dispatcher_overloads,
     find_overload,
     is_operator,
     load_operators,
@@ -97,3 +98,14 @@ def table_without(name: str, kept: Collection[str], project: Project) -> dict[An
     except compat.NotInThisTorchError as error:
         raise AtlasError(f"{error}, so there is no table {name}. Choose another.") from error
     return {op: function for op, function in table.items() if overload_name(op) not in kept}
+
+
+def assertions_doing_nothing() -> dict[Any, Any]:
+    """An entry for each assertion: an overload of aten that returns nothing, changes nothing and only checks."""
+    words = ("assert", "check", "constrain")
+    return {
+        op: lambda *args, **kwargs: None
+        for name, op in dispatcher_overloads().items()
+        if name.startswith("aten.") and any(word in name for word in words)
+        if not op._schema.returns and not op._schema.is_mutable
+    }

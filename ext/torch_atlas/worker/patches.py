@@ -57,6 +57,14 @@ FOR_TRAINING_STEPS = (
     # A pass for Inductor's sake that export does not run. It rewrites arithmetic on sizes, and fails on some.
     Patch("torch._functorch._aot_autograd.graph_compile", "_apply_tensorify_python_scalars", lambda _: lambda _: None),
 )
+FOR_ONNX = (
+    # Each export to ONNX parses the source of all five hundred of its functions again.
+    Patch(
+        "torch.onnx._internal.exporter._registration",
+        "ONNXRegistry.from_torchlib",
+        lambda made: staticmethod(functools.cache(made)),
+    ),
+)
 FOR_PROBES = (
     _NO_STACK_TRACES,
     # Each probe makes a class for every pattern of its backend again.

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.spellings import HIGHER_ORDER
@@ -16,8 +15,9 @@ from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import resolve_op_set
 from torch_atlas.features.operators.index import all_overloads, functional_form, is_core
+from torch_atlas.features.runtimes.records import Lowering
+from torch_atlas.features.runtimes.standings import Status
 
-Status = Literal["native", "reachable", "missing", "unknown"]
 STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
 _SHOWN_NAMESPACES = ("aten.", HIGHER_ORDER)
 
@@ -62,17 +62,34 @@ class Standing:
 class Coverage:
     """An overload is reachable when export, with the table and the op set kept whole, leaves only the op set of it."""
 
-    def __init__(self, catalog: Catalog, op_set: OpSet, table: str, about: Iterable[str] | None = None) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        op_set: OpSet,
+        table: str,
+        about: Iterable[str] | None = None,
+        *,
+        is_built_in: bool = False,
+    ) -> None:
         """With ``about``, only those overloads are exported and listed."""
         self.catalog, self.name, self.table = catalog, op_set.name, table
-        self.resolved = resolve_op_set(catalog, op_set)
+        self.resolved = resolve_op_set(catalog, op_set, suggest=not is_built_in)
+        #: What its registry has besides operators is then nobody's mistake.
+        self.is_built_in = is_built_in
+        #: Set if the table is a runtime's, and not one that has a name.
+        self.lowering: Lowering | None = None
         self.native = self.resolved.overloads
-        self.entries = frozenset(entry.overload for entry in catalog.facts.get(TABLES, table).entries)
+        # Here, so that a table that cannot be loaded is reported at once.
+        _ = self.entries
         known = all_overloads(catalog)
         shown = (name for name, each in known.items() if name.startswith(_SHOWN_NAMESPACES) or each.from_project)
         self._names = sorted(
             {*shown, *self.native, *self.resolved.unsupported} if about is None else known.keys() & about
         )
+
+    @cached_property
+    def entries(self) -> frozenset[str]:
+        return frozenset(entry.overload for entry in self.catalog.facts.get(TABLES, self.table).entries)
 
     @cached_property
     def exports(self) -> dict[ExampleCall, TableExport]:

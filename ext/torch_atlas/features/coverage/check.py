@@ -60,8 +60,12 @@ def read_earlier(path: Path) -> Earlier:
 def check(coverage: Coverage, earlier: Earlier) -> Findings:
     findings = Findings()
     _compare(coverage, earlier, findings)
+    if coverage.lowering:
+        return findings
     findings.not_counted += (
-        f"Not counted: {plain(unrecognised_text(each))}" for each in coverage.resolved.unrecognised
+        f"Not counted: {plain(unrecognised_text(each))}"
+        for each in coverage.resolved.unrecognised
+        if not coverage.is_built_in
     )
     facts = coverage.catalog.facts
     table = facts.get(TABLES, coverage.table)

@@ -8,19 +8,21 @@ import msgspec
 
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.features.coverage import json_record, pages
-from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.built_in import coverage_of
 from torch_atlas.features.coverage.check import check, read_earlier
 from torch_atlas.features.coverage.explanations import complaints_of
 from torch_atlas.features.coverage.recipe import table_in_python
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
-from torch_atlas.features.op_sets.arguments import OP_SET_HELP, import_with_op_set, named_op_set
+from torch_atlas.features.op_sets.arguments import import_with_op_set
+from torch_atlas.features.runtimes.choosing import OP_SET_HELP, op_set_argument
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, own, reading
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("op_set", help=OP_SET_HELP)
-    parser.add_argument("--table", default=DEFAULT_TABLE, help=f"{NAME_OR_TARGET} (default: %(default)s)")
+    parser.add_argument(
+        "--table", default="", help=f"{NAME_OR_TARGET} (default: a built-in op set's own, or else export)"
+    )
     parser.add_argument(
         "--check",
         type=Path,
@@ -35,7 +37,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     with reading(options, features) as reader:
         import_with_op_set(reader, options.op_set)
         catalog = reader.catalog(tables=own(options.table))
-        coverage = Coverage(catalog, named_op_set(reader, options.op_set, catalog.facts), options.table)
+        coverage = coverage_of(catalog, *op_set_argument(reader, options.op_set, catalog.facts), options.table)
         if options.json or not options.python:
             # Here, so that the exports show their progress.
             _ = coverage.standings
@@ -44,7 +46,8 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         output.show_json(json_record.record(coverage) | (msgspec.structs.asdict(findings) if findings else {}))
     elif options.python:
         output.show(table_in_python(coverage))
-        for line in findings.failures if findings else complaints_of(coverage.name, coverage.resolved):
+        complaints = [] if coverage.is_built_in else complaints_of(coverage.name, coverage.resolved)
+        for line in findings.failures if findings else complaints:
             output.note(line)
     elif findings:
         output.show("\n".join(findings.failures) or f"{options.check} is still true.")

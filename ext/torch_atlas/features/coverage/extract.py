@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -16,14 +15,18 @@ from torch_atlas.features.coverage.records import (
     TableExports,
     met_by,
 )
-from torch_atlas.features.decompositions.extract.exporting import ExportJob, Outcome, export_all, in_batches
+from torch_atlas.features.decompositions.extract.exporting import (
+    ExportJob,
+    Outcome,
+    export_all,
+    in_batches,
+    job_from_text,
+)
 from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
-from torch_atlas.features.operators.extract.examples.example import parameters
-from torch_atlas.features.operators.extract.examples.parsing import example_from
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.live_tables import table_without
-from torch_atlas.worker.loading import find_overload, load_operators, overload_name
+from torch_atlas.worker.loading import load_operators, overload_name
 
 _ENTRY_SECONDS = 10
 _TRIAL_SIZE = 16
@@ -44,7 +47,7 @@ def extract(request: Request) -> TableExports:
         guarded = {op: _guarded(overload_name(op), table[op], guard) for op in own}
         return export_all(batch, table | guarded, guard, untried=True, suspects=suspects)
 
-    jobs = {call: job for call in order.calls if (job := _job(call))}
+    jobs = {call: job for call in order.calls if (job := job_from_text(call.overload, call.inputs, call.dynamic))}
     # The user's entries go first. One that breaks export would have each batch that meets it halved to the end.
     first = {call: job for call, job in jobs.items() if job.op in own}
     outcomes = dict(
@@ -54,15 +57,6 @@ def extract(request: Request) -> TableExports:
     rest = {call: job for call, job in jobs.items() if call not in first}
     outcomes |= zip(rest, in_batches(export, list(rest.values()), "exporting"), strict=True)
     return TableExports(tuple(_result(call, outcomes.get(call), order.versions) for call in order.calls))
-
-
-def _job(call: ExampleCall) -> ExportJob | None:
-    with suppress(ValueError):
-        op, example = find_overload(call.overload), example_from(call.inputs)
-        # An example from another release may name an argument that this one lacks.
-        if op is not None and example.arguments.keys() <= {each.name for each in parameters(op)}:
-            return ExportJob(op, example, call.dynamic)
-    return None
 
 
 def _guarded(name: str, function: Callable[..., Any], guard: Guard) -> Callable[..., Any]:

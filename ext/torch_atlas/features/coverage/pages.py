@@ -27,12 +27,13 @@ from torch_atlas.document.phrases import yes_no
 from torch_atlas.document.urls import slug
 from torch_atlas.features.coverage import published
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage, project_coverages
+from torch_atlas.features.coverage.built_in import coverage_of
 from torch_atlas.features.coverage.explanations import explanation, some, status_mark, unrecognised_text
 from torch_atlas.features.coverage.recipe import table_in_python
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import is_core
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.runtimes.choosing import built_in
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -51,8 +52,9 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
     views = {"all": blocks, "supported": published.supported_blocks, "native": published.native_blocks}
     if (show := call.options.get("show", "all").lower()) not in views:
         raise unknown_name("choice of :show:", show, views)
-    op_set = catalog.facts.get(OP_SETS, call.arguments[0])
-    return views[show](Coverage(catalog, op_set, call.options.get("table", DEFAULT_TABLE)))
+    declared = built_in(catalog.facts, call.arguments[0])
+    op_set = declared.op_set if declared else catalog.facts.get(OP_SETS, call.arguments[0])
+    return views[show](coverage_of(catalog, op_set, declared, call.options.get("table", "")))
 
 
 def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:
@@ -85,7 +87,10 @@ def _summary_blocks(coverage: Coverage) -> Iterator[Block]:
         row("All of aten", *(f"{len(aten[status]):,}" for status in STATUSES)),
     )
     yield Table((column("overloads"), *map(column, STATUSES)), rows, "sets")
-    if coverage.resolved.unrecognised:
+    if coverage.is_built_in:
+        others = counted(len(coverage.resolved.unrecognised), "entry", "entries")
+        yield paragraph(f"Its registry also has {others} for no operator of this torch's dispatcher.", style="note")
+    elif coverage.resolved.unrecognised:
         yield Section("Not counted", (bullets(map(unrecognised_text, coverage.resolved.unrecognised)),))
     if steps := coverage.next_steps():
         ranked = tuple(row(Ref("op", name), str(len(gained)), some(gained)) for name, gained in steps)
@@ -135,7 +140,9 @@ def blocks(coverage: Coverage) -> tuple[Block, ...]:
     note = paragraph(
         "It is ",
         Ref("table", coverage.table),
-        f" without its {counted(len(coverage.kept_whole), 'entry', 'entries')} for overloads of the op set.",
+        f"'s own, which keeps {counted(len(coverage.kept_whole), 'overload')} whole."
+        if coverage.lowering
+        else f" without its {counted(len(coverage.kept_whole), 'entry', 'entries')} for overloads of the op set.",
     )
     return (
         *_summary_blocks(coverage),

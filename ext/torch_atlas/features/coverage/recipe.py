@@ -1,8 +1,10 @@
 """The table that a backend should give export, as Python."""
 
+from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.decompositions.parts import TABLES
 from torch_atlas.features.operators.phrases import python_for
+from torch_atlas.features.runtimes.records import Lowering
 
 _WITHOUT_KEPT = """\
 table = {}
@@ -16,6 +18,8 @@ for key, function in source.items():
 
 def table_in_python(coverage: Coverage) -> str:
     """It leaves in ``table`` the very table that the coverage was observed with."""
+    if coverage.lowering:
+        return _runtimes_table(coverage.catalog, coverage.lowering)
     source = coverage.catalog.facts.get(TABLES, coverage.table)
     # By name, since overloads of other namespaces exist only once something has imported them.
     names = "".join(f"    {name!r},\n" for name in coverage.kept_whole)
@@ -30,3 +34,15 @@ def table_in_python(coverage: Coverage) -> str:
         f"# The backend implements these, so export is to keep them whole.\nkept = {kept}\n{_WITHOUT_KEPT}{scripted}"
         "# Pass it on: torch.export.export(model, inputs).run_decompositions(table)"
     )
+
+
+def _runtimes_table(catalog: Catalog, lowering: Lowering) -> str:
+    if not lowering.decomposes:
+        return "# This runtime takes a program as torch.export.export gives it.\ntable = None"
+    steps = ["import torch\n\nentries = {}"]
+    for table, overloads in lowering.entries.items():
+        names = "".join(f"    {name!r},\n" for name in overloads)
+        taking = "entries |= {op: function for op, function in table.items() if str(op) in taken}"
+        steps.append(f"{catalog.facts.get(TABLES, table).recipe}\ntaken = {{\n{names}}}\n{taking}")
+    remark = "# The runtime then drops assertions.\n" * lowering.drops_assertions
+    return "\n".join([*steps, f"{remark}table = entries"])

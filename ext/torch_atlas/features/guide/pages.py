@@ -91,6 +91,12 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
             text(PageRef("op-sets", "Op sets")) if facts.names(OP_SETS) else (),
         ),
         card(
+            "Where does it run?",
+            PageRef("runtimes", "Operators by runtime"),
+            PageRef("runtimes/python", "Python by runtime"),
+            PageRef("dtypes", "Operators by dtype"),
+        ),
+        card(
             "Will this layer run in int8?",
             PageRef("matrix", "Patterns by backend"),
             refs("backend", facts.names(BACKENDS)),

@@ -15,11 +15,11 @@ from torch_atlas.features.history.records import Release
 from torch_atlas.features.history.sides import patch_notes, refuse_idle_flags, side_named
 from torch_atlas.features.history.upgrades import Side, Upgrade, overloads_to_judge
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
-from torch_atlas.features.op_sets.arguments import OP_SET_HELP, named_op_set
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import Resolved, overloads_for, resolve_op_set
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.speller import Speller
+from torch_atlas.features.runtimes.choosing import OP_SET_HELP, op_set_argument
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import Reader, reading, source_flags
 
@@ -72,7 +72,7 @@ def _upgrade(
     reader: Reader, catalog: Catalog, old: _Named, new: _Named, options: argparse.Namespace
 ) -> tuple[Upgrade, list[str]]:
     """Also gives the entries that count for nothing."""
-    op_set = named_op_set(reader, options.op_set, catalog.facts)
+    op_set, declared = op_set_argument(reader, options.op_set, catalog.facts)
     native, strangers = _native(Catalog(new[1]) if new[1] else catalog, op_set, old[0], new[0])
     used = None
     if options.models:
@@ -85,7 +85,7 @@ def _upgrade(
             facts = catalog.facts
         return Side(release, Coverage(Catalog(facts), op_set, DEFAULT_TABLE, about) if facts else None)
 
-    return Upgrade(side(*old), side(*new), native, used), strangers
+    return Upgrade(side(*old), side(*new), native, used), [] if declared else strangers
 
 
 def _native(catalog: Catalog, op_set: OpSet, *releases: Release) -> tuple[frozenset[str], list[str]]:

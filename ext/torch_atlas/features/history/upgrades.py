@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from torch_atlas.features.coverage.analysis import Coverage, Status
+from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.history.changes import Change, changes_between
 from torch_atlas.features.history.records import OverloadFacts, Release, example_call, example_key
+from torch_atlas.features.runtimes.standings import Status
 
 #: For each example, what export leaves that the op set lacks; None if only that release could tell. The deciding
 #: example comes first.

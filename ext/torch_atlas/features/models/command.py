@@ -10,9 +10,13 @@ from torch_atlas.features.coverage.explanations import complaints_of
 from torch_atlas.features.models import json_record, report
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
 from torch_atlas.features.models.needs import lacking_dtypes, missing
-from torch_atlas.features.op_sets.arguments import OP_SET_HELP, import_with_op_set, named_op_set
+from torch_atlas.features.models.notes import outlook_blocks
+from torch_atlas.features.models.slots import MODEL_OUTLOOKS
+from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.operators.speller import speller_of
+from torch_atlas.features.runtimes.choosing import OP_SET_HELP, op_set_argument
+from torch_atlas.features.runtimes.parts import DECLARED
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, Reader, reading
 
@@ -34,32 +38,54 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     if options.check and not options.op_set:
         raise AtlasError("--check compares with an op set. Name one with --op-set.")
     with reading(options, features) as reader:
-        op_set = _resolved(reader, options.op_set, [options.table, *options.targets]) if options.op_set else None
-        models = export_models(
-            options.targets, reader.project, options.table, op_set, backward=options.backward, dynamic=options.dynamic
+        op_set, runtime = (
+            _resolved(reader, options.op_set, [options.table, *options.targets]) if options.op_set else (None, "")
         )
-    for complaint in complaints_of(options.op_set, op_set) if op_set else ():
+        catalog = reader.catalog()
+        # What was tried on the runtimes is inference.
+        names = [runtime] if runtime else [] if op_set or options.backward else catalog.facts.names(DECLARED)
+        models = export_models(
+            options.targets,
+            reader.project,
+            options.table,
+            op_set,
+            backward=options.backward,
+            dynamic=options.dynamic,
+            runtimes={name: catalog.facts.get(DECLARED, name).lowering for name in names},
+            runtime="" if options.table else runtime,
+        )
+        outlooks = {
+            target: [] if options.backward else list(catalog.additions(MODEL_OUTLOOKS, each))
+            for target, each in models.items()
+        }
+    for complaint in complaints_of(options.op_set, op_set) if op_set and not runtime else ():
         output.note(complaint)
     if options.json:
-        output.show_json(json_record.record(models, op_set))
+        output.show_json(json_record.record(models, op_set, outlooks))
     else:
-        output.show_blocks(report.blocks(models, options.op_set, op_set))
-    fails = op_set and any(missing(each, op_set) or lacking_dtypes(each, op_set) for each in models.values())
+        output.show_blocks([*report.blocks(models, options.op_set, op_set), *outlook_blocks(outlooks)])
+    if runtime and not (options.table or options.backward):
+        # What was seen to work, or to fail, counts for more than its registry.
+        fails = any(each.is_blocked for found in outlooks.values() for each in found)
+    else:
+        fails = bool(op_set and any(missing(each, op_set) or lacking_dtypes(each, op_set) for each in models.values()))
     return 1 if options.check and fails else 0
 
 
-def _resolved(reader: Reader, target: str, others: Sequence[str]) -> Resolved:
-    """An entry may name an operator that the table's module or a model's registers."""
+def _resolved(reader: Reader, target: str, others: Sequence[str]) -> tuple[Resolved, str]:
+    """With its name, if it is built in. An entry may name an operator that a table's or a model's module registers."""
     import_with_op_set(reader, target)
     catalog = reader.catalog()
-    op_set = named_op_set(reader, target, catalog.facts)
+    op_set, declared = op_set_argument(reader, target, catalog.facts)
+    if declared:
+        return resolve_op_set(catalog, op_set, suggest=False), target
     modules = [each.partition(":")[0] for each in others if is_import_string(each) and not reader.reads_snapshot]
     # Only if need be, since the operators would be read again after each edit to a model.
     if modules and not all(speller_of(catalog).canonical(entry.text) for entry in op_set.entries):
         for module in dict.fromkeys(modules):
             reader.also_import(module)
         catalog = reader.catalog()
-    return resolve_op_set(catalog, op_set)
+    return resolve_op_set(catalog, op_set), ""
 
 
 COMMAND = Command(

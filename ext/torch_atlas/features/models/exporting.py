@@ -1,6 +1,6 @@
 """Has the worker export the models that a command names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from torch_atlas.core.part import Part
 from torch_atlas.core.project import BUILTIN_TABLES, Project
 from torch_atlas.features.models.records import ExportedModel, ExportedModels, ModelOrder
 from torch_atlas.features.op_sets.resolving import Resolved
+from torch_atlas.features.runtimes.records import Lowering
 from torch_atlas.store.child import run_once
 from torch_atlas.terminal.reader import own
 
@@ -25,11 +26,20 @@ def export_models(
     *,
     backward: bool = False,
     dynamic: bool = False,
+    runtimes: Mapping[str, Lowering] | None = None,
+    runtime: str = "",
 ) -> dict[str, ExportedModel]:
     """Nothing is cached: a model may read weights and settings from anywhere."""
     if table and table not in BUILTIN_TABLES and not own(table):
         raise unknown_name("table", table, BUILTIN_TABLES, "Write one of your own as package.module:attribute.")
-    order = ModelOrder(tuple(dict.fromkeys(targets)), table, backward=backward, dynamic=dynamic)
+    order = ModelOrder(
+        tuple(dict.fromkeys(targets)),
+        table,
+        backward=backward,
+        dynamic=dynamic,
+        runtimes=dict(runtimes or {}),
+        runtime=runtime,
+    )
     if op_set:
         order = replace(order, native=tuple(sorted(op_set.overloads)), dtypes=op_set.dtype_limits)
     request = _MODELS.request("", replace(project, tables=own(table)), msgspec.json.encode(order).decode())

@@ -1,7 +1,7 @@
 """Exported models as JSON."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from torch_atlas.document.plain import plain
@@ -10,15 +10,22 @@ from torch_atlas.features.models.dimensions import Cause
 from torch_atlas.features.models.needs import lacking_dtypes, missing, ranked_needs
 from torch_atlas.features.models.records import HALVES, ExportedModel
 from torch_atlas.features.models.report import way_out_text
+from torch_atlas.features.models.slots import Outlook
 from torch_atlas.features.op_sets.resolving import Resolved
 
 _OF_A_DIMENSION = ("name", "state", "size", "equals", "least", "most")
 
 
-def record(models: Mapping[str, ExportedModel], op_set: Resolved | None) -> dict[str, Any]:
+def record(
+    models: Mapping[str, ExportedModel], op_set: Resolved | None, outlooks: Mapping[str, Sequence[Outlook]]
+) -> dict[str, Any]:
     """The keys of one model, for all of them together, and under ``models`` for each."""
     found = _together(models.values(), op_set)
     found["models"] = {target: _own(each) | _together([each], op_set) for target, each in models.items()}
+    for target, listed in outlooks.items():
+        if listed:
+            found["models"][target]["op_sets"] = by_name = {each.runtime: each.data for each in listed}
+            found |= {"op_sets": by_name} if len(models) == 1 else {}
     if len(models) == 1:
         found |= {key: value for key, value in _own(*models.values()).items() if key != "table"}
     if op_set:

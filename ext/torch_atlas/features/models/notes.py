@@ -1,11 +1,12 @@
 """What ``--backward`` and ``--dynamic`` add to the report on a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from torch_atlas.document.elements import Block, Paragraph, counted, joined, paragraph, text
+from torch_atlas.document.elements import Block, Paragraph, Section, bullets, counted, joined, paragraph, text
 from torch_atlas.document.phrases import and_more, codes, refs
 from torch_atlas.features.models.dimension_phrases import dimension_blocks
 from torch_atlas.features.models.records import DynamicShapes, Training
+from torch_atlas.features.models.slots import Outlook
 
 _MOST_UNREACHED = 5
 _GIVEN = "An exported program keeps the mode that it had, training or eval, and no autograd.Function's backward. "
@@ -42,3 +43,11 @@ def dynamic_blocks(dynamic: DynamicShapes) -> Iterator[Block]:
     if dynamic.arithmetic:
         yield paragraph("The graph computes with sizes, through Python's own ", codes(dynamic.arithmetic), ".")
     yield from dimension_blocks(dynamic.dimensions)
+
+
+def outlook_blocks(outlooks: Mapping[str, Sequence[Outlook]]) -> Iterator[Block]:
+    for target, found in outlooks.items():
+        if found:
+            title = "On each runtime" if len(found) > 1 else "What was observed"
+            lines = bullets(text(f"{each.runtime}: ", each.line) for each in found)
+            yield Section(f"{title}: {target}" if len(outlooks) > 1 else title, (lines,))

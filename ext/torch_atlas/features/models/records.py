@@ -5,6 +5,7 @@ from typing import Literal
 
 from torch_atlas.core.record import Record
 from torch_atlas.features.models.dimensions import Dimensions
+from torch_atlas.features.runtimes.records import Lowering
 
 Half = Literal["forward", "backward"]
 HALVES: tuple[Half, ...] = ("forward", "backward")
@@ -22,6 +23,10 @@ class ModelOrder(Record, frozen=True):
     dtypes: dict[str, list[str]] = {}
     backward: bool = False
     dynamic: bool = False
+    #: The built-in op sets to prepare each model for.
+    runtimes: dict[str, Lowering] = {}
+    #: The one of them whose table takes the place of ``table``.
+    runtime: str = ""
 
 
 class Use(Record, frozen=True):
@@ -88,6 +93,13 @@ class DynamicShapes(Record, frozen=True):
     arithmetic: tuple[str, ...] = ()
 
 
+class Prepared(Record, frozen=True):
+    """What a runtime's table leaves of a model, or what it raised."""
+
+    operators: tuple[str, ...] = ()
+    error: str = ""
+
+
 class ExportedModel(Record, frozen=True):
     #: Empty if no table was applied.
     table: str = ""
@@ -102,6 +114,9 @@ class ExportedModel(Record, frozen=True):
     #: Set if ``uses`` are those of a training step, or of an export with dynamic shapes.
     training: Training | None = None
     dynamic: DynamicShapes | None = None
+    #: The calls that export records, with their words and flags.
+    steps: tuple[str, ...] = ()
+    for_runtimes: dict[str, Prepared] = {}
 
     def counts_in(self, half: Half) -> dict[str, int]:
         return {name: count for name, use in self.uses.items() if (count := sum(use.calls_in(half).values()))}

@@ -6,8 +6,6 @@ from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.terminal.reader import Reader
 
-OP_SET_HELP = "a file or package.module:attribute; to choose a column, add #supported:TITLE"
-
 
 def named_op_set(reader: Reader, target: str, facts: Facts | None = None) -> OpSet:
     """One that ``facts`` hold by this name, or else the file or object that it names."""

@@ -15,7 +15,7 @@ from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import split_options
 from torch_atlas.core.request import Request
-from torch_atlas.features.op_sets.records import OpSet
+from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 from torch_atlas.features.op_sets.rows.nesting import keyed_rows, nested_groups
 from torch_atlas.features.op_sets.rows.row import Group, Row, rows_of
 from torch_atlas.features.op_sets.rows.source import Source
@@ -40,8 +40,7 @@ def extract(request: Request) -> OpSet:
         user_code.import_module(module, "atlas_imports")
     found = user_code.resolve(target, setting)
     with user_code.running(f"{setting}: reading {target}"):
-        # The ONNX exporter's registry keeps its mapping in an attribute. To it, aten::abs is one overload.
-        members = found if isinstance(found, Iterable) else getattr(found, "functions", None)
+        members = _members(found)
         if isinstance(members, str | bytes) or not isinstance(members, Iterable):
             raise AtlasError(
                 f"{setting}: {target} is of type {type(found).__name__}. Give a mapping or collection of operators "
@@ -50,8 +49,22 @@ def extract(request: Request) -> OpSet:
         groups = _groups(members, source, has_values=members is found)
     if not (entries := entries_of(groups, source)):
         raise AtlasError(f"{setting}: {target} is empty. If importing a module fills it, name that with --import.")
-    distinct = {repr(entry): replace(entry, exact=members is not found) for entry in entries}
-    return OpSet(request.name, tuple(sorted(distinct.values(), key=lambda entry: (entry.text, repr(entry)))))
+    return OpSet(request.name, _distinct(entries, exact=members is not found))
+
+
+def keys_of(registry: Any, source: Source) -> tuple[OpSetEntry, ...]:
+    """For a registry whose values are kernels, and whose keys each stand for one overload."""
+    return _distinct(entries_of(_groups(_members(registry), source, has_values=False), source), exact=True)
+
+
+def _members(found: Any) -> Any:
+    # The ONNX exporter's registry keeps its mapping in an attribute. To it, aten::abs is one overload.
+    return found if isinstance(found, Iterable) else getattr(found, "functions", None)
+
+
+def _distinct(entries: Iterable[OpSetEntry], *, exact: bool) -> tuple[OpSetEntry, ...]:
+    distinct = {repr(entry): replace(entry, exact=exact) for entry in entries}
+    return tuple(sorted(distinct.values(), key=lambda entry: (entry.text, repr(entry))))
 
 
 def _groups(members: Any, source: Source, under: tuple[str, ...] = (), *, has_values: bool = True) -> list[Group]:

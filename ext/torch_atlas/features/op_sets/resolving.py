@@ -52,13 +52,15 @@ def overloads_for(entry: OpSetEntry, speller: Speller) -> list[str]:
     return overloads
 
 
-def resolve_op_set(catalog: Catalog, op_set: OpSet) -> Resolved:
+def resolve_op_set(catalog: Catalog, op_set: OpSet, *, suggest: bool = True) -> Resolved:
     speller = speller_of(catalog)
     reported: dict[tuple[str, str], Unrecognised] = {}
 
     def report(entry: OpSetEntry, reason: str) -> None:
         if (entry.text, reason) not in reported:
-            nearest = speller.nearest(entry.text) if not reason and len(reported) < _MOST_SUGGESTIONS else ""
+            nearest = (
+                speller.nearest(entry.text) if suggest and not reason and len(reported) < _MOST_SUGGESTIONS else ""
+            )
             reported[entry.text, reason] = Unrecognised(entry.text, entry.line, nearest, reason)
 
     # An entry for one overload overrules one for the whole operator, and both overrule what a sibling's kernel serves.

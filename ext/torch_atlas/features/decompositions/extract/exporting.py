@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -14,9 +15,10 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from torch_atlas.features.decompositions.extract.watched_table import WatchedTable
 from torch_atlas.features.decompositions.traces import OperatorSet
-from torch_atlas.features.operators.extract.examples.example import Example, StoredTensor, call, tensors_in
+from torch_atlas.features.operators.extract.examples.example import Example, StoredTensor, call, parameters, tensors_in
+from torch_atlas.features.operators.extract.examples.parsing import example_from
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
-from torch_atlas.worker.loading import is_operator, overload_name
+from torch_atlas.worker.loading import find_overload, is_operator, overload_name
 from torch_atlas.worker.messages import error_text
 from torch_atlas.worker.values import leaves
 
@@ -36,6 +38,15 @@ class ExportJob:
     example: Example
     #: Leave it to export which dimensions stay dynamic.
     dynamic: bool = False
+
+
+def job_from_text(overload: str, inputs: str, dynamic: bool) -> ExportJob | None:
+    with suppress(ValueError):
+        op, example = find_overload(overload), example_from(inputs)
+        # An example from another release may name an argument that this one lacks.
+        if op is not None and example.arguments.keys() <= {each.name for each in parameters(op)}:
+            return ExportJob(op, example, dynamic)
+    return None
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,14 @@ from torch_atlas.features.decompositions.extract.watched_table import WatchedTab
 from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, uses_in
 from torch_atlas.features.models.extract.dimensions import dimensions_of
+from torch_atlas.features.models.extract.for_runtimes import prepared_for
 from torch_atlas.features.models.extract.programs import Exported, exported, exporting
 from torch_atlas.features.models.extract.training_steps import training_step
 from torch_atlas.features.models.extract.ways_out import ways_out
 from torch_atlas.features.models.records import DynamicShapes, ExportedModel, ExportedModels, ModelOrder, Training
 from torch_atlas.features.operators.extract.examples.kernels import is_composite
+from torch_atlas.features.runtimes.extract.steps import steps_of
+from torch_atlas.features.runtimes.extract.tables import table_of
 from torch_atlas.worker import user_code
 from torch_atlas.worker.live_tables import table_without
 from torch_atlas.worker.loading import load_operators, overload_name
@@ -52,7 +55,11 @@ def _lowered(target: str, source: Exported, table: Mapping[Any, Any] | None, nam
         own = {op: each for op, each in (table or {}).items() if not torchs_table_for(op, name, each)}
         program, training = training_step(target, source, own)
         left = {call.name for call in calls_in(program.graph_module)}
-        composites = {call.name for call in calls_in(source.program.graph_module) if not call.is_higher_order and is_composite(call.op)}
+        composites = {
+            call.name
+            for call in calls_in(source.program.graph_module)
+            if not call.is_higher_order and is_composite(call.op)
+        }
         training = replace(training, opened=tuple(sorted(composites.intersection(order.native or ()) - left)))
         passed |= left
     if table is not None:
@@ -75,8 +82,14 @@ def _dynamic_shapes(source: Exported, program: Any, static: Any | None) -> Dynam
 def _model(target: str, source: Exported, order: ModelOrder, project: Project) -> ExportedModel:
     name = order.table or ("" if source.is_given else DEFAULT_TABLE)
     native = frozenset(order.native or ())
-    table = table_without(name, native, project) if name else None
-    listed = set(map(overload_name, table_without(name, (), project))) if name else set()
+    # First, since what follows marks the program's nodes.
+    for_runtimes = prepared_for(source.program, order.runtimes)
+    if order.runtime:
+        table = table_of(order.runtimes[order.runtime])
+        name, listed = order.runtime * (table is not None), set(order.runtimes[order.runtime].preserved)
+    else:
+        table = table_without(name, native, project) if name else None
+        listed = set(map(overload_name, table_without(name, (), project))) if name else set()
     with source.causes.watching(in_table=True) if order.dynamic else nullcontext():
         program, passed, training = _lowered(target, source, table, name, order)
     dynamic = None
@@ -99,4 +112,6 @@ def _model(target: str, source: Exported, order: ModelOrder, project: Project) -
         {wrapper: tuple(sorted(names)) for wrapper, names in wrapped.items()},
         training,
         dynamic,
+        steps_of(call.node for call in calls_in(source.program.graph_module)),
+        for_runtimes,
     )

@@ -11,8 +11,8 @@ from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.models.extract.calls import GraphCall, calls_in, mark_origins, origin_in
 from torch_atlas.features.models.extract.programs import exporting
 from torch_atlas.features.models.records import ModelOrder, WayOut
-from torch_atlas.worker.live_tables import by_operator
-from torch_atlas.worker.loading import dispatcher_overloads, overload_name, untouched_tables
+from torch_atlas.worker.live_tables import assertions_doing_nothing, by_operator
+from torch_atlas.worker.loading import overload_name, untouched_tables
 
 _ASSERTIONS = "dropped assertions"
 #: Where each attempt takes entries from, the least change first.
@@ -30,7 +30,9 @@ def ways_out(target: str, program: Any, table: Mapping[Any, Any] | None, order: 
     native = frozenset(order.native or ())
     missing = [call for call in calls_in(program.graph_module) if call.name not in native]
     mark_origins(program)
-    sources = {name: by_operator(each) for name, each in untouched_tables().items()} | {_ASSERTIONS: _doing_nothing()}
+    sources = {name: by_operator(each) for name, each in untouched_tables().items()} | {
+        _ASSERTIONS: assertions_doing_nothing()
+    }
     found: dict[str, WayOut] = {}
     for names in _ATTEMPTS:
         spare = {
@@ -48,17 +50,6 @@ def ways_out(target: str, program: Any, table: Mapping[Any, Any] | None, order: 
             with suppress(AtlasError), exporting(target):
                 found = _attempt(program, entries, origins, missing, order) | found
     return dict(sorted(found.items()))
-
-
-def _doing_nothing() -> dict[Any, Any]:
-    """An entry for each assertion: an overload of aten that returns nothing, changes nothing and only checks."""
-    words = ("assert", "check", "constrain")
-    return {
-        op: lambda *args, **kwargs: None
-        for name, op in dispatcher_overloads().items()
-        if name.startswith("aten.") and any(word in name for word in words)
-        if not op._schema.returns and not op._schema.is_mutable
-    }
 
 
 def _attempt(

@@ -68,9 +68,13 @@ def extract(request: Request) -> Operators:
     return Operators(tuple(map(describe, sorted(ops))), absent)
 
 
+def is_fallback(lowering: Any) -> bool:
+    return any(getattr(layer, "_is_fallback_handler", False) for layer in layers(lowering))
+
+
 def _lowering(function: Any) -> Lowering:
-    chain = layers(function)
-    if any(getattr(layer, "_is_fallback_handler", False) for layer in chain):
+    if is_fallback(function):
         return Lowering(fallback=True)
+    chain = layers(function)
     source = read_source(chain[-1])
     return Lowering(function=real_name(chain), location=source.location if source else None)

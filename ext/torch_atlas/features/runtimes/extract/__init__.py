@@ -1,0 +1,1 @@
+"""Reads the registries of other packages, and exports with their tables."""

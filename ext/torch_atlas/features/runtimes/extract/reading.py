@@ -1,0 +1,71 @@
+"""Reads one runtime's registry and its decomposition table."""
+
+import importlib
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from msgspec.structs import replace
+
+from torch_atlas.core.request import Request
+from torch_atlas.features.decompositions.extract.exporting import default_table
+from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
+from torch_atlas.features.op_sets.extract import keys_of
+from torch_atlas.features.op_sets.records import Dialect, OpSet, OpSetEntry
+from torch_atlas.features.op_sets.rows.source import Source
+from torch_atlas.features.operators.extract.examples.kernels import is_composite
+from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.runtimes.records import Declared, Lowering
+from torch_atlas.worker.live_tables import by_operator
+from torch_atlas.worker.loading import load_operators, overload_name, untouched_tables
+
+
+@dataclass(frozen=True)
+class Registry:
+    entries: Iterable[OpSetEntry]
+    #: What it gives ``run_decompositions``. None if it does not call that.
+    table: Mapping[Any, Any] | None
+    drops_assertions: bool = False
+    #: The size of the registry, where a key may stand for several entries.
+    keys: int = 0
+
+
+def backend_module(name: str) -> Any:
+    return importlib.import_module(f"{__package__}.backends.{name.replace('-', '_')}")
+
+
+def entries_of_object(registry: Any, dialect: Dialect = "") -> list[OpSetEntry]:
+    return [replace(each, dialect=dialect) for each in keys_of(registry, Source("a runtime's registry"))]
+
+
+def composite_entries(but: Collection[str] = ()) -> dict[Any, Any]:
+    """The dispatcher opens composites before eager mode or Inductor sees them."""
+    return {op: each for op, each in default_table().items() if is_composite(op) and overload_name(op) not in but}
+
+
+def extract(request: Request) -> Declared:
+    logging.disable(logging.CRITICAL)
+    load_operators(request.project)
+    # First, so that these are PyTorch's own and not what an import adds to them.
+    default = {overload_name(op) for op in default_table()}
+    untouched_tables()
+    registry = backend_module(request.name).read()
+    entries = tuple(registry.entries)
+    versions = {name: metadata.version(name) for name in RUNTIMES[request.name].packages}
+    return Declared(OpSet(request.name, entries), _lowering(registry, default), versions, registry.keys or len(entries))
+
+
+def _lowering(registry: Registry, default: set[str]) -> Lowering:
+    if registry.table is None:
+        return Lowering(decomposes=False)
+    sources = defaultdict(list)
+    for op, function in by_operator(registry.table).items():
+        sources[torchs_table_for(op, "", function)].append(overload_name(op))
+    listed = {name for names in sources.values() for name in names}
+    # The others are the composites of the runtime's own namespaces.
+    own = tuple(sorted(name for name in sources.pop("", ()) if name.startswith("aten.")))
+    entries = {table: tuple(sorted(names)) for table, names in sorted(sources.items())}
+    return Lowering(True, entries, own, tuple(sorted(default - listed)) if listed else (), registry.drops_assertions)

@@ -1,0 +1,33 @@
+"""The calls of an exported program, with those arguments on which support most often turns."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+
+from torch_atlas.features.operators.extract.examples.example import named, parameters
+from torch_atlas.worker.loading import overload_name
+
+#: Numbers that stand for words.
+_ENUMERATION = re.compile(r"reduction|(\w+_)?mode")
+#: Flags that no result depends on.
+_IDLE = re.compile(r"cudnn_enabled?|pin_memory|non_blocking")
+
+
+def steps_of(nodes: Iterable[Any]) -> tuple[str, ...]:
+    """Each as in ``aten.scatter_reduce.two(reduce='mean')``, without the arguments that have their defaults."""
+    return tuple(sorted(set(map(_step, nodes))))
+
+
+def _step(node: Any) -> str:
+    if not isinstance(node.target, torch._ops.OpOverload):
+        return overload_name(node.target)
+    given = named(node.target, node.args, node.kwargs)
+    options = [
+        f"{each.name}={value!r}"
+        for each in parameters(node.target)
+        if isinstance(value := given.get(each.name), int | str) and not each.is_default(value)
+        if (isinstance(value, bool | str) or _ENUMERATION.fullmatch(each.name)) and not _IDLE.fullmatch(each.name)
+    ]
+    return overload_name(node.target) + (f"({', '.join(options)})" if options else "")

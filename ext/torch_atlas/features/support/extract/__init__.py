@@ -1,0 +1,1 @@
+"""Chooses the calls to try, and puts each through a runtime."""

@@ -1,0 +1,95 @@
+"""All overloads, and all Python names, against all runtimes."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.digests import digest
+from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.names import unknown_name
+from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, joined, paragraph
+from torch_atlas.features.api.index import all_names, observed_of
+from torch_atlas.features.api.phrases import api_ref
+from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.operators.phrases import op_ref
+from torch_atlas.features.runtimes.standings import built_in_standings
+from torch_atlas.features.support.marks import MARKS, UNKNOWN
+from torch_atlas.features.support.phrases import runtime_ref, title_of
+from torch_atlas.features.support.subjects import of_name, of_overload, op_set_names
+
+_LAYERS = ("observed, or else declared", "declared", "observed")
+_AXES = ("Evidence", "Runtime", "Outcome")
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    if not (built_in := built_in_standings(catalog)):
+        return
+    columns = op_set_names(catalog)
+    each = paragraph("Each has a page: ", joined(map(runtime_ref, built_in)), ". ", PageRef("legend", "Legend"))
+    lead = paragraph(
+        "What each runtime's registry declares, and what it did with the ordinary call. Core ATen comes first. "
+        "There is the same ",
+        PageRef("runtimes/python", "for Python functions and modules"),
+        ".",
+        style="lead",
+    )
+    grid = _grid(catalog, _overloads(catalog), columns, "support")
+    yield Page(
+        "runtimes",
+        "Operators by runtime",
+        (lead, each, grid),
+        "Where each operator runs: declared and observed.",
+        rank=36,
+    )
+    names = [name for name in all_names(catalog) if observed_of(catalog, name).calls]
+    lead = paragraph(
+        "What each runtime did with the ordinary call, and what it declares for its operators.", style="lead"
+    )
+    blocks = (
+        lead,
+        _grid(
+            catalog, sorted(names, key=lambda name: (".nn." not in name, ".Tensor." in name)), columns, "support-python"
+        ),
+    )
+    yield Page(
+        "runtimes/python", "Python by runtime", blocks, "Where each Python function and module runs.", parent="runtimes"
+    )
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    if not (known := op_set_names(catalog)):
+        raise AtlasError("The snapshot has no built-in op set. Make it again with `torch-atlas snapshot -o FILE`.")
+    columns = list(dict.fromkeys(word.lower() for word in words(call.columns))) or known
+    if strangers := [each for each in columns if each not in known]:
+        raise unknown_name("column", strangers[0], known)
+    overloads = _overloads(catalog)
+    rows = chosen_rows(call.rows, [*overloads, *(all_names(catalog) if "torch." in call.rows else ())]) or overloads
+    grid = _grid(catalog, rows, columns, "")
+    # Its downloads must not take the place of those of another selection.
+    return (msgspec.structs.replace(grid, name=f"support-{digest(msgspec.json.encode(grid))[:6]}"),)
+
+
+def _overloads(catalog: Catalog) -> list[str]:
+    called = [
+        each for each in all_overloads(catalog).values() if each.name.startswith("aten.") and each.variant != "out"
+    ]
+    return [each.name for each in sorted(called, key=lambda each: (not each.core, "._" in each.name, each.name))]
+
+
+def _grid(catalog: Catalog, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
+    overloads = [each for each in names if each in all_overloads(catalog)]
+
+    def grid_row(each: str) -> GridRow:
+        is_overload = each in all_overloads(catalog)
+        declared, observed = (
+            of_overload(catalog, each, () if catalog.whole_site else overloads)
+            if is_overload
+            else of_name(catalog, each)
+        ).keys(columns)
+        best = "".join(said if seen == UNKNOWN else seen for said, seen in zip(declared, observed, strict=True))
+        return GridRow((op_ref(each) if is_overload else api_ref(each),), (best, declared, observed))
+
+    title, unit = ("Overload", "overloads") if overloads else ("Name", "names")
+    return Grid(title, tuple(map(title_of, columns)), tuple(map(grid_row, names)), MARKS, _LAYERS, _AXES, unit, name)
