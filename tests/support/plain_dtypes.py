@@ -37,8 +37,14 @@ def made(name, value, usual, dtype):
         return value
     if value.dtype != usual or (not usual.is_floating_point and INDICES.search(name)):
         return torch.full(value.shape, int("pivots" in name), dtype=value.dtype)
-    values = torch.rand(value.shape) * 0.3 + 0.3 if dtype.is_floating_point or dtype.is_complex else torch.ones(value.shape)
-    if len(value.shape) > 1 and value.shape[-1] == value.shape[-2] > 1 and (dtype.is_floating_point or dtype.is_complex):
+    values = (
+        torch.rand(value.shape) * 0.3 + 0.3 if dtype.is_floating_point or dtype.is_complex else torch.ones(value.shape)
+    )
+    if (
+        len(value.shape) > 1
+        and value.shape[-1] == value.shape[-2] > 1
+        and (dtype.is_floating_point or dtype.is_complex)
+    ):
         values = values / 10 + torch.eye(value.shape[-1]) * 0.8
     return values.to(dtype)
 
@@ -53,8 +59,12 @@ def runs(name, text, dtype):
     op, given = overload(name), parsed(text)
     schema = {each.name: each for each in op._schema.arguments}
     outs = [key for key, each in schema.items() if each.is_out]
-    slots = [each for key, value in given.items() for each in (value if isinstance(value, list) else [value])
-             if isinstance(each, Slot) and key not in outs]
+    slots = [
+        each
+        for key, value in given.items()
+        for each in (value if isinstance(value, list) else [value])
+        if isinstance(each, Slot) and key not in outs
+    ]
     usual = torch.float32 if not slots or any(each.dtype == torch.float32 for each in slots) else slots[0].dtype
     dtype = dtype or usual
     arguments = {key: made(key, value, usual, dtype) for key, value in given.items()}
@@ -68,12 +78,22 @@ def runs(name, text, dtype):
     choices = [arguments]
     if slots:
         # The caller of an out= overload picks a dtype for it that suits the result.
-        for kind in (dtype, torch.float32, torch.float64, torch.int64, torch.float16, torch.complex128, torch.complex64):
+        for kind in (
+            dtype,
+            torch.float32,
+            torch.float64,
+            torch.int64,
+            torch.float16,
+            torch.complex128,
+            torch.complex64,
+        ):
             choices.append(arguments | {key: made(key, given[key], usual, kind) for key in outs}) if outs else None
     for choice in choices:
         try:
-            op(*(choice.get(key, each.default_value) for key, each in schema.items() if not each.kwarg_only),
-               **{key: value for key, value in choice.items() if schema[key].kwarg_only})
+            op(
+                *(choice.get(key, each.default_value) for key, each in schema.items() if not each.kwarg_only),
+                **{key: value for key, value in choice.items() if schema[key].kwarg_only},
+            )
         except Exception:
             continue
         return True

@@ -1,0 +1,98 @@
+import json
+
+import pytest
+import torch
+from msgspec.structs import replace
+from torch._functorch.aot_autograd import aot_function
+
+from support.commands import atlas_json
+from support.facts import observed_now, stored_facts
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.feature import additions_of
+from torch_atlas.document.elements import Fields, walk
+from torch_atlas.document.plain import plain
+from torch_atlas.feature_list import FEATURES
+from torch_atlas.features.decompositions.parts import TRACES
+from torch_atlas.features.operator_pages.pages import blocks
+from torch_atlas.features.training.parts import BACKWARDS
+from torch_atlas.features.training.records import Backwards
+
+pytestmark = pytest.mark.pinned
+
+SAMPLE = [f"aten.{each}" for each in ("linear.default", "igamma.default", "hardsigmoid_.default", "cumsum.out")]
+OWN = """
+import torch
+
+@torch.library.custom_op("mine::full", mutates_args=())
+def full(x: torch.Tensor) -> torch.Tensor:
+    return x.sin()
+
+full.register_autograd(lambda ctx, gradient: gradient.erf())
+"""
+
+
+def shown(facts, overload):
+    found = walk(blocks(Catalog(facts, additions_of(FEATURES)), overload))
+    return {label: plain(value) for block in found if isinstance(block, Fields) for label, value in block.pairs}
+
+
+@pytest.mark.slow
+def test_the_recording_is_what_a_fresh_run_gives(facts):
+    assert observed_now(BACKWARDS, only=SAMPLE).overloads == {
+        name: facts.get(BACKWARDS).overloads[name] for name in SAMPLE
+    }
+
+
+def test_the_ordinary_call_is_the_one_that_was_exported(facts):
+    traces = facts.get(TRACES)
+    both = {name: calls[0] for name, calls in facts.get(BACKWARDS).overloads.items() if traces.exports(name)}
+    assert len(both) > 2000
+    assert [name for name, call in both.items() if call.inputs != traces.exports(name)[0].inputs] == []
+
+
+@pytest.mark.parametrize("name", ["gelu", "tanh", "softplus", "hardswish", "log1p", "erfinv", "atanh"])
+def test_it_agrees_with_aot_autograd(facts, name):
+    graphs = []
+    traced = aot_function(getattr(torch.ops.aten, name).default, lambda graph, _: graphs.append(graph) or graph)
+    traced(torch.rand(3, requires_grad=True)).sum().backward()
+    called = {str(node.target) for node in graphs[1].graph.nodes if node.op == "call_function"}
+    ordinary = facts.get(BACKWARDS).overloads[f"aten.{name}.default"][0]
+    assert {*ordinary.backward.operators} == called - {"aten.detach.default"}
+
+
+@pytest.mark.parametrize(
+    ("overload", "label", "said"),
+    [
+        ("linear.default", "Backward needs", "With bias=f32[4] also sum.dim_IntList"),
+        ("batch_norm.default", "Backward needs", "raises if a gradient is required of running_mean or running_var"),
+        ("argmax.default", "Backward needs", "its output is not differentiable"),
+        ("bitwise_not.default", "Backward needs", "no floating-point tensor"),
+        ("clone.default", "Backward needs", "No operator: the gradient passes through"),
+        ("cudnn_convolution.default", "Backward needs", "not run"),
+        ("relu.default", "Backward after export", "threshold_backward decomposes into le.Scalar"),
+        ("grid_sampler_2d.default", "Second derivative", "runs"),
+        ("_pdist_forward.default", "Second derivative", "the derivative for '_pdist_backward' is not implemented"),
+        ("mish_backward.default", "In the backward of", "aten.mish.default"),
+    ],
+)
+def test_what_an_overloads_section_says(facts, overload, label, said):
+    assert said in shown(facts, f"aten.{overload}")[label]
+
+
+def test_a_snapshot_without_the_part_says_that_it_was_not_observed(small):
+    found = shown(stored_facts(replace(small, backwards=Backwards())), "aten.silu.default")
+    assert found["Backward needs"] == "not run It was not observed."
+    assert "Second derivative" not in found
+
+
+def test_the_json_of_an_operator(full_site):
+    [silu, out] = json.loads((full_site.folder / "_atlas/ops/aten.silu.json").read_text())["overloads"]
+    assert (silu["backward"], silu["second_derivative"]) == (["aten.silu_backward.default"], "runs")
+    assert (out["backward"], out["derivative"]) == ([], "refused")
+
+
+@pytest.mark.slow
+def test_a_users_operators_are_observed(tmp_path):
+    (tmp_path / "mine.py").write_text(OWN)
+    found = atlas_json("op", "mine.full", "--import", "mine", cwd=tmp_path)["overloads"]
+    assert found[0]["backward"] == ["aten.erf.default"]

@@ -1,0 +1,50 @@
+"""Questions about training, each answered by one lookup."""
+
+import pytest
+import torch
+from playwright.sync_api import expect
+
+from support.provoked import raised_by
+
+pytestmark = pytest.mark.pinned
+
+
+def look_up(page, on_disk, text):
+    page.goto(f"{on_disk}index.html")
+    page.keyboard.press("/")
+    page.keyboard.insert_text(text)
+    expect(page.get_by_role("option").first).to_be_visible()
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    return " ".join(page.inner_text("[role=main]").split())
+
+
+def test_what_training_through_silu_needs(page, on_disk):
+    shown = look_up(page, on_disk, "silu")
+    assert "Backward needs silu_backward" in shown
+    assert "its entry in decomp decomposes it into add.Tensor, mul.Tensor, rsub.Scalar" in shown
+    page.get_by_role("link", name="silu_backward", exact=True).first.click()
+    expect(page.locator("[id='aten.silu_backward.default'] dl").first).to_contain_text("aten.silu.default")
+
+
+@pytest.mark.parametrize(
+    ("function", "place", "said"),
+    [
+        (lambda x: torch.igamma(x, x), "#aten.igamma.default", "Pass self.detach()"),
+        (lambda x: x // 2, "#aten.floor_divide.default", "It has no derivative"),
+        (lambda x: torch.cos(x, out=torch.empty(0)), "aten.cos.html", "Leave that out"),
+        (torch.special.bessel_j0, "derivatives.html#not-differentiable", "aten.special_bessel_j0.default"),
+    ],
+)
+def test_an_error_of_autograds_lands_on_its_cure(page, on_disk, function, place, said):
+    message = raised_by(lambda: function(torch.ones(2, requires_grad=True)).sum().backward())
+    assert said in look_up(page, on_disk, message)
+    assert place in page.url
+
+
+def test_the_list_of_missing_derivatives(full_site):
+    shown = full_site.text("reference/derivatives")
+    assert "aten.floor_divide.default derivative derivative for aten::floor_divide" in shown
+    assert "aten.hardsigmoid.default second derivative" in shown
+    assert "aten.igamma.default derivative for self" in shown
+    assert "aten.silu.default" not in shown and "aten.sin.out" not in shown
