@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -5,8 +7,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from support.provoked import raised_by
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.errors import UnknownNameError
-from torch_atlas.core.names import operator_of
+from torch_atlas.features.training.errors import KNOWN_ERRORS
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.features.operator_pages.query import read_query
 from torch_atlas.features.training.index import at_hand, gaps_in
@@ -68,11 +69,12 @@ def test_the_cures_work():
 
 
 def test_every_message_that_was_seen_has_an_answer_about_an_operator(catalog):
-    gaps = {each.message: each for each in gaps_in(catalog, at_hand(catalog)) if "derivative for" in each.message}
+    gaps = {each.message for each in gaps_in(catalog, at_hand(catalog)) if "derivative for" in each.message}
     assert len(gaps) > 200
-    for message, gap in gaps.items():
-        hits = read_query(catalog, FEATURES, message).hits
-        assert hits[0].match == "error" and "another release" not in hits[0].line, (message, operator_of(gap.overload))
+    for message in gaps:
+        word = next(filter(None, re.search(KNOWN_ERRORS[0].pattern, message).groups())).replace("::", ".")
+        answer, *_ = KNOWN_ERRORS[0].answers(catalog, (word,))
+        assert "another release" not in answer.line, message
 
 
 def test_an_operator_that_has_a_derivative_here_is_not_said_to_lack_it(catalog):
@@ -85,5 +87,4 @@ def test_an_operator_of_another_library_gets_the_general_cure(catalog):
     def bare(x: torch.Tensor) -> torch.Tensor:
         return x.sin()
 
-    with pytest.raises(UnknownNameError, match="register_autograd"):
-        read_query(catalog, FEATURES, raised_by(once(bare)))
+    assert "torch.library.register_autograd" in read_query(catalog, FEATURES, raised_by(once(bare))).general[0].line

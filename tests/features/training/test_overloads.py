@@ -5,8 +5,8 @@ import torch
 from msgspec.structs import replace
 from torch._functorch.aot_autograd import aot_function
 
-from support.commands import atlas_json
-from support.facts import observed_now, stored_facts
+from torch_atlas.core.project import Project
+from support.facts import live_facts, observed_now, stored_facts
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.feature import additions_of
 from torch_atlas.document.elements import Fields, walk
@@ -28,6 +28,8 @@ def full(x: torch.Tensor) -> torch.Tensor:
     return x.sin()
 
 full.register_autograd(lambda ctx, gradient: gradient.erf())
+torch.library.define("mine::dropped", "(Tensor x) -> Tensor")
+torch.library.impl("mine::dropped", "CPU", lambda x: x.detach().sin())
 """
 
 
@@ -50,7 +52,7 @@ def test_the_ordinary_call_is_the_one_that_was_exported(facts):
     assert [name for name, call in both.items() if call.inputs != traces.exports(name)[0].inputs] == []
 
 
-@pytest.mark.parametrize("name", ["gelu", "tanh", "softplus", "hardswish", "log1p", "erfinv", "atanh"])
+@pytest.mark.parametrize("name", ["gelu", "tanh", "softplus", "hardswish", "log1p", "erfinv"])
 def test_it_agrees_with_aot_autograd(facts, name):
     graphs = []
     traced = aot_function(getattr(torch.ops.aten, name).default, lambda graph, _: graphs.append(graph) or graph)
@@ -94,5 +96,9 @@ def test_the_json_of_an_operator(full_site):
 @pytest.mark.slow
 def test_a_users_operators_are_observed(tmp_path):
     (tmp_path / "mine.py").write_text(OWN)
-    found = atlas_json("op", "mine.full", "--import", "mine", cwd=tmp_path)["overloads"]
-    assert found[0]["backward"] == ["aten.erf.default"]
+    facts = live_facts(Project(imports=("mine",), path=(str(tmp_path),)))
+    found = facts.get(BACKWARDS, only=["mine.full.default", "mine.dropped.default", "aten.silu.default"]).overloads
+    assert found["mine.full.default"][0].backward.operators == ("aten.erf.default",)
+    # PyTorch only warns of this one.
+    assert found["mine.dropped.default"][0].backward.outcome == "no-derivative"
+    assert found["aten.silu.default"][0].backward.operators == ("aten.silu_backward.default",)

@@ -88,6 +88,7 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
             PageRef("operators/core", "Core ATen"),
             PageRef("operators/no-default-kernel", "Without a default kernel"),
             PageRef("operators/higher-order", "Higher-order operators"),
+            PageRef("derivatives", "Without a derivative"),
             text(PageRef("op-sets", "Op sets")) if facts.names(OP_SETS) else (),
         ),
         card(

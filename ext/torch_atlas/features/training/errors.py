@@ -74,16 +74,17 @@ def _missing_answers(catalog: Catalog, words: tuple[str, ...]) -> Iterable[Answe
         return [Answer("op", operator, _of_a_backward(catalog, operator))]
     if usual:
         first_of_each: dict[str, Gap] = {}
-        for each in sorted(usual, key=lambda each: _distance(catalog, each.overload, operator)):
+        for each in sorted(usual, key=lambda each: _distance(catalog, each.overload, word)):
             first_of_each.setdefault(operator_of(functional_form(catalog, each.overload)), each)
         return [Answer("op", each.overload, _line(catalog, each)) for each in first_of_each.values()][:_MOST_ANSWERS]
     return [Answer("op", operator, _not_seen(catalog, own, bool(gaps)))] if own else []
 
 
-def _distance(catalog: Catalog, name: str, named: str) -> tuple[bool, ...]:
+def _distance(catalog: Catalog, name: str, word: str) -> tuple[bool, ...]:
     """Sorts first the overload that the reader is likeliest to have called."""
     is_private, is_variant = name.startswith("aten._"), functional_form(catalog, name) != name
-    return operator_of(name) != named, is_private, is_variant, not name.endswith(".default")
+    is_named = name.split(".")[1].strip("_") in (each.strip("_") for each in re.findall(r"\w+", word))
+    return not is_named, is_private, is_variant, not name.endswith(".default")
 
 
 def _line(catalog: Catalog, gap: Gap) -> str:
