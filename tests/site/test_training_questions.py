@@ -23,7 +23,8 @@ def test_what_training_through_silu_needs(page, on_disk):
     shown = look_up(page, on_disk, "silu")
     assert "Backward needs silu_backward" in shown
     assert "its entry in decomp decomposes it into add.Tensor, mul.Tensor, rsub.Scalar" in shown
-    page.get_by_role("link", name="silu_backward", exact=True).first.click()
+    expect(link := page.get_by_role("link", name="silu_backward", exact=True).first).to_be_in_viewport()
+    link.click()
     expect(page.locator("[id='aten.silu_backward.default'] dl").first).to_contain_text("aten.silu.default")
 
 
@@ -43,8 +44,8 @@ def test_an_error_of_autograds_lands_on_its_cure(page, on_disk, function, place,
 
 
 def test_the_list_of_missing_derivatives(full_site):
-    shown = full_site.text("reference/derivatives")
-    assert "aten.floor_divide.default derivative derivative for aten::floor_divide" in shown
-    assert "aten.hardsigmoid.default second derivative" in shown
-    assert "aten.igamma.default derivative for self" in shown
-    assert "aten.silu.default" not in shown and "aten.sin.out" not in shown
+    missing = dict(full_site.rows("reference/derivatives"))
+    assert missing["aten.floor_divide.default"] == "derivative"
+    assert missing["aten.hardsigmoid.default"] == "second derivative"
+    assert missing["aten.igamma.default"] == "derivative for self"
+    assert not missing.keys() & {"aten.silu.default", "aten._adaptive_avg_pool2d.out"}

@@ -7,9 +7,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from support.provoked import raised_by
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.features.training.errors import KNOWN_ERRORS
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.features.operator_pages.query import read_query
+from torch_atlas.features.training.errors import KNOWN_ERRORS
 from torch_atlas.features.training.index import at_hand, gaps_in
 
 pytestmark = pytest.mark.pinned

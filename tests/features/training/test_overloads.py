@@ -5,10 +5,10 @@ import torch
 from msgspec.structs import replace
 from torch._functorch.aot_autograd import aot_function
 
-from torch_atlas.core.project import Project
 from support.facts import live_facts, observed_now, stored_facts
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.feature import additions_of
+from torch_atlas.core.project import Project
 from torch_atlas.document.elements import Fields, walk
 from torch_atlas.document.plain import plain
 from torch_atlas.feature_list import FEATURES

@@ -46,8 +46,9 @@ def _blocks(catalog: Catalog) -> Iterator[Block]:
         return
     gaps = list(gaps_in(catalog, observed))
     first, one, second = (len({each.overload for each in gaps if each.kind == kind}) for kind in _MISSING)
+    tried = sum(each.outcome != "no-input" for each in known.values())
     yield paragraph(
-        f"Of the {counted(len(known), 'overload')} that we ran with gradients, {first} have no derivative, {one} lack "
+        f"Of the {counted(tried, 'overload')} that we ran with gradients, {first} have no derivative, {one} lack "
         f"it for one input, and {second} have no second derivative.",
         style="lead",
     )
@@ -56,7 +57,7 @@ def _blocks(catalog: Catalog) -> Iterator[Block]:
         "overloads that we could not run on the CPU. Another device may pick other kernels, with other gaps."
     )
     yield _cures()
-    columns = column("overload"), column("missing", "Has no"), column("message", "PyTorch says")
+    columns = column("overload"), column("missing", "Has no")
     table = Table(columns, tuple(_row(catalog, each) for each in gaps), "gaps", "derivatives")
     yield Section("Missing derivatives", (table,))
     yield _silent(sorted((name for name in known if known[name].outcome == "not-differentiable"), key=prominence))
@@ -72,8 +73,7 @@ def _row(catalog: Catalog, gap: Gap) -> Row:
         "Core ATen": yes_no(is_core(catalog, gap.overload)),
         "Backward operator": yes_no("backward" in gap.overload),
     }
-    said = gap.message.partition(": ")[2] or "Nothing: it keeps no graph of the backward."
-    return row(Ref("op", gap.overload), missing, said, key=gap.overload, facets=facets)
+    return row(Ref("op", gap.overload), missing, key=gap.overload, facets=facets)
 
 
 def _cures() -> Section:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Block, Code, Folded, Mark, Piece, Ref, Text, counted, lines, paragraph, text
+from torch_atlas.document.elements import Block, Code, Folded, Mark, Piece, Ref, Text, counted, fields, lines, paragraph, text
 from torch_atlas.document.phrases import and_more, refs
 from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.operators.index import is_core
+from torch_atlas.features.operators.index import is_core, overloads_named
 from torch_atlas.features.operators.phrases import inputs_text, op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.training.index import backwards_of, needed_by
@@ -19,6 +19,16 @@ _TABLES = ("decomp", "inductor")
 
 def _calls(catalog: Catalog, overload: Overload) -> tuple[BackwardOfCall, ...]:
     return backwards_of(catalog, overload.operator).calls.get(overload.name, ())
+
+
+def opening(catalog: Catalog, name: str) -> Iterator[Block]:
+    """The short answer, for the overload by which the operator is best known."""
+    overloads = overloads_named(catalog, name)
+    main = next((each for each in overloads if each.core), overloads[0])
+    for call in _calls(catalog, main)[:1]:
+        if call.backward.operators or call.backward.outcome == "no-derivative":
+            more = text(" (", Ref("op", main.name, "details"), ")")
+            yield fields((f"Backward of .{main.name.rpartition('.')[2]}", needs_text(catalog, call.backward) + more))
 
 
 def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:
