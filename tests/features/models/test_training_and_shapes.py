@@ -8,6 +8,7 @@ from torch._functorch.aot_autograd import aot_module
 from support import trainees
 from support.commands import ROOT, atlas, atlas_json, refusal
 from torch_atlas.features.models.extract.dimensions import export_dynamic
+from torch_atlas.worker import compat, patches
 
 pytestmark = [pytest.mark.slow, pytest.mark.pinned]
 
@@ -120,3 +121,7 @@ def test_a_size_of_one_a_bound_and_a_tie(dynamic):
     assert (length["state"], length["most"]) == ("dynamic", 16)
     assert (tied["equals"], tied["operator"]) == ("batch_tokens.shape[1]", "aten.mul.Tensor")
     assert "Rounding.apply(x * scale)" in tied["why"]
+
+
+def test_the_pass_that_a_training_step_skips_is_still_in_torch():
+    assert all(callable(compat.private(each.module, each.name)) for each in patches.FOR_TRAINING_STEPS)

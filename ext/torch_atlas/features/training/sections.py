@@ -3,7 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Block, Code, Folded, Mark, Piece, Ref, Text, counted, fields, lines, paragraph, text
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Mark,
+    Piece,
+    Ref,
+    Text,
+    counted,
+    fields,
+    lines,
+    paragraph,
+    text,
+)
 from torch_atlas.document.phrases import and_more, refs
 from torch_atlas.features.decompositions.traces import Traces
 from torch_atlas.features.operators.index import is_core, overloads_named
