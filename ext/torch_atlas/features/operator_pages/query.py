@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 
 def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Reading:
     # The lookup would give the same, after indexing every name.
-    for name in (rewritten(query[: RULES.longest_call]), RULES.default_namespace + query):
+    for name in (query, rewritten(query[: RULES.longest_call]), RULES.default_namespace + query):
         if _is_here(catalog, name):
             return Reading([Hit(OPERATOR.kind, name)], [])
     found = _lookup(catalog, features).search(query)
