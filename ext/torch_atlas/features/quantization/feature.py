@@ -43,7 +43,7 @@ FEATURE = Feature(
         Directive("engines", lambda catalog, call: engines.blocks(catalog)),
     ),
     object_types=(
-        ObjectType("pattern", "quantization pattern", KindRules(qualifier=r"[\w.]*\.")),
+        ObjectType("pattern", "quantization pattern", KindRules(qualifier=r"[\w.]*\.", case_matters=True)),
         ObjectType("backend", "backend config", KindRules(tag="backend config")),
         ObjectType("registry", "registry"),
         ObjectType("engine", "engine", KindRules(rank=1, found_bare=True)),
