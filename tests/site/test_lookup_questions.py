@@ -57,6 +57,7 @@ def test_what_a_hacked_twin_is(page, on_disk):
             "errors.html#sparse",
             ["to_dense"],
         ),
+        (lambda: NOT_CORE.replace("var_mean.correction", "unfold.default"), "--opt-in", ["Opt in to the decomp table"]),
         (lambda: "aten::mul.int", "torchscript.html#script-aten.mul", ["Only TorchScript's interpreter has it"]),
     ],
 )

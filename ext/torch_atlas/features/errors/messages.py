@@ -22,11 +22,11 @@ def with_schemas(catalog: Catalog) -> Iterator[Overload]:
     return (each for each in all_overloads(catalog).values() if each.schema)
 
 
-def answering(line: Callable[..., str]) -> Callable[[Catalog, tuple[str, ...]], Iterable[Answer]]:
+def answering(line: Callable[..., str | Answer]) -> Callable[[Catalog, tuple[str, ...]], Iterable[Answer]]:
     """``line`` takes the catalog, the overload that the first word names, and the other words."""
 
     def answers(catalog: Catalog, words: tuple[str, ...]) -> Iterator[Answer]:
         if (overload := overload_for(catalog, words[0])) and (said := line(catalog, overload, *words[1:])):
-            yield Answer("op", words[0], said)
+            yield said if isinstance(said, Answer) else Answer("op", words[0], said)
 
     return answers

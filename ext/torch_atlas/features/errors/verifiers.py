@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from torch_atlas.core.answers import Answer, KnownError
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.urls import anchor
 from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.errors.messages import NAME, PAGE, answering, with_schemas
 from torch_atlas.features.operators.index import functional_form, is_core
@@ -17,7 +18,7 @@ _FUNCTIONALIZE = "Call run_decompositions({}) on the program first, which makes 
 _TO_EDGE = "Call to_edge first. In a pass that runs after it, take operators from exir_ops.edge and not from torch.ops."
 
 
-def _not_core(catalog: Catalog, overload: Overload) -> str:
+def _not_core(catalog: Catalog, overload: Overload) -> str | Answer:
     if overload.core:
         release = catalog.facts.build.release
         return f"It is Core ATen in torch {release}, so the message is from another. Use {release}, or {_LET_THROUGH}"
@@ -33,10 +34,11 @@ def _not_core(catalog: Catalog, overload: Overload) -> str:
         )
     stays = "default export keeps it" if overload.name in left else "so is some of what default export makes of it"
     if found.opt_in:
-        return (
+        line = (
             f"It is outside Core ATen, and {stays}. Opt in to the {found.opt_in.table} table, with which export "
             "reached Core ATen: the lines to add are on the operator's page, under “Reach Core ATen”."
         )
+        return Answer("op", overload.name, line, f"{anchor('op', overload.name)}--opt-in")
     return (
         f"It is outside Core ATen, and {stays}. We found no table that takes it to Core ATen. Give run_decompositions "
         f"a decomposition of your own, do without the call, or {_LET_THROUGH}"
@@ -62,7 +64,7 @@ class Refusal(NamedTuple):
     label: str
     #: With ``X`` for the operator. The first is today's.
     wordings: tuple[str, ...]
-    line: Callable[[Catalog, Overload], str]
+    line: Callable[[Catalog, Overload], str | Answer]
     #: For any operator.
     cause: str
     cure: str
