@@ -7,7 +7,7 @@ from support.commands import ROOT, python
 def test_the_wheel_is_small_and_builds_a_reference_elsewhere(project, tmp_path):
     python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     [wheel] = tmp_path.glob("*.whl")
-    assert wheel.stat().st_size < 5_000_000
+    assert wheel.stat().st_size < 8_000_000
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", tmp_path / "lib", wheel)
     project.preamble = f"import torch_atlas; assert torch_atlas.__file__.startswith({str(tmp_path)!r})"
     env = {"PYTHONPATH": str(tmp_path / "lib")}

@@ -1,8 +1,6 @@
 """How a model is likely to fare on a runtime, going by the calls that were tried one at a time."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Text, counted, joined, text
@@ -13,58 +11,11 @@ from torch_atlas.features.models.slots import Outlook
 from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.runtimes.records import EAGER_FALLBACK
 from torch_atlas.features.runtimes.standings import Standings
+from torch_atlas.features.support.evidence import Evidence, Failure, overload_of
 from torch_atlas.features.support.parts import CASES, RUNS
-from torch_atlas.features.support.records import FAILURES, Case, Result
 
 _MOST_NAMED = 4
 _LONGEST_DETAIL = 90
-
-
-class Failure(NamedTuple):
-    #: As in ``aten.scatter_reduce.two(reduce='mean')``.
-    step: str
-    result: Result
-    #: No call with these words and flags passed.
-    always: bool
-
-
-def _overload(step: str) -> str:
-    return step.partition("(")[0]
-
-
-class Evidence:
-    """Blames each failed call on one of its steps."""
-
-    def __init__(self, tried: Collection[tuple[Case, Result]]) -> None:
-        passing = [(case, result) for case, result in tried if result.outcome not in (*FAILURES, "not-run")]
-        self._passed = {step for case, _ in passing for step in case.steps}
-        #: A delegate that left a call to others has not shown that it can do it.
-        self.taken = {
-            _overload(step) for case, result in passing if result.outcome != "falls-back" for step in case.steps
-        }
-        self._failed: dict[str, list[tuple[frozenset[str], Result]]] = defaultdict(list)
-        for case, result in sorted(tried, key=lambda pair: len(pair[0].steps)):
-            if result.outcome in FAILURES:
-                suspects = [step for step in case.steps if step not in self._passed]
-                alone = [step for step in suspects if frozenset() in dict(self._failed[step])]
-                # With no clear culprit, it counts against a model that has all the suspects.
-                together = frozenset(suspects or case.steps)
-                for step in () if alone else together:
-                    self._failed[step].append((together - {step}, result))
-
-    def failures(self, steps: Collection[str]) -> Iterator[Failure]:
-        passed_overloads = set(map(_overload, self._passed))
-        for step in steps:
-            found = [result for others, result in self._failed.get(step, ()) if others.issubset(steps)]
-            if not found and _overload(step) not in passed_overloads:
-                # These words and flags were not tried, but all that were failed.
-                kin = (pairs for other, pairs in self._failed.items() if _overload(other) == _overload(step))
-                found = [result for pairs in kin for others, result in pairs if not others]
-            if found:
-                yield Failure(step, found[0], step not in self._passed)
-
-    def was_tried(self, step: str) -> bool:
-        return step in self._passed or bool(self._failed.get(step))
 
 
 def outlooks(catalog: Catalog, model: ExportedModel) -> Iterator[Outlook]:
@@ -77,11 +28,11 @@ def _evidence(catalog: Catalog, runtime: str, overloads: Collection[str]) -> Evi
     if runtime not in facts.names(RUNS):
         return Evidence([])
     cases, results = facts.get(CASES, only=overloads).cases, facts.get(RUNS, runtime, overloads).results
-    return Evidence([(cases[key], result) for key, result in results.items() if key in cases])
+    return Evidence([(cases[key].steps, result) for key, result in results.items() if key in cases])
 
 
 def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: Prepared) -> Outlook:
-    standings, recorded = Standings(catalog, runtime), set(map(_overload, steps))
+    standings, recorded = Standings(catalog, runtime), set(map(overload_of, steps))
     evidence = _evidence(catalog, runtime, {*recorded, *prepared.operators})
     # A registry may lack what the runtime handles in a pass of its own.
     shown_to_work = {
@@ -95,10 +46,13 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: P
     made = {
         each
         for step in untried
-        for each in standings.left(_overload(step), recorded)[0] or ()
+        for each in standings.left(overload_of(step), recorded)[0] or ()
         if each in prepared.operators
     }
-    failures = [*evidence.failures(steps), *(each for each in evidence.failures(made - recorded) if each.always)]
+    failures = [
+        *evidence.failures(steps),
+        *(each for each in evidence.failures(sorted(made - recorded - evidence.taken)) if each.always),
+    ]
     eager = [
         each
         for each in prepared.operators

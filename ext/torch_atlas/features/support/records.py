@@ -21,6 +21,8 @@ class Case(Record, frozen=True):
     call: Call
     #: The calls that export records, with their words and flags.
     steps: tuple[str, ...] = ()
+    #: The places of the inputs that a model would hold, such as a weight. Some runtimes take those only as constants.
+    held: tuple[int, ...] = ()
     #: The places of the inputs that it changes.
     changed: tuple[int, ...] = ()
     returns: Literal["tensor", "several", "nothing"] = "tensor"

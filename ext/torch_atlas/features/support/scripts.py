@@ -1,6 +1,5 @@
 """The script that puts one call through a runtime. The extractor runs these same pieces."""
 
-from torch_atlas.features.api.scripts import input_lines, model_source
 from torch_atlas.features.support.records import Case
 
 RELATIVE, ABSOLUTE = 1e-3, 1e-4
@@ -15,25 +14,43 @@ for ours, theirs in zip(expected, results[-len(expected):], strict=True):
 
 def setup(case: Case) -> str:
     """It leaves ``model`` and ``inputs``."""
-    call, names = case.call, list(case.call.inputs)
-    *head, last = model_source(call).splitlines()
-    expression = last.strip().removeprefix("return ")
-    body = [
-        f"{names[each]} = {names[each]}.clone()  # In a model, what is changed is no input." for each in case.changed
+    call = case.call
+    values = {name: value.replace(".mT", ".mT.contiguous()") for name, value in call.inputs.items()}
+    held = [name for place, name in enumerate(values) if place in case.held]
+    changed = [name for place, name in enumerate(values) if place in case.changed]
+    given = [name for name in values if name not in held]
+    members = [f"self.layer = {call.module}"] if call.module else []
+    for name in held:
+        is_learnt = name not in changed and not name.startswith(("running", "window"))
+        members.append(f"self.{name} = torch.nn.{'Parameter' if is_learnt else 'Buffer'}({values[name]})")
+    body = [f"{name} = self.{name}" for name in held]
+    body += [
+        f"{name} = {name}.clone()  # In a model, what is changed is no input." for name in changed if name in given
     ]
+    body += _returning(case, f"{'self.layer' if call.module else ''}{call.expression}", changed)
+    return "\n".join(
+        [
+            "class Model(torch.nn.Module):",
+            *([*_method("__init__(self)", ["super().__init__()", *members]), ""] if members else []),
+            *_method(f"forward({', '.join(['self', *given])})", body),
+            "\n\ntorch.manual_seed(0)",
+            *(f"{name} = {values[name]}" for name in given),
+            f"model, inputs = Model(), ({', '.join(given)}{',' if len(given) == 1 else ''})",
+            *(["model(*inputs)  # The first call makes its weights."] if call.lazy else []),
+        ]
+    )
+
+
+def _method(signature: str, body: list[str]) -> list[str]:
+    return [f"    def {signature}:", *(f"        {line}" for line in body)]
+
+
+def _returning(case: Case, expression: str, changed: list[str]) -> list[str]:
     if case.returns == "nothing":
-        body += [expression, f"return {names[case.changed[0]]}"]
-    elif case.returns == "several":
-        body += [f"return [each for each in torch.utils._pytree.tree_leaves({expression}) if torch.is_tensor(each)]"]
-    else:
-        body += [f"return {expression}"]
-    steps = [
-        "torch.manual_seed(0)",
-        *(line.replace(".mT", ".mT.contiguous()") for line in input_lines(call)),
-        f"model, inputs = Model(), ({', '.join(names)}{',' if len(names) == 1 else ''})",
-        *(["model(*inputs)  # The first call makes its weights."] if call.lazy else []),
-    ]
-    return "\n".join([*head, *(f"        {line}" for line in body), "", "", *steps])
+        return [expression, f"return {changed[0]}"]
+    if case.returns == "several":
+        return [f"return [each for each in torch.utils._pytree.tree_leaves({expression}) if torch.is_tensor(each)]"]
+    return [f"return {expression}"]
 
 
 def script(case: Case, runner: str) -> str:

@@ -16,7 +16,7 @@ _IDLE = re.compile(r"cudnn_enabled?|pin_memory|non_blocking")
 
 
 def steps_of(nodes: Iterable[Any]) -> tuple[str, ...]:
-    """Each as in ``aten.scatter_reduce.two(reduce='mean')``, without the arguments that have their defaults."""
+    """Each as in ``aten.scatter_reduce.two(2-D, reduce='mean')``: its rank, unless it is pointwise, and its options."""
     return tuple(sorted(set(map(_step, nodes))))
 
 
@@ -30,4 +30,7 @@ def _step(node: Any) -> str:
         if isinstance(value := given.get(each.name), int | str) and not each.is_default(value)
         if (isinstance(value, bool | str) or _ENUMERATION.fullmatch(each.name)) and not _IDLE.fullmatch(each.name)
     ]
+    first = next((each.meta.get("val") for each in node.all_input_nodes), None)
+    if torch.is_tensor(first) and torch.Tag.pointwise not in node.target.tags:
+        options.insert(0, f"{first.dim()}-D")
     return overload_name(node.target) + (f"({', '.join(options)})" if options else "")

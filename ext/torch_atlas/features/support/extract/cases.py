@@ -31,6 +31,7 @@ from torch_atlas.worker.loading import dispatcher_overloads, load_operators
 from torch_atlas.worker.messages import error_text
 
 _NO_TENSOR = "It gives no dense tensor, so there is nothing to compare."
+_HELD = re.compile(r"(\w+_)?(weight|bias)|bias_[kv]|running_\w+|window|[wb]_[ih]h|params\d+")
 #: Steps whose results are whatever was in memory, or in any order.
 _UNSPECIFIED = re.compile(r"aten\.(empty|new_empty|resize)|.*sorted=False")
 
@@ -96,7 +97,11 @@ def _described(call: Call, guard: Guard) -> Case | str:
     if not tensors or any(each.layout != torch.strided or each.is_quantized for each in tensors):
         return _NO_TENSOR
     random = any(_values(again) != _values(tensors) for _, again, _ in others)
-    return Case(call, (), changed, "tensor" if torch.is_tensor(result) else "several" if result else "nothing", random)
+    held = tuple(place for place, name in enumerate(call.inputs) if _HELD.fullmatch(name))
+    held = held if len(held) < len(call.inputs) else ()
+    return Case(
+        call, (), held, changed, "tensor" if torch.is_tensor(result) else "several" if result else "nothing", random
+    )
 
 
 def _values(tensors: Sequence[torch.Tensor]) -> str:

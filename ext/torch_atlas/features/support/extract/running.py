@@ -114,6 +114,6 @@ def _message(error: BaseException) -> str:
         for each in _COLOURS.sub("", str(error)).splitlines()
         if not re.match(r"(Check|Exception from) .*:\d+:?$", each)
     ]
-    findings = [each.removeprefix("-- ") for each in lines if each.startswith("-- ")]
+    findings = [each.removeprefix("-- ") for each in lines if each.startswith("-- ") and not each.endswith(":")]
     plain = error_text(Exception("\n".join(findings or lines))).removeprefix("Exception")
     return unnumbered(type(error).__name__ + plain.partition(" (https://")[0])

@@ -1,0 +1,70 @@
+import pytest
+from msgspec.structs import replace
+
+from support.facts import observed_now
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.project import Project
+from torch_atlas.core.provenance import Provenance
+from torch_atlas.features.op_sets.resolving import overloads_for
+from torch_atlas.features.op_sets.serving import served_by_schema
+from torch_atlas.features.operators.speller import speller_of
+from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.runtimes.parts import DECLARED
+from torch_atlas.features.runtimes.records import EAGER_FALLBACK
+from torch_atlas.features.runtimes.standings import built_in_standings
+from torch_atlas.store.recorded import find_recorded
+
+pytestmark = pytest.mark.pinned
+
+
+@pytest.fixture(scope="module")
+def catalog(facts):
+    return Catalog(facts)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_each_entry_is_counted_or_listed_and_is_of_the_pinned_version(catalog, runtime):
+    standings = built_in_standings(catalog)[runtime]
+    listed = {each.text for each in standings.resolved.unrecognised}
+    for entry in standings.declared.op_set.entries:
+        named = overloads_for(entry, speller_of(catalog)) or served_by_schema(catalog, entry)
+        assert (entry.text in listed) != bool(named and standings.resolved.overloads.issuperset(named))
+    environment = RUNTIMES[runtime].environment
+    assert standings.declared.versions == (environment.pins if environment else {})
+
+
+@pytest.mark.parametrize(
+    ("runtime", "overload", "status", "more"),
+    [
+        ("onnx", "silu.default", "native", ()),
+        ("executorch-portable", "silu.default", "reachable", ()),
+        ("executorch-portable", "view.default", "native", ()),
+        ("executorch-portable", "linalg_vector_norm.default", "reachable", ()),
+        ("xnnpack", "hardswish.default", "native", ()),
+        ("xnnpack", "softplus.default", "missing", ("aten.gt.Scalar", "aten.log1p.default", "aten.where.self")),
+        ("openvino", "geqrf.default", "missing", ("aten.geqrf.default",)),
+        ("inductor", "linear.default", "reachable", ()),
+        ("mps", "add.Tensor", "native", ()),
+        ("mps", "linalg_eig.default", "missing", ("aten.linalg_eig.default",)),
+    ],
+)
+def test_standings(catalog, runtime, overload, status, more):
+    found = built_in_standings(catalog)[runtime].of(f"aten.{overload}")
+    assert (found.status, found.lacking) == (status, more)
+
+
+def test_inductors_fallbacks_are_told_from_its_lowerings(catalog):
+    inductor = built_in_standings(catalog)["inductor"]
+    assert (inductor.of("aten.add.Tensor").note, inductor.of("aten.linalg_eig.default").note) == ("", EAGER_FALLBACK)
+
+
+@pytest.mark.slow
+def test_what_torch_itself_declares_is_as_recorded(facts):
+    assert observed_now(DECLARED, "mps") == facts.get(DECLARED, "mps")
+
+
+def test_only_what_needs_another_package_is_taken_from_another_release():
+    other = Provenance("2.9.1", "0" * 40)
+    found = {name: find_recorded(DECLARED, DECLARED.request(name, Project()), other) for name in ("onnx", "inductor")}
+    assert (found["onnx"].provenance.torch, found["inductor"]) == ("2.13.0+cpu", None)
+    assert find_recorded(DECLARED, DECLARED.request("inductor", Project()), replace(other, torch="2.13.0", commit=""))

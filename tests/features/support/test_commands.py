@@ -1,0 +1,65 @@
+import shutil
+
+import pytest
+
+from support.commands import ROOT, atlas, atlas_json, refusal
+from torch_atlas.features.runtimes.known import RUNTIMES
+
+pytestmark = pytest.mark.pinned
+
+
+def test_op_keeps_declared_and_observed_apart():
+    [two] = atlas_json("op", "aten.scatter_reduce.two")["overloads"]
+    assert list(two["op_sets"]) == list(RUNTIMES)
+    onnx, vulkan = two["op_sets"]["onnx"], two["op_sets"]["vulkan"]
+    assert (onnx["declared"], onnx["outcome"], vulkan["declared"], vulkan["outcome"]) == (
+        "native",
+        "matches",
+        "missing",
+        "not-run",
+    )
+    assert [each["differs"] for each in onnx["other_calls"] if each["outcome"] == "differs"] == [["reduce='mean'"]]
+
+
+@pytest.mark.slow
+def test_model_foresees_failures_with_no_runtime_installed(tmp_path):
+    shutil.copy(ROOT / "scripts/sample_models.py", tmp_path)
+    found = atlas_json("model", "sample_models:graph_network", cwd=tmp_path)["op_sets"]
+    assert list(found) == list(RUNTIMES)
+    assert [(each["call"], each["outcome"]) for each in found["onnx"]["fails"]] == [
+        ("aten.scatter_reduce.two(2-D, reduce='mean')", "differs")
+    ]
+    assert found["executorch-portable"]["missing"] == ["aten.scatter_reduce.two"]
+    targets = "sample_models:cnn", "sample_models:graph_network"
+    printed = " ".join(atlas("model", *targets, "--op-set", "onnx", "--check", cwd=tmp_path, status=1).stdout.split())
+    assert "aten.linear.default" in printed, "ONNX keeps it whole"
+    assert printed.count("onnx: nothing is known against it") == printed.count("onnx: known to fail") == 1
+
+
+@pytest.mark.slow
+def test_coverage_uses_the_runtimes_own_table_and_a_file_of_that_name_wins(tmp_path):
+    found = atlas_json("coverage", "xnnpack", cwd=tmp_path)
+    assert {"aten.hardswish.default", "aten.permute.default"} <= set(found["native"])
+    assert ("aten.silu.default" in found["reachable"], found["blocked_by"]["aten.cumsum.default"]) == (
+        True,
+        ["aten.cumsum.default"],
+    )
+    exec(found["python"], made := {})
+    assert {"aten.silu.default", "aten.hardswish.default"} & set(map(str, made["table"])) == {"aten.silu.default"}
+    (tmp_path / "xnnpack").write_text("aten.relu.default\n")
+    assert "kept = set()" in atlas("coverage", "xnnpack", "--python", cwd=tmp_path).stdout
+
+
+def test_an_old_snapshot_says_that_it_has_none():
+    assert "Make it again" in refusal("coverage", "onnx", "--snapshot", ROOT / "tests/store/data/snapshot-1.json")
+
+
+@pytest.mark.slow
+def test_directives_show_built_in_op_sets(host):
+    host.page("matrix", ".. atlas:support-matrix::\n   :rows: aten.cumsum torch.nn.Linear\n   :columns: xnnpack onnx")
+    host.page("native", ".. atlas:coverage:: vulkan\n   :show: native\n   :rows: aten.relu")
+    site = host.build()
+    cells = site.page("matrix").xpath("//tr[starts-with(., 'cumsum: observed')][last()]/td/@title")
+    assert cells == ["not delegated", "matches eager"]
+    assert "onnxruntime 1.32.0" in site.text("matrix")
+    assert site.rows("native") == [["aten.relu.default"]]

@@ -1,0 +1,27 @@
+"""Where does it run?"""
+
+import re
+
+import pytest
+
+pytestmark = pytest.mark.pinned
+
+
+@pytest.mark.parametrize("query", ["scatter_reduce", "aten.scatter_reduce", 'x.scatter_reduce(0, i, y, reduce="mean")'])
+def test_scatter_reduce_with_mean_converts_to_onnx_and_differs(page, on_disk, query):
+    page.goto(f"{on_disk}index.html")
+    with page.expect_navigation():
+        page.keyboard.press("/")
+        page.keyboard.insert_text(query)
+        page.keyboard.press("Enter")
+    section = page.locator("section:has(> h2:has-text('Where it runs'))")
+    assert re.search(
+        r"ONNX: ≠ differs from eager by up to [\d.]+ .*with reduce='mean'", " ".join(section.inner_text().split())
+    )
+    assert section.locator("tbody td").first.get_attribute("title") == "native"
+
+
+def test_a_runtimes_page_lists_what_it_declares_and_fails(full_site):
+    failing = {row[0]: row[2] for row in full_site.rows("reference/runtimes/executorch-portable")}
+    assert "not in Core ATen" in failing["aten.bitwise_left_shift.Tensor"]
+    assert "executorch 1.4.1" in full_site.text("reference/runtimes/executorch-portable")
