@@ -55,7 +55,7 @@ def test_op_prints_the_strip_and_its_json_has_every_dtype():
     ],
 )
 def test_a_message_leads_to_the_operator_and_the_cure(lookup, message, operator, cure):
-    first = lookup.search(message)[0]
+    first = next(lookup.search(message))
     assert (first.name, first.match) == (operator, "error")
     assert cure in first.line
 

@@ -135,7 +135,7 @@ def _for_question(catalog: Catalog, words: tuple[str, ...]) -> Iterator[Answer]:
         return
     label, support = main_of(supports)
     if support.results:
-        by_outcome = defaultdict(list)
+        by_outcome: dict[str, list[str]] = defaultdict(list)
         for dtype, outcome in support.outcomes.items():
             by_outcome[outcome].append(dtype)
         said = [f"{verb} {', '.join(by_outcome[key])}" for key, verb in _VERBS.items() if key in by_outcome]

@@ -96,7 +96,7 @@ def _values_are_at_fault(call: Call, dtype: torch.dtype, found: Attempt) -> bool
     try:
         # oneDNN lets some bad arguments pass, and serves only a few dtypes.
         with onednn_off():
-            call.run(call.cast_back(call.in_dtype(dtype, found.form), dtype), call.dtype)
+            call.run(call.cast_back(dtype, found.form), call.dtype)
     except Exception as error:
         return error_text(error) == found.message
     return False

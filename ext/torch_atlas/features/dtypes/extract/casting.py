@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 from typing import Any
@@ -118,8 +118,8 @@ class Call:
                 arguments[name] = _BOUNDS[name] if form.narrow and name in _BOUNDS else copied(value)
         return arguments
 
-    def cast_back(self, arguments: Arguments, dtype: torch.dtype) -> Arguments:
-        """The same values, in the dtype that is known to run."""
+    def cast_back(self, dtype: torch.dtype, form: Form) -> Arguments:
+        """The values that ``dtype`` gets, in the dtype that is known to run."""
 
         def back(value: Any) -> Any:
             if isinstance(value, torch.Tensor) and value.dtype == dtype:
@@ -128,6 +128,7 @@ class Call:
                 return value.to(self.dtype)
             return self.dtype if value is dtype else value
 
+        arguments = self.in_dtype(dtype, replace(form, companion_dtype=self.dtype))
         return {name: mapped(value, back) if name in self.carriers else value for name, value in arguments.items()}
 
     def other_forms(self, dtype: torch.dtype) -> Iterator[Form]:

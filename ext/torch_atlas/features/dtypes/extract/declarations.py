@@ -2,6 +2,8 @@
 
 import ast
 import random
+import unittest
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -23,8 +25,7 @@ from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.patches import DispatchMode
 
 _MOST_SAMPLES = 40
-#: Decorators that leave a test in force.
-_HARMLESS = ("toleranceOverride", "precisionOverride", "onlyCUDA")
+_BROADCAST = torch.ops.aten.broadcast_tensors.default
 
 
 def declared(infos: Sequence[Any], observed: Support, devices: Sequence[str] = DEVICES) -> Declared:
@@ -32,8 +33,7 @@ def declared(infos: Sequence[Any], observed: Support, devices: Sequence[str] = D
     raising = {dtype for dtype, outcome in observed.outcomes.items() if outcome == "raises"}
     # Where an OpInfo lists a dtype that raises on the CPU, its function takes another route for that kind of data.
     astray = {_kind(dtype) for each in infos for dtype in each.supported_dtypes("cpu") if name_of(dtype) in raising}
-    listed = {device: set.intersection(*(_listed(each, device.lower()) for each in infos)) for device in devices}
-    listed = {device: {each for each in found if _kind(each) not in astray} for device, found in listed.items()}
+    listed = {device: {each for each in _agreed(infos, device) if _kind(each) not in astray} for device in devices}
     dtypes = {
         device: tuple(name for name, dtype in torch_dtypes().items() if dtype in found)
         for device, found in listed.items()
@@ -44,12 +44,20 @@ def declared(infos: Sequence[Any], observed: Support, devices: Sequence[str] = D
     return Declared(sources, dtypes, ("XPU",) if inherits and "XPU" in dtypes else ()) if dtypes else Declared()
 
 
+def _agreed(infos: Sequence[Any], device: str) -> set[torch.dtype]:
+    """A variant without float32 is there to add dtypes, such as the complex ones, and not to test other arguments."""
+    lists = defaultdict(list)
+    for each in infos:
+        lists[torch.float32 in each.supported_dtypes("cpu")].append(_listed(each, device.lower()))
+    return {dtype for group in lists.values() for dtype in set.intersection(*group)}
+
+
 def _kind(dtype: torch.dtype) -> tuple[bool, bool]:
     return dtype.is_floating_point, dtype.is_complex
 
 
 def _listed(info: Any, device: str) -> set[torch.dtype]:
-    """Without those for which PyTorch skips its own check of the list, or expects it to fail."""
+    """Without those for which PyTorch expects its own check of the list to fail, or runs no test."""
     # An older OpInfo answers for a device that it knows nothing of with the CPU's list.
     if getattr(info, f"dtypesIf{device.upper()}", None) is None:
         return set()
@@ -57,21 +65,21 @@ def _listed(info: Any, device: str) -> set[torch.dtype]:
     if device == "xpu" and info.supported_dtypes("xpu") is info.supported_dtypes("cuda"):
         dtypes = _listed(info, "cuda")
     for each in info.decorators:
-        if _waives_check(each, device):
+        if _disowns(each, device):
             dtypes -= set(each.dtypes or dtypes)
     if device == "mps":
         dtypes -= _missing_on_mps().get(info.name + info.variant_test_name, set())
     return dtypes
 
 
-def _waives_check(decoration: Any, device: str) -> bool:
-    return (
-        getattr(decoration, "cls_name", "") in (None, "TestCommon")
-        and decoration.test_name in (None, "test_dtypes")
-        and decoration.device_type in (None, device)
-        and bool(decoration.active_if)
-        and any(getattr(each, "__name__", type(each).__name__) not in _HARMLESS for each in decoration.decorators)
-    )
+def _disowns(decoration: Any, device: str) -> bool:
+    """A skip of that check alone is not enough: it is often there for older GPUs, and we show OpInfo none."""
+    if getattr(decoration, "cls_name", "") not in (None, "TestCommon") or not decoration.active_if:
+        return False
+    if unittest.expectedFailure in decoration.decorators:
+        return decoration.test_name in (None, "test_dtypes") and decoration.device_type in (None, device)
+    is_skip = any("skip" in getattr(each, "__qualname__", "") for each in decoration.decorators)
+    return is_skip and decoration.test_name is None and decoration.device_type == device
 
 
 @cache
@@ -101,7 +109,8 @@ class _SoleCalls(DispatchMode):
 
     @property
     def chain(self) -> list[Any]:
-        return _sole(self._levels[0])
+        # A loss function first gives its arguments one shape.
+        return _sole([each for each in self._levels[0] if each[0] is not _BROADCAST] or self._levels[0])
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         self._levels.append([])

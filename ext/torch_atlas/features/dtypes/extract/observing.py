@@ -72,8 +72,8 @@ class _Observer:
         attempts = self._attempts(dtype)
         ran = next(((call, each) for call, each in attempts if each.outcome == "runs"), None)
         failed = next(((call, each) for call, each in attempts if each.outcome == "raises"), None)
-        if failed and dtype in _HALVES and _CPU_LACKS.search(failed[1].message):
-            return Result(message=f"This CPU lacks the instructions: {failed[1].message}", depends_on_cpu=True)
+        if failed and _CPU_LACKS.search(failed[1].message):
+            return Result(message=f"oneDNN has no kernel for it on this CPU: {failed[1].message}", depends_on_cpu=True)
         if not ran:
             message = (failed or attempts[0])[1].message
             return Result(outcome="raises" if failed else "not-run", message=message)
@@ -82,7 +82,7 @@ class _Observer:
             outcome="runs",
             outputs=_names(found.outputs),
             note=_note(found.form),
-            depends_on_cpu=dtype in _HALVES and self._needs_onednn(call, dtype, found.form),
+            depends_on_cpu=dtype != call.dtype and self._needs_onednn(call, dtype, found.form),
         )
         if failed:
             ordinary_raises = failed[0] is self._calls[0]
@@ -105,6 +105,8 @@ class _Observer:
     def _needs_onednn(self, call: Call, dtype: torch.dtype, form: Form) -> bool:
         if _ONEDNN.search(self._name):
             return True
+        if dtype not in _HALVES:
+            return False
         with suppress(LostStepError), self._guard.step(f"{dtype} without oneDNN"), onednn_off():
             return attempt_form(call, dtype, form).outcome != "runs"
         return True
@@ -162,7 +164,8 @@ def _note(form: Form) -> str:
 
 def _backward(call: Call, dtype: torch.dtype, form: Form, wanted: Sequence[str]) -> bool:
     """False where no gradient arrives, or the call refuses to be differentiated at all."""
-    arguments, leaves = call.in_dtype(dtype, form), []
+    arguments = call.in_dtype(dtype, form)
+    leaves: list[torch.Tensor] = []
 
     def tracked(value: object) -> object:
         if isinstance(value, torch.nn.Module):

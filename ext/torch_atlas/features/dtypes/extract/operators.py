@@ -42,8 +42,9 @@ def extract(request: Request) -> Dtypes:
     for name, found in zip(names, run_isolated(work, names, "running each dtype"), strict=True):
         if isinstance(found, AtlasError):
             raise found
-        is_lost = isinstance(found, LostStepError)
-        support[name] = Support(reason=f"Preparing its examples {found.outcome}: {found}.") if is_lost else found
+        if isinstance(found, LostStepError):
+            found = Support(reason=f"Preparing its examples {found.outcome}: {found}.")
+        support[name] = found
     return Dtypes(_with_declarations(support), cpp_names())
 
 
