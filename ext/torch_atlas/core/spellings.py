@@ -25,9 +25,9 @@ class KindRules(msgspec.Struct, frozen=True):
     tag: str = ""
     #: Taking this off a name leaves its short form.
     qualifier: str = ""
-    #: Of equally close matches, the lowest comes first. A name that starts with ``preferred`` has rank 0.
+    #: Of equally close matches, the lowest comes first. A name that starts with a ``preferred`` has rank 0.
     rank: int = 2
-    preferred: str = ""
+    preferred: tuple[str, ...] = ()
     #: In a line of prose, a single word that is such a name is surely meant as one.
     found_bare: bool = False
     #: Another case makes another name, as in ``torch.Tensor`` and ``torch.tensor``, so such a match is a guess.
@@ -89,8 +89,9 @@ class Rules(msgspec.Struct, frozen=True):
     #: A string, a bracket, a comma, or what lies between them; and an argument that has a name.
     call_piece: str = r"""'[^']*'|"[^"]*"|[^'"()\[\]{},]+|."""
     keyword: str = r"^([A-Za-z_]\w*)=(?!=)"
-    #: A value that chooses a path by what it is. Of a number or a variable, it only counts that it is there.
+    #: A value that chooses a path by what it is, and one of which it only counts that it is a number.
     choice: str = r"^('.*'|True|False|None|torch\.\w+)$"
+    number: str = r"^-?\.?\d"
     #: Methods of a module that set its argument ``training``.
     modes: tuple[tuple[str, str], ...] = ((".eval()", "False"), (".train(False)", "False"), (".train()", "True"))
     #: These stand in too many messages to be found bare.
@@ -101,6 +102,8 @@ class Rules(msgspec.Struct, frozen=True):
     longest_query: int = 60_000
     longest_call: int = 1000
     most_names: int = 100
+    #: The arguments of later calls in a text are not read.
+    most_calls: int = 200
 
 
 RULES = Rules()

@@ -10,7 +10,7 @@ from torch_atlas.core.leads import Leads
 from torch_atlas.core.lookup import Hit, Lookup
 from torch_atlas.core.name_index import LAST_PART, TYPO
 from torch_atlas.core.names import operator_of
-from torch_atlas.core.spellings import RULES
+from torch_atlas.core.spellings import RULES, rewritten
 from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.history.timeline import only_in_other_releases
 from torch_atlas.features.operators.index import all_operators, all_overloads
@@ -24,11 +24,13 @@ class Reading(NamedTuple):
     hits: list[Hit]
     #: What else the text names, and why it has no operator to show.
     remarks: list[str]
+    #: Known errors whose answer is about no operator that is here.
+    general: Sequence[Hit] = ()
 
 
 def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Reading:
     # The lookup would give the same, after indexing every name.
-    for name in (query, RULES.default_namespace + query):
+    for name in (rewritten(query[: RULES.longest_call]), RULES.default_namespace + query):
         if _is_here(catalog, name):
             return Reading([Hit(OPERATOR.kind, name)], [])
     found = _lookup(catalog, features).search(query)
@@ -43,10 +45,16 @@ def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Rea
     # The Python calls of a traceback or a graph's comments only lead up to the operators that it names.
     if any(hit.match == "error" or (hit.kind == OPERATOR.kind and hit.match == "exact") for hit in meant):
         meant = [hit for hit in meant if hit.match == "error" or (hit.match == "exact" and hit.kind in ("op", "page"))]
+    # A schema prints the default overload as its operator.
+    names = {hit.name for hit in meant}
+    meant = [hit for hit in meant if hit.line or f"{hit.name}.default" not in names]
     hits = [hit for hit in meant if _can_show(catalog, hit)]
     remarks = [remark for hit in meant if hit not in hits and (remark := _why_not_shown(catalog, hit))]
-    if hits:
-        return Reading(hits, remarks)
+    general = [hit for hit in meant if hit.match == "error" and hit.kind != OPERATOR.kind]
+    if general and not hits and "::" in query:
+        remarks.append("For an operator of your own, add --import MODULE.")
+    if hits or general:
+        return Reading(hits, remarks, general)
     if remarks and meant[0].kind in ("op", "page"):
         raise UnknownNameError(" ".join(remarks))
     # torch.cond is a Python name with no call, and also spells an operator.
@@ -86,7 +94,7 @@ def _why_not_shown(catalog: Catalog, hit: Hit) -> str:
             + f" It is in {', '.join(releases)}." * bool(releases)
         )
     if hit.match == "error":
-        return f"{hit.line}{' For an operator of your own, add --import MODULE.' * (hit.kind == 'page')}"
+        return ""
     if hit.line:
         return f"{hit.via}: {hit.line}"
     if hit.form:

@@ -1,5 +1,6 @@
 """Observes the backward of each overload, on the examples that every other observation of it uses."""
 
+import importlib
 from collections.abc import Hashable, Iterator
 from typing import Any
 
@@ -8,7 +9,14 @@ from torch.utils._pytree import tree_map_only
 
 from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract.scope import scope_of
-from torch_atlas.features.operators.extract.examples.example import Example, call, parameters, restore, tensors_in
+from torch_atlas.features.operators.extract.examples.example import (
+    Example,
+    call,
+    parameters,
+    restore,
+    stored_in,
+    tensors_in,
+)
 from torch_atlas.features.operators.extract.examples.finding import FoundExamples
 from torch_atlas.features.operators.extract.examples.supply import ExampleSupply
 from torch_atlas.features.operators.extract.examples.trials import Trials
@@ -28,7 +36,7 @@ def extract(request: Request) -> Backwards:
     if not names:
         return Backwards()
     supply = ExampleSupply(scope.ops, names)
-    _load_autograd()
+    _warm_up()
 
     def observe(name: str, guard: Guard) -> tuple[BackwardOfCall, ...]:
         finder = supply.finder(name, guard)
@@ -46,9 +54,11 @@ def extract(request: Request) -> Backwards:
     )
 
 
-def _load_autograd() -> None:
-    """What a first backward imports would count against a step's time in every new worker."""
-    import torch.fx.experimental.symbolic_shapes  # noqa: F401
+def _warm_up() -> None:
+    # What a first backward imports would count against a step's time in every new worker.
+    importlib.import_module("torch.fx.experimental.symbolic_shapes")
+    # NNPACK's operator fails until this has been asked, so its result would depend on what its worker ran before.
+    torch.backends.nnpack.is_available()
 
 
 def _unknown(reason: str) -> tuple[BackwardOfCall]:
@@ -72,7 +82,13 @@ class _Calls:
                 near = self._nearest(first, other, new)
                 backward = self._observed(near)
                 known, count = known | _findings(backward), count + 1
-                yield BackwardOfCall(backward, near.text, near.origin, ", ".join(differences(self._op, first, near)))
+                yield BackwardOfCall(backward, near.text, near.origin, self._label(first, near))
+
+    def _label(self, first: Example, other: Example) -> str:
+        """Beside an option or a further tensor, the shapes that had to change with it tell nothing."""
+        words = differences(self._op, first, other)
+        chosen = [each for each in words if not stored_in(first.arguments.get(each.partition("=")[0]))]
+        return ", ".join(chosen or words)
 
     def _nearest(self, first: Example, other: Example, new: set[Hashable]) -> Example:
         if other.origin == "user":
