@@ -130,7 +130,7 @@ def test_a_declaration_goes_only_to_the_overloads_that_it_is_about(recorded):
     assert "int64" in listed("aten.sin.default")
     assert listed("aten.sin_.default") == listed("aten.avg_pool3d_backward.default") == set()
     # OpInfo copies the CPU's list to MPS, which has no kernel for it.
-    assert listed("aten.geqrf.default") and not listed("aten.geqrf.default", "MPS")
+    assert listed("aten.linalg_eig.default") and not listed("aten.linalg_eig.default", "MPS")
     # Its complex dtypes have an OpInfo of their own, and the check of bmm's is skipped where there is no GPU.
     assert floats <= listed("aten.silu.default") and "float16" in listed("aten.bmm.default")
     assert recorded.of("aten.sin.default").declared.inherited == ("XPU",)

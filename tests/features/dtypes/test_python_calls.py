@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from support.facts import live_facts
+from torch_atlas.features.dtypes.casts import working
 from torch_atlas.features.dtypes.parts import PYTHON_DTYPES
 from torch_atlas.features.dtypes.records import DTYPES
 
@@ -25,19 +26,20 @@ CALLS = {
 }
 
 
-def outcome(call, dtype):
+def runs(call, dtype):
     try:
         call(torch.ones(4, 4).to(getattr(torch, dtype)))
     except RuntimeError:
-        return "raises"
-    return "runs"
+        return False
+    return True
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", CALLS)
 def test_a_strip_is_what_the_call_does(facts, name):
-    (dtypes, call), found = CALLS[name], facts.get(PYTHON_DTYPES).of(name).outcomes
-    assert {each: found[each] for each in dtypes} == {each: outcome(call, each) for each in dtypes}
+    (dtypes, call), found = CALLS[name], facts.get(PYTHON_DTYPES).of(name)
+    assert set(working(found)) & set(dtypes) == {each for each in dtypes if runs(call, each)}
+    assert "not-run" not in [found.outcomes[each] for each in dtypes]
 
 
 def test_weights_take_gradients_and_cannot_be_integers(facts):

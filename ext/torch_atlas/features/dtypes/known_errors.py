@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import product
 from typing import NamedTuple
 
 from torch_atlas.core.answers import Answer, KnownError
@@ -12,7 +13,7 @@ from torch_atlas.core.names import operator_of
 from torch_atlas.features.dtypes.casts import cast_code, cast_for, working
 from torch_atlas.features.dtypes.operator_pages import supports_of
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
-from torch_atlas.features.dtypes.records import DTYPES, Support
+from torch_atlas.features.dtypes.records import DTYPES, Support, kernel_in
 from torch_atlas.features.dtypes.strip import SECTION_ID, main_of
 from torch_atlas.features.operators.index import all_operators, all_overloads
 
@@ -47,11 +48,10 @@ def _messages(catalog: Catalog) -> _Messages:
         for result in observed.support[name].results:
             if result.outcome not in ("raises", "some"):
                 continue
-            if kernel := re.search(r'"([^"]+)" not implemented for', result.message):
-                for dtype in result.dtypes:
-                    found.kernels[kernel[1]][dtype].append(name)
-                continue
-            for dtype in result.dtypes:
+            kernel = kernel_in(result.message)
+            for each, dtype in product(filter(None, (kernel, *result.other_kernels)), result.dtypes):
+                found.kernels[each][dtype].append(name)
+            for dtype in () if kernel else result.dtypes:
                 opening = re.search(_OPENING, observed.spelled(result.message, dtype))
                 if opening and (not _MISMATCH.search(opening[1]) or _stem(name) in opening[1]):
                     found.openings[opening[1]][dtype].append(name)
@@ -63,13 +63,13 @@ def _stem(overload: str) -> str:
 
 
 def _likeliest(catalog: Catalog, words: str, names: list[str]) -> list[str]:
-    """One overload of each operator. An operator with a kernel of its own comes before those that only call it."""
+    """One overload of each operator. Those that are named like the words come first, then those that people call."""
     likeness = {stem: _likeness(stem, words) for stem in set(map(_stem, names))}
 
     def rank(name: str) -> tuple[object, ...]:
         overload = all_overloads(catalog)[name]
         is_plain = overload.variant == "functional" and name.startswith("aten.")
-        return -likeness[_stem(name)], not is_plain, "._" in name, overload.composite, not overload.core, name
+        return -likeness[_stem(name)], not is_plain, "._" in name or ".native_" in name, not overload.core, name
 
     by_stem: dict[str, str] = {}
     for name in sorted(names, key=rank):

@@ -1,5 +1,6 @@
 """What became of a call in each dtype, and what is declared of it for other devices."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -22,11 +23,18 @@ OWN, OWN_IN_CPP = "<dtype>", "<Dtype>"
 Outcome = Literal["runs", "some", "raises", "not-run"]
 
 
+def kernel_in(message: str) -> str:
+    """The kernel that says that it has no code for a dtype, if one does."""
+    return found[1] if (found := re.search(r'"([^"]+)" not implemented for', message)) else ""
+
+
 class Result(Record, frozen=True):
     dtypes: tuple[str, ...] = ()
     outcome: Outcome = "not-run"
     #: What the first call that failed raised, or why nothing was run.
     message: str = ""
+    #: The kernels that other calls named, besides the one in the message.
+    other_kernels: tuple[str, ...] = ()
     #: The dtypes of what the first call that ran returned or wrote to.
     outputs: tuple[str, ...] = ()
     #: For ``some``: how the first call with the other outcome differs from the ordinary one.

@@ -15,7 +15,9 @@ from torch_atlas.worker.messages import error_text
 #: A kernel's own word that it has no code for a dtype.
 _NO_KERNEL = re.compile(r"not implemented for '?\w+'")
 #: A number is too large for the dtype, or a size does not suit its width.
-_DOES_NOT_FIT = re.compile(r"without overflow|out of bounds for|must be divisible by \d+ to view|an integer is required")
+_DOES_NOT_FIT = re.compile(
+    r"without overflow|out of bounds for|must be divisible by \d+ to view|an integer is required"
+)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from torch_atlas.features.dtypes.extract.casting import (
     name_of,
     torch_dtypes,
 )
-from torch_atlas.features.dtypes.records import OWN, OWN_IN_CPP, Result, Support
+from torch_atlas.features.dtypes.records import OWN, OWN_IN_CPP, Result, Support, kernel_in
 from torch_atlas.features.operators.extract.examples.example import reseed
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.messages import error_text
@@ -74,12 +74,15 @@ class _Observer:
         failed = next(((call, each) for call, each in attempts if each.outcome == "raises"), None)
         if failed and _CPU_LACKS.search(failed[1].message):
             return Result(message=f"oneDNN has no kernel for it on this CPU: {failed[1].message}", depends_on_cpu=True)
+        message = (failed or attempts[0])[1].message
+        kernels = tuple(sorted({kernel_in(each.message) for _, each in attempts} - {"", kernel_in(message)}))
         if not ran:
-            message = (failed or attempts[0])[1].message
-            return Result(outcome="raises" if failed else "not-run", message=message)
+            return Result(outcome="raises" if failed else "not-run", message=message, other_kernels=kernels)
         call, found = ran
         result = Result(
-            outcome="runs",
+            outcome="some" if failed else "runs",
+            message=message if failed else "",
+            other_kernels=kernels,
             outputs=_names(found.outputs),
             note=_note(found.form),
             depends_on_cpu=dtype != call.dtype and self._needs_onednn(call, dtype, found.form),
@@ -87,9 +90,7 @@ class _Observer:
         if failed:
             ordinary_raises = failed[0] is self._calls[0]
             other = (call if ordinary_raises else failed[0]).describe()
-            result = replace(
-                result, outcome="some", message=failed[1].message, other_call=other, ordinary_raises=ordinary_raises
-            )
+            result = replace(result, other_call=other, ordinary_raises=ordinary_raises)
         return result if is_integral(dtype) or call.outs else self._with_backward(result, call, dtype, found.form)
 
     def _attempts(self, dtype: torch.dtype) -> list[tuple[Call, Attempt]]:

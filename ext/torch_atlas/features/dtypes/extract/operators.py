@@ -32,6 +32,8 @@ _ONLY_COMPUTE = ("prims", "quantized", "quantized_decomposed")
 
 def extract(request: Request) -> Dtypes:
     scope = scope_of(request)
+    # Asking starts NNPACK, whose operators would otherwise depend on what a worker ran before them.
+    torch.backends.nnpack.is_available()
     wanted = set(scope.exported)
     if request.project == Project():
         wanted |= {name for name in scope.ops if namespace_of(name) in _ONLY_COMPUTE}

@@ -52,7 +52,11 @@ def _lowered(target: str, source: Exported, table: Mapping[Any, Any] | None, nam
         own = {op: each for op, each in (table or {}).items() if not torchs_table_for(op, name, each)}
         program, training = training_step(target, source, own)
         left = {call.name for call in calls_in(program.graph_module)}
-        composites = {call.name for call in calls_in(source.program.graph_module) if not call.is_higher_order and is_composite(call.op)}
+        composites = {
+            call.name
+            for call in calls_in(source.program.graph_module)
+            if not call.is_higher_order and is_composite(call.op)
+        }
         training = replace(training, opened=tuple(sorted(composites.intersection(order.native or ()) - left)))
         passed |= left
     if table is not None:
