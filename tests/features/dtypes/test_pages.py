@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+from collections import defaultdict
 
 import pytest
 from msgspec.structs import replace
@@ -12,10 +14,12 @@ from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.leads import Leads
 from torch_atlas.core.lookup import Lookup
+from torch_atlas.core.names import operator_of
 from torch_atlas.document.plain import plain_blocks
 from torch_atlas.feature_list import FEATURES, OBJECT_TYPES
 from torch_atlas.features.dtypes import matrix, operator_pages
 from torch_atlas.features.dtypes.casts import cast_for
+from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
 from torch_atlas.features.dtypes.records import DTYPES, Dtypes
 from torch_atlas.features.operators.index import all_operators, all_overloads
 
@@ -58,6 +62,17 @@ def test_a_message_leads_to_the_operator_and_the_cure(lookup, message, operator,
     first = next(lookup.search(message))
     assert (first.name, first.match) == (operator, "error")
     assert cure in first.line
+
+
+def test_every_observed_kernel_leads_to_an_operator_that_named_it(facts, lookup):
+    observed, raisers = facts.get(OPERATOR_DTYPES), defaultdict(set)
+    for name, support in observed.support.items():
+        for result in (each for each in support.results if each.outcome != "not-run"):
+            for kernel in [*re.findall(r'"(.+)" not implemented for', result.message), *result.other_kernels]:
+                raisers[kernel].add(operator_of(name))
+    first = {kernel: next(lookup.search(f"\"{kernel}\" not implemented for 'Half'")).name for kernel in raisers}
+    assert len(first) > 300
+    assert {kernel: name for kernel, name in first.items() if name not in raisers[kernel]} == {}
 
 
 def test_a_mismatch_that_any_operator_may_report_blames_none(lookup):

@@ -79,7 +79,7 @@ def _likeliest(catalog: Catalog, words: str, names: list[str]) -> list[str]:
 
 def _likeness(stem: str, words: str) -> int:
     """The letters of an operator's name that the words have in a row, less those that they lack."""
-    stem, words = (re.sub(r"[^a-z0-9]", "", each.lower()) for each in (stem.removeprefix("native_"), words))
+    stem, words = (re.sub(r"native_|special_|linalg[_.]|[^a-z0-9]", "", each.lower()) for each in (stem, words))
     shared = len(stem) if stem in words else SequenceMatcher(None, stem, words).find_longest_match().size
     return 2 * shared - len(stem)
 
