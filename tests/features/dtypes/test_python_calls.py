@@ -18,7 +18,8 @@ INDEX = torch.tensor([0, 1])
 CALLS = {
     "torch.nn.functional.avg_pool3d": (DTYPES, lambda x: F.avg_pool3d(x.expand(2, 2, 4, 4), 2)),
     "torch.nn.functional.embedding": (DTYPES, lambda x: F.embedding(INDEX, x)),
-    "torch.Tensor.clamp_min_": (DTYPES, lambda x: x.clamp_min_(True)),
+    # Its page has fractions for the bounds, which an integer tensor would refuse.
+    "torch.Tensor.clamp_": (DTYPES, lambda x: x.clamp_(False, True)),
     "torch.hann_window": (DTYPES, lambda x: torch.hann_window(4, dtype=x.dtype)),
     "torch.nn.GELU": (DTYPES, lambda x: torch.nn.GELU()(x)),
     "torch.nn.LayerNorm": (FLOATS, lambda x: torch.nn.LayerNorm(4).to(x.dtype)(x)),
