@@ -9,7 +9,7 @@ from torch_atlas.core.digests import digest
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, counted, paragraph
-from torch_atlas.features.dtypes.cells import LAYERS, MARKS, layers_of
+from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
 from torch_atlas.features.dtypes.records import DTYPES, Dtypes
 from torch_atlas.features.operators.index import all_operators
@@ -58,7 +58,9 @@ def _grid(observed: Dtypes, names: Sequence[str], columns: Sequence[str], name: 
     places = [DTYPES.index(each) for each in columns]
 
     def grid_row(overload: str) -> GridRow:
-        layers = (keys and "".join([keys[place] for place in places]) for keys in layers_of(observed.of(overload)))
+        forward, backward, *declared = layers_of(observed.of(overload))
+        every = (forward, backward, *(keys or UNKNOWN for keys in declared))
+        layers = (keys and "".join([keys[place] for place in places]) for keys in every)
         return GridRow((op_ref(overload),), tuple(layers))
 
     return Grid("Overload", tuple(columns), tuple(map(grid_row, names)), MARKS, LAYERS, _AXES, "overloads", name)

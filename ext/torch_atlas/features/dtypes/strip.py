@@ -50,12 +50,11 @@ def section(supports: Mapping[str, Support], *more: Block) -> Section:
     grid = Grid("Device", DTYPES, tuple(_rows(supports)), MARKS)
     which = f" ({label})" if len(supports) > 1 else ""
     facts = fields((f"Cast to add{which}", _casts(main)), (f"CPU autocast{which}", autocast_text(main)))
-    has_declarations = any(each.declared.dtypes for each in supports.values())
+    silent = [device for device in DEVICES if not any(device in each.declared.dtypes for each in supports.values())]
     note = paragraph(
         "Observed on the CPU. ",
-        "PyTorch's tests declare the rest; what they leave out may run too. "
-        if has_declarations
-        else f"Nothing is declared for {', '.join(DEVICES)}. ",
+        "PyTorch's tests declare the rest; what they leave out may run too. " if len(silent) < len(DEVICES) else None,
+        f"Unknown, as nothing is declared: {', '.join(silent)}. " if silent else None,
         "Some results depend on the CPU. " if any(each.depends_on_cpu for each in main.results) else None,
         PageRef("dtypes", "All operators by dtype", optional=True),
         style="note",

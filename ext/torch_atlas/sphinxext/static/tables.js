@@ -4,6 +4,8 @@
   // Laying out a thousand rows takes longer than a keystroke may, so the rest follow once typing stops.
   const ROWS_AT_ONCE = 30;
   const PAUSE_MS = 300;
+  // A grid has so many cells that all its rows would take seconds. More follow as the reader scrolls.
+  const GRID_ROWS_AT_ONCE = 200;
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -176,6 +178,13 @@
       this.grid = JSON.parse(this.root.dataset.grid);
       this.columns = this.headings.map(() => make("col"));
       this.body.parentElement.prepend(make("colgroup", {}, ...this.columns));
+      this.more = make("button", { type: "button", onclick: () => this.showUpTo(Infinity) });
+      const frame = this.root.querySelector(".atlas-scroll");
+      frame.after(make("div", { className: "atlas-controls" }, this.more));
+      frame.addEventListener("scroll", () => {
+        if (!this.more.hidden && frame.scrollHeight - frame.scrollTop < 2 * frame.clientHeight) this.showUpTo(this.limit + GRID_ROWS_AT_ONCE);
+      });
+      this.root.classList.add("scripted");
       return [...this.body.rows].map((element) => ({
         element,
         layers: this.grid.patterns[element.dataset.f],
@@ -199,13 +208,23 @@
       this.layer = Math.max(this.grid.layers.indexOf(layerName), 0);
       for (const list of [this.columns, this.headings]) list.forEach((each, index) => each.classList.toggle("chosen", index > 0 && index === column));
       const isWanted = (key) => !label || this.grid.marks[key][1] === label;
-      return this.rows.filter((row) => {
+      this.limit = GRID_ROWS_AT_ONCE;
+      return (this.found = this.rows.filter((row) => {
         const keys = row.layers[this.layer];
         return words.every((word) => row.text.includes(word)) && [...(column ? keys.charAt(column - 1) : keys)].some(isWanted);
-      });
+      }));
     }
 
-    show(rows) {
+    showUpTo(limit) {
+      clearTimeout(this.timer);
+      this.limit = limit;
+      this.show(this.found);
+    }
+
+    show(wanted) {
+      const rows = wanted.slice(0, this.limit);
+      this.more.hidden = this.found.length <= this.limit;
+      this.more.textContent = `Show all ${this.found.length.toLocaleString("en")}`;
       for (const row of rows.filter((each) => each.painted !== this.layer)) {
         row.painted = this.layer;
         [...row.layers[this.layer]].forEach((key, index) => {
