@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from support.facts import live_facts
+from torch_atlas.features.dtypes.casts import working
 from torch_atlas.features.dtypes.parts import PYTHON_DTYPES
 from torch_atlas.features.dtypes.records import DTYPES
 
@@ -17,7 +18,8 @@ INDEX = torch.tensor([0, 1])
 CALLS = {
     "torch.nn.functional.avg_pool3d": (DTYPES, lambda x: F.avg_pool3d(x.expand(2, 2, 4, 4), 2)),
     "torch.nn.functional.embedding": (DTYPES, lambda x: F.embedding(INDEX, x)),
-    "torch.Tensor.clamp_min_": (DTYPES, lambda x: x.clamp_min_(True)),
+    # Its page has fractions for the bounds, which an integer tensor would refuse.
+    "torch.Tensor.clamp_": (DTYPES, lambda x: x.clamp_(False, True)),
     "torch.hann_window": (DTYPES, lambda x: torch.hann_window(4, dtype=x.dtype)),
     "torch.nn.GELU": (DTYPES, lambda x: torch.nn.GELU()(x)),
     "torch.nn.LayerNorm": (FLOATS, lambda x: torch.nn.LayerNorm(4).to(x.dtype)(x)),
@@ -25,19 +27,20 @@ CALLS = {
 }
 
 
-def outcome(call, dtype):
+def runs(call, dtype):
     try:
         call(torch.ones(4, 4).to(getattr(torch, dtype)))
     except RuntimeError:
-        return "raises"
-    return "runs"
+        return False
+    return True
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", CALLS)
 def test_a_strip_is_what_the_call_does(facts, name):
-    (dtypes, call), found = CALLS[name], facts.get(PYTHON_DTYPES).of(name).outcomes
-    assert {each: found[each] for each in dtypes} == {each: outcome(call, each) for each in dtypes}
+    (dtypes, call), found = CALLS[name], facts.get(PYTHON_DTYPES).of(name)
+    assert set(working(found)) & set(dtypes) == {each for each in dtypes if runs(call, each)}
+    assert "not-run" not in [found.outcomes[each] for each in dtypes]
 
 
 def test_weights_take_gradients_and_cannot_be_integers(facts):

@@ -15,7 +15,9 @@ from torch_atlas.worker.messages import error_text
 #: A kernel's own word that it has no code for a dtype.
 _NO_KERNEL = re.compile(r"not implemented for '?\w+'")
 #: A number is too large for the dtype, or a size does not suit its width.
-_DOES_NOT_FIT = re.compile(r"without overflow|out of bounds for|must be divisible by \d+ to view")
+_DOES_NOT_FIT = re.compile(
+    r"without overflow|out of bounds for|must be divisible by \d+ to view|an integer is required"
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def _values_are_at_fault(call: Call, dtype: torch.dtype, found: Attempt) -> bool
     try:
         # oneDNN lets some bad arguments pass, and serves only a few dtypes.
         with onednn_off():
-            call.run(call.cast_back(call.in_dtype(dtype, found.form), dtype), call.dtype)
+            call.run(call.cast_back(dtype, found.form), call.dtype)
     except Exception as error:
         return error_text(error) == found.message
     return False

@@ -32,6 +32,8 @@ _ONLY_COMPUTE = ("prims", "quantized", "quantized_decomposed")
 
 def extract(request: Request) -> Dtypes:
     scope = scope_of(request)
+    # Asking starts NNPACK, whose operators would otherwise depend on what a worker ran before them.
+    torch.backends.nnpack.is_available()
     wanted = set(scope.exported)
     if request.project == Project():
         wanted |= {name for name in scope.ops if namespace_of(name) in _ONLY_COMPUTE}
@@ -42,8 +44,9 @@ def extract(request: Request) -> Dtypes:
     for name, found in zip(names, run_isolated(work, names, "running each dtype"), strict=True):
         if isinstance(found, AtlasError):
             raise found
-        is_lost = isinstance(found, LostStepError)
-        support[name] = Support(reason=f"Preparing its examples {found.outcome}: {found}.") if is_lost else found
+        if isinstance(found, LostStepError):
+            found = Support(reason=f"Preparing its examples {found.outcome}: {found}.")
+        support[name] = found
     return Dtypes(_with_declarations(support), cpp_names())
 
 
