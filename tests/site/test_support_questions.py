@@ -25,3 +25,21 @@ def test_a_runtimes_page_lists_what_it_declares_and_fails(full_site):
     failing = {row[0]: row[2] for row in full_site.rows("reference/runtimes/executorch-portable")}
     assert "not in Core ATen" in failing["aten.bitwise_left_shift.Tensor"]
     assert "executorch 1.4.1" in full_site.text("reference/runtimes/executorch-portable")
+
+
+def test_the_matrix_compares_two_runtimes(page, on_disk):
+    page.goto(f"{on_disk}reference/runtimes.html")
+    page.get_by_role("combobox", name=re.compile("^Runtime")).select_option("ONNX")
+    page.get_by_role("combobox", name=re.compile("differs from")).select_option("XNNPACK")
+    rows = page.locator(".atlas-grid tbody tr:visible").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.title || cell.textContent))"
+    )
+    assert [row for row in rows if row[1] == row[3]] == []
+    assert {"cumsum", "relu"} & {row[0] for row in rows} == {"cumsum"}
+
+
+def test_only_a_higher_order_operator_speaks_of_subgraphs(full_site):
+    said = {
+        name: "top-level graph" in full_site.text(f"reference/ops/{name}") for name in ("aten.sin", "higher_order.cond")
+    }
+    assert said == {"aten.sin": False, "higher_order.cond": True}

@@ -88,7 +88,8 @@ def _overload_blocks(catalog: Catalog, overload: Overload, traces: Traces) -> It
         yield Listing(heading, "text")
     yield _facts(catalog, overload)
     yield from results.blocks(catalog, overload, traces)
-    yield from higher_order.blocks(overload.name, traces)
+    if not overload.schema:
+        yield from higher_order.blocks(overload.name, traces)
     if overload.doc:
         summary = text(Strong("Docstring"), text(" of ", Code(overload.doc_of)) if overload.doc_of else None)
         yield Folded(summary, (Listing(overload.doc, "text"),), open=True)

@@ -196,6 +196,7 @@
       const { axes, layers, marks } = this.grid;
       const lists = [choice(layers.slice(1), layers[0]), choice(this.titles.slice(1)), choice(Object.values(marks).map(([, label]) => label))];
       axes.forEach((axis, index) => add(axis.toLowerCase(), axis, lists[index]));
+      add("against", `Where that ${axes[1].toLowerCase()} differs from`, choice(this.titles.slice(1)));
     }
 
     addSorting() {}
@@ -205,12 +206,14 @@
     matching(words) {
       const [layerName, title, label] = this.grid.axes.map((axis) => this.value(axis.toLowerCase()));
       const column = title ? this.titles.indexOf(title, 1) : 0;
+      const other = column && this.value("against") ? this.titles.indexOf(this.value("against"), 1) : 0;
       this.layer = Math.max(this.grid.layers.indexOf(layerName), 0);
-      for (const list of [this.columns, this.headings]) list.forEach((each, index) => each.classList.toggle("chosen", index > 0 && index === column));
+      for (const list of [this.columns, this.headings]) list.forEach((each, index) => each.classList.toggle("chosen", index > 0 && [column, other].includes(index)));
       const isWanted = (key) => !label || this.grid.marks[key][1] === label;
       this.limit = GRID_ROWS_AT_ONCE;
       return (this.found = this.rows.filter((row) => {
         const keys = row.layers[this.layer];
+        if (other && keys[column - 1] === keys[other - 1]) return false;
         return words.every((word) => row.text.includes(word)) && [...(column ? keys.charAt(column - 1) : keys)].some(isWanted);
       }));
     }
