@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import environments
 from sample_models import MODELS
@@ -36,13 +37,14 @@ print(json.dumps(outcomes))
 """
 
 
-def _json_of(*command: str | Path) -> dict[str, object]:
-    done = subprocess.run(command, cwd=_HERE, capture_output=True, text=True, check=True)
-    found: dict[str, object] = json.loads(done.stdout[done.stdout.index("{") :])
-    return found
+def _json_of(*command: str | Path) -> Any:
+    done = subprocess.run(command, cwd=_HERE, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr[-2000:])
+    return json.loads(done.stdout)
 
 
-def really(runtime: str) -> dict[str, object]:
+def really(runtime: str) -> Any:
     environment = RUNTIMES[runtime].environment
     assert environment is not None
     return _json_of(environments.installed(environment), "-c", _TRYING, runtime, COMPARING)
@@ -55,7 +57,7 @@ def foreseen(outlook: dict[str, list[dict[str, object]]]) -> str:
 
 def main() -> int:
     targets = [f"sample_models:{name}" for name in MODELS]
-    said = json.loads(json.dumps(_json_of(sys.executable, "-m", "torch_atlas", "model", *targets, "--json")))["models"]
+    said = _json_of(sys.executable, "-m", "torch_atlas", "model", *targets, "--json")["models"]
     outcomes = {runtime: really(runtime) for runtime in _RUNTIMES}
     print("| Model |", *(f"{RUNTIMES[each].title}: foreseen | really |" for each in _RUNTIMES))
     print("|---" * (1 + 2 * len(_RUNTIMES)) + "|")

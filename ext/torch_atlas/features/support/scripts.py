@@ -22,7 +22,8 @@ def setup(case: Case) -> str:
     members = [f"self.layer = {call.module}"] if call.module else []
     for name in held:
         is_learnt = name not in changed and not name.startswith(("running", "window"))
-        members.append(f"self.{name} = torch.nn.{'Parameter' if is_learnt else 'Buffer'}({values[name]})")
+        made = f"Parameter({values[name]}, requires_grad=False)" if is_learnt else f"Buffer({values[name]})"
+        members.append(f"self.{name} = torch.nn.{made}")
     body = [f"{name} = self.{name}" for name in held]
     body += [
         f"{name} = {name}.clone()  # In a model, what is changed is no input." for name in changed if name in given

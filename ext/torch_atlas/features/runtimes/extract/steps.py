@@ -30,7 +30,7 @@ def _step(node: Any) -> str:
         if isinstance(value := given.get(each.name), int | str) and not each.is_default(value)
         if (isinstance(value, bool | str) or _ENUMERATION.fullmatch(each.name)) and not _IDLE.fullmatch(each.name)
     ]
-    first = next((each.meta.get("val") for each in node.all_input_nodes), None)
-    if torch.is_tensor(first) and torch.Tag.pointwise not in node.target.tags:
+    first: Any = next((each.meta.get("val") for each in node.all_input_nodes), None)
+    if isinstance(first, torch.Tensor) and torch.Tag.pointwise not in node.target.tags:
         options.insert(0, f"{first.dim()}-D")
     return overload_name(node.target) + (f"({', '.join(options)})" if options else "")

@@ -95,6 +95,8 @@ def _compared(namespace: dict[str, Any]) -> Result:
             return Result("differs", f"shape {shapes[1]} for {shapes[2]}")
         most = _DIFFERENCE.search(str(error))
         return Result("differs", f"by up to {float(most[1]):.2g}" if most else error_text(error))
+    except Exception as error:
+        return Result("not-run", f"It ran, but comparing it raised {error_text(error)}")
     pairs = zip(reversed(namespace["expected"]), reversed(namespace["results"]), strict=False)
     others = {
         f"{theirs.dtype} for {ours.dtype}"
