@@ -63,3 +63,18 @@ def test_directives_show_built_in_op_sets(host):
     assert cells == ["not delegated", "matches eager"]
     assert "onnxruntime 1.32.0" in site.text("matrix")
     assert site.rows("native") == [["aten.relu.default"]]
+
+
+@pytest.mark.slow
+def test_float32_does_not_speak_for_another_dtype(tmp_path):
+    (tmp_path / "spectra.py").write_text(
+        "import torch\n"
+        "class Size(torch.nn.Module):\n    def forward(self, x): return x.abs()\n"
+        "real, imaginary, double = (\n"
+        "    (Size(), (torch.randn(4, dtype=each),)) for each in (torch.float32, torch.complex64, torch.float64)\n)\n"
+    )
+    targets = "spectra:real", "spectra:imaginary", "spectra:double"
+    printed = " ".join(atlas("model", *targets, "--op-set", "executorch-portable", cwd=tmp_path).stdout.split())
+    lines = [each[:52] for each in printed.split("executorch-portable: ")[1:]]
+    expected = "nothing is known", "known to fail: aten.abs.default(complex64)", "not tried in this dtype: aten.abs"
+    assert [start for line in lines for start in expected if line.startswith(start)] == list(expected)

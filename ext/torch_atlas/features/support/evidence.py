@@ -23,6 +23,10 @@ def overload_of(step: str) -> str:
     return step.partition("(")[0]
 
 
+def has_other_dtype(step: str) -> bool:
+    return re.search(r"[( ](bool|[a-z]+\d\w*)[,)]", step) is not None
+
+
 def _in_any_rank(step: str) -> str:
     return re.sub(r"\(\d+-D\)|(?<=\()\d+-D, ", "", step)
 

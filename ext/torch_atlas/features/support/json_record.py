@@ -42,7 +42,9 @@ def _record(catalog: Catalog, subject: Subject, runtime: str) -> dict[str, objec
         "how": standing.note if standing.status == "native" else "",
         "lacking": standing.lacking,
         "other_calls": [
-            {"differs": trial.differs, **outcome(trial, result)} for trial, result in results[1:] if trial.differs
+            {"differs": trial.differs, **outcome(trial, result)}
+            for trial, result in (*results[1:], *subject.retyped_results(runtime))
+            if trial.differs
         ],
     }
     return found | {key: value for key, value in optional.items() if value}

@@ -1,9 +1,9 @@
 """How a model is likely to fare on a runtime, going by the calls that were tried one at a time."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Code, Text, counted, joined, text
+from torch_atlas.document.elements import Code, Piece, Text, counted, joined, text
 from torch_atlas.document.phrases import and_more
 from torch_atlas.features.coverage.explanations import some
 from torch_atlas.features.models.records import ExportedModel, Prepared
@@ -11,7 +11,7 @@ from torch_atlas.features.models.slots import Outlook
 from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.runtimes.records import EAGER_FALLBACK
 from torch_atlas.features.runtimes.standings import Standings
-from torch_atlas.features.support.evidence import Evidence, Failure, overload_of
+from torch_atlas.features.support.evidence import Evidence, Failure, has_other_dtype, overload_of
 from torch_atlas.features.support.parts import CASES, RUNS
 
 _MOST_NAMED = 4
@@ -58,20 +58,21 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: P
         for each in prepared.operators
         if each in standings.resolved.overloads and standings.of(each).note == EAGER_FALLBACK
     ]
-    fallback = RUNTIMES[runtime].fallback
+    fallback, is_tried = RUNTIMES[runtime].fallback, RUNTIMES[runtime].tried
+    # That float32 works says little of another dtype.
+    retyped = [each for each in untried if is_tried and has_other_dtype(each)]
+    others = len(untried) - len(retyped)
     findings = [
         text("its table raises ", Code(prepared.error)) if prepared.error else None,
         text("missing ", some(missing), fallback and f" (it {fallback})") if missing else None,
         _failures_text("known to fail", [each for each in failures if each.always]),
         _failures_text("fails for some inputs", [each for each in failures if not each.always]),
+        text("not tried in this dtype: ", _named(list(map(Code, retyped)))) if retyped else None,
     ]
     remarks = [
         text("the eager kernel serves ", some(eager)) if eager else None,
-        "declared only"
-        if not RUNTIMES[runtime].tried
-        else f"{counted(len(untried), 'call')} not tried with these arguments"
-        if untried
-        else None,
+        f"{counted(others, 'call')} not tried with these arguments" if is_tried and others else None,
+        None if is_tried else "declared only",
     ]
     line = joined([joined(findings, "; ") or "nothing is known against it", *remarks], "; ")
     data: dict[str, object] = {
@@ -80,7 +81,7 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: P
             {"call": each.step, "outcome": each.result.outcome, "detail": each.result.detail, "always": each.always}
             for each in failures
         ],
-        "untried": untried if RUNTIMES[runtime].tried else None,
+        "untried": untried if is_tried else None,
         "error": prepared.error or None,
     }
     return Outlook(runtime, line, bool(prepared.error or missing or any(each.always for each in failures)), data)
@@ -92,5 +93,8 @@ def _failures_text(label: str, failures: list[Failure]) -> Text:
         cut = detail if len(detail) <= _LONGEST_DETAIL else f"{detail[:_LONGEST_DETAIL].rpartition(' ')[0]} ..."
         return text(Code(failure.step), f" ({'differs ' * (failure.result.outcome == 'differs')}{cut})")
 
-    shown = failures[:_MOST_NAMED]
-    return text(f"{label}: ", joined(map(one, shown)), and_more(len(failures), len(shown))) if failures else ()
+    return text(f"{label}: ", _named(list(map(one, failures)))) if failures else ()
+
+
+def _named(items: Sequence[Piece]) -> Text:
+    return text(joined(items[:_MOST_NAMED]), and_more(len(items), _MOST_NAMED))

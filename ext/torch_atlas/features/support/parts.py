@@ -69,6 +69,7 @@ def _to_run(parts: OtherParts, only: Only) -> str:
         return msgspec.json.encode(found.cases).decode()
     observed = _observed(parts, only)
     keys = {key_of(call) for each in observed for call in each.calls} | {found.overloads.get(name) for name in only}
+    keys |= {key for name in only for key in found.other_dtypes.get(name, {}).values()}
     return msgspec.json.encode({key: each for key, each in found.cases.items() if key in keys}).decode()
 
 

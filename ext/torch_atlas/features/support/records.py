@@ -34,6 +34,8 @@ class Cases(Record, frozen=True):
     cases: dict[str, Case] = {}
     #: The key of each overload's own ordinary call.
     overloads: dict[str, str] = {}
+    #: For a Core ATen overload that is pointwise or a reduction, the key of that call in each other dtype.
+    other_dtypes: dict[str, dict[str, str]] = {}
     #: Why there is no case, by key or by overload.
     reasons: dict[str, str] = {}
 

@@ -112,9 +112,9 @@ def _details(catalog: Catalog, subject: Subject, about: str) -> Iterator[Block]:
 
 def _observed_text(subject: Subject, runtime: str, about: str) -> Text:
     calls: dict[Result, list[Trial]] = defaultdict(list)
-    for trial, result in subject.results(runtime):
+    for trial, result in (*subject.results(runtime), *subject.retyped_results(runtime)):
         calls[result].append(trial)
-    if len(calls) == 1 and len(subject.trials) == 1:
+    if len(calls) == 1 and len(subject.trials) == 1 and not subject.retyped:
         return result_text(*calls)
     described = (
         text(result_text(result), " (", joined((trial_text(each, about) for each in trials), "; "), ")")

@@ -39,6 +39,12 @@ class Subject:
     runs: dict[str, Runs]
     #: Why there is no trial.
     reason: str = ""
+    #: The ordinary call in other dtypes than float32. These decide no mark.
+    retyped: Sequence[Trial] = ()
+
+    def retyped_results(self, runtime: str) -> list[tuple[Trial, Result]]:
+        found = self.runs[runtime].results if runtime in self.runs else {}
+        return [(each, found[each.key]) for each in self.retyped if each.key in found]
 
     def results(self, runtime: str) -> list[tuple[Trial, Result]]:
         found = self.runs[runtime].results if runtime in self.runs else {}
@@ -110,7 +116,10 @@ def of_overload(catalog: Catalog, overload: str, beside: Collection[str] = ()) -
             name = next((each.name for each in callers_of(catalog, overload) if each.name in by_name), min(by_name))
             trials += filter(None, (_trial(cases.cases, name, call) for call in by_name[name]))
         reason = "" if trials else cases.reasons.get(key or overload, _NOT_TRIED)
-        _subjects(catalog)[overload] = Subject(_declared(catalog, overload, only), trials, _runs(catalog, only), reason)
+        in_dtypes = cases.other_dtypes.get(overload, {})
+        retyped = [Trial(each, cases.cases[each], differs=(dtype,)) for dtype, each in in_dtypes.items()]
+        declared = _declared(catalog, overload, only)
+        _subjects(catalog)[overload] = Subject(declared, trials, _runs(catalog, only), reason, retyped)
     return _subjects(catalog)[overload]
 
 

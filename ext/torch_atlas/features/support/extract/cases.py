@@ -34,6 +34,12 @@ _NO_TENSOR = "It gives no dense tensor, so there is nothing to compare."
 _HELD = re.compile(r"(\w+_)?(weight|bias)|bias_[kv]|running_\w+|window|[wb]_[ih]h|params\d+")
 #: Steps whose results are whatever was in memory, or in any order.
 _UNSPECIFIED = re.compile(r"aten\.(empty|new_empty|resize)|.*sorted=False")
+#: Masks, positions and spectra are the other tensors that a float32 model has. Each makes one from a float32 tensor.
+_OTHER_DTYPES = {
+    "bool": "{} > 0",
+    "int64": "torch.randint_like({}, 1, 9, dtype=torch.int64)",
+    "complex64": "torch.randn_like({}, dtype=torch.complex64)",
+}
 
 
 def extract(request: Request) -> Cases:
@@ -46,7 +52,9 @@ def extract(request: Request) -> Cases:
     write = partial(_ordinary_call, ops, ExampleSupply(ops, order.overloads))
     written = dict(zip(order.overloads, run_isolated(write, order.overloads, "writing calls"), strict=True))
     own = {name: each for name, each in written.items() if isinstance(each, Call)}
-    calls = order.calls | {key_of(each): each for each in own.values()}
+    retyped = {name: _in_other_dtypes(each) for name, each in own.items() if _computes_in_its_dtype(ops[name])}
+    more = [*own.values(), *(call for each in retyped.values() for call in each.values())]
+    calls = order.calls | {key_of(each): each for each in more}
     described = dict(zip(calls, run_isolated(_described, list(calls.values()), "running them"), strict=True))
     cases = {key: each for key, each in described.items() if isinstance(each, Case)}
     exported = in_batches([each.call for each in cases.values()], [False] * len(cases), _read_steps, "exporting them")
@@ -54,9 +62,25 @@ def extract(request: Request) -> Cases:
         steps = result.stages[0] if result.stages else ()
         cases[key] = replace(case, steps=steps, random=case.random or any(map(_UNSPECIFIED.match, steps)))
     reasons = {key: str(each) for key, each in (written | described).items() if not isinstance(each, Call | Case)}
-    return Cases(
-        dict(sorted(cases.items())), {name: key_of(each) for name, each in own.items()}, dict(sorted(reasons.items()))
-    )
+    other_dtypes = {
+        name: {dtype: key_of(call) for dtype, call in each.items() if key_of(call) in cases}
+        for name, each in retyped.items()
+    }
+    own_keys = {name: key_of(each) for name, each in own.items()}
+    return Cases(dict(sorted(cases.items())), own_keys, other_dtypes, dict(sorted(reasons.items())))
+
+
+def _computes_in_its_dtype(op: Any) -> bool:
+    return torch.Tag.core in op.tags and not {torch.Tag.pointwise, torch.Tag.reduction}.isdisjoint(op.tags)
+
+
+def _in_other_dtypes(call: Call) -> dict[str, Call]:
+    floats = [name for name, each in zip(call.inputs, inputs_of(call), strict=True) if each.dtype == torch.float32]
+    return {
+        dtype: replace(call, inputs=call.inputs | {name: making.format(call.inputs[name]) for name in floats})
+        for dtype, making in _OTHER_DTYPES.items()
+        if floats
+    }
 
 
 def _ordinary_call(ops: dict[str, Any], supply: ExampleSupply, name: str, guard: Guard) -> Call | str:
