@@ -95,13 +95,26 @@ class Break(Element, frozen=True):
     ruled: bool = False
 
 
+class Short(Element, frozen=True):
+    """Text that stands for a longer one, which is what filters search and downloads hold."""
+
+    text: str
+    whole: str
+    #: It stands for the end of a list, which a click then shows.
+    is_rest: bool = False
+
+    def __post_init__(self) -> None:
+        _spell_out(self, "text")
+        _spell_out(self, "whole")
+
+
 class Merge(Element, frozen=True):
     """Branches that flow into whatever follows, drawn one above the other."""
 
     branches: tuple[Text, ...]
 
 
-Inline = str | Code | Strong | Ref | PageRef | Python | Url | Mark | Download | SiteFile | Break | Merge
+Inline = str | Code | Strong | Ref | PageRef | Python | Url | Mark | Download | SiteFile | Break | Short | Merge
 Text = tuple[Inline, ...]
 
 
@@ -165,6 +178,8 @@ class Row(Element, frozen=True):
     facets: dict[str, tuple[str, ...]] = {}
     #: In a table whose columns can be compared, a number for each cell. Cells that agree have the same one.
     groups: tuple[int, ...] = ()
+    #: What the filter finds it by, besides its key and its cells.
+    other_names: tuple[str, ...] = ()
 
 
 class Table(Element, frozen=True):
@@ -174,7 +189,7 @@ class Table(Element, frozen=True):
     rows: tuple[Row, ...]
     #: What a row is, in the plural.
     unit: str = "rows"
-    #: A table with a name is a page's main content: it gets filters and downloads, and directive options apply to it.
+    #: A table with a name is a page's main content: it has files to download, and directive options apply to it.
     name: str = ""
 
 
@@ -182,6 +197,16 @@ class GridRow(Element, frozen=True):
     heading: Text
     #: For each layer, a key of the grid's marks for each column. A layer with nothing to say is empty.
     layers: tuple[str, ...]
+    #: For the first layers or all, what a click on each cell tells beside its mark. A layer may be empty here too.
+    notes: tuple[tuple[str, ...], ...] = ()
+    #: As for the row of a table.
+    key: str = ""
+    facets: dict[str, tuple[str, ...]] = {}
+    other_names: tuple[str, ...] = ()
+
+    def notes_in(self, layer: int) -> tuple[str, ...]:
+        notes = self.notes[layer] if layer < len(self.notes) and self.layers[layer] else ()
+        return notes if "".join(notes).isprintable() else tuple(map(visible, notes))
 
 
 class Grid(Element, frozen=True):
@@ -199,6 +224,8 @@ class Grid(Element, frozen=True):
     #: As for a table.
     unit: str = "rows"
     name: str = ""
+    #: Words in the notes that read differently in each column, so that the cells of a row can share one note.
+    placeholders: dict[str, tuple[str, ...]] = {}
 
     def lines(self) -> Iterator[tuple[Text, str]]:
         """The layers of each row, one below the other."""

@@ -8,27 +8,19 @@ from typing import Protocol
 from torch_atlas.document import elements as d
 from torch_atlas.document.graph_svg import graph_svg
 from torch_atlas.document.highlighting import highlighted
-from torch_atlas.document.html_grids import grid_html
-from torch_atlas.document.html_tables import table_html
+from torch_atlas.document.html_tables import Publisher, table_html
 from torch_atlas.document.marks import MARKS, label_of
-from torch_atlas.document.table_files import table_files
 
 _LONG_NAME = 28
 #: A long name may wrap after a dot, and one in capitals after an underscore too.
 _WRAP_POINT = re.compile(r"(?<=\w\.)(?=\D)|(?<=[A-Z]{3}_)")
 
 
-class Surroundings(Protocol):
+class Surroundings(Publisher, Protocol):
     """The site around the page that is being written."""
 
     def url(self, key: str, anchor: str) -> str | None:
         """Where a link leads, if anywhere."""
-
-    def publish(self, path: str, content: str) -> str:
-        """Put a file beside the pages, and return its URL."""
-
-    def site_file_url(self, path: str) -> str | None:
-        """None where the full reference is not built."""
 
 
 class HtmlRenderer:
@@ -54,10 +46,8 @@ class HtmlRenderer:
             case d.Fields():
                 pairs = "".join(f"<dt>{escape(label)}</dt><dd>{self.text(value)}</dd>" for label, value in block.pairs)
                 return f'<dl class="atlas-fields simple">{pairs}</dl>' if pairs else ""
-            case d.Table():
-                return table_html(block, self.text, self._table_downloads(block))
-            case d.Grid():
-                return grid_html(block, self.text, self._table_downloads(block))
+            case d.Table() | d.Grid():
+                return table_html(block, self.text, self._surroundings)
             case d.Graph():
                 urls = [self._url(node.link) if node.link else None for node in block.nodes]
                 svg = graph_svg(block, urls)
@@ -85,12 +75,6 @@ class HtmlRenderer:
     def _list(self, items: Iterable[d.Item], attributes: str = "") -> str:
         inner = "".join(f"<li>{self.text(each.text)}{self._list(each.children)}</li>" for each in items)
         return f"<ul{attributes}>{inner}</ul>" if inner else ""
-
-    def _table_downloads(self, table: d.Table | d.Grid) -> str:
-        files = table_files(table) if table.name else {}
-        return " ".join(
-            self._inline(d.Download(path, content, path.rpartition(".")[2].upper())) for path, content in files.items()
-        )
 
     def text(self, text: d.Text) -> str:
         return "".join([escape(each, quote=False) if type(each) is str else self._inline(each) for each in text])
@@ -132,6 +116,8 @@ class HtmlRenderer:
             case d.SiteFile():
                 published = self._surroundings.site_file_url(inline.path)
                 return f'<a href="{published}">{escape(inline.label)}</a>' if published else escape(inline.label)
+            case d.Short():
+                return f"<span class=atlas-more>{escape(inline.text)}</span>" if inline.is_rest else escape(inline.text)
             case d.Merge():
                 return (
                     '<span class="atlas-merge">'

@@ -1,41 +1,135 @@
-"""A table as HTML, with the data by which static/tables.js filters it."""
+"""A table or a grid as HTML that reads as it is. static/tables.js adds colours, details and filters.
 
-import json
-from collections.abc import Callable
+Rows and cells have no end tags, which HTML lets us leave out: they would be a third of a large page.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from html import escape
+from typing import Protocol
+from zlib import crc32
 
-from torch_atlas.document.elements import Row, Table, Text
-from torch_atlas.document.plain import plain
+import msgspec
 
-_ROWS_WORTH_FILTERING = 10
-_MOST_ROWS_STACKED = 40
+from torch_atlas.document.elements import Grid, GridRow, Mark, Ref, Table, Text
+from torch_atlas.document.marks import MARKS, label_of
+from torch_atlas.document.table_data import PYTHON_NAMES_FILE, data_of, has_filters
+from torch_atlas.document.table_files import as_csv, as_json, as_script, file_paths
+
+#: The letters that fit side by side in the header of a grid, in a column of prose. With more, the titles are turned.
+_LETTERS_IN_A_HEADER = 80
+
+Render = Callable[[Text], str]
 
 
-def table_html(table: Table, render: Callable[[Text], str], downloads: str) -> str:
-    filterable = bool(table.name) and len(table.rows) > _ROWS_WORTH_FILTERING
-    # Rows share a few combinations of facet values, so each row only says which is its own.
-    combinations: dict[str, int] = {}
+class Publisher(Protocol):
+    def publish(self, path: str, content: str) -> str:
+        """Put a file beside the pages, and return its URL."""
 
-    # On a phone a short table is stacked, so that its last column is not out of sight. Each cell then needs its title.
-    stacks = not filterable and len(table.rows) <= _MOST_ROWS_STACKED
-    labels = [f' data-label="{escape(plain(each.title))}"' if stacks else "" for each in table.columns[1:]]
+    def site_file_url(self, path: str) -> str | None:
+        """None where the full reference is not built."""
 
-    def row_html(row: Row) -> str:
-        first, *rest = map(render, row.cells)
-        number = (
-            combinations.setdefault(json.dumps([row.facets, row.groups]), len(combinations)) if filterable else None
-        )
-        cells = "".join(f"<td{label}>{cell}</td>" for label, cell in zip(labels, rest, strict=True))
-        return f'<tr{f" data-f={number}" if filterable else ""}><th scope="row">{first}</th>{cells}</tr>'
 
-    body = "\n".join(map(row_html, table.rows))
-    head = "".join(f'<th scope="col">{render(column.title)}</th>' for column in table.columns)
-    data = " data-stacks" if stacks else ""
-    if filterable:
-        facets = escape(f"[{','.join(combinations)}]", quote=False).replace("'", "&#x27;")
-        data = f' data-name="{escape(table.name)}" data-unit="{escape(table.unit)}" data-facets=\'{facets}\''
-    footer = f'<p class="atlas-note">Download this table: {downloads}</p>' if downloads else ""
-    return (
-        f'<div class="atlas-table"{data}><div class="atlas-scroll" tabindex="0">'
-        f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table></div>{footer}</div>"
-    )
+def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
+    if isinstance(table, Grid):
+        kind, head, rows = "grid", _grid_head(table.title, table.columns), _grid_rows(table, render)
+        legend = _legend(table, render)
+    else:
+        kind, head, rows, legend = "table", _table_head(table, render), _table_rows(table, render), ""
+    body = "\n".join(rows)
+    frame = f'<div class="atlas-scroll" tabindex="0"><table>{head}<tbody>\n{body}\n</tbody></table></div>'
+    if not table.name and not has_filters(table):
+        return f'<div class="atlas-{kind}">{frame}{legend}</div>'
+
+    data, paths = data_of(table), file_paths(table)
+    downloads = ""
+    if paths:
+        urls = {"CSV": site.publish(paths["csv"], as_csv(data)), "JSON": site.publish(paths["json"], as_json(data))}
+        links = " ".join(f'<a href="{url}" download>{label}</a>' for label, url in urls.items())
+        downloads = f'<p class="atlas-note atlas-downloads">Download this table: {links}</p>'
+    if not has_filters(table):
+        return f'<div class="atlas-{kind}">{frame}{legend}{downloads}</div>'
+
+    if "atlas-outside" in body:
+        legend += f'<p class="atlas-note atlas-key">{render((Mark("outside"),))} {MARKS["outside"].meaning}</p>'
+    attributes = " data-filters" + " data-wide" * (len(data.keys) > 2)
+    scripts = [site.site_file_url(PYTHON_NAMES_FILE)] if _lists_operators(table) else []
+    if paths:
+        script = as_script(data)
+        # Rows that a browser kept from an earlier build would not be those of the page.
+        scripts.append(f"{site.publish(paths['js'], script)}?v={crc32(script.encode()):x}")
+        attributes += f' data-name="{escape(table.name)}"'
+    else:
+        quoted = escape(msgspec.json.encode(data).decode(), quote=False).replace("'", "&#x27;")
+        attributes += f" data-rows='{quoted}'"
+    loading = "".join(f'<script defer src="{url}"></script>' for url in scripts if url)
+    return f'<div class="atlas-{kind}"{attributes}>{downloads}{legend}{_layer_note(table)}{frame}{loading}</div>'
+
+
+def _lists_operators(table: Table | Grid) -> bool:
+    headings = [row.heading for row in table.rows] if isinstance(table, Grid) else [row.cells[0] for row in table.rows]
+    return any(isinstance(each, Ref) and each.kind == "op" for heading in headings for each in heading)
+
+
+def _table_head(table: Table, render: Render) -> str:
+    return f"<thead><tr>{''.join(f'<th scope=col>{render(column.title)}' for column in table.columns)}</thead>"
+
+
+def _table_rows(table: Table, render: Render) -> Iterator[str]:
+    return (f"<tr><th scope=row>{'<td>'.join(map(render, row.cells))}" for row in table.rows)
+
+
+@lru_cache(16)
+def _grid_head(title: str, columns: tuple[str, ...]) -> str:
+    longest = max((len(word) for each in columns for word in each.replace("-", " ").split()), default=0)
+    turned = " class=turned" if longest * len(columns) > _LETTERS_IN_A_HEADER else ""
+    titles = "".join(f"<th scope=col><span>{escape(each)}</span>" for each in columns)
+    return f"<thead{turned}><tr><th scope=col>{escape(title)}{titles}</thead>"
+
+
+def _grid_rows(grid: Grid, render: Render) -> Iterator[str]:
+    marks = tuple(grid.marks.items())
+    if has_filters(grid):
+        # One layer of each row: the script has the others, and all notes.
+        for row in grid.rows:
+            layer = next((layer for layer, keys in enumerate(row.layers) if keys), 0)
+            label = f"<small>: {escape(grid.layers[layer])}</small>" if layer else ""
+            yield f"<tr><th scope=row>{render(row.heading)}{label}{_cells(row.layers[layer], marks)}"
+        return
+    for row in grid.rows:
+        for layer, (title, keys) in enumerate(zip(grid.layers, row.layers, strict=True)):
+            if keys:
+                cells = _cells(keys, marks, _filled_in(grid, row, layer))
+                yield f"<tr><th scope=row>{render(row.heading)}{title and f': {escape(title)}'}{cells}"
+
+
+def _filled_in(grid: Grid, row: GridRow, layer: int) -> tuple[str, ...]:
+    notes = row.notes_in(layer)
+    for placeholder, texts in grid.placeholders.items() if notes else ():
+        notes = tuple([note.replace(placeholder, text) for note, text in zip(notes, texts, strict=True)])
+    return notes
+
+
+@lru_cache(4096)
+def _cells(keys: str, marks: tuple[tuple[str, Mark], ...], notes: tuple[str, ...] = ()) -> str:
+    """A sign alone, which the legend explains. Only a sign that two marks share needs its label."""
+    signs = {key: MARKS[mark.kind].sign for key, mark in marks}
+    uses = Counter(signs.values())
+    titles = {key: f' title="{escape(label_of(mark))}"' for key, mark in marks if uses[signs[key]] > 1}
+    details = [note and f' data-note="{escape(note)}"' for note in notes] or [""] * len(keys)
+    return "".join(f"<td{titles.get(key, '')}{detail}>{signs[key]}" for key, detail in zip(keys, details, strict=True))
+
+
+def _legend(grid: Grid, render: Render) -> str:
+    used = set("".join({keys for row in grid.rows for keys in row.layers}))
+    marks = " ".join(render((mark,)) for key, mark in grid.marks.items() if key in used)
+    return f'<p class="atlas-note atlas-legend">{marks}</p>'
+
+
+def _layer_note(table: Table | Grid) -> str:
+    if not isinstance(table, Grid) or len(table.layers) < 2:
+        return ""
+    first, *rest = map(escape, table.layers)
+    note = f"{escape(table.axes[0])}: {first}. The downloads also have {'; '.join(rest)}."
+    return f'<noscript><p class="atlas-note">{note}</p></noscript>'

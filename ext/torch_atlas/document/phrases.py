@@ -1,6 +1,6 @@
 """Phrases that many pages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from torch_atlas.document.elements import (
     Block,
@@ -8,6 +8,7 @@ from torch_atlas.document.elements import (
     Paragraph,
     Ref,
     Section,
+    Short,
     Target,
     Text,
     joined,
@@ -22,6 +23,11 @@ def refs(kind: str, names: Iterable[str]) -> Text:
 def and_more(total: int, shown: int) -> str:
     """What ends a list that was cut short."""
     return f" and {total - shown} more" if total > shown else ""
+
+
+def the_rest(items: Sequence[str]) -> Short | None:
+    """Ends a list in a cell that leaves these out. Filters and downloads still have them."""
+    return Short(and_more(len(items), 0), "".join(f", {each}" for each in items), is_rest=True) if items else None
 
 
 def yes_no(value: object) -> tuple[str]:

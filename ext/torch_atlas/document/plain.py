@@ -24,6 +24,7 @@ from torch_atlas.document.elements import (
     Python,
     Ref,
     Section,
+    Short,
     SiteFile,
     Strong,
     Table,
@@ -36,7 +37,7 @@ _WIDTH = 100
 
 
 def plain(text: Text, *, full_names: bool = False, line_break: str = "; ") -> str:
-    """With ``full_names``, a link shows the name of its object, not its shorter label."""
+    """With ``full_names``, nothing is shortened: a link shows the name of its object, and a list all its items."""
 
     def show(inline: Inline) -> str:
         match inline:
@@ -54,6 +55,8 @@ def plain(text: Text, *, full_names: bool = False, line_break: str = "; ") -> st
                 return label_of(inline) or " (not core)"
             case Break():
                 return line_break
+            case Short():
+                return inline.whole if full_names else inline.text
             case Merge():
                 return "(" + ", ".join("".join(map(show, branch)) for branch in inline.branches) + ")"
 

@@ -27,6 +27,8 @@ from torch_atlas.document.elements import (
     key_of,
     walk,
 )
+from torch_atlas.document.table_data import has_filters
+from torch_atlas.document.table_files import file_paths
 from torch_atlas.feature_list import OBJECT_TYPES
 from torch_atlas.sphinxext.links import Links, Place
 from torch_atlas.sphinxext.reporting import warn
@@ -45,6 +47,7 @@ class DocumentNotes:
     links: str = ""
     #: Its downloads, by path below ``_atlas``.
     files: list[str] = field(default_factory=list)
+    has_filters: bool = False
     #: Of what its blocks show. Empty if it has only roles.
     digest: str = ""
     #: Each directive, with the digest of what it showed.
@@ -119,8 +122,9 @@ class AtlasDomain(Domain):
             if isinstance(block, Section) and (target := block.target):
                 is_page = page is not None and target == page.target
                 document.objects[f"{target.kind} {target.name}"] = Place(docname, target.anchor, is_page)
-            elif isinstance(block, Table | Grid) and block.name:
-                document.files += (f"tables/{block.name}.{suffix}" for suffix in ("csv", "json"))
+            elif isinstance(block, Table | Grid):
+                document.files += file_paths(block).values()
+                document.has_filters |= has_filters(block)
         keys = set()
         for inline in inlines(blocks):
             if isinstance(inline, Ref | PageRef | Python):

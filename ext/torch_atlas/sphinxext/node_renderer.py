@@ -13,6 +13,8 @@ from torch_atlas.sphinxext.links import Links
 
 # pdfLaTeX stops at a character that it has no glyph for.
 _FOR_LATEX = str.maketrans({"→": "->", "≥": ">=", "≤": "<=", "›": ">"})
+#: A page has no room for more columns of words, so a wider grid becomes a list.
+_MOST_GRID_COLUMNS = 8
 
 
 class NodeRenderer:
@@ -41,6 +43,8 @@ class NodeRenderer:
                 return (
                     [addnodes.tabular_col_spec(spec=self._column_spec(block)), self._table(block)] if block.rows else []
                 )
+            case d.Grid() if len(block.columns) <= _MOST_GRID_COLUMNS:
+                return self._block(_as_table(block))
             case d.Grid():
                 return [self._list(grid_items(block))] if block.rows else []
             case d.Picture():
@@ -117,6 +121,11 @@ class NodeRenderer:
             case d.Merge():
                 return nodes.inline("", "", *self._inlines(d.text("(", d.joined(inline.branches), ")")))
         return self._text(plain((inline,)))
+
+
+def _as_table(grid: d.Grid) -> d.Table:
+    columns = tuple(d.column(each, each) for each in (grid.title, *grid.columns))
+    return d.Table(columns, tuple(d.row(heading, *(grid.marks[key] for key in keys)) for heading, keys in grid.lines()))
 
 
 def _split_lines(text: d.Text) -> list[d.Text]:

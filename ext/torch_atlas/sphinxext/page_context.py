@@ -26,7 +26,11 @@ class PageContext:
         if not writes_own_html(app.builder) or not (has_reference or (document and document.digest)):
             return
         app.add_css_file("atlas/atlas.css")
-        app.add_js_file("atlas/tables.js", loading_method="defer")
+        filters = (
+            ("spellings", "table-query", "table-rows", "table-filters") if document and document.has_filters else ()
+        )
+        for script in ("tables", *filters, "folds"):
+            app.add_js_file(f"atlas/{script}.js", loading_method="defer")
         if has_reference:
             app.add_js_file("atlas/lookup.js", loading_method="defer")
         if document and document.path is not None:

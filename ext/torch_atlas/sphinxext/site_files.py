@@ -3,8 +3,10 @@
 from html import escape
 from pathlib import Path
 
+import msgspec
 from sphinx.application import Sphinx
 
+from torch_atlas.core.spellings import RULES
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.html_visitor import FILES
 from torch_atlas.sphinxext.lookup_index import index_script
@@ -19,6 +21,8 @@ def contents(app: Sphinx, generated: GeneratedPages | None) -> dict[str, bytes]:
     shows_blocks = any(each.digest for each in domain_of(app.env).documents.values())
     assets = (Path(__file__).parent / "static").iterdir() if shows_blocks else ()
     found = {f"{STATIC}/{path.name}": path.read_bytes() for path in assets}
+    if shows_blocks:
+        found[f"{STATIC}/spellings.js"] = b"atlasTables.spellings=%s\n" % msgspec.json.encode(RULES)
     if generated:
         texts = {f"{FILES}/{path}": content for path, content in generated.files.items()}
         index = index_script(generated.lookup, domain_of(app.env).index, app.builder.get_target_uri)

@@ -17,5 +17,6 @@ FEATURE = Feature(
     object_types=(lookup.API,),
     lookup=lookup.lookup_lines,
     call_forms=lookup.call_forms,
+    files=listing.filter_files,
     commands=(command.COMMAND,),
 )

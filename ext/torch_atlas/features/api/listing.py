@@ -1,19 +1,23 @@
 """The list of all Python names."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Mark, Page, Row, Table, column, paragraph, row
-from torch_atlas.document.phrases import yes_no
+from torch_atlas.document.elements import Mark, Page, Piece, Row, Short, Table, column, paragraph, row, text
+from torch_atlas.document.phrases import the_rest, yes_no
+from torch_atlas.document.table_data import PYTHON_NAMES_FILE
 from torch_atlas.features.api.index import all_names, observed_of
 from torch_atlas.features.api.parts import CALLS
-from torch_atlas.features.api.phrases import api_ref, names_in_short
+from torch_atlas.features.api.phrases import api_ref
 from torch_atlas.features.api.records import DECOMPOSED, RECORDED, Call
 from torch_atlas.features.operators.index import is_outside_core
+from torch_atlas.features.operators.phrases import op_ref
 
 _TITLE = "Python functions and modules"
 #: What most readers look for comes first.
 _ORDER = ("torch.nn", "torch.nn.functional", "torch")
+_MOST_IN_A_CELL = 4
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -26,9 +30,12 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         style="lead",
     )
     columns = column("name"), column("recorded", "Export records"), column("decomposed", "The default table leaves")
-    ordered = sorted(names, key=lambda name: (*_ORDER, _namespace(name)).index(_namespace(name)))
-    table = Table(columns, tuple(_row(catalog, name) for name in ordered), "names", "python")
+    table = Table(columns, tuple(_row(catalog, name) for name in most_wanted_names(names)), "names", "python")
     yield Page("python", _TITLE, (lead, table), "What each Python function, method and module exports to.", rank=15)
+
+
+def most_wanted_names(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: ("._" in name, (*_ORDER, _namespace(name)).index(_namespace(name))))
 
 
 def _namespace(name: str) -> str:
@@ -45,7 +52,19 @@ def _row(catalog: Catalog, name: str) -> Row:
     return row(api_ref(name), _cell(calls[0], RECORDED), _cell(calls[0], DECOMPOSED), key=name, facets=facets)
 
 
-def _cell(call: Call, stage: int) -> str | Mark:
+def _cell(call: Call, stage: int) -> Piece:
     """Plain text, since links for all would double the size of the page."""
-    operators = call.operators(stage)
-    return Mark("raises") if operators is None else names_in_short(operators)
+    if not (operators := call.operators(stage)):
+        return Mark("raises") if operators is None else "no operator"
+    shown = operators[:_MOST_IN_A_CELL]
+    labels = ", ".join(op_ref(name, short=True).label for name in shown)
+    return text(Short(labels, ", ".join(shown)), the_rest(operators[_MOST_IN_A_CELL:]))
+
+
+def filter_files(catalog: Catalog) -> dict[str, str]:
+    """With this, a table of operators finds a Python name by what export records for its ordinary call."""
+    calls = {name: observed_of(catalog, name).calls for name in all_names(catalog)}
+    recorded = {name: found for name, each in calls.items() if each and (found := each[0].operators(RECORDED))}
+    return {
+        PYTHON_NAMES_FILE: f"(self.atlasTables ??= {{}}).pythonNames={json.dumps(recorded, separators=(',', ':'))}\n"
+    }

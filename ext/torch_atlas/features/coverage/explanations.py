@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from torch_atlas.document.elements import Code, Mark, Piece, Text, counted, joined, text
-from torch_atlas.document.phrases import and_more, refs
+from torch_atlas.document.phrases import refs, the_rest
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import Coverage, Standing, Verdict
 from torch_atlas.features.decompositions.index import entries_of
@@ -22,7 +22,7 @@ def status_mark(standing: Standing) -> Mark:
 
 
 def some(names: Sequence[str]) -> Text:
-    return text(joined(op_ref(name, short=True) for name in names[:_MOST_NAMES]), and_more(len(names), _MOST_NAMES))
+    return text(joined(op_ref(name, short=True) for name in names[:_MOST_NAMES]), the_rest(names[_MOST_NAMES:]))
 
 
 def explanation(coverage: Coverage, name: str) -> Text:

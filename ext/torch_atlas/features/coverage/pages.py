@@ -31,7 +31,7 @@ from torch_atlas.features.coverage.built_in import coverage_of
 from torch_atlas.features.coverage.explanations import explanation, some, status_mark, unrecognised_text
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.op_sets.parts import OP_SETS
-from torch_atlas.features.operators.index import is_core
+from torch_atlas.features.operators.index import is_core, most_wanted_first
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.runtimes.choosing import built_in
 
@@ -116,6 +116,8 @@ def terminal_blocks(coverage: Coverage) -> Iterator[Block]:
 
 def blocks(coverage: Coverage) -> tuple[Block, ...]:
     recorded = published.RecordedColumns(coverage, ("overload", "status", "why"))
+    names = most_wanted_first(coverage.catalog, coverage.standings, core_first=True)
+    standings = {name: coverage.standings[name] for name in names}
     rows = tuple(
         row(
             Ref("op", name),
@@ -129,7 +131,7 @@ def blocks(coverage: Coverage) -> tuple[Block, ...]:
                 "Core": yes_no(is_core(coverage.catalog, name)),
             },
         )
-        for name, each in coverage.standings.items()
+        for name, each in standings.items()
     )
     table = Table(
         (column("overload"), column("status"), column("why"), *recorded.columns),

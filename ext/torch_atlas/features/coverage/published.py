@@ -19,7 +19,7 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.urls import slug
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.coverage.explanations import explanation, status_mark
-from torch_atlas.features.operators.index import all_overloads, functional_form
+from torch_atlas.features.operators.index import all_overloads, functional_form, most_wanted_first
 
 
 class RecordedColumns:
@@ -54,7 +54,8 @@ class RecordedColumns:
 def native_blocks(coverage: Coverage) -> tuple[Block, ...]:
     """It needs no export."""
     recorded = RecordedColumns(coverage, ("overload",))
-    rows = tuple(row(Ref("op", name), *recorded.cells(name), key=name) for name in sorted(coverage.native))
+    names = most_wanted_first(coverage.catalog, coverage.native)
+    rows = tuple(row(Ref("op", name), *recorded.cells(name), key=name) for name in names)
     return (
         paragraph(f"The backend implements {counted(len(rows), 'overload')}.", style="lead"),
         Table((column("overload"), *recorded.columns), rows, "overloads", f"native-{slug(coverage.name)}"),
@@ -64,8 +65,9 @@ def native_blocks(coverage: Coverage) -> tuple[Block, ...]:
 def supported_blocks(coverage: Coverage) -> tuple[Block, ...]:
     """In two tables, so that the op set's own columns have room."""
     recorded = RecordedColumns(coverage, ("overload", "status", "why"))
-    native = coverage.names("native")
-    reachable = [name for name in coverage.names("reachable") if _is_offered(coverage, name)]
+    native = most_wanted_first(coverage.catalog, coverage.names("native"))
+    offered = (name for name in coverage.names("reachable") if _is_offered(coverage, name))
+    reachable = most_wanted_first(coverage.catalog, offered)
     caveats = {name: explanation(coverage, name) for name in native}
     # A column that no row fills is left out.
     why = [column("why", "Note")] * any(caveats.values())

@@ -10,6 +10,7 @@ from torch_atlas.document.elements import (
     Code,
     Column,
     Download,
+    Folded,
     Listing,
     Page,
     PageRef,
@@ -34,7 +35,7 @@ from torch_atlas.features.decompositions.entries import comparison_mark, entry_i
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.decompositions.tables import DecompositionTable, Entry
 from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.operators.index import is_core
+from torch_atlas.features.operators.index import is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import operator_path, source_credit
 
 PURPOSES = {
@@ -91,8 +92,10 @@ def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | Non
     traces = catalog.facts.get(TRACES, only=[entry.overload for entry in entries]) if observed else None
     columns: list[Column] = [column("overload"), column("function")]
     columns += [column("produces", "Produced (main example)"), column("eager", "Against eager")] if observed else []
-    rows = tuple(_row(catalog, table, entry, traces) for entry in sorted(entries, key=lambda entry: entry.overload))
-    found: list[Block] = [paragraph(purpose(name), size, style="lead"), Listing(table.recipe)]
+    order = {name: place for place, name in enumerate(most_wanted_first(catalog, (each.overload for each in entries)))}
+    rows = tuple(_row(catalog, table, each, traces) for each in sorted(entries, key=lambda each: order[each.overload]))
+    recipe = Folded(text("Get it in Python"), (Listing(table.recipe),))
+    found: list[Block] = [paragraph(purpose(name), size, style="lead"), recipe]
     if table.unrecognised:
         found.append(paragraph("These keys are no operator: ", codes(table.unrecognised), style="warning"))
     found.append(Table(tuple(columns), rows, "overloads", f"table-{slug(name)}"))

@@ -1,8 +1,10 @@
 """The marks of the cells, and a row of them for each device."""
 
+from collections.abc import Sequence
+
 from torch_atlas.document.elements import Mark
 from torch_atlas.document.marks import Style, new_mark
-from torch_atlas.features.dtypes.records import DEVICES, DTYPES, Outcome, Result, Support
+from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, OWN_IN_CPP, Dtypes, Outcome, Result, Support
 
 _RUNS = Style("✓", "runs", "observed", "good", "Every call that we tried in this dtype ran on the CPU.")
 _SOME = Style("◐", "runs on some inputs", "observed", "caution", "In this dtype one call ran and another raised.")
@@ -36,6 +38,27 @@ def layers_of(support: Support) -> tuple[str, ...]:
     if any(each.backward for each in support.results):
         backward = "".join([_backward_key(results.get(dtype)) for dtype in DTYPES])
     return forward, backward, *(_declared_keys(support, device) for device in DEVICES)
+
+
+def notes_of(support: Support) -> tuple[tuple[str, ...], ...]:
+    """For each dtype on the CPU, forward and backward. They hold the placeholders that stand for the dtype."""
+    notes = {dtype: (_note(each), each.backward_message) for each in support.results for dtype in each.dtypes}
+    return tuple(zip(*(notes.get(dtype, (support.reason, "")) for dtype in DTYPES), strict=True))
+
+
+def placeholders(observed: Dtypes, dtypes: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    return {word: tuple(observed.spelled(word, dtype) for dtype in dtypes) for word in (OWN, OWN_IN_CPP)}
+
+
+def _note(result: Result) -> str:
+    other = "The ordinary call raises; it runs with" if result.ordinary_raises else "It raises with"
+    sentences = (
+        result.outputs and f"It gives {', '.join(result.outputs)}{result.note and f' ({result.note})'}.",
+        result.other_call and f"{other} {result.other_call}.",
+        result.depends_on_cpu and "On another CPU this may differ.",
+        result.message,
+    )
+    return " ".join(each for each in sentences if isinstance(each, str) and each)
 
 
 def _backward_key(result: Result | None) -> str:

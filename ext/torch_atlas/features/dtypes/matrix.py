@@ -9,10 +9,11 @@ from torch_atlas.core.digests import digest
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, counted, paragraph
-from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of
+from torch_atlas.document.phrases import yes_no
+from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of, notes_of, placeholders
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
 from torch_atlas.features.dtypes.records import DTYPES, Dtypes
-from torch_atlas.features.operators.index import all_operators
+from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import op_ref
 
 _AXES = ("Device", "Dtype", "Outcome")
@@ -23,12 +24,14 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     names = _with_results(catalog, observed)
     lead = paragraph(
         f"{counted(len(names), 'overload')} were run in each dtype on the CPU. For CUDA, MPS and XPU this shows what "
-        "PyTorch's tests declare: a dtype that they leave out is unknown, and often runs. An operator's page has the "
-        "messages, output dtypes and autocast, or says why the operator was not run. ",
+        "PyTorch's tests declare: a dtype that they leave out is unknown, and often runs. Core ATen comes first. "
+        "Click a cell for its message. ",
         PageRef("legend", "Legend"),
         style="lead",
     )
-    blocks = (lead, _grid(observed, names, DTYPES, "dtypes")) if names else (paragraph("No dtype was observed."),)
+    blocks = (
+        (lead, _grid(catalog, observed, names, DTYPES, "dtypes")) if names else (paragraph("No dtype was observed."),)
+    )
     description = "The dtypes that each operator takes: observed on the CPU, and declared for CUDA, MPS and XPU."
     yield Page("dtypes", "Operators by dtype", blocks, description, rank=35)
 
@@ -39,28 +42,30 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
         raise unknown_name("column", strangers[0], DTYPES, "The columns are dtypes, such as bfloat16.")
     only = chosen_rows(call.rows, _in_reading_order(catalog))
     observed = catalog.facts.get(OPERATOR_DTYPES, only=only)
-    grid = _grid(observed, only or _with_results(catalog, observed), columns, "")
+    grid = _grid(catalog, observed, only or _with_results(catalog, observed), columns, "")
     # Its downloads must not take the place of those of another selection.
     return (msgspec.structs.replace(grid, name=f"dtypes-{digest(msgspec.json.encode(grid))[:6]}"),)
 
 
 def _in_reading_order(catalog: Catalog) -> list[str]:
-    """Public operators before the private ones."""
-    operators = sorted(all_operators(catalog), key=lambda name: (not name.startswith("aten."), "._" in name))
-    return [each.name for name in operators for each in all_operators(catalog)[name]]
+    return most_wanted_first(catalog, all_overloads(catalog), core_first=True)
 
 
 def _with_results(catalog: Catalog, observed: Dtypes) -> list[str]:
     return [name for name in _in_reading_order(catalog) if observed.of(name).results]
 
 
-def _grid(observed: Dtypes, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
+def _grid(catalog: Catalog, observed: Dtypes, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
     places = [DTYPES.index(each) for each in columns]
 
     def grid_row(overload: str) -> GridRow:
         forward, backward, *declared = layers_of(observed.of(overload))
         every = (forward, backward, *(keys or UNKNOWN for keys in declared))
         layers = (keys and "".join([keys[place] for place in places]) for keys in every)
-        return GridRow((op_ref(overload),), tuple(layers))
+        notes = tuple(tuple([each[place] for place in places]) for each in notes_of(observed.of(overload)))
+        return GridRow((op_ref(overload),), tuple(layers), notes, facets={"Core": yes_no(is_core(catalog, overload))})
 
-    return Grid("Overload", tuple(columns), tuple(map(grid_row, names)), MARKS, LAYERS, _AXES, "overloads", name)
+    rows = tuple(map(grid_row, names))
+    return Grid(
+        "Overload", tuple(columns), rows, MARKS, LAYERS, _AXES, "overloads", name, placeholders(observed, columns)
+    )

@@ -26,7 +26,7 @@ from torch_atlas.features.decompositions.index import entries_of
 from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.decompositions.traces import Traces
 from torch_atlas.features.export.results import keep_recipe, opt_in_recipe
-from torch_atlas.features.operators.index import functional_form, is_core
+from torch_atlas.features.operators.index import functional_form, is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import operator_links, operator_path
 
 
@@ -57,7 +57,8 @@ def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
     )
     yield paragraph("Each way out leads to the lines of Python for it, which we ran through real export.")
     columns = column("overload"), column("from", "Also comes from"), column("way-out", "Way to Core ATen")
-    yield Table(columns, tuple(_escape_row(catalog, traces, *pair) for pair in found.items()), "overloads", "escapes")
+    rows = (_escape_row(catalog, traces, name, found[name]) for name in most_wanted_first(catalog, found))
+    yield Table(columns, tuple(rows), "overloads", "escapes")
     every = traces.overloads
     if opt_in := next((every[name].opt_in for name in found if name in every and every[name].opt_in), None):
         note = paragraph("Add the entries that the operator's page names. For example:")

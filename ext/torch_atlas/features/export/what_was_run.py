@@ -24,6 +24,7 @@ from torch_atlas.document.urls import slug
 from torch_atlas.features.decompositions.entries import outcome_mark
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.decompositions.traces import EntryTrace, OverloadTraces, Traces
+from torch_atlas.features.operators.index import most_wanted_first
 from torch_atlas.features.operators.phrases import inputs_text
 
 
@@ -42,8 +43,10 @@ def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
     )
     by_table = {
         name: {
-            entry.overload: traces.entry(name, entry.overload) or EntryTrace("not-run")
-            for entry in catalog.facts.get(TABLES, name).entries
+            overload: traces.entry(name, overload) or EntryTrace("not-run")
+            for overload in most_wanted_first(
+                catalog, (each.overload for each in catalog.facts.get(TABLES, name).entries)
+            )
         }
         for name in catalog.facts.names(TABLES)
     }
@@ -60,8 +63,9 @@ def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
             )
         )
     yield Table(tuple(map(column, ("table", "entries", "traced", *outcomes))), tuple(rows), "tables")
-    yield _export_coverage({name: each for name, each in traces.overloads.items() if name.startswith("aten.")})
-    yield _differences(by_table)
+    aten = most_wanted_first(catalog, (name for name in traces.overloads if name.startswith("aten.")))
+    yield _export_coverage({name: traces.overloads[name] for name in aten})
+    yield _differences(catalog, by_table)
     for name, entries in by_table.items():
         if untraced := tuple(_untraced_row(key, each) for key, each in entries.items() if not each.graphs):
             table = Table((column("overload"), column("why")), untraced, "overloads")
@@ -99,15 +103,16 @@ def _export_coverage(aten: dict[str, OverloadTraces]) -> Section:
     return Section("Export", (summary, Folded(text(f"{counted(len(rows), 'overload')} without one"), (table,))))
 
 
-def _differences(by_table: dict[str, dict[str, EntryTrace]]) -> Section:
+def _differences(catalog: Catalog, by_table: dict[str, dict[str, EntryTrace]]) -> Section:
     found: dict[tuple[str, str, str], list[str]] = {}
     for table, entries in by_table.items():
         for name, each in entries.items():
             if smallest := each.comparison.smallest:
                 found.setdefault((name, smallest.inputs, smallest.detail), []).append(table)
+    order = most_wanted_first(catalog, {name for name, _, _ in found})
     rows = tuple(
         row(Ref("op", name), refs("table", tables), inputs_text(inputs), detail)
-        for (name, inputs, detail), tables in sorted(found.items())
+        for (name, inputs, detail), tables in sorted(found.items(), key=lambda pair: (order.index(pair[0][0]), pair[0]))
     )
     note = paragraph(
         "We compare values, dtype and shape with the default tolerances of ",

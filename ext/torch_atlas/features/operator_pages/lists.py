@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.names import namespace_of
 from torch_atlas.document.elements import (
@@ -14,7 +16,6 @@ from torch_atlas.document.elements import (
     Row,
     Section,
     Table,
-    bullets,
     column,
     counted,
     joined,
@@ -27,7 +28,7 @@ from torch_atlas.document.phrases import absent, refs, yes_no
 from torch_atlas.features.decompositions.index import entries_of
 from torch_atlas.features.decompositions.parts import TABLES
 from torch_atlas.features.history.timeline import only_in_other_releases
-from torch_atlas.features.operators.index import all_operators, all_overloads
+from torch_atlas.features.operators.index import all_operators, all_overloads, most_wanted_first
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.operators.records import Overload
@@ -36,7 +37,7 @@ PLACEHOLDERS_ID = "default-kernels-that-only-raise"
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
-    overloads = list(all_overloads(catalog).values())
+    overloads = [all_overloads(catalog)[name] for name in most_wanted_first(catalog, all_overloads(catalog))]
     core = [each for each in overloads if each.core]
     quantized = [each for each in overloads if each.quantized]
     required = [each for each in overloads if each.needs_kernel]
@@ -56,10 +57,11 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         _page(catalog, "higher-order", "Higher-order operators", higher_order, _higher_order_text(higher_order)),
     ]
     yield from lists
-    links = bullets(
-        text(PageRef(page.path, page.title), f": {census(each)}")
+    parts = (
+        text(PageRef(page.path, page.title), f" ({counted(len(each), 'overload')})")
         for page, each in zip(lists, (core, quantized, required, higher_order), strict=True)
     )
+    links = paragraph(joined(parts, " · "))
     content: list[Block] = [paragraph(f"This torch has {census(overloads)}.", style="lead"), links, _all(catalog)]
     if gone := sorted(only_in_other_releases(catalog).keys() - all_operators(catalog).keys()):
         content.append(
@@ -80,7 +82,8 @@ def _all(catalog: Catalog) -> Table:
         ]
         facets = {"Namespace": (namespace_of(name),), "Core": yes_no(core), "Table": tuple(tables) or ("none",)}
         labels = joined(Ref("op", each, each.rpartition(".")[2]) for each in core)
-        return row(Ref("op", name), str(len(overloads)), labels, refs("table", tables), key=name, facets=facets)
+        made = row(Ref("op", name), str(len(overloads)), labels, refs("table", tables), key=name, facets=facets)
+        return replace(made, other_names=tuple(each.name for each in overloads))
 
     columns = (
         column("operator"),
@@ -88,9 +91,9 @@ def _all(catalog: Catalog) -> Table:
         column("core", "Core overloads"),
         column("tables", "Decomposed in"),
     )
-    return Table(
-        columns, tuple(operator_row(*pair) for pair in all_operators(catalog).items()), "operators", "operators"
-    )
+    operators = all_operators(catalog)
+    rows = (operator_row(name, operators[name]) for name in most_wanted_first(catalog, operators, core_first=True))
+    return Table(columns, tuple(rows), "operators", "operators")
 
 
 def _page(

@@ -1,9 +1,10 @@
 """Finds overloads by name and by operator."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from torch_atlas.core.catalog import Catalog, per_catalog
-from torch_atlas.core.names import unknown_name
+from torch_atlas.core.names import operator_of, unknown_name
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.records import Overload
 
@@ -24,6 +25,25 @@ def all_operators(catalog: Catalog) -> dict[str, list[Overload]]:
 
 def _reading_order(overload: Overload) -> tuple[str, bool, bool, str]:
     return overload.operator, overload.variant == "out", not overload.name.endswith(".default"), overload.name.lower()
+
+
+def most_wanted_first(catalog: Catalog, names: Iterable[str], *, core_first: bool = False) -> list[str]:
+    """The order of a table's rows: public before private, aten before the rest, and in-place and out= forms late."""
+    known = all_overloads(catalog)
+
+    def place(name: str) -> tuple[bool, bool, bool, bool, str, bool, str]:
+        overloads = [known[name]] if name in known else all_operators(catalog).get(name, [])
+        return (
+            core_first and not any(each.core for each in overloads),
+            "._" in f".{operator_of(name)}",
+            not name.startswith("aten."),
+            bool(overloads) and all(each.variant != "functional" for each in overloads),
+            operator_of(name).lower(),
+            not name.endswith(".default"),
+            name,
+        )
+
+    return sorted(names, key=place)
 
 
 def is_core(catalog: Catalog, name: str) -> bool:

@@ -21,7 +21,8 @@ from torch_atlas.document.elements import (
     paragraph,
     text,
 )
-from torch_atlas.document.phrases import and_more
+from torch_atlas.document.phrases import the_rest
+from torch_atlas.document.plain import plain
 from torch_atlas.document.urls import slug
 from torch_atlas.features.operators.index import is_outside_core
 from torch_atlas.features.operators.records import Location, Origin, Overload
@@ -38,12 +39,11 @@ def op_ref(name: str, *, short: bool = False) -> Ref:
 
 def operator_links(catalog: Catalog, names: Iterable[str], most: int = 0, *, short: bool = False) -> Text:
     """Links to overloads, with those outside Core ATen marked. Past ``most`` they are only counted."""
-    found = list(names)
-    shown = found[:most] if most else found
-    links = (
-        text(op_ref(name, short=short), Mark("outside") if is_outside_core(catalog, name) else None) for name in shown
-    )
-    return text(joined(links), and_more(len(found), len(shown)))
+    links = [
+        text(op_ref(name, short=short), Mark("outside") if is_outside_core(catalog, name) else None) for name in names
+    ]
+    shown = links[:most] if most else links
+    return text(joined(shown), the_rest([plain(each, full_names=True) for each in links[len(shown) :]]))
 
 
 def source_credit(catalog: Catalog) -> Paragraph:

@@ -10,13 +10,15 @@ from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, joined, paragraph
+from torch_atlas.document.phrases import yes_no
 from torch_atlas.features.api.index import all_names, observed_of
+from torch_atlas.features.api.listing import most_wanted_names
 from torch_atlas.features.api.phrases import api_ref
-from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.runtimes.standings import built_in_standings
 from torch_atlas.features.support.marks import MARKS, UNKNOWN
-from torch_atlas.features.support.phrases import runtime_ref, title_of
+from torch_atlas.features.support.phrases import notes_of, runtime_ref, title_of
 from torch_atlas.features.support.subjects import of_name, of_overload, op_set_names
 
 _LAYERS = ("observed, or else declared", "declared", "observed")
@@ -30,7 +32,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     each = paragraph("Each has a page: ", joined(map(runtime_ref, built_in)), ". ", PageRef("legend", "Legend"))
     lead = paragraph(
         "What each runtime's registry declares, and what it did with the ordinary call. Core ATen comes first. "
-        "There is the same ",
+        "Click a cell for its detail. There is the same ",
         PageRef("runtimes/python", "for Python functions and modules"),
         ".",
         style="lead",
@@ -47,12 +49,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     lead = paragraph(
         "What each runtime did with the ordinary call, and what it declares for its operators.", style="lead"
     )
-    blocks = (
-        lead,
-        _grid(
-            catalog, sorted(names, key=lambda name: (".nn." not in name, ".Tensor." in name)), columns, "support-python"
-        ),
-    )
+    blocks = (lead, _grid(catalog, most_wanted_names(names), columns, "support-python"))
     yield Page(
         "runtimes/python", "Python by runtime", blocks, "Where each Python function and module runs.", parent="runtimes"
     )
@@ -75,7 +72,7 @@ def _overloads(catalog: Catalog) -> list[str]:
     called = [
         each for each in all_overloads(catalog).values() if each.name.startswith("aten.") and each.variant != "out"
     ]
-    return [each.name for each in sorted(called, key=lambda each: (not each.core, "._" in each.name, each.name))]
+    return most_wanted_first(catalog, (each.name for each in called), core_first=True)
 
 
 def _grid(catalog: Catalog, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
@@ -83,13 +80,15 @@ def _grid(catalog: Catalog, names: Sequence[str], columns: Sequence[str], name: 
 
     def grid_row(each: str) -> GridRow:
         is_overload = each in all_overloads(catalog)
-        declared, observed = (
-            of_overload(catalog, each, () if catalog.whole_site else overloads)
-            if is_overload
-            else of_name(catalog, each)
-        ).keys(columns)
+        beside = () if catalog.whole_site else overloads
+        subject = of_overload(catalog, each, beside) if is_overload else of_name(catalog, each)
+        declared, observed = subject.keys(columns)
+        notes = notes_of(subject, columns)
+        best_notes = tuple(notes[seen != UNKNOWN][place] for place, seen in enumerate(observed))
+        facets: dict[str, tuple[str, ...]] = {"Core": yes_no(is_core(catalog, each))} if is_overload else {}
         best = "".join(said if seen == UNKNOWN else seen for said, seen in zip(declared, observed, strict=True))
-        return GridRow((op_ref(each) if is_overload else api_ref(each),), (best, declared, observed))
+        heading = op_ref(each) if is_overload else api_ref(each)
+        return GridRow((heading,), (best, declared, observed), (best_notes, *notes), facets=facets)
 
     title, unit = ("Overload", "overloads") if overloads else ("Name", "names")
     return Grid(title, tuple(map(title_of, columns)), tuple(map(grid_row, names)), MARKS, _LAYERS, _AXES, unit, name)

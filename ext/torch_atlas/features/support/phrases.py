@@ -1,6 +1,11 @@
 """What a runtime declares, and what it did, in words."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 from torch_atlas.document.elements import Code, Piece, Ref, Text, text
+from torch_atlas.document.phrases import and_more
+from torch_atlas.document.plain import plain
 from torch_atlas.features.api.phrases import api_ref, differs_text
 from torch_atlas.features.coverage.explanations import some
 from torch_atlas.features.runtimes.known import RUNTIMES
@@ -8,7 +13,9 @@ from torch_atlas.features.runtimes.records import DEFAULT_KERNEL
 from torch_atlas.features.runtimes.standings import Standing
 from torch_atlas.features.support.marks import MARKS, OF_OUTCOME, declared_key
 from torch_atlas.features.support.records import Result
-from torch_atlas.features.support.subjects import Trial
+from torch_atlas.features.support.subjects import Subject, Trial
+
+_MOST_FAILURES_NOTED = 3
 
 
 def title_of(name: str) -> str:
@@ -34,6 +41,29 @@ def result_text(result: Result) -> Text:
     is_quoted = result.outcome in ("raises", "falls-back")
     detail = text(" ", Code(result.detail) if is_quoted else result.detail) if result.detail else None
     return text(MARKS[OF_OUTCOME[result.outcome]], detail)
+
+
+def notes_of(subject: Subject, runtimes: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What a click on each declared cell tells, and on each observed one."""
+    declared = tuple(_declared_note(subject.declared[each]) for each in runtimes)
+    return declared, tuple(_observed_note(subject, each) for each in runtimes)
+
+
+@lru_cache(4096)
+def _declared_note(standing: Standing) -> str:
+    if standing.lacking:
+        return f"It lacks {', '.join(standing.lacking)}."
+    return f"It becomes {', '.join(standing.left)}." if standing.left else standing.note
+
+
+def _observed_note(subject: Subject, runtime: str) -> str:
+    if not (results := subject.results(runtime)):
+        return subject.reason if runtime in subject.runs else ""
+    if not (failures := subject.failures(runtime)):
+        return results[0][1].detail
+    shown = failures[:_MOST_FAILURES_NOTED]
+    said = [plain(text("For ", trial_text(trial), ": ", result_text(result))) for trial, result in shown]
+    return "\n".join([*said, and_more(len(failures), len(shown))]).strip()
 
 
 def trial_text(trial: Trial, about: str = "") -> Text:

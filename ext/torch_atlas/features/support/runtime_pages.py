@@ -25,7 +25,7 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import codes, refs, yes_no
-from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.features.operators.index import all_overloads, most_wanted_first
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.runtimes.standings import Standings, built_in_standings
@@ -121,7 +121,7 @@ def _table_text(standings: Standings) -> Piece:
 def _failures(catalog: Catalog, runtime: str, standings: Standings) -> Iterator[Row]:
     known = all_overloads(catalog)
     listed = (name for name in standings.resolved.overloads if name.startswith("aten."))
-    for name in sorted(listed, key=lambda name: (not known[name].core, name)):
+    for name in most_wanted_first(catalog, listed, core_first=True):
         subject, seen = of_overload(catalog, name), set()
         for trial, result in subject.failures(runtime):
             if result not in seen:

@@ -83,7 +83,8 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         "A twin has the arguments and results of an overload of the dispatcher, except that its lists of tensors may "
         "not hold None. Treat it as that overload."
     )
-    rows = tuple(row(Code(each.name), Ref("op", each.twin_of)) for each in overloads if each.twin_of)
+    public_first = sorted(overloads, key=lambda each: "._" in each.name)
+    rows = tuple(row(Code(each.name), Ref("op", each.twin_of)) for each in public_first if each.twin_of)
     twins = Section("Twins", (meaning, Table((column("twin"), column("overload", "Treat it as")), rows, "twins")))
     others = Section("The others", tuple(fold for pair in listed.items() for fold in _fold(catalog, *pair)))
     description = "The overloads that TorchScript has and the dispatcher lacks."

@@ -1,0 +1,180 @@
+"""The rows of a table or a grid as whole values, in the one form that filters, details and downloads read."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
+from typing import Generic, TypeVar
+
+import msgspec
+
+from torch_atlas.document.elements import Grid, GridRow, Mark, Merge, Ref, Row, Table, Text
+from torch_atlas.document.marks import MARKS, label_of
+from torch_atlas.document.plain import plain
+
+#: A file of the full reference, which tells the filters the overloads that each Python name is recorded as.
+PYTHON_NAMES_FILE = "python-operators.js"
+_ROWS_WORTH_FILTERING = 10
+#: A table with no name is a small part of its page, so it has to be longer to get filters.
+_ROWS_WORTH_FILTERING_UNNAMED = 30
+
+_Value = TypeVar("_Value", bound=Hashable)
+
+
+class Cell(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    value: str
+    #: In a column that can be compared, the labels of its marks. Two cells agree if these and their groups do.
+    marks: tuple[str, ...] = ()
+    group: int = 0
+    note: str = ""
+
+
+class DataRow(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    name: str
+    #: An index into TableData.facets.
+    facets: int
+    #: For each layer an index into TableData.lines, or None where it has nothing to say.
+    lines: tuple[int | None, ...]
+    other_names: tuple[str, ...] = ()
+
+
+class TableData(msgspec.Struct, frozen=True, rename="camel"):
+    """Rows share most of their cells, lines and facets, so each of those is listed once."""
+
+    name: str
+    unit: str
+    #: What a download calls the heading of a row, and then each cell of a line.
+    keys: tuple[str, ...]
+    rows: tuple[DataRow, ...]
+    #: Indexes into ``cells``.
+    lines: tuple[tuple[int, ...], ...]
+    cells: tuple[Cell, ...]
+    facets: tuple[dict[str, tuple[str, ...]], ...]
+    #: The places in a line whose cells can be compared, and what the filter for one of them is called.
+    compared: tuple[int, ...]
+    column_axis: str
+    #: The filters that seek a mark in the chosen cell, with the labels that each offers.
+    cell_filters: dict[str, tuple[str, ...]]
+    #: The rest is for grids. A table has one layer, with no name.
+    layers: tuple[str, ...] = ("",)
+    layer_axis: str = ""
+    meanings: dict[str, str] = {}
+    placeholders: dict[str, tuple[str, ...]] = {}
+
+    def records(self) -> Iterator[list[str]]:
+        """The header of a download, and then a record for each layer of each row."""
+        values = [[self.cells[index].value for index in line] for line in self.lines]
+        has_layers = any(self.layers)
+        yield [self.keys[0], *[self.layer_axis.lower()] * has_layers, *self.keys[1:]]
+        for row in self.rows:
+            for layer, line in zip(self.layers, row.lines, strict=True):
+                if line is not None:
+                    yield [row.name, *[layer] * has_layers, *values[line]]
+
+
+def has_filters(table: Table | Grid) -> bool:
+    if isinstance(table, Grid):
+        return bool(table.name) and len(table.rows) > _ROWS_WORTH_FILTERING
+    return len(table.rows) > (_ROWS_WORTH_FILTERING if table.name else _ROWS_WORTH_FILTERING_UNNAMED)
+
+
+def data_of(table: Table | Grid) -> TableData:
+    return _of_grid(table) if isinstance(table, Grid) else _of_table(table)
+
+
+class _Numbering(dict[_Value, int], Generic[_Value]):
+    """Gives each new value the next number."""
+
+    def __missing__(self, value: _Value) -> int:
+        self[value] = len(self)
+        return self[value]
+
+
+def _of_table(table: Table) -> TableData:
+    groups = table.rows[0].groups[1:] if table.rows else ()
+    compared = tuple(place for place, group in enumerate(groups) if group >= 0)
+    cells, lines = _Numbering[Cell](), _Numbering[tuple[int, ...]]()
+
+    def cell(row: Row, place: int) -> Cell:
+        content = row.cells[place + 1]
+        if place not in compared:
+            return Cell(plain(content, full_names=True))
+        labels = tuple(label_of(each) for each in content if isinstance(each, Mark))
+        return Cell(plain(content, full_names=True), labels, row.groups[place + 1])
+
+    places = range(len(table.columns) - 1)
+    own = [(lines[tuple([cells[cell(row, place)] for place in places])],) for row in table.rows]
+    # A facet that only repeats the compared columns, or the marks in them, is about cells and not about rows.
+    offered = _facet_values(table.rows) if compared else {}
+    titles = {plain(table.columns[place + 1].title) for place in compared}
+    labels = {label for each in cells for label in each.marks}
+    rows, facets = _rows(table.rows, (row.cells[0] for row in table.rows), own)
+    return TableData(
+        table.name,
+        table.unit,
+        tuple(column.key for column in table.columns),
+        rows,
+        tuple(lines),
+        tuple(cells),
+        facets,
+        compared,
+        next((facet for facet, values in offered.items() if titles.issuperset(values)), "Column"),
+        {facet: values for facet, values in offered.items() if labels.issuperset(values)},
+    )
+
+
+def _of_grid(grid: Grid) -> TableData:
+    labels = {key: label_of(mark) for key, mark in grid.marks.items()}
+    cells, lines = _Numbering[tuple[str, str]](), _Numbering[tuple[int, ...]]()
+
+    @cache
+    def line(keys: str, notes: tuple[str, ...]) -> int | None:
+        pairs = zip(keys, notes or [""] * len(keys), strict=True)
+        return lines[tuple(map(cells.__getitem__, pairs))] if keys else None
+
+    own = [tuple(line(keys, row.notes_in(layer)) for layer, keys in enumerate(row.layers)) for row in grid.rows]
+    used = {key for key, _ in cells}
+    meanings = {labels[key]: MARKS[mark.kind].meaning for key, mark in grid.marks.items() if key in used}
+    rows, facets = _rows(grid.rows, (row.heading for row in grid.rows), own)
+    return TableData(
+        grid.name,
+        grid.unit,
+        (grid.title.lower(), *grid.columns),
+        rows,
+        tuple(lines),
+        tuple(Cell(labels[key], (labels[key],), note=note) for key, note in cells),
+        facets,
+        tuple(range(len(grid.columns))),
+        grid.axes[1],
+        {grid.axes[2]: tuple(meanings)},
+        grid.layers,
+        grid.axes[0],
+        meanings,
+        grid.placeholders,
+    )
+
+
+def _rows(
+    rows: Iterable[Row | GridRow], headings: Iterable[Text], lines: Iterable[tuple[int | None, ...]]
+) -> tuple[tuple[DataRow, ...], tuple[dict[str, tuple[str, ...]], ...]]:
+    facets = _Numbering[tuple[tuple[str, tuple[str, ...]], ...]]()
+    found = []
+    for row, heading, own in zip(rows, headings, lines, strict=True):
+        name = _name(heading, row.key)
+        others = tuple(each for each in dict.fromkeys([row.key, plain(heading), *row.other_names]) if each not in name)
+        found.append(DataRow(name, facets[tuple(row.facets.items())], own, others))
+    return tuple(found), tuple(map(dict, facets))
+
+
+def _name(heading: Text, key: str) -> str:
+    """A pattern that branches is drawn from several links to itself."""
+    patterns = [each.name for each in heading if isinstance(each, Ref) and each.kind == "pattern"]
+    if patterns and (key in patterns or any(isinstance(each, Merge) for each in heading)):
+        return patterns[-1] if key not in patterns else key
+    return plain(heading, full_names=True)
+
+
+def _facet_values(rows: Iterable[Row]) -> dict[str, tuple[str, ...]]:
+    found: dict[str, set[str]] = {}
+    for row in rows:
+        for facet, values in row.facets.items():
+            found.setdefault(facet, set()).update(values)
+    return {facet: tuple(sorted(values)) for facet, values in found.items() if values}

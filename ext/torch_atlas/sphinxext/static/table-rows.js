@@ -1,0 +1,89 @@
+// The rows of a table as data, as document/table_data.py packs them: which are wanted, in what order, and as a file.
+(() => {
+  "use strict";
+  const { Query, normal, NUMBER } = atlasTables;
+  // As in document/table_files.py.
+  const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
+  const collator = new Intl.Collator("en", { numeric: true });
+  const asNumber = (text) => (NUMBER.test(text) ? Number(text.replaceAll(",", "").replace("−", "-")) : NaN);
+
+  class Rows {
+    /** The marks of a grid are sought by its lists. As words they would make `conv` find all that "converts". */
+    constructor(data, isGrid) {
+      this.data = data;
+      const cells = data.cells.map(([value, marks = [], group = 0, note = ""]) => ({ value, marks, note, verdict: `${group} ${marks}` }));
+      const lines = data.lines.map((line) => line.map((index) => cells[index]));
+      this.all = data.rows.map(([name, facets, own, others = []], index) => {
+        const layers = own.map((line) => lines[line]);
+        const names = normal([name, ...others].join("\n"));
+        const text = isGrid ? names : `${names}\n${normal(layers[0].map((cell) => cell.value).join("\n"))}`;
+        return { index, name, names, text, layers, facets: data.facets[facets] };
+      });
+      this.texts = this.all.map((row) => row.text);
+    }
+
+    /** The facets that tell rows apart, with their values. Those about columns and cells have lists of their own. */
+    facets() {
+      const { facets, columnAxis, cellFilters } = this.data;
+      return [...new Set(facets.flatMap(Object.keys))]
+        .filter((facet) => facet !== columnAxis && !Object.hasOwn(cellFilters, facet))
+        .map((facet) => [facet, [...new Set(facets.flatMap((each) => each[facet] ?? []))].sort(collator.compare)])
+        .filter(([facet, values]) => values.length > 1 || facets.some((each) => !each[facet]?.length));
+    }
+
+    query(typed) {
+      return new Query(typed, this.texts);
+    }
+
+    /**
+     * `facets` are pairs of a facet and a value, and `marks` labels that one cell must all have: that at `place` in its
+     * line, if one is chosen. `differing` are places whose cells must not all agree. `sort` is a column counted from 1,
+     * and negative for descending order.
+     */
+    select({ query, layer, facets, place, marks, differing, sort }) {
+      const places = place === undefined ? this.data.compared : [place];
+      const found = this.all.filter((row) => {
+        const line = row.layers[layer];
+        return (
+          line &&
+          query.matches(row.text) &&
+          facets.every(([facet, value]) => row.facets[facet]?.includes(value)) &&
+          (!marks.length || places.some((each) => marks.every((mark) => line[each].marks.includes(mark)))) &&
+          (!differing || differing.some((each) => line[each].verdict !== line[differing[0]].verdict))
+        );
+      });
+      if (sort) return this.sorted(found, sort, layer);
+      const ranks = [[], [], []];
+      for (const row of found) ranks[query.rank(row.names)].push(row);
+      return ranks.flat();
+    }
+
+    sorted(rows, sort, layer) {
+      if (this.order?.sort !== sort) {
+        const value = (row) => (Math.abs(sort) === 1 ? row.name : row.layers[layer][Math.abs(sort) - 2].value);
+        const keyed = this.all.map((row) => ({ row, text: value(row), number: asNumber(value(row)) }));
+        // Empty cells come last in either direction.
+        keyed.sort((a, b) => !a.text - !b.text || Math.sign(sort) * (a.number - b.number || collator.compare(a.text, b.text)));
+        this.order = { sort, rows: keyed.map(({ row }) => row) };
+      }
+      const wanted = new Set(rows);
+      return this.order.rows.filter((row) => wanted.has(row));
+    }
+
+    /** With the columns of the table's own files. */
+    file(format, rows, layer) {
+      const { keys, layers, layerAxis } = this.data;
+      const hasLayers = layers.some(Boolean);
+      const header = [keys[0], ...(hasLayers ? [layerAxis.toLowerCase()] : []), ...keys.slice(1)];
+      const records = rows.map((row) => [row.name, ...(hasLayers ? [layers[layer]] : []), ...row.layers[layer].map((cell) => cell.value)]);
+      if (format === "json") {
+        const lines = records.map((record) => JSON.stringify(Object.fromEntries(header.map((key, index) => [key, record[index]]))));
+        return new Blob([`[\n${lines.join(",\n")}\n]\n`], { type: "application/json" });
+      }
+      const quoted = (value) => `"${FORMULA.test(value) ? "'" : ""}${value.replaceAll('"', '""')}"`;
+      return new Blob([header, ...records].map((record) => `${record.map(quoted).join(",")}\r\n`), { type: "text/csv" });
+    }
+  }
+
+  atlasTables.Rows = Rows;
+})();
