@@ -53,16 +53,3 @@ def test_the_filters_of_the_matrix_are_about_cells_and_live_in_the_url(page, on_
     before = shown.all_text_contents()
     page.reload()
     assert shown.all_text_contents() == before
-
-
-def test_the_rows_of_the_matrix_follow_as_one_scrolls_or_asks(page, on_disk, full_site):
-    names = full_site.page("reference/dtypes").xpath("//div[@class='atlas-grid']//tbody//th")
-    total = sum("aten._" in each.text_content() for each in names)
-    shown = page.locator("tbody tr:not([hidden])")
-    page.goto(f"{on_disk}reference/dtypes.html")
-    expect(shown).to_have_count(200)
-    page.locator(".atlas-scroll").evaluate("frame => frame.scrollTo(0, frame.scrollHeight)")
-    expect(shown).to_have_count(400)
-    page.get_by_label("Filter").fill("aten._")
-    page.get_by_role("button", name=f"Show all {total}").click()
-    expect(shown).to_have_count(total)

@@ -30,7 +30,8 @@ def test_a_runtimes_page_lists_what_it_declares_and_fails(full_site):
 def test_the_matrix_compares_two_runtimes(page, on_disk):
     page.goto(f"{on_disk}reference/runtimes.html")
     page.get_by_role("combobox", name=re.compile("^Runtime")).select_option("ONNX")
-    page.get_by_role("combobox", name=re.compile("differs from")).select_option("XNNPACK")
+    page.get_by_role("combobox", name=re.compile("^Compare with")).select_option("XNNPACK")
+    page.get_by_label("only where they differ").check()
     rows = page.locator(".atlas-grid tbody tr:visible").evaluate_all(
         "rows => rows.map(row => [...row.cells].map(cell => cell.title || cell.textContent))"
     )

@@ -59,7 +59,7 @@ def new_page(browser):
         pages.append(page := browser.new_page(**options))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        local = ("file:", "data:", "http://127.0.0.1")
+        local = ("file:", "data:", "blob:", "http://127.0.0.1")
         page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
         return page
 

@@ -58,7 +58,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     ]
     yield from lists
     parts = (
-        text(PageRef(page.path, page.title), f" ({counted(len(each), 'overload')})")
+        text(PageRef(page.path, page.title), f" ({len(each):,})")
         for page, each in zip(lists, (core, quantized, required, higher_order), strict=True)
     )
     links = paragraph(joined(parts, " · "))

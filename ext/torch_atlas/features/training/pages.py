@@ -19,7 +19,7 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import refs, yes_no
-from torch_atlas.features.operators.index import all_overloads, is_core
+from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
 from torch_atlas.features.training.index import Gap, at_hand, gaps_in, prominence
 
 PAGE = "derivatives"
@@ -44,7 +44,9 @@ def _blocks(catalog: Catalog) -> Iterator[Block]:
         yield paragraph(Mark("unknown"), " No backward was observed.")
         yield _cures()
         return
-    gaps = list(gaps_in(catalog, observed))
+    order = {name: place for place, name in enumerate(most_wanted_first(catalog, observed))}
+    # People call the forward operators.
+    gaps = sorted(gaps_in(catalog, observed), key=lambda gap: ("backward" in gap.overload, order[gap.overload]))
     first, one, second = (len({each.overload for each in gaps if each.kind == kind}) for kind in _MISSING)
     tried = sum(each.outcome != "no-input" for each in known.values())
     yield paragraph(

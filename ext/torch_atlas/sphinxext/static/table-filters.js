@@ -6,8 +6,8 @@
   const ROWS_WHILE_TYPING = 30;
   const ROWS_IN_A_BATCH = 200;
   const PAUSE_MS = 300;
-  // The width of a column, in letters: it may break words that are longer than the first, and wraps at the second.
-  const [LONGEST_WORD, LONGEST_LINE] = [26, 70];
+  // In letters, the most that a word, the name of a row and a whole cell count for in the width of their column.
+  const [LONGEST_WORD, LONGEST_NAME, LONGEST_TEXT] = [24, 34, 160];
   const LETTER_PX = 7.4;
   const PADDING = 3;
 
@@ -15,7 +15,7 @@
   const button = (label, onclick, properties) => make("button", { type: "button", onclick, ...properties }, label);
   const format = (number) => number.toLocaleString("en");
   const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-  const usual = (lengths) => lengths.sort((a, b) => a - b)[Math.floor(0.9 * lengths.length)] ?? 0;
+  const usual = (lengths) => lengths.sort((a, b) => a - b)[Math.floor(0.93 * lengths.length)] ?? 0;
   const longestWord = (text) => Math.max(...text.split(" ").map((word) => word.length));
 
   class FilteredView extends View {
@@ -205,14 +205,16 @@
     /** Fixed widths keep the columns still as the rows change. Each gets its words whole, and long texts the rest. */
     shareWidth() {
       const columns = [...this.headings.keys()].filter((column) => !this.isHidden[column]);
+      const lengths = (column) => this.samples[column].map((text) => text.length);
       const least = columns.map((column) => {
-        const word = Math.min(usual(this.samples[column].map(longestWord)), LONGEST_WORD);
-        return Math.max(word, longestWord(this.titles[column]) + PADDING) + PADDING;
+        // A name is harder to read on two lines than a sentence is.
+        const unbroken = column ? Math.min(usual(this.samples[column].map(longestWord)), LONGEST_WORD) : Math.min(usual(lengths(column)), LONGEST_NAME);
+        return Math.max(unbroken, longestWord(this.titles[column]) + PADDING) + PADDING;
       });
       const wanted = columns.map((column, index) => {
-        const line = Math.max(usual(this.samples[column].map((text) => text.length)), this.titles[column].length + PADDING);
-        // A name is harder to read on two lines than a sentence is.
-        return Math.max(Math.min(line, LONGEST_LINE) + PADDING - least[index], 1) * (column ? 1 : 2);
+        const mean = sum(lengths(column).map((length) => Math.min(length, LONGEST_TEXT))) / this.sampled;
+        const typical = Math.max(mean, this.titles[column].length + PADDING);
+        return Math.max(typical + PADDING - least[index], least[index] / 8);
       });
       const room = (this.frame.clientWidth || this.root.closest(".atlas").clientWidth) / LETTER_PX;
       const spare = Math.max(room - sum(least), 0);
@@ -247,7 +249,7 @@
 
     dress(element) {
       // It names the layer that is shown without JavaScript.
-      if (this.isGrid) return element.cells[0].querySelector(":scope > small")?.remove();
+      if (this.isGrid) element.cells[0].querySelector(":scope > small")?.remove();
       super.dress(element);
       for (const rest of element.querySelectorAll("td .atlas-more")) {
         rest.replaceWith(" ", button(rest.textContent.trim(), null, { className: "atlas-more", ariaExpanded: "false" }));

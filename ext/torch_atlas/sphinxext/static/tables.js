@@ -4,6 +4,7 @@
   "use strict";
   const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
   const NUMBER = /^[-−]?[\d,]+(\.\d+)?$/;
+  const PHONE = matchMedia("(max-width: 40em)");
   const ROWS_SAMPLED = 200;
   // A table with longer cells than this has no room on a phone, so there each row becomes a list.
   const LONGEST_UNSTACKED = 18;
@@ -13,6 +14,15 @@
     element.append(...children.filter(Boolean));
     return element;
   };
+
+  const breakAtJoints = (code) => code.replaceChildren(...code.textContent.split(/(?<=[a-z0-9][._])/).flatMap((part) => [part, make("wbr")]));
+
+  /** Names stay whole as long as their table fits. */
+  const overflows = new ResizeObserver((entries) => {
+    const frames = entries.map(({ target }) => target).filter((frame) => !PHONE.matches && frame.scrollWidth > frame.clientWidth);
+    // Not while the browser reports sizes, as this changes them.
+    requestAnimationFrame(() => frames.forEach((frame) => frame.classList.add("tight")));
+  });
 
   class View {
     constructor(root) {
@@ -38,14 +48,19 @@
     measure() {
       const step = Math.ceil(this.elements.length / ROWS_SAMPLED);
       const rows = this.elements.filter((_, index) => index % step === 0);
+      this.sampled = rows.length;
       this.samples = this.headings.map((_, column) => rows.map((row) => row.cells[column].textContent.trim()).filter(Boolean));
-      this.isNumeric = this.samples.map((texts, column) => column > 0 && texts.length > 0 && texts.every((text) => NUMBER.test(text)));
+      this.isNumeric = this.samples.map((texts, column) => column > 0 && texts.filter((text) => NUMBER.test(text)).length > 0.7 * texts.length);
       this.headings.forEach((heading, column) => heading.classList.toggle("number", this.isNumeric[column]));
       this.root.toggleAttribute("data-stacks", this.samples.slice(1).flat().some((text) => text.length > LONGEST_UNSTACKED));
     }
 
     showAll() {
-      this.elements.forEach((row) => this.dress(row));
+      for (const row of this.elements) {
+        this.dress(row);
+        if (this.isGrid) row.querySelectorAll("td").forEach((cell) => this.paint(cell, this.markOf(cell)));
+      }
+      if (!this.isGrid) overflows.observe(this.frame);
       this.finishShowing();
     }
 
@@ -55,15 +70,16 @@
     }
 
     dress(row) {
-      for (const cell of [...row.cells].slice(1)) {
-        if (this.isGrid) {
-          this.paint(cell, this.marks.find((mark) => (cell.title ? mark.label === cell.title : mark.sign === cell.textContent.trim())));
-        } else {
-          cell.dataset.label = this.titles[cell.cellIndex];
-          if (this.isNumeric[cell.cellIndex]) cell.className = "number";
-          if (!cell.firstElementChild && !cell.textContent.trim()) cell.replaceChildren();
-        }
+      if (PHONE.matches) row.cells[0].querySelectorAll("code").forEach(breakAtJoints);
+      for (const cell of this.isGrid ? [] : row.querySelectorAll("td")) {
+        cell.dataset.label = this.titles[cell.cellIndex];
+        if (this.isNumeric[cell.cellIndex]) cell.className = "number";
+        if (!cell.firstElementChild && !cell.textContent.trim()) cell.replaceChildren();
       }
+    }
+
+    markOf(cell) {
+      return this.marks.find((mark) => (cell.title ? mark.label === cell.title : mark.sign === cell.textContent.trim()));
     }
 
     paint(cell, mark) {
