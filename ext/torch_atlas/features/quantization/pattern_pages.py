@@ -45,7 +45,7 @@ from torch_atlas.features.quantization.pattern_text import (
 from torch_atlas.features.quantization.patterns import pattern_index, spelling
 from torch_atlas.features.quantization.probes import Observation, Probes
 from torch_atlas.features.quantization.records import Pattern, PatternConfig
-from torch_atlas.features.quantization.slots import PATTERN_FIELDS
+from torch_atlas.features.quantization.slots import PATTERN_FIELDS, PATTERN_SECTIONS
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -90,6 +90,7 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         ("Other spellings", joined(map(pattern_ref, index.other_spellings(pattern)))),
         ("Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed else None),
     )
+    yield from catalog.additions(PATTERN_SECTIONS, pattern)
     if configs:
         rows = tuple(_backend_row(catalog, backend, config) for backend, config in configs.items())
         columns = (

@@ -11,6 +11,8 @@ from torch_atlas.core.record import Record
 
 ProbeOutcome = Literal["quantized", "fused", "float", "raises", "not-run"]
 ProbeStage = Literal["prepare", "calibrate", "convert", "run"]
+Mode = Literal["static", "dynamic", "qat", "weight-only"]
+MODES: tuple[Mode, ...] = ("static", "dynamic", "qat", "weight-only")
 
 
 class Observation(Record, frozen=True):
