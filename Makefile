@@ -39,8 +39,10 @@ serve: html
 record: .venv/docs.stamp
 	$(BIN)/python scripts/record.py
 
+# ExecuTorch's environment is the one that has torchao.
 bench: .venv/docs.stamp
-	$(BIN)/torch-atlas bench -o docs/data/benchmarks.json
+	$(BIN)/python scripts/environments.py executorch-portable
+	.venv/runtimes/executorch/bin/python -m torch_atlas bench -o docs/data/benchmarks.json
 
 # Of docs/reference it removes only the files that carry our marker.
 clean:

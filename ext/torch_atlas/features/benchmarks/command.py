@@ -11,10 +11,12 @@ import msgspec
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature
+from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
 from torch_atlas.features.benchmarks import pages
 from torch_atlas.features.benchmarks.file import BENCHMARK_FILE
+from torch_atlas.features.benchmarks.paths import PATHS
 from torch_atlas.features.benchmarks.records import BenchmarkOptions, Benchmarks, Shape
 from torch_atlas.store.child import run_once
 from torch_atlas.terminal import output
@@ -24,13 +26,22 @@ from torch_atlas.terminal.progress import progress_bars
 _PYTORCH_SHAPES = ((1, 1, 1), (4, 256, 128), (16, 512, 256), *product((32, 64), (128, 512), (64, 128)))
 _TRANSFORMER_SHAPES = ((1, 768, 3072), (128, 768, 768), (64, 1024, 1024), (128, 768, 3072))
 _MOST_THREADS = 1024
-_TIMINGS = Part("benchmarks", Benchmarks, "torch_atlas.features.benchmarks.extract:extract")
+_NO_PATHS = "none"
+_TIMINGS = Part("benchmarks", Benchmarks, "torch_atlas.features.benchmarks.extract.timing:extract")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="store the results here")
     parser.add_argument("--shapes", "--shape", nargs="+", action="extend", metavar="BATCHxINxOUT")
     parser.add_argument("--engines", "--engine", nargs="+", action="extend", metavar="ENGINE")
+    parser.add_argument(
+        "--paths",
+        "--path",
+        nargs="+",
+        action="extend",
+        metavar="PATH",
+        help=f"beside the engines, only these: {', '.join(PATHS)}, or {_NO_PATHS}",
+    )
     parser.add_argument("--threads", type=int, default=1)
 
 
@@ -40,13 +51,16 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     shapes = [_shape(each) for each in options.shapes or ()] or [
         Shape(*each) for each in (*_PYTORCH_SHAPES, *_TRANSFORMER_SHAPES)
     ]
-    engines = [name.strip().lower() for each in options.engines or () for name in each.split(",")]
+    engines, paths = _names(options.engines), _names(options.paths) or list(PATHS)
+    if strangers := [name for name in paths if name not in (*PATHS, _NO_PATHS)]:
+        raise unknown_name("path", strangers[0], [*PATHS, _NO_PATHS])
     if options.output:
         BENCHMARK_FILE.check_writable(options.output)
     wanted = BenchmarkOptions(
         tuple(sorted(set(shapes), key=lambda each: (each.multiply_adds, each))),
         tuple(dict.fromkeys(engines)),
         options.threads,
+        tuple(name for name in PATHS if name in paths),
     )
     with progress_bars() as bars:
         results = run_once(_TIMINGS, _TIMINGS.request("", Project(), msgspec.json.encode(wanted).decode()), bars)
@@ -55,8 +69,12 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     if options.json:
         output.show(BENCHMARK_FILE.encode(results, indent=True).decode())
     else:
-        output.show_blocks([pages.machine(results), pages.table(results)])
+        output.show_blocks(list(pages.terminal_blocks(results)))
     return 0
+
+
+def _names(given: list[str] | None) -> list[str]:
+    return [name.strip().lower() for each in given or () for name in each.split(",")]
 
 
 def _shape(text: str) -> Shape:

@@ -4,35 +4,37 @@ import io
 import re
 
 from torch_atlas.document.elements import Picture
-from torch_atlas.features.benchmarks.records import Benchmarks, QuantizationMode
+from torch_atlas.features.benchmarks.records import Benchmarks
 
 # Told apart by shape as well, and dark and light enough for both colour schemes.
-_STYLES = (("#2b7bd6", "o"), ("#d9730d", "s"), ("#1a9e6e", "^"), ("#c2509e", "D"))
+_STYLES = (("#2b7bd6", "o"), ("#d9730d", "s"), ("#1a9e6e", "^"), ("#c2509e", "D"), ("#8a8a1e", "v"))
 _INK = "#010203"
 
 
-def speedup_plot(results: Benchmarks, mode: QuantizationMode) -> Picture | None:
-    """None without matplotlib; the table has the same figures."""
+def speedup_plot(results: Benchmarks, title: str, labels: list[str]) -> Picture | None:
+    """None with no timings, and without matplotlib; the table has the same figures."""
+    if not any(map(results.speedups, labels)):
+        return None
     try:
         import matplotlib
         from matplotlib.figure import Figure
     except ImportError:
         return None
     inks = dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _INK)
-    with matplotlib.rc_context({**inks, "svg.hashsalt": mode, "svg.fonttype": "none", "text.parse_math": False}):
-        figure = Figure(figsize=(7, 3.8), layout="constrained")
+    with matplotlib.rc_context({**inks, "svg.hashsalt": title, "svg.fonttype": "none", "text.parse_math": False}):
+        figure = Figure(figsize=(7, 4.4), layout="constrained")
         axes = figure.subplots()
-        for index, engine in enumerate(results.engines):
-            points = sorted((shape.multiply_adds, speedup) for shape, speedup in results.speedups(engine, mode))
+        for index, label in enumerate(labels):
+            points = sorted((shape.multiply_adds, speedup) for shape, speedup in results.speedups(label))
             colour, marker = _STYLES[index % len(_STYLES)]
             if points:
                 axes.plot(
-                    *zip(*points, strict=True), color=colour, marker=marker, markersize=4, linewidth=1, label=engine
+                    *zip(*points, strict=True), color=colour, marker=marker, markersize=4, linewidth=1, label=label
                 )
         axes.axhline(1, color=_INK, linestyle="--", linewidth=1, label="break-even")
         axes.set(
             xscale="log",
-            title=f"{mode.capitalize()} int8 Linear",
+            title=title,
             xlabel="multiply-adds",
             ylabel="speed-up over float32",
         )
@@ -40,7 +42,7 @@ def speedup_plot(results: Benchmarks, mode: QuantizationMode) -> Picture | None:
         axes.xaxis.set_major_formatter(lambda value, _: f"{value:.0e}".replace("e+0", "e").replace("e+", "e"))
         axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}×")
         axes.tick_params(which="minor", labelbottom=False, labelleft=False)
-        axes.legend(frameon=False, loc="upper left")
+        figure.legend(frameon=False, loc="outside lower center", ncols=2)
         output = io.StringIO()
         figure.savefig(
             output, format="svg", transparent=True, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
@@ -49,6 +51,4 @@ def speedup_plot(results: Benchmarks, mode: QuantizationMode) -> Picture | None:
     svg = svg[svg.index("<svg") :].replace(_INK, "currentColor")
     # The style element would apply to the whole page, and the ids of groups repeat from plot to plot.
     svg = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"', "", svg, flags=re.DOTALL)
-    return Picture(
-        f"Speed-up of {mode} int8 Linear over float32 against size, for each engine. The table has the figures.", svg
-    )
+    return Picture(f"{title}: speed-up over eager float32 against size. The table has the figures.", svg)

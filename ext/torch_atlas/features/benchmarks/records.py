@@ -31,9 +31,13 @@ class BenchmarkOptions(Record, frozen=True):
     #: Empty means every engine that the build supports.
     engines: tuple[str, ...] = ()
     threads: int = 1
+    #: Keys of PATHS.
+    paths: tuple[str, ...] = ()
     #: How often each contender takes its turn, and for how long.
     rounds: int = 15
-    seconds_per_turn: float = 0.03
+    seconds_per_turn: float = 0.02
+    #: A contender whose one call outlasts a turn stops taking turns when they add up to this.
+    most_seconds: float = 1.0
 
 
 class Timing(Record, frozen=True):
@@ -41,6 +45,8 @@ class Timing(Record, frozen=True):
 
     median_us: Annotated[float, msgspec.Meta(ge=1e-6, le=1e12)]
     iqr_us: Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+    #: How many turns it had, if it was too slow to take part in all rounds.
+    turns: int = 0
 
 
 class Contender(Record, frozen=True):
@@ -52,6 +58,30 @@ class Contender(Record, frozen=True):
     #: Signal to noise ratio against float32. None if it raised, or if the outputs were equal.
     error_db: float | None = None
     raised: str = ""
+    #: Why it could not even be tried.
+    not_run: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.engine} {self.mode}"
+
+
+class PathResult(Record, frozen=True):
+    """Of a way that needs no engine. The fields that a Contender has too mean the same."""
+
+    recipe: str
+    compiled: bool
+    timing: Timing | None = None
+    weight_bytes: int = 0
+    error_db: float | None = None
+    raised: str = ""
+    not_run: str = ""
+    #: The operator that multiplied the matrices. Empty if the compiler wrote its own loop.
+    kernel: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.recipe}, {'compiled' if self.compiled else 'eager'}"
 
 
 class ShapeResult(Record, frozen=True):
@@ -59,8 +89,17 @@ class ShapeResult(Record, frozen=True):
     float32: Timing
     float32_weight_bytes: int
     contenders: tuple[Contender, ...] = ()
+    paths: tuple[PathResult, ...] = ()
 
-    def speedup(self, contender: Contender) -> float | None:
+    @property
+    def baseline(self) -> PathResult:
+        return PathResult("float32", False, self.float32, self.float32_weight_bytes)
+
+    @property
+    def entrants(self) -> tuple[Contender | PathResult, ...]:
+        return (*self.contenders, *self.paths)
+
+    def speedup(self, contender: Contender | PathResult) -> float | None:
         return self.float32.median_us / contender.timing.median_us if contender.timing else None
 
 
@@ -73,15 +112,22 @@ class Benchmarks(Record, frozen=True):
     threads: int
     rounds: int
     results: tuple[ShapeResult, ...] = ()
+    #: Its version, if a path used it.
+    torchao: str = ""
 
     @property
     def engines(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.engine for result in self.results for each in result.contenders))
 
-    def speedups(self, engine: str, mode: QuantizationMode) -> list[tuple[Shape, float]]:
+    @property
+    def entrants(self) -> list[Contender | PathResult]:
+        """One result of each, for its name."""
+        return list({each.label: each for result in self.results for each in result.entrants}.values())
+
+    def speedups(self, label: str) -> list[tuple[Shape, float]]:
         return [
             (result.shape, speedup)
             for result in self.results
-            for each in result.contenders
-            if (each.engine, each.mode) == (engine, mode) and (speedup := result.speedup(each))
+            for each in result.entrants
+            if each.label == label and (speedup := result.speedup(each))
         ]

@@ -1,0 +1,1 @@
+"""Builds the layers and times them. It imports torch."""
