@@ -3,8 +3,6 @@
 import pytest
 
 from support.commands import python
-from torch_atlas.features.quantization.extract.probing.scripts import default_mapping_source
-from torch_atlas.worker.patches import histogram_search_restored
 
 pytestmark = [pytest.mark.pinned, pytest.mark.slow]
 
@@ -22,6 +20,7 @@ class Spy:
         return self.value
     __call__ = lambda self, *args, **kwargs: self._use()(*args, **kwargs)
     __getitem__ = lambda self, key: self._use()[key]
+    __get__ = lambda self, owner, kind: self if owner is None else self._use().__get__(owner)
     __bool__ = lambda self: bool(self._use())
 
 spies = {each: Spy(each.replacement(compat.private(*each[:2]))) for each in (*patches.FOR_EXPORT, *patches.FOR_PROBES)}
@@ -29,7 +28,9 @@ patches.apply(tuple(each._replace(replacement=lambda _, spy=spy: spy) for each, 
 model, inputs = torch.nn.Sequential(torch.nn.Linear(2, 2)).eval(), (torch.randn(1, 2),)
 torch.export.export(model, inputs, strict=False).run_decompositions()
 quantize_fx.fuse_fx(model)
-quantize_fx.convert_fx(quantize_fx.prepare_fx(model, tq.get_default_qconfig_mapping(), inputs))
+prepared = quantize_fx.prepare_fx(model, tq.get_default_qconfig_mapping(), inputs)
+prepared(*inputs)
+quantize_fx.convert_fx(prepared)
 print([each[:2] for each, spy in spies.items() if not spy.used])
 """
 TEMPLATES = """
@@ -67,13 +68,3 @@ def test_our_dispatch_mode_spares_the_import_that_a_plain_one_makes():
 
 def test_importing_the_lowerings_compiles_no_template_until_one_is_used():
     assert python("-c", TEMPLATES).stdout.split() == ["0", "2"]
-
-
-def test_what_a_probes_script_replaces_is_put_back():
-    from torch.ao import quantization as tq
-
-    search = tq.HistogramObserver.calculate_qparams
-    with histogram_search_restored():
-        exec(default_mapping_source("x86", qat=False), {"tq": tq})
-        assert tq.HistogramObserver.calculate_qparams is not search
-    assert tq.HistogramObserver.calculate_qparams is search

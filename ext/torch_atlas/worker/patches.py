@@ -38,6 +38,18 @@ def _deferred(function: Callable[..., Any]) -> Any:
     return staticmethod(lambda *arguments: _MadeOnFirstUse(functools.partial(function, *arguments)))
 
 
+def _once_for_each_histogram(search: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    found: dict[object, Any] = {}
+
+    def remembering(observer: Any) -> Any:
+        key = observer.min_val.item(), observer.max_val.item(), observer.dst_nbins, *observer.histogram.tolist()
+        if key not in found:
+            found[key] = search(observer)
+        return tuple(bound.clone() for bound in found[key])
+
+    return remembering
+
+
 FOR_LOWERINGS = (
     # Importing the lowerings compiles Inductor's kernel templates, which only a compilation renders.
     Patch("torch._inductor.codegen.common", "KernelTemplate._template_from_string", _deferred),
@@ -69,6 +81,8 @@ FOR_PROBES = (
     _NO_STACK_TRACES,
     # Each probe makes a class for every pattern of its backend again.
     Patch(f"{QUANTIZATION}.fx.prepare", "_get_pattern_to_quantize_handlers", functools.cache),
+    # The search for the best range takes most of a probe's time, and many probes calibrate on the same numbers.
+    Patch(f"{QUANTIZATION}.observer", "HistogramObserver._non_linear_param_search", _once_for_each_histogram),
     # With no backend config given, each stage builds the native one again.
     *(
         Patch(f"{QUANTIZATION}.fx.{stage}", "get_native_backend_config", functools.cache)
@@ -161,14 +175,3 @@ def traced_as_by_export(kept: Iterable[Any]) -> Iterator[None]:
         ),
     ):
         yield
-
-
-@contextmanager
-def histogram_search_restored() -> Iterator[None]:
-    """A probe's script replaces this method, in a line that its page prints. The next probe must not inherit that."""
-    observer = private(QUANTIZATION, "HistogramObserver")
-    search = observer.calculate_qparams
-    try:
-        yield
-    finally:
-        observer.calculate_qparams = search

@@ -28,12 +28,13 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.marks import label_of
-from torch_atlas.document.phrases import about, absent, refs
+from torch_atlas.document.phrases import about, absent
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization import config_dump
 from torch_atlas.features.quantization.outcomes import (
-    default_mapping_if_different,
     default_mapping_text,
+    engine_text,
+    notable_calls,
     outcome_mark,
     outcome_text,
     probed_cpus,
@@ -66,24 +67,40 @@ def pages(catalog: Catalog) -> Iterator[Page]:
             f"backends/{slug(name)}", f"The {name} backend", content, description, Target("backend", name), "backends"
         )
         probes = catalog.facts.get(PROBES, name)
+        if backend.absent:
+            rows.append(row(Ref("backend", name), "not in this torch", "", "", ""))
+            continue
         cells = [cell for each in probes.patterns.values() for cell in each.cells]
-        ran = f"{sum(cell.runs_quantized for cell in cells):,}" if probes.engine else "not run"
-        size = "not in this torch" if backend.absent else f"{len(backend.patterns):,}"
-        rows.append(
-            row(Ref("backend", name), size, f"{len(cells):,}", ran, refs("engine", filter(None, [probes.engine])))
-        )
+        ran = f"{sum(cell.works for cell in cells):,}" if probes.engine else "not run"
+        where = engine_text(probes) if probes.engine else None
+        rows.append(row(Ref("backend", name), f"{len(backend.patterns):,}", f"{len(cells):,}", ran, where))
     lead = paragraph(
         "A backend config tells FX quantization which patterns to quantize, and in which dtypes. ",
         DEPRECATION,
         style="lead",
     )
-    titles = ("Backend", "Patterns", "Pattern × dtype configs", "Ran quantized", "Probed on")
+    titles = ("Backend", "Patterns", "Pattern × dtype configs", "Ran quantized, close to float", "Probed on")
     table = Table(tuple(column(title.lower(), title) for title in titles), tuple(rows), "backends")
     links = bullets(
         [PageRef("matrix", "All patterns against all backends"), PageRef("not-running", "Declared, but does not run")]
     )
-    yield Page("backends", "Backend configs", (lead, table, links), "PyTorch's quantization backend configs.", rank=40)
+    content = (lead, *gone(catalog), table, links)
+    yield Page("backends", "Backend configs", content, "PyTorch's quantization backend configs.", rank=40)
     yield _not_running(catalog)
+
+
+def gone(catalog: Catalog) -> tuple[Block, ...]:
+    """What to say where this torch has none of PyTorch's backend configs."""
+    configs = [catalog.facts.get(BACKENDS, name) for name in catalog.facts.names(BACKENDS)]
+    if not configs or not all(each.absent for each in configs):
+        return ()
+    return (
+        paragraph(
+            f"{configs[0].absent}. With it go FX quantization, its backend configs, its patterns and its registries. "
+            "torchao takes their place.",
+            style="warning",
+        ),
+    )
 
 
 def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | None = None) -> tuple[Block, ...]:
@@ -132,7 +149,7 @@ def _row(catalog: Catalog, config: PatternConfig, probes: Probes | None) -> Row:
     return row(*cells, key=config.name, facets=facets)
 
 
-def dtypes_text(config: PatternConfig, probes: Probes | None) -> Text:
+def dtypes_text(config: PatternConfig, probes: Probes | None, *, with_ordinary: bool = True) -> Text:
     """Each dtype config, followed by what was observed for it."""
     found: list[Piece] = []
     for index, dtypes in enumerate(config.dtype_configs):
@@ -142,8 +159,8 @@ def dtypes_text(config: PatternConfig, probes: Probes | None) -> Text:
             # With no engine every cell has the same reason, which the page gives once.
             observed = outcome_text(cell) if probes.engine else outcome_mark(cell)
         found.append(lines([dtype_config_text(dtypes), observed]))
-    if probes and (usual := default_mapping_if_different(probes.patterns.get(config.name))):
-        found.append(default_mapping_text(usual))
+    if probes and with_ordinary:
+        found += (default_mapping_text(*each) for each in notable_calls(probes.patterns.get(config.name)).items())
     return joined(found, Break(ruled=True)) or ("none",)
 
 
@@ -153,7 +170,7 @@ def _not_running(catalog: Catalog) -> Page:
         probes = catalog.facts.get(PROBES, name)
         for config in sorted_configs(catalog.facts.get(BACKENDS, name).patterns) if probes.engine else ():
             for index, dtypes in enumerate(config.dtype_configs):
-                if not (cell := probes.cell(config.name, index)).runs_quantized:
+                if not (cell := probes.cell(config.name, index)).works:
                     facets = {
                         "Backend": (name,),
                         "Dtype": (dtype_label(dtypes),),
@@ -166,10 +183,12 @@ def _not_running(catalog: Catalog) -> Page:
                         outcome_text(cell),
                     )
                     rows.append(row(*cells, key=config.name, facets=facets))
+    cpus = probed_cpus(catalog.facts.get(PROBES, name) for name in catalog.facts.names(BACKENDS))
     lead = paragraph(
-        "These cells are declared, but did not run in quantized kernels, or gave wrong output, on "
-        f"{probed_cpus(catalog.facts.get(PROBES, name) for name in catalog.facts.names(BACKENDS))}. Each pattern's "
-        "page has a script that shows it. A cell that is marked as not run is one that we could not try.",
+        "These cells are declared, but did not run in quantized kernels, or gave output that is far from float's",
+        cpus and f", on {cpus}",
+        ". Each pattern's page has a script that shows it. A cell that is marked as not run is one that we could not "
+        "try.",
         style="lead",
     )
     columns = column("pattern"), column("backend"), column("dtypes", "Declared"), column("outcome", "Observed")
@@ -177,7 +196,7 @@ def _not_running(catalog: Catalog) -> Page:
     return Page(
         "not-running",
         "Declared, but does not run",
-        (lead, Table(columns, tuple(rows), "cells", "not-running")),
+        gone(catalog) or (lead, Table(columns, tuple(rows), "cells", "not-running")),
         description,
         parent="backends",
     )

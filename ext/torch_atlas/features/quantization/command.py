@@ -16,7 +16,7 @@ from torch_atlas.terminal.reader import NAME_OR_TARGET, own, reading
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", help=NAME_OR_TARGET)
     parser.add_argument("--observe", action="store_true", help="also run each pattern")
-    parser.add_argument("--engine", help="the engine to run them on")
+    parser.add_argument("--engine", help="the engine to run them on, or reference for other hardware")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the text here")
 
 

@@ -10,11 +10,12 @@ from torch_atlas.features.quantization.outcomes import (
     default_mapping_if_different,
     default_mapping_text,
     detail_text,
+    notable_calls,
     outcome_text,
     where_probed,
 )
 from torch_atlas.features.quantization.patterns import sorted_configs
-from torch_atlas.features.quantization.probes import Observation, Probes
+from torch_atlas.features.quantization.probes import Observation, PatternProbes, Probes
 from torch_atlas.features.quantization.records import Backend, DTypeConfig, PatternConfig
 
 MARKER = "torch-atlas backend-config"
@@ -48,8 +49,8 @@ def _lines(config: PatternConfig, probes: Probes | None) -> Iterator[str]:
         yield f"  dtypes: {dtype_line(dtypes) or 'any'}"
         if probes:
             yield f"    observed: {plain(outcome_text(probes.cell(config.name, index))).strip()}"
-    if probes and (usual := default_mapping_if_different(probes.patterns.get(config.name))):
-        yield f"  {plain(default_mapping_text(usual)).strip()}"
+    for mode, seen in notable_calls(probes.patterns.get(config.name) if probes else None).items():
+        yield f"  {plain(default_mapping_text(mode, seen)).strip()}"
     yield f"  observation_type: {config.observation_type}"
     yield from (f"  {name}: {value}" for name, value in sorted(config.fields.items()))
 
@@ -76,7 +77,13 @@ def _pattern(config: PatternConfig, probes: Probes | None) -> dict[str, Any]:
         "observation_type": config.observation_type,
         "fields": dict(sorted(config.fields.items())),
         **({"with_defaults": _observation(probes, usual)} if probes and usual else {}),
+        **({"ordinary": _ordinary(config, probes)} if probes else {}),
     }
+
+
+def _ordinary(config: PatternConfig, probes: Probes) -> dict[str, Any]:
+    calls = probes.patterns.get(config.name, PatternProbes()).ordinary
+    return {mode: _observation(probes, seen) for mode, seen in calls.items()}
 
 
 def _dtypes(config: DTypeConfig) -> dict[str, Any]:
@@ -91,7 +98,11 @@ def _observation(probes: Probes, seen: Observation) -> dict[str, Any]:
         "detail": plain(detail_text(seen)),
         "kernels": seen.kernels,
         "error_db": seen.error_db,
+        "wrong": seen.wrong,
+        "limit": seen.limit,
+        "departures": seen.departures,
         "script": probes.script(seen),
+        "retries": [_observation(probes, each) for each in seen.retries],
     }
 
 

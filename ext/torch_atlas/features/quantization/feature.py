@@ -8,7 +8,16 @@ from torch_atlas.core.provenance import Provenance
 from torch_atlas.core.spellings import KindRules
 from torch_atlas.document.elements import counted
 from torch_atlas.features.operators.slots import OPERATOR_OPENING
-from torch_atlas.features.quantization import backends, command, engines, matrix, pattern_pages, registries
+from torch_atlas.features.quantization import (
+    backends,
+    command,
+    engines,
+    fuser_errors,
+    matrix,
+    pattern_card,
+    pattern_pages,
+    registries,
+)
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
 from torch_atlas.features.quantization.patterns import pattern_index
 
@@ -17,10 +26,10 @@ def _lookup_lines(catalog: Catalog) -> dict[str, str]:
     facts = catalog.facts
     configs = (facts.get(BACKENDS, name) for name in facts.names(BACKENDS))
     return {
-        **{f"pattern {name}": pattern_pages.one_line(catalog, name) for name in pattern_index(catalog).all},
-        **{f"backend {each.name}": counted(len(each.patterns), "pattern") for each in configs},
+        **{f"pattern {name}": pattern_card.one_line(catalog, name) for name in pattern_index(catalog).all},
+        **{f"backend {each.name}": each.absent or counted(len(each.patterns), "pattern") for each in configs},
         **{
-            f"registry {each.name}": counted(len(each.rows), "entry", "entries")
+            f"registry {each.name}": each.absent or counted(len(each.rows), "entry", "entries")
             for each in facts.get(REGISTRIES).registries
         },
         **{f"engine {each.name}": engines.one_line(facts.build, each) for each in facts.build.engines},
@@ -49,5 +58,6 @@ FEATURE = Feature(
         ObjectType("engine", "engine", KindRules(rank=1, found_bare=True)),
     ),
     lookup=_lookup_lines,
+    known_errors=(fuser_errors.NO_FUSER,),
     commands=(command.COMMAND,),
 )

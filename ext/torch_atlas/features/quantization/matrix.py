@@ -2,114 +2,148 @@
 
 from collections.abc import Iterator
 
+import msgspec
+
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.digests import digest
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
 from torch_atlas.core.facts import Facts
-from torch_atlas.document.elements import (
-    Block,
-    Break,
-    Mark,
-    Page,
-    PageRef,
-    Ref,
-    Row,
-    Table,
-    Text,
-    column,
-    counted,
-    joined,
-    lines,
-    paragraph,
-    text,
+from torch_atlas.core.names import unknown_name
+from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, Ref, counted, paragraph, text
+from torch_atlas.document.phrases import refs
+from torch_atlas.features.quantization.backends import gone
+from torch_atlas.features.quantization.matrix_cells import (
+    ANY_DTYPE,
+    MARKS,
+    NOT_LISTED,
+    OVERALL,
+    Cell,
+    cells_by_layer,
+    difference_cell,
 )
-from torch_atlas.document.marks import label_of
-from torch_atlas.features.quantization.outcomes import outcome_mark, probed_cpus
+from torch_atlas.features.quantization.outcomes import MODE_LABELS, caveat_for, probed_cpus
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES
-from torch_atlas.features.quantization.pattern_text import dtype_label, pattern_tree
+from torch_atlas.features.quantization.pattern_text import pattern_label, short_label
 from torch_atlas.features.quantization.patterns import differences, pattern_index
 from torch_atlas.features.quantization.probes import Probes
 from torch_atlas.features.quantization.records import PatternConfig
 
+_DIFFERENCES = "differences"
+_AXES = ("Mode or dtype", "Backend", "Outcome")
+
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     description = "Every quantization pattern against every backend config, declared and observed."
-    yield Page("matrix", "Patterns by backend", blocks(catalog, observed=True), description, parent="backends", rank=50)
-
-
-def blocks(
-    catalog: Catalog, *, observed: bool, only: list[str] | None = None, backends: list[str] | None = None
-) -> tuple[Block, ...]:
-    names = [name for name in catalog.facts.names(BACKENDS) if backends is None or name in backends]
-    probes = {name: catalog.facts.get(PROBES, name, only) for name in names} if observed else {}
-    rows = tuple(
-        _row(configs, names, probes)
-        for pattern, configs in pattern_index(catalog).configs.items()
-        if (only is None or pattern in only) and not configs.keys().isdisjoint(names)
-    )
-    observations = text(
-        f", then what was observed on {probed_cpus(probes.values())} (", PageRef("backends", "on which engine"), ")"
-    )
-    lead = paragraph(
-        f"{counted(len(rows), 'pattern')}. A cell gives each declared dtype config",
-        observations if observed else None,
-        ". A dash means that the backend does not list the pattern.",
-        style="lead",
-    )
-    columns = (
-        column("pattern"),
-        *(column(name, Ref("backend", name)) for name in names),
-        column("differences", "They differ in"),
-    )
-    return lead, Table(columns, rows, "patterns", "matrix")
+    content = _blocks(catalog, list(catalog.facts.names(BACKENDS)), None, observed=True)
+    yield Page("matrix", "Patterns by backend", content, description, parent="backends", rank=50)
 
 
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
-    only = chosen_rows(call.rows, pattern_index(catalog).configs)
-    return blocks(catalog, observed=call.observed, only=only, backends=shown_backends(catalog.facts, call))
+    columns = _columns(catalog.facts, call)
+    only = None if gone(catalog) else chosen_rows(call.rows, pattern_index(catalog).configs)
+    # Its downloads must not take the place of those of another selection.
+    return tuple(
+        msgspec.structs.replace(each, name=f"matrix-{digest(msgspec.json.encode(each))[:6]}")
+        if isinstance(each, Grid)
+        else each
+        for each in _blocks(catalog, columns, only, observed=call.observed)
+    )
+
+
+def _columns(facts: Facts, call: DirectiveCall) -> list[str]:
+    known = {name.lower(): name for name in (_DIFFERENCES, *facts.names(BACKENDS))}
+    wanted = [word.lower() for word in words(call.columns)]
+    if strangers := [word for word in wanted if word not in known]:
+        raise unknown_name("column", strangers[0], known)
+    return list(dict.fromkeys(known[word] for word in wanted)) or list(facts.names(BACKENDS))
 
 
 def shown_backends(facts: Facts, call: DirectiveCall) -> list[str]:
-    columns = [word.lower() for word in words(call.columns)]
-    return [name for name in facts.names(BACKENDS) if name.lower() in columns] or list(facts.names(BACKENDS))
+    return _backends_of(facts, _columns(facts, call))
 
 
-def _row(configs: dict[str, PatternConfig], backends: list[str], probes: dict[str, Probes]) -> Row:
-    listed = {name: configs[name] for name in backends if name in configs}
-    first = next(iter(listed.values()))
-    cells = [_cell(listed[name], probes.get(name)) if name in listed else ("–",) for name in backends]
-    aspects = differences(listed.values())
-    outcomes = (
-        label_of(outcome_mark(probes[name].cell(first.name, index)))
-        for name, config in listed.items()
-        if name in probes
-        for index in range(len(config.dtype_configs))
+def _backends_of(facts: Facts, columns: list[str]) -> list[str]:
+    return [name for name in columns if name in facts.names(BACKENDS)] or list(facts.names(BACKENDS))
+
+
+def _blocks(catalog: Catalog, columns: list[str], only: list[str] | None, *, observed: bool) -> tuple[Block, ...]:
+    if notice := gone(catalog):
+        return notice
+    backends = _backends_of(catalog.facts, columns)
+    probes = {name: catalog.facts.get(PROBES, name, only) for name in backends} if observed else {}
+    listings = [
+        {name: configs[name] for name in backends if name in configs}
+        for pattern, configs in pattern_index(catalog).configs.items()
+        if (only is None or pattern in only) and not configs.keys().isdisjoint(backends)
+    ]
+    listings.sort(key=lambda listed: _interest(catalog, listed))
+    cells = [{name: cells_by_layer(each, probes.get(name)) for name, each in listed.items()} for listed in listings]
+    used = dict.fromkeys(layer for row in cells for column in row.values() for layer in column)
+    leading = [OVERALL if observed else ANY_DTYPE, *(mode for mode in MODE_LABELS.values() if mode in used)]
+    layers = tuple(dict.fromkeys([*leading, *used]))
+    rows = tuple(_row(*pair, columns, layers, backends) for pair in zip(listings, cells, strict=True))
+    grid = Grid("Pattern", tuple(columns), rows, MARKS, layers, _AXES, "patterns", "matrix")
+    return _lead(len(rows), list(probes.values())), grid, paragraph("Each has a page: ", refs("backend", backends), ".")
+
+
+def _lead(count: int, probes: list[Probes]) -> Block:
+    cpus = probed_cpus(probes)
+    seen = text(
+        f"what came of the call as people write it, on {cpus} (",
+        PageRef("backends", "on which engine"),
+        f").{caveat_for(probes)}",
     )
-    facets = {
-        "Backend": tuple(listed),
-        "Dtype": tuple(dict.fromkeys(dtype_label(each) for config in listed.values() for each in config.dtype_configs)),
-        "Outcome": tuple(dict.fromkeys(outcomes)),
-    }
-    remark = text(Mark("differs", ", ".join(aspects))) if aspects else ()
-    return Row(
-        (pattern_tree(first.pattern), *cells, remark),
-        first.name,
-        facets,
-        (-1, *(_group(listed, name) for name in backends), -1),
+    return paragraph(
+        f"{counted(count, 'pattern')}. A mark says ",
+        seen if cpus else "whether the backend declares the pattern.",
+        style="lead",
     )
 
 
-def _group(listed: dict[str, PatternConfig], backend: str) -> int:
-    """Equal for backends that declare the same, and 0 for those that do not list the pattern."""
+def _interest(catalog: Catalog, listed: dict[str, PatternConfig]) -> tuple[bool, bool]:
+    """Layers with weights come first, and the modules that nobody writes last."""
+    first = next(iter(next(iter(listed.values())).pattern.items), "")
+    return first.startswith("torch.ao."), not pattern_index(catalog).modules_of(first, "reference_quantized_module")
+
+
+def _row(
+    listed: dict[str, PatternConfig],
+    cells: dict[str, dict[str, Cell]],
+    columns: list[str],
+    layers: tuple[str, ...],
+    backends: list[str],
+) -> GridRow:
+    pattern, aspects = next(iter(listed.values())).pattern, differences(listed.values())
+
+    def line(layer: str) -> list[Cell]:
+        if not any(layer in each for each in cells.values()):
+            return []
+        return [
+            cells.get(name, {}).get(layer, NOT_LISTED) if name in backends else difference_cell(aspects)
+            for name in columns
+        ]
+
+    lines = [line(layer) for layer in layers]
+    return GridRow(
+        (Ref("pattern", pattern.name, short_label(pattern)),),
+        tuple("".join(cell.key for cell in each) for each in lines),
+        tuple(tuple(cell.note for cell in each) for each in lines),
+        pattern.name,
+        {"Declarations differ in": tuple(aspects)},
+        (pattern_label(pattern),),
+        (tuple(_group(listed, cells, name) for name in columns),),
+    )
+
+
+def _group(listed: dict[str, PatternConfig], cells: dict[str, dict[str, Cell]], backend: str) -> int:
+    """Equal for backends that declare the same and did the same in every layer; 0 where the pattern is not listed."""
     if backend not in listed:
         return 0
-    return next(index for index, other in enumerate(listed.values(), 1) if not differences([other, listed[backend]]))
 
+    def marks(name: str) -> dict[str, str]:
+        return {layer: cell.key for layer, cell in cells[name].items()}
 
-def _cell(config: PatternConfig, probes: Probes | None) -> Text:
-    pairs = (
-        lines(
-            [Mark("declared", dtype_label(dtypes)), outcome_mark(probes.cell(config.name, index)) if probes else None]
-        )
-        for index, dtypes in enumerate(config.dtype_configs)
+    alike = (
+        marks(name) == marks(backend) and not differences([each, listed[backend]]) for name, each in listed.items()
     )
-    return joined(pairs, Break(ruled=probes is not None)) or text(Mark("declared", "no dtypes"))
+    return list(alike).index(True) + 1

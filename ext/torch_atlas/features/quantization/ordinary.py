@@ -6,7 +6,8 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Mark, Text
 from torch_atlas.features.quantization.outcomes import detail_text, outcome_mark
 from torch_atlas.features.quantization.parts import PROBES
-from torch_atlas.features.quantization.probes import Mode, Observation
+from torch_atlas.features.quantization.probes import MODES, Mode, Observation, PatternProbes, Probes
+from torch_atlas.features.quantization.records import PatternConfig
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,23 @@ class OrdinaryCall:
 def ordinary_calls(catalog: Catalog, pattern: str, backend: str) -> dict[Mode, OrdinaryCall]:
     """In the order of MODES. A mode that the backend does not declare for the pattern may be absent."""
     probes = catalog.facts.get(PROBES, backend)
-    found = probes.patterns.get(pattern)
-    calls: dict[Mode, Observation] = {"static": found.usual} if found and found.usual else {}
     return {
         mode: OrdinaryCall(seen, outcome_mark(seen), detail_text(seen), probes.script(seen))
-        for mode, seen in calls.items()
+        for mode, seen in probes.patterns.get(pattern, PatternProbes()).ordinary.items()
     }
+
+
+def declared_calls(config: PatternConfig, probes: Probes) -> dict[Mode, Observation]:
+    """The ordinary calls without the static one of a pattern such as LSTM, for which nobody claims that it works."""
+    declared = {each.mode for each in config.dtype_configs} or {"static"}
+    calls = probes.patterns.get(config.name, PatternProbes()).ordinary
+    return {mode: seen for mode, seen in calls.items() if mode != "static" or mode in declared}
+
+
+def first_answer(config: PatternConfig, probes: Probes) -> tuple[Mode, Observation]:
+    """The ordinary call in the first mode that is declared, or else the first dtype config of that mode."""
+    if calls := declared_calls(config, probes):
+        return next(iter(calls.items()))
+    modes = [each.mode for each in config.dtype_configs]
+    mode = min(modes, key=MODES.index, default=MODES[0])
+    return mode, probes.cell(config.name, modes.index(mode) if modes else 0)

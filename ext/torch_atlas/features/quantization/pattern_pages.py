@@ -1,8 +1,9 @@
 """The page of one quantization pattern: its backends, its fusions, and what it is swapped and lowered to."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
 from torch_atlas.document.elements import (
     Block,
@@ -10,9 +11,7 @@ from torch_atlas.document.elements import (
     Folded,
     Listing,
     Page,
-    PageRef,
     Piece,
-    Python,
     Ref,
     Row,
     Section,
@@ -20,7 +19,6 @@ from torch_atlas.document.elements import (
     Target,
     Text,
     column,
-    fields,
     joined,
     lines,
     paragraph,
@@ -30,8 +28,19 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.phrases import refs
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.backends import dtypes_text
-from torch_atlas.features.quantization.outcomes import default_mapping_if_different, outcome_mark, probed_cpus
-from torch_atlas.features.quantization.parts import BACKENDS, PROBES
+from torch_atlas.features.quantization.ordinary import ordinary_calls
+from torch_atlas.features.quantization.outcomes import (
+    MODE_LABELS,
+    caveat_for,
+    departures_text,
+    engine_text,
+    outcome_mark,
+    outcome_text,
+    probed_cpus,
+    what_differs,
+)
+from torch_atlas.features.quantization.parts import PROBES
+from torch_atlas.features.quantization.pattern_card import card, lowerings, one_line, spellings_left_out
 from torch_atlas.features.quantization.pattern_text import (
     dtype_label,
     fields_text,
@@ -39,13 +48,12 @@ from torch_atlas.features.quantization.pattern_text import (
     pattern_label,
     pattern_ref,
     pattern_tree,
-    python_name,
     terms_text,
 )
-from torch_atlas.features.quantization.patterns import pattern_index, spelling
-from torch_atlas.features.quantization.probes import Observation, Probes
-from torch_atlas.features.quantization.records import Pattern, PatternConfig
-from torch_atlas.features.quantization.slots import PATTERN_FIELDS, PATTERN_SECTIONS
+from torch_atlas.features.quantization.patterns import pattern_index, reading_order
+from torch_atlas.features.quantization.probes import MODES, REFERENCE, PatternProbes, Probes
+from torch_atlas.features.quantization.records import Pattern, PatternConfig, Term
+from torch_atlas.features.quantization.slots import PATTERN_SECTIONS
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -63,44 +71,35 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         )
 
 
-def one_line(catalog: Catalog, name: str) -> str:
-    backends = list(pattern_index(catalog).configs.get(name, {}))
-    ran = [each for each in backends if any(cell.runs_quantized for cell in _cells(catalog, each, name))]
-    declared = f"declared by {', '.join(backends) or 'no backend'}"
-    return f"ran quantized on {', '.join(ran)} · {declared}" if ran else declared
-
-
-def _cells(catalog: Catalog, backend: str, name: str) -> tuple[Observation, ...]:
-    found = catalog.facts.get(PROBES, backend).patterns.get(name)
-    return found.cells if found else ()
-
-
 def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
     index = pattern_index(catalog)
     configs = index.configs.get(pattern.name, {})
-    others = [name for name in catalog.facts.names(BACKENDS) if name not in configs]
-    timed = "linear" in spelling(pattern.items[0] if pattern.items else "")
-    yield fields(
-        ("Shape", pattern_tree(pattern) if pattern.branches else None),
-        ("Declared by", refs("backend", configs) or "no backend config"),
-        ("Not listed by", refs("backend", others) if configs else None),
-        ("Parts", joined(python_name(catalog, item) for item in pattern.items) if pattern.inputs else None),
-        ("In Python", Python(pattern.item) if not pattern.inputs else None),
-        *catalog.additions(PATTERN_FIELDS, pattern),
-        ("Other spellings", joined(map(pattern_ref, index.other_spellings(pattern)))),
-        ("Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed else None),
-    )
+    probes = [catalog.facts.get(PROBES, backend) for backend in configs]
+    ran = [each for each in probes if _was_run(each, pattern.name)]
+    yield card(catalog, pattern)
     yield from catalog.additions(PATTERN_SECTIONS, pattern)
+    if calls := tuple(_ordinary_rows(catalog, pattern.name, [each.backend for each in ran])):
+        method = paragraph(
+            "Default arguments, random input and PyTorch's default qconfig for each mode. A backend config is passed "
+            "only if it is not one of PyTorch's." + caveat_for(ran),
+            style="note",
+        )
+        table = Table((column("backend"), column("mode"), column("outcome")), calls, "calls")
+        yield Section("As people write it", (table, method))
     if configs:
         rows = tuple(_backend_row(catalog, backend, config) for backend, config in configs.items())
-        columns = (
-            column("backend"),
-            column("dtypes", "Declared dtypes, and what was observed"),
-            column("fields", "Other fields"),
+        dtypes = column("dtypes", "Declared dtypes, and what was observed" if ran else "Declared dtypes")
+        note = paragraph(
+            f"Observed on {probed_cpus(ran)}, with a qconfig made for each dtype config and with the backend config "
+            f"passed.{caveat_for(ran)}"
+            if ran
+            else "It was not run on any backend.",
+            style="note",
         )
-        cpus = probed_cpus(catalog.facts.get(PROBES, backend) for backend in configs)
-        note = paragraph(f"Observed on {cpus}, with the backend config passed explicitly.", style="note")
-        yield Section("On each backend", (Table(columns, rows, "backends"), note))
+        table = Table((column("backend"), dtypes, column("fields", "Other fields")), rows, "backends")
+        yield Section("On each backend", (table, note))
+    if spellings := spellings_left_out(catalog, pattern):
+        yield Section("Other spellings", (paragraph(joined(map(pattern_ref, spellings))),))
     if fusions := tuple(_fusion_row(catalog, each) for each in index.containing(pattern.name)):
         yield Section(
             "Part of",
@@ -113,13 +112,34 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         yield Section("Reproduce it", scripts)
 
 
+def _was_run(probes: Probes, name: str) -> bool:
+    return any(each.outcome != "not-run" for each in probes.patterns.get(name, PatternProbes()).observations)
+
+
+def _ordinary_rows(catalog: Catalog, name: str, backends: list[str]) -> Iterator[Row]:
+    """Backends that say the very same share a row."""
+    calls = {backend: ordinary_calls(catalog, name, backend) for backend in backends}
+    for mode in MODES:
+        groups: dict[Text, list[str]] = defaultdict(list)
+        for backend in (each for each in backends if mode in calls[each]):
+            groups[outcome_text(calls[backend][mode].observation)].append(backend)
+        yield from (row(refs("backend", names), MODE_LABELS[mode], outcome) for outcome, names in groups.items())
+
+
 def _backend_row(catalog: Catalog, backend: str, config: PatternConfig) -> Row:
     probes = catalog.facts.get(PROBES, backend)
-    where: Piece = text("probed on ", Ref("engine", probes.engine)) if probes.engine not in ("", backend) else None
+    where: Piece = (
+        text("probed in " if probes.engine == REFERENCE else "probed on ", engine_text(probes))
+        if probes.engine not in ("", backend)
+        else None
+    )
     reason = None if probes.engine else probes.cell(config.name, 0).detail
     others = lines([observation_text(config), fields_text(catalog, config)])
     return row(
-        lines([Ref("backend", backend), where]), joined([dtypes_text(config, probes), reason], " "), others, key=backend
+        lines([Ref("backend", backend), where]),
+        joined([dtypes_text(config, probes, with_ordinary=False), reason], " "),
+        others,
+        key=backend,
     )
 
 
@@ -127,10 +147,15 @@ def _fusion_row(catalog: Catalog, pattern: Pattern) -> Row:
     def on(backend: str) -> Text:
         probes = catalog.facts.get(PROBES, backend).patterns.get(pattern.name)
         cells = probes.cells if probes else ()
-        best = next((cell for cell in cells if cell.runs_quantized), cells[0] if cells else None)
-        usual = default_mapping_if_different(probes)
-        needs_config = best and usual and best.outcome == "fused" and usual.outcome != "fused"
-        remark = " only if its backend config is passed explicitly" if needs_config else None
+        forms = (*cells, *(each for cell in cells for each in cell.retries))
+        best = next((each for each in forms if each.works), cells[0] if cells else None)
+        usual = probes.usual if probes else None
+        needs_config = best and usual and best.outcome == "fused" and usual.outcome not in ("fused", "raises")
+        conditions = [
+            "only if its backend config is passed explicitly" if needs_config else None,
+            "with the change that its page gives" if best and best not in cells else None,
+        ]
+        remark = text(" ", joined(conditions, " and ")) if any(conditions) else None
         return text(Ref("backend", backend), " ", outcome_mark(best) if best else None, remark)
 
     backends = joined(map(on, pattern_index(catalog).configs.get(pattern.name, {})))
@@ -138,8 +163,17 @@ def _fusion_row(catalog: Catalog, pattern: Pattern) -> Row:
 
 
 def _registry_rows(catalog: Catalog, pattern: Pattern) -> Iterator[Row]:
-    for stage in pattern_index(catalog).stages(pattern.name):
-        for registry, entry in pattern_index(catalog).rows.get(stage, []):
+    index = pattern_index(catalog)
+    # Outside QAT a batch norm is folded away, so what is lowered is not the fused module that the config names.
+    made = {Term("python", module) for _, seen in lowerings(catalog, pattern.name) for module in seen.modules}
+    lowered = (
+        name
+        for name, rows in index.rows.items()
+        for registry, entry in rows
+        if registry.group == "lowering" and made.intersection(*entry.cells[-1:])
+    )
+    for stage in dict.fromkeys([*index.stages(pattern.name), *(lowered if made else ())]):
+        for registry, entry in index.rows.get(stage, []):
             cells = zip(registry.columns, entry.cells, strict=True)
             value = lines(text(f"{title}: ", terms_text(catalog, cell)) for title, cell in cells if cell)
             yield row(
@@ -151,14 +185,30 @@ def _registry_rows(catalog: Catalog, pattern: Pattern) -> Iterator[Row]:
 
 def _scripts(catalog: Catalog, backend: str, config: PatternConfig) -> Iterator[Folded]:
     probes: Probes = catalog.facts.get(PROBES, backend)
-    cases = [(dtype_label(each), probes.cell(config.name, index)) for index, each in enumerate(config.dtype_configs)]
-    if usual := default_mapping_if_different(probes.patterns.get(config.name)):
-        cases.append(("default mapping", usual))
-    for label, seen in cases:
-        if script := probes.script(seen):
-            yield Folded(text(Code(backend), f", {label}: ", outcome_mark(seen)), (Listing(script),))
+    calls = probes.patterns.get(config.name, PatternProbes()).ordinary
+    cases = [(f"{MODE_LABELS[mode]} with the default qconfig", seen) for mode, seen in calls.items()]
+    cases += [(dtype_label(each), probes.cell(config.name, index)) for index, each in enumerate(config.dtype_configs)]
+    for label, first in cases:
+        for seen in (first, *(each for each in first.retries if each.works)):
+            change = None if seen is first else text(", with ", departures_text(what_differs(seen, first)))
+            if script := probes.script(seen):
+                yield Folded(text(Code(backend), f", {label}", change, ": ", outcome_mark(seen)), (Listing(script),))
+
+
+@per_catalog
+def _by_kernel(catalog: Catalog) -> dict[str, set[Pattern]]:
+    """The patterns that were seen to become one of the quantized operators."""
+    found = defaultdict(set)
+    for name, pattern in pattern_index(catalog).all.items():
+        for _, seen in lowerings(catalog, name):
+            if len(seen.kernels) == 1 and seen.kernels[0].startswith("quantized."):
+                found[operator_of(seen.kernels[0])].add(pattern)
+    return dict(found)
 
 
 def related_to_operator(catalog: Catalog, name: str) -> Iterator[Block]:
-    if catalog.whole_site and (patterns := pattern_index(catalog).related_to(operator_of(name))):
-        yield paragraph("Quantization patterns: ", joined(map(pattern_ref, patterns)))
+    if not catalog.whole_site:
+        return
+    operator = operator_of(name)
+    if patterns := {*pattern_index(catalog).related_to(operator), *_by_kernel(catalog).get(operator, ())}:
+        yield paragraph("Quantization patterns: ", joined(map(pattern_ref, sorted(patterns, key=reading_order))))

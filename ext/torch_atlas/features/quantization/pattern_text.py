@@ -31,6 +31,12 @@ def pattern_label(pattern: Pattern) -> str:
     return item if not feeds else f"({feeds}){ARROW}{item}" if len(pattern.inputs) > 1 else f"{feeds}{ARROW}{item}"
 
 
+def short_label(pattern: Pattern) -> str:
+    """``Conv2d → F.relu``"""
+    label = pattern_label(pattern).replace("torch.nn.functional.", "F.").replace("any input", "any")
+    return re.sub(r"\btorch\.(?:(?:ao\.)?nn\.|(?=Tensor\.))", "", label)
+
+
 def pattern_ref(pattern: Pattern) -> Ref:
     if operator := operator_in(pattern):
         return Ref("op", operator)

@@ -90,6 +90,21 @@ class PatternIndex:
                 values[config.fields[field]].append(backend)
         return dict(values)
 
+    def made_from(self, name: str) -> list[Pattern]:
+        """The patterns that fusion or QAT turns into this module."""
+        makers = [each for field in ("fused_module", "qat_module") for each in self._makers.get((field, name), [])]
+        return list(dict.fromkeys(each for each in makers if each.name != name))
+
+    @cached_property
+    def _makers(self) -> dict[tuple[str, str], list[Pattern]]:
+        found = defaultdict(list)
+        for config in (config for each in self.configs.values() for config in each.values()):
+            for field, value in config.fields.items():
+                # A fused module's own config names a fused module too, which it does not make.
+                if field == "qat_module" or config.pattern.inputs:
+                    found[field, value].append(config.pattern)
+        return dict(found)
+
     def stages(self, name: str) -> list[str]:
         """The pattern, and the fused and reference modules that stand in for it on the way to being lowered."""
         fused = list(self.modules_of(name, "fused_module"))

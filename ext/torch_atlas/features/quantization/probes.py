@@ -13,6 +13,12 @@ ProbeOutcome = Literal["quantized", "fused", "float", "raises", "not-run"]
 ProbeStage = Literal["prepare", "calibrate", "convert", "run"]
 Mode = Literal["static", "dynamic", "qat", "weight-only"]
 MODES: tuple[Mode, ...] = ("static", "dynamic", "qat", "weight-only")
+#: In the place of an engine: the model is converted to its reference form, which no engine's kernels run.
+REFERENCE = "reference"
+#: The departure of an ordinary call that is given the BackendConfig.
+WITH_CONFIG = "backend_config passed"
+#: An output is lossy below the first, and mostly noise at the second. Eight bits usually give 30 to 40 dB.
+LOSSY_DB, NOISE_DB = 20, 6
 
 
 class Observation(Record, frozen=True):
@@ -27,23 +33,50 @@ class Observation(Record, frozen=True):
     #: Signal to noise ratio against the float model. None if there was no output, or if it was ``exact``.
     error_db: float | None = None
     exact: bool = False
-    #: It ran, but its output is mostly noise.
+    #: It ran, but its output is far from float's.
     wrong: bool = False
     #: Places in ``Probes.snippets`` of the parts of the script.
     script: tuple[int, ...] = ()
+    #: Why the error is large: a limit of the method, such as a range that clips, or else a fault. Both may be empty.
+    limit: str = ""
+    fault: str = ""
+    #: All in the script that is neither required nor a default, apart from a dtype config's qconfig.
+    departures: tuple[str, ...] = ()
+    #: The classes of quantized modules in the converted model.
+    modules: tuple[str, ...] = ()
+    #: It is about a reference model, so no quantized kernel ran.
+    simulated: bool = False
+    #: Where this call fails, the other forms that were tried, up to the first that works.
+    retries: tuple[Observation, ...] = ()
 
     @property
     def runs_quantized(self) -> bool:
         return self.outcome in ("quantized", "fused") and not self.wrong
 
+    @property
+    def works(self) -> bool:
+        return self.runs_quantized and not self.limit
+
 
 class PatternProbes(Record, frozen=True):
     #: One for each of the pattern's dtype configs, in the same order.
     cells: tuple[Observation, ...] = ()
-    #: With the engine's default qconfig mapping and no backend config.
+    #: With the engine's default qconfig mapping. For a module that only QAT makes, with the one for QAT.
     usual: Observation | None = None
     #: The cell whose dtypes are those of that mapping, if there is one.
     usual_peer: int | None = None
+    usual_mode: Mode = "static"
+    #: With PyTorch's own qconfig for each other mode.
+    other_modes: dict[Mode, Observation] = {}
+
+    @property
+    def ordinary(self) -> dict[Mode, Observation]:
+        found = {self.usual_mode: self.usual, **self.other_modes}
+        return {mode: seen for mode in MODES if (seen := found.get(mode))}
+
+    @property
+    def observations(self) -> list[Observation]:
+        return [seen for each in (*self.cells, *self.ordinary.values()) for seen in (each, *each.retries)]
 
 
 class Probes(Record, frozen=True):
@@ -57,9 +90,11 @@ class Probes(Record, frozen=True):
     patterns: dict[str, PatternProbes] = {}
     #: Parts of scripts. Many scripts share each, so it is stored once.
     snippets: tuple[str, ...] = ()
+    #: False in older snapshots, whose probes have other arguments than the defaults and do not list them.
+    lists_departures: bool = False
 
     def __post_init__(self) -> None:
-        seen = (cell for each in self.patterns.values() for cell in (*each.cells, each.usual) if cell)
+        seen = (cell for each in self.patterns.values() for cell in each.observations)
         if any(not 0 <= index < len(self.snippets) for cell in seen for index in cell.script):
             raise ValueError("a script points to a snippet that is not there")
 
@@ -82,10 +117,15 @@ class Probes(Record, frozen=True):
 
         def moved(observation: Observation) -> Observation:
             script = tuple(places.setdefault(snippets[index], len(places)) for index in observation.script)
-            return replace(observation, script=script)
+            return replace(observation, script=script, retries=tuple(map(moved, observation.retries)))
 
         renumbered = {
-            name: replace(each, cells=tuple(map(moved, each.cells)), usual=each.usual and moved(each.usual))
+            name: replace(
+                each,
+                cells=tuple(map(moved, each.cells)),
+                usual=each.usual and moved(each.usual),
+                other_modes={mode: moved(seen) for mode, seen in each.other_modes.items()},
+            )
             for name, each in patterns.items()
         }
         return replace(self, patterns=renumbered, snippets=tuple(places))

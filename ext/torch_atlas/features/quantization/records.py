@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from torch_atlas.core.record import Record
+from torch_atlas.features.quantization.probes import Mode
 
 WILDCARD = "*"
 
@@ -50,6 +51,12 @@ class DTypeConfig(Record, frozen=True):
     @property
     def roles(self) -> dict[str, DType | None]:
         return {"input": self.input, "output": self.output, "weight": self.weight, "bias": self.bias}
+
+    @property
+    def mode(self) -> Mode:
+        if self.dynamic:
+            return "dynamic"
+        return "weight-only" if self.input and self.input.name == "float32" and self.weight else "static"
 
 
 class PatternConfig(Record, frozen=True):

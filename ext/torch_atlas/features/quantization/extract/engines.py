@@ -1,6 +1,6 @@
 """The quantization engines of this build."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import torch
@@ -19,8 +19,9 @@ def _known_engines() -> list[str]:
     return [name for name in compat.engine_ids() if name != "none"]
 
 
-def check_engine(name: str) -> None:
-    supported = supported_engines()
+def check_engine(name: str, or_else: Sequence[str] = ()) -> None:
+    """``or_else`` are further choices for the message to offer."""
+    supported = [*supported_engines(), *or_else]
     if name not in _known_engines():
         raise unknown_name("engine", name, supported)
     if name not in supported:

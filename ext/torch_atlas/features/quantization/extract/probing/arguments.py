@@ -1,21 +1,39 @@
 """What each kind of operation needs in order to run. The module, function and method spellings share a row.
 
-Every dimension but the batch is 8 and layers keep that shape, so that any layer can feed any other.
+A row holds only what the float call cannot do without. Anything else is a Departure, which the page then states.
+Every dimension but the batch is 8, and layers keep the number of channels, so that any layer can feed any other.
 """
 
 import re
 from dataclasses import dataclass
 
+RANDN = "torch.randn({shape})"
+
+
+@dataclass(frozen=True)
+class Departure:
+    """What a call has beyond its defaults. Each field is filled in as those of LayerArguments are."""
+
+    #: Arguments of the module's constructor, and of the function or method, each as ``name=value``.
+    module: tuple[str, ...] = ()
+    call: tuple[str, ...] = ()
+    #: The function gets the values alone, in this order.
+    by_position: bool = False
+    #: Python for the input.
+    data: str = ""
+    #: A statement about the module, after ``layer.``.
+    setup: str = ""
+
 
 @dataclass(frozen=True)
 class LayerArguments:
-    """In ``module``, ``call`` and ``tensors``, ``{ones}`` is a 1 for each spatial dimension, and so on."""
+    """In arguments and shapes, ``{ones}`` is a 1 for each spatial dimension, and ``{weight}`` is that parameter."""
 
-    #: Arguments of the module's constructor.
+    #: Required arguments of the module's constructor.
     module: str = ""
-    #: Arguments of the function or method, after its tensor operands.
+    #: Required arguments of the function or method, after its tensor operands.
     call: str = ""
-    #: Name and shape of each parameter that the function takes.
+    #: Name and shape of each parameter that the function can take.
     tensors: tuple[tuple[str, str], ...] = ()
     operands: int = 1
     #: The operands go in one list.
@@ -23,11 +41,15 @@ class LayerArguments:
     #: Dimensions of the input, where the name has no "2d" to tell.
     dimensions: int | None = None
     #: Python for the input, where {shape} is its shape.
-    data: str = "torch.randn({shape})"
+    data: str = RANDN
     #: Picks the tensor out of what the module returns.
     pick: str = ""
-    #: A statement that sets the module up, where {layer} is the module.
-    setup: str = ""
+    #: What it adds to the size of each spatial dimension, where another input may have to match that.
+    growth: int = 0
+    #: Part of every call, as the defaults would show nothing.
+    always: Departure = Departure()
+    #: Tried in turn where the ordinary call fails.
+    fallbacks: tuple[Departure, ...] = ()
 
 
 _BIAS = ("bias", "8")
@@ -35,34 +57,52 @@ _CONV = (("weight", "8, 8, {threes}"), _BIAS)
 _AFFINE = (("weight", "8"), _BIAS)
 _TABLE = (("weight", "8, 8"),)
 _INDICES = "torch.randint(8, ({shape}))"
+_WITH_AFFINE = Departure(("affine=True",), ("weight={weight}", "bias={bias}"))
+_IN_UNIT_RANGE = "torch.rand({shape})"
+_STRIDE_AND_PADDING = ("bias={bias}", "stride=[{ones}]", "padding=[{zeros}]")
+
+
+def _convolution(growth: int, *rest: str) -> LayerArguments:
+    spelled_out = Departure(call=(*_STRIDE_AND_PADDING, *rest), by_position=True)
+    fallbacks = (Departure(call=("stride=1",)), spelled_out)
+    return LayerArguments("8, 8, 3", "{weight}", _CONV, growth=growth, fallbacks=fallbacks)
+
 
 _ROWS = {
-    # Lowering hands these arguments to a prepack operator that has no defaults, so all are spelled out.
-    "conv": LayerArguments("8, 8, 3, padding=1", "{weight}, {bias}, [{ones}], [{ones}], [{ones}], 1", _CONV),
-    "convtranspose": LayerArguments(
-        "8, 8, 3, padding=1", "{weight}, {bias}, [{ones}], [{ones}], [{zeros}], 1, [{ones}]", _CONV
+    "conv": _convolution(-2, "dilation=[{ones}]", "groups=1"),
+    "convtranspose": _convolution(2, "output_padding=[{zeros}]", "groups=1", "dilation=[{ones}]"),
+    "linear": LayerArguments(
+        "8, 8",
+        "{weight}",
+        (("weight", "8, 8"), _BIAS),
+        dimensions=2,
+        fallbacks=(Departure(call=("bias={bias}",), by_position=True),),
     ),
-    "linear": LayerArguments("8, 8", "{weight}, {bias}", (("weight", "8, 8"), _BIAS), dimensions=2),
     # A new batch norm changes nothing, so a fusion that lost it would go unnoticed.
-    "batchnorm": LayerArguments("8", setup="{layer}.running_var.fill_(0.25)"),
-    "instancenorm": LayerArguments("8, affine=True", "weight={weight}, bias={bias}", _AFFINE),
-    "groupnorm": LayerArguments("2, 8", "2, {weight}, {bias}", _AFFINE),
-    "layernorm": LayerArguments("8", "[8], {weight}, {bias}", _AFFINE),
+    "batchnorm": LayerArguments("8", always=Departure(setup="running_var.fill_(0.25)")),
+    "instancenorm": LayerArguments("8", tensors=_AFFINE, fallbacks=(_WITH_AFFINE,)),
+    "groupnorm": LayerArguments("2, 8", "2", _AFFINE, fallbacks=(Departure(call=_WITH_AFFINE.call),)),
+    "layernorm": LayerArguments("8", "[8]", _AFFINE, fallbacks=(Departure(call=_WITH_AFFINE.call),)),
     "lstm gru rnn": LayerArguments("8, 8", dimensions=3, pick="[0]"),
     "lstmcell": LayerArguments("8, 8", dimensions=2, pick="[0]"),
     "grucell rnncell": LayerArguments("8, 8", dimensions=2),
-    # The quantized module sums, whatever the mode of the float one.
-    "embeddingbag": LayerArguments('8, 8, mode="sum"', '{weight}, mode="sum"', _TABLE, dimensions=2, data=_INDICES),
+    "embeddingbag": LayerArguments(
+        "8, 8",
+        "{weight}",
+        _TABLE,
+        dimensions=2,
+        data=_INDICES,
+        fallbacks=(Departure(('mode="sum"',), ('mode="sum"',)),),
+    ),
     "embedding": LayerArguments("8, 8", "{weight}", _TABLE, dimensions=2, data=_INDICES),
     "add sub mul div truediv matmul maximum minimum": LayerArguments(operands=2),
     "bmm": LayerArguments(operands=2, dimensions=3),
     "mm": LayerArguments(operands=2, dimensions=2),
     "addmm": LayerArguments(operands=3, dimensions=2),
     "cat concat concatenate stack": LayerArguments(operands=2, listed=True),
-    # FX observes the input of these with the fixed range of their output, which would clip anything wider.
-    "sigmoid hardsigmoid tanh": LayerArguments(data="torch.rand({shape})"),
-    "softmax": LayerArguments("dim=1", "1", data="torch.rand({shape})"),
-    "logsoftmax": LayerArguments("dim=1", "1"),
+    "sigmoid hardsigmoid tanh": LayerArguments(fallbacks=(Departure(data=_IN_UNIT_RANGE),)),
+    "softmax": LayerArguments(call="1", fallbacks=(Departure(data=_IN_UNIT_RANGE),)),
+    "logsoftmax": LayerArguments(call="1"),
     "avgpool maxpool adaptiveavgpool adaptivemaxpool pixelshuffle pixelunshuffle channelshuffle": LayerArguments(
         "2", "2"
     ),
@@ -70,16 +110,17 @@ _ROWS = {
     "interpolate upsample": LayerArguments("scale_factor=2.0", "scale_factor=2.0"),
     "pad constantpad": LayerArguments("1, 0.0", "[1, 1]"),
     "reflectionpad replicationpad zeropad": LayerArguments("1"),
-    "dropout": LayerArguments(call="training=False"),
-    "clamp clip": LayerArguments(call="-1.0, 1.0"),
-    "mean sum unsqueeze": LayerArguments(call="1"),
+    # By default the function drops at random even in eval mode, which leaves nothing to compare with.
+    "dropout": LayerArguments(always=Departure(call=("training=self.training",))),
+    "clamp clip": LayerArguments(call="-1.0", fallbacks=(Departure(call=("max=1.0",)),)),
+    "mean sum": LayerArguments(fallbacks=(Departure(call=("dim=1",)),)),
+    "unsqueeze": LayerArguments(call="1"),
     "squeeze": LayerArguments(data="torch.randn(1, {shape})", dimensions=2),
     "narrow": LayerArguments(call="1, 0, 4"),
     "transpose": LayerArguments(call="0, 1"),
     "permute permutecopy": LayerArguments(call="[1, 0]", dimensions=2),
     "repeat": LayerArguments(call="2, 1", dimensions=2),
     "reshape view resize": LayerArguments(call="[4, 16]", dimensions=2),
-    "contiguous": LayerArguments(call="memory_format=torch.channels_last"),
 }
 _BY_NAME = {name: row for names, row in _ROWS.items() for name in names.split()}
 

@@ -10,12 +10,12 @@ from torch_atlas.core.request import Request
 from torch_atlas.features.quantization.extract.backends import live_backend_with_recipe
 from torch_atlas.features.quantization.extract.engines import check_engine, supported_engines
 from torch_atlas.features.quantization.extract.patterns import pattern_of
-from torch_atlas.features.quantization.probes import Observation, PatternProbes, Probes
+from torch_atlas.features.quantization.probes import REFERENCE, Observation, PatternProbes, Probes
 from torch_atlas.worker import compat, patches
 
 
 def extract(request: Request) -> Probes:
-    probes = Probes(request.name, torch=str(torch.__version__), cpu=cpu_name())
+    probes = Probes(request.name, torch=str(torch.__version__), cpu=cpu_name(), lists_departures=True)
     try:
         config, recipe = live_backend_with_recipe(request.name, request.project)
     except compat.NotInThisTorchError:
@@ -35,7 +35,7 @@ def extract(request: Request) -> Probes:
     # FX imports it on first use, which each forked worker would do again.
     with suppress(compat.NotInThisTorchError):
         compat.private("torch._dynamo")
-    prober = Prober(config, recipe, engine)
+    prober = Prober(config, recipe, engine, is_builtin=request.name not in request.project.backends)
     patterns = dict(zip(wanted, prober.probe_all(list(wanted.values()), f"probing {request.name}"), strict=True))
     probes = replace(probes, engine=engine, on_default_engine=bool(reason))
     return probes.with_patterns(patterns, prober.snippets)
@@ -45,7 +45,8 @@ def _engine(request: Request) -> tuple[str, str]:
     """The engine for a backend, if any, and the reason why it has none of its own."""
     name = request.name
     if chosen := request.project.engines.get(name):
-        check_engine(chosen)
+        if chosen != REFERENCE:
+            check_engine(chosen, or_else=[REFERENCE])
         return chosen, ""
     if name == "native" or name in request.project.backends:
         default = torch.backends.quantized.engine

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from torch_atlas.features.quantization.extract.probing.models import CannotProbeError
+from torch_atlas.features.quantization.probes import Mode
 
 _FLOATS = (torch.float32, torch.float16, torch.bfloat16)
 
@@ -33,6 +34,18 @@ def qconfig_source(config: Any, defaults: MappingDefaults, *, qat: bool) -> str:
 
 def activation_dtype(config: Any, defaults: MappingDefaults) -> Any:
     return config.input_dtype or config.output_dtype or defaults.activation
+
+
+def mode_of(config: Any) -> Mode:
+    if config.is_dynamic:
+        return "dynamic"
+    return "weight-only" if config.input_dtype == torch.float32 and config.weight_dtype else "static"
+
+
+def has_plain_dtype(config: Any) -> bool:
+    """One that no quantized tensor has, such as torch.int8."""
+    dtypes = filter(None, (config.input_dtype, config.output_dtype, config.weight_dtype))
+    return any(each not in _FLOATS and not str(each).startswith("torch.q") for each in dtypes)
 
 
 def _activation(config: Any, defaults: MappingDefaults, qat: bool) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from torch_atlas.features.quantization.extract.probing.models import ModelSource
-from torch_atlas.features.quantization.probes import ProbeStage
+from torch_atlas.features.quantization.probes import REFERENCE, Mode, ProbeStage
 
 # The probe makes its own, fuller record of the kernels in place of these lines.
 _REPORT = """\
@@ -12,9 +12,16 @@ with torch.autograd.profiler.profile() as profile:
 print("kernels:", *(event.name for event in profile.function_events if not event.cpu_parent))"""
 _ERROR = 'print(f"error: {20 * torch.log10(expected.norm() / (expected - actual).norm()):.1f} dB")'
 
-_SKIP_HISTOGRAM_SEARCH = """\
-# For speed, take the range as it was seen. Without this line the observer searches for a tighter one.
-tq.HistogramObserver.calculate_qparams = tq.MinMaxObserver.calculate_qparams"""
+_REFERENCE_REPORT = "print(quantized.code)"
+TO_REFERENCE = "convert_to_reference_fx"
+#: The only conversion that takes plain dtypes, such as torch.int8.
+TO_DECOMPOSED_REFERENCE = "_convert_to_reference_decomposed_fx"
+_ORDINARY_MAPPINGS: dict[Mode, str] = {
+    "static": 'tq.get_default_qconfig_mapping("{engine}")',
+    "dynamic": "tq.QConfigMapping().set_global(tq.default_dynamic_qconfig)",
+    "qat": 'tq.get_default_qat_qconfig_mapping("{engine}")',
+    "weight-only": "tq.QConfigMapping().set_global(tq.float_qparams_weight_only_qconfig)",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Script:
     #: Leaves a QConfigMapping in ``mapping``.
     mapping: str
     qat: bool
+    #: The function of quantize_fx that converts the model.
+    converter: str = "convert_fx"
 
     @property
     def opening(self) -> str:
@@ -36,7 +45,8 @@ class Script:
 
     @property
     def selection(self) -> str:
-        return f'torch.backends.quantized.engine = "{self.engine}"\ntorch.set_grad_enabled(False)\n'
+        engine = "" if self.engine == REFERENCE else f'torch.backends.quantized.engine = "{self.engine}"\n'
+        return f"{engine}torch.set_grad_enabled(False)\n"
 
     @property
     def float_run(self) -> str:
@@ -52,19 +62,18 @@ class Script:
         return {
             "prepare": f"prepared = quantize_fx.{prepare}",
             "calibrate": f"prepared({arguments})",
-            "convert": f"quantized = quantize_fx.convert_fx(prepared{config})",
+            "convert": f"quantized = quantize_fx.{self.converter}(prepared{config})",
             "run": f"actual = quantized({arguments})",
         }
 
     def snippets(self, *, returns_tensor: bool) -> tuple[str, ...]:
         flow = "\n".join([self.float_run, *self.steps.values()])
-        report = _REPORT.format(arguments=self.model.arguments) + (f"\n{_ERROR}" if returns_tensor else "")
+        report = _REFERENCE_REPORT if self.engine == REFERENCE else _REPORT.format(arguments=self.model.arguments)
+        report += f"\n{_ERROR}" if returns_tensor else ""
         return tuple(
             filter(None, [self.opening, self.recipe, self.selection, self.model.code, self.mapping, flow, report])
         )
 
 
-def default_mapping_source(engine: str, *, qat: bool) -> str:
-    if qat:
-        return f'mapping = tq.get_default_qat_qconfig_mapping("{engine}")'
-    return f'mapping = tq.get_default_qconfig_mapping("{engine}")\n{_SKIP_HISTOGRAM_SEARCH}'
+def ordinary_mapping_source(engine: str, mode: Mode) -> str:
+    return f"mapping = {_ORDINARY_MAPPINGS[mode].format(engine=engine)}"

@@ -1,22 +1,25 @@
 """Executes one script step by step, and judges what came of it."""
 
 import functools
-import math
+from dataclasses import replace as changed
 from types import CodeType
 from typing import Any
 
 import torch
+import torch.ao.quantization as tq
 from msgspec.structs import replace
 
+from torch_atlas.features.quantization.extract.probing.accuracy import Simulation, with_error
 from torch_atlas.features.quantization.extract.probing.kernels import Kernel, kernels_run_by, operands_of_last_step
 from torch_atlas.features.quantization.extract.probing.models import CannotProbeError
-from torch_atlas.features.quantization.extract.probing.scripts import Script
-from torch_atlas.features.quantization.probes import Observation
+from torch_atlas.features.quantization.extract.probing.reference import reference_verdict
+from torch_atlas.features.quantization.extract.probing.scripts import TO_REFERENCE, Script
+from torch_atlas.features.quantization.probes import REFERENCE, Observation
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.messages import error_text
+from torch_atlas.worker.public_names import public_name
 
 _STEP_SECONDS = 60
-_NOISE_DB = 6
 
 
 class Trial:
@@ -25,6 +28,7 @@ class Trial:
     def __init__(self, script: Script, config: Any) -> None:
         self._script = script
         self._names: dict[str, Any] = {"__name__": "probe", "config": config}
+        self._clips_input = False
         self._execute(script.opening, script.selection)
         try:
             self._execute(script.model.code, script.float_run)
@@ -39,18 +43,54 @@ class Trial:
     def returns_tensor(self) -> bool:
         return isinstance(self._names["expected"], torch.Tensor)
 
-    def observe(self, parts: int, guard: Guard) -> Observation:
-        """``parts`` is the number of operations in the pattern."""
+    def observe(self, parts: int, guard: Guard, *, explain: bool) -> Observation:
+        """``parts`` is the number of operations in the pattern. To ``explain`` a large error takes more runs."""
+        if failure := self._run(guard):
+            return failure
+        converted = self._names["quantized"]
+        seen = reference_verdict(converted, parts) if self._script.engine == REFERENCE else self._judge(parts)
+        classes = (type(each) for each in converted.modules())
+        modules = (public_name(each) for each in classes if ".quantized." in each.__module__)
+        seen = replace(seen, modules=tuple(dict.fromkeys(name for name in modules if "Packed" not in name)))
+        expected, actual = self._names["expected"], self._names["actual"]
+        seen = with_error(seen, expected, actual, lambda: self._simulation(guard) if explain else None)
+        if explain and seen.wrong and seen.error_db is not None and not self._repeats():
+            return replace(seen, error_db=None, fault=f"{seen.fault} Its output differs from run to run.".strip())
+        return seen
+
+    def _repeats(self) -> bool:
+        """A kernel may read uninitialised memory, so each run finds other bytes in what was freed."""
+        first = self._names["actual"]
+        for byte in (0, 85, 255):
+            litter = [torch.full((first.numel() * size,), byte, dtype=torch.uint8) for size in (1, 4, 32) * 4]
+            del litter
+            if not torch.equal(first, self._names["quantized"](*self._inputs())):
+                return False
+        return True
+
+    def _run(self, guard: Guard) -> Observation | None:
+        """What it raised, if anything."""
         self._execute(self._script.mapping)
         for step, source in self._script.steps.items():
             try:
-                with guard.step(step, _STEP_SECONDS):
+                # A task runs several scripts, and a crash must be laid to one of them.
+                with guard.step(f"{step} {self._script}", _STEP_SECONDS):
                     self._execute(source)
             except LostStepError as lost:
                 return Observation("raises", f"It {lost.outcome}: {lost}.", step)
             except Exception as error:
                 return Observation("raises", error_text(error), step)
-        return _with_error(self._judge(parts), self._names["expected"], self._names["actual"])
+            if step == "calibrate":
+                self._clips_input = _clips_input(self._names["prepared"], self._inputs())
+        return None
+
+    def _simulation(self, guard: Guard) -> Simulation | None:
+        twin = self
+        if self._script.engine != REFERENCE:
+            twin = Trial(changed(self._script, converter=TO_REFERENCE), self._names["config"])
+            if twin._run(guard):
+                return None
+        return Simulation(twin._names["actual"], self._clips_input)
 
     def _judge(self, parts: int) -> Observation:
         # A run of its own: recording can change the path that a composite operator takes, and must cause no "raises".
@@ -87,18 +127,16 @@ def verdict(kernels: list[Kernel], parts: int) -> Observation:
     return ran
 
 
-def _with_error(observation: Observation, expected: Any, actual: Any) -> Observation:
-    if not isinstance(expected, torch.Tensor):
-        return replace(observation, exact=expected == actual)
-    if not isinstance(actual, torch.Tensor) or actual.is_quantized or actual.shape != expected.shape:
-        return replace(observation, detail="Its output does not have the form of the float model's.")
-    if torch.equal(expected, actual):
-        return replace(observation, exact=True)
-    decibels = (20 * torch.log10(expected.double().norm() / (expected.double() - actual.double()).norm())).item()
-    # The figure itself is left out: such output may be uninitialised memory, and differ from run to run.
-    if not decibels > _NOISE_DB or not math.isfinite(decibels):
-        return replace(observation, wrong=True, detail="Its output bears no likeness to the float model's.")
-    return replace(observation, error_db=round(decibels, 1) + 0.0)
+def _clips_input(prepared: Any, inputs: list[Any]) -> bool:
+    """Whether an input has values outside a fixed range that its observer gives it."""
+    placeholders = (node for node in prepared.graph.nodes if node.op == "placeholder")
+    for node, values in zip(placeholders, inputs, strict=True):
+        for layer in (prepared.get_submodule(user.target) for user in node.users if user.op == "call_module"):
+            for each in (each for each in layer.modules() if isinstance(each, tq.FixedQParamsObserver)):
+                steps = values / each.scale + each.zero_point
+                if steps.min() < each.quant_min - 1 or steps.max() > each.quant_max + 1:
+                    return True
+    return False
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,0 +1,93 @@
+"""The cells of the matrix for one pattern on one backend: a mark and a note for each mode and each dtype."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from torch_atlas.document.elements import Mark
+from torch_atlas.document.marks import Style, label_of, new_mark
+from torch_atlas.document.plain import plain
+from torch_atlas.features.quantization.ordinary import declared_calls, first_answer
+from torch_atlas.features.quantization.outcomes import LOSSY, MODE_LABELS, SIMULATED, detail_text, outcome_mark
+from torch_atlas.features.quantization.pattern_text import dtype_config_text, dtype_label
+from torch_atlas.features.quantization.probes import Observation, PatternProbes, Probes
+from torch_atlas.features.quantization.records import PatternConfig
+
+#: The first layer, with probes and without.
+OVERALL, ANY_DTYPE = "overall", "any dtype"
+_PARTLY = "The call as people write it runs quantized, but another declared dtype config or mode does not."
+MARKS = {
+    "q": Mark("quantized"),
+    "f": Mark("fused"),
+    "p": new_mark("partly-quantized", Style("◐", "not in every dtype or mode", "observed", "good", _PARTLY)),
+    "s": Mark(SIMULATED.kind, "quantized in reference"),
+    "S": Mark(SIMULATED.kind, "fused in reference"),
+    "l": LOSSY,
+    "o": Mark("float"),
+    "w": Mark("wrong"),
+    "r": Mark("raises"),
+    "d": Mark("declared"),
+    "-": new_mark("unlisted", Style("–", "not listed", "declared", "neutral", "The backend config does not list it.")),
+    "x": Mark("differs"),
+    "=": new_mark("alike", Style("=", "alike", "declared", "neutral", "The backends that list it declare the same.")),
+}
+_KEYS = {mark: key for key, mark in MARKS.items()} | {Mark("unknown"): "d"}
+
+
+class Cell(NamedTuple):
+    key: str
+    note: str = ""
+
+
+NOT_LISTED = Cell("-")
+
+
+def difference_cell(aspects: list[str]) -> Cell:
+    return Cell("x", f"They differ in {', '.join(aspects)}.") if aspects else Cell("=")
+
+
+def cells_by_layer(config: PatternConfig, probes: Probes | None) -> dict[str, Cell]:
+    declared = f"Declares {', '.join(map(dtype_label, config.dtype_configs)) or 'no dtypes'}."
+    if probes is None:
+        return {ANY_DTYPE: Cell("d", declared), **_by_dtype(config, None)}
+    calls = probes.patterns.get(config.name, PatternProbes()).ordinary
+    by_mode = {MODE_LABELS[mode]: _cell(seen) for mode, seen in calls.items()}
+    return {OVERALL: _overall(config, probes, declared), **by_mode, **_by_dtype(config, probes)}
+
+
+def _cell(seen: Observation, opening: str = "") -> Cell:
+    detail = plain(detail_text(seen), full_names=True)
+    return Cell(_KEYS[outcome_mark(seen)], opening + ("Not run. " if seen.outcome == "not-run" else "") + detail)
+
+
+def _by_dtype(config: PatternConfig, probes: Probes | None) -> dict[str, Cell]:
+    """Of several dtype configs with one label, the mark is that of the first that fails."""
+    found = defaultdict(list)
+    for index, dtypes in enumerate(config.dtype_configs):
+        seen, said = probes and probes.cell(config.name, index), f"{plain(dtype_config_text(dtypes))}."
+        found[dtype_label(dtypes)].append(
+            (bool(seen and _fails(seen)), _cell(seen, f"{said} ") if seen else Cell("d", said))
+        )
+    return {
+        label: Cell(max(cells, key=lambda each: each[0])[1].key, " Also: ".join(cell.note for _, cell in cells))
+        for label, cells in found.items()
+    }
+
+
+def _fails(seen: Observation) -> bool:
+    return not seen.works and seen.outcome != "not-run"
+
+
+def _overall(config: PatternConfig, probes: Probes, declared: str) -> Cell:
+    mode, first = first_answer(config, probes)
+    if first.outcome == "not-run":
+        return _cell(first, f"{declared} ")
+    others = [
+        *((MODE_LABELS[each], seen) for each, seen in declared_calls(config, probes).items()),
+        *((dtype_label(each), probes.cell(config.name, index)) for index, each in enumerate(config.dtype_configs)),
+    ]
+    cell = _cell(first, f"{declared} Tried {MODE_LABELS[mode]}: ")
+    mark = outcome_mark(first)
+    apart = [f"{name}: {label_of(outcome_mark(seen))}" for name, seen in others if outcome_mark(seen) != mark]
+    is_partial = first.works and not first.simulated and any(_fails(seen) for _, seen in others)
+    note = f"{cell.note.removesuffix('.')}. Otherwise for {'; '.join(apart)}." if apart else cell.note
+    return Cell("p" if is_partial else cell.key, note)
