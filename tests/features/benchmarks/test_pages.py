@@ -1,6 +1,6 @@
 from torch_atlas.document.plain import plain
-from torch_atlas.features.benchmarks import pages
-from torch_atlas.features.benchmarks.records import Benchmarks, Contender, Shape, ShapeResult, Timing
+from torch_atlas.features.benchmarks import fastest, pages
+from torch_atlas.features.benchmarks.records import Benchmarks, Contender, PathResult, Shape, ShapeResult, Timing
 
 
 def test_a_speed_up_is_the_time_of_float32_over_that_of_the_contender():
@@ -11,3 +11,22 @@ def test_a_speed_up_is_the_time_of_float32_over_that_of_the_contender():
         ["1×2×3", "", "float32", "8.0", "1.0", "1.00", "24", ""],
         ["1×2×3", "x86", "static", "2.0", "0.5", "4.00", "6", "30"],
     ]
+
+
+def test_the_fastest_is_named_for_each_shape_and_is_never_noise():
+    def at(batch, static, pt2e):
+        paths = (
+            PathResult("PT2E static", True, Timing(pt2e, 0), error_db=30),
+            PathResult("bfloat16", False, Timing(0.1, 0), error_db=1),
+            PathResult("float32", True, raised="No compiler"),
+        )
+        return ShapeResult(Shape(batch, 2, 3), Timing(8, 1), 24, (Contender("x86", "static", Timing(static, 0), 6, 35),), paths)
+
+    results = Benchmarks("2.13.0", "", "", "", 1, 1, (at(1, 9, 10), at(2, 2, 4), at(3, 2, 1), at(4, 2, 1)))
+    assert [[plain(cell) for cell in each.cells] for each in next(fastest.blocks(results)).rows[:3]] == [
+        ["1×2×3", "float32, eager", "1.00", "exact", "float32, eager", "1.00", "exact"],
+        ["2×2×3", "x86 static", "4.00", "35", "PT2E static, compiled", "2.00", "30"],
+        ["3×2×3", "PT2E static, compiled", "8.00", "30", "PT2E static, compiled", "8.00", "30"],
+    ]
+    assert fastest.sentence(results).startswith("Of 4 shapes, the fastest is PT2E static, compiled at 2;")
+    assert "raises No compiler" in plain(pages.table(results).rows[4].cells[3])

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from support.commands import ROOT, atlas, atlas_json, python, refusal
 
 
@@ -24,3 +26,16 @@ def test_observe_adds_outcomes(small_file):
     expected = {"input": "quint8", "output": "quint8", "weight": "qint8", "bias": "float32", "dynamic": False}
     assert static.items() >= (expected | {"outcome": "quantized"}).items()
     assert "quantized.linear" in static["detail"]
+
+
+@pytest.mark.pinned
+def test_json_tells_wrong_output_from_a_limit_and_gives_the_form_that_works():
+    found = {each["name"]: each for each in atlas_json("backend-config", "x86", "--observe")["patterns"]}
+    bag, sigmoid, linear = (found[f"torch.nn.{name}"]["dtype_configs"][0] for name in ("EmbeddingBag", "Sigmoid", "Linear"))
+    assert [(each["outcome"], each["wrong"], bool(each["limit"])) for each in (bag, sigmoid, linear)] == [
+        ("quantized", True, False),
+        ("quantized", False, True),
+        ("quantized", False, False),
+    ]
+    assert [(each["departures"], each["wrong"]) for each in bag["retries"]] == [(['mode="sum"'], False)]
+    assert list(found["torch.nn.Linear"]["ordinary"]) == ["static", "dynamic", "qat"]

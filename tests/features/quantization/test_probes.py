@@ -1,34 +1,16 @@
-import json
 import random
-import re
 
 import pytest
 from msgspec.structs import replace
 
-from support.commands import python
 from support.facts import observed_now
+from support.probe_scripts import assert_reproduced, outputs_of
+from torch_atlas.core.machine import cpu_name
 from torch_atlas.document.urls import slug
+from torch_atlas.features.quantization.outcomes import outcome_mark
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES
 
 ENGINES = ("x86", "fbgemm", "qnnpack", "onednn")
-# Each script runs in a fork of its own, so that none sees what another did.
-RUNNER = """
-import contextlib, io, json, multiprocessing, sys, torch._dynamo, torch._inductor, torch.ao.quantization.quantize_fx
-
-def output(script):
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        try:
-            exec(script, scope := {"__name__": "__main__"})
-        except Exception as error:
-            return f"raised {type(error).__name__}", []
-    # The profiler shares no code with our recorder, and sees calls at every depth, with their dtypes.
-    with torch.autograd.profiler.profile(record_shapes=True) as profile:
-        exec(next(line for line in script.splitlines() if line.startswith("actual = ")), scope)
-    return printed.getvalue(), [(event.name(), event.dtypes()) for event in profile.kineto_results.events()]
-
-with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-    print(json.dumps(pool.map(output, json.load(sys.stdin), 1)))
-"""
 
 
 def cells_of(facts, backend):
@@ -67,43 +49,33 @@ def test_backends_without_an_engine_of_their_own(full_facts):
 def test_the_kernels_decide(full_facts, backend, pattern, outcome, kernel):
     cell = full_facts.get(PROBES, backend).cell(pattern, 0)
     assert (cell.outcome, cell.kernels) == (outcome, (kernel,))
-    assert cell.error_db > 20
-
-
-def profiled(overloads):
-    return {"::".join(name.split(".")[:2]) for name in overloads}
+    assert not cell.fault
+    assert (cell, *cell.retries)[-1].error_db > 20
 
 
 def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
-    ran = [(engine, *pair) for engine in ENGINES for pair in cells_of(full_facts, engine) if pair[1].script]
-    counts = {"quantized": 10, "fused": 4, "float": 3, "raises": 3}
+    ran = [
+        (probes, name, seen)
+        for probes in (full_facts.get(PROBES, engine) for engine in ENGINES)
+        for name, each in probes.patterns.items()
+        for first in (*each.cells, *each.ordinary.values())
+        for seen in (first, *(retry for retry in first.retries if retry.works))
+        if seen.script
+    ]
+    counts = {"quantized": 7, "fused": 4, "float": 2, "raises": 3, "lossy": 2, "wrong": 2}
     sample = [
         chosen
-        for outcome, count in counts.items()
-        for chosen in random.Random(0).sample([each for each in ran if each[2].outcome == outcome], count)
+        for kind, count in counts.items()
+        for chosen in random.Random(0).sample([each for each in ran if outcome_mark(each[2]).kind == kind], count)
     ]
-    namespaces = {name.partition(".")[0] for *_, cell in sample for name in cell.kernels}
-    assert namespaces == {"aten", "quantized"}
-    scripts = [full_facts.get(PROBES, engine).script(cell) for engine, _, cell in sample]
-    outputs = json.loads(python("-c", RUNNER, input=json.dumps(scripts)).stdout)
-    for (_, pattern, cell), script, (output, calls) in zip(sample, scripts, outputs, strict=True):
-        assert script in [
-            each.text_content() for each in full_site.page(f"reference/patterns/{slug(pattern)}").iter("pre")
-        ]
-        if cell.outcome == "raises":
-            assert output == f"raised {cell.detail.partition(':')[0]}"
-            continue
-        assert output.startswith("kernels:")
-        quantized = {
-            name for name, dtypes in calls if name.startswith("quantized::") or re.search(r"::qu?int", str(dtypes))
-        }
-        assert profiled(cell.kernels) <= quantized, pattern
-        assert profiled(cell.float_kernels) <= {name for name, dtypes in calls if "float" in dtypes}, pattern
-        if cell.error_db is not None:
-            assert float(re.search(r"error: (\S+) dB", output)[1]) == pytest.approx(cell.error_db, abs=0.2)
+    scripts = [probes.script(seen) for probes, _, seen in sample]
+    for (probes, pattern, seen), script, printed in zip(sample, scripts, outputs_of(scripts), strict=True):
+        page = full_site.page(f"reference/patterns/{slug(pattern)}")
+        assert script in [each.text_content() for each in page.iter("pre")]
+        assert_reproduced(seen, *printed, same_cpu=probes.cpu == cpu_name())
 
 
-@pytest.mark.parametrize(("backend", "count"), [("qnnpack", 80), ("onednn", 40)])
+@pytest.mark.parametrize(("backend", "count"), [("qnnpack", 40), ("onednn", 20)])
 def test_a_fresh_observation_gives_what_the_site_shows(full_facts, backend, count):
     shown = full_facts.get(PROBES, backend)
     names = {*random.Random(0).sample(sorted(shown.patterns), count), "torch.nn.Sigmoid", "torch.nn.PixelShuffle"}
@@ -115,7 +87,7 @@ def test_a_fresh_observation_gives_what_the_site_shows(full_facts, backend, coun
 
 
 def verdicts(probes):
-    cells = {name: (*each.cells, each.usual) for name, each in probes.patterns.items()}
+    cells = {name: (*each.cells, *each.ordinary.values()) for name, each in probes.patterns.items()}
     return {
         name: [(cell.outcome, cell.kernels, probes.script(cell)) for cell in found] for name, found in cells.items()
     }

@@ -14,12 +14,13 @@ from torch_atlas.document.phrases import refs
 from torch_atlas.features.quantization.backends import gone
 from torch_atlas.features.quantization.matrix_cells import (
     ANY_DTYPE,
-    MARKS,
+    DECLARATIONS,
     NOT_LISTED,
     OVERALL,
     Cell,
-    cells_by_layer,
+    cells_of,
     difference_cell,
+    marks_for,
 )
 from torch_atlas.features.quantization.outcomes import MODE_LABELS, caveat_for, probed_cpus
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES
@@ -77,12 +78,15 @@ def _blocks(catalog: Catalog, columns: list[str], only: list[str] | None, *, obs
         if (only is None or pattern in only) and not configs.keys().isdisjoint(backends)
     ]
     listings.sort(key=lambda listed: _interest(catalog, listed))
-    cells = [{name: cells_by_layer(each, probes.get(name)) for name, each in listed.items()} for listed in listings]
+    cells = [cells_of(listed, probes) for listed in listings]
     used = dict.fromkeys(layer for row in cells for column in row.values() for layer in column)
-    leading = [OVERALL if observed else ANY_DTYPE, *(mode for mode in MODE_LABELS.values() if mode in used)]
+    leading = [
+        OVERALL if observed else ANY_DTYPE,
+        *(each for each in (*MODE_LABELS.values(), DECLARATIONS) if each in used),
+    ]
     layers = tuple(dict.fromkeys([*leading, *used]))
     rows = tuple(_row(*pair, columns, layers, backends) for pair in zip(listings, cells, strict=True))
-    grid = Grid("Pattern", tuple(columns), rows, MARKS, layers, _AXES, "patterns", "matrix")
+    grid = Grid("Pattern", tuple(columns), rows, marks_for(len(backends)), layers, _AXES, "patterns", "matrix")
     return _lead(len(rows), list(probes.values())), grid, paragraph("Each has a page: ", refs("backend", backends), ".")
 
 
@@ -129,21 +133,5 @@ def _row(
         tuple("".join(cell.key for cell in each) for each in lines),
         tuple(tuple(cell.note for cell in each) for each in lines),
         pattern.name,
-        {"Declarations differ in": tuple(aspects)},
-        (pattern_label(pattern),),
-        (tuple(_group(listed, cells, name) for name in columns),),
+        other_names=(pattern_label(pattern),),
     )
-
-
-def _group(listed: dict[str, PatternConfig], cells: dict[str, dict[str, Cell]], backend: str) -> int:
-    """Equal for backends that declare the same and did the same in every layer; 0 where the pattern is not listed."""
-    if backend not in listed:
-        return 0
-
-    def marks(name: str) -> dict[str, str]:
-        return {layer: cell.key for layer, cell in cells[name].items()}
-
-    alike = (
-        marks(name) == marks(backend) and not differences([each, listed[backend]]) for name, each in listed.items()
-    )
-    return list(alike).index(True) + 1

@@ -9,13 +9,16 @@ from torch_atlas.document.plain import plain
 from torch_atlas.features.quantization.ordinary import declared_calls, first_answer
 from torch_atlas.features.quantization.outcomes import LOSSY, MODE_LABELS, SIMULATED, detail_text, outcome_mark
 from torch_atlas.features.quantization.pattern_text import dtype_config_text, dtype_label
+from torch_atlas.features.quantization.patterns import differences
 from torch_atlas.features.quantization.probes import Observation, PatternProbes, Probes
 from torch_atlas.features.quantization.records import PatternConfig
 
 #: The first layer, with probes and without.
 OVERALL, ANY_DTYPE = "overall", "any dtype"
+#: The layer of the patterns on which the backend configs disagree.
+DECLARATIONS = "where declarations differ"
 _PARTLY = "The call as people write it runs quantized, but another declared dtype config or mode does not."
-MARKS = {
+_MARKS = {
     "q": Mark("quantized"),
     "f": Mark("fused"),
     "p": new_mark("partly-quantized", Style("◐", "not in every dtype or mode", "observed", "good", _PARTLY)),
@@ -30,7 +33,7 @@ MARKS = {
     "x": Mark("differs"),
     "=": new_mark("alike", Style("=", "alike", "declared", "neutral", "The backends that list it declare the same.")),
 }
-_KEYS = {mark: key for key, mark in MARKS.items()} | {Mark("unknown"): "d"}
+_KEYS = {mark: key for key, mark in _MARKS.items()} | {Mark("unknown"): "d"}
 
 
 class Cell(NamedTuple):
@@ -45,7 +48,30 @@ def difference_cell(aspects: list[str]) -> Cell:
     return Cell("x", f"They differ in {', '.join(aspects)}.") if aspects else Cell("=")
 
 
-def cells_by_layer(config: PatternConfig, probes: Probes | None) -> dict[str, Cell]:
+def marks_for(backends: int) -> dict[str, Mark]:
+    """Cells are compared by their marks, so each further way to declare a pattern has one of its own."""
+    return _MARKS | {_way_key(way): Mark("differs", f"declared in way {way + 1}") for way in range(1, backends)}
+
+
+def _way_key(way: int) -> str:
+    return chr(0x100 + way) if way else "d"
+
+
+def cells_of(listed: dict[str, PatternConfig], probes: dict[str, Probes]) -> dict[str, dict[str, Cell]]:
+    """By backend, and then by layer."""
+    cells = {name: _by_layer(each, probes.get(name)) for name, each in listed.items()}
+    ways: list[PatternConfig] = []
+    for name, config in listed.items() if differences(listed.values()) else ():
+        if all(differences([each, config]) for each in ways):
+            ways.append(config)
+        way = next(place for place, each in enumerate(ways) if not differences([each, config]))
+        note = "; ".join(plain(dtype_config_text(each)) for each in config.dtype_configs) or "no dtypes"
+        apart = f" It differs from {next(iter(listed))} in {', '.join(differences([ways[0], config]))}." if way else ""
+        cells[name][DECLARATIONS] = Cell(_way_key(way), f"Declares {note}.{apart}")
+    return cells
+
+
+def _by_layer(config: PatternConfig, probes: Probes | None) -> dict[str, Cell]:
     declared = f"Declares {', '.join(map(dtype_label, config.dtype_configs)) or 'no dtypes'}."
     if probes is None:
         return {ANY_DTYPE: Cell("d", declared), **_by_dtype(config, None)}
