@@ -28,6 +28,7 @@ class PageContext:
         app.add_css_file("atlas/atlas.css")
         app.add_js_file("atlas/tables.js", loading_method="defer")
         if has_reference:
+            app.add_css_file("atlas/lookup.css")
             app.add_js_file("atlas/lookup.js", loading_method="defer")
         if document and document.path is not None:
             if app.config.html_baseurl and document.description:
