@@ -50,8 +50,9 @@ clean:
 		find docs/reference -depth -type d -empty -delete; \
 	fi
 
+# The pip that comes with a Python may be too old for PyTorch's index, as Debian 12's is.
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --upgrade-deps .venv
 
 $(TORCH_STAMP): | $(BIN)/python
 	$(PIP) $(if $(filter nightly,$(TORCH)),--pre) $(TORCH_WANTED) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))

@@ -53,7 +53,7 @@ def _install(environment: Path, version: str, installer: str, index: str | None)
         packages = [f"pytorch-cpu=={version}", "python={}.{}".format(*sys.version_info), "pip"]
         subprocess.run(["micromamba", "create", "-qy", "-p", environment, "-c", "conda-forge", *packages], check=True)
     else:
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        subprocess.run([sys.executable, "-m", "venv", "--upgrade-deps", environment], check=True)
     install = ["uv", "pip", "install", "--python", python] if installer == "uv" else [python, "-m", "pip", "install"]
     if installer != "micromamba":
         subprocess.run([*install, f"torch=={version}", *(["--index-url", index] if index else [])], check=True)

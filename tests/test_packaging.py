@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.commands import ROOT, python
@@ -32,3 +34,17 @@ def test_service_configs_fit_their_schemas(schema, pattern):
     files = list(ROOT.glob(pattern))
     assert all("download.pytorch.org/whl/cpu" in each.read_text() for each in files)
     python("-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}", *files)
+
+
+def test_no_workflow_uses_an_action_that_runs_on_node_20():
+    first_on_node_24 = {
+        "checkout": 5,
+        "setup-python": 6,
+        "upload-artifact": 6,
+        "upload-pages-artifact": 5,
+        "deploy-pages": 5,
+    }
+    workflows = "".join(each.read_text() for each in ROOT.glob(".github/workflows/*.yml"))
+    used = re.findall(r"uses: (?:actions/)?(\S+)@v?(\w+)", workflows)
+    assert used
+    assert [(name, major) for name, major in used if int(major) < first_on_node_24[name]] == []

@@ -22,8 +22,8 @@ jobs:
           - torch: nightly
             index: https://download.pytorch.org/whl/nightly/cpu
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: make test

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import quote
 
 from docutils import nodes
 from sphinx.builders import Builder
@@ -19,6 +20,12 @@ _ASSEMBLING = ("singlehtml", "latex", "man", "texinfo")
 
 def writes_own_html(builder: Builder) -> bool:
     return builder.name in ("html", "dirhtml")
+
+
+def page_url(builder: Builder, docname: str) -> str:
+    """From the top of the site. The html builder encodes a name, and dirhtml does not."""
+    url = builder.get_target_uri(docname)
+    return quote(url) if builder.name == "dirhtml" else url
 
 
 class Place(NamedTuple):

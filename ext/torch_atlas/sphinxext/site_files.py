@@ -1,12 +1,15 @@
 """The files that go beside the HTML pages: styles, scripts, the lookup's index, and data for tools."""
 
+from functools import partial
 from html import escape
 from pathlib import Path
+from urllib.parse import quote
 
 from sphinx.application import Sphinx
 
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.html_visitor import FILES
+from torch_atlas.sphinxext.links import page_url
 from torch_atlas.sphinxext.lookup_index import index_script
 from torch_atlas.sphinxext.stubs import GeneratedPages
 
@@ -21,7 +24,7 @@ def contents(app: Sphinx, generated: GeneratedPages | None) -> dict[str, bytes]:
     found = {f"{STATIC}/{path.name}": path.read_bytes() for path in assets}
     if generated:
         texts = {f"{FILES}/{path}": content for path, content in generated.files.items()}
-        index = index_script(generated.lookup, domain_of(app.env).index, app.builder.get_target_uri)
+        index = index_script(generated.lookup, domain_of(app.env).index, partial(page_url, app.builder))
         texts |= {f"{FILES}/lookup-index.js": index, "llms.txt": _llms(app, generated)}
         if app.config.html_baseurl:
             texts["sitemap.xml"] = _sitemap(app)
@@ -35,13 +38,14 @@ def may_replace(name: str, path: Path) -> bool:
 
 
 def _base(app: Sphinx) -> str:
-    url: str = app.config.html_baseurl
+    # It may be encoded already.
+    url = quote(app.config.html_baseurl, safe="%/:@[]")
     return f"{url.rstrip('/')}/" if url else ""
 
 
 def _llms(app: Sphinx, generated: GeneratedPages) -> str:
     def link(path: str, title: str, description: str) -> str:
-        url = _base(app) + app.builder.get_target_uri(f"{domain_of(app.env).sources.settings.prefix}{path}")
+        url = _base(app) + page_url(app.builder, f"{domain_of(app.env).sources.settings.prefix}{path}")
         return f"- [{_as_markdown_text(title)}]({url}): {_as_markdown_text(description)}"
 
     return "\n".join(
@@ -54,21 +58,25 @@ def _llms(app: Sphinx, generated: GeneratedPages) -> str:
             f"Each operator has a JSON file, such as {_base(app)}{FILES}/ops/aten.silu.json. In a file name, a "
             "capital letter is written as a hyphen and the small letter.",
             "",
+            # Parsers take every line below a heading for a link.
+            f"<!-- {_MARKER} -->",
+            "",
             "## Pages",
             "",
             *(link(*hub) for hub in generated.hubs),
             "",
-            f"<!-- {_MARKER} -->\n",
         ]
     )
 
 
 def _as_markdown_text(text: str) -> str:
-    return "".join(f"\\{character}" if character in "\\`*_[]<>&" else character for character in text)
+    """On one line. The reference parser ends a link's title at any bracket, even behind a backslash."""
+    escaped = "".join(f"\\{character}" if character in "\\`*_<>&" else character for character in text)
+    return " ".join(escaped.replace("[", "&#91;").replace("]", "&#93;").split())
 
 
 def _sitemap(app: Sphinx) -> str:
-    urls = (_base(app) + app.builder.get_target_uri(name) for name in sorted(app.env.found_docs))
+    urls = (_base(app) + page_url(app.builder, name) for name in sorted(app.env.found_docs))
     entries = "".join(f"<url><loc>{escape(url)}</loc></url>\n" for url in urls)
     return (
         f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {_MARKER} -->\n'
