@@ -32,6 +32,8 @@ atlas_pages = "reference"
 html_theme = "furo"
 html_title = "torch-atlas"
 html_baseurl = os.environ.get("READTHEDOCS_CANONICAL_URL") or os.environ.get("SITE_URL", "")
+# They put our search box in the place of the theme's.
+templates_path = ["_templates"]
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_show_copyright = False

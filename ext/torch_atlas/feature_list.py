@@ -16,6 +16,7 @@ from torch_atlas.features.operator_pages import feature as operator_pages
 from torch_atlas.features.operators import feature as operators
 from torch_atlas.features.quantization import feature as quantization
 from torch_atlas.features.runtimes import feature as runtimes
+from torch_atlas.features.search import feature as search
 from torch_atlas.features.support import feature as support
 from torch_atlas.features.torchscript import feature as torchscript
 from torch_atlas.features.training import feature as training
@@ -40,6 +41,7 @@ FEATURES = (
     models.FEATURE,
     history.FEATURE,
     benchmarks.FEATURE,
+    search.FEATURE,
 )
 PARTS = parts_of(FEATURES)
 OBJECT_TYPES = {each.kind: each for feature in FEATURES for each in feature.object_types}

@@ -233,6 +233,14 @@ class Picture(Element, frozen=True):
     svg: str
 
 
+class Widget(Element, frozen=True):
+    """A place that a script fills. Formats other than HTML leave it out."""
+
+    name: str
+    #: A file of ``sphinxext/static``, if it is not one that every page has.
+    script: str = ""
+
+
 class Folded(Element, frozen=True):
     summary: Text
     blocks: tuple[Block, ...]
@@ -251,7 +259,9 @@ class Section(Element, frozen=True):
         _spell_out(self, "title")
 
 
-Block = Paragraph | Listing | LinkedListing | Bullets | Fields | Table | Grid | Graph | Picture | Folded | Section
+Block = (
+    Paragraph | Listing | LinkedListing | Bullets | Fields | Table | Grid | Graph | Picture | Widget | Folded | Section
+)
 
 
 class Page(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -64,6 +64,10 @@ class HtmlRenderer:
                 return f'<div class="atlas-graph" tabindex="0">{svg}</div>' if svg else ""
             case d.Picture():
                 return f'<div class="atlas-plot" role="img" aria-label="{escape(block.description)}">{block.svg}</div>'
+            case d.Widget():
+                url = block.script and self._surroundings.site_file_url(f"../_static/atlas/{block.script}")
+                script = f'<script defer src="{url}"></script>' if url else ""
+                return f'<div data-atlas-widget="{escape(block.name)}"></div>{script}'
             case d.Folded():
                 return self._folded(block)
             case d.Section():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from docutils import nodes
 from sphinx.addnodes import pending_xref
@@ -33,6 +33,18 @@ from torch_atlas.sphinxext.reporting import warn
 from torch_atlas.sphinxext.sources import Sources
 
 
+class Topic(NamedTuple):
+    """A place that the search box finds by its title."""
+
+    kind: Literal["page", "heading", "term"]
+    title: str
+    anchor: str
+    #: How it begins.
+    line: str
+    #: Its words, for the full-text index. Empty on a generated page.
+    text: str = ""
+
+
 @dataclass
 class DocumentNotes:
     """Keys are a kind and a name, joined with a space. Besides the kinds of objects there are "page" and "py"."""
@@ -49,6 +61,7 @@ class DocumentNotes:
     digest: str = ""
     #: Each directive, with the digest of what it showed.
     calls: list[tuple[DirectiveCall, str]] = field(default_factory=list)
+    topics: list[Topic] = field(default_factory=list)
 
 
 class _Role(XRefRole):

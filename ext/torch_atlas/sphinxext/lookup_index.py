@@ -47,10 +47,14 @@ def lookup_data(catalog: Catalog) -> LookupData:
 
 
 def index_script(data: LookupData, places: Mapping[str, Place], url_of: Callable[[str], str]) -> str:
-    """A script and not JSON, since a page opened from a disk may not fetch."""
     rules = msgspec.to_builtins(RULES) | {"kinds": {kind: each.matching for kind, each in OBJECT_TYPES.items()}}
     values = {"atlasRules": msgspec.to_builtins(rules), "atlasIndex": _Packer(data, places).packed(url_of)}
-    return "".join(f"window.{name} = {json.dumps(value, separators=(',', ':'))};\n" for name, value in values.items())
+    return "".join(as_script(name, value) for name, value in values.items())
+
+
+def as_script(name: str, value: object) -> str:
+    """A script and not JSON, since a page opened from a disk may not fetch."""
+    return f"window.{name} = {json.dumps(value, separators=(',', ':'))};\n"
 
 
 class _Packer:

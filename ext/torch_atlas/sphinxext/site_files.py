@@ -1,6 +1,5 @@
-"""The files that go beside the HTML pages: styles, scripts, the lookup's index, and data for tools."""
+"""The files that go beside the HTML pages: styles, scripts, the search's indexes, and data for tools."""
 
-from functools import partial
 from html import escape
 from pathlib import Path
 from urllib.parse import quote
@@ -10,7 +9,7 @@ from sphinx.application import Sphinx
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.html_visitor import FILES
 from torch_atlas.sphinxext.links import page_url
-from torch_atlas.sphinxext.lookup_index import index_script
+from torch_atlas.sphinxext.search_files import search_files
 from torch_atlas.sphinxext.stubs import GeneratedPages
 
 STATIC = "_static/atlas"
@@ -23,9 +22,8 @@ def contents(app: Sphinx, generated: GeneratedPages | None) -> dict[str, bytes]:
     assets = (Path(__file__).parent / "static").iterdir() if shows_blocks else ()
     found = {f"{STATIC}/{path.name}": path.read_bytes() for path in assets}
     if generated:
-        texts = {f"{FILES}/{path}": content for path, content in generated.files.items()}
-        index = index_script(generated.lookup, domain_of(app.env).index, partial(page_url, app.builder))
-        texts |= {f"{FILES}/lookup-index.js": index, "llms.txt": _llms(app, generated)}
+        texts = {f"{FILES}/{path}": content for path, content in (generated.files | search_files(app, generated)).items()}
+        texts["llms.txt"] = _llms(app, generated)
         if app.config.html_baseurl:
             texts["sitemap.xml"] = _sitemap(app)
         found |= {name: text.encode() for name, text in texts.items()}

@@ -23,6 +23,7 @@ from torch_atlas.sphinxext.doctree import MARKER, SUFFIX, Stub
 from torch_atlas.sphinxext.lookup_index import LookupData, lookup_data
 from torch_atlas.sphinxext.reporting import fatal_errors, inform, warn
 from torch_atlas.sphinxext.sources import Sources, origin_of
+from torch_atlas.sphinxext.text_index import Volume, VolumeMaker, phrases_of
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
@@ -40,6 +41,7 @@ class GeneratedPages(msgspec.Struct, frozen=True):
     hubs: list[tuple[str, str, str]] = []
     #: Hand-written files that have the name of a generated page.
     conflicts: list[str] = []
+    text: Volume = msgspec.field(default_factory=Volume)
 
 
 def accept_suffix(app: Sphinx, config: Config) -> None:
@@ -110,10 +112,11 @@ class _Generator:
         catalog = self._sources.catalog
         taken = {name.removeprefix(self._prefix).rpartition(".")[0]: name for name in foreign}
         # Only the encoded blocks are kept, which takes a fraction of the memory.
-        made = [
-            (msgspec.structs.replace(page, blocks=()), msgspec.json.encode(page.blocks))
-            for page in pages_of(FEATURES, catalog)
-        ]
+        made, text = [], VolumeMaker("reference")
+        for page in pages_of(FEATURES, catalog):
+            made.append((msgspec.structs.replace(page, blocks=()), msgspec.json.encode(page.blocks)))
+            if page.path not in taken:
+                text.add([page.path, page.title], [page.title, *phrases_of(page.blocks)])
         pages = {page.path: page for page, _ in made if page.path not in taken}
         hubs = sorted((page for page in pages.values() if page.in_navigation), key=lambda page: page.rank)
         origin = origin_of(catalog.facts, (each for part in PARTS for each in catalog.facts.recordings(part)))
@@ -138,6 +141,7 @@ class _Generator:
             lookup_data(catalog),
             [(page.path, page.title, page.description) for page in hubs],
             [taken[page.path] for page, _ in made if page.path in taken],
+            text.volume(),
         )
 
     def _write(self, name: str, stub: Stub, ours: set[str]) -> str:

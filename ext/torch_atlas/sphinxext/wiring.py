@@ -6,7 +6,7 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from torch_atlas.sphinxext import config, directives, internals, outputs, stubs
+from torch_atlas.sphinxext import config, directives, internals, outputs, stubs, topics
 from torch_atlas.sphinxext.doctree import ExpandBlocks, StubParser, atlas_blocks
 from torch_atlas.sphinxext.domain import AtlasDomain, domain_of
 from torch_atlas.sphinxext.html_visitor import load_renderers, visit_blocks
@@ -31,6 +31,8 @@ def register(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", steps.start)
     app.connect("env-get-outdated", directives.outdated_documents)
     app.connect("source-read", steps.before_reading)
+    # After the collector of a page's metadata.
+    app.connect("doctree-read", topics.note_topics, priority=600)
     app.connect("env-get-updated", steps.before_writing)
     # Ahead of the themes, which build their navigation in this event.
     app.connect("html-page-context", steps.adjust_page, priority=400)

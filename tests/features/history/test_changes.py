@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from torch_atlas.features.history import stored
-from torch_atlas.features.history.changes import Change, changes_between, newly_left
+from torch_atlas.features.history.changes import Change, changes_between, left_by_export, newly_left
 from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.history.release_facts import code_digest, release_of
 from torch_atlas.features.history.stored import store_release, stored_names, stored_release
@@ -47,7 +47,7 @@ def test_one_overload_before_and_after(after, expected):
 def test_only_equal_inputs_show_that_export_newly_leaves_an_operator():
     old = release(f=BASE, g=BASE)
     new = release(f=replace(BASE, exports={"x": "p q"}), g=replace(BASE, exports={"y": "r"}))
-    assert newly_left(old, new, changes_between(old, new)) == {"q": ["aten.f.default"]}
+    assert newly_left(left_by_export(old), new, changes_between(old, new)) == {"q": ["aten.f.default"]}
 
 
 @given(RELEASES)

@@ -27,12 +27,13 @@ def changes_between(old: Release, new: Release) -> list[Change]:
     ]
     for backend in sorted(old.backends.keys() | new.backends.keys()):
         before, after = old.backends.get(backend, {}), new.backends.get(backend, {})
-        found += (
-            Change(name, f"backend:{backend}", before.get(name), after.get(name))
-            for name in sorted(before.keys() | after.keys())
-            if before.get(name) != after.get(name)
-        )
+        for name in sorted(before.keys() | after.keys()):
+            found += pattern_changes(backend, name, before.get(name), after.get(name))
     return found
+
+
+def pattern_changes(backend: str, name: str, old: Value, new: Value) -> list[Change]:
+    return [Change(name, f"backend:{backend}", old, new)] if old != new else []
 
 
 def overload_changes(name: str, old: OverloadFacts | None, new: OverloadFacts | None) -> Iterator[Change]:
@@ -75,12 +76,11 @@ def left_by_export(release: Release) -> set[str]:
     return {each for facts in release.overloads.values() for left in facts.exports.values() for each in left.split()}
 
 
-def newly_left(old: Release, new: Release, changes: Sequence[Change]) -> dict[str, list[str]]:
-    """Overloads that export leaves in the new release and never did in the old, with what leads to each.
+def newly_left(before: set[str], new: Release, changes: Sequence[Change]) -> dict[str, list[str]]:
+    """Overloads that export leaves in the new release and that are not among those left ``before``, with what leads to each.
 
     The evidence must be a new overload, or equal inputs that gave another result: a new example proves nothing.
     """
-    before = left_by_export(old)
     found: dict[str, set[str]] = {}
     for change in changes:
         if change.subject == "export" and isinstance(change.new, tuple):

@@ -2,13 +2,14 @@
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.history import command, pages, timeline
+from torch_atlas.features.history import command, comparison, pages, timeline
 from torch_atlas.features.operators.slots import OPERATOR_ENDING, OVERLOAD_DETAILS
 
 FEATURE = Feature(
-    pages=(pages.pages, timeline.absent_pages),
+    pages=(pages.pages, comparison.page, timeline.absent_pages),
     additions=(OVERLOAD_DETAILS.filled_by(timeline.blocks), OPERATOR_ENDING.filled_by(timeline.absent_sections)),
     directives=(Directive("changes", pages.embedded, arguments=2, names_its_torch=True, selects_in_every_table=True),),
     lookup=timeline.absent_lookup_lines,
+    files=comparison.files,
     commands=(command.COMMAND,),
 )

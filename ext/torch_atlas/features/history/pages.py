@@ -1,7 +1,8 @@
 """What changed between two releases, with what breaks a backend first."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall
@@ -28,16 +29,41 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import refs
-from torch_atlas.features.history.changes import Change, Value, alters_core, changes_between, newly_left
+from torch_atlas.features.history.changes import Change, Value, alters_core, changes_between, left_by_export, newly_left
 from torch_atlas.features.history.records import Release
 from torch_atlas.features.history.sides import patch_notes, release_named
 from torch_atlas.features.history.stored import known_releases
 
-_METHOD = (
+COMPARISON_PAGE = "changes/compare"
+METHOD = (
     "Each release was read from its newest patch. Only the aten, prims, quantized and quantized_decomposed namespaces "
     "are compared, as the others differ between builds. Every stored release was exported on the same inputs. An entry "
     "counts as rewritten when the code of its own function changed; comments, formatting and annotations do not "
     "count, and neither do the helpers that it calls or C++."
+)
+
+
+class ChangeSection(NamedTuple):
+    title: str
+    holds: Callable[[Release, Release, Change], bool]
+    #: How the name of its table begins, if that has downloads.
+    table: str = ""
+
+
+def _about(subject: str) -> Callable[[Release, Release, Change], bool]:
+    return lambda old, new, change: change.subject.partition(":")[0] == subject
+
+
+NEWLY_LEFT = "Newly left by export"
+SECTIONS = (
+    ChangeSection("Core ATen", alters_core),
+    ChangeSection("Changed schemas", _about("schema")),
+    ChangeSection("Other results of export", _about("export"), "export"),
+    ChangeSection("Deleted overloads", lambda old, new, change: change.subject == "exists" and not change.new),
+    ChangeSection("New overloads", lambda old, new, change: change.subject == "exists" and not change.old, "new"),
+    ChangeSection("Table entries", _about("table"), "entries"),
+    ChangeSection("Backend configs", _about("backend")),
+    ChangeSection("Tags", _about("tags"), "tags"),
 )
 
 
@@ -47,19 +73,36 @@ def release_page(name: str) -> str:
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     rows = []
-    for old, new in pairwise(known_releases(catalog)):
+    releases = known_releases(catalog)
+    for place, (old, new) in enumerate(pairwise(releases)):
         changes = changes_between(old, new)
         description = f"Operators, decompositions and backend configs that changed from torch {old.name} to {new.name}."
         title = f"What changed in {new.name}"
-        yield Page(release_page(new.name), title, blocks(old, new, changes), description, None, "changes", False)
+        # The oldest release has nothing to be compared with, and so no page.
+        steps = _steps(releases[place : place + 1] if place else [], releases[place + 2 : place + 3])
+        yield Page(
+            release_page(new.name), title, (steps, *blocks(old, new, changes)), description, None, "changes", False
+        )
         core = sum(alters_core(old, new, change) for change in changes)
-        counts = [len(newly_left(old, new, changes)), core, *(sum(map(test, changes)) for test in _COUNTED.values())]
+        counts = [len(newly_left(left_by_export(old), new, changes)), core, *(sum(map(test, changes)) for test in _COUNTED.values())]
         rows.append(row(PageRef(release_page(new.name), title), *map(str, counts)))
-    titles = ("Newly left by export", "Core ATen", *_COUNTED)
+    titles = (NEWLY_LEFT, "Core ATen", *_COUNTED)
     columns = (column("release"), *(column(title.lower().replace(" ", "-"), title) for title in titles))
-    lead = paragraph("What each release changed for a backend. The numbers count overloads or entries.", style="lead")
-    content = lead, Table(columns, tuple(reversed(rows)), "releases"), paragraph(_METHOD, style="note")
+    compare = PageRef(COMPARISON_PAGE, "Compare any two releases", optional=True)
+    lead = paragraph(
+        "What each release changed for a backend. The numbers count overloads or entries. ", compare, style="lead"
+    )
+    content = lead, Table(columns, tuple(reversed(rows)), "releases"), paragraph(METHOD, style="note")
     yield Page("changes", "Changes by release", content, "What each torch release changed for a backend.", rank=90)
+
+
+def _steps(previous: Sequence[Release], following: Sequence[Release]) -> Block:
+    links = [
+        *(PageRef(release_page(each.name), f"Previous: {each.name}") for each in previous),
+        *(PageRef(release_page(each.name), f"Next: {each.name}") for each in following),
+        PageRef(COMPARISON_PAGE, "Compare any two releases"),
+    ]
+    return paragraph(joined(links, " · "))
 
 
 _COUNTED: dict[str, Callable[[Change], bool]] = {
@@ -75,29 +118,14 @@ def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block
     if not changes:
         return (lead,)
 
-    def about(*subjects: str) -> list[Change]:
-        return [change for change in changes if change.subject.partition(":")[0] in subjects]
+    def section(about: ChangeSection) -> Section:
+        rows = tuple(change_row(old, new, change) for change in changes if about.holds(old, new, change))
+        name = about.table and f"{about.table}-{old.name}-{new.name}"
+        table = Table((column("name"), column("change")), rows, "changes", name)
+        return Section(about.title, (table if rows else paragraph("None."),))
 
-    def section(title: str, found: Iterable[Change], name: str = "") -> Section:
-        rows = tuple(change_row(old, new, change) for change in found)
-        table = Table(
-            (column("name"), column("change")), rows, "changes", f"{name}-{old.name}-{new.name}" if name else ""
-        )
-        return Section(title, (table if rows else paragraph("None."),))
-
-    return (
-        lead,
-        Section("Newly left by export", tuple(_newly_left(old, new, changes))),
-        section("Core ATen", (change for change in changes if alters_core(old, new, change))),
-        section("Changed schemas", about("schema")),
-        section("Other results of export", about("export"), "export"),
-        section("Deleted overloads", (change for change in about("exists") if not change.new)),
-        section("New overloads", (change for change in about("exists") if change.new), "new"),
-        section("Table entries", about("table"), "entries"),
-        section("Backend configs", about("backend")),
-        section("Tags", about("tags"), "tags"),
-        paragraph(_METHOD, style="note"),
-    )
+    left = Section(NEWLY_LEFT, tuple(_newly_left(old, new, changes)))
+    return lead, left, *map(section, SECTIONS), paragraph(METHOD, style="note")
 
 
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
@@ -107,35 +135,34 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
 
 
 def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterator[Block]:
-    found = newly_left(old, new, changes)
+    found = newly_left(left_by_export(old), new, changes)
     if not found:
         yield paragraph("None.")
         return
     yield paragraph(f"Default export leaves these in {new.name}. In {old.name} it left them for none of our examples.")
-    rows = (
-        row(
-            Ref("op", name),
-            Mark("core" if name in new.overloads and new.overloads[name].core else "not-core"),
-            refs("op", sources),
-            key=name,
-        )
-        for name, sources in found.items()
-    )
+    rows = (row(Ref("op", name), core_mark(new, name), refs("op", sources), key=name) for name, sources in found.items())
     yield Table((column("name"), column("core", "Core ATen"), column("from", "Comes from")), tuple(rows), "overloads")
+
+
+def core_mark(release: Release, name: str) -> Mark:
+    return Mark("core" if name in release.overloads and release.overloads[name].core else "not-core")
+
+
+def name_of(change: Change) -> Ref:
+    return Ref("pattern" if change.subject.startswith("backend:") else "op", change.name)
 
 
 def change_row(old: Release, new: Release, change: Change) -> Row:
     kind, _, owner = change.subject.partition(":")
     facets = {"Table": (owner,), "Change": (_entry_verb(change),)} if kind == "table" else {}
-    name = Ref("pattern" if kind == "backend" else "op", change.name)
-    return row(name, change_text(old, new, change), key=change.name, facets=facets)
+    return row(name_of(change), change_text(old, new, change), key=change.name, facets=facets)
 
 
 def _entry_verb(change: Change) -> str:
     return "added" if change.old is None else "dropped" if change.new is None else "rewritten"
 
 
-def change_text(old: Release, new: Release, change: Change) -> Text:
+def change_text(old: Release, new: Release, change: Change, *, with_source: bool = True) -> Text:
     kind, _, owner = change.subject.partition(":")
     before, after = _items(change.old), _items(change.new)
     match kind:
@@ -151,7 +178,7 @@ def change_text(old: Release, new: Release, change: Change) -> Text:
             return text("export left ", _left(change.name, before), " and now leaves ", _left(change.name, after))
         case "table":
             verb = {"added": "added to ", "dropped": "dropped from ", "rewritten": "rewritten in "}[_entry_verb(change)]
-            links = joined(_source(each, change.name, owner) for each in (old, new))
+            links = joined(source_link(each, change.name, owner) for each in (old, new)) if with_source else ()
             return text(verb, Ref("table", owner), text(" (source: ", links, ")") if links else None)
         case "backend":
             verb = {"added": "added to ", "dropped": "dropped from ", "rewritten": "changed on "}[_entry_verb(change)]
@@ -172,7 +199,7 @@ def _left(name: str, operators: tuple[str, ...]) -> Piece:
     return "it as it is" if operators == (name,) else refs("op", operators) or "no operator"
 
 
-def _source(release: Release, name: str, table: str) -> Url | None:
+def source_link(release: Release, name: str, table: str) -> Url | None:
     place = release.location(name, table)
     if place is None or not place.in_torch:
         return None

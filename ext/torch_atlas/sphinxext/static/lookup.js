@@ -1,14 +1,14 @@
-// The lookup box. search.js finds what it shows.
+// The search box. Every page loads this; what finds and ranks the results is loaded at its first use.
 (() => {
   "use strict";
-  const MOST_SHOWN = 12;
-  const MOST_IN_A_CALL = 6;
-  const BADGES = { exact: "= exact", observed: "→ observed", guess: "? guess" };
+  const PAUSE_MS = 150;
   const CARRIED = "atlas-answer";
+  const SCRIPTS = ["_static/atlas/search.js", "_static/atlas/text_search.js", "_static/atlas/search_results.js", "_atlas/lookup-index.js"];
   const root = new URL("../../", document.currentScript.src);
-  // It comes with the index.
-  let searcher = null;
-  let shown = [];
+  const main = document.querySelector("article, [role=main], main") ?? document.body;
+  const [resultsPlace, pagePlace, themePlace] = ["results", "lookup", "sidebar"].map((name) => document.querySelector(`[data-atlas-widget=${name}]`));
+  // They come with the index.
+  let [searcher, results] = [null, null];
 
   function make(tag, attributes, ...children) {
     const element = document.createElement(tag);
@@ -17,22 +17,39 @@
     return element;
   }
 
+  function urlOf(entry, anchor) {
+    const id = anchor || entry.anchor;
+    return new URL(id ? `${entry.page}#${id}` : entry.page, root).href;
+  }
+
+  const loading = new Map();
+  function load(path) {
+    const start = (onload, onerror) => document.head.append(Object.assign(make("script", { src: new URL(path, root) }), { onload, onerror }));
+    if (!loading.has(path)) loading.set(path, new Promise(start));
+    return loading.get(path);
+  }
+
+  // The index is large, so only a reader who needs it loads it.
+  async function loadSearcher() {
+    await Promise.all(SCRIPTS.map(load));
+    return (searcher ??= window.atlasSearcher(window.atlasRules, window.atlasIndex));
+  }
+
   const input = make("input", {
     type: "search",
-    role: "combobox",
-    placeholder: "Operator, Python call or error message (/)",
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: "false",
-    "aria-label": "Look up an operator, a Python call or an error message",
-    "aria-controls": "atlas-results",
-    "aria-expanded": "false",
+    "aria-label": "Search for an operator, a Python call, an error message or any words",
   });
-  const list = make("div", { id: "atlas-results", role: "listbox", "aria-label": "Results", hidden: "" });
+  const list = resultsPlace
+    ? make("div", { id: "search-results", class: "atlas-all-results" })
+    : make("div", { id: "atlas-results", role: "listbox", "aria-label": "Results", hidden: "" });
   const status = make("p", { role: "status" });
-  const box = make("div", { class: "atlas-lookup" }, input, list, status);
+  const box = make("div", { class: "atlas-lookup", role: "search", "aria-label": "Reference" }, input, status, list);
   let selected = 0;
   let wantsFirst = false;
+  let waiting = 0;
 
   function select(index) {
     const options = [...list.children];
@@ -40,76 +57,60 @@
     options.forEach((option, place) => option.setAttribute("aria-selected", place === selected));
     input.setAttribute("aria-activedescendant", options[selected].id);
     if (index) options[selected].scrollIntoView({ block: "nearest" });
+    else list.scrollTop = 0;
   }
 
   function setOpen(isOpen) {
     list.hidden = !isOpen;
     input.setAttribute("aria-expanded", isOpen);
-    if (isOpen) select(0);
-    else input.removeAttribute("aria-activedescendant");
+    if (!isOpen) input.removeAttribute("aria-activedescendant");
   }
 
-  function urlOf(entry, anchor) {
-    const id = anchor || entry.anchor;
-    return new URL(id ? `${entry.page}#${id}` : entry.page, root).href;
+  function showList(keepsPlace) {
+    const { rows, lacksText } = results.shortList(input.value);
+    const option = (row, place) => Object.assign(results.link(row, { id: `atlas-result-${place}`, role: "option", tabindex: "-1" }), { row });
+    list.replaceChildren(...rows.map(option));
+    setOpen(rows.length > 0);
+    if (rows.length) select(keepsPlace ? selected : 0);
+    else selected = 0;
+    return lacksText;
   }
 
-  // A guess has no line: it may be about something else than the reader asked for.
-  function linesOf({ entry, match, line, form, unseen }) {
-    if (match === "guess") return [];
-    if (!form) return [line, entry.verdict];
-    const caveat = unseen.length ? `Not tried with ${unseen.join(", ")}. Unless that is the default, it may change this.` : "";
-    if (match === "observed") return [`Export records it for ${form.label}`, entry.verdict];
-    const more = form.overloads.length - MOST_IN_A_CALL;
-    const operators = form.overloads.slice(0, MOST_IN_A_CALL).join(", ") + (more > 0 ? ` and ${more} more` : "");
-    return [line, `${form.label}${operators && ` → ${operators}`}${form.line && ` · ${form.line}`}`, caveat];
+  function showAll() {
+    const { sections, lacksText } = results.wholeList(input.value, (task) => setTimeout(task, 2 * PAUSE_MS));
+    list.replaceChildren(...sections);
+    const url = new URL(location.href);
+    url.search = input.value.trim() && new URLSearchParams({ q: results.inUrl(input.value) });
+    history.replaceState(history.state, "", url);
+    return lacksText;
   }
 
-  function option(hit, place) {
-    const { entry, match, via } = hit;
-    const link = { id: `atlas-result-${place}`, role: "option", tabindex: "-1", href: urlOf(entry, hit.anchor), "data-match": match };
-    const isPage = entry.kind === "page";
-    return make(
-      "a",
-      link,
-      make("b", {}, isPage ? via : entry.name),
-      isPage ? " " : ` ${searcher.tagOf(entry.kind)} `,
-      make("span", { class: "atlas-match" }, BADGES[match] ?? `! ${isPage ? "error" : via}`),
-      ...linesOf(hit).filter(Boolean).map((line) => make("small", {}, line)),
-    );
+  function update(keepsPlace = false) {
+    if (!results) return;
+    clearTimeout(waiting);
+    const lacksText = resultsPlace ? showAll() : showList(keepsPlace);
+    const isEmpty = input.value.trim() && !list.children.length;
+    status.textContent = !isEmpty ? "" : lacksText ? "Searching…" : "Nothing has that name, and no page has all those words.";
+    if (lacksText) waiting = setTimeout(addText, PAUSE_MS, input.value);
+    if (wantsFirst && list.children.length) list.querySelector("a").click();
+    wantsFirst &&= Boolean(lacksText && isEmpty);
   }
 
-  function update() {
-    if (!searcher) return;
-    shown = [];
-    const listed = new Set();
-    for (const hit of searcher.search(input.value)) {
-      // All that a text names is shown. What is merely near it only fills the list.
-      if (shown.length >= MOST_SHOWN && hit.isNeighbour) break;
-      // An operator stands for its default overload.
-      const { name } = hit.entry;
-      if (!hit.isNeighbour || !name.endsWith(".default") || !listed.has(name.slice(0, -".default".length))) shown.push(hit);
-      listed.add(name);
-    }
-    list.replaceChildren(...shown.map(option));
-    status.textContent = input.value.trim() && !shown.length ? "Nothing has that name." : "";
-    setOpen(shown.length > 0);
+  function complain() {
+    status.textContent = "The index did not load. Reload the page.";
   }
 
-  // The index is large, so only a reader who uses the box loads it.
-  async function loadIndex() {
-    const load = (path) =>
-      new Promise((onload, onerror) => document.head.append(Object.assign(make("script", { src: new URL(path, root) }), { onload, onerror })));
-    try {
-      await Promise.all([load("_static/atlas/search.js"), load("_atlas/lookup-index.js")]);
-    } catch {
-      status.textContent = "The index did not load. Reload the page.";
-      return;
-    }
-    searcher = window.atlasSearcher(window.atlasRules, window.atlasIndex);
-    box.dataset.ready = "";
-    update();
-    if (wantsFirst) list.firstChild?.click();
+  function addText(query) {
+    const isWanted = () => query === input.value && (resultsPlace || (document.activeElement === input && !(list.hidden && list.children.length)));
+    results.prepare(query).then(() => isWanted() && update(true), complain);
+  }
+
+  function start() {
+    loadSearcher().then(() => {
+      results = window.atlasResults({ make, load, urlOf, searcher });
+      box.dataset.ready = "";
+      update();
+    }, complain);
   }
 
   // No page can hold the answer to every message, so the answer goes along to the page that it leads to.
@@ -141,10 +142,10 @@
     document.querySelector(".atlas-answer")?.remove();
     const text = answer.pieces.map(([piece, href]) => (href ? make("a", { href }, piece) : piece));
     const note = make("p", { class: "atlas-answer", role: "note" }, make("strong", {}, answer.title), ...text);
-    const target = document.getElementById(location.hash.slice(1)) ?? box.parentElement.querySelector("section");
+    const target = document.getElementById(location.hash.slice(1)) ?? main.querySelector("section");
     const heading = target?.querySelector(":scope > :is(h1, h2, h3, h4)");
     if (heading) heading.after(note);
-    else (target?.closest("details, .atlas-table, dl, ul, p") ?? target ?? box).before(note);
+    else (target?.closest("details, .atlas-table, dl, ul, p") ?? target ?? main.firstChild).before(note);
     if (heading || !target || !location.hash) return;
     // The browser goes to the anchor again and again while the page loads, so the anchor has to leave room.
     const above = target.getBoundingClientRect().top - note.getBoundingClientRect().top;
@@ -152,40 +153,66 @@
     if (scrolls) target.scrollIntoView();
   }
 
-  input.addEventListener("focus", loadIndex, { once: true });
-  input.addEventListener("input", update);
-  input.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && !searcher) wantsFirst = true;
-    if (list.hidden) return event.key === "ArrowDown" ? update() : undefined;
-    if (event.key === "ArrowDown" || event.key === "ArrowUp") select(selected + (event.key === "ArrowDown" ? 1 : -1));
-    else if (event.key === "Enter") list.children[selected].click();
-    else if (event.key === "Escape") setOpen(false);
-    else return;
+  function addListKeys() {
+    for (const pair of Object.entries({ role: "combobox", "aria-controls": list.id, "aria-expanded": "false" })) input.setAttribute(...pair);
+    input.addEventListener("keydown", (event) => {
+      if (event.isComposing) return;
+      if (list.hidden) {
+        wantsFirst = event.key === "Enter";
+        return wantsFirst || event.key === "ArrowDown" ? update() : undefined;
+      }
+      if (event.key === "ArrowDown" || event.key === "ArrowUp") select(selected + (event.key === "ArrowDown" ? 1 : -1));
+      else if (event.key === "Enter") list.children[selected].click();
+      else if (event.key === "Escape") setOpen(false);
+      else return;
+      event.preventDefault();
+    });
+    // Safari does not focus a link that is clicked, so the box would close first.
+    list.addEventListener("mousedown", (event) => event.preventDefault());
+    list.addEventListener("click", () => setOpen(false));
+    input.addEventListener("click", () => list.hidden && update());
+    input.addEventListener("blur", () => setOpen(false));
+  }
+
+  function focusOnSlash(event) {
+    const isTyping = event.target.closest?.("input, textarea, select, [contenteditable]");
+    if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-  });
-  // Safari does not focus a link that is clicked, so the box would close first.
-  list.addEventListener("mousedown", (event) => event.preventDefault());
+    event.stopPropagation();
+    input.focus();
+    input.select();
+  }
+
+  // A theme may hide its sidebar in a narrow window.
+  const sidebarShows = matchMedia(themePlace?.dataset.media ?? "all");
+  function place() {
+    const parent = resultsPlace ?? pagePlace ?? (sidebarShows.matches ? themePlace : null) ?? main;
+    const hint = parent === themePlace ? "Search" : "Operator, Python call, error message or topic";
+    input.placeholder = ownsSlash ? `${hint} (/)` : hint;
+    if (box.parentElement !== parent) parent.prepend(box);
+  }
+
+  // On a project's own pages, the key belongs to its theme's search.
+  const ownsSlash = resultsPlace || pagePlace || themePlace || document.querySelector(".atlas-section");
+  // While capturing, ahead of Sphinx's own use of the key.
+  if (ownsSlash) addEventListener("keydown", focusOnSlash, true);
+  input.addEventListener("input", () => update());
   list.addEventListener("click", (event) => {
     const link = event.target.closest("a");
-    const hit = shown[[...list.children].indexOf(link)];
-    if (hit?.line) carry(hit, link.href);
-    setOpen(false);
+    if (link?.row.hit?.line) carry(link.row.hit, link.href);
   });
-  input.addEventListener("blur", () => setOpen(false));
-  // While capturing, ahead of Sphinx's own use of the key.
-  addEventListener(
-    "keydown",
-    (event) => {
-      const isTyping = event.target.closest?.("input, textarea, select, [contenteditable]");
-      if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      event.stopPropagation();
-      input.focus();
-      input.select();
-    },
-    true,
-  );
-  (document.querySelector("article, [role=main], main") ?? document.body).prepend(box);
+  if (!resultsPlace) addListKeys();
+  sidebarShows.addEventListener("change", place);
+  place();
+
+  // Elsewhere this parameter is a table's filter.
+  input.value = ((resultsPlace ?? pagePlace) && new URLSearchParams(location.search).get("q")) || "";
+  if (input.value || resultsPlace) {
+    input.focus();
+    start();
+  } else input.addEventListener("focus", start, { once: true });
+
   const arriving = carried();
   showAnswer(arriving ?? history.state?.[CARRIED], Boolean(arriving));
+  window.atlasLookup = { make, load, urlOf, loadSearcher };
 })();

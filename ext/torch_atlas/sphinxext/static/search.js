@@ -355,5 +355,14 @@ window.atlasSearcher = (given, index) => {
   // A line cut into pieces, each with the object that it names, if any.
   const linked = (line) => line.split(new RegExp(`(${given.token})`)).map((piece) => [piece, piece.includes(".") ? named(piece)[0] : null]);
 
-  return { search, linked, tagOf: (kind) => rules.kinds[kind]?.tag || kind };
+  const pages = new Map(numbered.filter((each) => each.kind === "page").map((each) => [each.name, each]));
+
+  return {
+    search,
+    linked,
+    named,
+    pageAt: (path) => pages.get(path),
+    isBegun: (hit) => hit.match !== "guess" || hit.score <= PREFIX,
+    tagOf: (kind) => rules.kinds[kind]?.tag || kind,
+  };
 };
