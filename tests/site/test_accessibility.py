@@ -18,6 +18,8 @@ PAGES = [
     "reference/escapes.html?q=norm",
     "reference/changes.html",
     "reference/changes/2.16.html",
+    "reference/changes/compare.html?q=pool",
+    "search.html?q=op+set",
     "reference/guide.html",
     "reference/legend.html",
 ]

@@ -150,6 +150,6 @@ def test_it_works_by_keyboard_under_a_sub_path(page, box, served):
     expect(page).to_have_url(f"{served}reference/ops/aten.silu_.html")
 
 
-def test_sphinx_search_finds_objects(page, served):
+def test_the_search_page_finds_objects(page, served):
     page.goto(f"{served}search.html?q=aten.hardswish")
     expect(page.locator("#search-results a[href*='ops/aten.hardswish.html']").first).to_be_visible()

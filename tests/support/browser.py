@@ -1,6 +1,7 @@
 import functools
 import http.server
 import threading
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
@@ -40,14 +41,20 @@ def on_disk(full_site):
     return f"{full_site.folder.as_uri()}/"
 
 
+@contextmanager
+def serving(folder):
+    handler = functools.partial(QuietHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
 @pytest.fixture(scope="session")
 def served(full_site):
     """Under a sub-path, as on Read the Docs."""
-    handler = functools.partial(QuietHandler, directory=full_site.folder.parent.parent)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/en/latest/"
-        server.shutdown()
+    with serving(full_site.folder.parent.parent) as address:
+        yield f"{address}en/latest/"
 
 
 @pytest.fixture

@@ -205,8 +205,9 @@
   sidebarShows.addEventListener("change", place);
   place();
 
-  // Elsewhere this parameter is a table's filter.
-  input.value = ((resultsPlace ?? pagePlace) && new URLSearchParams(location.search).get("q")) || "";
+  // Elsewhere this parameter is for a table's filter, or for the theme's search.
+  const takesQuery = resultsPlace || pagePlace || (themePlace && !main.querySelector(".atlas-table, .atlas-grid, [data-atlas-widget]"));
+  input.value = (takesQuery && new URLSearchParams(location.search).get("q")) || "";
   if (input.value || resultsPlace) {
     input.focus();
     start();
