@@ -1,7 +1,8 @@
-"""The files that go beside the HTML pages: styles, scripts, the lookup's index, and data for tools."""
+"""The files that go beside the HTML pages: styles, scripts, the search's indexes, and data for tools."""
 
 from html import escape
 from pathlib import Path
+from urllib.parse import quote
 
 import msgspec
 from sphinx.application import Sphinx
@@ -9,7 +10,8 @@ from sphinx.application import Sphinx
 from torch_atlas.core.spellings import RULES
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.html_visitor import FILES
-from torch_atlas.sphinxext.lookup_index import index_script
+from torch_atlas.sphinxext.links import page_url
+from torch_atlas.sphinxext.search_files import search_files
 from torch_atlas.sphinxext.stubs import GeneratedPages
 
 STATIC = "_static/atlas"
@@ -24,9 +26,8 @@ def contents(app: Sphinx, generated: GeneratedPages | None) -> dict[str, bytes]:
     if shows_blocks:
         found[f"{STATIC}/spellings.js"] = b"atlasTables.spellings=%s\n" % msgspec.json.encode(RULES)
     if generated:
-        texts = {f"{FILES}/{path}": content for path, content in generated.files.items()}
-        index = index_script(generated.lookup, domain_of(app.env).index, app.builder.get_target_uri)
-        texts |= {f"{FILES}/lookup-index.js": index, "llms.txt": _llms(app, generated)}
+        texts = {f"{FILES}/{path}": content for path, content in (generated.files | search_files(app, generated)).items()}
+        texts["llms.txt"] = _llms(app, generated)
         if app.config.html_baseurl:
             texts["sitemap.xml"] = _sitemap(app)
         found |= {name: text.encode() for name, text in texts.items()}
@@ -39,13 +40,14 @@ def may_replace(name: str, path: Path) -> bool:
 
 
 def _base(app: Sphinx) -> str:
-    url: str = app.config.html_baseurl
+    # It may be encoded already.
+    url = quote(app.config.html_baseurl, safe="%/:@[]")
     return f"{url.rstrip('/')}/" if url else ""
 
 
 def _llms(app: Sphinx, generated: GeneratedPages) -> str:
     def link(path: str, title: str, description: str) -> str:
-        url = _base(app) + app.builder.get_target_uri(f"{domain_of(app.env).sources.settings.prefix}{path}")
+        url = _base(app) + page_url(app.builder, f"{domain_of(app.env).sources.settings.prefix}{path}")
         return f"- [{_as_markdown_text(title)}]({url}): {_as_markdown_text(description)}"
 
     return "\n".join(
@@ -58,21 +60,25 @@ def _llms(app: Sphinx, generated: GeneratedPages) -> str:
             f"Each operator has a JSON file, such as {_base(app)}{FILES}/ops/aten.silu.json. In a file name, a "
             "capital letter is written as a hyphen and the small letter.",
             "",
+            # Parsers take every line below a heading for a link.
+            f"<!-- {_MARKER} -->",
+            "",
             "## Pages",
             "",
             *(link(*hub) for hub in generated.hubs),
             "",
-            f"<!-- {_MARKER} -->\n",
         ]
     )
 
 
 def _as_markdown_text(text: str) -> str:
-    return "".join(f"\\{character}" if character in "\\`*_[]<>&" else character for character in text)
+    """On one line. The reference parser ends a link's title at any bracket, even behind a backslash."""
+    escaped = "".join(f"\\{character}" if character in "\\`*_<>&" else character for character in text)
+    return " ".join(escaped.replace("[", "&#91;").replace("]", "&#93;").split())
 
 
 def _sitemap(app: Sphinx) -> str:
-    urls = (_base(app) + app.builder.get_target_uri(name) for name in sorted(app.env.found_docs))
+    urls = (_base(app) + page_url(app.builder, name) for name in sorted(app.env.found_docs))
     entries = "".join(f"<url><loc>{escape(url)}</loc></url>\n" for url in urls)
     return (
         f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {_MARKER} -->\n'
