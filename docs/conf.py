@@ -32,6 +32,20 @@ atlas_pages = "reference"
 html_theme = "furo"
 html_title = "torch-atlas"
 html_baseurl = os.environ.get("READTHEDOCS_CANONICAL_URL") or os.environ.get("SITE_URL", "")
+templates_path = ["_templates"]
+html_context = {
+    "main_pages": {
+        "reference/python": "Python",
+        "reference/operators": "Operators",
+        "reference/tables": "Decompositions",
+        "reference/dtypes": "Dtypes",
+        "reference/runtimes": "Runtimes",
+        "reference/matrix": "Quantization",
+        "reference/changes": "Releases",
+        "reference/glossary": "Glossary",
+        "manual/index": "Manual",
+    }
+}
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_show_copyright = False

@@ -151,6 +151,16 @@ class Fields(Element, frozen=True):
     pairs: tuple[tuple[str, Text], ...]
 
 
+class Card(Element, frozen=True):
+    """The short answers with which a page opens. Each label links to the glossary."""
+
+    facts: tuple[tuple[PageRef, Text], ...]
+
+    @property
+    def fields(self) -> Fields:
+        return Fields(tuple((label.label, value) for label, value in self.facts))
+
+
 class Column(Element, frozen=True):
     #: What the ``:columns:`` option of a directive calls it.
     key: str
@@ -251,7 +261,9 @@ class Section(Element, frozen=True):
         _spell_out(self, "title")
 
 
-Block = Paragraph | Listing | LinkedListing | Bullets | Fields | Table | Grid | Graph | Picture | Folded | Section
+Block = (
+    Paragraph | Listing | LinkedListing | Bullets | Fields | Card | Table | Grid | Graph | Picture | Folded | Section
+)
 
 
 class Page(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -350,6 +362,8 @@ def _texts(block: Block | Item) -> Iterable[Text]:
             return [block.text, *(piece for child in block.children for piece in _texts(child))]
         case Fields():
             return [value for _, value in block.pairs]
+        case Card():
+            return [(label, *value) for label, value in block.facts]
         case Table():
             return [*(each.title for each in block.columns), *(cell for each in block.rows for cell in each.cells)]
         case Grid():

@@ -54,6 +54,11 @@ class HtmlRenderer:
             case d.Fields():
                 pairs = "".join(f"<dt>{escape(label)}</dt><dd>{self.text(value)}</dd>" for label, value in block.pairs)
                 return f'<dl class="atlas-fields simple">{pairs}</dl>' if pairs else ""
+            case d.Card():
+                facts = "".join(
+                    f"<dt>{self.text((term,))}</dt><dd>{self.text(fact)}</dd>" for term, fact in block.facts
+                )
+                return f'<dl class="atlas-fields atlas-card simple">{facts}</dl>'
             case d.Table():
                 return table_html(block, self.text, self._table_downloads(block))
             case d.Grid():

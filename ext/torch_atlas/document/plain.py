@@ -7,6 +7,7 @@ from torch_atlas.document.elements import (
     Block,
     Break,
     Bullets,
+    Card,
     Code,
     Download,
     Fields,
@@ -76,6 +77,8 @@ def _block(block: Block) -> str:
             return "\n".join(_items(block.items, ""))
         case Fields():
             return _labelled(block.pairs, "")
+        case Card():
+            return _block(block.fields)
         case Table():
             return "\n".join(_rows(block))
         case Grid():

@@ -37,6 +37,8 @@ class NodeRenderer:
             case d.Fields():
                 items = [d.Item(d.text(d.Strong(f"{label}:"), " ", value)) for label, value in block.pairs]
                 return [self._list(items)] if items else []
+            case d.Card():
+                return [self._list([d.Item(d.text(label, ": ", value)) for label, value in block.facts])]
             case d.Table():
                 return (
                     [addnodes.tabular_col_spec(spec=self._column_spec(block)), self._table(block)] if block.rows else []

@@ -26,6 +26,7 @@ class PageContext:
         if not writes_own_html(app.builder) or not (has_reference or (document and document.digest)):
             return
         app.add_css_file("atlas/atlas.css")
+        app.add_css_file("atlas/cards.css")
         app.add_js_file("atlas/tables.js", loading_method="defer")
         if has_reference:
             app.add_js_file("atlas/lookup.js", loading_method="defer")

@@ -3,7 +3,7 @@
 from torch_atlas.core.feature import Feature
 from torch_atlas.features.api import command, listing, lookup, operator_sections, pages, patterns
 from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
-from torch_atlas.features.operators.slots import OPERATOR_LEAD, OVERLOAD_DETAILS
+from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_LEAD, OPERATOR_OPENING, OVERLOAD_DETAILS
 from torch_atlas.features.quantization.slots import PATTERN_FIELDS
 
 FEATURE = Feature(
@@ -11,6 +11,8 @@ FEATURE = Feature(
     pages=(listing.pages, pages.pages),
     additions=(
         OPERATOR_LEAD.filled_by(operator_sections.lead),
+        OPERATOR_CARD.filled_by(operator_sections.card_facts),
+        OPERATOR_OPENING.filled_by(operator_sections.selecting_calls),
         OVERLOAD_DETAILS.filled_by(operator_sections.caller_blocks),
         PATTERN_FIELDS.filled_by(patterns.pattern_fields),
     ),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import Block, Folded, Text, counted, fields, joined, paragraph, text
 from torch_atlas.document.phrases import and_more
 from torch_atlas.features.api.callers import AFTER_TABLE, WAYS, Caller, callers_of
@@ -15,23 +16,35 @@ _MOST_AT_THE_TOP = 4
 _PREFIXES = ("", "after the default table: ", "in the backward of: ")
 
 
-def lead(catalog: Catalog, name: str) -> Iterator[Block]:
+def _callers(catalog: Catalog, name: str) -> dict[str, list[Caller]]:
     """``name`` is an operator, or one overload."""
-    overloads = overloads_named(catalog, name)
-    found = {each.name: callers_of(catalog, each.name) for each in overloads} if has_all_calls(catalog) else {}
-    if summary := summary_of(catalog, overloads[0].operator, [each for callers in found.values() for each in callers]):
+    overloads = overloads_named(catalog, name) if has_all_calls(catalog) else ()
+    return {each.name: callers_of(catalog, each.name) for each in overloads}
+
+
+def lead(catalog: Catalog, name: str) -> Iterator[Block]:
+    callers = [each for found in _callers(catalog, name).values() for each in found]
+    if summary := summary_of(catalog, overloads_named(catalog, name)[0].operator, callers):
         yield paragraph(summary, style="lead")
+
+
+def card_facts(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
+    if callers := _callers(catalog, overload.name).get(overload.name):
+        yield Fact("python-name", "From Python", _nearest(callers))
+
+
+def selecting_calls(catalog: Catalog, name: str) -> Iterator[Block]:
+    """Where Python reaches several overloads, the calls that select each."""
+    found = _callers(catalog, name)
     # Where people call the operator itself, its own section is soon enough for an overload that only a backward uses.
     farthest = max(AFTER_TABLE, min((callers[0].way for callers in found.values() if callers), default=0))
     rows = [
-        (overload.split(".", 2)[-1], _nearest(callers))
+        (f"From Python, as .{overload.split('.', 2)[-1]}", _nearest(callers))
         for overload, callers in found.items()
         if callers and callers[0].way <= farthest
     ]
-    if rows:
-        yield fields(
-            *((f"From Python, as .{label}" if len(found) > 1 else "From Python", value) for label, value in rows)
-        )
+    if len(rows) > 1:
+        yield fields(*rows)
 
 
 def _nearest(callers: Sequence[Caller]) -> Text:

@@ -1,8 +1,9 @@
-"""The page of one Python name: the path of its ordinary call, then the arguments that change it."""
+"""The page of one Python name: a card on its ordinary call, then the arguments that change it."""
 
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.cards import card
 from torch_atlas.document.elements import (
     Block,
     Folded,
@@ -25,22 +26,28 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.features.api import scripts
+from torch_atlas.features.api.card import facts, is_whole
 from torch_atlas.features.api.dynamic import dynamic_section
 from torch_atlas.features.api.index import all_names, observed_of, relatives
 from torch_atlas.features.api.parts import CALLS
 from torch_atlas.features.api.patterns import patterns_text
-from torch_atlas.features.api.phrases import VARIANTS_ID, api_path, api_ref, differs_text, one_line, short, stage_text
-from torch_atlas.features.api.records import DECOMPOSED, FUNCTIONAL, RECORDED, Call, Observed
-from torch_atlas.features.api.slots import API_DETAILS, API_FIELDS
+from torch_atlas.features.api.phrases import (
+    STAGES,
+    VARIANTS_ID,
+    api_path,
+    api_ref,
+    differs_text,
+    one_line,
+    short,
+    stage_text,
+    stages_reached,
+)
+from torch_atlas.features.api.records import FUNCTIONAL, RECORDED, Call, Observed
+from torch_atlas.features.api.slots import API_DETAILS
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.phrases import source_credit
 from torch_atlas.features.training.phrases import backward_text, needs_text
 
-_STAGES = {
-    RECORDED: "Export records",
-    FUNCTIONAL: "run_decompositions({}) leaves",
-    DECOMPOSED: "The default table leaves",
-}
 _BACKWARD = "Backward"
 #: For the folded scripts, of which there are too many to highlight.
 _PLAIN = "text"
@@ -59,7 +66,8 @@ def blocks(catalog: Catalog, name: str) -> Iterator[Block]:
     public, observed = all_names(catalog)[name], observed_of(catalog, name)
     yield paragraph(f"{public.summary} " if public.summary else None, _documentation(catalog, name), style="lead")
     if observed.calls:
-        yield from _ordinary(catalog, name, observed.calls[0])
+        yield card(facts(catalog, name))
+        yield _ordinary(catalog, observed.calls[0])
         yield from _variants(catalog, observed)
         yield from dynamic_section(catalog, observed)
         yield from catalog.additions(API_DETAILS, name)
@@ -95,14 +103,15 @@ def _namesake(catalog: Catalog, name: str) -> Piece:
     return next((Ref("op", each) for each in candidates if each in all_operators(catalog)), None)
 
 
-def _ordinary(catalog: Catalog, name: str, call: Call) -> Iterator[Block]:
-    yield Listing(short("\n".join([*scripts.input_lines(call), call.text])))
-    yield fields(
-        *((label, stage_text(catalog, call, stage)) for stage, label in _stages_reached(call)),
-        (_BACKWARD, backward_text(catalog, call.backward)),
+def _ordinary(catalog: Catalog, call: Call) -> Section:
+    """What the card has no room for."""
+    stages = () if is_whole(call) else stages_reached(call)
+    rest = fields(
+        *((label, stage_text(catalog, call, stage)) for stage, label in stages),
+        (_BACKWARD, backward_text(catalog, call.backward) if call.backward.outcome != "no-input" else None),
         ("PyTorch warns", call.warning),
-        *catalog.additions(API_FIELDS, name),
     )
+    return Section("The ordinary call", (Listing(short("\n".join([*scripts.input_lines(call), call.text]))), rest))
 
 
 def _variants(catalog: Catalog, observed: Observed) -> Iterator[Block]:
@@ -127,22 +136,14 @@ def _variants(catalog: Catalog, observed: Observed) -> Iterator[Block]:
 def _steps(catalog: Catalog, call: Call, ordinary: Call) -> Iterator[Piece]:
     if (call.stages, call.error) == (ordinary.stages, ordinary.error):
         yield "Export: as for the ordinary call"
-    elif len(call.stages) == len(_STAGES) and len(set(call.stages)) == 1:
+    elif len(call.stages) == len(STAGES) and len(set(call.stages)) == 1:
         yield text(Strong("Export records and keeps: "), stage_text(catalog, call, RECORDED, brief=True))
     else:
-        for stage, label in _stages_reached(call):
+        for stage, label in stages_reached(call):
             if stage != FUNCTIONAL or call.operators(stage) != call.operators(RECORDED):
                 yield text(Strong(f"{label}: "), stage_text(catalog, call, stage, brief=True))
     if call.backward_path != ordinary.backward_path:
         yield text(Strong(f"{_BACKWARD}: "), needs_text(catalog, call.backward))
-
-
-def _stages_reached(call: Call) -> list[tuple[int, str]]:
-    return [
-        (stage, label if stage < len(call.stages) else label.rpartition(" ")[0])
-        for stage, label in _STAGES.items()
-        if stage <= len(call.stages)
-    ]
 
 
 def _scripts(catalog: Catalog, observed: Observed) -> Section:

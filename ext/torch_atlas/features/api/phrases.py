@@ -7,9 +7,14 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Mark, Ref, Text, joined, text
 from torch_atlas.document.phrases import and_more
 from torch_atlas.document.urls import slug
-from torch_atlas.features.api.records import DECOMPOSED, RECORDED, Call, Observed
+from torch_atlas.features.api.records import DECOMPOSED, FUNCTIONAL, RECORDED, Call, Observed
 from torch_atlas.features.operators.phrases import op_ref, operator_links
 
+STAGES = {
+    RECORDED: "Export records",
+    FUNCTIONAL: "run_decompositions({}) leaves",
+    DECOMPOSED: "The default table leaves",
+}
 VARIANTS_ID = "other-arguments"
 _MOST_IN_A_LINE = 4
 
@@ -29,6 +34,14 @@ def api_ref(name: str) -> Ref:
 
 def differs_text(differs: Sequence[str]) -> Text:
     return joined(Code(short(each)) if re.search(r"[=(\[]|^x \S ", each) else each for each in differs)
+
+
+def stages_reached(call: Call) -> list[tuple[int, str]]:
+    return [
+        (stage, label if stage < len(call.stages) else label.rpartition(" ")[0])
+        for stage, label in STAGES.items()
+        if stage <= len(call.stages)
+    ]
 
 
 def stage_text(catalog: Catalog, call: Call, stage: int, *, brief: bool = False) -> Text:

@@ -1,9 +1,10 @@
 """Where a feature may add to the page of a Python name. Each takes that name."""
 
 from torch_atlas.core.catalog import Slot
-from torch_atlas.document.elements import Block, Piece
+from torch_atlas.document.cards import Fact
+from torch_atlas.document.elements import Block
 
-#: In the list of facts about the ordinary call, as a label and a value.
-API_FIELDS = Slot[str, tuple[str, Piece]]()
+#: In the card about the ordinary call.
+API_CARD = Slot[str, Fact]()
 #: Below the arguments that change its path.
 API_DETAILS = Slot[str, Block]()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.cards import cut, term
 from torch_atlas.document.elements import Code, Mark, Ref, Table, Text, column, joined, lines, row, text
 from torch_atlas.document.marks import core_mark
 from torch_atlas.document.phrases import and_more, refs
@@ -14,6 +15,7 @@ from torch_atlas.features.operators.phrases import op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
 
 _MOST_IN_VERDICT = 12
+_MOST_IN_CARD = 5
 _MOST_FOR_CPU = 3
 _PACKED_WEIGHTS = re.compile(r"\(Tensor \w+, (__torch__\.[\w.]+)")
 _DEFAULT_KEYS = {"CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"}
@@ -22,8 +24,8 @@ _DEFAULT_KEYS = {"CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradN
 def verdict_table(catalog: Catalog, overloads: list[Overload], traces: Traces) -> Table:
     columns = (
         column("overload"),
-        column("core", "Core ATen"),
-        column("tables", "Decomposed in"),
+        column("core", term("core-aten", "Core ATen")),
+        column("tables", term("decomposition-table", "Decomposed in")),
         column("export", "After export"),
     )
     rows = (
@@ -59,6 +61,17 @@ def after_export(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
         return text(when, ": ", left(alike[0]))
 
     return lines([left(first), *map(other, _other_results(results))])
+
+
+def after_export_in_short(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
+    """The result of the ordinary call, and what others depend on."""
+    if takes_only_quantized(overload):
+        return text("It takes quantized tensors only.")
+    if not (results := traces.exports(overload.name)):
+        return _unknown(overload, traces)
+    if (first := results[0]).error:
+        return text(Mark("raises", "export raises"), " ", Code(cut(first.error)))
+    return text(left_text(catalog, overload.name, first.operators, _MOST_IN_CARD), _depends_on(results))
 
 
 def _other_results(results: Sequence[ExportResult]) -> list[list[ExportResult]]:

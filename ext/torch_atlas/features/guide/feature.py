@@ -2,9 +2,10 @@
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.guide import pages
+from torch_atlas.features.guide import glossary, pages
+from torch_atlas.features.guide.overview import overview
 
 FEATURE = Feature(
-    pages=(pages.pages,),
-    directives=(Directive("overview", lambda catalog, call: pages.overview(catalog), names_its_torch=True),),
+    pages=(pages.pages, glossary.pages),
+    directives=(Directive("overview", lambda catalog, call: overview(catalog), names_its_torch=True),),
 )

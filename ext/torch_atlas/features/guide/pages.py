@@ -6,11 +6,8 @@ from collections.abc import Iterator
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
     Block,
-    Break,
-    Bullets,
     Code,
     Download,
-    Item,
     Mark,
     Page,
     PageRef,
@@ -19,31 +16,23 @@ from torch_atlas.document.elements import (
     SiteFile,
     Strong,
     Table,
-    Text,
     bullets,
     column,
     counted,
-    joined,
     paragraph,
     row,
     text,
 )
 from torch_atlas.document.marks import MARKS
-from torch_atlas.document.phrases import refs
-from torch_atlas.features.api.index import all_names
 from torch_atlas.features.benchmarks.file import BENCHMARK_FILE
 from torch_atlas.features.decompositions.pages import purpose
 from torch_atlas.features.decompositions.parts import TABLES
 from torch_atlas.features.export.escapes import escapes
-from torch_atlas.features.op_sets.parts import OP_SETS
+from torch_atlas.features.guide.overview import overview
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.quantization.backends import DEPRECATION
-from torch_atlas.features.quantization.parts import BACKENDS
-from torch_atlas.features.quantization.patterns import pattern_index
 from torch_atlas.store.envelope import envelope_format
-
-_PYTHON_EXAMPLES = ("torch.nn.functional.interpolate", "torch.nn.LSTM")
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -64,66 +53,6 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         "The JSON files of this site, and the schemas of the files that torch-atlas writes.",
         rank=110,
     )
-
-
-def overview(catalog: Catalog) -> tuple[Block, ...]:
-    def card(question: str, *links: PageRef | Text) -> Item:
-        return Item(text(Strong(question), Break(), joined(links, " · ")))
-
-    facts = catalog.facts
-    cards = [
-        card(
-            "What does my Python export to?",
-            PageRef("python", "Functions, methods and modules"),
-            refs("api", (name for name in _PYTHON_EXAMPLES if name in all_names(catalog))),
-        ),
-        card(
-            "What does this operator become?",
-            PageRef("operators", "All operators"),
-            refs("table", facts.names(TABLES)),
-            PageRef("escapes", "What escapes Core ATen"),
-        ),
-        card(
-            "What must my backend implement?",
-            PageRef("operators/core", "Core ATen"),
-            PageRef("operators/no-default-kernel", "Without a default kernel"),
-            PageRef("operators/higher-order", "Higher-order operators"),
-            PageRef("derivatives", "Without a derivative"),
-            text(PageRef("op-sets", "Op sets")) if facts.names(OP_SETS) else (),
-        ),
-        card(
-            "Where does it run?",
-            PageRef("runtimes", "Operators by runtime"),
-            PageRef("runtimes/python", "Python by runtime"),
-            PageRef("dtypes", "Operators by dtype"),
-        ),
-        card(
-            "Will this layer run in int8?",
-            PageRef("matrix", "Patterns by backend"),
-            refs("backend", facts.names(BACKENDS)),
-            PageRef("not-running", "Declared, but does not run"),
-            PageRef("operators/quantized", "Quantized kernels"),
-        ),
-        card(
-            "Which engine, and how fast?",
-            PageRef("engines", "Engines"),
-            PageRef("benchmarks", "Linear against float32"),
-            PageRef("registries", "Pattern registries"),
-        ),
-        card("What breaks when I upgrade?", PageRef("changes", "Changes by release")),
-        card(
-            "New to all this?",
-            PageRef("guide", "Which table is which"),
-            PageRef("legend", "Legend"),
-            PageRef("trace-coverage", "What was run"),
-        ),
-    ]
-    size = census(list(all_overloads(catalog).values()))
-    lead = paragraph(
-        Strong(facts.build.description),
-        f": {size}, and {counted(len(pattern_index(catalog).configs), 'quantization pattern')}.",
-    )
-    return lead, Bullets(tuple(cards), "cards")
 
 
 def _guide(catalog: Catalog) -> Iterator[Block]:

@@ -2,12 +2,18 @@
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.history import command, pages, timeline
-from torch_atlas.features.operators.slots import OPERATOR_ENDING, OVERLOAD_DETAILS
+from torch_atlas.features.api.slots import API_CARD
+from torch_atlas.features.history import card, command, pages, timeline
+from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_ENDING, OVERLOAD_DETAILS
 
 FEATURE = Feature(
     pages=(pages.pages, timeline.absent_pages),
-    additions=(OVERLOAD_DETAILS.filled_by(timeline.blocks), OPERATOR_ENDING.filled_by(timeline.absent_sections)),
+    additions=(
+        OPERATOR_CARD.filled_by(card.of_overload),
+        API_CARD.filled_by(card.of_name),
+        OVERLOAD_DETAILS.filled_by(timeline.blocks),
+        OPERATOR_ENDING.filled_by(timeline.absent_sections),
+    ),
     directives=(Directive("changes", pages.embedded, arguments=2, names_its_torch=True, selects_in_every_table=True),),
     lookup=timeline.absent_lookup_lines,
     commands=(command.COMMAND,),

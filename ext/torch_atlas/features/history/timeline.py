@@ -31,7 +31,7 @@ from torch_atlas.features.operators.records import Overload
 
 
 def blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
-    exists = _when(catalog, overload.name, lambda _: True)
+    exists = when(catalog, overload.name, lambda _: True)
     if exists:
         events = history(overload.name, known_releases(catalog))
         notable = any(
@@ -73,7 +73,7 @@ def absent_sections(catalog: Catalog, operator: str) -> Iterator[Section]:
         schema = next(
             each.overloads[name].schema for each in reversed(known_releases(catalog)) if name in each.overloads
         )
-        notice = paragraph(f"Not in this torch. It exists {_when(catalog, name, lambda _: True)}.", style="warning")
+        notice = paragraph(f"Not in this torch. It exists {when(catalog, name, lambda _: True)}.", style="warning")
         yield Section(name, (notice, Listing(schema, "text"), *_content(catalog, name)), Target("op", name))
 
 
@@ -91,9 +91,9 @@ def _periods(catalog: Catalog, name: str) -> Fields:
     known = [release.overloads[name] for release in known_releases(catalog) if name in release.overloads]
     tables = dict.fromkeys(table for facts in known for table in facts.tables)
     return fields(
-        ("Exists", _when(catalog, name, lambda _: True)),
-        ("Core ATen", _when(catalog, name, lambda facts: facts.core)),
-        *((f"In {table}", _when(catalog, name, _is_in(table))) for table in tables),
+        ("Exists", when(catalog, name, lambda _: True)),
+        ("Core ATen", when(catalog, name, lambda facts: facts.core)),
+        *((f"In {table}", when(catalog, name, _is_in(table))) for table in tables),
     )
 
 
@@ -101,7 +101,7 @@ def _is_in(table: str) -> Callable[[OverloadFacts], bool]:
     return lambda facts: table in facts.tables
 
 
-def _when(catalog: Catalog, name: str, holds: Callable[[OverloadFacts], bool]) -> str:
+def when(catalog: Catalog, name: str, holds: Callable[[OverloadFacts], bool]) -> str:
     """``since 2.8``, or ``from 2.6 or earlier to 2.7``."""
     releases = known_releases(catalog)
     periods = []

@@ -1,9 +1,10 @@
-"""The page of one operator: the verdict first, then a section for each overload."""
+"""The page of one operator: a card and the verdicts, then a section for each overload."""
 
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall
+from torch_atlas.document.cards import card
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -26,11 +27,13 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.marks import core_mark
 from torch_atlas.document.phrases import about, codes, refs
 from torch_atlas.features.decompositions import entries
+from torch_atlas.features.decompositions.index import entries_of
 from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.decompositions.traces import Traces
 from torch_atlas.features.export import results
 from torch_atlas.features.export.verdicts import one_line, verdict_table
 from torch_atlas.features.operator_pages import higher_order
+from torch_atlas.features.operator_pages.card import facts
 from torch_atlas.features.operator_pages.json_record import json_path
 from torch_atlas.features.operator_pages.lists import PLACEHOLDERS_ID
 from torch_atlas.features.operators.index import all_operators, all_overloads, overloads_named
@@ -67,7 +70,8 @@ def blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
     """``name`` is an operator, or one overload."""
     overloads = overloads_named(catalog, name)
     traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
-    found: list[Block] = [*catalog.additions(OPERATOR_LEAD, name), verdict_table(catalog, overloads, traces)]
+    found: list[Block] = [*catalog.additions(OPERATOR_LEAD, name), card(facts(catalog, overloads))]
+    found.append(verdict_table(catalog, overloads, traces))
     found += catalog.additions(OPERATOR_OPENING, name)
     for each in overloads:
         # A higher-order operator is its own only overload.
@@ -140,11 +144,19 @@ def _quantized_kernel(overload: Overload) -> Piece:
 def _inductor(catalog: Catalog, overload: Overload) -> Piece:
     lowering = overload.lowering
     if lowering is None:
-        return catalog.facts.get(OPERATORS).absent.get("lowering") or "no lowering or fallback is registered"
+        return catalog.facts.get(OPERATORS).absent.get("lowering") or _without_lowering(catalog, overload)
     if lowering.fallback:
         return "falls back to the eager kernel"
     place = text(" (", source_link(catalog, lowering.location), ")") if lowering.location else None
     return text("lowered by ", Code(lowering.function), place)
+
+
+def _without_lowering(catalog: Catalog, overload: Overload) -> Piece:
+    if "inductor" in entries_of(catalog, overload.name):
+        return text("decomposed first, by its entry in ", Ref("table", "inductor"))
+    if overload.composite:
+        return "decomposed first, as a composite"
+    return "no lowering or fallback is registered"
 
 
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:

@@ -3,17 +3,19 @@
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature, ObjectType
 from torch_atlas.core.spellings import KindRules
-from torch_atlas.features.api.slots import API_DETAILS
+from torch_atlas.features.api.slots import API_CARD, API_DETAILS
 from torch_atlas.features.models.slots import MODEL_OUTLOOKS
-from torch_atlas.features.operators.slots import OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_JSON
+from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_JSON
 from torch_atlas.features.runtimes.parts import DECLARED
-from torch_atlas.features.support import json_record, matrix, outlooks, runtime_pages, sections
+from torch_atlas.features.support import card, json_record, matrix, outlooks, runtime_pages, sections
 from torch_atlas.features.support.parts import CASES, RUNS
 
 FEATURE = Feature(
     parts=(CASES, RUNS),
     pages=(matrix.pages, runtime_pages.pages),
     additions=(
+        OPERATOR_CARD.filled_by(card.of_overload),
+        API_CARD.filled_by(card.of_name),
         OPERATOR_OPENING.filled_by(sections.operator_opening),
         OVERLOAD_DETAILS.filled_by(sections.overload_details),
         OVERLOAD_JSON.filled_by(json_record.overload_json),

@@ -1,7 +1,7 @@
 """What training adds to the site."""
 
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.operators.slots import OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_FIELDS, OVERLOAD_JSON
+from torch_atlas.features.operators.slots import OPERATOR_CARD, OVERLOAD_DETAILS, OVERLOAD_FIELDS, OVERLOAD_JSON
 from torch_atlas.features.training import errors, pages, sections
 from torch_atlas.features.training.parts import BACKWARDS
 
@@ -9,7 +9,7 @@ FEATURE = Feature(
     parts=(BACKWARDS,),
     pages=(pages.pages,),
     additions=(
-        OPERATOR_OPENING.filled_by(sections.opening),
+        OPERATOR_CARD.filled_by(sections.card_facts),
         OVERLOAD_FIELDS.filled_by(sections.overload_fields),
         OVERLOAD_DETAILS.filled_by(sections.overload_details),
         OVERLOAD_JSON.filled_by(sections.overload_json),

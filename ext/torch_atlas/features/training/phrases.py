@@ -1,12 +1,14 @@
 """A backward as text and links."""
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.cards import cut
 from torch_atlas.document.elements import Code, Mark, Text, joined, lines, text
 from torch_atlas.document.phrases import codes
 from torch_atlas.features.operators.phrases import operator_links
 from torch_atlas.features.training.records import Backward, Outcome
 
 NOT_OBSERVED = "It was not observed."
+_MOST_IN_CARD = 6
 
 
 def backward_text(catalog: Catalog, backward: Backward) -> Text:
@@ -35,6 +37,12 @@ def needs_text(catalog: Catalog, backward: Backward) -> Text:
         joined([common, *others], "; ") or "No operator: the gradient passes through as it is.",
         text(" PyTorch warns: ", Code(backward.message)) if backward.message else None,
     )
+
+
+def needs_in_short(catalog: Catalog, backward: Backward) -> Text:
+    if backward.outcome != "runs":
+        return failure_text(backward.outcome, cut(backward.message))
+    return operator_links(catalog, backward.operators, _MOST_IN_CARD, short=True) or needs_text(catalog, backward)[:1]
 
 
 def failure_text(outcome: Outcome, message: str) -> Text:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -12,18 +13,17 @@ from torch_atlas.document.elements import (
     Ref,
     Text,
     counted,
-    fields,
     lines,
     paragraph,
     text,
 )
 from torch_atlas.document.phrases import and_more, refs
 from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.operators.index import is_core, overloads_named
+from torch_atlas.features.operators.index import is_core
 from torch_atlas.features.operators.phrases import inputs_text, op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.training.index import backwards_of, needed_by
-from torch_atlas.features.training.phrases import needs_text, second_text, without_lines
+from torch_atlas.features.training.phrases import needs_in_short, needs_text, second_text, without_lines
 from torch_atlas.features.training.records import Backward, BackwardOfCall
 
 _MOST_NAMED = 8
@@ -34,14 +34,9 @@ def _calls(catalog: Catalog, overload: Overload) -> tuple[BackwardOfCall, ...]:
     return backwards_of(catalog, overload.operator).calls.get(overload.name, ())
 
 
-def opening(catalog: Catalog, name: str) -> Iterator[Block]:
-    """The short answer, for the overload by which the operator is best known."""
-    overloads = overloads_named(catalog, name)
-    main = next((each for each in overloads if each.core), overloads[0])
-    for call in _calls(catalog, main)[:1]:
-        if call.backward.operators or call.backward.outcome == "no-derivative":
-            more = text(" (", Ref("op", main.name, "details"), ")")
-            yield fields((f"Backward of .{main.name.rpartition('.')[2]}", needs_text(catalog, call.backward) + more))
+def card_facts(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
+    for call in _calls(catalog, overload)[:1]:
+        yield Fact("backward", "Backward", needs_in_short(catalog, call.backward))
 
 
 def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:

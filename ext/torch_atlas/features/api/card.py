@@ -1,0 +1,38 @@
+"""The card with which the page of a Python name opens."""
+
+from collections.abc import Iterator
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.cards import Fact, Term, cut
+from torch_atlas.document.elements import Code, Mark, PageRef, Text, text
+from torch_atlas.features.api.index import observed_of
+from torch_atlas.features.api.phrases import VARIANTS_ID, api_path, short, stages_reached
+from torch_atlas.features.api.records import Call
+from torch_atlas.features.api.slots import API_CARD
+from torch_atlas.features.operators.phrases import operator_links
+from torch_atlas.features.training.phrases import needs_in_short
+
+_TERMS: tuple[Term, ...] = ("export", "functional", "decomposition-table")
+_MOST_OPERATORS = 5
+
+
+def facts(catalog: Catalog, name: str) -> Iterator[Fact]:
+    ordinary, *others = observed_of(catalog, name).calls
+    varies = any((each.stages, each.error) != (ordinary.stages, ordinary.error) for each in others)
+    more = text(" (", PageRef(api_path(name), "other arguments change this", VARIANTS_ID), ")") if varies else None
+    yield Fact("ordinary-call", "Ordinary call", text(Code(cut(short(ordinary.text))), more))
+    for stage, label in stages_reached(ordinary):
+        yield Fact(_TERMS[stage], label, _stage_in_short(catalog, ordinary, stage))
+    yield Fact("backward", "Backward", needs_in_short(catalog, ordinary.backward))
+    yield from catalog.additions(API_CARD, name)
+
+
+def is_whole(call: Call) -> bool:
+    """Whether the card has all of this call's path."""
+    return cut(call.error) == call.error and all(len(each) <= _MOST_OPERATORS for each in call.stages)
+
+
+def _stage_in_short(catalog: Catalog, call: Call, stage: int) -> Text:
+    if (operators := call.operators(stage)) is None:
+        return text(Mark("raises"), " ", Code(cut(call.error)))
+    return operator_links(catalog, operators, _MOST_OPERATORS) or ("no operator",)
