@@ -24,7 +24,8 @@ _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {
     "backward": (
         "Backward",
         (
-            "The overloads that autograd runs for the gradients of a call. To train through it, a backend needs these too.",
+            "The overloads that autograd runs for the gradients of a call. To train through it, a backend needs these "
+            "too.",
         ),
     ),
     "composite": (
@@ -32,7 +33,8 @@ _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {
         (
             "An overload with a ",
             Code("CompositeImplicitAutograd"),
-            " kernel, which only calls other operators. An eager backend never sees it, and the default table opens it.",
+            " kernel, which only calls other operators. An eager backend never sees it, and the default table opens "
+            "it.",
         ),
     ),
     "core-aten": (
@@ -54,8 +56,8 @@ _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {
     "decomposition-table": (
         "Decomposition table",
         (
-            "A mapping from overloads to Python functions that do their work with other operators. The default table is "
-            "the one that ",
+            "A mapping from overloads to Python functions that do their work with other operators. The default table "
+            "is the one that ",
             Code("run_decompositions()"),
             " uses when given none, and “after export” means after that. ",
             PageRef("guide", "Which table is which"),
@@ -80,7 +82,8 @@ _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {
     "engine": (
         "Engine",
         (
-            "A library of int8 kernels, chosen at run time. Choosing one does not choose the backend config of its name.",
+            "A library of int8 kernels, chosen at run time. Choosing one does not choose the backend config of its "
+            "name.",
         ),
     ),
     "export": (
@@ -103,7 +106,8 @@ _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {
         "Lowering",
         (
             "The step from a graph to what runs it. Quantization replaces a pattern, and the quantize and dequantize "
-            "nodes around it, by an int8 kernel. Inductor generates code for an overload, or falls back to eager's kernel.",
+            "nodes around it, by an int8 kernel. Inductor generates code for an overload, or falls back to eager's "
+            "kernel.",
         ),
     ),
     "modes": (
@@ -120,8 +124,8 @@ _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {
     "ordinary-call": (
         "Ordinary call",
         (
-            "The call that people write: default arguments, float32, and shapes and values with nothing odd about them. "
-            "Every first answer is for this call, even where it fails and another works.",
+            "The call that people write: default arguments, float32, and shapes and values with nothing odd about "
+            "them. Every first answer is for this call, even where it fails and another works.",
         ),
     ),
     "overload": (
@@ -141,30 +145,31 @@ _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {
     "python-name": (
         "Python name",
         (
-            "A public function, Tensor method or module. Its operators are found by running it, and need not share its "
-            "name. ",
+            "A public function, Tensor method or module. Its operators are found by running it, and need not share "
+            "its name. ",
             PageRef("python", "Python functions and modules", optional=True),
         ),
     ),
     "quantizer": (
         "Quantizer",
         (
-            "In torchao's PT2E flow, the object that marks what to quantize in an exported graph. It takes the place of a "
-            "backend config, and declares no table.",
+            "In torchao's PT2E flow, the object that marks what to quantize in an exported graph. It takes the place "
+            "of a backend config, and declares no table.",
         ),
     ),
     "release": (
         "Release",
         (
-            "A minor version of torch. We hold the facts of several, so “or earlier” means that the oldest has it too. ",
+            "A minor version of torch. We hold the facts of several, so “or earlier” means that the oldest has it "
+            "too. ",
             PageRef("changes", "Changes by release", optional=True),
         ),
     ),
     "runtime": (
         "Runtime",
         (
-            "What runs an exported model, such as ONNX Runtime or ExecuTorch. A card gives what it did with the call or, "
-            "where we did not run it, what it declares. ",
+            "What runs an exported model, such as ONNX Runtime or ExecuTorch. A card gives what it did with the call "
+            "or, where we did not run it, what it declares. ",
             PageRef("runtimes", "Operators by runtime", optional=True),
         ),
     ),

@@ -28,7 +28,7 @@ from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import census, operator_links
-from torch_atlas.features.quantization.pattern_card import card_facts
+from torch_atlas.features.quantization.pattern_pages import one_line
 from torch_atlas.features.quantization.patterns import pattern_index
 
 _MOST_NAMED = 3
@@ -90,10 +90,8 @@ def _of_python(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:
 
 
 def _of_pattern(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:
-    if pattern := pattern_index(catalog).all.get(name):
-        yield text("For ", Ref("pattern", name), ":")
-        found = (each for each in card_facts(catalog, pattern) if each.term in terms and each.value)
-        yield from (text(f"{each.label}: ", each.value) for each in found)
+    if name in pattern_index(catalog).all:
+        yield text("For ", Ref("pattern", name), f": {one_line(catalog, name)}")
 
 
 def _beyond_core(catalog: Catalog) -> Iterator[Text]:
@@ -116,7 +114,8 @@ def _newest_changes(catalog: Catalog) -> Iterator[Text]:
         exported = [each.name for each in changes if each.subject == "export"]
         yield text(
             PageRef(release_page(new.name), f"From {old.name} to {new.name}"),
-            f": {counted(len(changes), 'change')}. Export gives another result for {counted(len(exported), 'overload')}",
+            f": {counted(len(changes), 'change')}. ",
+            f"Export gives another result for {counted(len(exported), 'overload')}",
             text(", such as ", operator_links(catalog, exported[:_MOST_NAMED])) if exported else None,
             ".",
         )
