@@ -55,7 +55,9 @@ def test_the_choice_is_in_the_url(page, served):
     page.get_by_role("searchbox", name="Filter").fill("aten::upsample_nearest2d.vec dropped")
     page.reload()
     row = page.locator("article tbody tr", has_text="dropped from export")
-    expect(row.get_by_role("link", name="2.6")).to_have_attribute("href", source_of("2.6", "aten.upsample_nearest2d.vec"))
+    expect(row.get_by_role("link", name="2.6")).to_have_attribute(
+        "href", source_of("2.6", "aten.upsample_nearest2d.vec")
+    )
     row.get_by_role("link", name="aten.upsample_nearest2d.vec").click()
     expect(page).to_have_url(f"{served}reference/ops/aten.upsample_nearest2d.html#aten.upsample_nearest2d.vec")
 

@@ -100,7 +100,9 @@ def test_the_list_leads_to_all_results(page, served, full_site):
     page.keyboard.press("ArrowUp")
     page.keyboard.press("Enter")
     expect(page).to_have_url(f"{served}reference/results.html?q=pool")
-    expect(page.get_by_role("region", name="In the text").locator("mark").first).to_contain_text("pool", ignore_case=True)
+    expect(page.get_by_role("region", name="In the text").locator("mark").first).to_contain_text(
+        "pool", ignore_case=True
+    )
     names = page.get_by_role("region", name="Names")
     while names.get_by_role("button").is_visible():
         names.get_by_role("button").click()

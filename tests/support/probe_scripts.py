@@ -45,7 +45,9 @@ def assert_reproduced(seen, output, calls, *, same_cpu=True):
         assert output == f"raised {seen.detail.partition(':')[0]}"
         return
     assert output.startswith("kernels:")
-    quantized = {name for name, dtypes in calls if name.startswith("quantized::") or re.search(r"::qu?int", str(dtypes))}
+    quantized = {
+        name for name, dtypes in calls if name.startswith("quantized::") or re.search(r"::qu?int", str(dtypes))
+    }
     assert _profiled(seen.kernels) <= quantized
     assert _profiled(seen.float_kernels) <= {name for name, dtypes in calls if "float" in dtypes}
     # Whether a kernel saturates depends on the CPU.

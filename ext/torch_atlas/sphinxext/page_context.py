@@ -26,6 +26,7 @@ class PageContext:
         if not writes_own_html(app.builder) or not (has_reference or (document and document.digest)):
             return
         app.add_css_file("atlas/atlas.css")
+        app.add_css_file("atlas/cards.css")
         filters = (
             ("spellings", "table-query", "table-rows", "table-filters") if document and document.has_filters else ()
         )

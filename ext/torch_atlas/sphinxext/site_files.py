@@ -26,7 +26,9 @@ def contents(app: Sphinx, generated: GeneratedPages | None) -> dict[str, bytes]:
     if shows_blocks:
         found[f"{STATIC}/spellings.js"] = b"atlasTables.spellings=%s\n" % msgspec.json.encode(RULES)
     if generated:
-        texts = {f"{FILES}/{path}": content for path, content in (generated.files | search_files(app, generated)).items()}
+        texts = {
+            f"{FILES}/{path}": content for path, content in (generated.files | search_files(app, generated)).items()
+        }
         texts["llms.txt"] = _llms(app, generated)
         if app.config.html_baseurl:
             texts["sitemap.xml"] = _sitemap(app)

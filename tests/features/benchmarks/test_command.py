@@ -34,7 +34,9 @@ def test_bench_times_the_packed_weights_and_keeps_results_on_bad_input(tmp_path)
 
 def timed_paths(folder, *paths, **options):
     engine = torch.backends.quantized.supported_engines[0]
-    done = atlas("bench", "-o", folder / "b.json", "--shapes", "8x64x32", "--engines", engine, "--paths", *paths, **options)
+    done = atlas(
+        "bench", "-o", folder / "b.json", "--shapes", "8x64x32", "--engines", engine, "--paths", *paths, **options
+    )
     return BENCHMARK_FILE.read(folder / "b.json").results[0].paths, " ".join(done.stdout.split())
 
 

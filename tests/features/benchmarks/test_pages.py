@@ -20,7 +20,9 @@ def test_the_fastest_is_named_for_each_shape_and_is_never_noise():
             PathResult("bfloat16", False, Timing(0.1, 0), error_db=1),
             PathResult("float32", True, raised="No compiler"),
         )
-        return ShapeResult(Shape(batch, 2, 3), Timing(8, 1), 24, (Contender("x86", "static", Timing(static, 0), 6, 35),), paths)
+        return ShapeResult(
+            Shape(batch, 2, 3), Timing(8, 1), 24, (Contender("x86", "static", Timing(static, 0), 6, 35),), paths
+        )
 
     results = Benchmarks("2.13.0", "", "", "", 1, 1, (at(1, 9, 10), at(2, 2, 4), at(3, 2, 1), at(4, 2, 1)))
     assert [[plain(cell) for cell in each.cells] for each in next(fastest.blocks(results)).rows[:3]] == [

@@ -31,7 +31,9 @@ def test_observe_adds_outcomes(small_file):
 @pytest.mark.pinned
 def test_json_tells_wrong_output_from_a_limit_and_gives_the_form_that_works():
     found = {each["name"]: each for each in atlas_json("backend-config", "x86", "--observe")["patterns"]}
-    bag, sigmoid, linear = (found[f"torch.nn.{name}"]["dtype_configs"][0] for name in ("EmbeddingBag", "Sigmoid", "Linear"))
+    bag, sigmoid, linear = (
+        found[f"torch.nn.{name}"]["dtype_configs"][0] for name in ("EmbeddingBag", "Sigmoid", "Linear")
+    )
     assert [(each["outcome"], each["wrong"], bool(each["limit"])) for each in (bag, sigmoid, linear)] == [
         ("quantized", True, False),
         ("quantized", False, True),

@@ -53,8 +53,12 @@ def _shared_changes(releases: Sequence[Release]) -> Iterator[_Shared]:
     for name in sorted({name for each in releases for name in each.overloads}):
         for (olds, old), (news, new) in _differing([each.overloads.get(name) for each in releases]):
             yield from (_Shared(olds, news, change) for change in overload_changes(name, old, new))
-    for backend, name in sorted({(key, name) for each in releases for key in each.backends for name in each.backends[key]}):
-        for (olds, before), (news, after) in _differing([each.backends.get(backend, {}).get(name) for each in releases]):
+    for backend, name in sorted(
+        {(key, name) for each in releases for key in each.backends for name in each.backends[key]}
+    ):
+        for (olds, before), (news, after) in _differing(
+            [each.backends.get(backend, {}).get(name) for each in releases]
+        ):
             yield from (_Shared(olds, news, change) for change in pattern_changes(backend, name, before, after))
 
 

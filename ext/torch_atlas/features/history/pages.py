@@ -84,7 +84,11 @@ def pages(catalog: Catalog) -> Iterator[Page]:
             release_page(new.name), title, (steps, *blocks(old, new, changes)), description, None, "changes", False
         )
         core = sum(alters_core(old, new, change) for change in changes)
-        counts = [len(newly_left(left_by_export(old), new, changes)), core, *(sum(map(test, changes)) for test in _COUNTED.values())]
+        counts = [
+            len(newly_left(left_by_export(old), new, changes)),
+            core,
+            *(sum(map(test, changes)) for test in _COUNTED.values()),
+        ]
         rows.append(row(PageRef(release_page(new.name), title), *map(str, counts)))
     titles = (NEWLY_LEFT, "Core ATen", *_COUNTED)
     columns = (column("release"), *(column(title.lower().replace(" ", "-"), title) for title in titles))
@@ -140,7 +144,9 @@ def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterat
         yield paragraph("None.")
         return
     yield paragraph(f"Default export leaves these in {new.name}. In {old.name} it left them for none of our examples.")
-    rows = (row(Ref("op", name), core_mark(new, name), refs("op", sources), key=name) for name, sources in found.items())
+    rows = (
+        row(Ref("op", name), core_mark(new, name), refs("op", sources), key=name) for name, sources in found.items()
+    )
     yield Table((column("name"), column("core", "Core ATen"), column("from", "Comes from")), tuple(rows), "overloads")
 
 
