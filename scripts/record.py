@@ -28,7 +28,9 @@ from torch_atlas.features.coverage.parts import BARE_EXPORTS
 from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.history.release_facts import release_of
 from torch_atlas.features.history.stored import store_release, stored_releases
-from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.quantizers.known import ENVIRONMENT as QUANTIZERS_ENVIRONMENT
+from torch_atlas.features.quantizers.parts import QUANTIZERS
+from torch_atlas.features.runtimes.known import RUNTIMES, Environment
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.envelope import Held, encoded_in_lines
 from torch_atlas.store.installed import Installed
@@ -68,14 +70,18 @@ def observed(facts: LiveFacts, part: Part[Any], name: str) -> tuple[Any, Provena
     return facts.get(part, name), facts.provenance(part, name)
 
 
-def is_in_its_environment(runtime: str) -> bool:
-    environment = RUNTIMES[runtime].environment
-    return environment is None or all(Installed.version(name) == pin for name, pin in environment.pins.items())
+def environment_of(part: Part[Any], name: str) -> Environment:
+    environment = QUANTIZERS_ENVIRONMENT if part is QUANTIZERS else RUNTIMES[name].environment
+    assert environment is not None
+    return environment
+
+
+def is_current(environment: Environment) -> bool:
+    return all(Installed.version(name) == pin for name, pin in environment.pins.items())
 
 
 def record_elsewhere(part: Part[Any], runtime: str) -> int:
-    environment = RUNTIMES[runtime].environment
-    assert environment is not None
+    environment = environment_of(part, runtime)
     done = subprocess.run(
         [environments.installed(environment), __file__, part.name, runtime], stdout=subprocess.PIPE, text=True
     )
@@ -88,7 +94,7 @@ def record_elsewhere(part: Part[Any], runtime: str) -> int:
 
 def record_part(facts: LiveFacts, part: Part[Any], name: str) -> int:
     """Returns the number of differences."""
-    if part.requires(name) and not is_in_its_environment(name):
+    if part.requires(name) and not is_current(environment_of(part, name)):
         return record_elsewhere(part, name)
     fresh, provenance = observed(facts, part, name)
     assert provenance is not None

@@ -15,6 +15,7 @@ from torch_atlas.features.op_sets import feature as op_sets
 from torch_atlas.features.operator_pages import feature as operator_pages
 from torch_atlas.features.operators import feature as operators
 from torch_atlas.features.quantization import feature as quantization
+from torch_atlas.features.quantizers import feature as quantizers
 from torch_atlas.features.runtimes import feature as runtimes
 from torch_atlas.features.support import feature as support
 from torch_atlas.features.torchscript import feature as torchscript
@@ -32,6 +33,7 @@ FEATURES = (
     export.FEATURE,
     training.FEATURE,
     quantization.FEATURE,
+    quantizers.FEATURE,
     dtypes.FEATURE,
     op_sets.FEATURE,
     runtimes.FEATURE,

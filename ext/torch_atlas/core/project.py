@@ -36,6 +36,7 @@ class Project(Record, frozen=True):
     path: tuple[str, ...] = ()
     #: A file from ``torch-atlas bench``.
     benchmarks: str = ""
+    quantizers: dict[str, str] = {}
 
     @property
     def files(self) -> list[str]:
@@ -45,7 +46,8 @@ class Project(Record, frozen=True):
 
     @property
     def modules(self) -> set[str]:
-        targets = (*self.backends.values(), *self.tables.values(), *self.op_sets.values(), self.examples)
+        mappings = self.backends, self.tables, self.op_sets, self.quantizers
+        targets = (*(target for each in mappings for target in each.values()), self.examples)
         return {*self.imports, *(target.partition(":")[0] for target in targets if is_import_string(target))}
 
     def narrowed(self, **settings: Any) -> "Project":

@@ -91,6 +91,33 @@ FOR_PROBES = (
 )
 
 
+def _exported_once(export: Callable[..., Any]) -> Callable[..., Any]:
+    """A pattern is a new closure over the same code each time, and its inputs are random but for their shapes."""
+    graphs: dict[str, Any] = {}
+
+    def once(pattern: Any, inputs: Any, is_cuda: bool = False, **keywords: Any) -> Any:
+        closure = [each.cell_contents for each in pattern.fn.__closure__ or ()]
+        shapes = [getattr(each, "shape", each) for each in (*inputs, *keywords.values())]
+        if (key := repr((pattern.fn.__code__, closure, shapes, list(keywords), is_cuda))) not in graphs:
+            graphs[key] = export(pattern, inputs, is_cuda, **keywords)
+        return graphs[key]
+
+    return once
+
+
+_PATTERN_EXPORT = "_get_aten_graph_module_for_pattern"
+_XNNPACK_ANNOTATORS = "executorch.backends.xnnpack.quantizer.xnnpack_quantizer_utils"
+# For each model, QAT exports up to a hundred patterns again, and XNNPACK's quantizer twelve.
+FOR_QUANTIZERS = tuple(
+    Patch(f"torchao.quantization.pt2e.{module}", _PATTERN_EXPORT, _exported_once) for module in ("qat_utils", "utils")
+)
+FOR_XNNPACK_QUANTIZER = (
+    Patch(_XNNPACK_ANNOTATORS, _PATTERN_EXPORT, _exported_once),
+    # Making a matcher changes its pattern, so it can be done only once.
+    Patch(_XNNPACK_ANNOTATORS, "SubgraphMatcherWithNameNodeMap", functools.cache),
+)
+
+
 @functools.cache
 def apply(patches: tuple[Patch, ...]) -> None:
     for module, name, replacement in patches:

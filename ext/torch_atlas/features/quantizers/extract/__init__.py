@@ -1,0 +1,1 @@
+"""Runs the quantizers. Only this folder of the feature imports torch."""
