@@ -29,7 +29,9 @@ _MARKS = {
     "w": Mark("wrong"),
     "r": Mark("raises"),
     "d": Mark("declared"),
-    "-": new_mark("unlisted", Style("–", "not listed", "declared", "neutral", "The backend config does not list it.")),
+    "-": new_mark(
+        "not-in-config", Style("–", "not listed", "declared", "neutral", "The backend config does not list it.")
+    ),
     "x": Mark("differs"),
     "=": new_mark("alike", Style("=", "alike", "declared", "neutral", "The backends that list it declare the same.")),
 }
