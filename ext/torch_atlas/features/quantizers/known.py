@@ -23,6 +23,8 @@ class KnownQuantizer:
     succeeds: str = ""
     #: It finds nothing in a program that was exported with the defaults.
     strict: bool = False
+    #: The quantizer that it is another setting of, and that setting.
+    variant_of: tuple[str, str] | None = None
 
     @property
     def packages(self) -> tuple[str, ...]:
@@ -32,13 +34,15 @@ class KnownQuantizer:
         return f"import {self.module} as library\n\n{self.modes[mode]}"
 
 
-def _configured(quantizer: str, config: str, *modes: Mode) -> dict[Mode, str]:
+def _configured(quantizer: str, config: str, *modes: Mode, extra: str = "") -> dict[Mode, str]:
     options = {"dynamic": "is_dynamic=True", "qat": "is_qat=True"}
+    arguments = {mode: ", ".join(filter(None, [options.get(mode), extra])) for mode in modes}
     making = f"quantizer = library.{quantizer}().set_global(config)"
-    return {mode: f"config = library.{config}({options.get(mode, '')})\n{making}" for mode in modes}
+    return {mode: f"config = library.{config}({arguments[mode]})\n{making}" for mode in modes}
 
 
 _USUAL: tuple[Mode, ...] = ("static", "dynamic", "qat")
+_PER_CHANNEL = "is_per_channel=True"
 
 KNOWN = {
     each.name: each
@@ -58,6 +62,14 @@ KNOWN = {
             _configured("XNNPACKQuantizer", "get_symmetric_quantization_config", *_USUAL),
             lowering="xnnpack",
             succeeds="qnnpack",
+        ),
+        KnownQuantizer(
+            "xnnpack-per-channel",
+            "XNNPACK per channel",
+            f"{_EXECUTORCH}.xnnpack.quantizer.xnnpack_quantizer",
+            _configured("XNNPACKQuantizer", "get_symmetric_quantization_config", "dynamic", extra=_PER_CHANNEL),
+            lowering="xnnpack",
+            variant_of=("xnnpack", _PER_CHANNEL),
         ),
         KnownQuantizer(
             "arm-inductor",

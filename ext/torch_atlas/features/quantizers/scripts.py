@@ -42,9 +42,12 @@ LOWERINGS = {
     "inductor": """\
 def note_kernels(graph):
     for node in graph.nodes:
-        if node.op == "call_function" and node.all_input_nodes:
-            name = node.target if isinstance(node.target, torch._ops.OpOverload) else node.target.__name__
-            kernels.append((str(name), str(getattr(node.all_input_nodes[0].meta.get("val"), "dtype", ""))))
+        if node.op != "call_function" or not node.all_input_nodes or getattr(node.target, "is_view", False):
+            continue
+        name = str(node.target) if isinstance(node.target, torch._ops.OpOverload) else node.target.__name__
+        only_converts = str(node.meta.get("original_aten")).startswith("quantized_decomposed.")
+        if not (only_converts and name.startswith(("aten.", "prims."))):
+            kernels.append((name, str(getattr(node.all_input_nodes[0].meta.get("val"), "dtype", ""))))
 
 
 kernels = []
@@ -58,6 +61,7 @@ from executorch.backends.xnnpack import xnnpack_preprocess as delegate
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.exir import to_edge_transform_and_lower
 from executorch.runtime import Runtime
+from executorch.kernels import quantized as _  # Kernels for each quantize and dequantize that is not delegated.
 
 with mock.patch.object(delegate, "serialize_xnnpack_binary", wraps=delegate.serialize_xnnpack_binary) as written:
     edge = to_edge_transform_and_lower(torch.export.export(quantized, inputs()), partitioner=[XnnpackPartitioner()])

@@ -99,9 +99,13 @@ def graph_text(module: Any) -> str:
         if _dequantizes(node):
             source = node.args[0]
             dtypes = [each for each in (*node.args, *node.kwargs.values()) if isinstance(each, torch.dtype)]
-            is_dynamic = _quantizes(source) and any(each.target is operator.getitem for each in source.all_input_nodes[1:])
+            is_dynamic = _quantizes(source) and any(
+                each.target is operator.getitem for each in source.all_input_nodes[1:]
+            )
             inner = written(source.args[0] if _quantizes(source) else source)
-            return f"{'dynamic_' * is_dynamic}{str(dtypes[0]).removeprefix('torch.') if dtypes else 'dequantize'}({inner})"
+            return (
+                f"{'dynamic_' * is_dynamic}{str(dtypes[0]).removeprefix('torch.') if dtypes else 'dequantize'}({inner})"
+            )
         if node.target is operator.getitem:
             return f"{written(node.args[0])}[{node.args[1]}]"
         call = f"{_name(node)}({', '.join(map(written, node.all_input_nodes))})"

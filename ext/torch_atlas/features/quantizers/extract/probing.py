@@ -77,7 +77,7 @@ def _loaded(request: Request) -> Quantizer:
                 user_code.import_module(module, "atlas_imports")
             own = recipes_of(request.project.quantizers[request.name])
         patches.apply((*patches.FOR_EXPORT, *patches.FOR_QUANTIZERS))
-        if request.name == "xnnpack":
+        if known and known.lowering == "xnnpack":
             patches.apply(patches.FOR_XNNPACK_QUANTIZER)
         # The first export loads half of torch.
         torch.export.export(torch.nn.ReLU(), (torch.zeros(1),))
@@ -142,7 +142,9 @@ def _probe(quantizer: Quantizer, layers: _Layers, pattern: Pattern, guard: Guard
             neighbours = trial.layers_around(convolutions=_CONVOLUTION in layers[mode])
             cells[mode, "alone"] = _seen(trial, alone := trial.observe(guard), lowers=alone.is_quantized)
             if _LINEAR not in layers[mode] and any(each.startswith("Linear") for each in neighbours):
-                raise CannotProbeError("The quantizer leaves Linear in float, so we have no quantized neighbour for it.")
+                raise CannotProbeError(
+                    "The quantizer leaves Linear in float, so we have no quantized neighbour for it."
+                )
             trial = Trial(quantizer, probed, mode, neighbours)
             cell = trial.observe(guard)
             may_be_int8 = cell.is_quantized or (cell.outcome == "float" and graphs.is_fenced(trial.quantized))

@@ -19,7 +19,7 @@ from torch_atlas.worker.messages import error_text
 _STAGE_SECONDS = 180
 #: Inductor's first compilation builds a header, and the wait for the C++ compiler counts as time asleep.
 _LOWERING_SECONDS = 900
-_CONVERSION = re.compile(r"quantized_decomposed\.|XNNConvert$|getitem$")
+_CONVERSION = re.compile(r"quantized_decomposed\.|XNNConvert$|getitem$|prims\.inductor_force_stride")
 
 
 class Trial:
