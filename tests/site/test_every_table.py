@@ -25,7 +25,8 @@ UNREADABLE = """() => [...document.querySelectorAll(".atlas-scroll")].filter((fr
   if (!value) return false;
   const isBeside = getComputedStyle(value).display !== "block";
   const isCrowded = isBeside && (name.offsetWidth > 0.6 * frame.clientWidth || value.offsetWidth < 20);
-  return isCrowded || parseFloat(getComputedStyle(value).fontSize) < 12 || (!isBeside && frame.scrollWidth > frame.clientWidth);
+  return isCrowded || parseFloat(getComputedStyle(value).fontSize) < 12
+    || (!isBeside && frame.scrollWidth > frame.clientWidth);
 }).map((each) => each.querySelector("thead").textContent)"""
 
 

@@ -14,7 +14,8 @@ HOLDERS = """async (words) => {
   const { pageAt } = await loadSearcher();
   const { prepare, pages } = atlasTextSearcher(atlasProse, pageAt, load);
   await Promise.all(words.map(prepare));
-  return JSON.stringify(words.map((word) => pages(word).filter((each) => each.words[0] === word).map(({ about }) => about.page)));
+  return JSON.stringify(words.map((word) =>
+    pages(word).filter((each) => each.words[0] === word).map(({ about }) => about.page)));
 }"""
 SEARCH_BOXES = "input:is([type=search], [name=q]):not(.atlas-controls *)"
 

@@ -17,7 +17,8 @@ APPLY = """async (root, choices) => {
     const input = label.control;
     const wanted = choices[(input.type === "checkbox" ? label.lastChild : label.firstChild).data];
     if (input.type === "checkbox") input.checked = Boolean(wanted);
-    else if (input.options) input.selectedIndex = wanted ? [...input.options].findIndex((each) => each.text === wanted) : 0;
+    else if (input.options) input.selectedIndex =
+      wanted ? [...input.options].findIndex((each) => each.text === wanted) : 0;
     else input.value = wanted ?? "";
   }
   labels.at(-1).control.dispatchEvent(new Event("input"));

@@ -7,6 +7,7 @@ from pathlib import Path
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature, parts_of
 from torch_atlas.core.project import BUILTIN_BACKENDS, BUILTIN_TABLES
+from torch_atlas.features.quantizers.known import BUILTIN_QUANTIZERS
 from torch_atlas.store.envelope import envelope_format
 from torch_atlas.store.snapshot import snapshot_of
 from torch_atlas.terminal import output
@@ -15,7 +16,7 @@ from torch_atlas.terminal.reader import reading
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
-    for flag in ("backend", "table", "op-set"):
+    for flag in ("backend", "table", "op-set", "quantizer"):
         parser.add_argument(f"--{flag}", action="append", default=[], metavar="NAME=TARGET", help="add one of your own")
     parser.add_argument(
         "--engine", action="append", default=[], metavar="BACKEND=ENGINE", help="where to probe a backend"
@@ -30,6 +31,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             backends=_pairs(options.backend, BUILTIN_BACKENDS),
             tables=_pairs(options.table, BUILTIN_TABLES),
             op_sets=_pairs(options.op_set),
+            quantizers=_pairs(options.quantizer, BUILTIN_QUANTIZERS),
             engines=_pairs(options.engine),
         )
         snapshot = snapshot_of(facts)

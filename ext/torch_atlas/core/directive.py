@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+import msgspec
+
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.digests import digest
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import operator_of, unknown_name
 from torch_atlas.core.provenance import Provenance
-from torch_atlas.document.elements import Block
+from torch_atlas.document.elements import Block, Grid
 
 
 class DirectiveCall(NamedTuple):
@@ -71,3 +74,10 @@ def chosen_rows(option: str, names: Iterable[str]) -> list[str] | None:
             raise unknown_name("row", word, known, "Names in :rows: may hold * and ?.")
         found.update(matches)
     return [name for name in known if name in found]
+
+
+def named_by_content(block: Block) -> Block:
+    """The downloads of a directive's grid must not take the place of those of another selection."""
+    if not isinstance(block, Grid):
+        return block
+    return msgspec.structs.replace(block, name=f"{block.name}-{digest(msgspec.json.encode(block))[:6]}")

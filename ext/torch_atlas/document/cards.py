@@ -21,6 +21,7 @@ Term = Literal[
     "lowering",
     "backend-config",
     "quantizer",
+    "engine",
     "release",
 ]
 _ORDER = get_args(Term)

@@ -12,6 +12,7 @@ from sphinx.application import Sphinx
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import BUILTIN_BACKENDS, BUILTIN_TABLES, Project, is_import_string
+from torch_atlas.features.quantizers.known import BUILTIN_QUANTIZERS
 
 _DEFAULTS: dict[str, Any] = {
     "atlas_pages": None,
@@ -24,6 +25,7 @@ _DEFAULTS: dict[str, Any] = {
     "atlas_tables": {},
     "atlas_op_sets": {},
     "atlas_engines": {},
+    "atlas_quantizers": {},
 }
 _LONGEST_NAME = 100
 
@@ -59,6 +61,7 @@ def read_settings(app: Sphinx) -> Settings:
         op_sets={name: each if is_import_string(each) else str(folder / each) for name, each in op_sets.items()},
         examples=_text(app, "atlas_examples"),
         engines=_mapping(app, "atlas_engines"),
+        quantizers=_mapping(app, "atlas_quantizers", BUILTIN_QUANTIZERS),
         path=_search_path(folder),
         benchmarks=str(folder / benchmarks) if (benchmarks := _text(app, "atlas_benchmarks")) else "",
     )

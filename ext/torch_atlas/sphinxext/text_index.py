@@ -20,10 +20,11 @@ from torch_atlas.document.plain import plain
 #: Below ``_atlas``.
 FOLDER = "text"
 #: Neither indexed nor looked for, so that a question finds what its other words do.
-STOP_WORDS = (
-    "a an and are as at be by can do does for from how i in is it its my of on or that the this to what when where "
-    "which why with"
-).split()
+_STOP_WORDS = (
+    "a an and are as at be by can do does for from how i in is it its my of on or that the this to what "
+    "when where which why with"
+)
+STOP_WORDS = _STOP_WORDS.split()
 #: A word counts as being on a page once, 2 or 3 times, 4 to 7 times, or more often.
 LEVELS = 4
 #: A number is written in this base, in the characters from "#" on. Its last digit is from the lower half of them.

@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Iterator
 
-
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx

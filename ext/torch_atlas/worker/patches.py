@@ -5,11 +5,11 @@ fail when the pinned torch no longer uses a name.
 """
 
 import functools
-import typing
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from torch import DispatchKey
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from torch_atlas.worker.compat import QUANTIZATION, NotInThisTorchError, private
@@ -50,6 +50,19 @@ def _once_for_each_histogram(search: Callable[[Any], Any]) -> Callable[[Any], An
     return remembering
 
 
+def _registering_quickly(py_impl: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def register(op: Any, key: Any, kernel: Any) -> Any:
+        op.py_kernels[key] = kernel
+        op._dispatch_cache.clear()
+        return kernel
+
+    def decorator(op: Any, key: Any) -> Any:
+        is_plain = type(key) is DispatchKey and key is not DispatchKey.Python and key not in op.py_kernels
+        return functools.partial(register, op, key) if is_plain else py_impl(op, key)
+
+    return decorator
+
+
 FOR_LOWERINGS = (
     # Importing the lowerings compiles Inductor's kernel templates, which only a compilation renders.
     Patch("torch._inductor.codegen.common", "KernelTemplate._template_from_string", _deferred),
@@ -62,8 +75,8 @@ FOR_EXPORT = (
     Patch("torch._export.utils", "_collect_all_valid_cia_ops_for_namespace", functools.cache),
     # Input checks for a module that run_decompositions() makes and drops. Their cost is the square of the inputs.
     Patch("torch.export._unlift", "_ok_to_generate_guards_fn", lambda _: lambda: False),
-    # An export evaluates one annotation thousands of times, and typing's alias remembers its subscripts.
-    Patch("torch._ops", "Callable", lambda _: typing.Callable),
+    # An export registers ten thousand kernels, and each time evaluates the same annotations and checks.
+    Patch("torch._ops", "OperatorBase.py_impl", _registering_quickly),
 )
 FOR_TRAINING_STEPS = (
     # A pass for Inductor's sake that export does not run. It rewrites arithmetic on sizes, and fails on some.

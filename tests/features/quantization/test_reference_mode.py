@@ -16,7 +16,9 @@ def pattern(what, *dtypes):
     return BackendPatternConfig(what).set_dtype_configs([DTypeConfig(each, each, each, torch.float) for each in dtypes])
 
 CONFIG = BackendConfig("npu").set_backend_pattern_configs([
-    pattern(nn.Linear, torch.qint8, torch.int8).set_root_module(nn.Linear).set_reference_quantized_module(reference.Linear),
+    pattern(nn.Linear, torch.qint8, torch.int8)
+    .set_root_module(nn.Linear)
+    .set_reference_quantized_module(reference.Linear),
     pattern((torch.add, nn.GELU), torch.qint8),
     pattern("size", torch.qint8),
 ])

@@ -4,7 +4,7 @@ from torch_atlas.core.feature import Feature
 from torch_atlas.features.api import command, listing, lookup, operator_sections, pages, patterns
 from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_LEAD, OPERATOR_OPENING, OVERLOAD_DETAILS
-from torch_atlas.features.quantization.slots import PATTERN_FIELDS
+from torch_atlas.features.quantization.slots import PATTERN_CARD
 
 FEATURE = Feature(
     parts=(PUBLIC_NAMES, CALLS),
@@ -14,7 +14,7 @@ FEATURE = Feature(
         OPERATOR_CARD.filled_by(operator_sections.card_facts),
         OPERATOR_OPENING.filled_by(operator_sections.selecting_calls),
         OVERLOAD_DETAILS.filled_by(operator_sections.caller_blocks),
-        PATTERN_FIELDS.filled_by(patterns.pattern_fields),
+        PATTERN_CARD.filled_by(patterns.of_pattern),
     ),
     object_types=(lookup.API,),
     lookup=lookup.lookup_lines,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Piece, Text, joined, text
+from torch_atlas.document.cards import Fact
+from torch_atlas.document.elements import Text, joined, text
 from torch_atlas.features.api.index import all_names, has_all_calls, observed_of
 from torch_atlas.features.api.phrases import api_ref
 from torch_atlas.features.api.records import RECORDED
@@ -15,13 +16,19 @@ from torch_atlas.features.quantization.records import Pattern
 _MOST_OPERATORS = 6
 
 
+def own_patterns(catalog: Catalog, name: str) -> list[Pattern]:
+    """Those that are this name alone."""
+    patterns = pattern_index(catalog).all
+    return [patterns[item] for item in _items(catalog, name) if item in patterns]
+
+
 def patterns_text(catalog: Catalog, name: str) -> Text:
-    index = pattern_index(catalog)
-    items = dict.fromkeys(
-        each for each in (name, all_names(catalog)[name].documented_as, *_as_fx_names_it(name)) if each
-    )
-    alone = [index.all[item] for item in items if item in index.all]
-    return joined(map(pattern_ref, [*alone, *(each for item in items for each in index.containing(item))]), " · ")
+    chains = (each for item in _items(catalog, name) for each in pattern_index(catalog).containing(item))
+    return joined(map(pattern_ref, [*own_patterns(catalog, name), *chains]), " · ")
+
+
+def _items(catalog: Catalog, name: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, (name, all_names(catalog)[name].documented_as, *_as_fx_names_it(name)))))
 
 
 def _as_fx_names_it(name: str) -> list[str]:
@@ -32,7 +39,7 @@ def _as_fx_names_it(name: str) -> list[str]:
     return [f"operator.{method.strip('_')}"] if method.startswith("__") else [method, repr(method)]
 
 
-def pattern_fields(catalog: Catalog, pattern: Pattern) -> Iterator[tuple[str, Piece]]:
+def of_pattern(catalog: Catalog, pattern: Pattern) -> Iterator[Fact]:
     if not has_all_calls(catalog):
         return
     calls = {item: observed_of(catalog, item).calls for item in pattern.items if item in all_names(catalog)}
@@ -42,4 +49,4 @@ def pattern_fields(catalog: Catalog, pattern: Pattern) -> Iterator[tuple[str, Pi
         for item, operators in recorded.items()
         if operators
     )
-    yield "In torch.export", joined(described, "; ")
+    yield Fact("export", "In torch.export", joined(described, "; "))

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-import msgspec
-
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.digests import digest
-from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
+from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, counted, paragraph
 from torch_atlas.document.phrases import yes_no
@@ -42,9 +39,8 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
         raise unknown_name("column", strangers[0], DTYPES, "The columns are dtypes, such as bfloat16.")
     only = chosen_rows(call.rows, _in_reading_order(catalog))
     observed = catalog.facts.get(OPERATOR_DTYPES, only=only)
-    grid = _grid(catalog, observed, only or _with_results(catalog, observed), columns, "")
-    # Its downloads must not take the place of those of another selection.
-    return (msgspec.structs.replace(grid, name=f"dtypes-{digest(msgspec.json.encode(grid))[:6]}"),)
+    grid = _grid(catalog, observed, only or _with_results(catalog, observed), columns, "dtypes")
+    return (named_by_content(grid),)
 
 
 def _in_reading_order(catalog: Catalog) -> list[str]:

@@ -154,7 +154,8 @@ _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {
         "Quantizer",
         (
             "In torchao's PT2E flow, the object that marks what to quantize in an exported graph. It takes the place "
-            "of a backend config, and declares no table.",
+            "of a backend config, and declares no table. ",
+            PageRef("quantizers", "Patterns by quantizer", optional=True),
         ),
     ),
     "release": (

@@ -28,7 +28,7 @@ from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import census, operator_links
-from torch_atlas.features.quantization.pattern_pages import one_line
+from torch_atlas.features.quantization import pattern_card
 from torch_atlas.features.quantization.patterns import pattern_index
 
 _MOST_NAMED = 3
@@ -66,7 +66,9 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
         question(
             "Will this layer run in int8, and how fast?",
             _of_pattern(catalog, "torch.nn.Conv1d", "backend-config", "quantizer"),
+            PageRef("quantizers", "Patterns by quantizer", optional=True),
             PageRef("matrix", "Patterns by backend"),
+            PageRef("moving-to-pt2e", "From FX to PT2E", optional=True),
             PageRef("not-running", "Declared, but does not run"),
             PageRef("operators/quantized", "Quantized kernels"),
             PageRef("benchmarks", "Linear against float32"),
@@ -91,7 +93,9 @@ def _of_python(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:
 
 def _of_pattern(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:
     if name in pattern_index(catalog).all:
-        yield text("For ", Ref("pattern", name), f": {one_line(catalog, name)}")
+        yield text("For ", Ref("pattern", name), ":")
+        facts = pattern_card.facts(catalog, pattern_index(catalog).all[name])
+        yield from (text(f"{each.label}: ", each.value) for each in facts if each.term in terms and each.value)
 
 
 def _beyond_core(catalog: Catalog) -> Iterator[Text]:

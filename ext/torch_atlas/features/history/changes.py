@@ -77,7 +77,7 @@ def left_by_export(release: Release) -> set[str]:
 
 
 def newly_left(before: set[str], new: Release, changes: Sequence[Change]) -> dict[str, list[str]]:
-    """Overloads that export leaves in the new release and that are not among those left ``before``, with what leads to each.
+    """Overloads that export leaves in the new release and did not leave ``before``, with what leads to each.
 
     The evidence must be a new overload, or equal inputs that gave another result: a new example proves nothing.
     """

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.digests import digest
-from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
+from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, Ref, counted, paragraph, text
@@ -42,13 +39,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
     columns = _columns(catalog.facts, call)
     only = None if gone(catalog) else chosen_rows(call.rows, pattern_index(catalog).configs)
-    # Its downloads must not take the place of those of another selection.
-    return tuple(
-        msgspec.structs.replace(each, name=f"matrix-{digest(msgspec.json.encode(each))[:6]}")
-        if isinstance(each, Grid)
-        else each
-        for each in _blocks(catalog, columns, only, observed=call.observed)
-    )
+    return tuple(map(named_by_content, _blocks(catalog, columns, only, observed=call.observed)))
 
 
 def _columns(facts: Facts, call: DirectiveCall) -> list[str]:

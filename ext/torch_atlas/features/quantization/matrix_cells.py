@@ -18,6 +18,9 @@ OVERALL, ANY_DTYPE = "overall", "any dtype"
 #: The layer of the patterns on which the backend configs disagree.
 DECLARATIONS = "where declarations differ"
 _PARTLY = "The call as people write it runs quantized, but another declared dtype config or mode does not."
+UNLISTED = new_mark(
+    "not-in-config", Style("–", "not listed", "declared", "neutral", "The backend config does not list it.")
+)
 _MARKS = {
     "q": Mark("quantized"),
     "f": Mark("fused"),
@@ -29,9 +32,7 @@ _MARKS = {
     "w": Mark("wrong"),
     "r": Mark("raises"),
     "d": Mark("declared"),
-    "-": new_mark(
-        "not-in-config", Style("–", "not listed", "declared", "neutral", "The backend config does not list it.")
-    ),
+    "-": UNLISTED,
     "x": Mark("differs"),
     "=": new_mark("alike", Style("=", "alike", "declared", "neutral", "The backends that list it declare the same.")),
 }

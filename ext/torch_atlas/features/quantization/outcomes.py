@@ -38,7 +38,7 @@ def outcome_text(observation: Observation) -> Text:
 def detail_text(observation: Observation) -> Text:
     """What happened, what the call had beyond its defaults, and the form that works."""
     called = text("Called with ", departures_text(observation.departures)) if observation.departures else None
-    return _sentences([*_what_happened(observation), called, *retries_text(observation)])
+    return sentences([*_what_happened(observation), called, *retries_text(observation)])
 
 
 def _what_happened(observation: Observation) -> list[Piece]:
@@ -64,7 +64,7 @@ def trouble_text(observation: Observation) -> Text:
     """As the detail, without the kernels."""
     first, *rest = _what_happened(observation)
     opening = first if observation.outcome == "raises" else _error(observation)
-    return _sentences([opening, *rest, *retries_text(observation)])
+    return sentences([opening, *rest, *retries_text(observation)])
 
 
 def retries_text(observation: Observation) -> Iterator[Text]:
@@ -85,7 +85,7 @@ def departures_text(departures: Iterable[str]) -> Text:
     return joined(Code(each) if "=" in each or "(" in each else each for each in departures)
 
 
-def _sentences(pieces: Iterable[Piece]) -> Text:
+def sentences(pieces: Iterable[Piece]) -> Text:
     found: Text = ()
     for piece in filter(None, pieces):
         has_stop = bool(found) and isinstance(found[-1], str) and found[-1].endswith(".")

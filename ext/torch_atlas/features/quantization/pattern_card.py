@@ -1,10 +1,11 @@
-"""The list of facts with which a pattern's page opens."""
+"""The card with which a pattern's page opens."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Fields, Mark, PageRef, Piece, Python, Text, fields, joined, lines, text
+from torch_atlas.document.cards import Fact
+from torch_atlas.document.elements import Mark, PageRef, Piece, Python, Text, joined, lines, text
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.phrases import refs
 from torch_atlas.features.quantization.ordinary import declared_calls, first_answer
@@ -14,27 +15,28 @@ from torch_atlas.features.quantization.pattern_text import pattern_ref, pattern_
 from torch_atlas.features.quantization.patterns import pattern_index, spelling
 from torch_atlas.features.quantization.probes import Mode, Observation
 from torch_atlas.features.quantization.records import Pattern
-from torch_atlas.features.quantization.slots import PATTERN_FIELDS
+from torch_atlas.features.quantization.slots import PATTERN_CARD, PATTERN_IN_SHORT
 
 _MOST_SPELLINGS = 3
 
 
-def card(catalog: Catalog, pattern: Pattern) -> Fields:
+def facts(catalog: Catalog, pattern: Pattern) -> Iterator[Fact]:
     index = pattern_index(catalog)
     timed = "linear" in spelling(pattern.items[0] if pattern.items else "")
     spellings = index.other_spellings(pattern)
-    return fields(
-        ("Shape", pattern_tree(pattern) if pattern.branches else None),
-        ("Parts", joined(python_name(catalog, item) for item in pattern.items) if pattern.inputs else None),
-        ("In Python", Python(pattern.item) if not pattern.inputs else None),
-        ("Made from", joined(map(pattern_ref, index.made_from(pattern.name)[:_MOST_SPELLINGS]))),
-        ("Lowered to", _observed_lowering(catalog, pattern) or _declared_lowering(catalog, pattern)),
-        ("Backends", _marks(catalog, pattern.name)),
-        ("Beware", _trouble(catalog, pattern.name)),
-        *catalog.additions(PATTERN_FIELDS, pattern),
-        ("Other spellings", joined(map(pattern_ref, spellings)) if len(spellings) <= _MOST_SPELLINGS else None),
-        ("Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed else None),
+    parts = joined(python_name(catalog, item) for item in pattern.items)
+    yield Fact("pattern", "Shape", pattern_tree(pattern) if pattern.branches else None)
+    yield Fact("pattern", "Parts", parts) if pattern.inputs else Fact("pattern", "In Python", Python(pattern.item))
+    yield Fact("pattern", "Made from", joined(map(pattern_ref, index.made_from(pattern.name)[:_MOST_SPELLINGS])))
+    if len(spellings) <= _MOST_SPELLINGS:
+        yield Fact("pattern", "Other spellings", joined(map(pattern_ref, spellings)))
+    yield Fact(
+        "lowering", "FX lowers it to", _observed_lowering(catalog, pattern) or _declared_lowering(catalog, pattern)
     )
+    yield Fact("backend-config", "FX backends", _marks(catalog, pattern.name))
+    yield Fact("backend-config", "Beware", _trouble(catalog, pattern.name))
+    yield from catalog.additions(PATTERN_CARD, pattern)
+    yield Fact("engine", "Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed else None)
 
 
 def spellings_left_out(catalog: Catalog, pattern: Pattern) -> list[Pattern]:
@@ -50,7 +52,8 @@ def one_line(catalog: Catalog, name: str) -> str:
                 backend
             )
     declared = f"declared by {', '.join(pattern_index(catalog).configs.get(name, {})) or 'no backend'}"
-    return " · ".join([*(f"{label} on {', '.join(backends)}" for label, backends in groups.items()), declared])
+    observed = (f"{label} on {', '.join(backends)}" for label, backends in groups.items())
+    return " · ".join([*observed, *catalog.additions(PATTERN_IN_SHORT, pattern_index(catalog).all[name]), declared])
 
 
 def _answers(catalog: Catalog, name: str) -> dict[str, tuple[Mode, Observation]]:
@@ -59,7 +62,7 @@ def _answers(catalog: Catalog, name: str) -> dict[str, tuple[Mode, Observation]]
 
 
 def _marks(catalog: Catalog, name: str) -> Text:
-    """One line for each outcome of the ordinary call."""
+    """By the outcome of the ordinary call."""
     answers = _answers(catalog, name)
     if not answers:
         return ("No backend config lists it.",)
@@ -70,8 +73,8 @@ def _marks(catalog: Catalog, name: str) -> Text:
         else:
             groups[text(outcome_mark(seen), f" ({MODE_LABELS[mode]})")].append(backend)
     others = [each for each in catalog.facts.names(BACKENDS) if each not in answers]
-    found = [text(refs("backend", backends), " ", outcome) for outcome, backends in groups.items()]
-    return lines([*found, text(refs("backend", others), ": not listed") if others else None])
+    found = [text(outcome, " ", refs("backend", backends)) for outcome, backends in groups.items()]
+    return joined([*found, text("not listed by ", refs("backend", others)) if others else None], "; ")
 
 
 def _trouble(catalog: Catalog, name: str) -> Text:

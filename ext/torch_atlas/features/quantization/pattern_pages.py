@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
+from torch_atlas.document.cards import card
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -40,7 +41,7 @@ from torch_atlas.features.quantization.outcomes import (
     what_differs,
 )
 from torch_atlas.features.quantization.parts import PROBES
-from torch_atlas.features.quantization.pattern_card import card, lowerings, one_line, spellings_left_out
+from torch_atlas.features.quantization.pattern_card import facts, lowerings, one_line, spellings_left_out
 from torch_atlas.features.quantization.pattern_text import (
     dtype_label,
     fields_text,
@@ -76,7 +77,7 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
     configs = index.configs.get(pattern.name, {})
     probes = [catalog.facts.get(PROBES, backend) for backend in configs]
     ran = [each for each in probes if _was_run(each, pattern.name)]
-    yield card(catalog, pattern)
+    yield card(facts(catalog, pattern))
     yield from catalog.additions(PATTERN_SECTIONS, pattern)
     if calls := tuple(_ordinary_rows(catalog, pattern.name, [each.backend for each in ran])):
         method = paragraph(
@@ -85,7 +86,7 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
             style="note",
         )
         table = Table((column("backend"), column("mode"), column("outcome")), calls, "calls")
-        yield Section("As people write it", (table, method))
+        yield Section("In FX, as people write it", (table, method))
     if configs:
         rows = tuple(_backend_row(catalog, backend, config) for backend, config in configs.items())
         dtypes = column("dtypes", "Declared dtypes, and what was observed" if ran else "Declared dtypes")

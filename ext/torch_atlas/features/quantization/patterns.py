@@ -10,6 +10,7 @@ from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import operator_of
 from torch_atlas.features.quantization.parts import BACKENDS, REGISTRIES
 from torch_atlas.features.quantization.records import Pattern, PatternConfig, Registry, RegistryRow
+from torch_atlas.features.quantization.slots import MORE_PATTERNS
 
 _OPERATOR_PREFIX = "torch.ops."
 
@@ -40,8 +41,8 @@ def operator_in(pattern: Pattern) -> str:
 
 
 class PatternIndex:
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
+    def __init__(self, facts: Facts, more: Iterable[Pattern] = ()) -> None:
+        self._facts, self._more = facts, more
 
     @cached_property
     def configs(self) -> dict[str, dict[str, PatternConfig]]:
@@ -63,9 +64,9 @@ class PatternIndex:
 
     @cached_property
     def all(self) -> dict[str, Pattern]:
-        """Every pattern that a backend lists or a registry has as a key, in reading order."""
+        """Every pattern that a backend lists, a registry has as a key or a feature adds, in reading order."""
         keys = (rows[0][1].key for rows in self.rows.values())
-        patterns = [*map(_pattern, self.configs.values()), *(key for key in keys if not operator_in(key))]
+        patterns = [*map(_pattern, self.configs.values()), *(key for key in keys if not operator_in(key)), *self._more]
         return {pattern.name: pattern for pattern in sorted(patterns, key=reading_order)}
 
     def containing(self, item: str) -> list[Pattern]:
@@ -183,4 +184,4 @@ def _constraints(config: PatternConfig) -> set[tuple[str, str, str, float]]:
 
 @per_catalog
 def pattern_index(catalog: Catalog) -> PatternIndex:
-    return PatternIndex(catalog.facts)
+    return PatternIndex(catalog.facts, catalog.additions(MORE_PATTERNS, None))

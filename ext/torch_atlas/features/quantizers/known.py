@@ -110,3 +110,4 @@ KNOWN = {
         ),
     )
 }
+BUILTIN_QUANTIZERS = tuple(KNOWN)

@@ -2,12 +2,14 @@
 
 import msgspec
 
+from torch_atlas.core.facts import Facts
+from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import Names, Only, OtherParts, Part
 from torch_atlas.core.project import BUILTIN_BACKENDS, Project
 from torch_atlas.features.quantization.parts import BACKENDS
 from torch_atlas.features.quantization.patterns import reading_order
 from torch_atlas.features.quantization.records import Pattern
-from torch_atlas.features.quantizers.known import KNOWN
+from torch_atlas.features.quantizers.known import BUILTIN_QUANTIZERS, KNOWN
 from torch_atlas.features.quantizers.records import Quantizer
 
 #: What today's models are made of, and no backend config lists.
@@ -29,11 +31,22 @@ def is_made_by_fx(pattern: Pattern) -> bool:
     return any(item.startswith("torch.ao.") for item in pattern.items)
 
 
-def _patterns(parts: OtherParts, only: Only) -> str:
+def _to_probe(parts: OtherParts, only: Only) -> list[Pattern]:
     listed = (config.pattern for name in BUILTIN_BACKENDS for config in parts.get(BACKENDS, name).patterns)
     newer = (*map(Pattern, NEWER), *(Pattern(last, (Pattern(first),)) for first, last in _NEWER_FUSIONS))
     wanted = {each for each in (*listed, *newer) if not is_made_by_fx(each) and (only is None or each.name in only)}
-    return msgspec.json.encode(sorted(wanted, key=reading_order)).decode()
+    return sorted(wanted, key=reading_order)
+
+
+def pattern_names(facts: Facts, quantizer: str) -> list[str]:
+    """It probes nothing."""
+    if facts.is_ready(QUANTIZERS, quantizer):
+        return list(facts.get(QUANTIZERS, quantizer).patterns)
+    if quantizer not in facts.names(QUANTIZERS):
+        raise unknown_name(
+            "quantizer", quantizer, facts.names(QUANTIZERS), "For one of your own, see atlas_quantizers."
+        )
+    return [each.name for each in _to_probe(facts, None)]
 
 
 def _with_quantizer(project: Project, name: str) -> Project:
@@ -44,10 +57,10 @@ QUANTIZERS = Part(
     "quantizers",
     Quantizer,
     "torch_atlas.features.quantizers.extract.probing:extract",
-    Names("quantizer", "quantizers", tuple(KNOWN)),
+    Names("quantizer", "quantizers", BUILTIN_QUANTIZERS),
     _with_quantizer,
     packages=("torchao",),
     recorded=True,
     requires=lambda name: KNOWN[name].packages if name in KNOWN else (),
-    needs=_patterns,
+    needs=lambda parts, only: msgspec.json.encode(_to_probe(parts, only)).decode(),
 )

@@ -12,6 +12,8 @@ PLACES: tuple[Place, ...] = ("alone", "between")
 Stage = Literal["export", "prepare", "calibrate", "convert", "run"]
 #: In the place of a neighbour, beside an input or an output that no layer takes.
 NO_LAYER = "Identity()"
+#: Opens the detail of a cell whose later parts are not quantized.
+IN_FLOAT = "In float: "
 
 
 class Lowered(Record, frozen=True):

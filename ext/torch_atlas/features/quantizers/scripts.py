@@ -70,7 +70,8 @@ for graph in (call.args[0] for call in written.call_args_list):
     tensors = [getattr(each.xvalue_union, "tensor_value", each.xvalue_union) for each in graph.xvalues]
     dtypes = {each.id_out: each.datatype.name for each in tensors}
     for node in graph.xnodes:
-        first = next(value for name, value in vars(node.xnode_union).items() if name.startswith("input") and "id" in name)
+        fields = vars(node.xnode_union)
+        first = next(fields[name] for name in fields if name.startswith("input") and "id" in name)
         if node.debug_handle != delegate.DEFAULT_DEBUG_HANDLE:  # Those only change the layout.
             kernels.append((type(node.xnode_union).__name__, dtypes[first]))
 for node in edge.exported_program().graph.nodes:

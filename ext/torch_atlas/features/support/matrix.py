@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-import msgspec
-
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.digests import digest
-from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
+from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, joined, paragraph
@@ -63,9 +60,7 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
         raise unknown_name("column", strangers[0], known)
     overloads = _overloads(catalog)
     rows = chosen_rows(call.rows, [*overloads, *(all_names(catalog) if "torch." in call.rows else ())]) or overloads
-    grid = _grid(catalog, rows, columns, "")
-    # Its downloads must not take the place of those of another selection.
-    return (msgspec.structs.replace(grid, name=f"support-{digest(msgspec.json.encode(grid))[:6]}"),)
+    return (named_by_content(_grid(catalog, rows, columns, "support")),)
 
 
 def _overloads(catalog: Catalog) -> list[str]:

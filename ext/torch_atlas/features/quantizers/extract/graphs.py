@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.quantizers.records import Cell
+from torch_atlas.features.quantizers.records import IN_FLOAT, Cell
 
 _QUANTIZE, _DEQUANTIZE = re.compile(r"quantize_(per|affine)"), re.compile(r"dequantize_(per|affine)")
 _NEIGHBOURS = re.compile(r"(^|\.)(before\.\d+|after)$")
@@ -37,7 +37,7 @@ def _is_neighbour(node: Any) -> bool:
 
 def own_steps(module: Any) -> list[Any]:
     """The pattern's operators that work on the inputs, or on anything made from them."""
-    reached = set()
+    reached: set[Any] = set()
     for node in module.graph.nodes:
         if node.op == "placeholder" or not reached.isdisjoint(node.all_input_nodes):
             reached.add(node)
@@ -77,7 +77,7 @@ def verdict(module: Any, parts: int, *, had_steps: bool, between: bool) -> Cell:
         is_partly = not quantized.isdisjoint(working)
         return Cell("float", _ONLY_LATER if is_partly else _FENCED if between and is_fenced(module) else "")
     if in_float:
-        return Cell("quantized", f"In float: {', '.join(in_float)}.")
+        return Cell("quantized", f"{IN_FLOAT}{', '.join(in_float)}.")
     if not any(map(_dequantizes, working[0].all_input_nodes)):
         return Cell("fused", "It is fused with the layer before it.")
     if parts == 1:

@@ -29,7 +29,8 @@ def with_model(pattern: Pattern) -> Probed:
 def _written(layer: str, call: str, inputs: dict[str, str]) -> ModelSource:
     members = f"    def __init__(self):\n        super().__init__()\n        self.layer = {layer}\n\n" if layer else ""
     lines = [
-        f"class Model(torch.nn.Module):\n{members}    def forward(self, {', '.join(inputs)}):\n        return {call}\n\n",
+        f"class Model(torch.nn.Module):\n{members}    def forward(self, {', '.join(inputs)}):",
+        f"        return {call}\n\n",
         "torch.manual_seed(0)\nmodel = Model().eval()",
         *(f"{name} = {data}" for name, data in inputs.items()),
     ]
