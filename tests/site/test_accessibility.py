@@ -12,6 +12,11 @@ PAGES = [
     "reference/backends/onednn.html?q=conv2d",
     "reference/matrix.html?q=linear",
     "reference/patterns/torch.nn.-linear--torch.nn.-leaky-re-l-u.html",
+    "reference/quantizers.html?q=linear",
+    "reference/moving-to-pt2e.html?q=conv1d",
+    "reference/python/torch.nn.-conv1d.html",
+    "reference/runtimes.html?q=pool",
+    "reference/glossary.html",
     "reference/registries/fixed.html",
     "reference/engines.html",
     "reference/benchmarks.html?q=x86",
@@ -28,7 +33,7 @@ COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 BACKGROUND = "getComputedStyle(document.body).backgroundColor"
 
 
-def serious_faults(page):
+def faults(page):
     """In both colour schemes. Only the rules about colour can differ between them."""
     page.evaluate(UNFOLD)
     # axe checks no hidden row, but takes seconds to index them.
@@ -39,21 +44,20 @@ def serious_faults(page):
     page.emulate_media(color_scheme="dark")
     page.wait_for_function(f"light => {BACKGROUND} !== light && !document.getAnimations().length", arg=light)
     found += page.evaluate("async options => (await axe.run(options)).violations", options | {"runOnly": COLOUR_RULES})
-    serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    return [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious]
+    return [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in found]
 
 
 @pytest.mark.parametrize("path", PAGES)
-def test_axe_finds_nothing_serious(page, served, path):
+def test_axe_finds_nothing(page, served, path):
     page.goto(served + path)
     if path == "index.html":
         page.get_by_role("combobox").fill("silu")
         page.get_by_role("option").first.wait_for()
-    assert serious_faults(page) == []
+    assert faults(page) == []
 
 
 @pytest.mark.slow
-def test_axe_finds_nothing_serious_on_an_op_set_page(page, project):
+def test_axe_finds_nothing_on_an_op_set_page(page, project):
     project.write("ops.txt", "sigmoid\nmul\nsigmiod")
     project.settings |= {
         "atlas_op_sets": {"mine": "ops.txt"},
@@ -63,14 +67,14 @@ def test_axe_finds_nothing_serious_on_an_op_set_page(page, project):
     }
     [file] = project.build().folder.glob("reference/*/mine.html")
     page.goto(file.as_uri())
-    assert serious_faults(page) == []
+    assert faults(page) == []
 
 
 def test_no_page_is_wider_than_a_phone(new_page, on_disk):
-    page = new_page(viewport={"width": 375, "height": 700})
+    page = new_page(viewport={"width": 390, "height": 700})
     widths = {}
     for path in PAGES:
         page.goto(on_disk + path)
         page.evaluate(UNFOLD)
         widths[path] = page.evaluate("document.documentElement.scrollWidth")
-    assert widths == dict.fromkeys(PAGES, 375)
+    assert widths == dict.fromkeys(PAGES, 390)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from torch_atlas.features.runtimes.known import RUNTIMES
+
 ROOT = Path(__file__).resolve().parent.parent.parent
 
 
@@ -43,6 +45,12 @@ def refusal(*arguments, **options):
 
 def missing_tool(reason):
     (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(f"{reason}; `make test` installs it")
+
+
+def runtime_python(runtime):
+    """That of the environment in which `make test` installs it."""
+    executable = Path(sys.prefix) / "runtimes" / RUNTIMES[runtime].environment.name / "bin/python"
+    return executable if executable.exists() else missing_tool(f"{runtime} is not there")
 
 
 def oldest_sphinx():

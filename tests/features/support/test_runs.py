@@ -2,16 +2,13 @@
 
 import json
 import random
-import sys
-from pathlib import Path
 
 import pytest
 
-from support.commands import ROOT, missing_tool, python
+from support.commands import ROOT, python, runtime_python
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.api.parts import CALLS
 from torch_atlas.features.operators.index import all_overloads
-from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.support.scripts import script
 from torch_atlas.features.support.subjects import of_name, of_overload
 
@@ -50,9 +47,6 @@ def catalog(facts):
     ("runtime", "outcomes"), [("onnx", ["matches", "differs"]), ("executorch-portable", ["raises"] * 2)]
 )
 def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runtime, outcomes):
-    executable = Path(sys.prefix) / "runtimes" / RUNTIMES[runtime].environment.name / "bin/python"
-    if not executable.exists():
-        missing_tool(f"{runtime} is not there")
     ran = [
         name
         for name, each in catalog.facts.get(CALLS).names.items()
@@ -63,7 +57,7 @@ def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runt
     scripts = [script(trial.case, subject.runs[runtime].runner) for trial, _ in pairs]
     order = json.dumps([runtime, [*random.Random(0).sample(ran, 5), "aten.addmm.default"], scripts])
     env = {"PYTHONPATH": str(ROOT / "tests"), "TORCH_ATLAS_CACHE": str(ROOT / ".cache" / f"tests-{runtime}")}
-    printed = python("-c", LIVE, executable=executable, input=order, env=env, cwd=tmp_path).stdout
+    printed = python("-c", LIVE, executable=runtime_python(runtime), input=order, env=env, cwd=tmp_path).stdout
     assert json.loads(printed.splitlines()[-1]) == [result.outcome for _, result in pairs] == outcomes
 
 
