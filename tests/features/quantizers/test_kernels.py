@@ -1,6 +1,6 @@
 import pytest
 
-from torch_atlas.features.quantizers.kernels import runs_in_int8
+from torch_atlas.features.quantizers.kernels import is_fused, runs_in_int8
 from torch_atlas.features.quantizers.records import Cell, Lowered
 
 TWO = ("Conv2d(8, 8, 1)",) * 2
@@ -29,3 +29,8 @@ def test_a_neighbours_kernel_does_not_count(outcome, neighbours, kernels, expect
 def test_without_a_lowering_it_is_unknown():
     assert runs_in_int8(Cell("quantized")) is None
     assert runs_in_int8(Cell("quantized", lowered=Lowered((QCONV,), raised="RuntimeError"))) is None
+
+
+def test_what_the_compiler_takes_apart_is_not_fused():
+    apart = Lowered((("qlinear", "uint8"), ("aten.tanh.default", "float32")))
+    assert [is_fused(Cell("fused", lowered=each)) for each in (None, Lowered((QCONV,)), apart)] == [True, True, False]

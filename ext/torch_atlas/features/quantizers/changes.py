@@ -12,8 +12,9 @@ from torch_atlas.features.quantization.patterns import pattern_index
 from torch_atlas.features.quantization.probes import Mode
 from torch_atlas.features.quantization.records import Pattern
 from torch_atlas.features.quantizers.index import variants_of
+from torch_atlas.features.quantizers.kernels import is_fused, is_partly_float
 from torch_atlas.features.quantizers.outcomes import NO_MODE, QUANTIZED, answer
-from torch_atlas.features.quantizers.records import IN_FLOAT, Quantizer
+from torch_atlas.features.quantizers.records import Quantizer
 
 #: How much of the pattern runs quantized.
 Share = Literal["unknown", "none", "part", "all"]
@@ -55,8 +56,9 @@ def new_side(catalog: Catalog, quantizer: Quantizer, pattern: Pattern, mode: Mod
         return Side(NO_MODE, "none")
     mark, place = answer(quantizer, cells)
     if mark in QUANTIZED:
-        is_part, is_fused = cells[place].detail.startswith(IN_FLOAT), cells[place].outcome == "fused"
-        return Side(mark, "part" if is_part else "all", text((is_part and f" {cells[place].detail}") or None), is_fused)
+        if is_partly_float(cells[place]):
+            return Side(mark, "part", text(", with a part in float"))
+        return Side(mark, "all", is_fused=is_fused(cells[place]))
     for setting, variant in variants_of(catalog, quantizer.name).items():
         if (other := new_side(catalog, variant, pattern, mode)).share in ("part", "all"):
             return other._replace(mark=mark, remark=text("; int8 with ", Code(setting)))

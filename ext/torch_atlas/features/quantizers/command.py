@@ -10,7 +10,7 @@ from torch_atlas.document.elements import Block, Bullets, Item, Listing, Section
 from torch_atlas.document.plain import plain
 from torch_atlas.features.quantization.outcomes import MODE_LABELS
 from torch_atlas.features.quantization.probes import Mode
-from torch_atlas.features.quantizers.kernels import own_kernels, runs_in_int8
+from torch_atlas.features.quantizers.kernels import is_fused, own_kernels, runs_in_int8
 from torch_atlas.features.quantizers.outcomes import departures_of, detail_text, mark_of, where_probed
 from torch_atlas.features.quantizers.parts import QUANTIZERS, pattern_names
 from torch_atlas.features.quantizers.records import Place, Probed, Quantizer
@@ -57,7 +57,7 @@ def _record(quantizer: Quantizer, probed: Probed, mode: Mode, *, scripts: bool) 
     def of(place: Place) -> dict[str, Any]:
         cell = probed.cells[mode][place]
         return {
-            "outcome": cell.outcome,
+            "outcome": "quantized" if cell.is_quantized and not is_fused(cell) else cell.outcome,
             "wrong": mark_of(quantizer, cell).kind == "wrong",
             "error_db": cell.error_db,
             "detail": plain(detail_text(quantizer, cell)),

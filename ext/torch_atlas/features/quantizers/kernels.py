@@ -2,7 +2,7 @@
 
 import re
 
-from torch_atlas.features.quantizers.records import NO_LAYER, Cell
+from torch_atlas.features.quantizers.records import IN_FLOAT, NO_LAYER, Cell
 
 _EIGHT_BITS = re.compile(r"int8$")
 _OF_A_LAYER = re.compile(r"conv(?!ert)|linear|FullyConnected|\.(add|b)?mm\.", re.IGNORECASE)
@@ -30,3 +30,14 @@ def runs_in_int8(cell: Cell) -> bool | None:
     dtypes = [dtype for _, dtype in own or cell.lowered.kernels]
     # A view leaves no kernel at all, and the quantizer may have had no part in that.
     return bool(dtypes) and all(map(_EIGHT_BITS.search, dtypes)) and (cell.is_quantized or bool(own))
+
+
+def is_partly_float(cell: Cell) -> bool:
+    """The kernels decide where we have them: a compiler may fuse more than its quantizer marks, or less."""
+    if runs_in_int8(cell) is None:
+        return cell.detail.startswith(IN_FLOAT)
+    return any(dtype.startswith("f") and not _ONLY_MOVES_DATA.search(name) for name, dtype in own_kernels(cell))
+
+
+def is_fused(cell: Cell) -> bool:
+    return cell.outcome == "fused" and not is_partly_float(cell)

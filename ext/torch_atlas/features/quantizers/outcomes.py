@@ -6,8 +6,8 @@ from torch_atlas.document.elements import Code, Mark, Paragraph, Text, joined, p
 from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.features.quantization.outcomes import LOSSY, departures_text, sentences
 from torch_atlas.features.quantization.probes import LOSSY_DB
-from torch_atlas.features.quantizers.kernels import own_kernels, runs_in_int8
-from torch_atlas.features.quantizers.records import Cell, Lowered, Place, Probed, Quantizer
+from torch_atlas.features.quantizers.kernels import is_fused, own_kernels, runs_in_int8
+from torch_atlas.features.quantizers.records import IN_FLOAT, Cell, Lowered, Place, Probed, Quantizer
 
 KERNEL = Mark("quantized", "int8 kernel")
 IN_GRAPH = new_mark(
@@ -70,9 +70,10 @@ def detail_text(quantizer: Quantizer, cell: Cell) -> Text:
     if cell.outcome == "raises":
         return text(f"at {cell.step}: {cell.detail}")
     error = "Equal to float" if cell.exact else None if cell.error_db is None else f"{cell.error_db:g} dB from float"
-    fused = "Fused" if cell.outcome == "fused" and not cell.detail else None
+    fused = "Fused" if is_fused(cell) and not cell.detail else None
+    remark = None if cell.detail.startswith(IN_FLOAT) and runs_in_int8(cell) is not None else cell.detail
     lowered = _lowered_text(quantizer, cell, cell.lowered) if cell.lowered else None
-    return sentences([fused, error, cell.detail, lowered])
+    return sentences([fused, error, remark, lowered])
 
 
 def _lowered_text(quantizer: Quantizer, cell: Cell, lowered: Lowered) -> Text:
