@@ -65,9 +65,10 @@ $(TORCH_STAMP): | $(BIN)/python
 	$(PIP) --editable ".[$*]"
 	touch $@
 
-# The oldest Sphinx that we support. Tests put this folder ahead of the environment's own.
+# The oldest Sphinx that we support, which PyTorch's own theme needs.
+# Tests put this folder ahead of the environment's own.
 .venv/sphinx7.stamp: Makefile | $(BIN)/python
 	rm -rf .venv/sphinx7
 	$(PIP) --no-deps --target .venv/sphinx7 sphinx==7.2.6 "docutils<0.21" myst-parser==4.0.1 \
-		"markdown-it-py<4" "mdit-py-plugins<0.5" "alabaster<0.8" pydata-sphinx-theme==0.15.4
+		"markdown-it-py<4" "mdit-py-plugins<0.5" "alabaster<0.8" pydata-sphinx-theme==0.15.4 pytorch-sphinx-theme2==0.4.13
 	touch $@

@@ -1,12 +1,16 @@
 """The torch-atlas site: its manual, and the reference for the installed torch."""
 
 import os
+import re
 import sys
 import warnings
 from importlib import import_module
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from urllib.request import urlopen
+
+from jinja2.ext import Extension
+from sphinx.application import Sphinx
 
 # Appended, so that a checkout builds even where the package is not installed.
 sys.path.append(str(Path(__file__).parent.parent / "ext"))
@@ -71,3 +75,19 @@ def _torch_docs() -> dict[str, tuple[str, None]]:
 
 
 intersphinx_mapping = _torch_docs()
+
+
+class _Unindented(Extension):
+    """The indentation of the theme's templates would be 6 MB of the site."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return re.sub(r"\n\s+", "\n", source) if name and name.endswith(".html") else source
+
+
+def _unindent_templates(app: Sphinx) -> None:
+    if app.builder.format == "html":
+        app.builder.templates.environment.add_extension(_Unindented)
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("builder-inited", _unindent_templates)

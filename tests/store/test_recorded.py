@@ -110,7 +110,7 @@ def test_a_directive_says_when_what_it_shows_was_recorded(host):
 
 def test_every_page_of_the_site_says_so(full_site):
     for page in ("ops/aten.silu", "matrix", "tables/decomp"):
-        assert re.search(rf"{re.escape(NOTICE)}, .*numpy [\d.]+ on Linux x86_64", full_site.text(f"reference/{page}"))
+        assert re.search(rf"{re.escape(NOTICE)}, .*numpy [\d.]+.* on Linux x86_64", full_site.text(f"reference/{page}"))
 
 
 @pytest.mark.slow

@@ -38,13 +38,13 @@ class Provenance(Record, frozen=True):
 
 def recorded_notice(provenances: Iterable[Provenance | None]) -> str:
     """A sentence that says with what, and where, the recorded ones were observed. Empty if there is none."""
-    packages: dict[tuple[str, str], dict[str, str]] = {}
+    by_torch: dict[tuple[str, str], list[Provenance]] = {}
     for each in provenances:
         if each and each.recorded:
-            packages.setdefault((each.torch, f"{each.platform}, {each.cpu}"), {}).update(each.packages)
-    settings = [
-        ", ".join([f"torch {torch}", *(f"{name} {version}" for name, version in sorted(others.items()))])
-        + f" on {machine}"
-        for (torch, machine), others in packages.items()
-    ]
+            by_torch.setdefault((each.torch, each.platform), []).append(each)
+    settings = []
+    for (torch, platform), found in by_torch.items():
+        packages = sorted({f"{name} {version}" for each in found for name, version in each.packages.items()})
+        cpus = " and ".join(dict.fromkeys(each.cpu for each in found))
+        settings.append(f"{', '.join([f'torch {torch}', *packages])} on {platform}, {cpus}")
     return f"Observations of PyTorch's own registries were recorded with {'; and '.join(settings)}." if settings else ""

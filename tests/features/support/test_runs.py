@@ -9,7 +9,7 @@ from support.commands import ROOT, python, runtime_python
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.api.parts import CALLS
 from torch_atlas.features.operators.index import all_overloads
-from torch_atlas.features.support.scripts import script
+from torch_atlas.features.support.scripts import script_of_all
 from torch_atlas.features.support.subjects import of_name, of_overload
 
 pytestmark = pytest.mark.pinned
@@ -26,7 +26,7 @@ assert len(fresh) >= len(names)
 assert fresh == {key: recorded.get(RUNS, runtime).results[key] for key in fresh}, fresh
 assert live_facts(fresh=DECLARED.name).get(DECLARED, runtime) == recorded.get(DECLARED, runtime)
 socket.socket.connect = lambda *_: sys.exit("It used the network.")
-outcomes = []
+outcomes, sys.argv[1:] = [], [runtime]
 for each in scripts:
     try:
         exec(each, {"__name__": "__main__"})
@@ -54,7 +54,8 @@ def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runt
     ]
     subject = of_name(catalog, "torch.scatter_reduce")
     pairs = [pair for pair in subject.results(runtime) if pair[0].differs in ((), ("reduce='mean'",))]
-    scripts = [script(trial.case, subject.runs[runtime].runner) for trial, _ in pairs]
+    runners = {name: each.runner for name, each in subject.runs.items()}
+    scripts = [script_of_all(trial.case, runners) for trial, _ in pairs]
     order = json.dumps([runtime, [*random.Random(0).sample(ran, 5), "aten.addmm.default"], scripts])
     env = {"PYTHONPATH": str(ROOT / "tests"), "TORCH_ATLAS_CACHE": str(ROOT / ".cache" / f"tests-{runtime}")}
     printed = python("-c", LIVE, executable=runtime_python(runtime), input=order, env=env, cwd=tmp_path).stdout

@@ -193,7 +193,9 @@ def _scripts(catalog: Catalog, backend: str, config: PatternConfig) -> Iterator[
         for seen in (first, *(each for each in first.retries if each.works)):
             change = None if seen is first else text(", with ", departures_text(what_differs(seen, first)))
             if script := probes.script(seen):
-                yield Folded(text(Code(backend), f", {label}", change, ": ", outcome_mark(seen)), (Listing(script),))
+                # Highlighting them all would triple the page.
+                listing = Listing(script, "text")
+                yield Folded(text(Code(backend), f", {label}", change, ": ", outcome_mark(seen)), (listing,))
 
 
 @per_catalog

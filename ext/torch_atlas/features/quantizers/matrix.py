@@ -10,7 +10,7 @@ from torch_atlas.features.quantization.outcomes import MODE_LABELS, sentences
 from torch_atlas.features.quantization.pattern_text import pattern_label, short_label
 from torch_atlas.features.quantization.probes import MODES, Mode
 from torch_atlas.features.quantization.records import Pattern
-from torch_atlas.features.quantizers.index import all_quantizers, most_wanted_first
+from torch_atlas.features.quantizers.index import all_quantizers, is_variant, most_wanted_first
 from torch_atlas.features.quantizers.outcomes import KEYS, MARKS, answer, departures_of, detail_text
 from torch_atlas.features.quantizers.records import Quantizer
 
@@ -19,7 +19,7 @@ GridCell = tuple[str, str]
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
-    if not (quantizers := all_quantizers(catalog)):
+    if not (quantizers := {name: each for name, each in all_quantizers(catalog).items() if not is_variant(name)}):
         return
     patterns = most_wanted_first(catalog, (probed for each in quantizers.values() for probed in each.patterns.values()))
     rows = tuple(

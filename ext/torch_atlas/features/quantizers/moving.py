@@ -21,7 +21,7 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.urls import slug
-from torch_atlas.features.quantization.backends import DEPRECATION, gone
+from torch_atlas.features.quantization.backends import gone
 from torch_atlas.features.quantization.ordinary import ordinary_calls
 from torch_atlas.features.quantization.outcomes import MODE_LABELS
 from torch_atlas.features.quantization.parts import BACKENDS
@@ -43,8 +43,8 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     if not all_quantizers(catalog):
         return
     lead = paragraph(
-        DEPRECATION,
-        " Here are the patterns that run in int8 on one side alone, with each stack's default configuration.",
+        "PyTorch has deprecated FX quantization in favour of torchao's PT2E. Here are the patterns that "
+        "run in int8 on one side alone, with each stack's default configuration.",
         style="lead",
     )
     pairs = ((old, new) for old, new in successors(catalog).items() if old in catalog.facts.names(BACKENDS))

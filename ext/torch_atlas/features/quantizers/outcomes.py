@@ -7,7 +7,7 @@ from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.features.quantization.outcomes import LOSSY, departures_text, sentences
 from torch_atlas.features.quantization.probes import LOSSY_DB
 from torch_atlas.features.quantizers.kernels import is_fused, own_kernels, runs_in_int8
-from torch_atlas.features.quantizers.records import IN_FLOAT, Cell, Lowered, Place, Probed, Quantizer
+from torch_atlas.features.quantizers.records import IN_FLOAT, PLACES, Cell, Lowered, Place, Probed, Quantizer
 
 KERNEL = Mark("quantized", "int8 kernel")
 IN_GRAPH = new_mark(
@@ -37,7 +37,6 @@ MARKS = {
 }
 KEYS = {mark: key for key, mark in MARKS.items()}
 QUANTIZED = (KERNEL, IN_GRAPH, BESIDE, LOSSY)
-PLACE_LABELS: dict[Place, str] = {"alone": "alone", "between": "between quantized layers"}
 
 
 def mark_of(quantizer: Quantizer, cell: Cell) -> Mark:
@@ -62,7 +61,7 @@ def _lowering_spoils(cell: Cell) -> bool:
 
 def answer(quantizer: Quantizer, cells: Mapping[Place, Cell]) -> tuple[Mark, Place]:
     """That of the pattern alone, unless neighbours make the difference."""
-    alone, between = (mark_of(quantizer, cells[place]) for place in PLACE_LABELS)
+    alone, between = (mark_of(quantizer, cells[place]) for place in PLACES)
     return (BESIDE, "between") if alone == Mark("float") and between in QUANTIZED else (alone, "alone")
 
 

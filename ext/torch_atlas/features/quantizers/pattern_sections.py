@@ -15,6 +15,7 @@ from torch_atlas.document.elements import (
     Ref,
     Row,
     Section,
+    Strong,
     Table,
     Text,
     column,
@@ -34,14 +35,13 @@ from torch_atlas.features.quantizers.changes import new_side, old_side
 from torch_atlas.features.quantizers.index import all_quantizers, is_variant, successors
 from torch_atlas.features.quantizers.outcomes import (
     MARKS,
-    PLACE_LABELS,
     QUANTIZED,
     answer,
     departures_of,
     detail_text,
     mark_of,
 )
-from torch_atlas.features.quantizers.records import Quantizer
+from torch_atlas.features.quantizers.records import Cell, Place, Quantizer
 from torch_atlas.features.quantizers.scripts import script_of_all
 
 
@@ -93,7 +93,7 @@ def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         return
     if pairs := {old: new for old, new in successors(catalog).items() if new in quantizers}:
         yield _side_by_side(catalog, pattern, pairs)
-    columns = column("quantizer"), *(column(place, label.capitalize()) for place, label in PLACE_LABELS.items())
+    columns = column("quantizer"), column("outcome", "Alone, and between quantized layers")
     method = paragraph(
         "In a graph, ",
         Code("int8(x)"),
@@ -125,14 +125,14 @@ def _side_by_side(catalog: Catalog, pattern: Pattern, pairs: dict[str, Quantizer
 
 def _rows(quantizers: list[Quantizer], pattern: Pattern) -> Iterator[Row]:
     """Those that say the very same share a row."""
-    groups: dict[tuple[Text, ...], list[Text]] = defaultdict(list)
+    groups: dict[Text, list[Text]] = defaultdict(list)
     for quantizer in quantizers:
         for mode, placed in quantizer.patterns[pattern.name].cells.items():
-            cells = tuple(
-                lines(
-                    [text(mark_of(quantizer, each), " ", detail_text(quantizer, each)), each.graph and Code(each.graph)]
-                )
-                for each in placed.values()
-            )
-            groups[cells].append(text(Ref("quantizer", quantizer.name), f", {MODE_LABELS[mode]}"))
-    return (row(lines(names), *cells) for cells, names in groups.items())
+            outcome = lines(_cell_text(quantizer, place, cell) for place, cell in placed.items())
+            groups[outcome].append(text(Ref("quantizer", quantizer.name), f", {MODE_LABELS[mode]}"))
+    return (row(lines(names), outcome) for outcome, names in groups.items())
+
+
+def _cell_text(quantizer: Quantizer, place: Place, cell: Cell) -> Text:
+    verdict = text(Strong(f"{place.capitalize()}: "), mark_of(quantizer, cell), " ", detail_text(quantizer, cell))
+    return lines([verdict, cell.graph and Code(cell.graph)])

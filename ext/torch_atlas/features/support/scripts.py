@@ -1,8 +1,13 @@
 """The script that puts one call through a runtime. The extractor runs these same pieces."""
 
+import re
+from collections.abc import Mapping
+from textwrap import indent
+
 from torch_atlas.features.support.records import Case
 
 RELATIVE, ABSOLUTE = 1e-3, 1e-4
+_BLANK_LINES = re.compile(r"(?<=\n)\n+")
 
 COMPARING = f"""\
 expected = torch.utils._pytree.tree_leaves(model(*inputs))
@@ -58,3 +63,20 @@ def script(case: Case, runner: str) -> str:
     compares = "    return " in runner
     last = f"results = run(model, inputs)\n{COMPARING}" if compares and not case.random else "run(model, inputs)"
     return f"import torch\n{runner}\n\n\n{setup(case)}\n{last}"
+
+
+def script_of_all(case: Case, runners: Mapping[str, str]) -> str:
+    """For several runtimes, of which its argument chooses one. A script for each would be a tenth of the site."""
+    if len(runners) == 1:
+        return script(case, *runners.values())
+    first, *others = runners
+    choosing = f"runtime = sys.argv[1] if sys.argv[1:] else {first!r}  # or {', '.join(others)}"
+    branches = "\nel".join(
+        f"if runtime == {name!r}:\n{indent(_BLANK_LINES.sub('', runner), '    ')}" for name, runner in runners.items()
+    )
+    last = (
+        "run(model, inputs)"
+        if case.random
+        else f"if (results := run(model, inputs)) is not None:\n{indent(COMPARING, '    ')}"
+    )
+    return f"import sys\n\nimport torch\n\n{choosing}\n{branches}\n\n\n{setup(case)}\n{last}"

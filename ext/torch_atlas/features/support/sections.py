@@ -23,6 +23,7 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
+from torch_atlas.features.api.phrases import api_ref
 from torch_atlas.features.operators.index import overloads_named
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.support import scripts
@@ -74,7 +75,8 @@ def _section(catalog: Catalog, subjects: Mapping[str, Subject], about: str, *mor
 
 
 def _problems(subject: Subject, label: str, about: str) -> Iterator[Text]:
-    """A line for each runtime and way to fail. Only a difference is short enough to give here."""
+    """A line for each way to fail. Only a difference is short enough to give here."""
+    runtimes: dict[Text, list[str]] = defaultdict(list)
     for runtime in subject.runs:
         by_outcome: dict[str, list[tuple[Trial, Result]]] = defaultdict(list)
         for trial, result in subject.failures(runtime):
@@ -85,24 +87,21 @@ def _problems(subject: Subject, label: str, about: str) -> Iterator[Text]:
             shown = failures[: 1 if trial is subject.trials[0] else _MOST_CALLS_NAMED]
             calls = joined((trial_text(each, about) for each, _ in shown), "; ")
             rest = f", and {len(failures) - len(shown)} more" if failures[len(shown) :] else None
-            yield text(
-                runtime_ref(runtime),
-                label and f", {label}",
-                ": ",
-                verdict,
-                " for " * (not trial.differs or trial.name != about) or " ",
-                calls,
-                rest,
+            runtimes[text(verdict, " for " * (not trial.differs or trial.name != about) or " ", calls, rest)].append(
+                runtime
             )
+    return (
+        text(joined(map(runtime_ref, names)), label and f", {label}", ": ", line) for line, names in runtimes.items()
+    )
 
 
 def _details(catalog: Catalog, subject: Subject, about: str) -> Iterator[Block]:
     if not _is_shown(subject) and not subject.trials:
         return
-    rows = tuple(
-        row(runtime_ref(name), declared_text(standing), _observed_text(subject, name, about))
-        for name, standing in subject.declared.items()
-    )
+    alike: dict[tuple[Text, Text], list[str]] = defaultdict(list)
+    for name, standing in subject.declared.items():
+        alike[declared_text(standing), _observed_text(subject, name, about)].append(name)
+    rows = tuple(row(joined(map(runtime_ref, names)), *cells) for cells, names in alike.items())
     table = Table((column("runtime"), column("declared"), column("observed")), rows, "runtimes")
     reason = [paragraph(subject.reason)] if subject.reason else []
     # A terminal cannot fold them. It has them in the JSON.
@@ -123,13 +122,20 @@ def _observed_text(subject: Subject, runtime: str, about: str) -> Text:
     return lines(described) or text(MARKS[UNKNOWN])
 
 
-def _scripts(subject: Subject, about: str) -> Iterator[Folded]:
+def _scripts(subject: Subject, about: str) -> Iterator[Block]:
     """That of the ordinary call, and of the first call for each other failure."""
+    runners: dict[str, dict[str, str]] = defaultdict(dict)
     for runtime, runs in subject.runs.items():
         seen: set[Result] = set()
         for trial, result in subject.results(runtime):
             if trial is subject.trials[0] or (result.outcome in FAILURES and result not in seen):
                 seen.add(result)
-                # Thousands of these would take a third of a build to highlight.
-                listing = Listing(scripts.script(trial.case, runs.runner), "text")
-                yield Folded(text(f"{title_of(runtime)}, ", trial_text(trial, about)), (listing,))
+                runners[trial.key][runtime] = runs.runner
+    trials = [each for each in subject.trials if each.key in runners]
+    for trial in (each for each in trials if each.name in ("", about)):
+        # Thousands of these would take a third of a build to highlight.
+        listing = Listing(scripts.script_of_all(trial.case, runners[trial.key]), "text")
+        titles = ", ".join(map(title_of, runners[trial.key]))
+        yield Folded(text(f"The script for {titles}: ", trial_text(trial, about)), (listing,))
+    if elsewhere := dict.fromkeys(each.name for each in trials if each.name not in ("", about)):
+        yield paragraph("The scripts are on the page of ", joined(map(api_ref, elsewhere), " and of "), ".")
