@@ -5,11 +5,9 @@ from msgspec.structs import replace
 
 from support.page_scripts import run_scripts
 from support.sites import text_of
-from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.plain import plain_blocks
-from torch_atlas.features.api.operator_sections import lead
 from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
 from torch_atlas.features.api.phrases import api_path
+from torch_atlas.features.operators.phrases import operator_path
 
 pytestmark = pytest.mark.pinned
 
@@ -53,16 +51,17 @@ def test_a_page_links_to_pytorchs_own_and_to_its_patterns_and_back(full_site):
         ("aten.im2col", "For F.unfold: Extract sliding local blocks", ["nn.Unfold"]),
         ("aten.unfold", "Tensor.unfold: Returns a view", []),
         ("aten.upsample_bilinear2d", "", ["F.interpolate (mode='bilinear')"]),
-        ("aten.sum", "torch.sum: Returns the sum", [".dim_IntList: torch.sum (dim=0)"]),
+        ("aten.sum", "torch.sum: Returns the sum", ["as .dim_IntList", "torch.sum (dim=0)"]),
         ("aten.native_layer_norm", "For F.layer_norm: Apply Layer Normalization", []),
         ("aten.silu_backward", "In the backward of F.silu", []),
         ("aten.mse_loss", "F.mse_loss: ", []),
-        ("aten.index", "From Python", ["Tensor.__getitem__"]),
+        ("aten.index", "Overload", ["Tensor.__getitem__"]),
         ("prims.svd", "Returns the SVD of a matrix", []),
     ],
 )
-def test_an_operator_says_what_it_does_and_who_calls_it(facts, operator, opening, callers):
-    said = " ".join(plain_blocks(lead(Catalog(facts), operator)).split())
+def test_an_operator_says_what_it_does_and_who_calls_it(full_site, operator, opening, callers):
+    first_screen = full_site.page(f"reference/{operator_path(operator)}").xpath("//h1/following-sibling::*[not(h2)]")
+    said = " ".join(map(text_of, first_screen))
     assert said.startswith(opening)
     assert [each for each in callers if each not in said] == []
 

@@ -121,7 +121,8 @@ def test_no_probe_departs_from_the_defaults_without_saying_so(facts):
                 assert [each for each in found[model] if each not in said] == [], script
                 assert ("Identity" in model) == ("Identity" in pattern + said), script
                 if any(seen is other for other in ordinary):
-                    assert ("backend_config=" in script) == ("backend_config passed" in said), script
-                    assert ("tq.QConfig(" in script) == ("a qconfig made" in said), script
+                    of_this_call = re.split("Works with|Fuses with|Also raises with", said)[0]
+                    assert ("backend_config=" in script) == ("backend_config passed" in of_this_call), script
+                    assert ("tq.QConfig(" in script) == ("a qconfig made" in of_this_call), script
     stated = {each for departures in found.values() for each in departures}
     assert stated >= {"mode='sum'", "stride=1", "self.bias", "x = torch.rand(2, 8, 8, 8)"}

@@ -5,7 +5,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import BUILTIN_BACKENDS
-from torch_atlas.document.elements import Fields, Grid, Listing, inlines, walk
+from torch_atlas.document.elements import Card, Grid, Listing, inlines, walk
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.plain import plain
 from torch_atlas.feature_list import PARTS
@@ -27,8 +27,8 @@ def pages(catalog):
 
 
 def card(page):
-    assert isinstance(page.blocks[0], Fields)
-    return {label: plain(value, full_names=True) for label, value in page.blocks[0].pairs}
+    assert isinstance(page.blocks[0], Card)
+    return {term.label: plain(value, full_names=True) for term, value in page.blocks[0].facts}
 
 
 def words(blocks):
@@ -46,8 +46,8 @@ def words(blocks):
 )
 def test_a_page_opens_with_what_it_is_lowered_to_and_every_backend(pages, pattern, lowered):
     fields = card(pages[pattern])
-    assert lowered in fields["Lowered to"]
-    assert [name for name in BUILTIN_BACKENDS if name not in fields["Backends"]] == []
+    assert lowered in fields["FX lowers it to"]
+    assert [name for name in BUILTIN_BACKENDS if name not in fields["FX backends"]] == []
 
 
 def test_only_a_pattern_that_ran_claims_an_observation(pages):

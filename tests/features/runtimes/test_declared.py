@@ -55,7 +55,7 @@ def test_standings(catalog, runtime, overload, status, more):
 
 def test_inductors_fallbacks_are_told_from_its_lowerings(catalog):
     inductor = built_in_standings(catalog)["inductor"]
-    assert (inductor.of("aten.add.Tensor").note, inductor.of("aten.linalg_eig.default").note) == ("", EAGER_FALLBACK)
+    assert (inductor.of("aten.add.Tensor").note, inductor.of("aten.linalg_qr.default").note) == ("", EAGER_FALLBACK)
 
 
 @pytest.mark.slow

@@ -26,7 +26,8 @@ class Trial:
     def __init__(self, quantizer: Quantizer, probed: Probed, mode: Mode, neighbours: tuple[str, ...] = ()) -> None:
         self._quantizer, self._probed, self._mode, self._neighbours = quantizer, probed, mode, neighbours
         self._stages = scripts.stages(mode, strict=quantizer.strict)
-        self._names: dict[str, Any] = {"__name__": __name__}
+        # Strict export looks a model's globals up in the module that they name. Without a name it takes them as given.
+        self._names: dict[str, Any] = {}
         self._execute(scripts.OPENING, scripts.BETWEEN)
         try:
             self._execute(probed.model, scripts.surrounding(neighbours), scripts.float_run(mode))
