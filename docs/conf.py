@@ -36,7 +36,7 @@ atlas_pages = "reference"
 html_theme = "furo"
 html_title = "torch-atlas"
 html_baseurl = os.environ.get("READTHEDOCS_CANONICAL_URL") or os.environ.get("SITE_URL", "")
-# They put our search box in the place of the theme's, and keep each page's navigation small.
+# They put our search box in the place of the theme's, and keep each page's frame small.
 templates_path = ["_templates"]
 html_context = {
     "main_pages": {
@@ -52,6 +52,7 @@ html_context = {
         "manual/index": "Manual",
     }
 }
+html_additional_pages = {"search": "search.html"}
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_show_copyright = False
@@ -78,16 +79,18 @@ intersphinx_mapping = _torch_docs()
 
 
 class _Unindented(Extension):
-    """The indentation of the theme's templates would be 6 MB of the site."""
+    """The indentation of the theme's templates would be repeated on every page."""
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         return re.sub(r"\n\s+", "\n", source) if name and name.endswith(".html") else source
 
 
-def _unindent_templates(app: Sphinx) -> None:
+def _trim_html(app: Sphinx) -> None:
     if app.builder.format == "html":
         app.builder.templates.environment.add_extension(_Unindented)
+        # Our search has an index of its own.
+        app.builder.search = False
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("builder-inited", _unindent_templates)
+    app.connect("builder-inited", _trim_html)

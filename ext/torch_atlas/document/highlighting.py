@@ -9,8 +9,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 _FORMATTER = HtmlFormatter(nowrap=True)
-#: Names, punctuation and spaces, which themes leave in the colour of the text.
-_UNCOLOURED = re.compile(r'<span class="[npw]">([^<]*)</span>')
+#: Names, operators, punctuation and spaces. They read well in the colour of the text, and are most of the markup.
+_UNCOLOURED = re.compile(r'<span class="[nopw]">([^<]*)</span>')
 _SPANS_LINES = re.compile(r"\"\"\"|'''|\\$", re.MULTILINE)
 
 

@@ -73,7 +73,7 @@ def _lists_operators(table: Table | Grid) -> bool:
 
 
 def _table_head(table: Table, render: Render) -> str:
-    return f"<thead><tr>{''.join(f'<th scope=col>{render(column.title)}' for column in table.columns)}</thead>"
+    return f"<thead><tr>{''.join(f'<th>{render(column.title)}' for column in table.columns)}</thead>"
 
 
 def _table_rows(table: Table, render: Render) -> Iterator[str]:
@@ -84,8 +84,8 @@ def _table_rows(table: Table, render: Render) -> Iterator[str]:
 def _grid_head(title: str, columns: tuple[str, ...]) -> str:
     longest = max((len(word) for each in columns for word in each.replace("-", " ").split()), default=0)
     turned = " class=turned" if longest * len(columns) > _LETTERS_IN_A_HEADER else ""
-    titles = "".join(f"<th scope=col><span>{escape(each)}</span>" for each in columns)
-    return f"<thead{turned}><tr><th scope=col>{escape(title)}{titles}</thead>"
+    titles = "".join(f"<th><span>{escape(each)}</span>" for each in columns)
+    return f"<thead{turned}><tr><th>{escape(title)}{titles}</thead>"
 
 
 def _grid_rows(grid: Grid, render: Render) -> Iterator[str]:
