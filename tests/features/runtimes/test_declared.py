@@ -44,7 +44,12 @@ def test_each_entry_is_counted_or_listed_and_is_of_the_pinned_version(catalog, r
         ("xnnpack", "softplus.default", "missing", ("aten.gt.Scalar", "aten.log1p.default", "aten.where.self")),
         ("openvino", "geqrf.default", "missing", ("aten.geqrf.default",)),
         ("inductor", "linear.default", "reachable", ()),
+        ("inductor", "upsample_nearest2d.vec", "reachable", ()),
         ("mps", "add.Tensor", "native", ()),
+        ("mps", "upsample_bilinear2d.vec", "reachable", ()),
+        ("mps", "scaled_dot_product_attention.default", "native", ()),
+        ("mps", "linalg_inv.default", "reachable", ()),
+        ("mps", "argwhere.default", "reachable", ()),
         ("mps", "linalg_eig.default", "missing", ("aten.linalg_eig.default",)),
     ],
 )

@@ -17,6 +17,7 @@ from torch_atlas.features.op_sets.extract import keys_of
 from torch_atlas.features.op_sets.records import Dialect, OpSet, OpSetEntry
 from torch_atlas.features.op_sets.rows.source import Source
 from torch_atlas.features.operators.extract.examples.kernels import is_composite
+from torch_atlas.features.runtimes.extract.tables import KEPT_COMPOSITES, kept_composites
 from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.runtimes.records import Declared, Lowering
 from torch_atlas.worker.live_tables import by_operator
@@ -43,7 +44,8 @@ def entries_of_object(registry: Any, dialect: Dialect = "") -> list[OpSetEntry]:
 
 def composite_entries(but: Collection[str] = ()) -> dict[Any, Any]:
     """The dispatcher opens composites before eager mode or Inductor sees them."""
-    return {op: each for op, each in default_table().items() if is_composite(op) and overload_name(op) not in but}
+    entries = dict(default_table().items()) | kept_composites()
+    return {op: each for op, each in entries.items() if is_composite(op) and overload_name(op) not in but}
 
 
 def extract(request: Request) -> Declared:
@@ -63,7 +65,8 @@ def _lowering(registry: Registry, default: set[str]) -> Lowering:
         return Lowering(decomposes=False)
     sources = defaultdict(list)
     for op, function in by_operator(registry.table).items():
-        sources[torchs_table_for(op, "", function)].append(overload_name(op))
+        is_kept = function is kept_composites().get(op)
+        sources[KEPT_COMPOSITES if is_kept else torchs_table_for(op, "", function)].append(overload_name(op))
     listed = {name for names in sources.values() for name in names}
     # The others are the composites of the runtime's own namespaces.
     own = tuple(sorted(name for name in sources.pop("", ()) if name.startswith("aten.")))
