@@ -1,5 +1,6 @@
 """The version, build and quantization engines of the installed torch."""
 
+import platform
 import re
 
 import torch
@@ -22,6 +23,10 @@ def extract(request: Request) -> Build:
         engines=engines,
         default_engine=default_engine,
     )
+
+
+def cpu_lacks_vnni() -> bool:
+    return platform.machine() in ("x86_64", "AMD64") and not compat.private("torch.cpu", "_is_vnni_supported")()
 
 
 def _accelerator() -> str:

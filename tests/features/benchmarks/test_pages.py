@@ -32,3 +32,9 @@ def test_the_fastest_is_named_for_each_shape_and_is_never_noise():
     ]
     assert fastest.sentence(results).startswith("Of 4 shapes, the fastest is PT2E static, compiled at 2;")
     assert "raises No compiler" in plain(pages.table(results).rows[4].cells[3])
+
+
+def test_timings_from_a_cpu_without_vnni_say_so():
+    without, unknown = (Benchmarks("2.13.0", "", "", "", 1, 1, lacks_vnni=lacks) for lacks in (True, False))
+    assert "lacks VNNI" in plain(pages.machine(without).text)
+    assert "VNNI" not in plain(pages.machine(unknown).text)

@@ -90,7 +90,10 @@ def machine(results: Benchmarks) -> Block:
     torchao = f" and torchao {results.torchao}" if results.torchao else ""
     return paragraph(
         f"Measured with torch {results.torch}{torchao} on {results.cpu} ({results.platform}, "
-        f"{results.instructions}), with {threads}."
+        f"{results.instructions}), with {threads}.",
+        " That CPU lacks VNNI, the instructions made for int8, so a newer one may rank them differently."
+        if results.lacks_vnni
+        else "",
     )
 
 

@@ -114,6 +114,8 @@ class Benchmarks(Record, frozen=True):
     results: tuple[ShapeResult, ...] = ()
     #: Its version, if a path used it.
     torchao: str = ""
+    #: Known to be an x86 CPU without the instructions that sum 8-bit products in 32 bits.
+    lacks_vnni: bool = False
 
     @property
     def engines(self) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ from torch_atlas.features.benchmarks.records import (
 )
 from torch_atlas.features.quantization.extract.engines import check_engine, supported_engines
 from torch_atlas.worker import compat, progress
+from torch_atlas.worker.build import cpu_lacks_vnni
 from torch_atlas.worker.messages import error_text
 
 Result = TypeVar("Result", Contender, PathResult)
@@ -97,6 +98,7 @@ def extract(request: Request) -> Benchmarks:
         options.rounds,
         tuple(results),
         getattr(sys.modules.get("torchao"), "__version__", ""),
+        cpu_lacks_vnni(),
     )
 
 

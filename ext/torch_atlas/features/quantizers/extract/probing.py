@@ -1,7 +1,6 @@
 """Probes every cell of one quantizer: each distinct graph once, and then each distinct converted graph's lowering."""
 
 import logging
-import platform
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -26,6 +25,7 @@ from torch_atlas.features.quantizers.extract.trial import Trial
 from torch_atlas.features.quantizers.known import KNOWN
 from torch_atlas.features.quantizers.records import PLACES, Cell, Lowered, Place, Probed, Quantizer
 from torch_atlas.worker import compat, patches, user_code
+from torch_atlas.worker.build import cpu_lacks_vnni
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.memory import kept_for_good
 
@@ -70,7 +70,7 @@ def _loaded(request: Request) -> Quantizer:
             if known.lowering == "inductor":
                 # A forked worker cannot use its parent's pool of compilers.
                 compat.private("torch._inductor.config").compile_threads = 1
-            lacks_vnni = known.lowering == "inductor" and _lacks_vnni()
+            lacks_vnni = known.lowering == "inductor" and cpu_lacks_vnni()
             quantizer = Quantizer(request.name, recipes, known.strict, known.lowering, lacks_vnni)
         else:
             for module in request.project.imports:
@@ -85,10 +85,6 @@ def _loaded(request: Request) -> Quantizer:
         quantizer = Quantizer(request.name, {mode or _mode_of(recipe): recipe for mode, recipe in own.items()})
     packages = known.packages if known else ("torchao",)
     return replace(quantizer, versions={name: metadata.version(name) for name in packages})
-
-
-def _lacks_vnni() -> bool:
-    return platform.machine() in ("x86_64", "AMD64") and not compat.private("torch.cpu", "_is_vnni_supported")()
 
 
 def _alone(quantizer: Quantizer, patterns: Sequence[Pattern]) -> dict[tuple[Mode, Pattern], Cell]:
