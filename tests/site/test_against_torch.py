@@ -140,7 +140,11 @@ def test_files_for_tools(full_site):
     files = full_site.folder / "_atlas"
     assert (files / "default_backend_config.txt").read_text() == atlas("backend-config", "native").stdout
     assert "GetDecompositionMapping" in (files / "decomposition_registry_util.cpp").read_text()
-    assert json.loads((files / "ops/aten.silu.json").read_text()) == json.loads(atlas("op", "silu", "--json").stdout)
+    printed = json.loads(
+        atlas("op", "silu", "--json").stdout,
+        object_hook=lambda found: {key: each for key, each in found.items() if key not in ("call", "script")},
+    )
+    assert json.loads((files / "ops/aten.silu.json").read_text()) == printed
     assert json.loads((files / "snapshot.schema.json").read_text())["title"] == "torch-atlas snapshot"
     assert len(json.loads((files / "tables/matrix.json").read_text())) == len(full_site.rows("reference/matrix"))
     assert "(https://example.org/en/latest/reference/matrix.html)" in (full_site.folder / "llms.txt").read_text()

@@ -42,7 +42,7 @@ def site(tmp_path_factory, small):
     project.write(f"{ODD_NAME}.rst", ":orphan:\n\nOddly named\n===========\n")
     project.page("front", ".. atlas:lookup::")
     project.write("ops.txt", "silu")
-    project.settings |= {"html_baseurl": "https://example.org/my docs/", "atlas_op_sets": {"a [b] (c)": "ops.txt"}}
+    project.settings |= {"html_baseurl": "https://example.org/my docs/", "atlas_op_sets": {"a[b](c)": "ops.txt"}}
     return project.build("-b", "dirhtml")
 
 
@@ -86,7 +86,7 @@ def test_the_sitemap_encodes_each_name_once(site):
 
 def test_below_its_heading_llms_txt_has_only_links(site):
     lines = (site.folder / "llms.txt").read_text().partition("\n## Pages\n")[2].strip().splitlines()
-    assert any("a &#91;b&#93; (c)" in line for line in lines)
+    assert any("a&#91;b&#93;(c)" in line for line in lines)
     assert [line for line in lines if not re.fullmatch(r"- \[[^]]+\]\(https://[^) ]+\): .*", line)] == []
 
 

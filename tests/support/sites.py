@@ -36,7 +36,7 @@ class Site:
 
     def rows(self, path, table=0):
         """The cells of each row of one of our tables, as text."""
-        found = self.page(path).xpath("//div[@class='atlas-table']//tbody")[table]
+        found = self.page(path).xpath("//div[@class='atlas-table' or @class='atlas-grid']//tbody")[table]
         return [[text_of(cell) for cell in row] for row in found]
 
     def inventory(self):

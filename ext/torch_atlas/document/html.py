@@ -1,4 +1,7 @@
-"""Blocks as HTML. Going through docutils nodes would take several times as long, for the same page."""
+"""Blocks as HTML. Going through docutils nodes would take several times as long, for the same page.
+
+The terms and values of fields have no end tags, which HTML lets us leave out.
+"""
 
 import re
 from collections.abc import Iterable
@@ -44,11 +47,11 @@ class HtmlRenderer:
             case d.Bullets():
                 return self._list(block.items, f' class="atlas-{block.style}"' if block.style else "")
             case d.Fields():
-                pairs = "".join(f"<dt>{escape(label)}</dt><dd>{self.text(value)}</dd>" for label, value in block.pairs)
+                pairs = "".join(f"<dt>{escape(label)}<dd>{self.text(value)}" for label, value in block.pairs)
                 return f'<dl class="atlas-fields simple">{pairs}</dl>' if pairs else ""
             case d.Card():
                 facts = "".join(
-                    f"<dt>{self.text((term,))}</dt><dd>{self.text(fact)}</dd>" for term, fact in block.facts
+                    f"<dt>{self.text((term,))}<dd>{self.text(fact)}" for term, fact in block.facts
                 )
                 return f'<dl class="atlas-fields atlas-card simple">{facts}</dl>'
             case d.Table() | d.Grid():
@@ -150,10 +153,10 @@ def _code(name: str) -> str:
 def _mark(mark: d.Mark) -> str:
     style, label = MARKS[mark.kind], label_of(mark)
     if not label:
-        return f'<sup class="atlas-outside" title="not core">{style.sign}</sup>'
+        return f'<sup class=atlas-outside title="not core">{style.sign}</sup>'
     return f'<span class="atlas-mark {style.evidence} {style.tone}">{style.sign} {escape(label)}</span>'
 
 
 def _listing(content: str, language: str) -> str:
-    block = f'<div class="highlight"><pre tabindex="0">{content}</pre></div>'
+    block = f'<div class=highlight><pre tabindex=0>{content}</pre></div>'
     return f'<div class="highlight-{language} notranslate">{block}</div>'

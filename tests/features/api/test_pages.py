@@ -17,8 +17,10 @@ DRAWN = 20
 
 def shown(page):
     """The operators of each stage, and the script, as a reader sees them."""
+    # A path that is too long for the card is whole below it.
+    terms = "(//dl[contains(@class, 'atlas-card')]/dt | //section[h2[starts-with(., 'The ordinary call')]]//dt)"
     values = [
-        each for label in STAGES for each in page.xpath("(//dt[.=$label])[1]/following-sibling::dd[1]", label=label)
+        each for label in STAGES for each in page.xpath(f"{terms}[.=$label]/following-sibling::dd[1]", label=label)[-1:]
     ]
     stages = [[text_of(link) for link in each.xpath(".//a")] for each in values if "raises" not in text_of(each)[:10]]
     return stages, page.xpath("//h2[starts-with(., 'Reproduce it')]/following::pre")[0].text_content()
@@ -60,7 +62,7 @@ def test_a_page_links_to_pytorchs_own_and_to_its_patterns_and_back(full_site):
     ],
 )
 def test_an_operator_says_what_it_does_and_who_calls_it(full_site, operator, opening, callers):
-    first_screen = full_site.page(f"reference/{operator_path(operator)}").xpath("//h1/following-sibling::*[not(h2)]")
+    first_screen = full_site.page(f"reference/{operator_path(operator)}").xpath("//h1/following-sibling::div/*[not(self::nav)]")
     said = " ".join(map(text_of, first_screen))
     assert said.startswith(opening)
     assert [each for each in callers if each not in said] == []

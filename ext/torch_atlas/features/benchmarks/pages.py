@@ -110,7 +110,7 @@ def _name(each: Contender | PathResult) -> tuple[Piece, str]:
     """For the columns of the engine and the mode."""
     if isinstance(each, Contender):
         return Ref("engine", each.engine), each.mode
-    return "Inductor" if each.compiled else "", each.recipe
+    return "Inductor" if each.compiled else "eager", each.recipe
 
 
 def _summary(results: Benchmarks) -> Iterator[Row]:
@@ -162,7 +162,7 @@ def terminal_blocks(results: Benchmarks) -> Iterator[Block]:
 
 def _row(result: ShapeResult, each: Contender | PathResult) -> Row:
     engine, mode = _name(each)
-    facets = {"Engine": (plain(text(engine)) or "none",), "Mode": (mode,)}
+    facets = {"Engine": (plain(text(engine)),), "Mode": (mode,)}
     figures: tuple[Piece, ...] = (_failure(each), "", "", "", "")
     if each.timing:
         error = "" if each == result.baseline else fastest.error_text(each)

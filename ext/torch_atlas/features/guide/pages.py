@@ -166,7 +166,7 @@ def _formats(catalog: Catalog) -> Iterator[Block]:
                 Code("_atlas/ops/NAME.json"),
                 ", linked from its page. It holds what ",
                 Code("torch-atlas op NAME --json"),
-                " prints.",
+                " prints, less the calls and scripts for the runtimes.",
             ),
             "Each large table has a CSV and a JSON file, linked below it.",
             text(SiteFile("../llms.txt", "llms.txt"), " lists the main pages."),

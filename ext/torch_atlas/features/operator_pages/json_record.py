@@ -19,7 +19,7 @@ def json_path(operator: str) -> str:
 
 
 def operator_record(catalog: Catalog, name: str, overloads: list[Overload], traces: Traces) -> dict[str, Any]:
-    """What ``op --json`` prints, and what the site keeps as each operator's JSON file."""
+    """What ``op --json`` prints, and, with no scripts, what the site keeps as each operator's JSON file."""
     return {
         "name": name,
         "match": "exact",

@@ -206,7 +206,7 @@
   place();
 
   // Elsewhere this parameter is for a table's filter, or for the theme's search.
-  const takesQuery = resultsPlace || pagePlace || (themePlace && !main.querySelector(".atlas-table, .atlas-grid, [data-atlas-widget]"));
+  const takesQuery = resultsPlace || pagePlace || (themePlace && !main.querySelector("div.atlas-table, .atlas-grid, [data-atlas-widget]"));
   input.value = (takesQuery && new URLSearchParams(location.search).get("q")) || "";
   if (input.value || resultsPlace) {
     input.focus();

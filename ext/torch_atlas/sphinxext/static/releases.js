@@ -1,5 +1,6 @@
 // Shows the difference between the two releases in the URL, from the rows that features/history/comparison.py packs.
-(async () => {
+// It waits for lookup.js, which a theme may load at the end of the page.
+addEventListener("DOMContentLoaded", async () => {
   "use strict";
   const ROWS_OPEN = 100;
   // The number of the section whose rows are not changes.
@@ -103,4 +104,4 @@
   addEventListener("popstate", restore);
   place.replaceChildren(controls, warning, lead, content);
   restore();
-})();
+});

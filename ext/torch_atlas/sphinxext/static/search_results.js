@@ -1,6 +1,7 @@
 // Puts names, topics and the full text in one order: a few for the list below the box, and all for the page of results.
-window.atlasResults = ({ make, load, urlOf, searcher }) => {
+window.atlasResults = (given) => {
   "use strict";
+  const { make, load, urlOf, searcher } = given;
   const MOST_SHOWN = 12;
   const MOST_TOPICS = 4;
   const MOST_BEFORE_TEXT = 7;

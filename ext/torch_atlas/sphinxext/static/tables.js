@@ -166,7 +166,7 @@
   }
 
   addEventListener("DOMContentLoaded", () => {
-    for (const root of document.querySelectorAll(":is(.atlas-table, .atlas-grid):not([data-filters])")) new View(root).showAll();
+    for (const root of document.querySelectorAll(".atlas div:is(.atlas-table, .atlas-grid):not([data-filters])")) new View(root).showAll();
   });
   Object.assign((self.atlasTables ??= {}), { make, View, NUMBER });
 })();
