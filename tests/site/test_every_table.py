@@ -21,7 +21,7 @@ SCROLLING_SIDEWAYS = """() => [document.documentElement, ...document.querySelect
   .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.querySelector("thead").textContent)"""
 # On a phone a table may scroll, but the name of a row has to leave room for its values.
 UNREADABLE = """() => [...document.querySelectorAll(".atlas-scroll")].filter((frame) => {
-  const [name, value] = frame.querySelector("tbody tr")?.cells ?? [];
+  const [name, value] = frame.querySelector("tbody tr")?.querySelectorAll(":scope > :not([hidden])") ?? [];
   if (!value) return false;
   const isBeside = getComputedStyle(value).display !== "block";
   const isCrowded = isBeside && (name.offsetWidth > 0.6 * frame.clientWidth || value.offsetWidth < 20);
@@ -80,10 +80,11 @@ def check_filters(root, table):
         order = (lambda each: sorted(each, key=str)) if "Filter" in choices else list
         assert order(downloaded) == order(records), choices
         assert list(csv.DictReader(io.StringIO(found["csv"] or ""))) == as_in_a_sheet(downloaded), choices
-        headings = {each.name: letters(plain(each.heading)) for each in lines}
+        headings = {(each.name, letters(plain(each.heading))) for each in lines}
         assert len(found["headings"]) >= min(len(lines), 30)
         for heading, marks, record in zip(found["headings"], found["marks"], downloaded, strict=False):
-            assert letters(heading) == headings[next(iter(record.values()))], choices
+            # A heading may be a sign alone.
+            assert not letters(heading) or (next(iter(record.values())), letters(heading)) in headings, choices
             assert marks == ([record[each] for each in table.columns] if isinstance(table, Grid) else []), choices
         tried += 1
     assert tried

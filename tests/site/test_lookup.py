@@ -136,7 +136,7 @@ def test_the_script_takes_its_rules_from_the_index(page, served, full_site):
 def test_a_message_gives_its_operator_and_engine_with_their_verdicts(page, box):
     box.fill(NO_ENGINE)
     expect(page.locator(RESULTS)).to_have_text(["quantized.conv2d_prepack", "none"])
-    expect(page.get_by_role("option").last).to_contain_text("no engine is selected")
+    expect(page.get_by_role("option").nth(1)).to_contain_text("no engine is selected")
     box.fill("silu")
     expect(page.get_by_role("option").first).to_contain_text("not core · export leaves mul.Tensor, sigmoid")
 

@@ -21,7 +21,7 @@ def test_one_lookup_gives_the_old_and_the_new(page, on_disk, query, expected):
 
 
 def test_what_is_lost_on_the_way_to_x86_inductor(full_site):
-    section = full_site.page("reference/moving-to-pt2e").get_element_by_id("x86-inductor")
+    section = full_site.page("reference/moving-to-pt2e").get_element_by_id("x86-45-inductor")
     lost = section.xpath(".//dt[. = 'Modules lost']/following-sibling::dd[1]//a")
     assert {"Conv1d", "Conv3d", "LSTM", "Embedding"} <= {each.text_content() for each in lost}
     assert "Linear" not in {each.text_content() for each in lost}

@@ -8,8 +8,8 @@ from support.lookup_cases import NO_KERNEL
 
 pytestmark = pytest.mark.pinned
 
-# A string is a lookup, a tuple is one with the keys that pick a later result, and a list is the links to click. Then
-# come patterns for the text that must be in view.
+# A string is a lookup, a tuple is one with the keys that pick a later result, and a list is the link to click and
+# the filter to set. Then come patterns for the text that must be in view.
 QUESTIONS = {
     "is sum core": (
         "sum",
@@ -60,11 +60,11 @@ QUESTIONS = {
         ],
     ),
     "not always core": (
-        ["What escapes Core ATen"],
+        ["What escapes Core ATen", ("Comes from others", "yes")],
         [
             r"aten.var_mean.correction [^:]*aten.std_mean",
             r"aten.linalg_inv_ex.default aten.inverse.default",
-            "aten.median.default",
+            "does not always end in Core ATen",
         ],
     ),
     "attention": ("scaled_dot_product_attention", [r"In export.*C\+\+ composite", "Keep it whole in export"]),
@@ -76,12 +76,17 @@ QUESTIONS = {
         ],
     ),
     "declared dtypes": (
-        ["Declared, but does not run"],
+        ["Declared, but does not run", ("Backend", "qnnpack")],
         ["torch.nn.Linear qnnpack input float16, output float32, weight float16, bias float32, dynamic ✗ raises at"],
     ),
     "slower than float32": (
         ["Linear against float32"],
-        ["depends on the shape and on the engine", "break-even", r"qnnpack static \d+ of \d+ shapes", "1×1×1 float32"],
+        [
+            "depends on the shape and on the engine",
+            "break-even",
+            r"qnnpack static \d+ of \d+ shapes",
+            "1×1×1 eager float32",
+        ],
     ),
     "upsample_nearest2d": (
         "upsample_nearest2d.vec",
@@ -111,7 +116,8 @@ def test_question(page, on_disk, route, answers):
             page.keyboard.press("Enter")
         else:
             assert len(route) <= 2
-            for link in route:
-                page.get_by_role("main").get_by_role("link", name=link, exact=True).click()
+            page.get_by_role("main").get_by_role("link", name=route[0], exact=True).click()
+    for label, choice in route[1:] if isinstance(route, list) else ():
+        page.get_by_role("combobox", name=re.compile(f"^{label}")).select_option(choice)
     in_view = " ".join(page.inner_text("[role=main]").replace("↕", "").split())
     assert [answer for answer in answers if not re.search(answer, in_view)] == [], in_view[:6000]

@@ -1,6 +1,7 @@
 """The page that compares any two releases says what `torch-atlas diff` does."""
 
 import json
+import re
 from itertools import pairwise, permutations
 
 from playwright.sync_api import expect
@@ -38,7 +39,7 @@ def test_pairs_in_either_order_have_the_rows_of_the_command(page, on_disk):
     # A step that has no factor in common with their number, so that each release is on each side.
     for old, new in list(permutations(stored_releases(), 2))[::9]:
         page.get_by_role("combobox", name="From").select_option(old.name)
-        page.get_by_role("combobox", name="To").select_option(new.name)
+        page.get_by_role("combobox", name=re.compile("^To")).select_option(new.name)
         assert json.loads(page.evaluate(ROWS)) == list(rows_of(old, new)), (old.name, new.name)
 
 
@@ -47,7 +48,7 @@ def test_the_choice_is_in_the_url(page, served):
     lead = page.locator("article .atlas-lead")
     printed = atlas("diff", "2.6", "2.13").stdout.partition("\n")[0]
     expect(lead).to_have_text(printed)
-    page.get_by_role("combobox", name="To").select_option("2.6")
+    page.get_by_role("combobox", name=re.compile("^To")).select_option("2.6")
     expect(page).to_have_url(f"{served}{COMPARE}?from=2.6&to=2.6")
     expect(lead).to_contain_text("0 changes")
     page.go_back()

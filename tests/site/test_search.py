@@ -13,9 +13,10 @@ HOLDERS = """async (words) => {
   const { load, loadSearcher } = atlasLookup;
   const { pageAt } = await loadSearcher();
   const { prepare, pages } = atlasTextSearcher(atlasProse, pageAt, load);
+  const singular = (word) => word.replace(/s$/, "");
   await Promise.all(words.map(prepare));
   return JSON.stringify(words.map((word) =>
-    pages(word).filter((each) => each.words[0] === word).map(({ about }) => about.page)));
+    pages(word).filter((each) => singular(each.words[0]) === singular(word)).map(({ about }) => about.page)));
 }"""
 SEARCH_BOXES = "input:is([type=search], [name=q]):not(.atlas-controls *)"
 

@@ -36,7 +36,7 @@ def test_the_matrix_compares_two_runtimes(page, on_disk):
         "rows => rows.map(row => [...row.cells].map(cell => cell.title || cell.textContent))"
     )
     assert [row for row in rows if row[1] == row[3]] == []
-    assert {"cumsum", "relu"} & {row[0] for row in rows} == {"cumsum"}
+    assert {"aten.cumsum.default", "aten.abs.default"} & {row[0] for row in rows} == {"aten.cumsum.default"}
 
 
 def test_only_a_higher_order_operator_speaks_of_subgraphs(full_site):

@@ -10,6 +10,14 @@ def operator_of(name: str) -> str:
     return ".".join(name.split(".")[:2])
 
 
+def is_private(name: str) -> bool:
+    return "._" in f".{operator_of(name)}"
+
+
+def public_first(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: (is_private(name), name))
+
+
 def namespace_of(name: str) -> str:
     return name.partition(".")[0]
 

@@ -50,9 +50,7 @@ class HtmlRenderer:
                 pairs = "".join(f"<dt>{escape(label)}<dd>{self.text(value)}" for label, value in block.pairs)
                 return f'<dl class="atlas-fields simple">{pairs}</dl>' if pairs else ""
             case d.Card():
-                facts = "".join(
-                    f"<dt>{self.text((term,))}<dd>{self.text(fact)}" for term, fact in block.facts
-                )
+                facts = "".join(f"<dt>{self.text((term,))}<dd>{self.text(fact)}" for term, fact in block.facts)
                 return f'<dl class="atlas-fields atlas-card simple">{facts}</dl>'
             case d.Table() | d.Grid():
                 return table_html(block, self.text, self._surroundings)
@@ -158,5 +156,5 @@ def _mark(mark: d.Mark) -> str:
 
 
 def _listing(content: str, language: str) -> str:
-    block = f'<div class=highlight><pre tabindex=0>{content}</pre></div>'
+    block = f"<div class=highlight><pre tabindex=0>{content}</pre></div>"
     return f'<div class="highlight-{language} notranslate">{block}</div>'

@@ -38,7 +38,7 @@ def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
     else:
         kind, head, rows, legend = "table", _table_head(table, render), _table_rows(table, render), ""
     body = "\n".join(rows)
-    frame = f'<div class=atlas-scroll tabindex=0><table>{head}<tbody>\n{body}\n</tbody></table></div>'
+    frame = f"<div class=atlas-scroll tabindex=0><table>{head}<tbody>\n{body}\n</tbody></table></div>"
     if not table.name and not has_filters(table):
         return f'<div class="atlas-{kind}">{frame}{legend}</div>'
 

@@ -62,7 +62,9 @@ def test_a_page_links_to_pytorchs_own_and_to_its_patterns_and_back(full_site):
     ],
 )
 def test_an_operator_says_what_it_does_and_who_calls_it(full_site, operator, opening, callers):
-    first_screen = full_site.page(f"reference/{operator_path(operator)}").xpath("//h1/following-sibling::div/*[not(self::nav)]")
+    first_screen = full_site.page(f"reference/{operator_path(operator)}").xpath(
+        "//h1/following-sibling::div/*[not(self::nav)]"
+    )
     said = " ".join(map(text_of, first_screen))
     assert said.startswith(opening)
     assert [each for each in callers if each not in said] == []

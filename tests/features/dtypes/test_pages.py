@@ -130,4 +130,4 @@ def test_the_directive_shows_the_chosen_cells_and_offers_them_as_files(project):
         "float16": "runs",
     }
     said = (project.build("-b", "text", out="text").folder / "index.txt").read_text()
-    assert "[raises]*: int8" in said
+    assert re.search(r"aten.silu.default\W+raises\W+runs\W+CPU", said)

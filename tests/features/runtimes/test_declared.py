@@ -38,6 +38,7 @@ def test_each_entry_is_counted_or_listed_and_is_of_the_pinned_version(catalog, r
     [
         ("onnx", "silu.default", "native", ()),
         ("executorch-portable", "silu.default", "reachable", ()),
+        ("executorch-portable", "sym_size.int", "native", ()),
         ("executorch-portable", "view.default", "native", ()),
         ("executorch-portable", "linalg_vector_norm.default", "reachable", ()),
         ("xnnpack", "hardswish.default", "native", ()),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from torch_atlas.core.names import public_first
 from torch_atlas.core.record import Record
 from torch_atlas.features.history.records import OverloadFacts, Release
 
@@ -22,7 +23,7 @@ class Change(Record, frozen=True):
 def changes_between(old: Release, new: Release) -> list[Change]:
     found = [
         change
-        for name in sorted(old.overloads.keys() | new.overloads.keys())
+        for name in public_first(old.overloads.keys() | new.overloads.keys())
         for change in overload_changes(name, old.overloads.get(name), new.overloads.get(name))
     ]
     for backend in sorted(old.backends.keys() | new.backends.keys()):
@@ -91,7 +92,7 @@ def newly_left(before: set[str], new: Release, changes: Sequence[Change]) -> dic
             continue
         for each in set(results) - before:
             found.setdefault(each, set()).add(change.name)
-    return {name: sorted(found[name]) for name in sorted(found)}
+    return {name: sorted(found[name]) for name in public_first(found)}
 
 
 def history(name: str, releases: Sequence[Release]) -> list[tuple[Release, Release, Change]]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.names import is_private, public_first
 from torch_atlas.document.elements import Break, Code, Inline, Page, Ref, Text, Widget, paragraph
 from torch_atlas.document.phrases import refs
 from torch_atlas.document.plain import plain
@@ -50,7 +51,7 @@ def files(catalog: Catalog) -> dict[str, str]:
 
 def _shared_changes(releases: Sequence[Release]) -> Iterator[_Shared]:
     """In the order of ``changes_between``."""
-    for name in sorted({name for each in releases for name in each.overloads}):
+    for name in public_first({name for each in releases for name in each.overloads}):
         for (olds, old), (news, new) in _differing([each.overloads.get(name) for each in releases]):
             yield from (_Shared(olds, news, change) for change in overload_changes(name, old, new))
     for backend, name in sorted(
@@ -108,7 +109,7 @@ class _Packer:
             for name, sources in newly_left(left[first], new, changes).items():
                 text = Ref("op", name), pages.core_mark(new, name), ", comes from ", *refs("op", sources)
                 olds_by_row[name, second, text] |= 1 << first
-        ordered = sorted(olds_by_row.items(), key=lambda item: item[0][0])
+        ordered = sorted(olds_by_row.items(), key=lambda item: (is_private(item[0][0]), item[0][0]))
         return [[olds, 1 << second, 1, self._numbers(text)] for (_, second, text), olds in ordered]
 
     def _sources(self) -> dict[str, list[str]]:

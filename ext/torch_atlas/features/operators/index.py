@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from torch_atlas.core.catalog import Catalog, per_catalog
-from torch_atlas.core.names import operator_of, unknown_name
+from torch_atlas.core.names import is_private, operator_of, unknown_name
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.records import Overload
 
@@ -35,7 +35,7 @@ def most_wanted_first(catalog: Catalog, names: Iterable[str], *, core_first: boo
         overloads = [known[name]] if name in known else all_operators(catalog).get(name, [])
         return (
             core_first and not any(each.core for each in overloads),
-            "._" in f".{operator_of(name)}",
+            is_private(name),
             not name.startswith("aten."),
             bool(overloads) and all(each.variant != "functional" for each in overloads),
             operator_of(name).lower(),
