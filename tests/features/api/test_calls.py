@@ -121,3 +121,8 @@ def test_a_sample_is_as_a_fresh_run_gives_it(observed):
         "torch.save",
     ]
     assert observed_now(CALLS, only=names).names == {name: observed[name] for name in names}
+
+
+def test_a_size_that_depends_on_data_is_recorded_alike_in_any_company(observed):
+    names = ["torch.nonzero", "torch.masked_select", "torch.unique_consecutive"]
+    assert observed_now(CALLS, only=names).names == {name: observed[name] for name in names}

@@ -1,5 +1,6 @@
 """Real export of many Python calls at once. Each is a submodule, by which its nodes are told from the others'."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -131,9 +132,16 @@ def read_graphs(program: Any, batch: Sequence[int]) -> Iterator[dict[int, str]]:
             return places.setdefault(node, len(places)), layouts, [each.requires_grad for each in tensors]
 
         steps = [(n.target, torch.fx.map_arg((n.args, dict(n.kwargs)), value), value(n), len(n.users)) for n in nodes]
-        return digest(repr(steps).encode())[:_DIGEST_LENGTH]
+        return digest(_as_if_alone(repr(steps)).encode())[:_DIGEST_LENGTH]
 
     yield {place: described(nodes) for place, nodes in nodes_by_call(program, batch).items()}
+
+
+def _as_if_alone(description: str) -> str:
+    """Sizes that depend on data, and the nodes that check them, are numbered through the whole batch."""
+    numbers: dict[str, int] = {}
+    unnamed = re.sub(r" on node '\w+'", "", description)
+    return re.sub(r"\bu\d+\b", lambda found: f"u{numbers.setdefault(found[0], len(numbers))}", unnamed)
 
 
 def read_paths(program: Any, batch: Sequence[int]) -> Iterator[dict[int, tuple[str, ...]]]:
