@@ -19,7 +19,7 @@ CONFIG = BackendConfig("npu").set_backend_pattern_configs([
     pattern(nn.Linear, torch.qint8, torch.int8)
     .set_root_module(nn.Linear)
     .set_reference_quantized_module(reference.Linear),
-    pattern((torch.add, nn.GELU), torch.qint8),
+    pattern((torch.add, nn.GELU), torch.qint8, torch.int8),
     pattern("size", torch.qint8),
 ])
 """
@@ -32,8 +32,10 @@ def test_a_config_for_other_hardware_is_probed_without_kernels(tmp_path):
     cells = [(each["name"], cell) for each in found["patterns"] for cell in each["dtype_configs"]]
     assert [(name, cell["input"], cell["outcome"], cell["kernels"]) for name, cell in cells] == [
         ("torch.add+torch.nn.GELU", "qint8", "fused", []),
+        ("torch.add+torch.nn.GELU", "int8", "fused", []),
         ("torch.nn.Linear", "qint8", "quantized", []),
-        ("torch.nn.Linear", "int8", "quantized", []),
+        # PyTorch's reference modules quantize their weights only to the dtypes of quantized tensors.
+        ("torch.nn.Linear", "int8", "raises", []),
         ("torch.Tensor.size", "qint8", "float", []),
     ]
     quantized = [cell for _, cell in cells[:3]]

@@ -22,7 +22,9 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.phrases import about
 from torch_atlas.document.plain import plain
 from torch_atlas.document.urls import slug
+from torch_atlas.features.quantization.backends import gone
 from torch_atlas.features.quantization.outcomes import MODE_LABELS, sentences
+from torch_atlas.features.quantization.parts import BACKENDS
 from torch_atlas.features.quantization.probes import Mode
 from torch_atlas.features.quantizers.index import all_quantizers, most_wanted_first, successors, title_of, variants_of
 from torch_atlas.features.quantizers.matrix import GridCell, grid_row
@@ -85,6 +87,8 @@ def _blocks(catalog: Catalog, quantizer: Quantizer, probes: list[Probed], modes:
     titles = tuple(f"{MODE_LABELS[mode]} {place}" for mode, place in columns)
     axes, name = ("", "Mode and place", "Outcome"), f"quantizer-{slug(quantizer.name)}"
     old = next((backend for backend, each in successors(catalog).items() if each is quantizer), None)
+    if gone(catalog) or old not in catalog.facts.names(BACKENDS):
+        old = None
     lead = paragraph(
         f"It {_tally(quantizer, probes, modes[0])}, alone or between quantized layers.",
         old and text(" See ", PageRef("moving-to-pt2e", f"what changes from {old}", slug(quantizer.name)), "."),
