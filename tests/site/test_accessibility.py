@@ -1,32 +1,37 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from support.sampling import THOROUGH
+
 # One of each kind. A filter keeps the large tables short, as axe checks each cell in view.
 PAGES = [
     "index.html",
     "manual/directives.html",
     "reference/ops/aten.silu.html",
-    "reference/operators/core.html?q=pool",
     "reference/dtypes.html?q=avg_pool&dtype=bfloat16",
     "reference/tables/jit.html",
-    "reference/backends/onednn.html?q=conv2d",
     "reference/matrix.html?q=linear",
     "reference/patterns/torch.nn.-linear--torch.nn.-leaky-re-l-u.html",
-    "reference/quantizers.html?q=linear",
-    "reference/moving-to-pt2e.html?q=conv1d",
     "reference/python/torch.nn.-conv1d.html",
     "reference/runtimes.html?q=pool",
     "reference/glossary.html",
-    "reference/registries/fixed.html",
     "reference/engines.html",
-    "reference/benchmarks.html?q=x86",
-    "reference/escapes.html?q=norm",
-    "reference/changes.html",
-    "reference/changes/2.16.html",
     "reference/changes/compare.html?q=pool",
     "search.html?q=op+set",
-    "reference/guide.html",
     "reference/legend.html",
+]
+# Made of the same blocks as those.
+MORE_PAGES = [
+    "reference/operators/core.html?q=pool",
+    "reference/moving-to-pt2e.html?q=conv1d",
+    "reference/quantizers.html?q=linear",
+    "reference/escapes.html?q=norm",
+    "reference/changes/2.16.html",
+    "reference/benchmarks.html?q=x86",
+    "reference/backends/onednn.html?q=conv2d",
+    "reference/registries/fixed.html",
+    "reference/guide.html",
+    "reference/changes.html",
 ]
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]
@@ -47,7 +52,7 @@ def faults(page):
     return [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in found]
 
 
-@pytest.mark.parametrize("path", PAGES)
+@pytest.mark.parametrize("path", PAGES + MORE_PAGES * THOROUGH)
 def test_axe_finds_nothing(page, served, path):
     page.goto(served + path)
     if path == "index.html":
@@ -74,8 +79,8 @@ def test_axe_finds_nothing_on_an_op_set_page(page, project):
 def test_no_page_is_wider_than_a_phone(new_page, on_disk):
     page = new_page(viewport={"width": 390, "height": 700})
     widths = {}
-    for path in PAGES:
+    for path in PAGES + MORE_PAGES:
         page.goto(on_disk + path)
         page.evaluate(UNFOLD)
         widths[path] = page.evaluate("document.documentElement.scrollWidth")
-    assert widths == dict.fromkeys(PAGES, 390)
+    assert widths == dict.fromkeys(PAGES + MORE_PAGES, 390)

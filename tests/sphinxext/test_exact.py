@@ -7,6 +7,7 @@ import pytest
 
 from support.commands import ROOT, package_copy
 from support.edits import of_version, with_tag, without_backend, without_operator
+from support.sampling import THOROUGH
 from support.sites import WITHOUT_RELEASES, differences, rewritten
 
 pytestmark = pytest.mark.slow
@@ -134,7 +135,7 @@ def test_random_edits_end_as_a_clean_build_does(project, small, tmp_path, seed, 
         lambda: project.settings.update(html_baseurl=chance.choice(["", "https://example.org/"])),
     ]
     project.build("-j", jobs)
-    for step in range(3):
+    for step in range(6 if THOROUGH else 2):
         project.use(snapshot := chance.choice(changes)())
         chance.choice(edits)()
         assert differences(project.build("-j", jobs), project.clean_build(tmp_path / str(step))) == [], step

@@ -42,7 +42,7 @@ def project(project):
 )
 def test_html_formats_have_the_tables_and_no_broken_anchor(project, builder, file):
     site = project.build("-b", builder)
-    assert re.search(r"(?s)<table.*torch\.nn\.Linear.*quint8", site.contents()[file].decode())
+    assert re.search(r"(?s)<table.*Linear.*(✓|quantized)", site.contents()[file].decode())
     # singlehtml links a general index that it does not write.
     assert [link for link in site.broken_links() if "genindex" not in link and "search.html" not in link] == []
     if builder == "epub":

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 # What only that directive shows, worked out from PyTorch's registries and from the files of the project.
 DIRECTIVES = {
     "backend-config x86": "torch.nn.ReLU input quint8, output quint8",
-    "backend-matrix": "torch.nn.Conv2d any input → torch.add – ○ quint8",
+    "backend-matrix": "(Conv2d, any) → torch.add: quint8 – ○",
     "patterns x86": "torch.nn.Linear → torch.nn.ReLU 1 torch.ao.quantization.fx.fuse_handler.DefaultFuseHandler",
     "decompositions decomp": "aten.unfold.default torch._refs.unfold",
     "operator aten.silu": "aten::silu(Tensor self) -> Tensor",
@@ -137,7 +137,7 @@ def test_options_choose_rows_and_columns(stored):
     )
     site = stored.build()
     assert [len(row) for row in site.rows("page", 0)] == [2, 2, 2]
-    assert site.rows("page", 1) == [["torch.nn.ReLU", "○ quint8 ✓ quantized"]]
+    assert site.rows("page", 1) == [[f"ReLU: {each}", "✓"] for each in ("overall", "static", "QAT", "quint8")]
     assert [row[0] for row in site.rows("page", 2)] == ["aten.silu.default", "aten.silu.out"]
     changes = site.page("page").xpath("//div[@class='atlas']")[-1].xpath(".//tbody/tr/th")
     assert {each.text_content() for each in changes} == {"aten.upsample_nearest2d.vec"}

@@ -12,6 +12,12 @@ from support.commands import oldest_sphinx
 @pytest.mark.pinned
 def test_cards_tables_and_the_lookup_work_in_it(project, browser):
     project.settings["html_theme"] = "pytorch_sphinx_theme2"
+    # As PyTorch's own conf.py does.
+    project.settings["extensions"].append("pytorch_sphinx_theme2")
+    project.settings["templates_path"] = [f"{oldest_sphinx()['PYTHONPATH']}/pytorch_sphinx_theme2/templates"]
+    project.preamble += (
+        "\nimport pytorch_sphinx_theme2 as theme\nhtml_context = {'theme_variables': theme.get_theme_variables()}"
+    )
     site = project.build(env=oldest_sphinx())
     assert [link for link in site.broken_links() if "/reference/" in link or "atlas" in link.rpartition("/")[2]] == []
     with browser.new_context(viewport={"width": 1280, "height": 720}, offline=True) as context:

@@ -64,8 +64,9 @@ def test_it_finds_the_projects_terms_headings_and_words(page, url):
     page.get_by_role("combobox").fill("whatsit")
     expect(page.get_by_role("status")).to_contain_text("no page has all those words")
     page.get_by_role("combobox").fill("oddly")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", name="Oddly named")).to_be_visible()
+    expect(first).to_contain_text("Oddly named")
+    # Not opened: Sphinx gets the way to its style sheets wrong on a page of this name.
+    assert "<h1>Oddly named" in page.request.get(first.get_attribute("href")).text()
 
 
 def test_the_projects_own_search_keeps_its_key_and_its_results(page, url):

@@ -1,9 +1,8 @@
-import random
-
 import pytest
 from msgspec.structs import replace
 
 from support.page_scripts import run_scripts
+from support.sampling import drawn
 from support.sites import text_of
 from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
 from torch_atlas.features.api.phrases import api_path
@@ -12,7 +11,6 @@ from torch_atlas.features.operators.phrases import operator_path
 pytestmark = pytest.mark.pinned
 
 STAGES = ("Export records", "run_decompositions({}) leaves", "The default table leaves")
-DRAWN = 20
 
 
 def shown(page):
@@ -28,7 +26,7 @@ def shown(page):
 
 @pytest.mark.slow
 def test_the_script_on_a_page_gives_the_operators_on_it(full_site, facts):
-    names = random.Random(0).sample([name for name, each in facts.get(CALLS).names.items() if each.calls], DRAWN)
+    names = drawn([name for name, each in facts.get(CALLS).names.items() if each.calls], 10, 60)
     stages, scripts = zip(*(shown(full_site.page(f"reference/{api_path(name)}")) for name in names), strict=True)
     printed = {
         name: [sorted(each) for each in result[0]] for name, result in zip(names, run_scripts(scripts), strict=True)

@@ -1,4 +1,4 @@
-"""The engine reuses results and exports in batches. Here every overload goes through export with neither shortcut."""
+"""The engine reuses results and exports in batches. Here overloads go through export with neither shortcut."""
 
 import json
 import random
@@ -8,6 +8,7 @@ import torch
 
 from support.commands import atlas
 from support.real_export import left_by_exports, one_call, operators_in, table_without
+from support.sampling import drawn
 from torch_atlas.features.decompositions.parts import TRACES
 
 pytestmark = pytest.mark.slow
@@ -57,19 +58,19 @@ def disagreements(found, calls, table):
 
 
 @pytest.mark.xdist_group("against-export")
-def test_every_overload_fares_as_in_plain_export(backend):
+def test_an_overload_fares_as_in_plain_export(backend):
     found, calls, table = backend("TABLE")
     assert len(calls) > 2400
-    assert list(disagreements(found, calls, table)) == []
-    for name, inputs in random.Random(1).sample(calls, 15):
+    assert list(disagreements(found, drawn(calls, 500), table)) == []
+    for name, inputs in drawn(calls, 5, 15):
         program = torch.export.export(*one_call(name, inputs), strict=False).run_decompositions(dict(table))
         assert list(operators_in(program)) == found["exports"][name]["operators"], name
 
 
 @pytest.mark.xdist_group("against-export")
-def test_so_does_every_overload_that_a_table_of_few_entries_leaves_otherwise(backend, full_facts):
+def test_so_does_an_overload_that_a_table_of_few_entries_leaves_otherwise(backend, full_facts):
     found, calls, table = backend("OWN")
     traces = full_facts.get(TRACES)
     calls = [(name, inputs) for name, inputs in calls if traces.exports(name)[0].applied]
     assert len(calls) > 700
-    assert list(disagreements(found, calls, table)) == []
+    assert list(disagreements(found, drawn(calls, 200), table)) == []

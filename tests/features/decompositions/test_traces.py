@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from support.facts import observed_now
 from support.real_export import find, left_by_export, one_call, operators_in
+from support.sampling import drawn
 from torch_atlas.core.machine import cpu_name
 from torch_atlas.document.urls import slug
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
@@ -55,7 +56,7 @@ def test_enough_overloads_have_a_result_of_export(full_facts):
 def test_export_in_batches_equals_export_of_one_call(full_facts):
     traces = full_facts.get(TRACES)
     names = [name for name in traces.overloads if name.startswith("aten.") and traces.exports_to(name)]
-    for name in random.Random(0).sample(names, 60):
+    for name in drawn(names, 20, 60):
         for result in traces.exports(name):
             if not result.error and not result.dynamic and is_dense(result.inputs):
                 assert left_by_export(name, result.inputs) == result.operators, (name, result.inputs)
@@ -64,9 +65,7 @@ def test_export_in_batches_equals_export_of_one_call(full_facts):
 def test_a_fresh_observation_gives_what_the_site_shows_whatever_else_it_traces(full_facts):
     every = sorted(full_facts.get(TRACES).overloads)
     # The samples of these two come from Python's and NumPy's random numbers.
-    names = sorted(
-        {*random.Random(1).sample(every, 120), "aten.hinge_embedding_loss.default", "aten._linalg_eigh.default"}
-    )
+    names = sorted({*drawn(every, 40, 120), "aten.hinge_embedding_loss.default", "aten._linalg_eigh.default"})
     fresh, shown = observed_now(TRACES, only=names), full_facts.get(TRACES).restricted(names)
     if full_facts.provenance(TRACES).cpu != cpu_name():
         fresh, shown = without_comparisons(fresh), without_comparisons(shown)

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from support.facts import observed_now
 from support.probe_scripts import assert_reproduced, outputs_of
+from support.sampling import drawn
 from torch_atlas.core.machine import cpu_name
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.outcomes import outcome_mark
@@ -66,7 +67,7 @@ def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
     sample = [
         chosen
         for kind, count in counts.items()
-        for chosen in random.Random(0).sample([each for each in ran if outcome_mark(each[2]).kind == kind], count)
+        for chosen in drawn([each for each in ran if outcome_mark(each[2]).kind == kind], count, 3 * count)
     ]
     scripts = [probes.script(seen) for probes, _, seen in sample]
     for (probes, pattern, seen), script, printed in zip(sample, scripts, outputs_of(scripts), strict=True):

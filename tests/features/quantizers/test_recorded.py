@@ -1,11 +1,10 @@
 """The recorded results, against the quantizers themselves."""
 
-import random
-
 import pytest
 
 from support.commands import atlas_json, refusal
 from support.quantizer_scripts import assert_reproduced, cells_that_ran, outputs_of
+from support.sampling import THOROUGH, drawn
 from torch_atlas.document.marks import label_of
 from torch_atlas.features.quantizers.outcomes import answer
 from torch_atlas.features.quantizers.parts import QUANTIZERS
@@ -49,7 +48,7 @@ def test_the_script_of_a_page_gives_its_outcome(facts):
     # Inductor's first compilation and a QAT of convolutions each take half a minute.
     quick = [each for each in cells if each[2] != "qat" and not (each[0] == "x86-inductor" and each[-1].lowered)]
     lowered = [each for each in quick if each[-1].lowered]
-    sample = [*random.Random(0).sample(quick, 5), random.Random(0).choice(lowered)]
+    sample = [*drawn(cells if THOROUGH else quick, 4, 40), *drawn(lowered, 1, 10)]
     for (*_, cell), output in zip(sample, outputs_of(quantizers, sample), strict=True):
         assert_reproduced(cell, output)
 

@@ -59,8 +59,9 @@ def test_directives_show_built_in_op_sets(host):
     host.page("matrix", ".. atlas:support-matrix::\n   :rows: aten.cumsum torch.nn.Linear\n   :columns: xnnpack onnx")
     host.page("native", ".. atlas:coverage:: vulkan\n   :show: native\n   :rows: aten.relu")
     site = host.build()
-    cells = site.page("matrix").xpath("//tr[starts-with(., 'cumsum: observed')][last()]/td/@title")
-    assert cells == ["not delegated", "matches eager"]
+    rows = {name: cells for name, *cells in site.rows("matrix")}
+    assert rows["aten.cumsum.default: observed"] == ["↷", "✓"]
+    assert "↷ not delegated" in site.text("matrix")
     assert "onnxruntime 1.32.0" in site.text("matrix")
     assert site.rows("native") == [["aten.relu.default"]]
 
