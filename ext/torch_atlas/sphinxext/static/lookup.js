@@ -5,7 +5,7 @@
   const CARRIED = "atlas-answer";
   const SCRIPTS = ["_static/atlas/search.js", "_static/atlas/text_search.js", "_static/atlas/search_results.js", "_atlas/lookup-index.js"];
   const root = new URL("../../", document.currentScript.src);
-  const main = document.querySelector("article, [role=main], main") ?? document.body;
+  const main = document.querySelector("main article") ?? document.querySelector("article, [role=main], main") ?? document.body;
   const [resultsPlace, pagePlace, themePlace] = ["results", "lookup", "sidebar"].map((name) => document.querySelector(`[data-atlas-widget=${name}]`));
   // They come with the index.
   let [searcher, results] = [null, null];
