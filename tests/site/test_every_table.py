@@ -81,7 +81,7 @@ def check_filters(root, table):
         assert order(downloaded) == order(records), choices
         assert list(csv.DictReader(io.StringIO(found["csv"] or ""))) == as_in_a_sheet(downloaded), choices
         headings = {(each.name, letters(plain(each.heading))) for each in lines}
-        assert len(found["headings"]) >= min(len(lines), 30)
+        assert len(found["headings"]) >= min(len(lines), 10)
         for heading, marks, record in zip(found["headings"], found["marks"], downloaded, strict=False):
             # A heading may be a sign alone.
             assert not letters(heading) or (next(iter(record.values())), letters(heading)) in headings, choices

@@ -3,7 +3,7 @@
   "use strict";
   const { make, View, Rows } = atlasTables;
   // Laying out rows is what takes time. A keystroke shows a screenful, a pause a batch, and scrolling further batches.
-  const ROWS_WHILE_TYPING = 30;
+  const [ROWS_WHILE_TYPING, CELLS_WHILE_TYPING] = [20, 240];
   const ROWS_IN_A_BATCH = 200;
   const PAUSE_MS = 300;
   // In letters, the most that a word, the name of a row and a whole cell count for in the width of their column.
@@ -165,7 +165,7 @@
       if (!isTyping) this.arrangeColumns(wishes.chosen);
       this.body.replaceChildren();
       this.shown = 0;
-      this.showUpTo(isTyping ? ROWS_WHILE_TYPING : ROWS_IN_A_BATCH);
+      this.showUpTo(isTyping ? Math.min(ROWS_WHILE_TYPING, Math.ceil(CELLS_WHILE_TYPING / this.headings.length)) : ROWS_IN_A_BATCH);
       if (isTyping) this.timer = setTimeout(() => this.showUpTo(ROWS_IN_A_BATCH), PAUSE_MS);
       this.report(wishes);
       if (this.frame.scrollTop) this.frame.scrollTop = 0;
