@@ -1,4 +1,4 @@
-"""Time the builds of the full site against baseline B, in one run. It takes about 20 minutes, and needs Linux."""
+"""Time the builds of the full site against baseline B, in one run. It is slow, and needs Linux."""
 
 import argparse
 import compileall
