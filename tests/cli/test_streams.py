@@ -64,8 +64,8 @@ def test_a_failed_check_outlives_its_reader(words):
 
 
 def test_an_argument_that_is_refused_is_shown_as_text():
-    assert r"arguments: \x1b[31m" in refusal("diff", "2.8", "2.9", "\x1b[31m")
-    assert "is not UTF-8 text" in refusal("backend-config", "mine\udcff:config")
+    assert r"arguments: \x1b[31m" in refusal("diff", "2.8", "2.9", "\x1b[31m", process=True)
+    assert "is not UTF-8 text" in refusal("backend-config", "mine\udcff:config", process=True)
 
 
 @pytest.mark.slow

@@ -178,6 +178,9 @@ def test_a_second_build_rewrites_no_page_and_does_not_import_torch(full_site, tm
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['torch._C'] = None")
     before = full_site.times()
     env = {"SITE_URL": "https://example.org/en/latest/", "PYTHONPATH": str(tmp_path)}
-    assert "0 added, 0 changed, 0 removed" in sphinx(full_site.source, full_site.folder, "-W", env=env).stdout
+    assert (
+        "0 added, 0 changed, 0 removed"
+        in sphinx(full_site.source, full_site.folder, "-W", process=True, env=env).stdout
+    )
     # Sphinx writes its own search page in every build.
     assert rewritten(before, full_site.times()) <= {"search.html"}

@@ -20,9 +20,9 @@ from support.facts import stored_facts
 from support.small import small_snapshot
 from torch_atlas.sphinxext import sources
 whole = sources.Catalog
-sources.Catalog = lambda facts, *rest, **options: whole(
+mock.patch.object(sources, "Catalog", lambda facts, *rest, **options: whole(
     stored_facts(small_snapshot(facts, backends=["x86", "mine"])), *rest, **options
-)
+)).start()
 """
 
 

@@ -206,7 +206,7 @@ def test_a_live_table_needs_no_traces_and_ignores_a_mocked_torch(host):
     host.settings["autodoc_mock_imports"] = ["torch"]
     host.write("mine.py", "import torch\ndef f():\n    'Uses torch.'")
     host.page("page", ".. autofunction:: mine.f\n\n.. atlas:backend-config:: qnnpack\n\n.. atlas:benchmarks::")
-    site = host.build("-D", "atlas_fresh=1", env={"TORCH_ATLAS_CACHE": str(host.folder / "cache")})
+    site = host.build("-D", "atlas_fresh=1", process=True, env={"TORCH_ATLAS_CACHE": str(host.folder / "cache")})
     assert "reading torch" in host.log
     assert len(site.rows("page")) > 150
     assert "torch-atlas bench -o" in site.text("page")

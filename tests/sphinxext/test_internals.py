@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.parametrize("old", [False, True], id
 
 ASK = """
 import errno, json, pathlib, pickle
-import sphinx.builders.html
+from unittest import mock
 from torch_atlas.sphinxext import internals
 
 def no_room(*arguments, **options):
@@ -20,7 +20,7 @@ def no_room(*arguments, **options):
 def setup(app):
     seen = {"written": []}
     watch = internals.FullDiskWatch()
-    sphinx.builders.html.StandaloneHTMLBuilder.create_pygments_style_file = no_room
+    mock.patch("sphinx.builders.html.StandaloneHTMLBuilder.create_pygments_style_file", no_room).start()
     app.connect("html-page-context", lambda app, name, template, context, tree: seen["written"].extend(
         [[name, internals.document_being_written(app.builder), callable(context["toctree"])]] if tree else []
     ))

@@ -44,7 +44,7 @@ def upgrade(small, tmp_path_factory):
     project.use(newer)
     clean["newer"] = project.clean_build(elsewhere / "newer")
     shutil.copytree(project.folder, elsewhere / "before")
-    project.build(env={"LOG": str(elsewhere / "log")})
+    project.build(process=True, env={"LOG": str(elsewhere / "log")})
     return project, elsewhere / "before", newer, clean, len((elsewhere / "log").read_text().splitlines())
 
 
@@ -59,7 +59,8 @@ def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(upgrade, small, mi
         shutil.copytree(before, project.folder)
         # A forked writer reports a page that did not fit only as text.
         jobs = "2" if mishap == "brief" and point.endswith(".html") else "1"
-        project.run("-j", jobs, env={"MISHAP": mishap, "AT": point}, status=-9 if mishap == "kill" else None)
+        status = -9 if mishap == "kill" else None
+        project.run("-j", jobs, process=True, env={"MISHAP": mishap, "AT": point}, status=status)
         project.use(small if then == "older" else newer)
         # A damaged doctree would show only when its page is next written.
         project.run(*["-a"] * point.endswith(".doctree"))
@@ -72,7 +73,7 @@ def test_a_setting_that_changed_before_a_killed_build_still_reaches_every_page(p
     project.settings["html_title"] = "Another title"
     kill = "def setup(app): app.connect('env-get-outdated', lambda *_: os.kill(os.getpid(), 9), priority=1)"
     preamble, project.preamble = project.preamble, f"{project.preamble}\nimport os\n{kill}"
-    project.run(status=-9)
+    project.run(process=True, status=-9)
     project.preamble = preamble
     assert "Another title" in project.build().page("reference/ops/aten.silu").findtext(".//title")
 
@@ -80,7 +81,7 @@ def test_a_setting_that_changed_before_a_killed_build_still_reaches_every_page(p
 def test_a_disk_that_fills_while_pages_are_made_gets_one_message(project):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))"
     preamble, project.preamble = project.preamble, f"{project.preamble}\n{limit}"
-    error = project.run(status=2, env={"PYTHONDONTWRITEBYTECODE": "1"}).stderr
+    error = project.run(process=True, status=2, env={"PYTHONDONTWRITEBYTECODE": "1"}).stderr
     assert "must be writable and have room" in error
     assert "Traceback" not in error
     project.preamble = preamble

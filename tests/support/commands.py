@@ -1,4 +1,8 @@
-"""Runs Sphinx and our command as users do, in a process of their own."""
+"""Runs Sphinx and our command.
+
+They run in this process. Give ``process=True`` for what only a process can show, such as a kill or a limit. Another
+``executable``, or a variable that Python reads as it starts, such as PYTHONPATH or PYTHONHASHSEED, implies it.
+"""
 
 import json
 import os
@@ -9,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from support import in_process
+from torch_atlas.cli.main import main
 from torch_atlas.features.runtimes.known import RUNTIMES
 
 ROOT = Path(__file__).resolve().parent.parent.parent
@@ -19,16 +25,26 @@ def python(*arguments, status=0, env=None, executable=sys.executable, **options)
     done = subprocess.run(
         command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=1500, **options
     )
+    return _checked(done, status)
+
+
+def _checked(done, status):
     assert status is None or done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
     return done
 
 
+def _run(module, function, arguments, process=False, status=0, env=None, **options):
+    if process or "executable" in options or any(name.startswith(("PYTHON", "TZ")) for name in env or ()):
+        return python("-m", module, *arguments, status=status, env=env, **options)
+    return _checked(in_process.call(function, arguments, env, **options), status)
+
+
 def sphinx(source, output, *arguments, **options):
-    return python("-m", "sphinx", "--no-color", source, output, *arguments, **options)
+    return _run("sphinx", in_process.sphinx_main, ("--no-color", source, output, *arguments), **options)
 
 
 def atlas(*arguments, **options):
-    return python("-m", "torch_atlas", *arguments, **options)
+    return _run("torch_atlas", main, arguments, **options)
 
 
 def atlas_json(*arguments, **options):

@@ -12,6 +12,9 @@ import sys
 
 def setup(app):
     mishap, at = os.environ.get("MISHAP"), os.environ.get("AT", "")
+    # An audit hook cannot be removed, so a build in the process of the tests gets none.
+    if not mishap and "LOG" not in os.environ:
+        return {"parallel_read_safe": True}
     log = os.open(os.environ.get("LOG", os.devnull), os.O_WRONLY | os.O_CREAT)
     project = os.path.dirname(app.srcdir)  # noqa: PTH120
     state = {"changes": 0, "struck": False}

@@ -14,7 +14,11 @@ from support.facts import SNAPSHOT
 
 FEWER_COLLECTIONS = "import gc; gc.set_threshold(30_000)"
 # The history of all releases would add 200 pages to each build.
-WITHOUT_RELEASES = "import torch_atlas.features.history.stored as stored; stored.FOLDER = stored.FOLDER / 'none'"
+WITHOUT_RELEASES = """
+from unittest import mock
+from torch_atlas.features.history import stored
+mock.patch.object(stored, "FOLDER", stored.FOLDER / "none").start()
+"""
 
 
 def text_of(element):
@@ -76,6 +80,7 @@ class Project:
     def __init__(self, folder, snapshot=None):
         self.folder, self.source = folder, folder / "source"
         self.settings = {"extensions": ["torch_atlas", "myst_parser"], "version": "1", "copyright": "nobody"}
+        #: The start of conf.py. A build in this process undoes a ``mock.patch(...).start()``, but no assignment.
         self.preamble = "import sys; sys.path.insert(0, '.')"
         self.write("index.rst", "Host\n====\n")
         if snapshot:
