@@ -1,6 +1,18 @@
-"""``python -m torch_atlas`` is the ``torch-atlas`` command."""
+"""The ``torch-atlas`` command as a process of its own, which ``python -m torch_atlas`` also starts."""
 
-from torch_atlas.cli.main import main
+import gc
+
+
+def run() -> int:
+    """Run the command with no garbage collection: the process is short, and its objects hold few cycles."""
+    gc.disable()
+    from torch_atlas.cli.main import main
+
+    status = main()
+    # Python would otherwise walk every record once more as it exits.
+    gc.freeze()
+    return status
+
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run())

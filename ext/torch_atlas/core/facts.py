@@ -45,6 +45,9 @@ class Facts(ABC):
         record: R = self._whole[part, name]
         return record
 
+    def prepare(self, overloads: Only) -> None:  # noqa: B027
+        """Say that all that is observed of these overloads will be asked for, so that it is extracted side by side."""
+
     def recordings(self, part: Part[Any]) -> list[Provenance | None]:
         return [self.recording(part, name) for name in self.names(part)]
 

@@ -58,7 +58,10 @@ class Part(Generic[R]):
     packages: tuple[str, ...] = ()
     #: Registries depend on what has been imported, so only parts that name the same process share one.
     process: str = ""
-    #: Slow to observe, and so shipped for the pinned torch. The others of a process are quick, and come together.
+    #: ``package.module:function``. It takes the project, and imports what the extractor starts from. Parts with one
+    #: loader pay for it once: their processes are forks of a worker that has run it.
+    loader: str = ""
+    #: Slow to observe, and so shipped for the pinned torch. The others of a worker are quick, and come together.
     recorded: bool = False
     #: For one name, packages that are no dependency of ours. Only where they are installed, and ``fresh`` asks for
     #: it, is it extracted. Elsewhere its recording is used, if need be from another release of torch.
@@ -71,7 +74,8 @@ class Part(Generic[R]):
     assemble: Callable[[OtherParts, Callable[[Project, Only], R], Only], R] | None = None
 
     def request(self, name: str, project: Project, options: str = "") -> Request:
-        return Request(self.name, self.extractor, name, project=project, options=options)
+        process = self.process or f"{self.name} {name}"
+        return Request(self.name, self.extractor, name, (), project, options, process, self.loader)
 
 
 #: It imports nothing but torch, so it goes ahead of whatever else is extracted, in the same process.

@@ -14,6 +14,9 @@ class Request(Record, frozen=True):
     project: Project = Project()
     #: JSON that only this extractor understands.
     options: str = ""
+    #: See the fields of Part that have these names.
+    process: str = ""
+    loader: str = ""
 
     @property
     def label(self) -> str:

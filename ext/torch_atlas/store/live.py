@@ -1,5 +1,6 @@
 """The facts about the installed torch and the user's project."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -21,6 +22,21 @@ class LiveFacts(Facts):
     def __init__(self, parts: Sequence[Part[Any]], project: Project, store: Store) -> None:
         super().__init__(parts, project)
         self._store = store
+        self._prepared: list[Wanted] = []
+
+    def prepare(self, overloads: Only) -> None:
+        missing: list[Wanted] = []
+
+        def note(part: Part[R], project: Project, only: Only) -> R:
+            missing.append(self._enough_for(part, "", project, only))
+            return part.record()
+
+        # Only a part's own function knows which extractions it is put together from.
+        for part in self.parts:
+            if part.assemble:
+                part.assemble(self, functools.partial(note, part), overloads)
+        self._store.prepare(missing)
+        self._prepared += (each for each in missing if each.request.only)
 
     def prepare_all(self) -> None:
         """Extract every part, side by side."""
@@ -31,6 +47,7 @@ class LiveFacts(Facts):
         by_speed = sorted(self.parts, key=lambda part: part.recorded)
         self._store.prepare(wanted for part in by_speed if not part.needs for wanted in self._all_of(part))
         self._store.prepare(self._supplied(wanted) for part in by_speed if part.needs for wanted in self._all_of(part))
+        self.prepare(None)
 
     def digest(self) -> str:
         """Of every part. It extracts whatever is not ready."""
@@ -82,10 +99,8 @@ class LiveFacts(Facts):
 
     def _fetch(self, part: Part[R], name: str, only: Only) -> R:
         def extracted(project: Project, only: Only) -> R:
-            wanted = Wanted(part, part.request(name, project))
-            if only is not None and not self._store.is_ready(wanted):
-                wanted = Wanted(part, replace(wanted.request, only=tuple(sorted(only))))
-            if not self._store.is_ready(wanted := self._supplied(wanted)):
+            wanted = self._supplied(self._enough_for(part, name, project, only))
+            if not self._store.is_ready(wanted):
                 self._store.prepare([self._wanted(BUILD, ""), *self._companions(wanted), wanted])
             record: R = self._store.get(wanted).record
             return record
@@ -94,7 +109,17 @@ class LiveFacts(Facts):
             return part.assemble(self, extracted, only)
         return extracted(part.settings(self.project, name), only)
 
+    def _enough_for(self, part: Part[Any], name: str, project: Project, only: Only) -> Wanted:
+        """Choose what to ask the store for: a record that is at hand and holds ``only``, or else just those."""
+        whole = Wanted(part, part.request(name, project))
+        if only is None or self._store.is_ready(whole):
+            return whole
+        for each in self._prepared:
+            if replace(each.request, only=()) == whole.request and set(only) <= set(each.request.only):
+                return each
+        return Wanted(part, replace(whole.request, only=tuple(sorted(only))))
+
     def _companions(self, wanted: Wanted) -> list[Wanted]:
-        """The parts that cost next to nothing in the process that makes this one, in the order of the features."""
-        quick = (part for part in self.parts if part.process == wanted.part.process and not part.recorded)
-        return [each for part in quick for each in self._all_of(part) if each.process == wanted.process]
+        """List the other quick parts of a quick part's worker, where they cost next to nothing."""
+        quick = (part for part in self.parts if not (part.recorded or wanted.part.recorded))
+        return [each for part in quick for each in self._all_of(part) if each.worker == wanted.worker]

@@ -30,9 +30,9 @@ class Wanted(NamedTuple):
         return (*self.part.packages, *self.part.requires(self.request.name))
 
     @property
-    def process(self) -> bytes:
-        """Equal for those that one process may extract."""
-        return msgspec.json.encode([self.part.process or self.request.label, self.request.project])
+    def worker(self) -> bytes:
+        """Equal for those that one worker may extract, itself or in its forks."""
+        return msgspec.json.encode([self.request.loader or self.request.process, self.request.project])
 
 
 class Store:
@@ -75,8 +75,8 @@ class Store:
         for each in {each.key: each for each in wanted}.values():
             if not self.is_ready(each):
                 self._raise_earlier_error(each)
-                (ahead if each.part is BUILD else batches.setdefault(each.process, [])).append(each)
-        first, *rest = batches.values() or [[]]
+                (ahead if each.part is BUILD else batches.setdefault(each.worker, [])).append(each)
+        first, *rest = [sorted(batch, key=_by_process(batch)) for batch in batches.values()] or [[]]
         if ahead or first:
             self._extract([ahead + first, *rest])
 
@@ -127,3 +127,9 @@ class Store:
             self._errors[cause] = error
 
         answer_all([[each.request for each in batch] for batch in batches], answered, refused, self._progress)
+
+
+def _by_process(batch: Sequence[Wanted]) -> Callable[[Wanted], int]:
+    """Make a sort key that brings the requests of each process together, and otherwise keeps their order."""
+    processes = [each.request.process for each in batch]
+    return lambda each: processes.index(each.request.process)

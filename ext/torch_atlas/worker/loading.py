@@ -15,6 +15,7 @@ from torch_atlas.worker.memory import kept_for_good
 
 @functools.cache
 def _load_torch() -> frozenset[str]:
+    patches.apply(patches.FOR_TABLES)
     for module in (*compat.REGISTERING_MODULES, *_higher_order_modules()):
         if module == compat.LOWERINGS:
             patches.apply(patches.FOR_LOWERINGS)

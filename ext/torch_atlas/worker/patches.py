@@ -63,6 +63,16 @@ def _registering_quickly(py_impl: Callable[[Any, Any], Any]) -> Callable[[Any, A
     return decorator
 
 
+def _once_for_each_number_of_operators(search: Callable[[], None]) -> Callable[[], None]:
+    searched = functools.cache(lambda count: search())
+    registered = private("torch._C", "_dispatch_get_registrations_for_dispatch_key")
+    return lambda: searched(len(registered("CompositeImplicitAutograd")))
+
+
+FOR_TABLES = (
+    # Listing the composites makes a Python object for each of them again, once for every namespace.
+    Patch("torch._export.utils", "_materialize_cpp_cia_ops", _once_for_each_number_of_operators),
+)
 FOR_LOWERINGS = (
     # Importing the lowerings compiles Inductor's kernel templates, which only a compilation renders.
     Patch("torch._inductor.codegen.common", "KernelTemplate._template_from_string", _deferred),

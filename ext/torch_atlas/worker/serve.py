@@ -1,7 +1,9 @@
 """The worker: reads its requests, answers them in order, and dies with its parent."""
 
+import functools
 import gc
 import importlib
+import itertools
 import os
 import pkgutil
 import signal
@@ -10,7 +12,8 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -20,11 +23,17 @@ from torch_atlas.core.events import Answer, Refusal
 from torch_atlas.core.request import Request
 from torch_atlas.worker import progress, user_code
 from torch_atlas.worker.encoding import encoded
+from torch_atlas.worker.forks import run_side_by_side
 from torch_atlas.worker.memory import kept_for_good
+from torch_atlas.worker.source_lookup import find_modules_by_file
 from torch_atlas.worker.watching import dependencies, missing_modules
 
 # Tracing makes millions of objects that stay alive, so frequent collections find nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+class _RefusedError(Exception):
+    """The store has been told why a request has no answer."""
 
 
 def main() -> None:
@@ -37,26 +46,50 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     warnings.simplefilter("ignore")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    for request in requests:
-        try:
-            data = _answer(request)
-        except AtlasError as error:
-            progress.send(Refusal(str(error), error.module if isinstance(error, UserImportError) else ""))
-            break
-        except Exception as error:
-            progress.send(Refusal(_describe_fault(request, error)))
-            break
-        progress.send(Answer(msgspec.Raw(data), dependencies(started), missing_modules()))
+    find_modules_by_file()
+    with suppress(_RefusedError):
+        for _, alike in itertools.groupby(requests, lambda request: request.loader):
+            _load_and_answer(list(alike), started)
     stop_watching()
     # Tearing torch down takes a second and saves nothing.
     os._exit(0)
 
 
-def _answer(request: Request) -> bytes:
-    user_code.search_in(request.project.path)
-    with kept_for_good():
-        importlib.import_module("torch")
-    return encoded(pkgutil.resolve_name(request.extractor)(request))
+def _load_and_answer(requests: Sequence[Request], started: float) -> None:
+    """Answer requests that have one loader. Where they need several processes, each is a fork made after loading."""
+    first = requests[0]
+    with _refusing(first):
+        user_code.search_in(first.project.path)
+        with kept_for_good():
+            importlib.import_module("torch")
+        if first.loader:
+            pkgutil.resolve_name(first.loader)(first.project)
+    by_process = [list(each) for _, each in itertools.groupby(requests, lambda request: request.process)]
+    if first.loader and len(by_process) > 1:
+        run_side_by_side([functools.partial(_answer, each, started) for each in by_process])
+    else:
+        _answer(requests, started)
+
+
+def _answer(requests: Sequence[Request], started: float) -> None:
+    for request in requests:
+        with _refusing(request):
+            user_code.search_in(request.project.path)
+            data = encoded(pkgutil.resolve_name(request.extractor)(request))
+        progress.send(Answer(msgspec.Raw(data), dependencies(started), missing_modules()))
+
+
+@contextmanager
+def _refusing(request: Request) -> Iterator[None]:
+    """Tell the store why a request failed, and give up those that follow."""
+    try:
+        yield
+    except AtlasError as error:
+        progress.send(Refusal(str(error), error.module if isinstance(error, UserImportError) else ""))
+        raise _RefusedError from error
+    except Exception as error:
+        progress.send(Refusal(_describe_fault(request, error)))
+        raise _RefusedError from error
 
 
 def _describe_fault(request: Request, error: Exception) -> str:

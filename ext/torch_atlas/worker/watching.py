@@ -38,16 +38,16 @@ def _may_be_users(file: str) -> bool:
     return not file.startswith((_STANDARD_LIBRARY, *_NOT_DATA))
 
 
-def _file_of(module: object) -> str:
+def file_of(module: object) -> str:
     # Not getattr: lazy modules import on any attribute, and torch.ops makes one up.
     file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
     return file if isinstance(file, str) and Path(file).is_absolute() else ""
 
 
-def _scratch_file() -> IO[bytes]:
-    """In memory where the system allows, since the disk may be full."""
+def scratch_file() -> IO[bytes]:
+    """Open a nameless file, in memory where the system allows, since the disk may be full."""
     if hasattr(os, "memfd_create"):
-        return os.fdopen(os.memfd_create("notes"), "a+b", buffering=0)
+        return os.fdopen(os.memfd_create("torch-atlas"), "a+b", buffering=0)
     return tempfile.TemporaryFile("a+b", buffering=0)
 
 
@@ -58,7 +58,7 @@ class _Watcher:
         self.depth = 0
         self._process = os.getpid()
         self._noted: set[str] = set()
-        self._notes = _scratch_file()
+        self._notes = scratch_file()
         sys.addaudithook(self._hear)
         sys.meta_path.append(self)
 
@@ -85,6 +85,11 @@ class _Watcher:
         """Full paths, and the names of missing modules."""
         self._notes.seek(0)
         return {os.fsdecode(each) for each in self._notes.read().split(b"\0") if each}
+
+    def detach(self, inherited: set[str]) -> None:
+        self._process, self._noted, self._notes = os.getpid(), set(), scratch_file()
+        for note in inherited:
+            self._write(note)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "os.listdir", "os.scandir") or not isinstance(arguments[0], str | os.PathLike):
@@ -115,7 +120,15 @@ def watching() -> Iterator[None]:
     finally:
         watcher.depth -= 1
         for name in set(sys.modules) - modules_before:
-            watcher.note(_file_of(sys.modules[name]))
+            watcher.note(file_of(sys.modules[name]))
+
+
+def fork_with_own_notes() -> int:
+    """Fork as ``os.fork`` does. What the new process reads from then on counts for its own answers alone."""
+    inherited = _notes()
+    if (pid := os.fork()) == 0 and _watcher.cache_info().currsize:
+        _watcher().detach(inherited)
+    return pid
 
 
 def _notes() -> set[str]:
@@ -140,7 +153,7 @@ def dependencies(started: float) -> dict[str, str] | None:
     """
     paths = {note for note in _notes() if note.startswith(os.sep)}
     for name, module in list(sys.modules.items()):
-        file = _file_of(module)
+        file = file_of(module)
         if file and (name.partition(".")[0] == "torch_atlas" or not is_installed(file)):
             paths.add(file)
     files = [Path(path) for path in sorted(paths) if not Path(path).name.startswith(compat.SCRATCH_MODULE)]

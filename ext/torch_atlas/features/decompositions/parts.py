@@ -7,7 +7,7 @@ from torch_atlas.core.part import Names, Only, OtherParts, Part
 from torch_atlas.core.project import BUILTIN_TABLES, Project
 from torch_atlas.features.decompositions.tables import DecompositionTable
 from torch_atlas.features.decompositions.traces import Traces
-from torch_atlas.features.operators.parts import OPERATORS, with_tables
+from torch_atlas.features.operators.parts import BESIDE_OPERATORS, OPERATORS, with_tables
 
 #: The one that export applies unless it is given another.
 DEFAULT_TABLE = "export"
@@ -19,7 +19,8 @@ TABLES = Part(
     "torch_atlas.features.decompositions.extract.tables:extract",
     Names("table", "tables", BUILTIN_TABLES),
     settings=with_tables,
-    process=OPERATORS.process,
+    process=BESIDE_OPERATORS,
+    loader=OPERATORS.loader,
 )
 
 
@@ -45,9 +46,15 @@ def _with_the_projects(parts: OtherParts, extracted: Callable[[Project, Only], T
 _OPINFO_PACKAGES = ("expecttest", "numpy")
 
 TRACES = Part(
-    "traces", Traces, f"{_PIPELINE}:extract", packages=_OPINFO_PACKAGES, recorded=True, assemble=_with_the_projects
+    "traces",
+    Traces,
+    f"{_PIPELINE}:extract",
+    packages=_OPINFO_PACKAGES,
+    loader=OPERATORS.loader,
+    recorded=True,
+    assemble=_with_the_projects,
 )
 #: The same without what a project adds, which would trace the user's entries.
 TORCHS_TRACES = dataclasses.replace(TRACES, assemble=None)
 #: Half the work, for a comparison of releases that needs nothing else. No snapshot holds it.
-EXPORTS_ALONE = Part("exports", Traces, f"{_PIPELINE}:extract_exports", packages=_OPINFO_PACKAGES)
+EXPORTS_ALONE = Part("exports", Traces, f"{_PIPELINE}:extract_exports", packages=_OPINFO_PACKAGES, loader=TRACES.loader)

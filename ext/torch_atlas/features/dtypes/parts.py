@@ -34,6 +34,7 @@ OPERATOR_DTYPES = Part(
     Dtypes,
     f"{_EXTRACT}.operators:extract",
     packages=TRACES.packages,
+    loader=TRACES.loader,
     recorded=True,
     assemble=_with_the_projects,
 )

@@ -53,6 +53,7 @@ def _record(catalog: Catalog, hits: list[Hit], general: Sequence[Hit]) -> dict[s
     if first.match == "guess":
         declared = [{"name": each.name, "schema": each.schema} for each in overloads]
         return {"name": first.name, "match": "guess", "torch": catalog.facts.build.version, "overloads": declared}
+    pages.prepare(catalog, overloads)
     traces = catalog.facts.get(TRACES, only=[each.name for each in overloads]) if overloads else Traces()
     record = operator_record(catalog, operator_of(first.name) if first.form else first.name, overloads, traces)
     forms = {hit.form.label: hit for hit in hits if hit.form}

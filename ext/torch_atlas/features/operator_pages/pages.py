@@ -1,6 +1,6 @@
 """The page of one operator: a card and the verdicts, then a section for each overload."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall
@@ -66,9 +66,16 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         yield operator_page(name, (*blocks(catalog, name), data), summary)
 
 
+def prepare(catalog: Catalog, overloads: Sequence[Overload]) -> None:
+    """Observe, side by side, whatever the pages of these overloads' operators need and is not at hand."""
+    if not catalog.whole_site:
+        catalog.facts.prepare({other.name for each in overloads for other in all_operators(catalog)[each.operator]})
+
+
 def blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
     """``name`` is an operator, or one overload."""
     overloads = overloads_named(catalog, name)
+    prepare(catalog, overloads)
     traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
     found: list[Block] = [*catalog.additions(OPERATOR_LEAD, name), card(facts(catalog, overloads))]
     found.append(verdict_table(catalog, overloads, traces))

@@ -15,5 +15,7 @@ OPERATORS = Part(
     Operators,
     "torch_atlas.features.operators.extract.operators:extract",
     settings=with_tables,
-    process="operators",
+    loader="torch_atlas.worker.live_tables:live_tables",
 )
+#: The process of the other quick parts that have its loader. Together they take about as long as it does.
+BESIDE_OPERATORS = "beside operators"

@@ -27,6 +27,9 @@ class Speller:
 
     def canonical(self, text: str) -> str | None:
         """An operator or an overload. A name with no namespace is one of aten, or else a higher-order one."""
+        # A registry has thousands of names, and nearly all need no cleaning.
+        if (name := text.replace("::", ".")) in self._exact and name.startswith(RULES.default_namespace):
+            return name
         name = self.cleaned(text)
         for candidate in (name, RULES.default_namespace + name, HIGHER_ORDER + name.removeprefix(RULES.python_root)):
             if candidate in self._exact:

@@ -26,6 +26,7 @@ BACKWARDS = Part(
     Backwards,
     "torch_atlas.features.training.extract.overloads:extract",
     packages=TRACES.packages,
+    loader=TRACES.loader,
     recorded=True,
     assemble=_with_the_projects,
 )

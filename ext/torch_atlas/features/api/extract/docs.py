@@ -1,5 +1,6 @@
 """What the docstrings of the installed torch say about each public name."""
 
+import functools
 import inspect
 import re
 from typing import Any
@@ -22,6 +23,7 @@ _LINK = re.compile(r"`([^`<]+?)\s*(?:<[^`]*>)?`_+")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)\.(?=\s+[A-Z`:]|$)")
 _NO_PROSE = re.compile(r"\.\. |(Args|Arguments|Examples?|Returns|Shape|Keyword args):|>>>")
 _REFERS = re.compile(r"([Ss]ee|Alias for|Alias of) ([\w.]+?)(?:\(\))?\.?")
+_cleaned = functools.cache(inspect.cleandoc)
 _SYMBOLS = {
     "times": "×",
     "leq": "≤",
@@ -55,7 +57,7 @@ def _operator_doc(name: str, op: Any) -> str:
 def docstring(public: Public) -> str:
     # A module without one would inherit that of its base.
     doc = vars(public.value).get("__doc__") if public.kind == "module" else public.value.__doc__
-    return inspect.cleandoc(doc) if isinstance(doc, str) and not public.last.startswith("__") else ""
+    return _cleaned(doc) if isinstance(doc, str) and not public.last.startswith("__") else ""
 
 
 def _described(public: Public) -> PublicName:

@@ -28,13 +28,14 @@ def _read(package: Any, relative: str) -> str:
 
 def native_functions() -> dict[str, Declaration]:
     text = _read(compat.private("torchgen"), "packaged/ATen/native/native_functions.yaml")
-    entries = yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    # This loader leaves every value a string, and so takes half the time.
+    entries = yaml.load(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     by_name = {_aten(entry["func"]): entry for entry in entries}
     declarations = {}
     for name, entry in by_name.items():
         delegate = _aten(entry["structured_delegate"]) if "structured_delegate" in entry else ""
         keys = _own_keys(entry) | (_structured_keys(by_name[delegate]) if delegate else set())
-        if not keys and not delegate and "dispatch" not in entry and not entry.get("manual_kernel_registration"):
+        if not (keys or delegate or "dispatch" in entry or entry.get("manual_kernel_registration") == "True"):
             keys = {COMPOSITE_KEY}
         declarations[name] = Declaration(tuple(sorted(keys)), delegate)
     return declarations

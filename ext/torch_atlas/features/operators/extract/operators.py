@@ -20,7 +20,7 @@ from torch_atlas.worker.loading import dispatcher_overloads, higher_order_operat
 K = TypeVar("K")
 V = TypeVar("V")
 
-_KERNEL_LINE = re.compile(r"^([A-Z]\w*)(?:\[alias\])?: ", re.MULTILINE)
+_KERNEL_LINE = re.compile(r"\n([A-Z]\w*)(?:\[alias\])?: ")
 
 
 def extract(request: Request) -> Operators:
@@ -43,6 +43,9 @@ def extract(request: Request) -> Operators:
     siblings = find_siblings(schemas)
     placeholders = placeholder_errors({name: ops[name] for name in schemas if requirements.get(name) is False})
 
+    # A tag searches all tags for its name.
+    tag_names = {tag: name for name, tag in torch.Tag.__members__.items()}
+
     def describe(name: str) -> Overload:
         op = ops[name]
         lowering = _lowering(lowerings[op]) if op in lowerings else None
@@ -53,7 +56,7 @@ def extract(request: Request) -> Operators:
             name,
             schema=str(op._schema),
             variant=variant_of(op._schema),
-            tags=tuple(sorted({tag.name for tag in op.tags})),
+            tags=tuple(sorted({tag_names[tag] for tag in op.tags})),
             dispatch_keys=tuple(sorted(set(_KERNEL_LINE.findall(torch._C._dispatch_dump(op.name()))))),
             declared_keys=declaration.keys if declaration else None,
             delegate=declaration.delegate if declaration else "",
