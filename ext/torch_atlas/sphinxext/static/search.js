@@ -357,8 +357,13 @@ window.atlasSearcher = (given, index) => {
 
   const pages = new Map(numbered.filter((each) => each.kind === "page").map((each) => [each.name, each]));
 
+  let owners;
+  /** The object that a whole page is about, by the page's URL. */
+  const ownerOf = (url) => (owners ??= new Map(entries.filter((each) => !each.anchor).map((each) => [each.page, each]))).get(url);
+
   return {
     search,
+    ownerOf,
     linked,
     named,
     pageAt: (path) => pages.get(path),

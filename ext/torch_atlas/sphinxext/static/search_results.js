@@ -49,10 +49,16 @@ window.atlasResults = (given) => {
     return { url: urlOf(topic), match: "topic", content: () => [...titled(topic), badge(`§ ${topic.kind}`), ...smalls([topic.line])] };
   }
 
+  /** A module and its quantization pattern have pages of one title. */
+  function kindOf({ page }) {
+    const owner = searcher.ownerOf(page);
+    return owner ? `${searcher.tagOf(owner.kind)} ` : "";
+  }
+
   function textRow({ about, isWritten, words }) {
     // The browser goes to the word, and opens any fold around it.
     const url = urlOf(about) + (isWritten ? "" : `#:~:text=${encodeURIComponent(words[0])}`);
-    const content = () => [...titled(about), badge("“ in the text"), ...smalls([`Has ${words.join(", ")}`])];
+    const content = () => [...titled(about), kindOf(about), badge("“ in the text"), ...smalls([`Has ${words.join(", ")}`])];
     return { url, match: "text", content, passage: { about, word: words[0] } };
   }
 
@@ -80,7 +86,7 @@ window.atlasResults = (given) => {
     const taken = new Set(sure.map((hit) => urlOf(hit.entry, hit.anchor)));
     const topics = isPasted ? [] : prose.topics(query).filter((topic) => !taken.has(urlOf(topic)));
     // In a title of several words, one that is also a name is so by chance.
-    const topicsLead = topics[0]?.isWhole && (!sure.length || query.trim().includes(" "));
+    const topicsLead = sure.length ? topics.some((topic) => topic.isWhole) && query.trim().includes(" ") : topics[0]?.isSure;
     return { hits, sure, topics, isPasted, topicsLead, isName: hits.length > 0 && searcher.isBegun(hits[0]) };
   }
 
@@ -91,10 +97,12 @@ window.atlasResults = (given) => {
     const { hits, sure, topics, isPasted, topicsLead, isName } = find(query, MOST_SHOWN + 1);
     const wantsText = !isName && !sure.length;
     const shownTopics = topics.slice(0, MOST_TOPICS);
-    const [whole, others] = [true, false].map((isWhole) => shownTopics.filter((each) => each.isWhole === isWhole).map(topicRow));
+    // Beside a name that was typed, a title that merely has the word counts for less than the name's overloads.
+    const isClose = (topic) => (sure.length ? topic.isWhole : topic.isSure);
+    const [close, others] = [true, false].map((wanted) => shownTopics.filter((each) => isClose(each) === wanted).map(topicRow));
     const room = (wantsText ? MOST_BEFORE_TEXT : MOST_SHOWN) - shownTopics.length;
     const [named, near] = [sure, hits.slice(sure.length, Math.max(room, sure.length))].map((each) => each.map(nameRow));
-    const rows = [...(topicsLead ? [...whole, ...named] : [...named, ...whole]), ...(isName ? [...near, ...others] : [...others, ...near])];
+    const rows = [...(topicsLead ? [...close, ...named] : [...named, ...close]), ...(isName ? [...near, ...others] : [...others, ...near])];
     const lacksText = wantsText && !prose.isReady(query);
     if (wantsText && !lacksText) {
       const listed = new Set(rows.map((row) => row.url));

@@ -6,7 +6,9 @@ window.atlasTextSearcher = (prose, pageAt, load) => {
   const SHORTEST_PREFIX = 4;
   const KINDS = ["page", "term", "heading"];
   // Pages are ranked by BM25, with these weights.
-  const [SATURATION, LENGTH_WEIGHT, IN_TITLE, WRITTEN] = [1.2, 0.5, 1.5, 1.3];
+  const [SATURATION, LENGTH_WEIGHT, IN_TITLE, IS_NAME, WRITTEN] = [1.2, 0.5, 1.5, 2, 1.3];
+  // How well a word fits the typed one, if it is not that very word.
+  const [PLURAL, KINDRED, BEGUN] = [0.8, 0.4, 0.3];
   const FIRST_DIGIT = "#".charCodeAt(0);
   const stopWords = new Set(prose.stop_words);
 
@@ -14,14 +16,19 @@ window.atlasTextSearcher = (prose, pageAt, load) => {
   const singular = (word) => word.replace(/(?<=.[^s])s$/, "");
   const spellingOf = (words) => words.map(singular).join("");
 
+  /** What "quantization", "quantizer" and "quantized" share, or "functionalization" and "functional". */
+  const rootOf = (word) => singular(word).replace(/(?<=.{4})(i[sz](ation|ing|e[dr]?)|at(ion|ing|ed?)|ition|ion|ing|ed|e)$/, "");
+
   /** A function that says how well a word fits the typed one, from 0 to 1. */
   function fitTo(typed) {
     const one = singular(typed);
     const stem = one.replace(/(?<=.{4})(ing|ed|ie|e|y)$/, "");
+    const root = rootOf(typed);
     return (word) => {
-      if (!word.startsWith(stem)) return 0;
       if (word === typed) return 1;
-      return singular(word) === one ? 0.8 : typed.length >= SHORTEST_PREFIX ? 0.3 : 0;
+      if (!word.startsWith(root) && !word.startsWith(stem)) return 0;
+      if (singular(word) === one) return PLURAL;
+      return rootOf(word) === root ? KINDRED : word.startsWith(stem) && typed.length >= SHORTEST_PREFIX ? BEGUN : 0;
     };
   }
 
@@ -29,21 +36,32 @@ window.atlasTextSearcher = (prose, pageAt, load) => {
 
   const allTopics = prose.topics.map(([kind, title, above, page, anchor, line]) => {
     const words = wordsOf(title);
-    return { kind, title, above, page, anchor, line, words, spelling: spellingOf(words), wordsAbove: wordsOf(above) };
+    // The name of its file is a second title of a page, as "benchmarks" is of "Quantized Linear against float32".
+    const file = kind === "page" ? wordsOf(page.match(/([^/]*?)(\/?index)?(\.\w+|\/)?$/)[1]) : [];
+    return { kind, title, above, page, anchor, line, words, file, spellings: [words, file].map(spellingOf), wordsAbove: wordsOf(above) };
   });
 
-  /** Those whose title, with that of their page, has every word. One that `isWhole` has no other. */
+  /**
+   * Those whose title, with that of their page, has every word. One that `isWhole` has no other, and one that `isSure`
+   * has more than the beginning of each.
+   */
   function topics(query) {
     const words = wordsOf(query);
     if (!words.length || words.length > MOST_WORDS) return [];
     const [fits, spelling] = [words.map(fitTo), spellingOf(words)];
     const found = allTopics.flatMap((topic) => {
-      const own = fits.map((fit) => topic.words.some(fit));
-      const hasAll = own.includes(true) && fits.every((fit, place) => own[place] || topic.wordsAbove.some(fit));
-      const isWhole = topic.spelling === spelling;
-      return isWhole || hasAll ? [{ ...topic, isWhole }] : [];
+      const own = fits.map((fit) => Math.max(0, ...topic.words.map(fit), ...topic.file.map(fit)));
+      const hasAll = own.some(Boolean) && fits.every((fit, place) => own[place] || topic.wordsAbove.some(fit));
+      const isWhole = topic.spellings.includes(spelling);
+      const fit = isWhole ? 1 : Math.min(...own);
+      // A page that has the words in its title says more than a section that is called just so.
+      const rank = topic.kind !== "heading" && fit >= PLURAL ? Number(!isWhole) : isWhole ? 2 : fit >= KINDRED ? 3 : 4;
+      return isWhole || hasAll ? [{ ...topic, isWhole, isSure: fit >= KINDRED, rank }] : [];
     });
-    return found.sort((a, b) => b.isWhole - a.isWhole || KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || a.words.length - b.words.length);
+    const byFileAlone = (topic) => topic.spellings[0] !== spelling;
+    return found.sort(
+      (a, b) => a.rank - b.rank || byFileAlone(a) - byFileAlone(b) || KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || a.words.length - b.words.length,
+    );
   }
 
   // The full text
@@ -110,8 +128,9 @@ window.atlasTextSearcher = (prose, pageAt, load) => {
         const isWritten = title === undefined;
         const about = isWritten ? allTopics[key] : { title, page: pageAt(key).page };
         const lowered = about.title.toLowerCase();
+        const name = singular(lowered.slice(lowered.lastIndexOf(".") + 1));
         let score = 0;
-        for (const { held, stem, rarity } of terms) score += rarity * held[place].get(number).weight * (lowered.includes(stem) ? IN_TITLE : 1);
+        for (const { held, stem, rarity } of terms) score += rarity * held[place].get(number).weight * (name === stem ? IS_NAME : lowered.includes(stem) ? IN_TITLE : 1);
         found.push({ about, isWritten, score: score * (isWritten ? WRITTEN : 1), words: terms.map(({ held }) => held[place].get(number).word) });
       }
     });
