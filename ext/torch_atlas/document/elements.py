@@ -203,6 +203,24 @@ class Table(Element, frozen=True):
     name: str = ""
 
 
+class Evidence(Element, frozen=True):
+    """Where the cells of a grid's row have their evidence. A cell that has none leads where the row's heading does."""
+
+    links: tuple[PageRef, ...] = ()
+    #: For each layer, the place in ``links`` of each cell's link, or -1. Without these, every cell has the first link.
+    places: tuple[tuple[int, ...], ...] = ()
+
+    @classmethod
+    def of(cls, layers: Iterable[Iterable[PageRef | None]]) -> Evidence:
+        """Pack the link of each cell in each layer."""
+        links: dict[PageRef, int] = {}
+        places = [tuple([links.setdefault(each, len(links)) if each else -1 for each in line]) for line in layers]
+        return cls(tuple(links), tuple(places)) if links else cls()
+
+    def places_in(self, layer: int, cells: int) -> tuple[int, ...]:
+        return self.places[layer] if self.places else (0 if self.links else -1,) * cells
+
+
 class GridRow(Element, frozen=True):
     heading: Text
     #: For each layer, a key of the grid's marks for each column. A layer with nothing to say is empty.
@@ -213,6 +231,7 @@ class GridRow(Element, frozen=True):
     key: str = ""
     facets: dict[str, tuple[str, ...]] = {}
     other_names: tuple[str, ...] = ()
+    evidence: Evidence = Evidence()
 
     def notes_in(self, layer: int) -> tuple[str, ...]:
         notes = self.notes[layer] if layer < len(self.notes) and self.layers[layer] else ()
@@ -276,6 +295,8 @@ class Widget(Element, frozen=True):
     name: str
     #: A file of ``sphinxext/static``, if it is not one that every page has.
     script: str = ""
+    #: What a reader without JavaScript sees.
+    otherwise: str = ""
 
 
 class Folded(Element, frozen=True):
@@ -414,7 +435,7 @@ def _texts(block: Block | Item) -> Iterable[Text]:
         case Table():
             return [*(each.title for each in block.columns), *(cell for each in block.rows for cell in each.cells)]
         case Grid():
-            return [each.heading for each in block.rows]
+            return [each.heading + each.evidence.links for each in block.rows]
         case Graph():
             return [tuple(node.link for node in block.nodes if node.link)]
         case Folded():

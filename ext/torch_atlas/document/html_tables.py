@@ -12,9 +12,9 @@ from zlib import crc32
 
 import msgspec
 
-from torch_atlas.document.elements import Grid, GridRow, Mark, Ref, Table, Text
+from torch_atlas.document.elements import Grid, GridRow, Mark, PageRef, Ref, Table, Text, key_of
 from torch_atlas.document.marks import MARKS, label_of
-from torch_atlas.document.table_data import PYTHON_NAMES_FILE, data_of, has_filters
+from torch_atlas.document.table_data import PYTHON_NAMES_FILE, Locate, data_of, has_filters
 from torch_atlas.document.table_files import as_csv, as_json, as_script, file_paths
 
 #: The letters that fit side by side in the header of a grid, in a column of prose. With more, the titles are turned.
@@ -24,6 +24,9 @@ Render = Callable[[Text], str]
 
 
 class Publisher(Protocol):
+    def url(self, key: str, anchor: str) -> str | None:
+        """Where a link leads, if anywhere."""
+
     def publish(self, path: str, content: str) -> str:
         """Put a file beside the pages, and return its URL."""
 
@@ -32,8 +35,11 @@ class Publisher(Protocol):
 
 
 def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
+    def locate(link: Ref | PageRef) -> str | None:
+        return site.url(key_of(link), link.anchor if isinstance(link, PageRef) else "")
+
     if isinstance(table, Grid):
-        kind, head, rows = "grid", _grid_head(table.title, table.columns), _grid_rows(table, render)
+        kind, head, rows = "grid", _grid_head(table.title, table.columns), _grid_rows(table, render, locate)
         legend = _legend(table, render)
     else:
         kind, head, rows, legend = "table", _table_head(table, render), _table_rows(table, render), ""
@@ -42,7 +48,7 @@ def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
     if not table.name and not has_filters(table):
         return f'<div class="atlas-{kind}">{frame}{legend}</div>'
 
-    data, paths = data_of(table), file_paths(table)
+    data, paths = data_of(table, locate), file_paths(table)
     downloads = ""
     if paths:
         urls = {"CSV": site.publish(paths["csv"], as_csv(data)), "JSON": site.publish(paths["json"], as_json(data))}
@@ -54,7 +60,7 @@ def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
     if "atlas-outside" in body:
         legend += f'<p class="atlas-note atlas-key">{render((Mark("outside"),))} {MARKS["outside"].meaning}</p>'
     attributes = " data-filters" + " data-wide" * (len(data.keys) > 2)
-    scripts = [site.site_file_url(PYTHON_NAMES_FILE)] if _lists_operators(table) else []
+    scripts = [site.site_file_url(PYTHON_NAMES_FILE)] if data.lists_operators else []
     if paths:
         script = as_script(data)
         # Rows that a browser kept from an earlier build would not be those of the page.
@@ -65,11 +71,6 @@ def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
         attributes += f" data-rows='{quoted}'"
     loading = "".join(f'<script defer src="{url}"></script>' for url in scripts if url)
     return f'<div class="atlas-{kind}"{attributes}>{downloads}{legend}{_layer_note(table)}{frame}{loading}</div>'
-
-
-def _lists_operators(table: Table | Grid) -> bool:
-    headings = [row.heading for row in table.rows] if isinstance(table, Grid) else [row.cells[0] for row in table.rows]
-    return any(isinstance(each, Ref) and each.kind == "op" for heading in headings for each in heading)
 
 
 def _table_head(table: Table, render: Render) -> str:
@@ -88,7 +89,7 @@ def _grid_head(title: str, columns: tuple[str, ...]) -> str:
     return f"<thead{turned}><tr><th>{escape(title)}{titles}</thead>"
 
 
-def _grid_rows(grid: Grid, render: Render) -> Iterator[str]:
+def _grid_rows(grid: Grid, render: Render, locate: Locate) -> Iterator[str]:
     marks = tuple(grid.marks.items())
     if has_filters(grid):
         # One layer of each row: the script has the others, and all notes.
@@ -100,7 +101,9 @@ def _grid_rows(grid: Grid, render: Render) -> Iterator[str]:
     for row in grid.rows:
         for layer, (title, keys) in enumerate(zip(grid.layers, row.layers, strict=True)):
             if keys:
-                cells = _cells(keys, marks, _filled_in(grid, row, layer))
+                places = row.evidence.places_in(layer, len(keys)) if row.evidence.links else ()
+                urls = tuple(locate(row.evidence.links[place]) if place >= 0 else None for place in places)
+                cells = _cells(keys, marks, _filled_in(grid, row, layer), urls)
                 yield f"<tr><th scope=row>{render(row.heading)}{title and f': {escape(title)}'}{cells}"
 
 
@@ -112,12 +115,16 @@ def _filled_in(grid: Grid, row: GridRow, layer: int) -> tuple[str, ...]:
 
 
 @lru_cache(4096)
-def _cells(keys: str, marks: tuple[tuple[str, Mark], ...], notes: tuple[str, ...] = ()) -> str:
+def _cells(
+    keys: str, marks: tuple[tuple[str, Mark], ...], notes: tuple[str, ...] = (), urls: tuple[str | None, ...] = ()
+) -> str:
     """A sign alone, which the legend explains. Only a sign that two marks share needs its label."""
     signs = {key: MARKS[mark.kind].sign for key, mark in marks}
     uses = Counter(signs.values())
     titles = {key: f' title="{escape(label_of(mark))}"' for key, mark in marks if uses[signs[key]] > 1}
     details = [note and f' data-note="{escape(note)}"' for note in notes] or [""] * len(keys)
+    for place, url in enumerate(urls):
+        details[place] += f' data-evidence="{escape(url)}"' if url else ""
     return "".join(f"<td{titles.get(key, '')}{detail}>{signs[key]}" for key, detail in zip(keys, details, strict=True))
 
 

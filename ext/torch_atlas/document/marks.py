@@ -4,6 +4,10 @@ from typing import Literal, NamedTuple
 
 from torch_atlas.document.elements import Mark
 
+#: A mark that is "apart" differs from any other. One with no verdict differs from none.
+Verdict = Literal["", "works", "fails", "apart"]
+_VERDICT_OF_TONE: dict[str, Verdict] = {"good": "works", "neutral": "", "caution": "fails", "bad": "fails"}
+
 
 class Style(NamedTuple):
     sign: str
@@ -12,14 +16,20 @@ class Style(NamedTuple):
     evidence: Literal["declared", "observed", "unknown"]
     tone: Literal["good", "neutral", "caution", "bad"]
     meaning: str
+    #: What it counts as when columns are compared, where that does not follow from its tone.
+    verdict: Verdict = ""
 
 
 MARKS = {
     "core": Style("◆", "Core ATen", "declared", "good", "The overload carries PyTorch's core tag."),
     "not-core": Style("◇", "not core", "declared", "caution", "The overload is outside the Core ATen operator set."),
     "outside": Style("◇", "", "declared", "caution", "After a name: the overload is outside Core ATen."),
-    "declared": Style("○", "declared", "declared", "neutral", "A registry lists it. That does not show that it runs."),
-    "differs": Style("≠", "differs", "declared", "caution", "The backends that list the pattern do not agree on it."),
+    "declared": Style(
+        "○", "declared", "declared", "neutral", "A registry lists it. That does not show that it runs.", "works"
+    ),
+    "differs": Style(
+        "≠", "differs", "declared", "caution", "The backends that list the pattern do not agree on it.", "apart"
+    ),
     "native": Style("◆", "native", "declared", "good", "The op set lists the overload."),
     "quantized": Style("✓", "quantized", "observed", "good", "A probe ran it in quantized kernels."),
     "fused": Style("✓", "fused", "observed", "good", "A probe ran several parts as one quantized kernel."),
@@ -45,6 +55,12 @@ def new_mark(kind: str, style: Style) -> Mark:
 
 def label_of(mark: Mark) -> str:
     return mark.label or MARKS[mark.kind].label
+
+
+def verdict_of(mark: Mark) -> Verdict:
+    """Say whether a mark counts as working when columns are compared. What is unknown counts as neither."""
+    style = MARKS[mark.kind]
+    return "" if style.evidence == "unknown" else style.verdict or _VERDICT_OF_TONE[style.tone]
 
 
 def core_mark(core: bool) -> Mark:

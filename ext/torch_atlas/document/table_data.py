@@ -1,30 +1,34 @@
 """The rows of a table or a grid as whole values, in the one form that filters, details and downloads read."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache
 from typing import Generic, TypeVar
 
 import msgspec
 
-from torch_atlas.document.elements import Grid, GridRow, Mark, Merge, Ref, Row, Table, Text
-from torch_atlas.document.marks import MARKS, label_of
+from torch_atlas.document.elements import Grid, GridRow, Inline, Mark, Merge, PageRef, Ref, Row, Table, Text
+from torch_atlas.document.marks import MARKS, Verdict, label_of, verdict_of
 from torch_atlas.document.plain import plain
 
-#: A file of the full reference, which tells the filters the overloads that each Python name is recorded as.
+#: A file of the full reference, which tells the filters the overloads that each Python name reaches.
 PYTHON_NAMES_FILE = "python-operators.js"
 _ROWS_WORTH_FILTERING = 10
 #: A table with no name is a small part of its page, so it has to be longer to get filters.
 _ROWS_WORTH_FILTERING_UNNAMED = 30
 
+#: Gives the URL of a link, or None if it leads nowhere in this build.
+Locate = Callable[[Ref | PageRef], str | None]
 _Value = TypeVar("_Value", bound=Hashable)
 
 
 class Cell(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     value: str
-    #: In a column that can be compared, the labels of its marks. Two cells agree if these and their groups do.
+    #: In a column that can be compared, the labels of its marks. Cells agree if their groups and verdicts do.
     marks: tuple[str, ...] = ()
     group: int = 0
     note: str = ""
+    #: An index into the row's ``links``, or -1.
+    link: int = -1
 
 
 class DataRow(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -34,6 +38,8 @@ class DataRow(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, 
     #: For each layer an index into TableData.lines, or None where it has nothing to say.
     lines: tuple[int | None, ...]
     other_names: tuple[str, ...] = ()
+    #: Indexes into TableData.links.
+    links: tuple[int, ...] = ()
 
 
 class TableData(msgspec.Struct, frozen=True, rename="camel"):
@@ -53,11 +59,17 @@ class TableData(msgspec.Struct, frozen=True, rename="camel"):
     column_axis: str
     #: The filters that seek a mark in the chosen cell, with the labels that each offers.
     cell_filters: dict[str, tuple[str, ...]]
+    #: By the label of a mark.
+    verdicts: dict[str, Verdict]
+    #: Its filter then reads a Python name as the operators that the name reaches.
+    lists_operators: bool
     #: The rest is for grids. A table has one layer, with no name.
     layers: tuple[str, ...] = ("",)
     layer_axis: str = ""
     meanings: dict[str, str] = {}
     placeholders: dict[str, tuple[str, ...]] = {}
+    #: The URLs of the cells' evidence, as ``_evidence_urls`` shortens them. One is empty if it leads nowhere.
+    links: tuple[str, ...] = ()
 
     def records(self) -> Iterator[list[str]]:
         """The header of a download, and then a record for each layer of each row."""
@@ -76,8 +88,8 @@ def has_filters(table: Table | Grid) -> bool:
     return len(table.rows) > (_ROWS_WORTH_FILTERING if table.name else _ROWS_WORTH_FILTERING_UNNAMED)
 
 
-def data_of(table: Table | Grid) -> TableData:
-    return _of_grid(table) if isinstance(table, Grid) else _of_table(table)
+def data_of(table: Table | Grid, locate: Locate = lambda link: None) -> TableData:
+    return _of_grid(table, locate) if isinstance(table, Grid) else _of_table(table)
 
 
 class _Numbering(dict[_Value, int], Generic[_Value]):
@@ -105,7 +117,8 @@ def _of_table(table: Table) -> TableData:
     # A facet that only repeats the compared columns, or the marks in them, is about cells and not about rows.
     offered = _facet_values(table.rows) if compared else {}
     titles = {plain(table.columns[place + 1].title) for place in compared}
-    labels = {label for each in cells for label in each.marks}
+    marks = (each for row in table.rows for place in compared for each in row.cells[place + 1])
+    verdicts = {label_of(each): verdict_of(each) for each in marks if isinstance(each, Mark)}
     rows, facets = _rows(table.rows, (row.cells[0] for row in table.rows), own)
     return TableData(
         table.name,
@@ -117,39 +130,70 @@ def _of_table(table: Table) -> TableData:
         facets,
         compared,
         next((facet for facet, values in offered.items() if titles.issuperset(values)), "Column"),
-        {facet: values for facet, values in offered.items() if labels.issuperset(values)},
+        {facet: values for facet, values in offered.items() if verdicts.keys() >= set(values)},
+        verdicts,
+        _lists_operators(row.cells[0] for row in table.rows),
     )
 
 
-def _of_grid(grid: Grid) -> TableData:
+def _of_grid(grid: Grid, locate: Locate) -> TableData:
     labels = {key: label_of(mark) for key, mark in grid.marks.items()}
-    cells, lines = _Numbering[tuple[str, str]](), _Numbering[tuple[int, ...]]()
+    cells, lines = _Numbering[tuple[str, str, int]](), _Numbering[tuple[int, ...]]()
 
     @cache
-    def line(keys: str, notes: tuple[str, ...]) -> int | None:
-        pairs = zip(keys, notes or [""] * len(keys), strict=True)
-        return lines[tuple(map(cells.__getitem__, pairs))] if keys else None
+    def line(keys: str, notes: tuple[str, ...], links: tuple[int, ...]) -> int:
+        return lines[tuple(map(cells.__getitem__, zip(keys, notes or [""] * len(keys), links, strict=True)))]
 
-    own = [tuple(line(keys, row.notes_in(layer)) for layer, keys in enumerate(row.layers)) for row in grid.rows]
-    used = {key for key, _ in cells}
+    own = [
+        tuple(
+            line(keys, row.notes_in(layer), row.evidence.places_in(layer, len(keys))) if keys else None
+            for layer, keys in enumerate(row.layers)
+        )
+        for row in grid.rows
+    ]
+    used = {key for key, *_ in cells}
     meanings = {labels[key]: MARKS[mark.kind].meaning for key, mark in grid.marks.items() if key in used}
     rows, facets = _rows(grid.rows, (row.heading for row in grid.rows), own)
+    links = _Numbering[str]()
+
+    rows = tuple(
+        msgspec.structs.replace(packed, links=tuple(map(links.__getitem__, _evidence_urls(row, packed.name, locate))))
+        for packed, row in zip(rows, grid.rows, strict=True)
+    )
     return TableData(
         grid.name,
         grid.unit,
         (grid.title.lower(), *grid.columns),
         rows,
         tuple(lines),
-        tuple(Cell(labels[key], (labels[key],), note=note) for key, note in cells),
+        tuple(Cell(labels[key], (labels[key],), note=note, link=link) for key, note, link in cells),
         facets,
         tuple(range(len(grid.columns))),
         grid.axes[1],
         {grid.axes[2]: tuple(meanings)},
+        {labels[key]: verdict_of(mark) for key, mark in grid.marks.items() if key in used},
+        _lists_operators(row.heading for row in grid.rows),
         grid.layers,
         grid.axes[0],
         meanings,
         grid.placeholders,
+        tuple(links),
     )
+
+
+def _evidence_urls(row: GridRow, name: str, locate: Locate) -> Iterator[str]:
+    """Leave out the page of the row's heading and put ``<`` for its name, so that most rows share their links."""
+    heading = next((locate(each) for each in row.heading if isinstance(each, Ref)), None) or ""
+    for link in row.evidence.links:
+        page, sign, anchor = (locate(link) or "").partition("#")
+        yield f"{'' if page == heading.partition('#')[0] else page}{sign}{anchor.replace(name, '<')}"
+
+
+def _lists_operators(headings: Iterable[Text]) -> bool:
+    def is_operator(inline: Inline) -> bool:
+        return inline.kind == "op" if isinstance(inline, Ref) else plain((inline,)).startswith("aten.")
+
+    return any(is_operator(inline) for heading in headings for inline in heading)
 
 
 def _rows(

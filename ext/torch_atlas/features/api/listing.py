@@ -62,9 +62,21 @@ def _cell(call: Call, stage: int) -> Piece:
 
 
 def filter_files(catalog: Catalog) -> dict[str, str]:
-    """With this, a table of operators finds a Python name by what export records for its ordinary call."""
-    calls = {name: observed_of(catalog, name).calls for name in all_names(catalog)}
-    recorded = {name: found for name, each in calls.items() if each and (found := each[0].operators(RECORDED))}
-    return {
-        PYTHON_NAMES_FILE: f"(self.atlasTables ??= {{}}).pythonNames={json.dumps(recorded, separators=(',', ':'))}\n"
-    }
+    """With this, a table of operators finds a Python name by the overloads that it reaches.
+
+    A name has three lists, which share no overload: what export records for its ordinary call, what the default table
+    leaves of that, and what its other calls reach in either way.
+    """
+    numbers: dict[str, int] = {}
+    names: dict[str, list[list[int]]] = {}
+    for name in all_names(catalog):
+        calls, ways = observed_of(catalog, name).calls, dict[str, int]()
+        for place, call in enumerate(calls):
+            for way, stage in enumerate((RECORDED, DECOMPOSED)):
+                for overload in call.operators(stage) or ():
+                    ways.setdefault(overload, 2 if place else way)
+        names[name] = [
+            [numbers.setdefault(each, len(numbers)) for each in ways if ways[each] == way] for way in range(3)
+        ]
+    reached = json.dumps({"names": names, "overloads": list(numbers)}, separators=(",", ":"))
+    return {PYTHON_NAMES_FILE: f"(self.atlasTables ??= {{}}).reached={reached}\n"}

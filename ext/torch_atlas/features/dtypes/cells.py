@@ -7,9 +7,13 @@ from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, OWN_IN_CPP, Dtypes, Outcome, Result, Support
 
 _RUNS = Style("✓", "runs", "observed", "good", "Every call that we tried in this dtype ran on the CPU.")
-_SOME = Style("◐", "runs on some inputs", "observed", "caution", "In this dtype one call ran and another raised.")
+_SOME = Style(
+    "◐", "runs on some inputs", "observed", "caution", "In this dtype one call ran and another raised.", "works"
+)
 _AS_CUDA = Style("~", "assumed as on CUDA", "unknown", "neutral", "PyTorch's tests reuse CUDA's dtypes for the device.")
-_NO_GRADIENT = Style("–", "no gradient", "observed", "neutral", "The call ran, but no result of it takes a gradient.")
+_NO_GRADIENT = Style(
+    "–", "no gradient", "observed", "neutral", "The call ran, but no result of it takes a gradient.", "fails"
+)
 
 #: By the character that stands for each in a grid.
 MARKS = {

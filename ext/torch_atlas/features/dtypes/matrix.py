@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.names import unknown_name
-from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, counted, paragraph
+from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, counted, paragraph
 from torch_atlas.document.phrases import yes_no
 from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of, notes_of, placeholders
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
 from torch_atlas.features.dtypes.records import DTYPES, Dtypes
+from torch_atlas.features.dtypes.strip import details_id
 from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
-from torch_atlas.features.operators.phrases import op_ref
+from torch_atlas.features.operators.phrases import op_ref, operator_path
 
 _AXES = ("Device", "Dtype", "Outcome")
 
@@ -59,7 +60,10 @@ def _grid(catalog: Catalog, observed: Dtypes, names: Sequence[str], columns: Seq
         every = (forward, backward, *(keys or UNKNOWN for keys in declared))
         layers = (keys and "".join([keys[place] for place in places]) for keys in every)
         notes = tuple(tuple([each[place] for place in places]) for each in notes_of(observed.of(overload)))
-        return GridRow((op_ref(overload),), tuple(layers), notes, facets={"Core": yes_no(is_core(catalog, overload))})
+        facets: dict[str, tuple[str, ...]] = {"Core": yes_no(is_core(catalog, overload))}
+        fold = PageRef(operator_path(overload), "", details_id(overload))
+        evidence = Evidence((fold,) if observed.of(overload).results else ())
+        return GridRow((op_ref(overload),), tuple(layers), notes, facets=facets, evidence=evidence)
 
     rows = tuple(map(grid_row, names))
     return Grid(

@@ -34,7 +34,7 @@ def opening(catalog: Catalog, name: str) -> Iterator[Block]:
 def details(catalog: Catalog, overload: Overload) -> Iterator[Block]:
     if overload.schema:
         observed = observed_for(catalog, overload.name)
-        yield from strip.details(observed, observed.of(overload.name))
+        yield from strip.details(observed, observed.of(overload.name), strip.details_id(overload.name))
 
 
 def json_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, object]]:

@@ -26,6 +26,7 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import codes
+from torch_atlas.document.urls import anchor
 from torch_atlas.features.dtypes.casts import cast_code, cast_for, working
 from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of, outcome_mark
 from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, Dtypes, Result, Support
@@ -93,7 +94,11 @@ def autocast_text(support: Support) -> Piece:
     return "; ".join(changes)
 
 
-def details(observed: Dtypes, support: Support) -> Iterator[Block]:
+def details_id(overload: str) -> str:
+    return f"{anchor('op', overload)}--dtypes"
+
+
+def details(observed: Dtypes, support: Support, *ids: str) -> Iterator[Block]:
     if not support.results:
         return
     origin: Origin = "schema" if support.guessed else "opinfo"
@@ -105,7 +110,7 @@ def details(observed: Dtypes, support: Support) -> Iterator[Block]:
         Table(_COLUMNS, tuple(_result_row(observed, each) for each in support.results), "results"),
         fields(("CPU autocast", autocast_text(support)), ("Declared by OpInfo", codes(sources))),
     )
-    yield Folded(text(Strong("By dtype"), ": outputs, messages and backward"), blocks)
+    yield Folded(text(Strong("By dtype"), ": outputs, messages and backward"), blocks, ids=ids)
 
 
 def _result_row(observed: Dtypes, result: Result) -> Row:

@@ -6,7 +6,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import unknown_name
-from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, Ref, counted, paragraph, text
+from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, Ref, counted, paragraph, text
 from torch_atlas.document.phrases import refs
 from torch_atlas.features.quantization.backends import gone
 from torch_atlas.features.quantization.matrix_cells import (
@@ -19,9 +19,10 @@ from torch_atlas.features.quantization.matrix_cells import (
     difference_cell,
     marks_for,
 )
+from torch_atlas.features.quantization.ordinary import script_id, scripted_calls
 from torch_atlas.features.quantization.outcomes import MODE_LABELS, caveat_for, probed_cpus
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES
-from torch_atlas.features.quantization.pattern_text import pattern_label, short_label
+from torch_atlas.features.quantization.pattern_text import pattern_label, pattern_path, short_label
 from torch_atlas.features.quantization.patterns import differences, pattern_index
 from torch_atlas.features.quantization.probes import Probes
 from torch_atlas.features.quantization.records import PatternConfig
@@ -76,7 +77,7 @@ def _blocks(catalog: Catalog, columns: list[str], only: list[str] | None, *, obs
         *(each for each in (*MODE_LABELS.values(), DECLARATIONS) if each in used),
     ]
     layers = tuple(dict.fromkeys([*leading, *used]))
-    rows = tuple(_row(*pair, columns, layers, backends) for pair in zip(listings, cells, strict=True))
+    rows = tuple(_row(*pair, columns, layers, backends, probes) for pair in zip(listings, cells, strict=True))
     grid = Grid("Pattern", tuple(columns), rows, marks_for(len(backends)), layers, _AXES, "patterns", "matrix")
     return _lead(len(rows), list(probes.values())), grid, paragraph("Each has a page: ", refs("backend", backends), ".")
 
@@ -107,6 +108,7 @@ def _row(
     columns: list[str],
     layers: tuple[str, ...],
     backends: list[str],
+    probes: dict[str, Probes],
 ) -> GridRow:
     pattern, aspects = next(iter(listed.values())).pattern, differences(listed.values())
 
@@ -118,6 +120,16 @@ def _row(
             for name in columns
         ]
 
+    def script(backend: str, cell: Cell) -> PageRef | None:
+        if cell.seen is None or not cell.seen.script:
+            return None
+        calls = [seen for _, seen in scripted_calls(listed[backend], probes[backend])]
+        return (
+            PageRef(pattern_path(pattern.name), "", script_id(backend, calls.index(cell.seen)))
+            if cell.seen in calls
+            else None
+        )
+
     lines = [line(layer) for layer in layers]
     return GridRow(
         (Ref("pattern", pattern.name, short_label(pattern)),),
@@ -125,4 +137,5 @@ def _row(
         tuple(tuple(cell.note for cell in each) for each in lines),
         pattern.name,
         other_names=(pattern_label(pattern),),
+        evidence=Evidence.of(map(script, columns, each) for each in lines),
     )

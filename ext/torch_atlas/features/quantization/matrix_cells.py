@@ -19,7 +19,7 @@ OVERALL, ANY_DTYPE = "overall", "any dtype"
 DECLARATIONS = "where declarations differ"
 _PARTLY = "The call as people write it runs quantized, but another declared dtype config or mode does not."
 UNLISTED = new_mark(
-    "not-in-config", Style("–", "not listed", "declared", "neutral", "The backend config does not list it.")
+    "not-in-config", Style("–", "not listed", "declared", "neutral", "The backend config does not list it.", "fails")
 )
 _MARKS = {
     "q": Mark("quantized"),
@@ -42,6 +42,8 @@ _KEYS = {mark: key for key, mark in _MARKS.items()} | {Mark("unknown"): "d"}
 class Cell(NamedTuple):
     key: str
     note: str = ""
+    #: The call that gave the mark.
+    seen: Observation | None = None
 
 
 NOT_LISTED = Cell("-")
@@ -85,7 +87,7 @@ def _by_layer(config: PatternConfig, probes: Probes | None) -> dict[str, Cell]:
 
 def _cell(seen: Observation, opening: str = "") -> Cell:
     detail = plain(detail_text(seen), full_names=True)
-    return Cell(_KEYS[outcome_mark(seen)], opening + ("Not run. " if seen.outcome == "not-run" else "") + detail)
+    return Cell(_KEYS[outcome_mark(seen)], opening + ("Not run. " if seen.outcome == "not-run" else "") + detail, seen)
 
 
 def _by_dtype(config: PatternConfig, probes: Probes | None) -> dict[str, Cell]:
@@ -97,7 +99,7 @@ def _by_dtype(config: PatternConfig, probes: Probes | None) -> dict[str, Cell]:
             (bool(seen and _fails(seen)), _cell(seen, f"{said} ") if seen else Cell("d", said))
         )
     return {
-        label: Cell(max(cells, key=lambda each: each[0])[1].key, " Also: ".join(cell.note for _, cell in cells))
+        label: max(cells, key=lambda each: each[0])[1]._replace(note=" Also: ".join(cell.note for _, cell in cells))
         for label, cells in found.items()
     }
 
@@ -119,4 +121,4 @@ def _overall(config: PatternConfig, probes: Probes, declared: str) -> Cell:
     apart = [f"{name}: {label_of(outcome_mark(seen))}" for name, seen in others if outcome_mark(seen) != mark]
     is_partial = first.works and not first.simulated and any(_fails(seen) for _, seen in others)
     note = f"{cell.note.removesuffix('.')}. Otherwise for {'; '.join(apart)}." if apart else cell.note
-    return Cell("p" if is_partial else cell.key, note)
+    return Cell("p" if is_partial else cell.key, note, first)

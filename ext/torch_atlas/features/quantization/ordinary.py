@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Mark, Text
-from torch_atlas.features.quantization.outcomes import detail_text, outcome_mark
+from torch_atlas.document.urls import slug
+from torch_atlas.features.quantization.outcomes import MODE_LABELS, detail_text, outcome_mark
 from torch_atlas.features.quantization.parts import PROBES
+from torch_atlas.features.quantization.pattern_text import dtype_label
 from torch_atlas.features.quantization.probes import MODES, Mode, Observation, PatternProbes, Probes
 from torch_atlas.features.quantization.records import PatternConfig
 
@@ -34,6 +36,20 @@ def declared_calls(config: PatternConfig, probes: Probes) -> dict[Mode, Observat
     declared = {each.mode for each in config.dtype_configs} or {"static"}
     calls = probes.patterns.get(config.name, PatternProbes()).ordinary
     return {mode: seen for mode, seen in calls.items() if mode != "static" or mode in declared}
+
+
+def scripted_calls(config: PatternConfig, probes: Probes) -> list[tuple[str, Observation]]:
+    """List the calls whose scripts the pattern's page gives for one backend, each with its label."""
+    calls = probes.patterns.get(config.name, PatternProbes()).ordinary
+    return [
+        *((f"{MODE_LABELS[mode]} with the default qconfig", seen) for mode, seen in calls.items()),
+        *((dtype_label(each), probes.cell(config.name, index)) for index, each in enumerate(config.dtype_configs)),
+    ]
+
+
+def script_id(backend: str, place: int) -> str:
+    """Return the id of the script of the call at this place in ``scripted_calls``."""
+    return f"script-{slug(backend)}-{place}"
 
 
 def first_answer(config: PatternConfig, probes: Probes) -> tuple[Mode, Observation]:

@@ -10,12 +10,24 @@ from torch_atlas.features.quantization.probes import REFERENCE, Mode, Observatio
 LOSSY = new_mark(
     "lossy",
     Style(
-        "↘", "lossy", "observed", "caution", "It ran quantized, but far from float: a limit of the method, no fault."
+        "↘",
+        "lossy",
+        "observed",
+        "caution",
+        "It ran quantized, but far from float: a limit of the method, no fault.",
+        "works",
     ),
 )
 SIMULATED = new_mark(
     "simulated",
-    Style("◉", "in reference", "observed", "neutral", "FX quantized it in a reference model. No quantized kernel ran."),
+    Style(
+        "◉",
+        "in reference",
+        "observed",
+        "neutral",
+        "FX quantized it in a reference model. No quantized kernel ran.",
+        "works",
+    ),
 )
 MODE_LABELS: dict[Mode, str] = {"static": "static", "dynamic": "dynamic", "qat": "QAT", "weight-only": "weight-only"}
 _OLD_PROBES = " These probes are from an older snapshot: their scripts show arguments that are not the defaults."

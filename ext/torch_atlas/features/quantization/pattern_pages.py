@@ -27,9 +27,8 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import refs
-from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.backends import dtypes_text
-from torch_atlas.features.quantization.ordinary import ordinary_calls
+from torch_atlas.features.quantization.ordinary import ordinary_calls, script_id, scripted_calls
 from torch_atlas.features.quantization.outcomes import (
     MODE_LABELS,
     caveat_for,
@@ -43,10 +42,10 @@ from torch_atlas.features.quantization.outcomes import (
 from torch_atlas.features.quantization.parts import PROBES
 from torch_atlas.features.quantization.pattern_card import facts, lowerings, one_line, spellings_left_out
 from torch_atlas.features.quantization.pattern_text import (
-    dtype_label,
     fields_text,
     observation_text,
     pattern_label,
+    pattern_path,
     pattern_ref,
     pattern_tree,
     terms_text,
@@ -62,7 +61,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         description = f"How PyTorch quantizes {pattern_label(pattern)}: {one_line(catalog, name)}."
         content = tuple(_blocks(catalog, pattern))
         yield Page(
-            f"patterns/{slug(name)}",
+            pattern_path(name),
             pattern_label(pattern),
             content,
             description,
@@ -186,16 +185,14 @@ def _registry_rows(catalog: Catalog, pattern: Pattern) -> Iterator[Row]:
 
 def _scripts(catalog: Catalog, backend: str, config: PatternConfig) -> Iterator[Folded]:
     probes: Probes = catalog.facts.get(PROBES, backend)
-    calls = probes.patterns.get(config.name, PatternProbes()).ordinary
-    cases = [(f"{MODE_LABELS[mode]} with the default qconfig", seen) for mode, seen in calls.items()]
-    cases += [(dtype_label(each), probes.cell(config.name, index)) for index, each in enumerate(config.dtype_configs)]
-    for label, first in cases:
+    for place, (label, first) in enumerate(scripted_calls(config, probes)):
         for seen in (first, *(each for each in first.retries if each.works)):
             change = None if seen is first else text(", with ", departures_text(what_differs(seen, first)))
             if script := probes.script(seen):
                 # Highlighting them all would triple the page.
                 listing = Listing(script, "text")
-                yield Folded(text(Code(backend), f", {label}", change, ": ", outcome_mark(seen)), (listing,))
+                ids = (script_id(backend, place),) if seen is first else ()
+                yield Folded(text(Code(backend), f", {label}", change, ": ", outcome_mark(seen)), (listing,), ids=ids)
 
 
 @per_catalog

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Inline, Merge, Python, Ref, Text, joined, lines, text
+from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.patterns import operator_in, pattern_index
 from torch_atlas.features.quantization.records import WILDCARD, DType, DTypeConfig, Pattern, PatternConfig, Term
 
@@ -35,6 +36,10 @@ def short_label(pattern: Pattern) -> str:
     """``Conv2d → F.relu``"""
     label = pattern_label(pattern).replace("torch.nn.functional.", "F.").replace("any input", "any")
     return re.sub(r"\btorch\.(?:(?:ao\.)?nn\.|(?=Tensor\.))", "", label)
+
+
+def pattern_path(name: str) -> str:
+    return f"patterns/{slug(name)}"
 
 
 def pattern_ref(pattern: Pattern) -> Ref:

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Grid, GridRow, Page, PageRef, Ref, paragraph
+from torch_atlas.document.elements import Evidence, Grid, GridRow, Page, PageRef, Ref, paragraph
 from torch_atlas.document.phrases import refs
 from torch_atlas.document.plain import plain
 from torch_atlas.features.quantization.outcomes import MODE_LABELS, sentences
-from torch_atlas.features.quantization.pattern_text import pattern_label, short_label
+from torch_atlas.features.quantization.pattern_text import pattern_label, pattern_path, short_label
 from torch_atlas.features.quantization.probes import MODES, Mode
 from torch_atlas.features.quantization.records import Pattern
 from torch_atlas.features.quantizers.index import all_quantizers, is_variant, most_wanted_first
 from torch_atlas.features.quantizers.outcomes import KEYS, MARKS, answer, departures_of, detail_text
 from torch_atlas.features.quantizers.records import Quantizer
+from torch_atlas.features.quantizers.scripts import SCRIPT_ID
 
 #: A key of the marks, and a note.
 GridCell = tuple[str, str]
@@ -39,12 +40,14 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 
 
 def grid_row(pattern: Pattern, layers: Sequence[Sequence[GridCell]]) -> GridRow:
+    script = PageRef(pattern_path(pattern.name), "", SCRIPT_ID)
     return GridRow(
         (Ref("pattern", pattern.name, short_label(pattern)),),
         tuple("".join(key for key, _ in cells) for cells in layers),
         tuple(tuple(note for _, note in cells) for cells in layers),
         pattern.name,
         other_names=(pattern_label(pattern),),
+        evidence=Evidence.of([None if key in "?-" else script for key, _ in cells] for cells in layers),
     )
 
 

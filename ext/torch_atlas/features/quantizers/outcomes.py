@@ -22,7 +22,9 @@ BESIDE = new_mark(
     "beside",
     Style("◐", "beside quantized layers", "observed", "good", "Alone it stays float; between two layers it does not."),
 )
-NO_MODE = new_mark("no-mode", Style("–", "no such mode", "declared", "neutral", "The quantizer has no such mode."))
+NO_MODE = new_mark(
+    "no-mode", Style("–", "no such mode", "declared", "neutral", "The quantizer has no such mode.", "fails")
+)
 MARKS = {
     "k": KERNEL,
     "g": IN_GRAPH,

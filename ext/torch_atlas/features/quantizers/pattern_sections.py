@@ -42,7 +42,7 @@ from torch_atlas.features.quantizers.outcomes import (
     mark_of,
 )
 from torch_atlas.features.quantizers.records import Cell, Place, Quantizer
-from torch_atlas.features.quantizers.scripts import script_of_all
+from torch_atlas.features.quantizers.scripts import SCRIPT_ID, script_of_all
 
 
 def _that_tried(quantizers: Iterable[Quantizer], pattern: Pattern) -> list[Quantizer]:
@@ -103,7 +103,9 @@ def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
     )
     code = script_of_all(quantizers, pattern.name)
     # Not highlighted: hundreds of pages have one, and it is long.
-    script = [Folded(text("The script for each of these cells"), (Listing(code, "text"),))] if code else []
+    script = (
+        [Folded(text("The script for each of these cells"), (Listing(code, "text"),), ids=(SCRIPT_ID,))] if code else []
+    )
     yield Section("With each quantizer", (Table(columns, tuple(_rows(quantizers, pattern)), "cells"), method, *script))
 
 

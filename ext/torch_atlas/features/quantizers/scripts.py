@@ -9,6 +9,8 @@ from torch_atlas.features.quantizers.records import Cell, Place, Probed, Quantiz
 #: A quantizer's name, a mode and a place.
 Choice = tuple[str, Mode, Place]
 
+#: Of the fold on a pattern's page that holds ``script_of_all``.
+SCRIPT_ID = "script-of-quantizers"
 OPENING = """\
 import copy
 

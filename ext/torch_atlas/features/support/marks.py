@@ -17,6 +17,7 @@ MARKS = {
             "observed",
             "caution",
             "A runtime took the ordinary call, and not all others.",
+            "works",
         ),
     ),
     "u": new_mark(
@@ -41,7 +42,7 @@ MARKS = {
     "n": Mark("native"),
     "e": new_mark(
         "eager-fallback",
-        Style("◇", "eager fallback", "declared", "neutral", "The compiler calls the eager kernel for it."),
+        Style("◇", "eager fallback", "declared", "neutral", "The compiler calls the eager kernel for it.", "works"),
     ),
     "r": new_mark(
         "by-table",

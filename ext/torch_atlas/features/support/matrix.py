@@ -6,7 +6,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.names import unknown_name
-from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, joined, paragraph
+from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, joined, paragraph
 from torch_atlas.document.phrases import yes_no
 from torch_atlas.features.api.index import all_names, observed_of
 from torch_atlas.features.api.listing import most_wanted_names
@@ -14,9 +14,10 @@ from torch_atlas.features.api.phrases import api_ref
 from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.runtimes.standings import built_in_standings
+from torch_atlas.features.support.links import deciding_call, details_link, script_links
 from torch_atlas.features.support.marks import MARKS, UNKNOWN
 from torch_atlas.features.support.phrases import notes_of, runtime_ref, title_of
-from torch_atlas.features.support.subjects import of_name, of_overload, op_set_names
+from torch_atlas.features.support.subjects import Subject, of_name, of_overload, op_set_names
 
 _LAYERS = ("observed, or else declared", "declared", "observed")
 _AXES = ("Evidence", "Runtime", "Outcome")
@@ -70,6 +71,13 @@ def _overloads(catalog: Catalog) -> list[str]:
     return most_wanted_first(catalog, (each.name for each in called), core_first=True)
 
 
+def _evidence(catalog: Catalog, subject: Subject, columns: Sequence[str]) -> Evidence:
+    """An observed mark leads to the script of the call that gave it, and any other to the table of runtimes."""
+    details, scripts = details_link(subject), script_links(catalog, subject)
+    observed = [scripts[call.key] if (call := deciding_call(subject, each)) else details for each in columns]
+    return Evidence.of((observed, [details] * len(columns), observed))
+
+
 def _grid(catalog: Catalog, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
     overloads = [each for each in names if each in all_overloads(catalog)]
 
@@ -83,7 +91,8 @@ def _grid(catalog: Catalog, names: Sequence[str], columns: Sequence[str], name: 
         facets: dict[str, tuple[str, ...]] = {"Core": yes_no(is_core(catalog, each))} if is_overload else {}
         best = "".join(said if seen == UNKNOWN else seen for said, seen in zip(declared, observed, strict=True))
         heading = op_ref(each) if is_overload else api_ref(each)
-        return GridRow((heading,), (best, declared, observed), (best_notes, *notes), facets=facets)
+        evidence = _evidence(catalog, subject, columns) if catalog.whole_site else Evidence()
+        return GridRow((heading,), (best, declared, observed), (best_notes, *notes), facets=facets, evidence=evidence)
 
     title, unit = ("Overload", "overloads") if overloads else ("Name", "names")
     return Grid(title, tuple(map(title_of, columns)), tuple(map(grid_row, names)), MARKS, _LAYERS, _AXES, unit, name)

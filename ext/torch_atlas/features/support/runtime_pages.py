@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
     Block,
@@ -12,6 +14,7 @@ from torch_atlas.document.elements import (
     Page,
     PageRef,
     Piece,
+    Ref,
     Row,
     Section,
     Table,
@@ -26,9 +29,9 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.phrases import codes, refs, yes_no
 from torch_atlas.features.operators.index import all_overloads, most_wanted_first
-from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.runtimes.standings import Standings, built_in_standings
+from torch_atlas.features.support.links import script_links
 from torch_atlas.features.support.marks import MARKS, declared_key
 from torch_atlas.features.support.parts import RUNS
 from torch_atlas.features.support.phrases import result_text, trial_text
@@ -71,6 +74,7 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
     if rows := tuple(_failures(catalog, name, standings)):
         table = Table((column("overload"), column("call"), column("observed")), rows, "calls", f"fails-{name}")
         caveat = paragraph(
+            "Each row leads to the script of its call. "
             "A result may differ and be right where it is not unique, as eigenvectors and unsorted indexes are not.",
             style="note",
         )
@@ -131,4 +135,8 @@ def _failures(catalog: Catalog, runtime: str, standings: Standings) -> Iterator[
                     "Core": yes_no(known[name].core),
                     "Ordinary call": yes_no(trial is subject.trials[0]),
                 }
-                yield row(op_ref(name), trial_text(trial), result_text(result), key=name, facets=facets)
+                script = replace(script_links(catalog, subject)[trial.key], code=True)
+                call = (
+                    replace(script, label=each.label) if isinstance(each, Ref) else each for each in trial_text(trial)
+                )
+                yield row(replace(script, label=name), tuple(call), result_text(result), key=name, facets=facets)

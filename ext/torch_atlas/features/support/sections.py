@@ -27,6 +27,7 @@ from torch_atlas.features.api.phrases import api_ref
 from torch_atlas.features.operators.index import overloads_named
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.support import scripts
+from torch_atlas.features.support.links import details_id, is_on_python_page, script_id, scripted_calls
 from torch_atlas.features.support.marks import MARKS, OF_OUTCOME, UNKNOWN
 from torch_atlas.features.support.phrases import declared_text, result_text, runtime_ref, title_of, trial_text
 from torch_atlas.features.support.records import FAILURES, Result
@@ -36,17 +37,13 @@ SECTION_ID = "where-it-runs"
 _MOST_CALLS_NAMED = 4
 
 
-def _is_shown(subject: Subject) -> bool:
-    return any(each.status != "unknown" for each in subject.declared.values())
-
-
 def operator_opening(catalog: Catalog, name: str) -> Iterator[Block]:
     overloads = overloads_named(catalog, name)
     names = [each.name for each in overloads]
     # Export removes an out= form before any runtime sees it.
     called = [each for each in overloads if each.variant != "out" and each.name.startswith("aten.")]
     subjects = {each.name.rpartition(".")[2]: of_overload(catalog, each.name, names) for each in called}
-    if shown := {label: each for label, each in subjects.items() if _is_shown(each)}:
+    if shown := {label: each for label, each in subjects.items() if each.is_declared}:
         yield _section(catalog, shown, "")
 
 
@@ -96,7 +93,7 @@ def _problems(subject: Subject, label: str, about: str) -> Iterator[Text]:
 
 
 def _details(catalog: Catalog, subject: Subject, about: str) -> Iterator[Block]:
-    if not _is_shown(subject) and not subject.trials:
+    if not subject.is_declared and not subject.trials:
         return
     alike: dict[tuple[Text, Text], list[str]] = defaultdict(list)
     for name, standing in subject.declared.items():
@@ -105,8 +102,9 @@ def _details(catalog: Catalog, subject: Subject, about: str) -> Iterator[Block]:
     table = Table((column("runtime"), column("declared"), column("observed")), rows, "runtimes")
     reason = [paragraph(subject.reason)] if subject.reason else []
     # A terminal cannot fold them. It has them in the JSON.
-    listings = _scripts(subject, about) if catalog.whole_site else ()
-    yield Folded(text(Strong("By runtime"), ": what is lacking, messages and scripts"), (table, *reason, *listings))
+    listings = _scripts(catalog, subject, about) if catalog.whole_site else ()
+    summary = text(Strong("By runtime"), ": what is lacking, messages and scripts")
+    yield Folded(summary, (table, *reason, *listings), ids=(details_id(subject),))
 
 
 def _observed_text(subject: Subject, runtime: str, about: str) -> Text:
@@ -122,20 +120,19 @@ def _observed_text(subject: Subject, runtime: str, about: str) -> Text:
     return lines(described) or text(MARKS[UNKNOWN])
 
 
-def _scripts(subject: Subject, about: str) -> Iterator[Block]:
-    """That of the ordinary call, and of the first call for each other failure."""
-    runners: dict[str, dict[str, str]] = defaultdict(dict)
-    for runtime, runs in subject.runs.items():
-        seen: set[Result] = set()
-        for trial, result in subject.results(runtime):
-            if trial is subject.trials[0] or (result.outcome in FAILURES and result not in seen):
-                seen.add(result)
-                runners[trial.key][runtime] = runs.runner
-    trials = [each for each in subject.trials if each.key in runners]
-    for trial in (each for each in trials if each.name in ("", about)):
+def _scripts(catalog: Catalog, subject: Subject, about: str) -> Iterator[Block]:
+    elsewhere = {}
+    for trial, runtimes in scripted_calls(subject):
+        if is_on_python_page(catalog, subject, trial, runtimes):
+            elsewhere[trial.name] = api_ref(trial.name)
+            continue
+        # Where there are several calls, the table above may be too long to show this one's message beside its script.
+        results = [(each, subject.runs[each].results[trial.key]) for each in runtimes if len(subject.trials) > 1]
+        failures = [text(title_of(each), ": ", result_text(seen)) for each, seen in results if seen.outcome in FAILURES]
         # Thousands of these would take a third of a build to highlight.
-        listing = Listing(scripts.script_of_all(trial.case, runners[trial.key]), "text")
-        titles = ", ".join(map(title_of, runners[trial.key]))
-        yield Folded(text(f"The script for {titles}: ", trial_text(trial, about)), (listing,))
-    if elsewhere := dict.fromkeys(each.name for each in trials if each.name not in ("", about)):
-        yield paragraph("The scripts are on the page of ", joined(map(api_ref, elsewhere), " and of "), ".")
+        code = scripts.script_of_all(trial.case, {each: subject.runs[each].runner for each in runtimes})
+        summary = text(f"The script for {', '.join(map(title_of, runtimes))}: ", trial_text(trial, about))
+        blocks = *([paragraph(lines(failures))] if failures else ()), Listing(code, "text")
+        yield Folded(summary, blocks, ids=(script_id(subject, trial),))
+    if elsewhere:
+        yield paragraph("The scripts are on the page of ", joined(elsewhere.values(), " and of "), ".")

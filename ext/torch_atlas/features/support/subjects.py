@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.part import Only
+from torch_atlas.document.elements import Target
 from torch_atlas.features.api.callers import callers_of
 from torch_atlas.features.api.index import has_all_calls, observed_of
 from torch_atlas.features.api.parts import CALLS
@@ -33,6 +34,8 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Subject:
+    #: The overload or the Python name.
+    target: Target
     declared: dict[str, Standing]
     #: The ordinary call comes first.
     trials: Sequence[Trial]
@@ -41,6 +44,10 @@ class Subject:
     reason: str = ""
     #: The ordinary call in other dtypes than float32. These decide no mark.
     retyped: Sequence[Trial] = ()
+
+    @property
+    def is_declared(self) -> bool:
+        return any(each.status != "unknown" for each in self.declared.values())
 
     def retyped_results(self, runtime: str) -> list[tuple[Trial, Result]]:
         found = self.runs[runtime].results if runtime in self.runs else {}
@@ -119,7 +126,9 @@ def of_overload(catalog: Catalog, overload: str, beside: Collection[str] = ()) -
         in_dtypes = cases.other_dtypes.get(overload, {})
         retyped = [Trial(each, cases.cases[each], differs=(dtype,)) for dtype, each in in_dtypes.items()]
         declared = _declared(catalog, overload, only)
-        _subjects(catalog)[overload] = Subject(declared, trials, _runs(catalog, only), reason, retyped)
+        _subjects(catalog)[overload] = Subject(
+            Target("op", overload), declared, trials, _runs(catalog, only), reason, retyped
+        )
     return _subjects(catalog)[overload]
 
 
@@ -137,7 +146,7 @@ def of_name(catalog: Catalog, name: str) -> Subject:
             for each in op_set_names(catalog)
         }
         reason = "" if trials or not observed.calls else cases.reasons.get(key_of(observed.calls[0]), _NOT_TRIED)
-        _subjects(catalog)[name] = Subject(declared, trials, _runs(catalog, only), reason)
+        _subjects(catalog)[name] = Subject(Target("api", name), declared, trials, _runs(catalog, only), reason)
     return _subjects(catalog)[name]
 
 

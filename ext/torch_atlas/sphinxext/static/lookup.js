@@ -50,6 +50,7 @@
   let selected = 0;
   let wantsFirst = false;
   let waiting = 0;
+  let hasFailed = false;
 
   function select(index) {
     const options = [...list.children];
@@ -85,19 +86,26 @@
     return lacksText;
   }
 
+  function say(text, isBusy = false) {
+    if (status.textContent !== text) status.textContent = text;
+    status.classList.toggle("atlas-busy", Boolean(text && isBusy));
+  }
+
   function update(keepsPlace = false) {
-    if (!results) return;
+    if (!results) return hasFailed || say(input.value.trim() ? "Loading the index…" : "", true);
     clearTimeout(waiting);
     const lacksText = resultsPlace ? showAll() : showList(keepsPlace);
     const isEmpty = input.value.trim() && !list.children.length;
-    status.textContent = !isEmpty ? "" : lacksText ? "Searching…" : "Nothing has that name, and no page has all those words.";
+    if (isEmpty) say(lacksText ? "Searching…" : "No results. Nothing has that name, and no page has all those words.", lacksText);
+    else say(resultsPlace && !list.children.length ? "No results yet. Type a name, an error message or any words." : "");
     if (lacksText) waiting = setTimeout(addText, PAUSE_MS, input.value);
     if (wantsFirst && list.children.length) list.querySelector("a").click();
     wantsFirst &&= Boolean(lacksText && isEmpty);
   }
 
   function complain() {
-    status.textContent = "The index did not load. Reload the page.";
+    hasFailed = true;
+    say("The index did not load. Reload the page.");
   }
 
   function addText(query) {
@@ -106,6 +114,7 @@
   }
 
   function start() {
+    update();
     loadSearcher().then(() => {
       results = window.atlasResults({ make, load, urlOf, searcher });
       box.dataset.ready = "";
@@ -114,9 +123,13 @@
   }
 
   // No page can hold the answer to every message, so the answer goes along to the page that it leads to.
-  function carry({ entry, match, via, line }, url) {
+  function carryHit({ entry, match, via, line }, url) {
     const pieces = searcher.linked(line).map(([text, named]) => [text, named && urlOf(named)]);
-    const title = match === "error" ? `${entry.kind === "page" ? "" : `${entry.name}: `}${via}` : line.startsWith(via) ? "" : via;
+    carry(url, match === "error" ? `${entry.kind === "page" ? "" : `${entry.name}: `}${via}` : line.startsWith(via) ? "" : via, pieces);
+  }
+
+  /** Has the page at `url` show a note at its anchor. Each piece is a text and, for a link, its URL. */
+  function carry(url, title, pieces) {
     const answer = { url, title, pieces };
     if (url.split("#")[0] === location.href.split("#")[0] && url.includes("#")) return setTimeout(showAnswer, 0, answer);
     try {
@@ -199,7 +212,7 @@
   input.addEventListener("input", () => update());
   list.addEventListener("click", (event) => {
     const link = event.target.closest("a");
-    if (link?.row.hit?.line) carry(link.row.hit, link.href);
+    if (link?.row.hit?.line) carryHit(link.row.hit, link.href);
   });
   if (!resultsPlace) addListKeys();
   sidebarShows.addEventListener("change", place);
@@ -215,5 +228,5 @@
 
   const arriving = carried();
   showAnswer(arriving ?? history.state?.[CARRIED], Boolean(arriving));
-  window.atlasLookup = { make, load, urlOf, loadSearcher };
+  window.atlasLookup = { make, load, urlOf, loadSearcher, carry };
 })();

@@ -1,7 +1,7 @@
 // A large table: its controls, their state in the URL, and the part of its rows that is on screen.
 (() => {
   "use strict";
-  const { make, View, Rows } = atlasTables;
+  const { make, View, Rows, downloadLinks, JOINT } = atlasTables;
   // Laying out rows is what takes time. A keystroke shows a screenful, a pause a batch, and scrolling further batches.
   const [ROWS_WHILE_TYPING, CELLS_WHILE_TYPING] = [20, 240];
   const ROWS_IN_A_BATCH = 200;
@@ -10,9 +10,13 @@
   const [LONGEST_WORD, LONGEST_NAME, LONGEST_TEXT] = [24, 34, 160];
   const LETTER_PX = 7.4;
   const PADDING = 3;
+  // In letters. A table that would like more room than this scrolls sideways rather than get less.
+  const NARROWEST = 86;
+  const DIFFERING = "One works and another does not. An unknown result counts as neither.";
 
   const choice = (values, first = "any") => make("select", {}, new Option(first, ""), ...values.map((value) => new Option(value, value)));
   const button = (label, onclick, properties) => make("button", { type: "button", onclick, ...properties }, label);
+  const ruler = make("canvas").getContext("2d");
   const format = (number) => number.toLocaleString("en");
   const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
   const usual = (lengths) => lengths.sort((a, b) => a - b)[Math.floor(0.93 * lengths.length)] ?? 0;
@@ -29,6 +33,7 @@
       this.addPaging();
       if (!this.isGrid) this.addSorting();
       this.restore();
+      if (!this.isGrid) new ResizeObserver(() => this.shareWidth()).observe(root.firstChild);
     }
 
     addControls() {
@@ -67,21 +72,9 @@
       this.whole = this.root.querySelector(".atlas-downloads");
       if (this.whole) this.whole.firstChild.data = "Download all: ";
       this.partLabel = make("span");
-      this.part = make("p", { className: "atlas-note" }, this.partLabel, this.downloadLink("csv"), " ", this.downloadLink("json"));
+      const shown = () => this.rows.records(this.found, this.layer, this.isHidden.slice(1).flatMap((isHidden, place) => (isHidden ? [] : place)));
+      this.part = make("p", { className: "atlas-note" }, this.partLabel, ...downloadLinks(`${this.data.name || this.data.unit}-filtered`, shown));
       this.root.firstChild.after(make("div", { className: "atlas-status" }, this.count, this.differing, this.clear, this.hint, this.part, this.whole));
-    }
-
-    /** The file is made just before it is wanted, in whichever way the link is used. */
-    downloadLink(suffix) {
-      const link = make("a", { href: "#", download: `${this.data.name || this.data.unit}-filtered.${suffix}` }, suffix.toUpperCase());
-      let madeFor;
-      const prepare = () => {
-        if (madeFor === this.found) return;
-        URL.revokeObjectURL(link.href);
-        link.href = URL.createObjectURL(this.rows.file(suffix, (madeFor = this.found), this.layer));
-      };
-      for (const type of ["pointerdown", "focus", "click"]) link.addEventListener(type, prepare);
-      return link;
     }
 
     addPaging() {
@@ -176,7 +169,8 @@
       const { unit, layers } = this.data;
       const isFiltered = [...this.inputs.keys()].some((key) => this.value(key));
       this.count.textContent = `${format(this.found.length)} of ${format(this.rows.all.length)} ${unit}`;
-      this.hint.textContent = wishes.query.hints.join(" ");
+      const isAboutWorking = wishes.differing && this.found.every((row) => row.layers[this.layer].every((cell) => !cell.group && !cell.verdict.includes("apart")));
+      this.hint.textContent = [...wishes.query.hints, ...(isAboutWorking ? [DIFFERING] : [])].join(" ");
       this.clear.hidden = !isFiltered && !this.sort;
       this.part.hidden = !this.found.length || (this.clear.hidden && Boolean(this.whole));
       this.partLabel.textContent = `Download ${this.found.length === 1 ? "this one" : `these ${format(this.found.length)}`}: `;
@@ -217,10 +211,25 @@
         return Math.max(typical + PADDING - least[index], least[index] / 8);
       });
       const room = (this.frame.clientWidth || this.root.closest(".atlas").clientWidth) / LETTER_PX;
-      const spare = Math.max(room - sum(least), 0);
-      const widths = least.map((each, index) => each + (spare * wanted[index]) / sum(wanted));
-      columns.forEach((column, index) => (this.headings[column].style.width = `${(100 * widths[index]) / sum(widths)}%`));
-      this.table.style.setProperty("--atlas-least", `${sum(least) * LETTER_PX}px`);
+      const floors = columns.map((column) => this.floorOf(column));
+      const starts = least.map((each, index) => Math.max(each, floors[index]));
+      const total = Math.max(room, sum(floors), Math.min(sum(starts), NARROWEST));
+      // Where there is too little room the cells wrap more, but no heading does so inside a word.
+      const shares = total < sum(starts) ? starts.map((each, index) => each - floors[index]) : wanted;
+      const widths = starts.map((each, index) => each + ((total - sum(starts)) * shares[index]) / sum(shares));
+      columns.forEach((column, index) => (this.headings[column].style.width = `${(100 * widths[index]) / total}%`));
+      this.table.style.setProperty("--atlas-least", `${sum(starts) * LETTER_PX}px`);
+      this.table.style.setProperty("--atlas-narrowest", `${Math.max(sum(floors), Math.min(sum(starts), NARROWEST)) * LETTER_PX}px`);
+    }
+
+    /** In letters, the width below which a heading of this column would have to break inside a word. */
+    floorOf(column) {
+      const { fontWeight, fontSize, fontFamily, paddingLeft, paddingRight } = getComputedStyle(this.headings[column]);
+      ruler.font = `${fontWeight} ${fontSize} ${fontFamily}`;
+      const title = Math.max(...this.titles[column].split(" ").map((word) => ruler.measureText(word).width));
+      this.longestJoint ??= this.elements.reduce((most, row) => Math.max(most, longestWord(row.cells[0].textContent.split(JOINT).join(" "))), 0);
+      const name = column ? 0 : Math.min(this.longestJoint, LONGEST_WORD) + PADDING;
+      return Math.max((title + parseFloat(paddingLeft) + parseFloat(paddingRight) + 1) / LETTER_PX, name);
     }
 
     showUpTo(limit) {
@@ -258,11 +267,12 @@
 
     describe(cell) {
       const place = cell.cellIndex - 1;
-      const { value, note } = this.rowOf.get(cell.parentElement).layers[this.layer][place];
+      const row = this.rowOf.get(cell.parentElement);
+      const { value, note } = row.layers[this.layer][place];
       if (!this.isGrid) return [make("p", {}, make("strong", {}, `${this.titles[place + 1]}: `), value)];
       const { layers, meanings, placeholders } = this.data;
       const filledIn = Object.entries(placeholders).reduce((text, [word, texts]) => text.replaceAll(word, () => texts[place]), note);
-      return super.describe(cell, { layer: layers[this.layer], meaning: meanings[value], note: filledIn });
+      return super.describe(cell, { layer: layers[this.layer], meaning: meanings[value], note: filledIn, evidence: this.rows.evidence(row, row.layers[this.layer][place]) });
     }
   }
 

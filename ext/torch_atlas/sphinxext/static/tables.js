@@ -15,13 +15,27 @@
     return element;
   };
 
-  const breakAtJoints = (code) => code.replaceChildren(...code.textContent.split(/(?<=[a-z0-9][._])/).flatMap((part) => [part, make("wbr")]));
+  // A name may wrap after a dot or an underscore, and a very long run of letters also before a capital.
+  const JOINT = /(?<=[A-Za-z0-9][._])(?=[\w])|(?<=[A-Za-z]{11}[a-z])(?=[A-Z][A-Za-z]{7})/;
+
+  /** Without these, a name that does not fit would wrap inside a word. */
+  function breakAtJoints(element) {
+    for (const child of [...element.childNodes]) {
+      if (child.nodeType !== Node.TEXT_NODE) breakAtJoints(child);
+      else if (JOINT.test(child.data)) child.replaceWith(...child.data.split(JOINT).flatMap((part) => [make("wbr"), part]).slice(1));
+    }
+  }
 
   /** Names stay whole as long as their table fits. */
   const overflows = new ResizeObserver((entries) => {
-    const frames = entries.map(({ target }) => target).filter((frame) => !PHONE.matches && frame.scrollWidth > frame.clientWidth);
+    const frames = entries.map(({ target }) => target).filter((frame) => PHONE.matches || frame.scrollWidth > frame.clientWidth);
     // Not while the browser reports sizes, as this changes them.
-    requestAnimationFrame(() => frames.forEach((frame) => frame.classList.add("tight")));
+    requestAnimationFrame(() => {
+      for (const frame of frames) {
+        frame.querySelectorAll("tbody th").forEach(breakAtJoints);
+        frame.classList.toggle("tight", !PHONE.matches);
+      }
+    });
   });
 
   class View {
@@ -70,7 +84,7 @@
     }
 
     dress(row) {
-      if (PHONE.matches) row.cells[0].querySelectorAll("code").forEach(breakAtJoints);
+      if (PHONE.matches || this.isGrid || "filters" in this.root.dataset) breakAtJoints(row.cells[0]);
       for (const cell of this.isGrid ? [] : row.querySelectorAll("td")) {
         cell.dataset.label = this.titles[cell.cellIndex];
         if (this.isNumeric[cell.cellIndex]) cell.className = "number";
@@ -152,15 +166,18 @@
       (this.isGrid ? this.opened : this.opened.querySelector("button")).ariaExpanded = String(isOpen);
     }
 
-    describe(cell, { layer, meaning, note } = { note: cell.dataset.note }) {
+    describe(cell, { layer, meaning, note, evidence } = cell.dataset) {
       const heading = cell.parentElement.cells[0];
-      const link = heading.querySelector("a");
+      const own = heading.querySelector("a")?.href;
+      const href = evidence?.startsWith("#") ? new URL(evidence, own ?? location).href : evidence || own;
       const title = `${heading.textContent.trim()} · ${this.titles[cell.cellIndex]}${layer ? ` · ${layer}` : ""}`;
       const mark = Object.assign(this.marks.find(({ label }) => label === cell.title).element.cloneNode(true), { hidden: false });
+      // The evidence may be far above its script, so what the cell says goes along.
+      const onclick = ({ target }) => evidence && self.atlasLookup?.carry(target.href, `${title}: ${cell.title}`, [[note ?? ""]]);
       return [
         make("p", {}, make("strong", {}, title), " ", mark, meaning && ` ${meaning}`),
         note && make("p", {}, note),
-        link && make("p", {}, make("a", { href: link.href }, "All evidence, on its page")),
+        href && make("p", {}, make("a", { href, onclick }, "All evidence, on its page")),
       ];
     }
   }
@@ -168,5 +185,5 @@
   addEventListener("DOMContentLoaded", () => {
     for (const root of document.querySelectorAll(".atlas div:is(.atlas-table, .atlas-grid):not([data-filters])")) new View(root).showAll();
   });
-  Object.assign((self.atlasTables ??= {}), { make, View, NUMBER });
+  Object.assign((self.atlasTables ??= {}), { make, View, JOINT, NUMBER });
 })();
