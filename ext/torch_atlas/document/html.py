@@ -63,6 +63,7 @@ class HtmlRenderer:
             case d.Widget():
                 url = block.script and self._surroundings.site_file_url(f"../_static/atlas/{block.script}")
                 script = f'<script defer src="{url}"></script>' if url else ""
+                script += f"<noscript><p>{escape(block.otherwise)}</p></noscript>" if block.otherwise else ""
                 return f'<div data-atlas-widget="{escape(block.name)}"></div>{script}'
             case d.Folded():
                 return self._folded(block)

@@ -36,8 +36,9 @@ class _Shared(NamedTuple):
 
 def page(catalog: Catalog) -> Iterator[Page]:
     if len(known_releases(catalog)) > 1:
-        command = "It needs JavaScript. In a terminal, ", Code("torch-atlas diff OLD NEW"), " lists the same changes. "
-        blocks = Widget("releases", "releases.js"), paragraph(command, pages.METHOD, style="note")
+        command = "In a terminal, ", Code("torch-atlas diff OLD NEW"), " lists the same changes. "
+        widget = Widget("releases", "releases.js", "This page needs JavaScript.")
+        blocks = widget, paragraph(command, pages.METHOD, style="note")
         description = "What changed between any two torch releases."
         yield Page(pages.COMPARISON_PAGE, "Compare two releases", blocks, description, None, "changes")
 

@@ -12,8 +12,14 @@ RESULTS_PAGE = "results"
 
 
 def _pages(catalog: Catalog) -> Iterator[Page]:
-    note = paragraph("The search needs JavaScript. It runs in your browser, and sends nothing.", style="note")
-    yield Page(RESULTS_PAGE, "Search", (Widget("results"), note), "All results of a search.", in_navigation=False)
+    note = paragraph("The search runs in your browser, and sends nothing.", style="note")
+    yield Page(
+        RESULTS_PAGE,
+        "Search",
+        (Widget("results", otherwise="The search needs JavaScript."), note),
+        "All results of a search.",
+        in_navigation=False,
+    )
 
 
 def _box(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
