@@ -1,11 +1,13 @@
 """Which way to run a Linear is fastest at which shape."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from torch_atlas.document.elements import Block, Row, Table, column, counted, paragraph, row
+from torch_atlas.document.elements import Block, Mark, Row, Table, Text, column, counted, lines, paragraph, row, text
+from torch_atlas.document.plain import plain
 from torch_atlas.features.benchmarks.records import Benchmarks, Contender, PathResult, ShapeResult
-from torch_atlas.features.quantization.probes import NOISE_DB
+from torch_atlas.features.quantization.outcomes import LOSSY
+from torch_atlas.features.quantization.probes import LOSSY_DB, NOISE_DB
 
 _MOST_NAMED = 3
 
@@ -17,9 +19,32 @@ def fastest_of(result: ShapeResult, entrants: Iterable[Contender | PathResult]) 
 
 
 def sentence(results: Benchmarks) -> str:
-    wins = Counter(fastest_of(each, each.entrants).label for each in results.results)
-    named = "; ".join(f"{label} at {count}" for label, count in wins.most_common(_MOST_NAMED))
-    return f"Of {counted(len(results.results), 'shape')}, the fastest is {named}." if wins else "No shape was timed."
+    wins = Counter(plain(_marked(fastest_of(each, each.entrants))) for each in results.results)
+    most = wins.most_common(_MOST_NAMED)
+    named = [f"{label} at {count}" for label, count in most]
+    if rest := wins.total() - sum(count for _, count in most):
+        named.append(f"another at {rest}")
+    return f"Of {counted(wins.total(), 'shape')}, the fastest is {'; '.join(named)}." if wins else "No shape was timed."
+
+
+def is_lossy(each: Contender | PathResult) -> bool:
+    return each.error_db is not None and each.error_db < LOSSY_DB
+
+
+def lossy_shapes(results: Benchmarks, label: str) -> int:
+    """Count the shapes at which the contender or path with this label is lossy."""
+    return sum(is_lossy(each) for result in results.results for each in result.entrants if each.label == label)
+
+
+def error_mark(each: Contender | PathResult) -> Text:
+    """Make the mark that follows a result whose output is far from float32's. For any other it is empty."""
+    if not is_lossy(each):
+        return ()
+    return text(" ", LOSSY if (each.error_db or 0) > NOISE_DB else Mark("wrong"))
+
+
+def _marked(each: Contender | PathResult) -> Text:
+    return text(each.label, error_mark(each))
 
 
 def blocks(results: Benchmarks) -> Iterator[Block]:
@@ -33,6 +58,13 @@ def blocks(results: Benchmarks) -> Iterator[Block]:
             column("its-error", "Its error dB"),
         ]
     yield Table(tuple(columns), tuple(_row(each, has_both=has_both) for each in results.results), "shapes")
+    if any(is_lossy(fastest_of(each, among)) for each in results.results for among in (each.entrants, each.paths)):
+        yield paragraph(
+            LOSSY,
+            f" means less than {LOSSY_DB} dB of signal to noise against float32. Below such a path stands the fastest "
+            "that is not.",
+            style="note",
+        )
     if results.engines:
         yield paragraph(
             "Speed-ups are over eager float32. An engine's static Linear is timed without quantizing its input and "
@@ -42,10 +74,17 @@ def blocks(results: Benchmarks) -> Iterator[Block]:
 
 
 def _row(result: ShapeResult, *, has_both: bool) -> Row:
-    winners = [fastest_of(result, result.entrants)]
-    winners += [fastest_of(result, result.paths)] if has_both else []
-    cells = (cell for each in winners for cell in (each.label, factor(result.speedup(each) or 0), error_text(each)))
-    return row(result.shape.label, *cells, key=result.shape.label)
+    without = _cells(result, result.paths) if has_both else ()
+    return row(result.shape.label, *_cells(result, result.entrants), *without, key=result.shape.label)
+
+
+def _cells(result: ShapeResult, entrants: Sequence[Contender | PathResult]) -> tuple[Text, ...]:
+    """Give the name, speed-up and error of the fastest. If it is lossy, a second line has the fastest that is not."""
+    shown = [fastest_of(result, entrants)]
+    if is_lossy(shown[0]):
+        shown.append(fastest_of(result, (each for each in entrants if not is_lossy(each))))
+    speedups = (factor(result.speedup(each) or 0) for each in shown)
+    return lines(map(_marked, shown)), lines(speedups), lines(map(error_text, shown))
 
 
 def factor(speedup: float) -> str:

@@ -30,6 +30,7 @@ from torch_atlas.features.benchmarks import fastest
 from torch_atlas.features.benchmarks.file import stored_timings
 from torch_atlas.features.benchmarks.plots import speedup_plot
 from torch_atlas.features.benchmarks.records import MODES, Benchmarks, Contender, PathResult, ShapeResult
+from torch_atlas.features.quantization.outcomes import LOSSY
 
 _TITLE = "Quantized Linear against float32"
 
@@ -116,7 +117,11 @@ def _name(each: Contender | PathResult) -> tuple[Piece, str]:
 def _summary(results: Benchmarks) -> Iterator[Row]:
     for each in results.entrants:
         if found := sorted((speedup, shape.label) for shape, speedup in results.speedups(each.label)):
-            wins = f"{sum(speedup > 1 for speedup, _ in found)} of {counted(len(found), 'shape')}"
+            lossy = fastest.lossy_shapes(results, each.label)
+            wins = text(
+                f"{sum(speedup > 1 for speedup, _ in found)} of {counted(len(found), 'shape')}",
+                text("; ", LOSSY, f" at {lossy}") if lossy else None,
+            )
             yield row(
                 *_name(each), wins, *(f"{fastest.factor(value)}× at {shape}" for value, shape in (found[0], found[-1]))
             )
@@ -165,7 +170,7 @@ def _row(result: ShapeResult, each: Contender | PathResult) -> Row:
     facets = {"Engine": (plain(text(engine)),), "Mode": (mode,)}
     figures: tuple[Piece, ...] = (_failure(each), "", "", "", "")
     if each.timing:
-        error = "" if each == result.baseline else fastest.error_text(each)
+        error = "" if each == result.baseline else text(fastest.error_text(each), fastest.error_mark(each))
         spread = "one call" if each.timing.turns == 1 else f"{each.timing.iqr_us:,.1f}"
         figures = (
             f"{each.timing.median_us:,.1f}",
