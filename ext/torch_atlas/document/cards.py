@@ -41,7 +41,3 @@ def card(facts: Iterable[Fact]) -> Card:
     """Without the facts that are empty."""
     ordered = sorted((each for each in facts if each.value), key=lambda each: _ORDER.index(each.term))
     return Card(tuple((term(each.term, each.label), text(each.value)) for each in ordered))
-
-
-def cut(message: str, most: int = 110) -> str:
-    return message if len(message) <= most else f"{message[:most].rpartition(' ')[0] or message[:most]} ..."

@@ -1,10 +1,20 @@
-"""Spells out the characters that a terminal would obey, and those that XML or UTF-8 cannot hold."""
+"""Spells out the characters that a terminal obeys, that reorder or hide text, or that XML or UTF-8 cannot hold."""
 
 import re
 
-_UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]|\r(?!\n)")
+_CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029"
+_DIRECTIONS = r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"
+# The joiners U+200C and U+200D stay, since Persian, the scripts of India and emoji are spelled with them.
+_HIDDEN = r"\u200b\u2060-\u2064\ufeff\ufff9-\ufffb\U000e0001-\U000e007f"
+_NOT_STORABLE = r"\ud800-\udfff\ufffe\uffff"
+_UNSEEN = re.compile(rf"[{_CONTROLS}{_DIRECTIONS}{_HIDDEN}{_NOT_STORABLE}]|\r(?!\n)")
 
 
 def visible(text: str) -> str:
     r"""With ``\x1b`` for ESC, as Python writes it. Tabs and the ends of lines stay."""
     return text if text.isprintable() else _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def cut(text: str, longest: int = 110) -> str:
+    """Shorten a long text at a space, or within a word if it has no space, and end it with an ellipsis."""
+    return text if len(text) <= longest else f"{text[:longest].rpartition(' ')[0] or text[:longest]} ..."

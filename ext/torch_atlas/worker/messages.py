@@ -2,7 +2,7 @@
 
 import re
 
-from torch_atlas.document.visible import visible
+from torch_atlas.document.visible import cut, visible
 
 _LONGEST = 300
 _ADDRESS = re.compile(r"( at)? 0x[0-9a-fA-F]{6,}")
@@ -14,7 +14,5 @@ _BOILERPLATE = re.compile(r" This could be because|,? please report a bug to PyT
 def error_text(error: BaseException) -> str:
     paragraph = " ".join(str(error).strip().split("\n\n")[0].split())
     text = _FOLDERS.sub("", _ADDRESS.sub("", _BOILERPLATE.split(paragraph)[0]))
-    text = visible(text)
-    if len(text) > _LONGEST:
-        text = f"{text[:_LONGEST].rpartition(' ')[0]} ..."
+    text = cut(visible(text), _LONGEST)
     return f"{type(error).__name__}: {text}" if text else type(error).__name__

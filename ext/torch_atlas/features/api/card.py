@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import Fact, Term, cut
+from torch_atlas.document.cards import Fact, Term
 from torch_atlas.document.elements import Code, Mark, PageRef, Text, text
+from torch_atlas.document.visible import cut
 from torch_atlas.features.api.index import observed_of
 from torch_atlas.features.api.phrases import VARIANTS_ID, api_path, short, stages_reached
 from torch_atlas.features.api.records import Call

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import cut, term
+from torch_atlas.document.cards import term
 from torch_atlas.document.elements import Code, Mark, Ref, Table, Text, column, joined, lines, row, text
 from torch_atlas.document.marks import core_mark
 from torch_atlas.document.phrases import and_more, refs
+from torch_atlas.document.visible import cut
 from torch_atlas.features.decompositions.index import entries_of
 from torch_atlas.features.decompositions.traces import ExportResult, OperatorSet, Traces
 from torch_atlas.features.operators.index import all_operators

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Piece, Text, counted, joined, text
 from torch_atlas.document.phrases import and_more
+from torch_atlas.document.visible import cut
 from torch_atlas.features.coverage.explanations import some
 from torch_atlas.features.models.records import ExportedModel, Prepared
 from torch_atlas.features.models.slots import Outlook
@@ -90,8 +91,8 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: P
 def _failures_text(label: str, failures: list[Failure]) -> Text:
     def one(failure: Failure) -> Text:
         detail = failure.result.detail
-        cut = detail if len(detail) <= _LONGEST_DETAIL else f"{detail[:_LONGEST_DETAIL].rpartition(' ')[0]} ..."
-        return text(Code(failure.step), f" ({'differs ' * (failure.result.outcome == 'differs')}{cut})")
+        said = cut(detail, _LONGEST_DETAIL)
+        return text(Code(failure.step), f" ({'differs ' * (failure.result.outcome == 'differs')}{said})")
 
     return text(f"{label}: ", _named(list(map(one, failures)))) if failures else ()
 

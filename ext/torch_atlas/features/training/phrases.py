@@ -1,9 +1,9 @@
 """A backward as text and links."""
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import cut
 from torch_atlas.document.elements import Code, Mark, Text, joined, lines, text
 from torch_atlas.document.phrases import codes
+from torch_atlas.document.visible import cut
 from torch_atlas.features.operators.phrases import operator_links
 from torch_atlas.features.training.records import Backward, Outcome
 

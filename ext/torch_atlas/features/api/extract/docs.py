@@ -9,6 +9,8 @@ import torch
 
 from torch_atlas.core.names import operator_of
 from torch_atlas.core.request import Request
+from torch_atlas.document.visible import cut, visible
+from torch_atlas.features.api.extract.markup import plain_text
 from torch_atlas.features.api.extract.names import Public, plain_overloads, public_names
 from torch_atlas.features.api.extract.signatures import parameter_names
 from torch_atlas.features.api.records import PublicName, PublicNames
@@ -18,25 +20,12 @@ from torch_atlas.worker.public_names import importable_name
 
 _LONGEST = 240
 _SIGNATURE = re.compile(r"(?:\.\. function:: )?[\w.]+(\(.*?\))(?:\s*->\s*.*)?", re.DOTALL)
-_ROLE = re.compile(r":(?:\w+:)+`(?P<short>~)?(?P<target>[^`]*?)\s*(?:<[\w.-]+>)?`")
-_LINK = re.compile(r"`([^`<]+?)\s*(?:<[^`]*>)?`_+")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)\.(?=\s+[A-Z`:]|$)")
+#: It also matches what is quoted, so that a full stop in there ends nothing.
+_SENTENCE_END = re.compile(r"``.+?``|`[^`]+`|(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)(?<!\.\.)\.(?=\s+[A-Z`:]|$)")
+_STOPS = (".", "!", "?", "。")
 _NO_PROSE = re.compile(r"\.\. |(Args|Arguments|Examples?|Returns|Shape|Keyword args):|>>>")
 _REFERS = re.compile(r"([Ss]ee|Alias for|Alias of) ([\w.]+?)(?:\(\))?\.?")
 _cleaned = functools.cache(inspect.cleandoc)
-_SYMBOLS = {
-    "times": "×",
-    "leq": "≤",
-    "geq": "≥",
-    "neq": "≠",
-    "rightarrow": "→",
-    "lceil": "⌈",
-    "rceil": "⌉",
-    "lfloor": "⌊",
-    "rfloor": "⌋",
-    "left": "",
-    "right": "",
-}
 
 
 def extract(request: Request) -> PublicNames:
@@ -89,21 +78,10 @@ def first_sentence(doc: str) -> str:
             lines.pop(0)
         prose = " ".join(" ".join(lines).split())
         if prose and not (paragraph.startswith(" ") or _NO_PROSE.match(prose) or _SIGNATURE.fullmatch(prose)):
-            sentence = _plain(_SENTENCE_END.split(prose)[0]).rstrip(":., ")
-            return f"{sentence}." if len(sentence) <= _LONGEST else f"{sentence[:_LONGEST].rpartition(' ')[0]} ..."
+            end = next((found.start() for found in _SENTENCE_END.finditer(prose) if found[0] == "."), None)
+            sentence = plain_text(prose[:end]).rstrip(":, ")
+            return visible(cut(sentence if sentence.endswith(_STOPS) else f"{sentence}.", _LONGEST))
     return ""
-
-
-def _plain(markup: str) -> str:
-    def role(match: re.Match[str]) -> str:
-        return match["target"].rpartition(".")[2] if match["short"] else match["target"]
-
-    text = _LINK.sub(r"\1", _ROLE.sub(role, markup))
-    text = re.sub(r"\\(?:text\w*|math\w+|operatorname)\{+([^{}]*)\}+", r"\1", text)
-    text = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"(\1) / \2", text)
-    text = re.sub(r"\\([a-zA-Z]+)", lambda command: _SYMBOLS.get(command[1], command[1]), text)
-    text = re.sub(r"[{}]", "", text)
-    return re.sub(r"`|\\(?= )|(?<!\w)\*\*?(?=\w)|(?<=\w)\*\*?(?=[\s,.]|$)", "", text).replace("\\_", "_")
 
 
 def quoted_words(public: Public, parameter: str) -> list[str]:
