@@ -34,7 +34,7 @@ MARKS = {
     "quantized": Style("✓", "quantized", "observed", "good", "A probe ran it in quantized kernels."),
     "fused": Style("✓", "fused", "observed", "good", "A probe ran several parts as one quantized kernel."),
     "float": Style("≈", "stays float", "observed", "caution", "A probe ran, but in float kernels."),
-    "raises": Style("✗", "raises", "observed", "bad", "PyTorch raised an error when we ran it."),
+    "raises": Style("✗", "raises", "observed", "bad", "We ran it, and it ended with an error."),
     "wrong": Style("✗", "wrong output", "observed", "bad", "A probe ran, but its output was mostly noise."),
     "matches": Style("✓", "matches eager", "observed", "good", "The results equalled eager mode's on our examples."),
     "mismatch": Style("≠", "differs from eager", "observed", "bad", "A result differed from eager mode's."),

@@ -36,11 +36,12 @@ from torch_atlas.features.api.phrases import (
     VARIANTS_ID,
     api_path,
     api_ref,
-    differs_text,
     one_line,
     short,
     stage_text,
     stages_reached,
+    with_text,
+    without_preposition,
 )
 from torch_atlas.features.api.records import FUNCTIONAL, RECORDED, Call, Observed
 from torch_atlas.features.api.slots import API_DETAILS
@@ -123,10 +124,12 @@ def _variants(catalog: Catalog, observed: Observed) -> Iterator[Block]:
     same = [*(each.differs for each in others if each.path == ordinary.path), *observed.same_path]
     content: list[Block] = []
     if changing:
-        rows = (row(differs_text(each.differs), lines(_steps(catalog, each, ordinary))) for each in changing)
+        rows = (row(without_preposition(each.differs), lines(_steps(catalog, each, ordinary))) for each in changing)
         content.append(Table((column("with"), column("path")), tuple(rows), "calls"))
     if same:
-        content.append(paragraph("The ordinary call's path holds with: ", joined(map(differs_text, same), " · "), "."))
+        content.append(
+            paragraph("The ordinary call's path holds with: ", joined(map(without_preposition, same), " · "), ".")
+        )
     if content:
         yield Section(
             "Arguments that change the path" if changing else "Other arguments", tuple(content), id=VARIANTS_ID
@@ -149,11 +152,13 @@ def _steps(catalog: Catalog, call: Call, ordinary: Call) -> Iterator[Piece]:
 def _scripts(catalog: Catalog, observed: Observed) -> Section:
     ordinary, *variants = observed.calls
     others = [
-        Folded(text("With ", differs_text(each.differs)), (Listing(scripts.script(each), _PLAIN),))
+        Folded(text("The script ", with_text(each.differs)), (Listing(scripts.script(each), _PLAIN),))
         for each in variants
         if each.path != ordinary.path
     ]
     if observed.dynamic:
-        others.append(Folded(text("With dynamic shapes"), (Listing(scripts.dynamic_script(ordinary), _PLAIN),)))
+        others.append(
+            Folded(text("The script with dynamic shapes"), (Listing(scripts.dynamic_script(ordinary), _PLAIN),))
+        )
     # A terminal cannot fold the others.
     return Section("Reproduce it", (Listing(scripts.script(ordinary)), *(others if catalog.whole_site else ())))

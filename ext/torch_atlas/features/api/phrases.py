@@ -17,6 +17,7 @@ STAGES = {
 }
 VARIANTS_ID = "other-arguments"
 _MOST_IN_A_LINE = 4
+_WITH, _EVAL_MODE = "with ", "eval mode"
 
 
 def api_path(name: str) -> str:
@@ -34,6 +35,20 @@ def api_ref(name: str) -> Ref:
 
 def differs_text(differs: Sequence[str]) -> Text:
     return joined(Code(short(each)) if re.search(r"[=(\[]|^x \S ", each) else each for each in differs)
+
+
+def without_preposition(differs: Sequence[str]) -> Text:
+    """Describe how a call differs, for a place that already says "with"."""
+    return joined(
+        Code(each.removeprefix(_WITH)) if each.startswith(_WITH) else differs_text([each]) for each in differs
+    )
+
+
+def with_text(differs: Sequence[str]) -> Text:
+    """Describe how a call differs as a phrase that can follow its name: "with attn_mask in eval mode"."""
+    rest = [each for each in differs if each != _EVAL_MODE]
+    arguments = text(_WITH, without_preposition(rest)) if rest else None
+    return joined([arguments, f"in {_EVAL_MODE}" if _EVAL_MODE in differs else None], " ")
 
 
 def stages_reached(call: Call) -> list[tuple[int, str]]:

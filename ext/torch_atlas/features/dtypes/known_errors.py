@@ -89,7 +89,7 @@ def _cure(support: Support, dtype: str) -> str:
     listed = ", ".join(runs[:_MOST_LISTED]) + (" and more" if len(runs) > _MOST_LISTED else "")
     target = cast_for(dtype, runs)
     cast = f" Cast its inputs with {cast_code(target)}." if target and dtype not in runs else ""
-    other = support.result(dtype).other_call if dtype in runs else ""
+    other = support.result(dtype).other_arguments if dtype in runs else ""
     only = f" It raises only for some calls, as with {other}." if other else ""
     return (f"On the CPU it runs in {listed}." if runs else "") + cast + only
 

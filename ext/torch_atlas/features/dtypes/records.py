@@ -48,6 +48,11 @@ class Result(Record, frozen=True):
     #: Another CPU may give another outcome.
     depends_on_cpu: bool = False
 
+    @property
+    def other_arguments(self) -> str:
+        """Give ``other_call`` as it reads after the word "with", which some differences bring themselves."""
+        return ", ".join(each.removeprefix("with ") for each in self.other_call.split(", "))
+
 
 class Declared(Record, frozen=True):
     """A dtype that is not listed is unknown."""

@@ -122,7 +122,7 @@ def _result_row(observed: Dtypes, result: Result) -> Row:
     other = "The ordinary call raises; it runs with " if result.ordinary_raises else "It raises with "
     forward = [
         text(outcome_mark(result.outcome), result.note and f" {result.note},", outputs and f" gives {outputs}"),
-        text(other, Code(result.other_call)) if result.other_call else None,
+        text(other, Code(result.other_arguments)) if result.other_call else None,
         message(result.message),
         "On another CPU this may differ." if result.depends_on_cpu else None,
     ]

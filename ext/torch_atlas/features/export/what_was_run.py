@@ -94,10 +94,13 @@ def _export_coverage(aten: dict[str, OverloadTraces]) -> Section:
         why = text(outcome_mark(outcome), " ", each.exports[0].error if each.exports else each.reason)
         cause = "export raises" if each.exports else "no example" if each.runs_on_cpu else "no CPU kernel"
         rows.append(row(Ref("op", name), why, key=name, facets={"Cause": (cause,)}))
+    causes = Counter(each.facets["Cause"][0] for each in rows)
     exported = _share(len(aten) - len(failed), len(runnable))
     summary = paragraph(
         f"Of {counted(len(aten), 'overload')} of aten, {len(runnable):,} can run on a CPU, and {exported} of those "
-        "have a result of export for their ordinary call."
+        "have a result of export for their ordinary call. The others: ",
+        "; ".join(f"{cause}, {count:,}" for cause, count in causes.most_common()) or "none",
+        ".",
     )
     table = Table((column("overload"), column("why")), tuple(rows), "overloads", "not-exported")
     return Section("Export", (summary, Folded(text(f"{counted(len(rows), 'overload')} without one"), (table,))))
@@ -120,4 +123,6 @@ def _differences(catalog: Catalog, by_table: dict[str, dict[str, EntryTrace]]) -
         ". A difference does not say which side is wrong.",
     )
     columns = column("overload"), column("tables"), column("inputs", "Smallest example"), column("difference")
-    return Section("Differences from eager", (note, Table(columns, rows, "overloads") if rows else paragraph("None.")))
+    return Section(
+        "Differences from eager", (note, Table(columns, rows, "differences") if rows else paragraph("None."))
+    )

@@ -118,7 +118,12 @@ _COUNTED: dict[str, Callable[[Change], bool]] = {
 
 
 def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block, ...]:
-    lead = paragraph(f"From torch {old.version} to {new.version}: {counted(len(changes), 'change')}.", style="lead")
+    twice = sum(change.subject == "exists" and alters_core(old, new, change) for change in changes)
+    lead = paragraph(
+        f"From torch {old.version} to {new.version}: {counted(len(changes), 'change')}.",
+        f" The section on Core ATen repeats {twice:,} of the new or deleted overloads." if twice else None,
+        style="lead",
+    )
     if not changes:
         return (lead,)
 
@@ -143,7 +148,10 @@ def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterat
     if not found:
         yield paragraph("None.")
         return
-    yield paragraph(f"Default export leaves these in {new.name}. In {old.name} it left them for none of our examples.")
+    yield paragraph(
+        f"Default export leaves these in {new.name}. In {old.name} it left them for none of our examples. "
+        "They sum up the other results of export, and do not count as changes of their own."
+    )
     rows = (
         row(Ref("op", name), core_mark(new, name), refs("op", sources), key=name) for name, sources in found.items()
     )

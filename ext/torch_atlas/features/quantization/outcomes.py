@@ -100,7 +100,7 @@ def departures_text(departures: Iterable[str]) -> Text:
 def sentences(pieces: Iterable[Piece]) -> Text:
     found: Text = ()
     for piece in filter(None, pieces):
-        has_stop = bool(found) and isinstance(found[-1], str) and found[-1].endswith(".")
+        has_stop = bool(found) and isinstance(found[-1], str) and found[-1].endswith((".", "!", "?"))
         found = text(found, " " if has_stop else ". " if found else None, piece)
     return found
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from torch_atlas.document.elements import Code, Piece, Ref, Text, text
 from torch_atlas.document.phrases import and_more
 from torch_atlas.document.plain import plain
-from torch_atlas.features.api.phrases import api_ref, differs_text
+from torch_atlas.features.api.phrases import api_ref, with_text
 from torch_atlas.features.coverage.explanations import some
 from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.runtimes.records import DEFAULT_KERNEL
@@ -62,13 +62,16 @@ def _observed_note(subject: Subject, runtime: str) -> str:
     if not (failures := subject.failures(runtime)):
         return results[0][1].detail
     shown = failures[:_MOST_FAILURES_NOTED]
-    said = [plain(text("For ", trial_text(trial), ": ", result_text(result))) for trial, result in shown]
+    said = [
+        plain(text(f"On {title_of(runtime)}, ", trial_text(trial), ": ", result_text(result)))
+        for trial, result in shown
+    ]
     return "\n".join([*said, and_more(len(failures), len(shown))]).strip()
 
 
 def trial_text(trial: Trial, about: str = "") -> Text:
     """``about`` is the Python name that the page is about, if any."""
-    how = text("with ", differs_text(trial.differs)) if trial.differs else None
+    how = with_text(trial.differs) if trial.differs else None
     if trial.name in ("", about):
         return text(how or "the ordinary call")
     return text(api_ref(trial.name), how and " ", how)

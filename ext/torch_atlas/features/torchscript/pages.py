@@ -74,8 +74,10 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     listed = _by_operator(catalog)
     if not (overloads := [each for group in listed.values() for each in group]):
         return
+    twin_count = sum(bool(each.twin_of) for each in overloads)
     lead = paragraph(
-        f"TorchScript's interpreter has {counted(len(overloads), 'overload')} that the dispatcher lacks. They turn up "
+        f"TorchScript's interpreter has {counted(len(overloads), 'overload')} that the dispatcher lacks: "
+        f"{counted(twin_count, 'twin')} and {counted(len(overloads) - twin_count, 'other')}. They turn up "
         "in TorchScript graphs and in the compilers that read those. A backend registers no kernel for them.",
         style="lead",
     )

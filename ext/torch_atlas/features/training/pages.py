@@ -1,6 +1,7 @@
 """The page that lists the overloads through which a model cannot be trained."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
@@ -12,8 +13,10 @@ from torch_atlas.document.elements import (
     Row,
     Section,
     Table,
+    Text,
     column,
     counted,
+    lines,
     paragraph,
     row,
     text,
@@ -47,11 +50,13 @@ def _blocks(catalog: Catalog) -> Iterator[Block]:
     order = {name: place for place, name in enumerate(most_wanted_first(catalog, observed))}
     # People call the forward operators.
     gaps = sorted(gaps_in(catalog, observed), key=lambda gap: ("backward" in gap.overload, order[gap.overload]))
-    first, one, second = (len({each.overload for each in gaps if each.kind == kind}) for kind in _MISSING)
+    # One row for each overload and kind, however many of its inputs lack a derivative, so the counts are of rows too.
+    alike = [list(group) for _, group in groupby(gaps, lambda gap: (gap.overload, gap.kind))]
+    first, one, second = (sum(group[0].kind == kind for group in alike) for kind in _MISSING)
     tried = sum(each.outcome != "no-input" for each in known.values())
     yield paragraph(
         f"Of the {counted(tried, 'overload')} that we ran with gradients, {first} have no derivative, {one} lack "
-        f"it for one input, and {second} have no second derivative.",
+        f"it for some input, and {second} have no second derivative.",
         style="lead",
     )
     yield paragraph(
@@ -60,22 +65,26 @@ def _blocks(catalog: Catalog) -> Iterator[Block]:
     )
     yield _cures()
     columns = column("overload"), column("missing", "Has no")
-    table = Table(columns, tuple(_row(catalog, each) for each in gaps), "gaps", "derivatives")
+    table = Table(columns, tuple(_row(catalog, each) for each in alike), "gaps", "derivatives")
     yield Section("Missing derivatives", (table,))
     yield _silent(sorted((name for name in known if known[name].outcome == "not-differentiable"), key=prominence))
 
 
-def _row(catalog: Catalog, gap: Gap) -> Row:
-    missing = text(
+def _missing(gap: Gap) -> Text:
+    return text(
         text("derivative for ", Code(gap.input)) if gap.input else _MISSING[gap.kind],
         text(", with ", Code(gap.differs)) if gap.differs else None,
     )
+
+
+def _row(catalog: Catalog, alike: Sequence[Gap]) -> Row:
+    gap = alike[0]
     facets = {
         "Has no": (_MISSING[gap.kind],),
         "Core ATen": yes_no(is_core(catalog, gap.overload)),
         "Backward operator": yes_no("backward" in gap.overload),
     }
-    return row(Ref("op", gap.overload), missing, key=gap.overload, facets=facets)
+    return row(Ref("op", gap.overload), lines(map(_missing, alike)), key=gap.overload, facets=facets)
 
 
 def _cures() -> Section:
