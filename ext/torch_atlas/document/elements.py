@@ -61,6 +61,8 @@ class Python(Element, frozen=True):
 
     name: str
     label: str = ""
+    #: What stands in its place where intersphinx does not know it. With this, the label is words and not code.
+    otherwise: Url | None = None
 
 
 class Url(Element, frozen=True):

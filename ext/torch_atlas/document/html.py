@@ -104,6 +104,8 @@ class HtmlRenderer:
 
     def _inline(self, inline: d.Inline) -> str:
         match inline:
+            case d.Python(otherwise=d.Url() as otherwise):
+                return self._linked(inline, escape(inline.label)) if self._url(inline) else self._inline(otherwise)
             case d.Ref() | d.Python():
                 return self._linked(inline, _code(inline.label or inline.name))
             case d.Code():

@@ -108,6 +108,9 @@ class NodeRenderer:
                 return nodes.literal("", "", self._text(inline.text))
             case d.Strong():
                 return nodes.strong("", "", self._text(inline.text))
+            case d.Python(otherwise=d.Url() as otherwise):
+                link = self._links.reference(self._docname, key_of(inline), words := self._text(inline.label))
+                return self._inline(otherwise) if link is words else link
             case d.Ref() | d.Python():
                 label = nodes.literal("", "", self._text(inline.label or inline.name))
                 return self._links.reference(self._docname, key_of(inline), label)
