@@ -36,7 +36,7 @@ def test_the_script_on_a_page_gives_the_operators_on_it(full_site, facts):
 
 def test_a_page_links_to_pytorchs_own_and_to_its_patterns_and_back(full_site):
     links = set(full_site.page("reference/python/torch.nn.-batch-norm2d").xpath("//*[@role='main']//@href"))
-    assert "https://docs.pytorch.org/docs/2.13/generated/torch.nn.BatchNorm2d.html" in links
+    assert "https://docs.pytorch.org/docs/2.13/search.html?q=torch.nn.BatchNorm2d" in links
     assert {
         "../patterns/torch.nn.-batch-norm2d.html",
         "../patterns/torch.nn.-conv2d--torch.nn.-batch-norm2d.html",

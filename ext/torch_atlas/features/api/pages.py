@@ -1,5 +1,6 @@
 """The page of one Python name: a card on its ordinary call, then the arguments that change it."""
 
+import re
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
@@ -11,6 +12,7 @@ from torch_atlas.document.elements import (
     Mark,
     Page,
     Piece,
+    Python,
     Ref,
     Section,
     Strong,
@@ -86,17 +88,16 @@ def blocks(catalog: Catalog, name: str) -> Iterator[Block]:
         yield source_credit(catalog)
 
 
-def _documentation(catalog: Catalog, name: str) -> Url:
-    root = f"https://docs.pytorch.org/docs/{catalog.facts.build.release}"
-    if not (documented := all_names(catalog)[name].documented_as):
-        return Url(f"{root}/search.html?q={name}", "Search PyTorch's documentation")
-    public = all_names(catalog)[documented]
-    page = f"generated/{documented}.html"
-    if documented.startswith("torch.special."):
-        page = f"special.html#{documented}"
-    elif public.kind == "property" and documented.endswith(("T", "H")):
-        page = f"tensors.html#{documented}"
-    return Url(f"{root}/{page}", "PyTorch's documentation")
+def _documentation(catalog: Catalog, name: str) -> Python:
+    """Link to the page that PyTorch's inventory gives, or else to its search.
+
+    A docstring does not show that there is a page, nor where: many names have none, or share one.
+    """
+    build = catalog.facts.build
+    # A nightly, or a build from source, may be of a release that has no documentation yet.
+    folder = build.release if re.fullmatch(r"[\d.]+", build.version.partition("+")[0]) else "main"
+    search = Url(f"https://docs.pytorch.org/docs/{folder}/search.html?q={name}", "Search PyTorch's documentation")
+    return Python(all_names(catalog)[name].documented_as or name, "PyTorch's documentation", search)
 
 
 def _namesake(catalog: Catalog, name: str) -> Piece:
