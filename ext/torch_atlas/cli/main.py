@@ -26,10 +26,9 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=__version__)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for command in (*(each for feature in FEATURES for each in feature.commands), snapshot.COMMAND):
-        _add(
-            commands.add_parser(command.name, help=command.summary, description=f"{command.summary.capitalize()}."),
-            command,
-        )
+        # Not capitalize(), which would put names such as PyTorch in lower case.
+        description = f"{command.summary[0].upper()}{command.summary[1:]}."
+        _add(commands.add_parser(command.name, help=command.summary, description=description), command)
     return top
 
 

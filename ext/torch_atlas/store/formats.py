@@ -12,6 +12,7 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import read_within, refuse_foreign, write_output
 from torch_atlas.core.record import Record
 from torch_atlas.core.text import decoded
+from torch_atlas.document.visible import visible_json
 
 R = TypeVar("R", bound=Record)
 
@@ -57,7 +58,7 @@ class StoredFormat(Generic[R]):
                 f"{self.version}. Upgrade torch-atlas."
             )
         try:
-            return msgspec.json.decode(text, type=self.record)
+            return msgspec.json.decode(visible_json(text.encode()), type=self.record)
         except (msgspec.DecodeError, RecursionError) as error:
             raise AtlasError(f"{origin} is damaged ({error}). {cure}") from None
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from torch_atlas.core.events import Progress
+from torch_atlas.document.visible import visible
 from torch_atlas.store.progress_lines import ProgressLines
 from torch_atlas.terminal.output import note
 
@@ -37,7 +38,7 @@ class ProgressBars:
             self._display = rich.progress.Progress(*columns, console=rich.console.Console(stderr=True), transient=True)
             self._display.start()
         if step.what not in self._tasks:
-            self._tasks[step.what] = self._display.add_task(step.what)
+            self._tasks[step.what] = self._display.add_task(visible(step.what))
         self._display.update(self._tasks[step.what], completed=step.done, total=step.total)
 
     def close(self) -> None:

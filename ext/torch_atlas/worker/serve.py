@@ -21,6 +21,7 @@ import msgspec
 from torch_atlas.core.errors import AtlasError, UserImportError
 from torch_atlas.core.events import Answer, Refusal
 from torch_atlas.core.request import Request
+from torch_atlas.document.visible import visible_json
 from torch_atlas.worker import progress, user_code
 from torch_atlas.worker.encoding import encoded
 from torch_atlas.worker.forks import run_side_by_side
@@ -75,7 +76,7 @@ def _answer(requests: Sequence[Request], started: float) -> None:
     for request in requests:
         with _refusing(request):
             user_code.search_in(request.project.path)
-            data = encoded(pkgutil.resolve_name(request.extractor)(request))
+            data = visible_json(encoded(pkgutil.resolve_name(request.extractor)(request)))
         progress.send(Answer(msgspec.Raw(data), dependencies(started), missing_modules()))
 
 

@@ -5,7 +5,6 @@ import math
 import re
 
 from torch_atlas.document.elements import Picture
-from torch_atlas.document.visible import visible
 from torch_atlas.features.benchmarks.fastest import lossy_shapes
 from torch_atlas.features.benchmarks.records import Benchmarks
 
@@ -33,7 +32,7 @@ def speedup_plot(results: Benchmarks, title: str, labels: list[str]) -> Picture 
         for index, label in enumerate(labels):
             points = sorted((shapes.index(shape), speedup) for shape, speedup in results.speedups(label))
             lossy = lossy_shapes(results, label)
-            name = visible(label) + (f" (lossy at {lossy})" if lossy else "")
+            name = label + (f" (lossy at {lossy})" if lossy else "")
             colour, marker = _STYLES[index % len(_STYLES)]
             if points:
                 axes.plot(
