@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-_CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029"
+_CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"
 _DIRECTIONS = r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"
 # The joiners U+200C and U+200D stay, since Persian, the scripts of India and emoji are spelled with them.
 _HIDDEN = r"\u200b\u2060-\u2064\ufeff\ufff9-\ufffb\U000e0001-\U000e007f"
