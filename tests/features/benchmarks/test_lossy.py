@@ -24,11 +24,12 @@ def result(shape, engine="x86", engine_db=35):
 def test_a_lossy_winner_is_marked_and_followed_by_the_fastest_that_is_not():
     results = timings(result(Shape(1, 2, 3)), result(Shape(2, 2, 3), engine_db=19.9))
     first, second = ([plain(cell) for cell in each.cells[1:]] for each in next(fastest.blocks(results)).rows)
-    without = ["PT2E static, compiled lossy; bfloat16, eager", "4.00; 2.00", "17; 50"]
+    without = ["PT2E static, compiled lossy; Else bfloat16, eager: 2.00×", "4.00", "17"]
     assert first == ["x86 static", "8.00", "35", *without]
-    assert second == ["x86 static lossy; bfloat16, eager", "8.00; 2.00", "19.9; 50", *without]
+    assert second == ["x86 static lossy; Else bfloat16, eager: 2.00×", "8.00", "19.9", *without]
     assert fastest.sentence(results) == "Of 2 shapes, the fastest is x86 static at 1; x86 static lossy at 1."
-    assert [plain(each.cells[-1]) for each in pages.table(results).rows[:4]] == ["", "35", "17 lossy", "50"]
+    modes = [plain(each.cells[2]) for each in pages.table(results).rows[:4]]
+    assert modes == ["float32", "static", "PT2E static lossy", "bfloat16"]
 
 
 def test_the_wins_in_the_lead_add_up_to_the_shapes():

@@ -3,7 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from torch_atlas.document.elements import Block, Mark, Row, Table, Text, column, counted, lines, paragraph, row, text
+from torch_atlas.document.elements import (
+    Block,
+    Mark,
+    Piece,
+    Row,
+    Table,
+    Text,
+    column,
+    counted,
+    lines,
+    paragraph,
+    row,
+    text,
+)
 from torch_atlas.document.plain import plain
 from torch_atlas.features.benchmarks.records import Benchmarks, Contender, PathResult, ShapeResult
 from torch_atlas.features.quantization.outcomes import LOSSY
@@ -78,13 +91,11 @@ def _row(result: ShapeResult, *, has_both: bool) -> Row:
     return row(result.shape.label, *_cells(result, result.entrants), *without, key=result.shape.label)
 
 
-def _cells(result: ShapeResult, entrants: Sequence[Contender | PathResult]) -> tuple[Text, ...]:
+def _cells(result: ShapeResult, entrants: Sequence[Contender | PathResult]) -> tuple[Piece, ...]:
     """Give the name, speed-up and error of the fastest. If it is lossy, a second line has the fastest that is not."""
-    shown = [fastest_of(result, entrants)]
-    if is_lossy(shown[0]):
-        shown.append(fastest_of(result, (each for each in entrants if not is_lossy(each))))
-    speedups = (factor(result.speedup(each) or 0) for each in shown)
-    return lines(map(_marked, shown)), lines(speedups), lines(map(error_text, shown))
+    best, other = fastest_of(result, entrants), fastest_of(result, (each for each in entrants if not is_lossy(each)))
+    instead = f"Else {other.label}: {factor(result.speedup(other) or 0)}×" if is_lossy(best) else None
+    return lines([_marked(best), instead]), factor(result.speedup(best) or 0), error_text(best)
 
 
 def factor(speedup: float) -> str:

@@ -170,7 +170,7 @@ def _row(result: ShapeResult, each: Contender | PathResult) -> Row:
     facets = {"Engine": (plain(text(engine)),), "Mode": (mode,)}
     figures: tuple[Piece, ...] = (_failure(each), "", "", "", "")
     if each.timing:
-        error = "" if each == result.baseline else text(fastest.error_text(each), fastest.error_mark(each))
+        error = "" if each == result.baseline else fastest.error_text(each)
         spread = "one call" if each.timing.turns == 1 else f"{each.timing.iqr_us:,.1f}"
         figures = (
             f"{each.timing.median_us:,.1f}",
@@ -179,7 +179,9 @@ def _row(result: ShapeResult, each: Contender | PathResult) -> Row:
             f"{each.weight_bytes:,}",
             error,
         )
-    return row(result.shape.label, engine, mode, *figures, key=result.shape.label, facets=facets)
+    # The mark is not beside the error, which must stay a number to be sorted.
+    marked = text(mode, fastest.error_mark(each))
+    return row(result.shape.label, engine, marked, *figures, key=result.shape.label, facets=facets)
 
 
 def _kernels(results: Benchmarks) -> Iterator[Row]:

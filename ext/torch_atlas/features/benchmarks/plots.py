@@ -9,7 +9,7 @@ from torch_atlas.features.benchmarks.fastest import lossy_shapes
 from torch_atlas.features.benchmarks.records import Benchmarks
 
 # Told apart by shape as well, and dark and light enough for both colour schemes.
-_STYLES = (("#2b7bd6", "o"), ("#d9730d", "s"), ("#1a9e6e", "^"), ("#c2509e", "D"), ("#8a8a1e", "v"))
+_STYLES = (("#2b7bd6", "o"), ("#d9730d", "s"), ("#1a9e6e", "^"), ("#c2509e", "D"), ("#8a8a1e", "v"), ("#7f7f7f", "X"))
 _INK = "#010203"
 _MOST_TICKS = 20
 
@@ -43,7 +43,7 @@ def speedup_plot(results: Benchmarks, title: str, labels: list[str]) -> Picture 
         ticks = range(0, len(shapes), math.ceil(len(shapes) / _MOST_TICKS))
         axes.set_xticks(ticks, [shapes[each].label for each in ticks], rotation=45, ha="right", rotation_mode="anchor")
         axes.set_yscale("log", base=2)
-        axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}×")
+        axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}×" if value >= 1 else f"1/{1 / value:g}×")
         axes.tick_params(which="minor", labelbottom=False, labelleft=False)
         figure.legend(frameon=False, loc="outside lower center", ncols=2)
         output = io.StringIO()
