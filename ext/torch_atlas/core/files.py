@@ -4,9 +4,10 @@ import codecs
 import os
 import re
 import stat
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.limits import MEGABYTE
@@ -30,13 +31,20 @@ def read_within(path: Path, most_bytes: int, noun: str, cure: str) -> bytes:
 
 
 def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
+    with replacing(path, mode) as file:
+        file.write(content)
+
+
+@contextmanager
+def replacing(path: Path, mode: int | None = None) -> Iterator[IO[bytes]]:
+    """Open a file that takes the place of ``path`` once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".torch-atlas-{os.urandom(8).hex()}.tmp")
     try:
         with unfinished.open("wb") as file:
             if mode is not None:
                 unfinished.chmod(mode)
-            file.write(content)
+            yield file
         unfinished.replace(path)
     except BaseException:
         with suppress(OSError):

@@ -351,6 +351,11 @@ class Page(msgspec.Struct, frozen=True, omit_defaults=True):
     #: Its place in the navigation, lowest first. Pages of one rank keep the order in which they are made.
     rank: int = 1000
 
+    @property
+    def is_leaf(self) -> bool:
+        """Whether it is one of the thousands of pages that are each about one object."""
+        return not self.in_navigation and self.target is not None
+
 
 Piece = Inline | Text | None
 

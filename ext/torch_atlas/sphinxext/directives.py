@@ -14,8 +14,9 @@ from torch_atlas.core.directive import Directive, DirectiveCall
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.document.elements import Block
 from torch_atlas.feature_list import FEATURES
-from torch_atlas.sphinxext.doctree import atlas_blocks, footer
+from torch_atlas.sphinxext.doctree import atlas_blocks
 from torch_atlas.sphinxext.domain import domain_of
+from torch_atlas.sphinxext.generated import footer
 from torch_atlas.sphinxext.outputs import reading_was_cut_short
 from torch_atlas.sphinxext.reporting import warn
 from torch_atlas.sphinxext.selection import selected, without_ids

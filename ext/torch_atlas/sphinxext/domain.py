@@ -1,8 +1,8 @@
 """The atlas domain: which document holds each object, and what each document links to."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, cast
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, cast
 
 from docutils import nodes
 from sphinx.addnodes import pending_xref
@@ -11,60 +11,14 @@ from sphinx.domains import Domain, ObjType
 from sphinx.environment import BuildEnvironment
 from sphinx.roles import XRefRole
 
-from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.core.spellings import rewritten
-from torch_atlas.document.elements import (
-    Block,
-    Download,
-    Grid,
-    Page,
-    PageRef,
-    Python,
-    Ref,
-    Section,
-    Table,
-    inlines,
-    key_of,
-    walk,
-)
-from torch_atlas.document.table_data import has_filters
-from torch_atlas.document.table_files import file_paths
+from torch_atlas.document.elements import Block, inlines
 from torch_atlas.feature_list import OBJECT_TYPES
+from torch_atlas.sphinxext.generated import GeneratedPages
 from torch_atlas.sphinxext.links import Links, Place
+from torch_atlas.sphinxext.notes import DocumentNotes
 from torch_atlas.sphinxext.reporting import warn
 from torch_atlas.sphinxext.sources import Sources
-
-
-class Topic(NamedTuple):
-    """A place that the search box finds by its title."""
-
-    kind: Literal["page", "heading", "term"]
-    title: str
-    anchor: str
-    #: How it begins.
-    line: str
-    #: Its words, for the full-text index. Empty on a generated page.
-    text: str = ""
-
-
-@dataclass
-class DocumentNotes:
-    """Keys are a kind and a name, joined with a space. Besides the kinds of objects there are "page" and "py"."""
-
-    #: The path and description of a generated page.
-    path: str | None = None
-    description: str = ""
-    objects: dict[str, Place] = field(default_factory=dict)
-    #: One key on each line: a string pickles much faster than a set.
-    links: str = ""
-    #: Its downloads, by path below ``_atlas``.
-    files: list[str] = field(default_factory=list)
-    has_filters: bool = False
-    #: Of what its blocks show. Empty if it has only roles.
-    digest: str = ""
-    #: Each directive, with the digest of what it showed.
-    calls: list[tuple[DirectiveCall, str]] = field(default_factory=list)
-    topics: list[Topic] = field(default_factory=list)
 
 
 class _Role(XRefRole):
@@ -88,12 +42,17 @@ class AtlasDomain(Domain):
 
     # Sphinx pickles the environment for every parallel chunk, but of a domain only its ``data``.
     sources: Sources
+    generated: GeneratedPages | None
+    #: The generated pages that this build writes without Sphinx reading them.
+    leaves: Mapping[str, DocumentNotes]
     _builder: Builder
     _index: dict[str, Place] | None = None
     _links: Links | None = None
 
-    def attach(self, sources: Sources, builder: Builder) -> None:
-        self.sources, self._builder = sources, builder
+    def attach(
+        self, sources: Sources, generated: GeneratedPages | None, leaves: Mapping[str, DocumentNotes], builder: Builder
+    ) -> None:
+        self.sources, self.generated, self.leaves, self._builder = sources, generated, leaves, builder
 
     @property
     def links(self) -> Links:
@@ -109,6 +68,11 @@ class AtlasDomain(Domain):
     def documents(self) -> dict[str, DocumentNotes]:
         return cast("dict[str, DocumentNotes]", self.data["documents"])
 
+    @property
+    def pages(self) -> dict[str, DocumentNotes]:
+        """The documents and the leaves."""
+        return {**self.documents, **self.leaves}
+
     def document(self, docname: str) -> DocumentNotes:
         self._index = None
         return self.documents.setdefault(docname, DocumentNotes())
@@ -119,37 +83,22 @@ class AtlasDomain(Domain):
         if self._index is None:
             self._index = {}
             for docname, each in sorted(
-                self.documents.items(), key=lambda pair: (pair[1].path is None, pair[0]), reverse=True
+                self.pages.items(), key=lambda pair: (pair[1].path is None, pair[0]), reverse=True
             ):
                 self._index |= each.objects
                 if each.path is not None:
                     self._index[f"page {each.path}"] = Place(docname, "", True)
         return self._index
 
-    def note_blocks(self, docname: str, blocks: Sequence[Block], digest: str, page: Page | None = None) -> None:
+    def note_blocks(self, docname: str, blocks: Sequence[Block], digest: str) -> None:
         document = self.document(docname)
         document.digest += digest
-        if page:
-            document.path, document.description = page.path, page.description
-        for block in walk(blocks):
-            if isinstance(block, Section) and (target := block.target):
-                is_page = page is not None and target == page.target
-                document.objects[f"{target.kind} {target.name}"] = Place(docname, target.anchor, is_page)
-            elif isinstance(block, Table | Grid):
-                document.files += file_paths(block).values()
-                document.has_filters |= has_filters(block)
-        keys = set()
-        for inline in inlines(blocks):
-            if isinstance(inline, Ref | PageRef | Python):
-                keys.add(key_of(inline))
-            elif isinstance(inline, Download):
-                document.files.append(inline.path)
-        self._note_links(docname, keys)
+        document.add_blocks(docname, blocks)
+        document.add_inlines(inlines(blocks))
 
-    def _note_links(self, docname: str, keys: Set[str]) -> None:
-        if keys:
-            document = self.document(docname)
-            document.links = "\n".join(sorted({*keys, *filter(None, document.links.split("\n"))}))
+    def note_page(self, docname: str, notes: DocumentNotes) -> None:
+        self._index = None
+        self.documents[docname] = copy.copy(notes)
 
     def process_doc(self, env: BuildEnvironment, docname: str, document: nodes.document) -> None:
         keys = set()
@@ -158,7 +107,8 @@ class AtlasDomain(Domain):
                 keys.add(f"{node['reftype']} {node['reftarget']}")
             elif node.get("reftype") in ("any", "myst") and env.config.atlas_pages:
                 keys.update(_any_keys(str(node.get("reftarget"))))
-        self._note_links(docname, keys)
+        if keys:
+            self.document(docname).add_links(keys)
 
     def clear_doc(self, docname: str) -> None:
         self._index = None

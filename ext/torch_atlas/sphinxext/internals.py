@@ -4,11 +4,13 @@ tests/sphinxext/test_internals.py fails when one of them moves, on the oldest an
 """
 
 import errno
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from logging import Handler, LogRecord, getLogger
 from pathlib import Path
 
+from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.builders import Builder
 from sphinx.environment import BuildEnvironment
@@ -61,6 +63,59 @@ def drop_from_forked_reader(env: BuildEnvironment, docname: str) -> None:
     """
     for by_document in (env.tocs, env.titles, env.longtitles):
         by_document.pop(docname, None)
+
+
+def before_preparing(builder: Builder, widen: Callable[[set[str]], set[str]]) -> None:
+    """Call ``widen`` once the environment is saved, with the documents to write. It returns all that will be written.
+
+    Sphinx 7.2 has no event at that point, and no later one tells which documents it is about to write.
+    """
+    prepare = builder.prepare_writing
+    builder.prepare_writing = lambda docnames: prepare(widen(set(docnames)))  # type: ignore[method-assign]
+
+
+def list_unread(env: BuildEnvironment, titles: Mapping[str, str]) -> None:
+    """Make pages that were never read known to the ``doc`` role, to ``objects.inv`` and to Sphinx's search."""
+    env.all_docs.update(dict.fromkeys(titles, 0))
+    env.titles.update({docname: nodes.title("", title) for docname, title in titles.items()})
+
+
+def unlist_unread(env: BuildEnvironment, docnames: Iterable[str]) -> None:
+    for docname in docnames:
+        for by_document in (env.all_docs, env.titles, env.metadata):
+            by_document.pop(docname, None)
+
+
+def has_search(builder: Builder) -> bool:
+    return getattr(builder, "indexer", None) is not None
+
+
+def index_unread(builder: Builder, docname: str, doctree: nodes.document) -> None:
+    builder.index_page(docname, doctree, builder.env.titles[docname].astext())  # type: ignore[attr-defined]
+
+
+def write_unread(builder: Builder, docname: str, doctree: nodes.document) -> None:
+    """Write a page as an orphan document. Themes look for its contents in the environment."""
+    env, sections = builder.env, [each for each in doctree.children if isinstance(each, nodes.section)]
+    env.metadata[docname] = {"orphan": ""}
+    env.longtitles[docname] = env.titles[docname]
+    env.tocs[docname] = _contents(docname, sections, is_top=True)
+    env.toc_num_entries[docname] = len(list(doctree.findall(nodes.section)))
+    try:
+        builder.write_doc(docname, doctree)
+    finally:
+        del env.longtitles[docname], env.tocs[docname], env.toc_num_entries[docname]
+
+
+def _contents(docname: str, sections: Iterable[nodes.section], *, is_top: bool = False) -> nodes.bullet_list:
+    found = nodes.bullet_list()
+    for section in sections:
+        anchor = "" if is_top else f"#{section['ids'][0]}"
+        link = nodes.reference("", section[0].astext(), internal=True, refuri=docname, anchorname=anchor)
+        found += (item := nodes.list_item("", addnodes.compact_paragraph("", "", link)))
+        if inner := [each for each in section.children if isinstance(each, nodes.section)]:
+            item += _contents(docname, inner)
+    return found
 
 
 class FullDiskWatch(Handler):

@@ -1,5 +1,6 @@
 """Keeps the output exact: rewrites pages whose links moved, and removes what a removed object left behind."""
 
+import os
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,12 +13,12 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import remove_unfinished, write_if_changed
 from torch_atlas.core.record import decoded_or_none
 from torch_atlas.sphinxext import internals, site_files
-from torch_atlas.sphinxext.domain import DocumentNotes, domain_of
+from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.html_visitor import FILES
 from torch_atlas.sphinxext.links import writes_own_html
+from torch_atlas.sphinxext.notes import DocumentNotes
 from torch_atlas.sphinxext.reporting import fatal_errors
 from torch_atlas.sphinxext.sources import renderer_digest
-from torch_atlas.sphinxext.stubs import GeneratedPages
 
 _SIGN_OF_OURS = b'<div class="atlas">'
 
@@ -28,13 +29,15 @@ class _Manifest(msgspec.Struct, frozen=True):
     #: Paths below the output folder.
     pages: list[str] = []
     files: list[str] = []
+    #: Those of the files that belong to no page, and a digest of what they were made from.
+    site_files: list[str] = []
+    site_inputs: str = ""
     #: False while a build writes, so that one which was killed leaves nothing that counts as done.
     finished: bool = False
 
 
 class Outputs:
-    def __init__(self, app: Sphinx, generated: GeneratedPages | None) -> None:
-        self._generated = generated
+    def __init__(self, app: Sphinx) -> None:
         self._app, self._folder = app, Path(app.outdir)
         self._is_html = writes_own_html(app.builder)
         self._path = (
@@ -42,7 +45,12 @@ class Outputs:
             if self._is_html
             else Path(app.doctreedir) / f"atlas-outputs-{app.builder.name}"
         )
-        self._documents = domain_of(app.env).documents
+        self._domain = domain_of(app.env)
+        self._documents = self._domain.pages
+        #: The leaves that this build has to write.
+        self.due_leaves: set[str] = set()
+        self._site_files: list[str] = []
+        self._site_inputs = ""
         self._last = _Manifest(finished=not self._path.exists())
         with suppress(OSError):
             self._last = decoded_or_none(self._path.read_bytes(), _Manifest) or self._last
@@ -55,12 +63,13 @@ class Outputs:
         self._pages = sorted(
             filter(None, (self._output(name) for name, each in self._documents.items() if each.path is not None))
         )
-        self._site_files = site_files.contents(self._app, self._generated) if self._is_html else {}
+        site = self._changed_site_files() if self._is_html else {}
         downloads = (
             (f"{FILES}/{path}" for each in self._documents.values() for path in each.files) if self._is_html else ()
         )
         self._files = sorted({*downloads, *self._site_files})
-        outdated = [name for name in self._digests if self._is_outdated(name)]
+        outdated = {name for name in self._digests if self._is_outdated(name)}
+        self.due_leaves = outdated & self._domain.leaves.keys()
         self._save(
             _Manifest(
                 self._last.documents,
@@ -69,16 +78,32 @@ class Outputs:
             )
         )
         # Before the pages, which carry the checksums of their style sheets and scripts.
-        for name, content in self._site_files.items():
+        for name, content in site.items():
             if site_files.may_replace(name, self._folder / name):
                 write_if_changed(self._folder / name, content)
-        return outdated
+        # With no document to write, Sphinx 7.2 would stop before the leaves and the inventory.
+        needs_a_pass = self.due_leaves or (self._domain.leaves and self._pages != self._last.pages)
+        return sorted(outdated - self.due_leaves) or [self._app.config.root_doc] * bool(needs_a_pass)
+
+    def _changed_site_files(self) -> dict[str, bytes]:
+        """Return the files that belong to no page, or none if those of the last build still hold."""
+        self._site_inputs = site_files.inputs_digest(self._app, self._domain.generated)
+        self._site_files = self._last.site_files
+        if self._last.site_inputs == self._site_inputs and all(map(self._exists, self._site_files)):
+            return {}
+        contents = site_files.contents(self._app, self._domain.generated)
+        self._site_files = sorted(contents)
+        return contents
+
+    def _exists(self, name: str) -> bool:
+        # Thousands are asked for in a build with no change, and pathlib takes five times as long.
+        return os.path.exists(f"{self._folder}/{name}")  # noqa: PTH110
 
     def _document_digests(self) -> dict[str, str]:
-        env, links = self._app.env, domain_of(self._app.env).links
+        env, links = self._app.env, self._domain.links
         settings = internals.html_settings_digest(self._app.builder)
         common = f"{renderer_digest()} {bool(find_spec('pygraphviz'))} {settings}"
-        has_site = self._generated is not None
+        has_site = self._domain.generated is not None
         if has_site:
             # Themes print the navigation on every page.
             children = internals.toctree_children(env)
@@ -87,9 +112,8 @@ class Outputs:
             common = digest(f"{common} {sorted(children.items())} {titles}".encode())
         targets: dict[str, str] = {}
         digests = {}
-        for name in sorted(
-            env.found_docs if has_site else self._documents.keys() | self._last.documents.keys() & env.found_docs
-        ):
+        others = env.found_docs if has_site else self._last.documents.keys() & env.found_docs
+        for name in sorted(self._documents.keys() | others):
             document = self._documents.get(name) or DocumentNotes()
             keys = document.links.split("\n")
             targets.update({key: str(links.target(key)) for key in keys if key not in targets})
@@ -97,9 +121,12 @@ class Outputs:
         return digests
 
     def _is_outdated(self, name: str) -> bool:
-        files = self._documents[name].files if name in self._documents and self._is_html else []
+        downloads = self._documents[name].files if name in self._documents and self._is_html else []
+        files = [f"{FILES}/{path}" for path in downloads]
+        if name in self._domain.leaves:
+            files.append(self._output(name) or "")
         is_same = self._last.finished and self._last.documents.get(name) == self._digests[name]
-        return not (is_same and all((self._folder / FILES / path).exists() for path in files))
+        return not (is_same and all(map(self._exists, files)))
 
     def _output(self, docname: str) -> str | None:
         """None for the builders that join all documents."""
@@ -116,8 +143,10 @@ class Outputs:
                 self._remove(name, b"")
         for folder in {"", *(name.rpartition("/")[0] for name in self._last.files)}:
             remove_unfinished(self._folder / folder)
-        complete = not self._disk.stop() and (not self._is_html or all(map(self._is_complete, self._digests)))
-        self._save(_Manifest(self._digests, self._pages, self._files, finished=complete))
+        written = self._digests.keys() - self._domain.leaves.keys() | self.due_leaves
+        complete = not self._disk.stop() and (not self._is_html or all(map(self._is_complete, written)))
+        site = (self._site_files, self._site_inputs) if complete else ([], "")
+        self._save(_Manifest(self._digests, self._pages, self._files, *site, finished=complete))
 
     def _is_complete(self, docname: str) -> bool:
         """On a full disk Sphinx only warns, and leaves half a page that looks up to date."""
@@ -153,9 +182,9 @@ def reading_was_cut_short(app: Sphinx) -> bool:
     return found
 
 
-def begin_writing(app: Sphinx, generated: GeneratedPages | None) -> tuple[Outputs | None, list[str]]:
+def begin_writing(app: Sphinx) -> tuple[Outputs | None, list[str]]:
     """Also returns the documents to write. A project that shows nothing of ours has no outputs to keep."""
-    outputs = Outputs(app, generated)
+    outputs = Outputs(app)
     if not outputs.is_needed:
         return None, []
     with fatal_errors(app):

@@ -18,7 +18,8 @@ class PageContext:
         self._navigation: dict[object, str] = {}
 
     def adjust(self, app: Sphinx, pagename: str, context: dict[str, Any]) -> None:
-        document = domain_of(app.env).documents.get(pagename)
+        domain = domain_of(app.env)
+        document = domain.leaves.get(pagename) or domain.documents.get(pagename)
         if document and document.path is not None:
             # A stub is data, and of no use behind a theme's "view source" link.
             context["sourcename"] = context["page_source_suffix"] = ""

@@ -8,10 +8,11 @@ from sphinx.application import Sphinx
 from torch_atlas.document.cards import GLOSSARY
 from torch_atlas.features.search.feature import RESULTS_PAGE
 from torch_atlas.sphinxext import text_index
-from torch_atlas.sphinxext.domain import Topic, domain_of
+from torch_atlas.sphinxext.domain import domain_of
+from torch_atlas.sphinxext.generated import GeneratedPages
 from torch_atlas.sphinxext.links import page_url
 from torch_atlas.sphinxext.lookup_index import as_script, index_script
-from torch_atlas.sphinxext.stubs import GeneratedPages
+from torch_atlas.sphinxext.notes import Topic
 
 
 def search_files(app: Sphinx, generated: GeneratedPages) -> dict[str, str]:

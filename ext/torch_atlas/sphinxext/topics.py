@@ -10,7 +10,8 @@ from sphinx.application import Sphinx
 from torch_atlas.document.elements import Paragraph
 from torch_atlas.document.plain import plain
 from torch_atlas.sphinxext.doctree import atlas_blocks
-from torch_atlas.sphinxext.domain import Topic, domain_of
+from torch_atlas.sphinxext.domain import domain_of
+from torch_atlas.sphinxext.notes import Topic
 from torch_atlas.sphinxext.text_index import phrases_of
 
 _LONGEST_LINE = 180

@@ -10,11 +10,12 @@ from torch_atlas.sphinxext import config, directives, internals, outputs, stubs,
 from torch_atlas.sphinxext.doctree import ExpandBlocks, StubParser, atlas_blocks
 from torch_atlas.sphinxext.domain import AtlasDomain, domain_of
 from torch_atlas.sphinxext.html_visitor import load_renderers, visit_blocks
+from torch_atlas.sphinxext.leaves import write_leaves
+from torch_atlas.sphinxext.links import writes_own_html
 from torch_atlas.sphinxext.outputs import Outputs
 from torch_atlas.sphinxext.page_context import PageContext
 from torch_atlas.sphinxext.reporting import conf_location, fatal_errors, warn
 from torch_atlas.sphinxext.sources import Sources, renderer_digest
-from torch_atlas.sphinxext.stubs import GeneratedPages
 
 
 def register(app: Sphinx) -> dict[str, Any]:
@@ -29,6 +30,7 @@ def register(app: Sphinx) -> dict[str, Any]:
     steps = _Steps()
     app.connect("config-inited", stubs.accept_suffix)
     app.connect("builder-inited", steps.start)
+    app.connect("env-get-outdated", steps.hide_leaves, priority=400)
     app.connect("env-get-outdated", directives.outdated_documents)
     app.connect("source-read", steps.before_reading)
     # After the collector of a page's metadata.
@@ -36,7 +38,10 @@ def register(app: Sphinx) -> dict[str, Any]:
     app.connect("env-get-updated", steps.before_writing)
     # Ahead of the themes, which build their navigation in this event.
     app.connect("html-page-context", steps.adjust_page, priority=400)
+    app.connect("html-collect-pages", steps.write_leaves)
     app.connect("build-finished", steps.finish)
+    # After the themes, some of which list every page.
+    app.connect("build-finished", steps.forget_leaves, priority=900)
     return {"env_version": int(renderer_digest()[:8], 16), "parallel_read_safe": True, "parallel_write_safe": True}
 
 
@@ -45,18 +50,32 @@ class _Steps:
 
     def __init__(self) -> None:
         self._process = os.getpid()
-        self._generated: GeneratedPages | None = None
         self._outputs: Outputs | None = None
         self._pages = PageContext()
 
     def start(self, app: Sphinx) -> None:
         with fatal_errors(app):
             sources = Sources(config.read_settings(app))
-        domain_of(app.env).attach(sources, app.builder)
         for complaint in config.without_effect(sources.settings):
             warn(complaint, "config", conf_location(app))
-        self._generated = stubs.generate(app, sources)
+        generated = stubs.generate(app, sources)
+        entries = generated.entries if generated and writes_own_html(app.builder) else {}
+        leaves = {docname: entry.notes for docname, entry in entries.items() if entry.page.is_leaf}
+        domain_of(app.env).attach(sources, generated, leaves, app.builder)
         internals.survive_empty_build_info(app)
+        if leaves:
+            titles = {docname: entries[docname].page.title for docname in leaves}
+            internals.before_preparing(app.builder, lambda docnames: self._with_leaves(app.env, titles, docnames))
+
+    def hide_leaves(
+        self, app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
+    ) -> list[str]:
+        """A build of another format may have left their stubs, or have shared this environment."""
+        leaves = domain_of(app.env).leaves.keys()
+        removed.update(leaves & app.env.all_docs.keys())
+        for docnames in (app.env.found_docs, added, changed):
+            docnames.difference_update(leaves)
+        return []
 
     def before_reading(self, app: Sphinx, docname: str, source: list[str]) -> None:
         if app.parallel > 1 and self._process != os.getpid():
@@ -73,10 +92,29 @@ class _Steps:
         if trouble := domain.sources.cache.trouble:
             cure = "Set TORCH_ATLAS_CACHE to a writable folder."
             warn(f"{trouble}, so the next build extracts again. {cure}", "cache", conf_location(app))
-        self._outputs, outdated = outputs.begin_writing(app, self._generated)
+        self._outputs, outdated = outputs.begin_writing(app)
         if self._outputs and app.parallel > 1:
             load_renderers()
         return outdated
+
+    def _with_leaves(self, env: BuildEnvironment, titles: dict[str, str], docnames: set[str]) -> set[str]:
+        assert self._outputs
+        # What makes Sphinx write every document, such as a new template or ``-a``, holds for the leaves too.
+        if docnames >= env.found_docs:
+            self._outputs.due_leaves = set(titles)
+        internals.list_unread(env, titles)
+        return docnames | self._outputs.due_leaves
+
+    def write_leaves(self, app: Sphinx) -> list[Any]:
+        if self._outputs and (generated := domain_of(app.env).generated) and self._outputs.due_leaves:
+            write_leaves(app, generated, self._outputs.due_leaves)
+        return []
+
+    def forget_leaves(self, app: Sphinx, exception: Exception | None) -> None:
+        domain = domain_of(app.env)
+        internals.unlist_unread(app.env, domain.leaves)
+        if domain.generated:
+            domain.generated.close()
 
     def adjust_page(self, app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: Any) -> None:
         self._pages.adjust(app, pagename, context)

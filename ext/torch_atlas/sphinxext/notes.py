@@ -1,0 +1,79 @@
+"""What we keep of each page between builds: the objects that it holds, and what it links to."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from torch_atlas.core.directive import DirectiveCall
+from torch_atlas.document.elements import (
+    Block,
+    Download,
+    Grid,
+    Inline,
+    PageRef,
+    Python,
+    Ref,
+    Section,
+    Table,
+    Target,
+    key_of,
+    walk,
+)
+from torch_atlas.document.table_data import has_filters
+from torch_atlas.document.table_files import file_paths
+from torch_atlas.sphinxext.links import Place
+
+
+class Topic(NamedTuple):
+    """A place that the search box finds by its title."""
+
+    kind: Literal["page", "heading", "term"]
+    title: str
+    anchor: str
+    #: How it begins.
+    line: str
+    #: Its words, for the full-text index. Empty on a generated page.
+    text: str = ""
+
+
+@dataclass
+class DocumentNotes:
+    """Keys are a kind and a name, joined with a space. Besides the kinds of objects there are "page" and "py"."""
+
+    #: The path and description of a generated page.
+    path: str | None = None
+    description: str = ""
+    objects: dict[str, Place] = field(default_factory=dict)
+    #: One key on each line: a string pickles much faster than a set.
+    links: str = ""
+    #: Its downloads, by path below ``_atlas``.
+    files: list[str] = field(default_factory=list)
+    has_filters: bool = False
+    #: Of what its blocks show. Empty if it has only roles.
+    digest: str = ""
+    #: Each directive, with the digest of what it showed.
+    calls: list[tuple[DirectiveCall, str]] = field(default_factory=list)
+    topics: list[Topic] = field(default_factory=list)
+
+    def add_blocks(self, docname: str, blocks: Sequence[Block], subject: Target | None = None) -> None:
+        """Note their objects and tables. ``subject`` is the object that the whole page is about."""
+        for block in walk(blocks):
+            if isinstance(block, Section) and (target := block.target):
+                self.objects[f"{target.kind} {target.name}"] = Place(docname, target.anchor, target == subject)
+            elif isinstance(block, Table | Grid):
+                self.files += file_paths(block).values()
+                self.has_filters |= has_filters(block)
+
+    def add_inlines(self, inlines: Iterable[Inline]) -> None:
+        """Note their links and downloads."""
+        keys, downloads = [], set()
+        for inline in inlines:
+            if isinstance(inline, (Ref, PageRef, Python)):
+                keys.append(key_of(inline))
+            elif isinstance(inline, Download):
+                downloads.add(inline.path)
+        self.files += sorted(downloads)
+        self.add_links(keys)
+
+    def add_links(self, keys: Iterable[str]) -> None:
+        self.links = "\n".join(sorted({*keys, *self.links.split("\n")} - {""}))
