@@ -55,7 +55,6 @@ def test_only_affected_pages_are_written(project, small):
     assert {"roles.html", "reference/operators.html"} <= written
     assert not {"notes.html", "reference/ops/aten.silu.html", "reference/matrix.html"} & written
     assert not [name for name in site.contents() if "aten.unfold." in name]
-    assert not (project.source / "reference/ops/aten.unfold.atlas").exists()
     assert ("op", "aten.unfold") not in site.inventory()
     assert site.broken_links() == []
     newer = of_version(small, "3.0.0")
@@ -143,7 +142,12 @@ def test_random_edits_end_as_a_clean_build_does(project, small, tmp_path, seed, 
 
 def test_a_damaged_record_of_ours_costs_only_time(project, tmp_path):
     project.build()
-    for path in (project.folder / "html/.atlas-outputs", project.folder / "html-doctrees/atlas-site.json"):
+    for path in (project.folder / "html/.atlas-outputs", project.folder / "html-doctrees/atlas-pages.zip"):
         assert path.exists()
         path.write_text('{"x":' + "[" * 100_000)
-    assert differences(project.build(), project.clean_build(tmp_path / "clean")) == []
+    clean = project.clean_build(tmp_path / "clean")
+    assert differences(project.build(), clean) == []
+    # Damage to one page shows only when that page is next written.
+    archive = project.folder / "html-doctrees/atlas-pages.zip"
+    archive.write_bytes(archive.read_bytes().replace(b"aten::silu(Tensor self)", b"aten::silu(Tensor sell)"))
+    assert differences(project.build("-a"), clean) == []

@@ -51,7 +51,7 @@ def test_a_path_outside_the_source_tree_is_refused(project, folder):
 def test_a_link_inside_the_folder_leads_nothing_outside(project):
     (outside := project.folder / "outside").mkdir()
     (project.source / "reference").mkdir()
-    (project.source / "reference/ops").symlink_to(outside)
+    (project.source / "reference/tables").symlink_to(outside)
     assert "leads out of the source directory" in project.run(status=2).stderr
     assert list(outside.iterdir()) == []
 

@@ -9,7 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 
-from torch_atlas.core.digests import digest
+from torch_atlas.core.digests import digest, file_digest
 from torch_atlas.core.directive import Directive, DirectiveCall
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.document.elements import Block
@@ -17,6 +17,7 @@ from torch_atlas.feature_list import FEATURES
 from torch_atlas.sphinxext.doctree import atlas_blocks
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.generated import footer
+from torch_atlas.sphinxext.notes import ShownCall
 from torch_atlas.sphinxext.outputs import reading_was_cut_short
 from torch_atlas.sphinxext.reporting import warn
 from torch_atlas.sphinxext.selection import selected, without_ids
@@ -48,7 +49,7 @@ class AtlasDirective(SphinxDirective):
         shown = digest(msgspec.json.encode(result))
         domain, docname = domain_of(self.env), self.env.docname
         document = domain.document(docname)
-        document.calls.append((call, shown))
+        document.calls.append(ShownCall(call, shown, "" if error else _inputs(self.env, call)))
         if error:
             warn(f"atlas:{self.kind}: {error}", "directive", self.get_location())
             return []
@@ -77,9 +78,29 @@ def outdated_documents(
         docname
         for docname, calls in with_calls.items()
         if docname not in changed | removed
-        and (doubtful or any(_shows_something_else(app.env, *each) for each in calls))
+        and (doubtful or any(_shows_something_else(app.env, each) for each in calls))
     ]
 
 
-def _shows_something_else(env: BuildEnvironment, call: DirectiveCall, shown: str) -> bool:
-    return call.name not in DIRECTIVES or digest(msgspec.json.encode(_evaluate(env, call))) != shown
+def _shows_something_else(env: BuildEnvironment, last: ShownCall) -> bool:
+    inputs = _inputs(env, last.call)
+    if inputs and inputs == last.inputs:
+        return False
+    if last.call.name not in DIRECTIVES:
+        return True
+    _, error = result = _evaluate(env, last.call)
+    if digest(msgspec.json.encode(result)) != last.shown:
+        return True
+    last.inputs = "" if error else inputs
+    return False
+
+
+def _inputs(env: BuildEnvironment, call: DirectiveCall) -> str:
+    """Return a digest of the facts' inputs and of any file that the call names, or nothing if there is none."""
+    sources = domain_of(env).sources
+    try:
+        files = [file_digest(sources.settings.folder / each) for each in call.arguments]
+        return sources.inputs and digest(f"{sources.inputs} {files}".encode())
+    except AtlasError:
+        # A directive may need no torch, and must then work with none installed.
+        return ""

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeVar
 from zipfile import BadZipFile, ZipFile
@@ -75,7 +74,7 @@ class GeneratedPages:
 
     def __init__(self, archive: Path, sources: Sources, tree: SourceTree) -> None:
         self._path, self._sources, self._tree = archive, sources, tree
-        self._fingerprint = digest(f"{sources.fingerprint()} {tree} {bool(find_spec('matplotlib'))}".encode())
+        self._fingerprint = digest(f"{sources.fingerprint()} {tree}".encode())
         self._opened: tuple[int, ZipFile] | None = None
         contents = self._read("contents", _Contents)
         if contents.fingerprint != self._fingerprint:
@@ -126,6 +125,7 @@ class GeneratedPages:
         return self._opened[1]
 
     def _make(self) -> None:
+        self._sources.prepare_all()
         inform("making the pages...")
         self.close()
         remove_unfinished(self._path.parent)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from logging import Handler, LogRecord, getLogger
 from pathlib import Path
+from typing import Any
 
 from docutils import nodes
 from sphinx import addnodes
@@ -86,6 +87,23 @@ def unlist_unread(env: BuildEnvironment, docnames: Iterable[str]) -> None:
             by_document.pop(docname, None)
 
 
+def list_terms(env: BuildEnvironment, terms: Mapping[str, tuple[str, str]]) -> list[str]:
+    """Put terms into ``objects.inv``, each with its document and anchor, and return those that were put there.
+
+    The public way warns of a term that the project has too, and lets ours capture the project's links.
+    """
+    objects = env.domaindata["std"]["objects"]
+    taken = {name.lower() for kind, name in objects if kind == "term"}
+    added = [name for name in terms if name.lower() not in taken]
+    objects.update({("term", name): terms[name] for name in added})
+    return added
+
+
+def unlist_terms(env: BuildEnvironment, names: Iterable[str]) -> None:
+    for name in names:
+        del env.domaindata["std"]["objects"]["term", name]
+
+
 def has_search(builder: Builder) -> bool:
     return getattr(builder, "indexer", None) is not None
 
@@ -94,28 +112,58 @@ def index_unread(builder: Builder, docname: str, doctree: nodes.document) -> Non
     builder.index_page(docname, doctree, builder.env.titles[docname].astext())  # type: ignore[attr-defined]
 
 
-def write_unread(builder: Builder, docname: str, doctree: nodes.document) -> None:
-    """Write a page as an orphan document. Themes look for its contents in the environment."""
-    env, sections = builder.env, [each for each in doctree.children if isinstance(each, nodes.section)]
+def write_unread(builder: Any, docname: str, doctree: nodes.document) -> None:
+    """Write a page as ``write_doc`` writes an orphan.
+
+    That would run every transform on the title and on the table of contents, which takes longer than the page does.
+    """
+    env, sections = builder.env, _sections(doctree)
+    builder.current_docname, builder.secnumbers, builder.fignumbers = docname, {}, {}
+    doctree.settings = builder.docsettings
+    doctree.walkabout(translator := builder.create_translator(doctree, builder))
     env.metadata[docname] = {"orphan": ""}
-    env.longtitles[docname] = env.titles[docname]
+    context = {
+        "parents": [],
+        "prev": None,
+        "next": None,
+        "rellinks": builder.globalcontext["rellinks"][:],
+        "title": translator.encode(env.titles[docname].astext()),
+        "meta": env.metadata[docname],
+        "metatags": "".join(translator.meta[2:]),
+        "body": "".join(translator.fragment),
+        "toc": _contents_html(sections, translator, is_top=True),
+        "display_toc": bool(_sections(sections[0])),
+        "has_maths_elements": False,
+    }
+    # Some themes look for a page's contents in the environment.
     env.tocs[docname] = _contents(docname, sections, is_top=True)
-    env.toc_num_entries[docname] = len(list(doctree.findall(nodes.section)))
     try:
-        builder.write_doc(docname, doctree)
+        builder.handle_page(docname, context, event_arg=doctree)
     finally:
-        del env.longtitles[docname], env.tocs[docname], env.toc_num_entries[docname]
+        del env.tocs[docname]
+
+
+def _sections(parent: nodes.Element) -> list[nodes.section]:
+    return [each for each in parent.children if isinstance(each, nodes.section)]
 
 
 def _contents(docname: str, sections: Iterable[nodes.section], *, is_top: bool = False) -> nodes.bullet_list:
-    found = nodes.bullet_list()
+    items = []
     for section in sections:
         anchor = "" if is_top else f"#{section['ids'][0]}"
         link = nodes.reference("", section[0].astext(), internal=True, refuri=docname, anchorname=anchor)
-        found += (item := nodes.list_item("", addnodes.compact_paragraph("", "", link)))
-        if inner := [each for each in section.children if isinstance(each, nodes.section)]:
-            item += _contents(docname, inner)
-    return found
+        below = [_contents(docname, inner)] if (inner := _sections(section)) else []
+        items.append(nodes.list_item("", addnodes.compact_paragraph("", "", link), *below))
+    return nodes.bullet_list("", *items)
+
+
+def _contents_html(sections: Iterable[nodes.section], translator: Any, *, is_top: bool = False) -> str:
+    items = []
+    for section in sections:
+        anchor = "" if is_top else translator.attval(section["ids"][0])
+        link = f'<a class="reference internal" href="#{anchor}">{translator.encode(section[0].astext())}</a>'
+        items.append(f"<li>{link}{_contents_html(_sections(section), translator)}</li>\n")
+    return f"<ul>\n{''.join(items)}</ul>\n" if items else ""
 
 
 class FullDiskWatch(Handler):

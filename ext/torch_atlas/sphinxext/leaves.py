@@ -17,8 +17,6 @@ from torch_atlas.sphinxext.doctree import page_section
 from torch_atlas.sphinxext.generated import SUFFIX, GeneratedPages
 from torch_atlas.sphinxext.html_visitor import load_renderers
 
-_PROGRESS = "writing the reference... "
-
 
 def write_leaves(app: Sphinx, generated: GeneratedPages, docnames: Collection[str]) -> None:
     builder, names = app.builder, sorted(docnames)
@@ -28,23 +26,34 @@ def write_leaves(app: Sphinx, generated: GeneratedPages, docnames: Collection[st
         document += page_section(generated, docname, is_stored=False)
         return document
 
-    def write_in_fork(chunk: Sequence[str]) -> None:
+    def index(chunk: Sequence[str]) -> None:
         for docname in chunk:
-            internals.write_unread(builder, docname, doctree(docname))
+            internals.index_unread(builder, docname, doctree(docname))
 
-    if not (names and builder.parallel_ok):
-        for docname in status_iterator(names, _PROGRESS, "darkgreen", len(names), app.verbosity):
-            internals.index_unread(builder, docname, tree := doctree(docname))
+    def write(chunk: Sequence[str]) -> None:
+        for docname in chunk:
+            tree = doctree(docname)
+            if not builder.parallel_ok:
+                internals.index_unread(builder, docname, tree)
             internals.write_unread(builder, docname, tree)
+
+    chunks = make_chunks(names, app.parallel or 1)
+    progress = status_iterator(chunks, "writing the reference... ", "darkgreen", len(chunks), app.verbosity, _span)
+    if not builder.parallel_ok:
+        for chunk in progress:
+            write(chunk)
         return
-    # The first page loads the templates, which each fork would otherwise do again.
-    write_in_fork(names[:1])
+    # Each fork would otherwise load the templates and the renderers again.
+    write(names[:1])
     load_renderers()
     tasks = ParallelTasks(app.parallel)
-    # Few chunks, since each fork starts with nothing highlighted.
-    for chunk in make_chunks(names[1:], app.parallel, maxbatch=len(names)):
-        tasks.add_task(write_in_fork, chunk)
-    if internals.has_search(builder):
-        for docname in status_iterator(names, _PROGRESS, "darkgreen", len(names), app.verbosity):
-            internals.index_unread(builder, docname, doctree(docname))
+    for chunk in progress:
+        tasks.add_task(write, chunk)
+        # What a fork added to Sphinx's search index would be lost.
+        if internals.has_search(builder):
+            index(chunk)
     tasks.join()
+
+
+def _span(chunk: Sequence[str]) -> str:
+    return f"{chunk[0]} .. {chunk[-1]}"

@@ -37,6 +37,16 @@ class Topic(NamedTuple):
 
 
 @dataclass
+class ShownCall:
+    """A directive in a document, with digests of what it showed and of what that followed from."""
+
+    call: DirectiveCall
+    shown: str
+    #: Empty if only running the directive again can tell.
+    inputs: str
+
+
+@dataclass
 class DocumentNotes:
     """Keys are a kind and a name, joined with a space. Besides the kinds of objects there are "page" and "py"."""
 
@@ -51,8 +61,7 @@ class DocumentNotes:
     has_filters: bool = False
     #: Of what its blocks show. Empty if it has only roles.
     digest: str = ""
-    #: Each directive, with the digest of what it showed.
-    calls: list[tuple[DirectiveCall, str]] = field(default_factory=list)
+    calls: list[ShownCall] = field(default_factory=list)
     topics: list[Topic] = field(default_factory=list)
 
     def add_blocks(self, docname: str, blocks: Sequence[Block], subject: Target | None = None) -> None:

@@ -43,7 +43,8 @@ def contents(app: Sphinx, generated: GeneratedPages | None) -> dict[str, bytes]:
 def inputs_digest(app: Sphinx, generated: GeneratedPages | None) -> str:
     """Return a digest of all that ``contents`` reads, which takes a fraction of its time."""
     settings = internals.html_settings_digest(app.builder), app.builder.name, app.config.project
-    documents = sorted(app.env.found_docs), sorted(domain_of(app.env).documents.items())
+    notes = sorted(domain_of(app.env).documents.items())
+    documents = sorted(app.env.found_docs), [(name, each.objects, each.topics, each.digest) for name, each in notes]
     return digest(msgspec.json.encode([renderer_digest(), RULES, generated and generated.digest, settings, documents]))
 
 

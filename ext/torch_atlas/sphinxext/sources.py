@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterable
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 from torch_atlas.core.catalog import Catalog
@@ -15,6 +16,7 @@ from torch_atlas.feature_list import FEATURES, PARTS
 from torch_atlas.sphinxext.config import Settings
 from torch_atlas.sphinxext.reporting import inform
 from torch_atlas.store.cache import Cache
+from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines
 from torch_atlas.store.snapshot import read_snapshot
@@ -44,13 +46,33 @@ class Sources:
         whole_site = self.settings.prefix is not None
         return Catalog(self.facts, additions_of(FEATURES), whole_site=whole_site, folder=self.settings.folder)
 
-    def fingerprint(self) -> str:
-        """Of all that the generated pages are made from. It extracts whatever is not ready."""
+    @cached_property
+    def inputs(self) -> str:
+        """A digest of all that the facts follow from, made without reading them. It is empty if there is none.
+
+        What the user's code gives, and what is observed afresh, is known only by asking for it.
+        """
         settings = self.settings
-        facts = file_digest(settings.snapshot) if settings.snapshot else self._live.digest()
-        files = [file_digest(Path(name)) for name in settings.project.files]
-        code = _digest_of([*PACKAGE.rglob("*.py"), *PACKAGE.glob("recorded/releases/*")])
-        return digest(f"{facts} {list(settings.project.op_sets)} {files} {code} {settings.prefix}".encode())
+        if settings.snapshot:
+            return self._with_the_rest(file_digest(settings.snapshot))
+        if settings.fresh or settings.project.modules:
+            return ""
+        return self._with_the_rest(Installed().digest(PARTS))
+
+    def fingerprint(self) -> str:
+        """Return a digest of all that the generated pages are made from. It may have to extract every part."""
+        return self.inputs or self._with_the_rest(self._live.digest())
+
+    def prepare_all(self) -> None:
+        if not self.settings.snapshot:
+            self._live.prepare_all()
+
+    def _with_the_rest(self, facts: str) -> str:
+        project = self.settings.project
+        files = [file_digest(Path(name)) for name in project.files]
+        package = _digest_of([*PACKAGE.rglob("*.py"), *PACKAGE.glob("recorded/*/*")])
+        rest = files, project.op_sets, project.engines, package, self.settings.prefix, bool(find_spec("matplotlib"))
+        return digest(f"{facts} {rest}".encode())
 
 
 def origin_of(facts: Facts, recordings: Iterable[Provenance | None]) -> str:

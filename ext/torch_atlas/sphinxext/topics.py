@@ -7,6 +7,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
+from torch_atlas.document.cards import GLOSSARY
 from torch_atlas.document.elements import Paragraph
 from torch_atlas.document.plain import plain
 from torch_atlas.sphinxext.doctree import atlas_blocks
@@ -72,3 +73,13 @@ def _opening(node: nodes.Node) -> str:
 
 def _shortened(text: str) -> str:
     return textwrap.shorten(text, _LONGEST_LINE, placeholder=" …")
+
+
+def glossary_terms(app: Sphinx) -> dict[str, tuple[str, str]]:
+    """Return the document and the anchor of each term of the generated glossary."""
+    return {
+        topic.title: (docname, topic.anchor)
+        for docname, document in domain_of(app.env).documents.items()
+        if document.path == GLOSSARY
+        for topic in document.topics[1:]
+    }

@@ -38,10 +38,10 @@ def register(app: Sphinx) -> dict[str, Any]:
     app.connect("env-get-updated", steps.before_writing)
     # Ahead of the themes, which build their navigation in this event.
     app.connect("html-page-context", steps.adjust_page, priority=400)
-    app.connect("html-collect-pages", steps.write_leaves)
+    app.connect("html-collect-pages", steps.after_documents)
     app.connect("build-finished", steps.finish)
     # After the themes, some of which list every page.
-    app.connect("build-finished", steps.forget_leaves, priority=900)
+    app.connect("build-finished", steps.restore_environment, priority=900)
     return {"env_version": int(renderer_digest()[:8], 16), "parallel_read_safe": True, "parallel_write_safe": True}
 
 
@@ -52,6 +52,7 @@ class _Steps:
         self._process = os.getpid()
         self._outputs: Outputs | None = None
         self._pages = PageContext()
+        self._terms: list[str] = []
 
     def start(self, app: Sphinx) -> None:
         with fatal_errors(app):
@@ -105,14 +106,18 @@ class _Steps:
         internals.list_unread(env, titles)
         return docnames | self._outputs.due_leaves
 
-    def write_leaves(self, app: Sphinx) -> list[Any]:
+    def after_documents(self, app: Sphinx) -> list[Any]:
         if self._outputs and (generated := domain_of(app.env).generated) and self._outputs.due_leaves:
             write_leaves(app, generated, self._outputs.due_leaves)
+        # Every link is resolved by now, and the inventory is still to be written.
+        self._terms = internals.list_terms(app.env, topics.glossary_terms(app))
         return []
 
-    def forget_leaves(self, app: Sphinx, exception: Exception | None) -> None:
+    def restore_environment(self, app: Sphinx, exception: Exception | None) -> None:
         domain = domain_of(app.env)
         internals.unlist_unread(app.env, domain.leaves)
+        internals.unlist_terms(app.env, self._terms)
+        self._terms = []
         if domain.generated:
             domain.generated.close()
 

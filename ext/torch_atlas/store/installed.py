@@ -9,12 +9,15 @@ from collections.abc import Iterable
 from importlib import metadata
 from importlib.machinery import ModuleSpec
 from pathlib import Path
+from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.core.digests import digest, file_digest
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.machine import cpu_name, platform_name
+from torch_atlas.core.part import Part
 from torch_atlas.core.provenance import Provenance
 
 
@@ -53,6 +56,11 @@ class Installed:
         """Of what is extracted here by reading torch and these packages."""
         found = {name: version for name in packages if (version := self.version(name))}
         return replace(self.torch, packages=self._autoloaded | found)
+
+    def digest(self, parts: Iterable[Part[Any]]) -> str:
+        """Return a digest of torch and of the packages that these parts read."""
+        packages = sorted({package for part in parts for package in part.packages})
+        return digest(msgspec.json.encode(self.provenance(packages), order="sorted"))
 
     @staticmethod
     def version(package: str) -> str:
