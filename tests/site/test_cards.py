@@ -3,13 +3,11 @@
 from collections import defaultdict
 from typing import get_args
 
-import msgspec
 import pytest
 
 from torch_atlas.document.cards import Term
-from torch_atlas.document.elements import Block, Card, Paragraph
+from torch_atlas.document.elements import Card, Paragraph
 from torch_atlas.document.plain import plain
-from torch_atlas.sphinxext.doctree import MARKER, Stub
 
 LAPTOP = {"width": 1280, "height": 720}
 
@@ -17,13 +15,11 @@ LAPTOP = {"width": 1280, "height": 720}
 @pytest.fixture(scope="module")
 def openings(full_site):
     """By page, its blocks up to the card."""
-    found = {}
-    for folder in ("ops", "python", "patterns"):
-        for path in (full_site.source / "reference" / folder).glob("*.atlas"):
-            stub = msgspec.json.decode(path.read_bytes().removeprefix(MARKER), type=Stub)
-            first = msgspec.json.decode(stub.blocks, type=tuple[Block, ...])[:2]
-            found[stub.page.path] = stub.page.title, [each for each in first if isinstance(each, Paragraph | Card)]
-    return found
+    return {
+        page.path: (page.title, [each for each in page.blocks[:2] if isinstance(each, Paragraph | Card)])
+        for page in full_site.generated()
+        if page.path.startswith(("ops/", "python/", "patterns/"))
+    }
 
 
 def lines_taken(title, blocks):

@@ -6,11 +6,15 @@ import shutil
 import zlib
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
+from zipfile import ZipFile
 
 import lxml.html
+import msgspec
 
 from support.commands import sphinx
 from support.facts import SNAPSHOT
+from torch_atlas.document.elements import Block
+from torch_atlas.sphinxext.generated import _Contents
 
 FEWER_COLLECTIONS = "import gc; gc.set_threshold(30_000)"
 # The history of all releases would add 200 pages to each build.
@@ -42,6 +46,13 @@ class Site:
         """The cells of each row of one of our tables, as text."""
         found = self.page(path).xpath("//div[@class='atlas-table' or @class='atlas-grid']//tbody")[table]
         return [[text_of(cell) for cell in row] for row in found]
+
+    def generated(self):
+        """Each generated page, with its blocks, from the archive that the build keeps beside its doctrees."""
+        with ZipFile(self.folder / ".doctrees/atlas-pages.zip") as archive:
+            for entry in msgspec.json.decode(archive.read("contents"), type=_Contents).entries.values():
+                blocks = msgspec.json.decode(archive.read(f"pages/{entry.page.path}"), type=tuple[Block, ...])
+                yield msgspec.structs.replace(entry.page, blocks=blocks)
 
     def inventory(self):
         """The URL of each of our objects, by type and name."""

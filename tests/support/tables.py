@@ -3,12 +3,9 @@
 import re
 from typing import NamedTuple
 
-import msgspec
-
-from torch_atlas.document.elements import Block, Grid, Mark, Merge, Ref, Table, walk
+from torch_atlas.document.elements import Grid, Mark, Merge, Ref, Table, walk
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.plain import plain
-from torch_atlas.sphinxext.doctree import MARKER, SUFFIX, Stub
 
 #: Sets the controls of one table, and gives what is then on screen and in its downloads.
 APPLY = """async (root, choices) => {
@@ -40,12 +37,8 @@ APPLY = """async (root, choices) => {
 
 def tables_by_page(site):
     """Every table and grid of every generated page, by the page's path."""
-    found = {}
-    for path in sorted((site.source / "reference").rglob(f"*{SUFFIX}")):
-        stub = msgspec.json.decode(path.read_bytes().removeprefix(MARKER), type=Stub)
-        blocks = walk(msgspec.json.decode(stub.blocks, type=tuple[Block, ...]))
-        found[stub.page.path] = [each for each in blocks if isinstance(each, Table | Grid)]
-    return found
+    pages = sorted(site.generated(), key=lambda page: page.path)
+    return {page.path: [each for each in walk(page.blocks) if isinstance(each, Table | Grid)] for page in pages}
 
 
 class Line(NamedTuple):
