@@ -8,10 +8,12 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
+from support import forks
 from support.commands import ROOT, sphinx
 from support.facts import SNAPSHOT, live_facts
 from support.sites import Project, Site
 from support.small import small_snapshot
+from torch_atlas.store import child
 
 os.environ["TORCH_ATLAS_CACHE"] = str(ROOT / ".cache" / "tests")
 os.environ["OFFLINE"] = "1"
@@ -23,6 +25,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+forks.install()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -41,6 +44,12 @@ def pytest_collection_modifyitems(items):
 def shared_folder(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture
+def new_interpreters(monkeypatch):
+    """Start each worker as the product does, and not as a fork."""
+    monkeypatch.setattr(child, "start_worker", forks.start_interpreter)
 
 
 @pytest.fixture(scope="session")

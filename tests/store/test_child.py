@@ -16,6 +16,7 @@ from torch_atlas.features.quantization.parts import BACKENDS, REGISTRIES
 from torch_atlas.store.child import run_once
 
 pytestmark = pytest.mark.slow
+as_the_product_starts_it = pytest.mark.usefixtures("new_interpreters")
 
 
 def wait_for(condition):
@@ -52,12 +53,14 @@ def test_no_process_outlives_a_parent_that_is_killed(tmp_path):
     wait_for(lambda: not any(map(is_alive, pids)))
 
 
+@as_the_product_starts_it
 def test_no_process_outlives_a_request_that_succeeds(tmp_path):
     code = "import pathlib, subprocess\npid = subprocess.Popen(['sleep', '300']).pid\n"
     run_once(*importing(tmp_path, f"{code}pathlib.Path(__file__).with_name('pid').write_text(str(pid))"))
     wait_for(lambda: not is_alive((tmp_path / "pid").read_text()))
 
 
+@as_the_product_starts_it
 def test_the_order_of_a_users_set_does_not_follow_our_hash_seed(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text("ORDER = [''.join(set('abcdefghijklmnop'))]")
     request = OP_SETS.request("a", Project(op_sets={"a": "mine:ORDER"}, path=(str(tmp_path),)))
@@ -68,6 +71,7 @@ def test_the_order_of_a_users_set_does_not_follow_our_hash_seed(tmp_path, monkey
     assert results[0] == results[1]
 
 
+@as_the_product_starts_it
 def test_a_slow_import_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "USER_CODE_SECONDS", 1)
     with pytest.raises(AtlasError, match="importing mine took more than the limit of 1 seconds"):
@@ -94,6 +98,7 @@ def test_a_registry_past_a_limit_is_refused(tmp_path, part, code, limit):
         run_once(part, part.request("a", project))
 
 
+@as_the_product_starts_it
 def test_a_crash_names_the_part_and_the_cause(tmp_path):
     with pytest.raises(AtlasError, match="importing mine ended the Python process with signal 11"):
         run_once(*importing(tmp_path, "print('noise'); import ctypes; ctypes.string_at(0)"))

@@ -30,8 +30,20 @@ _BOOTSTRAP = (
     "from torch_atlas.worker.serve import main; main()"
 )
 # Results must not depend on set order, on the number of cores, or on a GPU that happens to be there.
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
 _LOG_LINES = 12
+
+
+def start_worker(requests: Sequence[Request]) -> subprocess.Popen[bytes]:
+    """Start the process that is to be sent these requests. The tests put a fork that is ready for them in its place."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _BOOTSTRAP, str(PACKAGE.parent)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | ENVIRONMENT,
+        start_new_session=True,
+    )
 
 
 class Child:
@@ -39,14 +51,7 @@ class Child:
 
     def __init__(self, requests: Sequence[Request]) -> None:
         self._requests = requests
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, str(PACKAGE.parent)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
-            start_new_session=True,
-        )
+        self._process = start_worker(requests)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._log: deque[bytes] = deque(maxlen=_LOG_LINES)
         self._readers = [
