@@ -1,7 +1,9 @@
-"""Runs its first argument once, and then each job in a fork. It is given to ``python -c``, and so is no module.
+"""Runs its argument once, and then a worker in a fork for each job.
 
-A job is four file descriptors: the standard streams, and a socket. The socket brings the job's code, arguments, folder
-and environment, and takes back its process id and later its exit status.
+It is given to ``python -c``, since the cache would depend on it if it were a module.
+
+A job is four file descriptors: the standard streams, and a socket. The socket brings the job's folder and environment,
+and takes back its process id and later its exit status.
 """
 
 # ruff: noqa: PTH123, SIM115
@@ -13,6 +15,8 @@ import signal
 import socket
 import sys
 import traceback
+
+from torch_atlas.worker import serve
 
 
 def run(streams, control):
@@ -27,21 +31,19 @@ def run(streams, control):
     os.chdir(job["cwd"])
     os.environ.clear()
     os.environ.update(job["env"])
+    sys.dont_write_bytecode = bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))
     importlib.invalidate_caches()
-    sys.argv[1:] = job["arguments"]
     try:
-        exec(job["code"], {"__name__": "__main__"})
+        serve.main()
     except BaseException:
         traceback.print_exc()
-        return 1
-    sys.stdout.flush()
-    return 0
 
 
 def run_and_report(streams, control):
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if (pid := os.fork()) == 0:
-        os._exit(run(streams, control))
+        run(streams, control)
+        os._exit(1)
     for stream in streams:
         os.close(stream)
     os.write(control, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
@@ -53,7 +55,7 @@ def collect(*_):
             pass
 
 
-def serve(preload):
+def take_jobs(preload):
     exec(preload, {})
     signal.signal(signal.SIGCHLD, collect)
     with socket.socket(fileno=os.dup(0)) as jobs:
@@ -70,4 +72,4 @@ def serve(preload):
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    take_jobs(sys.argv[1])

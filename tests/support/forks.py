@@ -1,7 +1,8 @@
 """Starts the product's workers as forks of a process that has already imported torch, which saves seconds each time.
 
-A fork has done just what that worker would have done first, so the registries and the cache's entries are the same.
-A test of the start of a worker itself asks for the fixture ``new_interpreters``.
+A fork has done what that worker would have done first, so the registries and the cache's entries are the same. The one
+exception is the worker for models, which would load Inductor only after the user's module. A test of that order, or of
+the start of a worker itself, asks for the fixture ``new_interpreters``.
 """
 
 import atexit
@@ -33,10 +34,11 @@ serve.find_modules_by_file()
 from torch_atlas.worker import loading
 loading._load_torch()
 """
-#: Like every loader, the extractors of these parts begin by loading PyTorch's operators.
-_LOADING_FIRST = ("calls", "cases", "python_dtypes", "runtime_exports", "runtimes", "table_exports")
+#: Like every loader, the extractors of these parts load PyTorch's operators.
+_LOADING = ("calls", "cases", "models", "python_dtypes", "runtime_exports", "runtimes", "table_exports")
 #: Python and torch read these as they start.
 _READ_AT_START = ("PYTHON", "TORCH_", "OMP_", "MKL_", "LD_")
+_HEEDED_BY_A_FORK = {"PYTHONDONTWRITEBYTECODE", "TORCH_ATLAS_CACHE"}
 
 
 class _Fork:
@@ -80,8 +82,8 @@ def _server(preload):
 
 def _start_conditions():
     """A server that loaded our code before an edit would put its results into the cache as those of the new code."""
-    variables = {name: value for name, value in os.environ.items() if name.startswith(_READ_AT_START)}
-    variables.pop("TORCH_ATLAS_CACHE", None)
+    names = {name for name in os.environ if name.startswith(_READ_AT_START)} - _HEEDED_BY_A_FORK
+    variables = {name: os.environ[name] for name in names}
     return variables, max(path.stat().st_ctime for path in PACKAGE.rglob("*.py"))
 
 
@@ -94,10 +96,7 @@ def install():
             return start_interpreter(requests)
         first = next((each for each in requests if each.part != BUILD.name), requests[0])
         with lock:
-            server = _server(_WITH_OPERATORS if first.loader or first.part in _LOADING_FIRST else _WITH_TORCH)
-        code = "from torch_atlas.worker.serve import main; main()"
-        return _Fork(
-            server, {"code": code, "arguments": [], "cwd": str(Path.cwd()), "env": os.environ | child.ENVIRONMENT}
-        )
+            server = _server(_WITH_OPERATORS if first.loader or first.part in _LOADING else _WITH_TORCH)
+        return _Fork(server, {"cwd": str(Path.cwd()), "env": os.environ | child.ENVIRONMENT})
 
     child.start_worker = start_worker
