@@ -57,7 +57,6 @@ def disagreements(found, calls, table):
                 yield name, inputs, left
 
 
-@pytest.mark.xdist_group("against-export")
 def test_an_overload_fares_as_in_plain_export(backend):
     found, calls, table = backend("TABLE")
     assert len(calls) > 2400
@@ -67,7 +66,6 @@ def test_an_overload_fares_as_in_plain_export(backend):
         assert list(operators_in(program)) == found["exports"][name]["operators"], name
 
 
-@pytest.mark.xdist_group("against-export")
 def test_so_does_an_overload_that_a_table_of_few_entries_leaves_otherwise(backend, full_facts):
     found, calls, table = backend("OWN")
     traces = full_facts.get(TRACES)

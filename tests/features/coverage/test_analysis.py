@@ -15,6 +15,20 @@ from torch_atlas.features.operators.index import all_overloads
 pytestmark = [pytest.mark.pinned, pytest.mark.slow]
 
 SMALL = "add.Tensor addmm.default mul.Tensor permute.default sigmoid.default _to_copy.default reshape.default"
+STANDINGS = [
+    ("core", "upsample_nearest2d.default", "missing", "export keeps it"),
+    ("core", "silu_backward.default", "missing", ""),
+    ("core", "lstm.input", "reachable", ""),
+    ("core", "upsample_bilinear2d.default", "reachable", ""),
+    ("core", "batch_norm.default", "reachable", ""),
+    ("core", "cudnn_grid_sampler.default", "unknown", "no kernel for it"),
+    ("small", "silu_.default", "reachable", "becomes mul.Tensor, sigmoid"),
+    ("small", "add_.Tensor", "reachable", "becomes add.Tensor"),
+    ("small", "sym_size.int", "missing", "only with dynamic shapes"),
+    ("small", "native_layer_norm.default", "missing", "it is decomposed in decomp, inductor"),
+    ("small", "argmax.default", "missing", "no table decomposes it"),
+    ("small", "reshape.default", "native", "export does not keep it whole, and then needs view"),
+]
 
 
 def coverage_of(facts, names, about=None):
@@ -23,7 +37,8 @@ def coverage_of(facts, names, about=None):
 
 @pytest.fixture(scope="module")
 def core(full_facts):
-    return coverage_of(full_facts, [name for name, each in all_overloads(Catalog(full_facts)).items() if each.core])
+    names = [name for name, each in all_overloads(Catalog(full_facts)).items() if each.core]
+    return coverage_of(full_facts, names, [f"aten.{name}" for op_set, name, *_ in STANDINGS if op_set == "core"])
 
 
 @pytest.fixture(scope="module")
@@ -31,23 +46,7 @@ def small(full_facts):
     return coverage_of(full_facts, SMALL.split())
 
 
-@pytest.mark.parametrize(
-    ("op_set", "name", "status", "why"),
-    [
-        ("core", "upsample_nearest2d.default", "missing", "export keeps it"),
-        ("core", "silu_backward.default", "missing", ""),
-        ("core", "lstm.input", "reachable", ""),
-        ("core", "upsample_bilinear2d.default", "reachable", ""),
-        ("core", "batch_norm.default", "reachable", ""),
-        ("core", "cudnn_grid_sampler.default", "unknown", "no kernel for it"),
-        ("small", "silu_.default", "reachable", "becomes mul.Tensor, sigmoid"),
-        ("small", "add_.Tensor", "reachable", "becomes add.Tensor"),
-        ("small", "sym_size.int", "missing", "only with dynamic shapes"),
-        ("small", "native_layer_norm.default", "missing", "it is decomposed in decomp, inductor"),
-        ("small", "argmax.default", "missing", "no table decomposes it"),
-        ("small", "reshape.default", "native", "export does not keep it whole, and then needs view"),
-    ],
-)
+@pytest.mark.parametrize(("op_set", "name", "status", "why"), STANDINGS)
 def test_standing(request, op_set, name, status, why):
     coverage = request.getfixturevalue(op_set)
     assert coverage.standings[f"aten.{name}"].status == status

@@ -16,7 +16,7 @@ twice.register_fake(lambda x: torch.empty_like(x))
 KERNELS = {aten.sigmoid.default, aten.mul.Tensor, aten.add.Tensor}
 TABLE = dict(torch.export.default_decompositions().items()) | {
     aten.erfinv.default: lambda x: x * 2,
-    aten.neg.default: lambda x: x * -1,
+    aten.ceil.default: lambda x: -(-x).floor(),
     aten.sinh.default: lambda x: x.copy_((x.exp() - (-x).exp()) / 2) if x.dtype == torch.float32 else x.sinh(),
     aten.i0.default: lambda x: x.no_such_method(),
     torch.ops.gate.twice.default: lambda x: x + x + x,

@@ -5,8 +5,9 @@ import pytest
 import torch
 
 from support import zoo
-from support.commands import ROOT, atlas, atlas_json, python, refusal
+from support.commands import ROOT, atlas, atlas_json, refusal
 from support.real_export import name_of, operator_nodes, operators_in, table_without
+from torch_atlas.core import limits
 
 pytestmark = pytest.mark.slow
 
@@ -71,7 +72,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-def test_models_give_what_plain_export_gives_with_the_same_table(tmp_path):
+def test_models_give_what_plain_export_gives_with_the_same_table(tmp_path, new_interpreters):
     (ops := tmp_path / "ops.txt").write_text("\n".join([*KEPT, "aten.relu.default"]))
     targets = [f"zoo:{kind}" for kind in (*KINDS, "wrapped")]
     found = atlas_json("model", *targets, "--op-set", ops, "--table", "zoo:backend_table", **IN_ZOO)
@@ -134,13 +135,10 @@ def test_an_exported_program_is_taken_as_it_is_unless_a_table_is_asked_for(folde
     assert tuple(lowered) == operators_in(scope["windows"]().run_decompositions())
 
 
-def test_a_model_that_cannot_be_exported_or_never_returns_gets_a_message(folder):
+def test_a_model_that_cannot_be_exported_or_never_returns_gets_a_message(folder, monkeypatch):
     assert "Export of models:branches failed. PyTorch says:" in refusal("model", "models:branches", cwd=folder)
-    impatient = (
-        "from torch_atlas.core import limits; from torch_atlas.cli.main import main; "
-        "limits.USER_CODE_SECONDS = 3; raise SystemExit(main(['model', 'models:endless']))"
-    )
-    assert "Export of models:endless took more than the limit" in python("-c", impatient, cwd=folder, status=2).stderr
+    monkeypatch.setattr(limits, "USER_CODE_SECONDS", 3)
+    assert "Export of models:endless took more than the limit" in refusal("model", "models:endless", cwd=folder)
 
 
 def test_a_way_out_holds_inside_a_region_and_in_the_op_sets_dtypes(folder):

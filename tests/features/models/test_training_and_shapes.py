@@ -29,8 +29,11 @@ def trained(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def dynamic():
-    found = atlas_json("model", "trainees:cnn", "trainees:lstm", "trainees:tokens", "--dynamic", **HERE)
+def dynamic(tmp_path_factory):
+    # With no op set named, each model would also go through the table of every runtime.
+    (ops := tmp_path_factory.mktemp("ops") / "ops.txt").write_text("sin")
+    targets = [f"trainees:{name}" for name in ("cnn", "lstm", "tokens")]
+    found = atlas_json("model", *targets, "--dynamic", "--op-set", ops, **HERE)
     return {target.partition(":")[2]: each for target, each in found["models"].items()}
 
 
