@@ -18,10 +18,21 @@ from torch_atlas.cli.main import main
 from torch_atlas.features.runtimes.known import RUNTIMES
 
 ROOT = Path(__file__).resolve().parent.parent.parent
+# With torch loaded, a script would spend much of its time collecting garbage: as it runs, in its forks and at its end.
+_FEWER_COLLECTIONS = """import atexit, gc, os
+gc.set_threshold(100_000)
+os.register_at_fork(before=gc.freeze)
+atexit.register(gc.freeze)
+"""
 
 
 def python(*arguments, status=0, env=None, executable=sys.executable, **options):
+    if arguments[0] == "-c":
+        arguments = ("-c", _FEWER_COLLECTIONS + arguments[1], *arguments[2:])
     command = [executable, *map(str, arguments)]
+    if executable != sys.executable:
+        # The runtimes are installed without byte code, and each process would take seconds to compile them again.
+        env = {"PYTHONDONTWRITEBYTECODE": ""} | (env or {})
     done = subprocess.run(
         command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=1500, **options
     )

@@ -6,9 +6,8 @@ import json
 from support.commands import python
 
 _RUNNER = """
-import contextlib, gc, io, json, logging, sys
+import contextlib, io, json, logging, sys
 import torch
-gc.set_threshold(100_000)
 logging.disable(logging.CRITICAL)
 results = []
 for script in json.load(sys.stdin):
