@@ -7,7 +7,11 @@ PYTEST ?=
 PORT ?= 8000
 
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+# Unlike pip, this uses every core and leaves out the packages' own tests. A file for a newer Python may fail.
+COMPILE = $(BIN)/python -W ignore -m compileall -qq -j 0 -x 'site-packages/.*/tests/' $(1) || true
+# tests/conftest.py makes the groups, and puts them in order.
+TEST := $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 # TORCH is a version, "newest" or "nightly". Each has a stamp of its own, so that a change installs again.
 TORCH_WANTED := $(if $(filter newest nightly,$(TORCH)),--upgrade torch,"torch==$(TORCH:torch==%=%)")
 TORCH_STAMP := .venv/torch-$(subst =,,$(TORCH)).stamp
@@ -21,10 +25,10 @@ html: .venv/docs.stamp
 test: .venv/dev.stamp .venv/sphinx7.stamp
 	$(BIN)/python scripts/get_test_tools.py
 	$(BIN)/python scripts/environments.py onnx executorch-portable
-	$(BIN)/pytest -n 2 --dist loadgroup $(PYTEST)
+	$(TEST) $(PYTEST)
 
 test-quick: .venv/dev.stamp
-	$(BIN)/pytest -n 2 -m "not full and not slow" $(PYTEST)
+	$(TEST) -m "not full and not slow" $(PYTEST)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
@@ -63,6 +67,7 @@ $(TORCH_STAMP): | $(BIN)/python
 
 .venv/docs.stamp .venv/dev.stamp: .venv/%.stamp: pyproject.toml $(TORCH_STAMP)
 	$(PIP) --editable ".[$*]"
+	$(call COMPILE,.venv/lib)
 	touch $@
 
 # The oldest Sphinx that we support, which PyTorch's own theme needs.
@@ -71,4 +76,5 @@ $(TORCH_STAMP): | $(BIN)/python
 	rm -rf .venv/sphinx7
 	$(PIP) --no-deps --target .venv/sphinx7 sphinx==7.2.6 "docutils<0.21" myst-parser==4.0.1 \
 		"markdown-it-py<4" "mdit-py-plugins<0.5" "alabaster<0.8" pydata-sphinx-theme==0.15.4 pytorch-sphinx-theme2==0.4.13
+	$(call COMPILE,.venv/sphinx7)
 	touch $@

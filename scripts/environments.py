@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
 
@@ -37,6 +38,6 @@ def installed(environment: Environment) -> Path:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or RUNTIMES:
-        if needed := RUNTIMES[name].environment:
-            installed(needed)
+    needed = {each.name: each for name in sys.argv[1:] or RUNTIMES if (each := RUNTIMES[name].environment)}
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(installed, needed.values()))

@@ -15,6 +15,8 @@ from support.sites import Project, Site
 from support.small import small_snapshot
 from torch_atlas.store import child
 
+IS_PINNED = version("torch").startswith("2.13.")
+
 os.environ["TORCH_ATLAS_CACHE"] = str(ROOT / ".cache" / "tests")
 os.environ["OFFLINE"] = "1"
 # Hundreds of processes load the package, and PYTHONDONTWRITEBYTECODE would have each compile it.
@@ -31,13 +33,25 @@ forks.install()
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"full_site", "full_facts"} & set(item.fixturenames):
+        # With the pinned torch, all that is slow to observe is recorded.
+        if "full_site" in item.fixturenames or ("full_facts" in item.fixturenames and not IS_PINNED):
             item.add_marker(pytest.mark.full)
-        if "full_site" in item.fixturenames:
-            # One worker takes them all, so that the other does not sit waiting for the full site.
-            item.add_marker(pytest.mark.xdist_group("full"))
-        if item.get_closest_marker("pinned") and not version("torch").startswith("2.13."):
+        if item.get_closest_marker("pinned") and not IS_PINNED:
             item.add_marker(pytest.mark.skip("it states facts of torch 2.13"))
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+    # The long groups go first, so that the short ones even out the end.
+    slow = {_group_of(item) for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (_group_of(item) != "full", _group_of(item) not in slow))
+
+
+def _group_of(item):
+    """One worker takes a whole group, so that no fixture is made twice and none waits for the full site."""
+    return "full" if "full_site" in item.fixturenames else f"{item.path.parent.name}.{item.path.stem}"
+
+
+def pytest_collection_finish():
+    # Torch is loaded by now, and stays. No collection need look at it again.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
