@@ -20,7 +20,7 @@ def run(options, features):
         output.show("lost" * int(sys.argv[1]))
     return 1
 
-main.FEATURES = (Feature(commands=(Command("check", "", lambda parser: None, run),)),)
+main.FEATURES = (Feature(commands=(Command("check", "fail", lambda parser: None, run),)),)
 sys.exit(main.main(["check"]))
 """
 
@@ -68,7 +68,6 @@ def test_an_argument_that_is_refused_is_shown_as_text():
     assert "is not UTF-8 text" in refusal("backend-config", "mine\udcff:config", process=True)
 
 
-@pytest.mark.slow
 def test_a_folder_and_an_exception_that_are_not_utf_8(tmp_path, small_file):
     (folder := tmp_path / "caf\udce9").mkdir()
     (folder / "mine.py").write_text('OPS = ["sigmoid"]\ndef broken(): raise ValueError("\\x1b[31m\\x01\\udcff")')
@@ -77,7 +76,6 @@ def test_a_folder_and_an_exception_that_are_not_utf_8(tmp_path, small_file):
     assert "aten.sigmoid.default" in found["native"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("command", ["backend-config", "op silu --table"])
 def test_an_import_error_in_the_users_function_is_theirs(tmp_path, command):
     (tmp_path / "mine.py").write_text("def make():\n    from torch._decomp import nonesuch\n")
@@ -86,7 +84,6 @@ def test_an_import_error_in_the_users_function_is_theirs(tmp_path, command):
     assert "not in this torch" not in message
 
 
-@pytest.mark.slow
 def test_model_imports_beside_a_snapshot(tmp_path, small_file):
     (tmp_path / "first.py").write_text("import torch\ntorch.chosen = torch.nn.Sigmoid")
     (tmp_path / "net.py").write_text("import torch\ndef make(): return torch.chosen(), (torch.ones(2),)")

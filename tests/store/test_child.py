@@ -15,7 +15,6 @@ from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.quantization.parts import BACKENDS, REGISTRIES
 from torch_atlas.store.child import run_once
 
-pytestmark = pytest.mark.slow
 as_the_product_starts_it = pytest.mark.usefixtures("new_interpreters")
 
 
@@ -41,6 +40,7 @@ def importing(folder, code):
     return REGISTRIES, REGISTRIES.request("", Project(imports=("mine",), path=(str(folder),)))
 
 
+@pytest.mark.slow
 def test_no_process_outlives_a_parent_that_is_killed(tmp_path):
     code = "import os, pathlib, time\nos.fork()\npathlib.Path(f'{os.getpid()}.pid').touch()\ntime.sleep(300)"
     (tmp_path / "mine.py").write_text(code)
@@ -53,6 +53,7 @@ def test_no_process_outlives_a_parent_that_is_killed(tmp_path):
     wait_for(lambda: not any(map(is_alive, pids)))
 
 
+@pytest.mark.slow
 @as_the_product_starts_it
 def test_no_process_outlives_a_request_that_succeeds(tmp_path):
     code = "import pathlib, subprocess\npid = subprocess.Popen(['sleep', '300']).pid\n"
@@ -60,6 +61,7 @@ def test_no_process_outlives_a_request_that_succeeds(tmp_path):
     wait_for(lambda: not is_alive((tmp_path / "pid").read_text()))
 
 
+@pytest.mark.slow
 @as_the_product_starts_it
 def test_the_order_of_a_users_set_does_not_follow_our_hash_seed(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text("ORDER = [''.join(set('abcdefghijklmnop'))]")
@@ -71,6 +73,7 @@ def test_the_order_of_a_users_set_does_not_follow_our_hash_seed(tmp_path, monkey
     assert results[0] == results[1]
 
 
+@pytest.mark.slow
 @as_the_product_starts_it
 def test_a_slow_import_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "USER_CODE_SECONDS", 1)
@@ -104,6 +107,7 @@ def test_a_crash_names_the_part_and_the_cause(tmp_path):
         run_once(*importing(tmp_path, "print('noise'); import ctypes; ctypes.string_at(0)"))
 
 
+@pytest.mark.slow
 def test_two_commands_may_share_a_cold_cache(tmp_path):
     command = [sys.executable, "-m", "torch_atlas", "backend-config", "x86"]
     env = {"TORCH_ATLAS_CACHE": str(tmp_path)}

@@ -16,8 +16,6 @@ from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.store.child import Child
 
-pytestmark = pytest.mark.slow
-
 MODULE = """
 import importlib, sys
 from pathlib import Path
@@ -83,6 +81,7 @@ def test_a_new_file_in_a_folder_that_it_lists(folder, tmp_path):
     assert op_set(folder, tmp_path, "from_file") == (["aten.sin"], True)
 
 
+@pytest.mark.slow
 def test_a_data_file_of_an_installed_package(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONUSERBASE", str(tmp_path))
     installed = tmp_path / Path(site.getusersitepackages()).relative_to(site.getuserbase())
@@ -98,6 +97,7 @@ def test_a_file_that_changes_while_it_is_read(folder, tmp_path):
     assert op_set(folder, tmp_path, "edits_itself") == (["aten.cos"], True)
 
 
+@pytest.mark.slow
 def test_a_module_that_a_decomposition_imports_as_it_runs(folder, monkeypatch):
     def trace():
         facts, steps = facts_of(folder, None, tables={"mine": "mine:TABLE"})
@@ -145,6 +145,7 @@ def test_another_checkout_shares_an_entry_only_if_it_would_read_the_same(folder,
     assert op_set(folder, tmp_path, "from_outside") == (["aten.sin"], False)
 
 
+@pytest.mark.slow
 def test_a_new_version_of_the_package_extracts_again(tmp_path):
     package, env = package_copy(tmp_path)
     env |= {"TORCH_ATLAS_CACHE": str(tmp_path / "cache")}

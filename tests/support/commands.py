@@ -19,16 +19,19 @@ from torch_atlas.features.runtimes.known import RUNTIMES
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 # With torch loaded, a script would spend much of its time collecting garbage: as it runs, in its forks and at its end.
-_FEWER_COLLECTIONS = """import atexit, gc, os
+# Python also maps and unmaps memory for each call that crosses the end of a block of frames, which can add five seconds
+# to importing ExecuTorch. A large first frame makes one block that holds them all.
+_RUN_QUICKLY = """import atexit, gc, os
 gc.set_threshold(100_000)
 os.register_at_fork(before=gc.freeze)
 atexit.register(gc.freeze)
+exec(compile({script!r}, "<string>", "exec").replace(co_stacksize=2**17))
 """
 
 
 def python(*arguments, status=0, env=None, executable=sys.executable, **options):
     if arguments[0] == "-c":
-        arguments = ("-c", _FEWER_COLLECTIONS + arguments[1], *arguments[2:])
+        arguments = ("-c", _RUN_QUICKLY.format(script=arguments[1]), *arguments[2:])
     command = [executable, *map(str, arguments)]
     if executable != sys.executable:
         # The runtimes are installed without byte code, and each process would take seconds to compile them again.

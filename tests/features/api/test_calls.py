@@ -123,6 +123,7 @@ def test_a_sample_is_as_a_fresh_run_gives_it(observed):
     assert observed_now(CALLS, only=names).names == {name: observed[name] for name in names}
 
 
+@pytest.mark.slow
 def test_a_size_that_depends_on_data_is_recorded_alike_in_any_company(observed):
     names = ["torch.nonzero", "torch.masked_select", "torch.unique_consecutive"]
     assert observed_now(CALLS, only=names).names == {name: observed[name] for name in names}

@@ -1,3 +1,4 @@
+import pytest
 import torch
 
 from support.commands import atlas, atlas_json
@@ -14,6 +15,7 @@ MIXED = {torch.ops.aten.sigmoid: 1, Wrapper(torch.ops.aten.mul.Tensor): 2, "aten
 """
 
 
+@pytest.mark.slow
 def test_an_op_set_of_objects_and_its_printed_table(full_facts, tmp_path):
     (tmp_path / "models.py").write_text(MODELS)
     found = atlas_json("coverage", "models:MIXED", cwd=tmp_path)

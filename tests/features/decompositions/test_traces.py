@@ -53,6 +53,7 @@ def test_enough_overloads_have_a_result_of_export(full_facts):
     assert sum(bool(traces.exports_to(name)) for name in runnable) >= 0.8 * len(runnable) > 2000
 
 
+@pytest.mark.slow
 def test_export_in_batches_equals_export_of_one_call(full_facts):
     traces = full_facts.get(TRACES)
     names = [name for name in traces.overloads if name.startswith("aten.") and traces.exports_to(name)]
@@ -62,6 +63,7 @@ def test_export_in_batches_equals_export_of_one_call(full_facts):
                 assert left_by_export(name, result.inputs) == result.operators, (name, result.inputs)
 
 
+@pytest.mark.slow
 def test_a_fresh_observation_gives_what_the_site_shows_whatever_else_it_traces(full_facts):
     every = sorted(full_facts.get(TRACES).overloads)
     # The samples of these two come from Python's and NumPy's random numbers.

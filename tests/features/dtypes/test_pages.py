@@ -110,7 +110,6 @@ def test_the_directive_names_a_mistake(small, options, hint):
         matrix.embedded(Catalog(stored_facts(small)), DirectiveCall("dtypes", (), options))
 
 
-@pytest.mark.slow
 def test_the_directive_shows_the_chosen_cells_and_offers_them_as_files(project):
     project.settings["atlas_pages"] = None
     project.write(

@@ -108,6 +108,7 @@ def beyond_the_defaults(code, arguments):
                 yield line
 
 
+@pytest.mark.slow
 def test_no_probe_departs_from_the_defaults_without_saying_so(facts):
     found = {}
     for probes in (facts.get(PROBES, name) for name in BUILTIN_BACKENDS):

@@ -76,6 +76,7 @@ def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
         assert_reproduced(seen, *printed, same_cpu=probes.cpu == cpu_name())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("backend", "count"), [("qnnpack", 40), ("onednn", 20)])
 def test_a_fresh_observation_gives_what_the_site_shows(full_facts, backend, count):
     shown = full_facts.get(PROBES, backend)

@@ -57,7 +57,7 @@ def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runt
     runners = {name: each.runner for name, each in subject.runs.items()}
     scripts = [script_of_all(trial.case, runners) for trial, _ in pairs]
     order = json.dumps([runtime, [*random.Random(0).sample(ran, 5), "aten.addmm.default"], scripts])
-    env = {"PYTHONPATH": str(ROOT / "tests"), "TORCH_ATLAS_CACHE": str(ROOT / ".cache" / f"tests-{runtime}")}
+    env = {"PYTHONPATH": str(ROOT / "tests")}
     printed = python("-c", LIVE, executable=runtime_python(runtime), input=order, env=env, cwd=tmp_path).stdout
     assert json.loads(printed.splitlines()[-1]) == [result.outcome for _, result in pairs] == outcomes
 
