@@ -3,8 +3,8 @@ import pytest
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize(("value", "is_set"), [("1", True), ("0", False)])
-def test_a_flag_may_be_given_on_the_command_line(host, small, value, is_set):
+@pytest.mark.parametrize(("value", "is_set"), [(1, True), (0, False), ("1", True), ("False", False)])
+def test_a_flag_may_be_given_as_a_number_or_as_text(host, small, value, is_set):
     host.use(small)
-    host.settings["atlas_snapshot"] = "snapshot.json"
-    assert ("so atlas_fresh is not used" in host.run("-D", f"atlas_fresh={value}").stderr) == is_set
+    host.settings |= {"atlas_snapshot": "snapshot.json", "atlas_fresh": value}
+    assert ("so atlas_fresh is not used" in host.run().stderr) == is_set

@@ -1,5 +1,3 @@
-"""What the scripts do with small made-up blocks, whose right answers can be read off them."""
-
 from pathlib import Path
 
 import torch_atlas
@@ -15,5 +13,7 @@ def test_a_link_opens_every_fold_around_its_target_and_no_other(page, tmp_path):
     body = HtmlRenderer(None).blocks(blocks)
     html = f'<!doctype html><script defer src="{FOLDS.as_uri()}"></script><div class="atlas">{body}</div>'
     (tmp_path / "page.html").write_text(html)
-    page.goto(f"{(tmp_path / 'page.html').as_uri()}#target")
+    page.goto((tmp_path / "page.html").as_uri())
+    # Chromium opens folds by itself when it follows a link, and not every browser does. This goes round it.
+    page.evaluate("history.replaceState(null, '', '#target'); dispatchEvent(new Event('hashchange'))")
     assert page.locator("details[open] > summary").all_text_contents() == ["outer", "middle", "inner"]
