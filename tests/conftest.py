@@ -78,7 +78,7 @@ def full_site(shared_folder, full_facts):
         ROOT / "docs", shared_folder / "docs", ignore=shutil.ignore_patterns("_build", "reference")
     )
     output = shared_folder / "served" / "en" / "latest"
-    sphinx(source, output, "-W", process=True, env={"SITE_URL": "https://example.org/en/latest/"})
+    sphinx(source, output, "-W", env={"SITE_URL": "https://example.org/en/latest/", "PYTHONHASHSEED": "1"})
     return Site(output, source)
 
 

@@ -56,7 +56,7 @@ def only_in_other_releases(catalog: Catalog) -> dict[str, list[str]]:
 
 
 def absent_pages(catalog: Catalog) -> Iterator[Page]:
-    for name in only_in_other_releases(catalog).keys() - all_operators(catalog).keys():
+    for name in sorted(only_in_other_releases(catalog).keys() - all_operators(catalog).keys()):
         summary = f"{name} is not in torch {catalog.facts.build.release}."
         yield operator_page(name, (paragraph(summary, style="lead"), *absent_sections(catalog, name)), summary)
 

@@ -108,7 +108,7 @@ def _tally(counts: Counter[str]) -> Piece:
 
 
 def _registry_text(standings: Standings) -> str:
-    ways = Counter(standings.of(each).note for each in standings.resolved.overloads)
+    ways = Counter(standings.of(each).note for each in sorted(standings.resolved.overloads))
     apart = "".join(f" For {count:,} of them: {how}." for how, count in ways.items() if how)
     return f"{standings.declared.keys:,} keys, which serve {counted(ways.total(), 'overload')}.{apart}"
 
