@@ -71,7 +71,15 @@ class PatternIndex:
 
     def containing(self, item: str) -> list[Pattern]:
         """The patterns of several operations of which this is one."""
-        return [pattern for pattern in self.all.values() if pattern.inputs and item in pattern.items]
+        return self._by_item.get(item, [])
+
+    @cached_property
+    def _by_item(self) -> dict[str, list[Pattern]]:
+        found = defaultdict(list)
+        for pattern in self.all.values():
+            for item in dict.fromkeys(pattern.items) if pattern.inputs else ():
+                found[item].append(pattern)
+        return found
 
     def other_spellings(self, pattern: Pattern) -> list[Pattern]:
         return [other for other in self._by_spelling[_spellings(pattern)] if other != pattern]
