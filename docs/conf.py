@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import warnings
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version as installed_version
 from pathlib import Path
@@ -50,7 +51,15 @@ html_context = {
         "reference/changes": "Releases",
         "reference/glossary": "Glossary",
         "manual/index": "Manual",
-    }
+    },
+    # Outside the navigation, _static/frame.js loads these.
+    "for_copy_buttons": [
+        "_static/copybutton.css",
+        "_static/styles/furo-extensions.css",
+        "_static/documentation_options.js",
+        "_static/clipboard.min.js",
+        "_static/copybutton.js",
+    ],
 }
 html_additional_pages = {"search": "search.html"}
 html_static_path = ["_static"]
@@ -87,7 +96,10 @@ class _Unindented(Extension):
 
 def _trim_html(app: Sphinx) -> None:
     if app.builder.format == "html":
-        app.builder.templates.environment.add_extension(_Unindented)
+        environment = app.builder.templates.environment
+        environment.add_extension(_Unindented)
+        # _static/frame.js puts them back.
+        environment.filters["without_permalinks"] = partial(re.compile(r'<a class="headerlink".*?</a>').sub, "")
         # Our search has an index of its own.
         app.builder.search = False
 

@@ -29,7 +29,7 @@ class Folder:
     site_file_url = url
 
     def publish(self, path, content):
-        (self.path / Path(path).name).write_text(content, encoding="utf-8")
+        (self.path / Path(path).name).write_bytes(content)
         return Path(path).name
 
 
@@ -66,7 +66,7 @@ def test_each_cell_has_its_own_mark_and_note_even_where_signs_are_alike(show, ot
     root = show(Grid("Name", ("a", "b"), rows, MARKS, name="grid", placeholders={"<in>": ("$& one", "two")}))
     for label, said in (("raises", "$& one"), ("crashes", "two")):
         root.get_by_role("gridcell", name=label, exact=True).click()
-        assert root.locator(".atlas-detail .atlas-mark").text_content() == f"✗ {label}"
+        assert root.locator(".atlas-detail [data-mark]").text_content() == f"✗ {label}"
         assert root.locator(".atlas-detail p").last.text_content() == f"{said} {TEXT}"
     assert root.page.locator("x-bad").count() == 0
 

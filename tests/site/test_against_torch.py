@@ -146,7 +146,7 @@ def test_files_for_tools(full_site):
     )
     assert json.loads((files / "ops/aten.silu.json").read_text()) == printed
     assert json.loads((files / "snapshot.schema.json").read_text())["title"] == "torch-atlas snapshot"
-    patterns = {each["pattern"] for each in json.loads((files / "tables/matrix.json").read_text())}
+    patterns = {each["pattern"] for each in json.loads(full_site.download("matrix", "json"))}
     assert len(patterns) == len(full_site.rows("reference/matrix"))
     assert "(https://example.org/en/latest/reference/matrix.html)" in (full_site.folder / "llms.txt").read_text()
     assert (

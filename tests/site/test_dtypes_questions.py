@@ -40,7 +40,7 @@ def test_does_avg_pool3d_run_in_bfloat16(new_page, on_disk, query, line):
 
 def test_the_filters_of_the_matrix_are_about_cells_and_live_in_the_url(page, on_disk, full_site):
     assert (full_site.folder / "reference/dtypes.html").stat().st_size < 1_000_000
-    rows = json.loads((full_site.folder / "_atlas/tables/dtypes.json").read_text())
+    rows = json.loads(full_site.download("dtypes", "json"))
     shown = page.locator("tbody tr:not([hidden])")
     page.goto(f"{on_disk}reference/dtypes.html?q=pool")
     for device, outcome, sign in (("CPU", "raises", "✗"), ("MPS", "declared", "○")):

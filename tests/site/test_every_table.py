@@ -48,10 +48,7 @@ def test_the_files_of_each_table_hold_its_whole_values(full_site, tables):
     assert len({each.name for each in named}) == len(named) > 40
     for table in named:
         records = [each.record for each in lines_of(table)]
-        sheet, listed = (
-            (full_site.folder / f"_atlas/tables/{table.name}.{suffix}").read_bytes().decode()
-            for suffix in ("csv", "json")
-        )
+        sheet, listed = (full_site.download(table.name, suffix) for suffix in ("csv", "json"))
         assert json.loads(listed) == records, table.name
         assert list(csv.DictReader(io.StringIO(sheet))) == as_in_a_sheet(records), table.name
         assert not re.search(r" and \d+ more", sheet), table.name

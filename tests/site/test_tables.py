@@ -112,7 +112,7 @@ def test_what_a_cell_leaves_out_is_searched_shown_and_downloaded(page, on_disk, 
     records = csv.DictReader(download.value.path().read_text(encoding="utf-8").splitlines())
     listed = {each["overload"]: each["produces"].replace(" (not core)", "").split(", ") for each in records}
     assert listed == {name: list(produced[name]) for name in expected}
-    assert page.get_by_role("link", name="CSV").last.get_attribute("href").endswith("_atlas/tables/table-export.csv")
+    assert page.get_by_role("link", name="CSV").last.get_attribute("download") == "table-export.csv"
 
 
 def test_rows_follow_as_one_pauses_scrolls_or_asks(page, on_disk, full_site):
@@ -219,10 +219,10 @@ def test_without_javascript_every_row_is_there_and_each_sign_is_explained(new_pa
     page = new_page(java_script_enabled=False, viewport={"width": 1280, "height": 720})
     for path, name in (("tables/export", "table-export"), ("runtimes/python", "support-python")):
         page.goto(f"{on_disk}reference/{path}.html")
-        records = json.loads((full_site.folder / f"_atlas/tables/{name}.json").read_text())
+        records = json.loads(full_site.download(name, "json"))
         assert page.locator("tbody tr:visible").count() == len({next(iter(each.values())) for each in records}) > 200
         assert page.evaluate("document.querySelector('.atlas-scroll').scrollWidth") < 1040
-    meanings = dict(each.split(" ", 1) for each in page.locator(".atlas-legend span").all_text_contents())
+    meanings = dict(each.split(" ", 1) for each in page.locator(".atlas-legend [data-mark]").all_text_contents())
     signs = page.locator("tbody tr:first-child td").all_text_contents()
     assert [meanings[each.strip()] for each in signs] == list(records[0].values())[2:]
 

@@ -1,5 +1,6 @@
 """Throw-away Sphinx projects, and ways to read what they built."""
 
+import gzip
 import json
 import os
 import shutil
@@ -36,7 +37,16 @@ class Site:
         self.folder, self.source = Path(folder), source
 
     def page(self, path):
-        return lxml.html.fromstring((self.folder / f"{path}.html").read_text(encoding="utf-8"))
+        """With its scripts made whole, as a browser makes them."""
+        page = lxml.html.fromstring((file := self.folder / f"{path}.html").read_text(encoding="utf-8"))
+        for link in page.xpath("//pre/a[@data-passage]"):
+            link.text = (file.parent / link.get("href")).read_text(encoding="utf-8")
+            link.drop_tag()
+        return page
+
+    def download(self, table, suffix):
+        [file] = self.folder.glob(f"_atlas/tables/{table}.{suffix}*")
+        return (gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()).decode()
 
     def text(self, path, anchor=None):
         page = self.page(path)

@@ -141,6 +141,8 @@ class Listing(Element, frozen=True):
 
     code: str
     language: str = "python"
+    #: Runs of its lines that hundreds of pages repeat. They are for plain text, since highlighting would cut them up.
+    shared: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         _spell_out(self, "code")

@@ -23,10 +23,8 @@ def graph_svg(graph: Graph, urls: Sequence[str | None]) -> str:
     parts = [paths]
     for node, url, box_width, (x, y) in zip(graph.nodes, urls, widths, centres, strict=True):
         shape = (
-            f'<rect x="{x - box_width / 2:.0f}" y="{y - _BOX_HEIGHT / 2:.0f}" width="{box_width}" '
-            f'height="{_BOX_HEIGHT}" '
-            f'rx="{4 if node.role == "operator" else 12}"/><text x="{x:.0f}" '
-            f'y="{y + 4:.0f}">{escape(node.label)}</text>'
+            f"<rect x={x - box_width / 2:.0f} y={y - _BOX_HEIGHT / 2:.0f} width={box_width} height={_BOX_HEIGHT} "
+            f"rx={4 if node.role == 'operator' else 12} /><text x={x:.0f} y={y + 4:.0f}>{escape(node.label)}</text>"
         )
         parts.append(f'<a href="{escape(url)}">{shape}</a>' if url else f'<g class="{node.role}">{shape}</g>')
     size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'

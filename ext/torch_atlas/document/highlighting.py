@@ -11,6 +11,7 @@ from pygments.lexers import PythonLexer
 _FORMATTER = HtmlFormatter(nowrap=True)
 #: Names, operators, punctuation and spaces. They read well in the colour of the text, and are most of the markup.
 _UNCOLOURED = re.compile(r'<span class="[nopw]">([^<]*)</span>')
+_QUOTED_CLASS = re.compile(r'<span class="(\w+)">')
 _SPANS_LINES = re.compile(r"\"\"\"|'''|\\$", re.MULTILINE)
 
 
@@ -29,4 +30,5 @@ def _lexer() -> PythonLexer:
 
 @functools.lru_cache(maxsize=20_000)
 def _python(code: str) -> str:
-    return _UNCOLOURED.sub(r"\1", highlight(code, _lexer(), _FORMATTER)).rstrip("\n")
+    coloured = _UNCOLOURED.sub(r"\1", highlight(code, _lexer(), _FORMATTER)).rstrip("\n")
+    return _QUOTED_CLASS.sub(r"<span class=\1>", coloured)

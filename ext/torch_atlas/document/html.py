@@ -1,18 +1,20 @@
 """Blocks as HTML. Going through docutils nodes would take several times as long, for the same page.
 
-The terms and values of fields have no end tags, which HTML lets us leave out.
+The items of lists and of fields have no end tags, which HTML lets us leave out.
 """
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from html import escape
 from typing import Protocol
 
 from torch_atlas.document import elements as d
 from torch_atlas.document.graph_svg import graph_svg
 from torch_atlas.document.highlighting import highlighted
-from torch_atlas.document.html_tables import Publisher, table_html
+from torch_atlas.document.html_tables import NOT_CORE, Publisher, table_html
 from torch_atlas.document.marks import MARKS, label_of
+from torch_atlas.document.passages import passage_files
 
 _LONG_NAME = 28
 #: A long name may wrap after a dot, and one in capitals after an underscore too.
@@ -38,10 +40,10 @@ class HtmlRenderer:
             case d.Paragraph(style="crumbs"):
                 return f'<nav class="atlas-crumbs" aria-label="Breadcrumbs">{self.text(block.text)}</nav>'
             case d.Paragraph():
-                style = f' class="atlas-{block.style}"' if block.style else ""
+                style = f" class=atlas-{block.style}" if block.style else ""
                 return f"<p{style}>{self.text(block.text)}</p>"
             case d.Listing():
-                return _listing(highlighted(block.code, block.language), block.language)
+                return _listing(self._without_shared(block), block.language)
             case d.LinkedListing():
                 return _listing("\n".join("".join(map(self._code_part, line)) for line in block.lines), "text")
             case d.Bullets():
@@ -70,6 +72,14 @@ class HtmlRenderer:
             case d.Section():
                 return self._section(block)
 
+    def _without_shared(self, listing: d.Listing) -> str:
+        content = highlighted(listing.code, listing.language)
+        for passage in listing.shared:
+            url, _ = [self._surroundings.publish(*file) for file in passage_files(passage).items()]
+            link = f'<a href="{url}" data-passage># {len(passage.splitlines())} shared lines go here</a>'
+            content = content.replace(escape(passage, quote=False), link)
+        return content
+
     def _folded(self, block: d.Folded) -> str:
         # A browser opens the details around a fragment by itself, even without our script.
         anchors = "".join(f'<span id="{escape(each)}"></span>' for each in block.ids)
@@ -84,11 +94,12 @@ class HtmlRenderer:
         return f'{opening}<p class="rubric">{escape(block.title)}{permalink}</p>{self.blocks(block.blocks)}</div>'
 
     def _list(self, items: Iterable[d.Item], attributes: str = "") -> str:
-        inner = "".join(f"<li>{self.text(each.text)}{self._list(each.children)}</li>" for each in items)
+        inner = "".join(f"<li>{self.text(each.text)}{self._list(each.children)}" for each in items)
         return f"<ul{attributes}>{inner}</ul>" if inner else ""
 
     def text(self, text: d.Text) -> str:
-        return "".join([escape(each, quote=False) if type(each) is str else self._inline(each) for each in text])
+        html = "".join([escape(each, quote=False) if type(each) is str else self._inline(each) for each in text])
+        return html.replace("</code>, <code>", ", ")
 
     def _url(self, link: d.Ref | d.PageRef | d.Python) -> str | None:
         return self._surroundings.url(d.key_of(link), link.anchor if isinstance(link, d.PageRef) else "")
@@ -124,7 +135,7 @@ class HtmlRenderer:
             case d.Url():
                 return f'<a href="{escape(inline.url)}">{escape(inline.label)}</a>'
             case d.Download():
-                url = self._surroundings.publish(inline.path, inline.content)
+                url = self._surroundings.publish(inline.path, inline.content.encode())
                 return f'<a href="{url}" download>{escape(inline.label or inline.path)}</a>'
             case d.SiteFile():
                 published = self._surroundings.site_file_url(inline.path)
@@ -146,16 +157,19 @@ def _without_links(text: d.Text) -> d.Text:
     return tuple(d.Code(each.label or each.name) if isinstance(each, d.Ref) else each for each in text)
 
 
+@lru_cache(20_000)
 def _code(name: str) -> str:
     escaped = escape(name, quote=False)
     return f"<code>{_WRAP_POINT.sub('<wbr>', escaped) if len(name) > _LONG_NAME else escaped}</code>"
 
 
+@lru_cache(1000)
 def _mark(mark: d.Mark) -> str:
     style, label = MARKS[mark.kind], label_of(mark)
     if not label:
-        return f'<sup class=atlas-outside title="not core">{style.sign}</sup>'
-    return f'<span class="atlas-mark {style.evidence} {style.tone}">{style.sign} {escape(label)}</span>'
+        return f"<sup {NOT_CORE}>{style.sign}</sup>"
+    # A site has over a hundred thousand marks, so the style sheet gets only the initials of the evidence and the tone.
+    return f"<b data-mark={style.evidence[0]}{style.tone[0]}>{style.sign} {escape(label)}</b>"
 
 
 def _listing(content: str, language: str) -> str:

@@ -1,6 +1,6 @@
 """A table or a grid as HTML that reads as it is. static/tables.js adds colours, details and filters.
 
-Rows and cells have no end tags, which HTML lets us leave out: they would be a third of a large page.
+Rows, cells and their groups have no end tags, which HTML lets us leave out: they would be a third of a large page.
 """
 
 from collections import Counter
@@ -15,10 +15,13 @@ import msgspec
 from torch_atlas.document.elements import Grid, GridRow, Mark, PageRef, Ref, Table, Text, key_of
 from torch_atlas.document.marks import MARKS, label_of
 from torch_atlas.document.table_data import PYTHON_NAMES_FILE, Locate, data_of, has_filters
-from torch_atlas.document.table_files import as_csv, as_json, as_script, file_paths
+from torch_atlas.document.table_files import as_script, download, file_paths
 
 #: The letters that fit side by side in the header of a grid, in a column of prose. With more, the titles are turned.
 _LETTERS_IN_A_HEADER = 80
+
+#: It tells the sign of an operator outside Core ATen from any other.
+NOT_CORE = 'title="not core"'
 
 Render = Callable[[Text], str]
 
@@ -27,7 +30,7 @@ class Publisher(Protocol):
     def url(self, key: str, anchor: str) -> str | None:
         """Where a link leads, if anywhere."""
 
-    def publish(self, path: str, content: str) -> str:
+    def publish(self, path: str, content: bytes) -> str:
         """Put a file beside the pages, and return its URL."""
 
     def site_file_url(self, path: str) -> str | None:
@@ -44,27 +47,27 @@ def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
     else:
         kind, head, rows, legend = "table", _table_head(table, render), _table_rows(table, render), ""
     body = "\n".join(rows)
-    frame = f"<div class=atlas-scroll tabindex=0><table>{head}<tbody>\n{body}\n</tbody></table></div>"
+    frame = f"<div class=atlas-scroll tabindex=0><table>{head}<tbody>{body}</table></div>"
     if not table.name and not has_filters(table):
-        return f'<div class="atlas-{kind}">{frame}{legend}</div>'
+        return f"<div class=atlas-{kind}>{frame}{legend}</div>"
 
     data, paths = data_of(table, locate), file_paths(table)
     downloads = ""
     if paths:
-        urls = {"CSV": site.publish(paths["csv"], as_csv(data)), "JSON": site.publish(paths["json"], as_json(data))}
-        links = " ".join(f'<a href="{url}" download>{label}</a>' for label, url in urls.items())
+        urls = {suffix: site.publish(paths[suffix], download(paths[suffix], data)) for suffix in ("csv", "json")}
+        links = " ".join(f'<a href="{url}" download>{suffix.upper()}</a>' for suffix, url in urls.items())
         downloads = f'<p class="atlas-note atlas-downloads">Download this table: {links}</p>'
     if not has_filters(table):
         return f'<div class="atlas-{kind}">{frame}{legend}{downloads}</div>'
 
-    if "atlas-outside" in body:
+    if NOT_CORE in body:
         legend += f'<p class="atlas-note atlas-key">{render((Mark("outside"),))} {MARKS["outside"].meaning}</p>'
     attributes = " data-filters" + " data-wide" * (len(data.keys) > 2)
     scripts = [site.site_file_url(PYTHON_NAMES_FILE)] if data.lists_operators else []
     if paths:
-        script = as_script(data)
+        script = as_script(data).encode()
         # Rows that a browser kept from an earlier build would not be those of the page.
-        scripts.append(f"{site.publish(paths['js'], script)}?v={crc32(script.encode()):x}")
+        scripts.append(f"{site.publish(paths['js'], script)}?v={crc32(script):x}")
         attributes += f' data-name="{escape(table.name)}"'
     else:
         quoted = escape(msgspec.json.encode(data).decode(), quote=False).replace("'", "&#x27;")
@@ -74,11 +77,11 @@ def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
 
 
 def _table_head(table: Table, render: Render) -> str:
-    return f"<thead><tr>{''.join(f'<th>{render(column.title)}' for column in table.columns)}</thead>"
+    return f"<thead><tr>{''.join(f'<th>{render(column.title)}' for column in table.columns)}"
 
 
 def _table_rows(table: Table, render: Render) -> Iterator[str]:
-    return (f"<tr><th scope=row>{'<td>'.join(map(render, row.cells))}" for row in table.rows)
+    return (f"<tr><th>{'<td>'.join(map(render, row.cells))}" for row in table.rows)
 
 
 @lru_cache(16)
@@ -86,7 +89,7 @@ def _grid_head(title: str, columns: tuple[str, ...]) -> str:
     longest = max((len(word) for each in columns for word in each.replace("-", " ").split()), default=0)
     turned = " class=turned" if longest * len(columns) > _LETTERS_IN_A_HEADER else ""
     titles = "".join(f"<th><span>{escape(each)}</span>" for each in columns)
-    return f"<thead{turned}><tr><th>{escape(title)}{titles}</thead>"
+    return f"<thead{turned}><tr><th>{escape(title)}{titles}"
 
 
 def _grid_rows(grid: Grid, render: Render, locate: Locate) -> Iterator[str]:
@@ -96,7 +99,7 @@ def _grid_rows(grid: Grid, render: Render, locate: Locate) -> Iterator[str]:
         for row in grid.rows:
             layer = next((layer for layer, keys in enumerate(row.layers) if keys), 0)
             label = f"<small>: {escape(grid.layers[layer])}</small>" if layer else ""
-            yield f"<tr><th scope=row>{render(row.heading)}{label}{_cells(row.layers[layer], marks)}"
+            yield f"<tr><th>{render(row.heading)}{label}{_cells(row.layers[layer], marks)}"
         return
     for row in grid.rows:
         for layer, (title, keys) in enumerate(zip(grid.layers, row.layers, strict=True)):
@@ -104,7 +107,7 @@ def _grid_rows(grid: Grid, render: Render, locate: Locate) -> Iterator[str]:
                 places = row.evidence.places_in(layer, len(keys)) if row.evidence.links else ()
                 urls = tuple(locate(row.evidence.links[place]) if place >= 0 else None for place in places)
                 cells = _cells(keys, marks, _filled_in(grid, row, layer), urls)
-                yield f"<tr><th scope=row>{render(row.heading)}{title and f': {escape(title)}'}{cells}"
+                yield f"<tr><th>{render(row.heading)}{title and f': {escape(title)}'}{cells}"
 
 
 def _filled_in(grid: Grid, row: GridRow, layer: int) -> tuple[str, ...]:

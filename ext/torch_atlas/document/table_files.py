@@ -1,6 +1,7 @@
 """The files that go with a named table: CSV and JSON for readers, and a script that holds its rows for the filters."""
 
 import csv
+import gzip
 import io
 import json
 import re
@@ -15,9 +16,18 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 (sprea
 
 
 def file_paths(table: Table | Grid) -> dict[str, str]:
-    """By suffix, below ``_atlas``."""
-    suffixes = ("csv", "json", "js") if has_filters(table) else ("csv", "json")
-    return {suffix: f"tables/{table.name}.{suffix}" for suffix in suffixes} if table.name else {}
+    """Return the path below ``_atlas`` for each format.
+
+    The downloads of a table with filters are compressed. They run to megabytes, and its page makes plain ones itself.
+    """
+    endings = {"csv": "csv.gz", "json": "json.gz", "js": "js"} if has_filters(table) else {"csv": "csv", "json": "json"}
+    return {name: f"tables/{table.name}.{ending}" for name, ending in endings.items()} if table.name else {}
+
+
+def download(path: str, data: TableData) -> bytes:
+    """Return the content of the CSV or JSON file at this path."""
+    content = (as_csv if path.removesuffix(".gz").endswith(".csv") else as_json)(data).encode()
+    return gzip.compress(content, compresslevel=6, mtime=0) if path.endswith(".gz") else content
 
 
 def as_csv(data: TableData) -> str:

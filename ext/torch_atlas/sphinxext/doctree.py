@@ -24,16 +24,23 @@ _BLOCKS = msgspec.json.Decoder(tuple[Block, ...])
 
 
 class atlas_blocks(nodes.General, nodes.Element):
-    """One node stands for many, since Sphinx walks every tree dozens of times."""
+    """One node stands for many, since Sphinx walks every tree dozens of times.
+
+    It holds blocks or, on a page that Sphinx has not read, their ``html``.
+    """
 
     @staticmethod
-    def holding(blocks: Sequence[Block], docname: str, *, is_stored: bool = True) -> "atlas_blocks":
-        """In a doctree that Sphinx stores, the blocks are held as text, which is far quicker to pickle."""
-        return atlas_blocks(data=msgspec.json.encode(blocks).decode() if is_stored else tuple(blocks), docname=docname)
+    def holding(blocks: Sequence[Block], docname: str) -> "atlas_blocks":
+        # Text, as docutils copies and prints attributes.
+        return atlas_blocks(data=msgspec.json.encode(blocks).decode(), docname=docname)
 
     @property
     def blocks(self) -> tuple[Block, ...]:
-        return _BLOCKS.decode(data) if isinstance(data := self["data"], str) else data
+        return _BLOCKS.decode(self["data"])
+
+
+#: Makes the node that stands for a run of blocks.
+Hold = Callable[[Sequence[Block]], atlas_blocks]
 
 
 class StubParser(Parser):
@@ -51,23 +58,24 @@ class StubParser(Parser):
             env.metadata[docname]["orphan"] = ""
             return
         domain.note_page(docname, entry.notes)
-        document += page_section(domain.generated, docname, is_stored=True)
+        document += page_section(domain.generated, docname, partial(atlas_blocks.holding, docname=docname))
         for each in document.findall(nodes.section):
             document.ids[each["ids"][0]] = each
         if entry.is_orphan:
             env.metadata[docname]["orphan"] = ""
 
 
-def page_section(generated: GeneratedPages, docname: str, *, is_stored: bool) -> nodes.section:
-    entry, hold = generated.entries[docname], partial(atlas_blocks.holding, docname=docname, is_stored=is_stored)
+def page_section(generated: GeneratedPages, docname: str, hold: Hold) -> nodes.section:
+    entry = generated.entries[docname]
     section = _section(generated.root(docname), hold, set())
+    section["classes"].append("atlas-section")
     if entry.children:
         section += _toctree(docname, [docname.removesuffix(entry.page.path) + child for child in entry.children])
     section += hold([footer(generated.origin)])
     return section
 
 
-def _section(block: Section, hold: Callable[[Sequence[Block]], atlas_blocks], used: set[str]) -> nodes.section:
+def _section(block: Section, hold: Hold, used: set[str]) -> nodes.section:
     stem = (
         block.target.anchor if block.target else block.id or re.sub(r"[^a-z0-9]+", "-", block.title.lower()).strip("-")
     )
@@ -76,7 +84,7 @@ def _section(block: Section, hold: Callable[[Sequence[Block]], atlas_blocks], us
         identifier = f"{stem}-{len(used)}"
         stem += "-"
     used.add(identifier)
-    section = nodes.section(ids=[identifier], classes=["atlas-section"], support_smartquotes=False)
+    section = nodes.section(ids=[identifier], support_smartquotes=False)
     section += nodes.title(block.title, block.title)
     for is_section, run in groupby(block.blocks, key=lambda each: isinstance(each, Section)):
         if is_section:

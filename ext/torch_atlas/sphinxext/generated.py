@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 from zipfile import BadZipFile, ZipFile
 
@@ -38,7 +39,7 @@ class SourceTree(NamedTuple):
 
     def excludes(self, file: str) -> bool:
         """Tell whether Sphinx would pass over this file, or over a folder that holds it."""
-        names = [file, *map(str, PurePosixPath(file).parents[:-1])]
+        names = list(accumulate(file.split("/"), "{}/{}".format))
         return any(patmatch(name, pattern) for pattern in self.exclude_patterns for name in names)
 
 

@@ -1,5 +1,6 @@
 """Writes our placeholders as HTML, inside Sphinx's own page."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -7,9 +8,7 @@ from urllib.parse import quote
 from docutils import nodes
 
 from torch_atlas.core.files import write_if_changed
-from torch_atlas.document.elements import Graph, GraphNode
-from torch_atlas.document.graph_svg import graph_svg
-from torch_atlas.document.highlighting import highlighted
+from torch_atlas.document.elements import Block
 from torch_atlas.document.html import HtmlRenderer
 from torch_atlas.sphinxext import internals
 from torch_atlas.sphinxext.domain import domain_of
@@ -22,15 +21,13 @@ FILES = "_atlas"
 def visit_blocks(translator: Any, node: Any) -> None:
     # In the visitor, because that is the part of writing that Sphinx runs in parallel.
     builder = translator.builder
-    renderer = HtmlRenderer(_PageInSite(domain_of(builder.env).links, internals.document_being_written(builder)))
-    translator.body.append(f'<div class="atlas">{renderer.blocks(node.blocks)}</div>\n')
+    links, docname = domain_of(builder.env).links, internals.document_being_written(builder)
+    translator.body.append(node.get("html") or blocks_html(links, docname, node.blocks))
     raise nodes.SkipNode
 
 
-def load_renderers() -> None:
-    """Each chunk of pages is written by a new fork, which would otherwise load these again."""
-    highlighted("pass", "python")
-    graph_svg(Graph("", (GraphNode(""),), ()), [None])
+def blocks_html(links: Links, docname: str, blocks: Iterable[Block]) -> str:
+    return f'<div class="atlas">{HtmlRenderer(_PageInSite(links, docname)).blocks(blocks)}</div>\n'
 
 
 class _PageInSite:
@@ -40,8 +37,8 @@ class _PageInSite:
     def url(self, key: str, anchor: str) -> str | None:
         return self._links.url(self._docname, key, anchor)
 
-    def publish(self, path: str, content: str) -> str:
-        write_if_changed(Path(self._links.builder.outdir) / FILES / path, content.encode())
+    def publish(self, path: str, content: bytes) -> str:
+        write_if_changed(Path(self._links.builder.outdir) / FILES / path, content)
         return self._file_url(path)
 
     def site_file_url(self, path: str) -> str | None:

@@ -104,30 +104,23 @@ def unlist_terms(env: BuildEnvironment, names: Iterable[str]) -> None:
         del env.domaindata["std"]["objects"]["term", name]
 
 
-def has_search(builder: Builder) -> bool:
-    return getattr(builder, "indexer", None) is not None
-
-
-def index_unread(builder: Builder, docname: str, doctree: nodes.document) -> None:
-    builder.index_page(docname, doctree, builder.env.titles[docname].astext())  # type: ignore[attr-defined]
-
-
 def write_unread(builder: Any, docname: str, doctree: nodes.document) -> None:
-    """Write a page as ``write_doc`` writes an orphan.
+    """Index and write a page as the builder does an orphan.
 
-    That would run every transform on the title and on the table of contents, which takes longer than the page does.
+    Its ``write_doc`` would run every transform on the title and on the table of contents, which is slow.
     """
     env, sections = builder.env, _sections(doctree)
     builder.current_docname, builder.secnumbers, builder.fignumbers = docname, {}, {}
     doctree.settings = builder.docsettings
     doctree.walkabout(translator := builder.create_translator(doctree, builder))
-    env.metadata[docname] = {"orphan": ""}
+    env.metadata[docname], title = {"orphan": ""}, env.titles[docname].astext()
+    builder.index_page(docname, doctree, title)
     context = {
         "parents": [],
         "prev": None,
         "next": None,
         "rellinks": builder.globalcontext["rellinks"][:],
-        "title": translator.encode(env.titles[docname].astext()),
+        "title": translator.encode(title),
         "meta": env.metadata[docname],
         "metatags": "".join(translator.meta[2:]),
         "body": "".join(translator.fragment),

@@ -5,54 +5,39 @@ pages only while Sphinx writes. They still pass through the builder, and so get 
 """
 
 from collections.abc import Collection, Sequence
+from contextlib import closing
 
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.display import status_iterator
 from sphinx.util.docutils import new_document
-from sphinx.util.parallel import ParallelTasks, make_chunks
+from sphinx.util.parallel import make_chunks
 
+from torch_atlas.core.ahead import made_ahead
 from torch_atlas.sphinxext import internals
-from torch_atlas.sphinxext.doctree import page_section
+from torch_atlas.sphinxext.doctree import atlas_blocks, page_section
+from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.generated import SUFFIX, GeneratedPages
-from torch_atlas.sphinxext.html_visitor import load_renderers
+from torch_atlas.sphinxext.html_visitor import blocks_html
 
 
 def write_leaves(app: Sphinx, generated: GeneratedPages, docnames: Collection[str]) -> None:
-    builder, names = app.builder, sorted(docnames)
+    links = domain_of(app.env).links
 
-    def doctree(docname: str) -> nodes.document:
-        document = new_document(docname + SUFFIX)
-        document += page_section(generated, docname, is_stored=False)
-        return document
+    def section(docname: str) -> nodes.section:
+        return page_section(generated, docname, lambda blocks: atlas_blocks(html=blocks_html(links, docname, blocks)))
 
-    def index(chunk: Sequence[str]) -> None:
-        for docname in chunk:
-            internals.index_unread(builder, docname, doctree(docname))
+    def sections(chunk: Sequence[str]) -> list[nodes.section]:
+        return list(map(section, chunk))
 
-    def write(chunk: Sequence[str]) -> None:
-        for docname in chunk:
-            tree = doctree(docname)
-            if not builder.parallel_ok:
-                internals.index_unread(builder, docname, tree)
-            internals.write_unread(builder, docname, tree)
-
-    chunks = make_chunks(names, app.parallel or 1)
+    chunks = make_chunks(sorted(docnames), 1)
     progress = status_iterator(chunks, "writing the reference... ", "darkgreen", len(chunks), app.verbosity, _span)
-    if not builder.parallel_ok:
+    # Only our own code runs in the fork. The theme and the other extensions see each page in this process.
+    with closing(made_ahead(sections, chunks, is_worth_a_fork=len(docnames) > 200)) as made:
         for chunk in progress:
-            write(chunk)
-        return
-    # Each fork would otherwise load the templates and the renderers again.
-    write(names[:1])
-    load_renderers()
-    tasks = ParallelTasks(app.parallel)
-    for chunk in progress:
-        tasks.add_task(write, chunk)
-        # What a fork added to Sphinx's search index would be lost.
-        if internals.has_search(builder):
-            index(chunk)
-    tasks.join()
+            for docname, content in zip(chunk, next(made), strict=True):
+                (doctree := new_document(docname + SUFFIX)).append(content)
+                internals.write_unread(app.builder, docname, doctree)
 
 
 def _span(chunk: Sequence[str]) -> str:

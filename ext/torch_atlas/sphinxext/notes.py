@@ -10,6 +10,7 @@ from torch_atlas.document.elements import (
     Download,
     Grid,
     Inline,
+    Listing,
     PageRef,
     Python,
     Ref,
@@ -19,6 +20,7 @@ from torch_atlas.document.elements import (
     key_of,
     walk,
 )
+from torch_atlas.document.passages import passage_files
 from torch_atlas.document.table_data import has_filters
 from torch_atlas.document.table_files import file_paths
 from torch_atlas.sphinxext.links import Place
@@ -65,13 +67,15 @@ class DocumentNotes:
     topics: list[Topic] = field(default_factory=list)
 
     def add_blocks(self, docname: str, blocks: Sequence[Block], subject: Target | None = None) -> None:
-        """Note their objects and tables. ``subject`` is the object that the whole page is about."""
+        """Note their objects and files. ``subject`` is the object that the whole page is about."""
         for block in walk(blocks):
             if isinstance(block, Section) and (target := block.target):
                 self.objects[f"{target.kind} {target.name}"] = Place(docname, target.anchor, target == subject)
             elif isinstance(block, Table | Grid):
                 self.files += file_paths(block).values()
                 self.has_filters |= has_filters(block)
+            elif isinstance(block, Listing):
+                self.files += (path for each in block.shared for path in passage_files(each) if path not in self.files)
 
     def add_inlines(self, inlines: Iterable[Inline]) -> None:
         """Note their links and downloads."""

@@ -7,6 +7,7 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from torch_atlas.sphinxext import internals
+from torch_atlas.sphinxext.assets import STYLES, script_name
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.links import writes_own_html
 
@@ -26,16 +27,9 @@ class PageContext:
         has_reference = bool(app.config.atlas_pages)
         if not writes_own_html(app.builder) or not (has_reference or (document and document.digest)):
             return
-        app.add_css_file("atlas/atlas.css")
-        app.add_css_file("atlas/cards.css")
-        filters = (
-            ("spellings", "table-query", "table-rows", "table-filters") if document and document.has_filters else ()
-        )
-        for script in ("tables", *filters, "folds"):
-            app.add_js_file(f"atlas/{script}.js", loading_method="defer")
-        if has_reference:
-            app.add_css_file("atlas/lookup.css")
-            app.add_js_file("atlas/lookup.js", loading_method="defer")
+        app.add_css_file(f"atlas/{STYLES}")
+        script = script_name(with_filters=bool(document and document.has_filters))
+        app.add_js_file(f"atlas/{script}", loading_method="defer")
         if document and document.path is not None:
             if app.config.html_baseurl and document.description:
                 description = f'<meta name="description" content="{escape(document.description)}">\n'

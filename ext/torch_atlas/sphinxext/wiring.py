@@ -9,7 +9,7 @@ from sphinx.environment import BuildEnvironment
 from torch_atlas.sphinxext import config, directives, internals, outputs, stubs, topics
 from torch_atlas.sphinxext.doctree import ExpandBlocks, StubParser, atlas_blocks
 from torch_atlas.sphinxext.domain import AtlasDomain, domain_of
-from torch_atlas.sphinxext.html_visitor import load_renderers, visit_blocks
+from torch_atlas.sphinxext.html_visitor import visit_blocks
 from torch_atlas.sphinxext.leaves import write_leaves
 from torch_atlas.sphinxext.links import writes_own_html
 from torch_atlas.sphinxext.outputs import Outputs
@@ -94,8 +94,6 @@ class _Steps:
             cure = "Set TORCH_ATLAS_CACHE to a writable folder."
             warn(f"{trouble}, so the next build extracts again. {cure}", "cache", conf_location(app))
         self._outputs, outdated = outputs.begin_writing(app)
-        if self._outputs and app.parallel > 1:
-            load_renderers()
         return outdated
 
     def _with_leaves(self, env: BuildEnvironment, titles: dict[str, str], docnames: set[str]) -> set[str]:

@@ -55,7 +55,7 @@ def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runt
     subject = of_name(catalog, "torch.scatter_reduce")
     pairs = [pair for pair in subject.results(runtime) if pair[0].differs in ((), ("reduce='mean'",))]
     runners = {name: each.runner for name, each in subject.runs.items()}
-    scripts = [script_of_all(trial.case, runners) for trial, _ in pairs]
+    scripts = [script_of_all(trial.case, runners).code for trial, _ in pairs]
     order = json.dumps([runtime, [*random.Random(0).sample(ran, 5), "aten.addmm.default"], scripts])
     env = {"PYTHONPATH": str(ROOT / "tests")}
     printed = python("-c", LIVE, executable=runtime_python(runtime), input=order, env=env, cwd=tmp_path).stdout

@@ -52,8 +52,6 @@ from torch_atlas.features.operators.phrases import source_credit
 from torch_atlas.features.training.phrases import backward_text, needs_text
 
 _BACKWARD = "Backward"
-#: For the folded scripts, of which there are too many to highlight.
-_PLAIN = "text"
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -153,13 +151,16 @@ def _steps(catalog: Catalog, call: Call, ordinary: Call) -> Iterator[Piece]:
 def _scripts(catalog: Catalog, observed: Observed) -> Section:
     ordinary, *variants = observed.calls
     others = [
-        Folded(text("The script ", with_text(each.differs)), (Listing(scripts.script(each), _PLAIN),))
+        Folded(text("The script ", with_text(each.differs)), (_plain(scripts.script(each)),))
         for each in variants
         if each.path != ordinary.path
     ]
     if observed.dynamic:
-        others.append(
-            Folded(text("The script with dynamic shapes"), (Listing(scripts.dynamic_script(ordinary), _PLAIN),))
-        )
+        others.append(Folded(text("The script with dynamic shapes"), (_plain(scripts.dynamic_script(ordinary)),)))
     # A terminal cannot fold the others.
     return Section("Reproduce it", (Listing(scripts.script(ordinary)), *(others if catalog.whole_site else ())))
+
+
+def _plain(script: str) -> Listing:
+    """There are too many folded scripts to highlight."""
+    return Listing(script, "text", (scripts.PRINTING,))

@@ -4,7 +4,7 @@ import ast
 
 from torch_atlas.features.api.records import Call
 
-_PRINTING = """\
+PRINTING = """\
 def show(program):
     graphs = (module.graph for module in program.graph_module.modules() if hasattr(module, "graph"))
     targets = {node.target for graph in graphs for node in graph.nodes}
@@ -49,7 +49,7 @@ def _script(call: Call, steps: list[str]) -> str:
         f"model, inputs = Model(), ({', '.join(call.inputs)}{',' if len(call.inputs) == 1 else ''})",
         *(["model(*inputs)  # The first call makes its weights."] if call.lazy else []),
     ]
-    return "\n\n\n".join(["import torch", model_source(call), _PRINTING, "\n".join([*setup, *steps])])
+    return "\n\n\n".join(["import torch", model_source(call), PRINTING, "\n".join([*setup, *steps])])
 
 
 def self_contained(call: Call) -> str:

@@ -190,7 +190,7 @@ def _scripts(catalog: Catalog, backend: str, config: PatternConfig) -> Iterator[
             change = None if seen is first else text(", with ", departures_text(what_differs(seen, first)))
             if script := probes.script(seen):
                 # Highlighting them all would triple the page.
-                listing = Listing(script, "text")
+                listing = Listing(script, "text", (probes.ending(seen),))
                 ids = (script_id(backend, place),) if seen is first else ()
                 yield Folded(text(Code(backend), f", {label}", change, ": ", outcome_mark(seen)), (listing,), ids=ids)
 

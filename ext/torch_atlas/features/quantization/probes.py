@@ -106,6 +106,10 @@ class Probes(Record, frozen=True):
         """Python that reproduces an observation; empty if nothing ran."""
         return "\n\n".join(self.snippets[index] for index in observation.script)
 
+    def ending(self, observation: Observation) -> str:
+        """Return the end of its script, which quantizes, runs and reports, and is much the same for every pattern."""
+        return "\n\n".join(self.snippets[index] for index in observation.script[-2:])
+
     def restricted(self, pattern_names: Iterable[str]) -> Probes:
         wanted = set(pattern_names)
         kept = {name: probes for name, probes in self.patterns.items() if name in wanted}

@@ -9,7 +9,6 @@ from torch_atlas.document.elements import (
     Block,
     Code,
     Folded,
-    Listing,
     Mark,
     PageRef,
     Ref,
@@ -101,11 +100,8 @@ def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         departures_of(quantizers[0].patterns[pattern.name]),
         style="note",
     )
-    code = script_of_all(quantizers, pattern.name)
-    # Not highlighted: hundreds of pages have one, and it is long.
-    script = (
-        [Folded(text("The script for each of these cells"), (Listing(code, "text"),), ids=(SCRIPT_ID,))] if code else []
-    )
+    listing = script_of_all(quantizers, pattern.name)
+    script = [Folded(text("The script for each of these cells"), (listing,), ids=(SCRIPT_ID,))] if listing.code else []
     yield Section("With each quantizer", (Table(columns, tuple(_rows(quantizers, pattern)), "cells"), method, *script))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from textwrap import indent
 
+from torch_atlas.document.elements import Listing
 from torch_atlas.features.quantization.probes import Mode
 from torch_atlas.features.quantizers.records import Cell, Place, Probed, Quantizer, Stage
 
@@ -11,6 +12,9 @@ Choice = tuple[str, Mode, Place]
 
 #: Of the fold on a pattern's page that holds ``script_of_all``.
 SCRIPT_ID = "script-of-quantizers"
+#: A shorter piece, in characters, would save too little for a file of its own.
+_WORTH_SHARING = 500
+
 OPENING = """\
 import copy
 
@@ -129,8 +133,11 @@ def script(quantizer: Quantizer, pattern: str, mode: Mode, place: Place) -> str:
     return "\n\n".join([f"{OPENING}\n", *filter(None, _pieces(quantizer, probed, mode, cell))]) + "\n"
 
 
-def script_of_all(quantizers: Sequence[Quantizer], pattern: str) -> str:
-    """One script for all of a pattern's cells, whose arguments choose one. A script for each would be 15 MB of site."""
+def script_of_all(quantizers: Sequence[Quantizer], pattern: str) -> Listing:
+    """Return one script for all of a pattern's cells, whose arguments choose one. It is empty if nothing ran.
+
+    It is not highlighted: hundreds of pages have one, and it is long.
+    """
     cells: dict[Choice, tuple[str, ...]] = {
         (quantizer.name, mode, place): _pieces(quantizer, probed, mode, cell)
         for quantizer in quantizers
@@ -139,7 +146,7 @@ def script_of_all(quantizers: Sequence[Quantizer], pattern: str) -> str:
         if cell.outcome != "not-run"
     }
     if not cells:
-        return ""
+        return Listing("")
     offered: dict[str, list[str]] = {}
     for name, mode, _ in cells:
         offered[name] = list(dict.fromkeys([*offered.get(name, ()), mode]))
@@ -151,7 +158,9 @@ def script_of_all(quantizers: Sequence[Quantizer], pattern: str) -> str:
     )
     slots = (dict(zip(cells, each, strict=True)) for each in zip(*cells.values(), strict=True))
     opening = OPENING.replace("import copy", "import copy\nimport sys")
-    return "\n\n".join([opening, choosing, *filter(None, map(_branches, slots))]) + "\n"
+    model, *rest = filter(None, map(_branches, slots))
+    shared = tuple(each.rstrip() for each in (choosing, *rest) if len(each) > _WORTH_SHARING)
+    return Listing("\n\n".join([opening, choosing, model, *rest]) + "\n", "text", shared)
 
 
 def _branches(pieces: Mapping[Choice, str]) -> str:

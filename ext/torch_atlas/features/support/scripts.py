@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from textwrap import indent
 
+from torch_atlas.document.elements import Listing
 from torch_atlas.features.support.records import Case
 
 RELATIVE, ABSOLUTE = 1e-3, 1e-4
@@ -15,6 +17,7 @@ expected = torch.utils._pytree.tree_leaves(model(*inputs))
 for ours, theirs in zip(expected, results[-len(expected):], strict=True):
     ours = torch.view_as_real(ours.resolve_conj()) if ours.is_complex() and not theirs.is_complex() else ours
     torch.testing.assert_close(theirs, ours, rtol={RELATIVE}, atol={ABSOLUTE}, equal_nan=True, check_dtype=False)"""
+_RUNNING_AND_COMPARING = f"if (results := run(model, inputs)) is not None:\n{indent(COMPARING, '    ')}"
 
 
 def setup(case: Case) -> str:
@@ -65,18 +68,26 @@ def script(case: Case, runner: str) -> str:
     return f"import torch\n{runner}\n\n\n{setup(case)}\n{last}"
 
 
-def script_of_all(case: Case, runners: Mapping[str, str]) -> str:
-    """For several runtimes, of which its argument chooses one. A script for each would be a tenth of the site."""
+def script_of_all(case: Case, runners: Mapping[str, str]) -> Listing:
+    """Return the script for several runtimes, of which its argument chooses one.
+
+    It is not highlighted: thousands of them would take a third of a build.
+    """
     if len(runners) == 1:
-        return script(case, *runners.values())
+        return Listing(script(case, *runners.values()), "text")
+    opening = _choosing(runners)
+    if case.random:
+        return Listing(f"{opening}\n\n\n{setup(case)}\nrun(model, inputs)", "text", (opening,))
+    return Listing(f"{opening}\n\n\n{setup(case)}\n{_RUNNING_AND_COMPARING}", "text", (opening, _RUNNING_AND_COMPARING))
+
+
+def _choosing(runners: Mapping[str, str]) -> str:
     first, *others = runners
-    choosing = f"runtime = sys.argv[1] if sys.argv[1:] else {first!r}  # or {', '.join(others)}"
-    branches = "\nel".join(
-        f"if runtime == {name!r}:\n{indent(_BLANK_LINES.sub('', runner), '    ')}" for name, runner in runners.items()
-    )
-    last = (
-        "run(model, inputs)"
-        if case.random
-        else f"if (results := run(model, inputs)) is not None:\n{indent(COMPARING, '    ')}"
-    )
-    return f"import sys\n\nimport torch\n\n{choosing}\n{branches}\n\n\n{setup(case)}\n{last}"
+    choice = f"runtime = sys.argv[1] if sys.argv[1:] else {first!r}  # or {', '.join(others)}"
+    branches = "\nel".join(f"if runtime == {name!r}:\n{_as_branch(runner)}" for name, runner in runners.items())
+    return f"import sys\n\nimport torch\n\n{choice}\n{branches}"
+
+
+@cache
+def _as_branch(runner: str) -> str:
+    return indent(_BLANK_LINES.sub("", runner), "    ")

@@ -9,7 +9,6 @@ from torch_atlas.document.elements import (
     Folded,
     Grid,
     GridRow,
-    Listing,
     PageRef,
     Section,
     Strong,
@@ -129,10 +128,9 @@ def _scripts(catalog: Catalog, subject: Subject, about: str) -> Iterator[Block]:
         # Where there are several calls, the table above may be too long to show this one's message beside its script.
         results = [(each, subject.runs[each].results[trial.key]) for each in runtimes if len(subject.trials) > 1]
         failures = [text(title_of(each), ": ", result_text(seen)) for each, seen in results if seen.outcome in FAILURES]
-        # Thousands of these would take a third of a build to highlight.
-        code = scripts.script_of_all(trial.case, {each: subject.runs[each].runner for each in runtimes})
+        listing = scripts.script_of_all(trial.case, {each: subject.runs[each].runner for each in runtimes})
         summary = text(f"The script for {', '.join(map(title_of, runtimes))}: ", trial_text(trial, about))
-        blocks = *([paragraph(lines(failures))] if failures else ()), Listing(code, "text")
+        blocks = *([paragraph(lines(failures))] if failures else ()), listing
         yield Folded(summary, blocks, ids=(script_id(subject, trial),))
     if elsewhere:
         yield paragraph("The scripts are on the page of ", joined(elsewhere.values(), " and of "), ".")

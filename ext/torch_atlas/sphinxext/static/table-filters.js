@@ -70,7 +70,8 @@
       });
       this.hint = make("span");
       this.whole = this.root.querySelector(".atlas-downloads");
-      if (this.whole) this.whole.firstChild.data = "Download all: ";
+      // The page links to compressed files, for tools and for readers without JavaScript.
+      this.whole?.replaceChildren("Download all: ", ...downloadLinks(this.data.name, () => this.rows.allRecords()));
       this.partLabel = make("span");
       const shown = () => this.rows.records(this.found, this.layer, this.isHidden.slice(1).flatMap((isHidden, place) => (isHidden ? [] : place)));
       this.part = make("p", { className: "atlas-note" }, this.partLabel, ...downloadLinks(`${this.data.name || this.data.unit}-filtered`, shown));

@@ -115,6 +115,13 @@
       const header = [keys[0], ...(hasLayers ? [layerAxis.toLowerCase()] : []), ...places.map((place) => keys[place + 1])];
       return [header, ...rows.map((row) => [row.name, ...(hasLayers ? [layers[layer]] : []), ...places.map((place) => row.layers[layer][place].value)])];
     }
+
+    /** The same for the whole table, with a record for each layer of each row. */
+    allRecords() {
+      const places = this.data.keys.slice(1).map((_, place) => place);
+      const ofRow = (row) => row.layers.flatMap((line, layer) => (line ? this.records([row], layer, places).slice(1) : []));
+      return [...this.records([], 0, places), ...this.all.flatMap(ofRow)];
+    }
   }
 
   Object.assign(atlasTables, { Rows, downloadLinks });

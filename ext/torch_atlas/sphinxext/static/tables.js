@@ -48,9 +48,9 @@
       this.titles = this.headings.map((heading) => heading.textContent.trim());
       this.elements = [...this.body.rows];
       this.isGrid = root.classList.contains("atlas-grid");
-      this.marks = [...root.querySelectorAll(".atlas-legend .atlas-mark")].map((element) => {
+      this.marks = [...root.querySelectorAll(".atlas-legend [data-mark]")].map((element) => {
         const [sign, ...words] = element.textContent.split(" ");
-        return { element, sign, label: words.join(" "), looks: [...element.classList].slice(1).join(" ") };
+        return { element, sign, label: words.join(" "), looks: element.dataset.mark };
       });
       if (this.isGrid) this.table.setAttribute("role", "grid");
       else this.measure();
@@ -97,7 +97,8 @@
     }
 
     paint(cell, mark) {
-      Object.assign(cell, { textContent: mark.sign, title: mark.label, ariaLabel: mark.label, className: mark.looks });
+      Object.assign(cell, { textContent: mark.sign, title: mark.label, ariaLabel: mark.label, className: "" });
+      cell.dataset.mark = mark.looks;
     }
 
     /** One cell of a grid is a stop for Tab, and the arrow keys lead to the others. */

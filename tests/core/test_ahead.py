@@ -1,0 +1,45 @@
+import os
+import signal
+from unittest import mock
+
+import pytest
+
+from torch_atlas.core import ahead
+from torch_atlas.core.ahead import made_ahead
+
+
+@pytest.fixture(autouse=True)
+def two_cores():
+    with mock.patch.object(ahead, "usable_cores", return_value=2):
+        yield
+
+
+def test_a_fork_makes_the_results_in_order():
+    results = list(made_ahead(lambda number: (number, os.getpid()), range(5), is_worth_a_fork=True))
+    assert [number for number, _ in results] == [0, 1, 2, 3, 4]
+    assert os.getpid() not in {process for _, process in results}
+
+
+def test_this_process_goes_on_where_the_fork_was_killed():
+    parent = os.getpid()
+
+    def make(number):
+        if number == 2 and os.getpid() != parent:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return number, os.getpid() == parent
+
+    assert list(made_ahead(make, range(4), is_worth_a_fork=True)) == [(0, False), (1, False), (2, True), (3, True)]
+
+
+def test_an_error_is_raised_here_and_only_here(capfd):
+    with pytest.raises(ZeroDivisionError):
+        list(made_ahead(lambda number: 1 / number, [1, 0], is_worth_a_fork=True))
+    assert capfd.readouterr().err == ""
+
+
+def test_no_fork_is_left_when_the_reader_stops_early():
+    results = made_ahead(lambda _: (os.getpid(), bytes(1_000_000)), range(100), is_worth_a_fork=True)
+    fork, _ = next(results)
+    results.close()
+    with pytest.raises(ProcessLookupError):
+        os.kill(fork, 0)
