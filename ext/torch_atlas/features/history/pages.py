@@ -148,14 +148,12 @@ def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterat
     if not found:
         yield paragraph("None.")
         return
-    yield paragraph(
-        f"Default export leaves these in {new.name}. In {old.name} it left them for none of our examples. "
-        "They sum up the other results of export, and do not count as changes of their own."
-    )
+    yield paragraph(f"Default export leaves these in {new.name}. In {old.name} it left them for none of our examples.")
     rows = (
         row(Ref("op", name), core_mark(new, name), refs("op", sources), key=name) for name, sources in found.items()
     )
     yield Table((column("name"), column("core", "Core ATen"), column("from", "Comes from")), tuple(rows), "overloads")
+    yield paragraph("These follow from the changes below, and do not count as changes of their own.", style="note")
 
 
 def core_mark(release: Release, name: str) -> Mark:
