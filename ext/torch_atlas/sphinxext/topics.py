@@ -1,6 +1,5 @@
 """What the search box finds besides objects: pages, headings and the terms of a glossary, read from each doctree."""
 
-import textwrap
 from collections.abc import Iterator
 
 from docutils import nodes
@@ -10,6 +9,7 @@ from sphinx.application import Sphinx
 from torch_atlas.document.cards import GLOSSARY
 from torch_atlas.document.elements import Paragraph
 from torch_atlas.document.plain import plain
+from torch_atlas.document.visible import cut
 from torch_atlas.sphinxext.doctree import atlas_blocks
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.notes import Topic
@@ -72,7 +72,7 @@ def _opening(node: nodes.Node) -> str:
 
 
 def _shortened(text: str) -> str:
-    return textwrap.shorten(text, _LONGEST_LINE, placeholder=" …")
+    return cut(" ".join(text.split()), _LONGEST_LINE)
 
 
 def glossary_terms(app: Sphinx) -> dict[str, tuple[str, str]]:
