@@ -23,7 +23,7 @@ addEventListener("DOMContentLoaded", async () => {
     return;
   }
   const { releases, sections, rows, sources, pieces } = window.atlasReleases;
-  const { Query, normal, downloadLinks } = window.atlasTables;
+  const { Query, normal, downloadLinks, fitHeading } = window.atlasTables;
   const names = releases.map(([name]) => name);
   const format = (number) => number.toLocaleString("en");
 
@@ -41,7 +41,7 @@ addEventListener("DOMContentLoaded", async () => {
 
   function tableRow([, , , [name, ...text], table], pair) {
     const change = [...text.map(shown), ...(table ? sourceLinks(`${pieces[name][1]} ${table}`, pair) : [])];
-    return make("tr", {}, make("th", { scope: "row" }, shown(name)), make("td", {}, ...change));
+    return make("tr", {}, fitHeading(make("th", { scope: "row" }, shown(name))), make("td", {}, ...change));
   }
 
   function section(title, found, pair, isOpen) {
@@ -86,7 +86,9 @@ addEventListener("DOMContentLoaded", async () => {
     const found = all.filter((row) => query.matches(row.text));
     const [total, matching] = [all, found].map((each) => each.filter((row) => !holds(row[2], NEWLY_LEFT)).length);
     const count = `${filter.value.trim() ? `${format(matching)} of ` : ""}${format(total)} change${total === 1 ? "" : "s"}`;
-    lead.textContent = `From torch ${releases[pair[0]][1]} to ${releases[pair[1]][1]}: ${count}.`;
+    const twice = found.filter((row) => sections.filter((_, number) => holds(row[2], number)).length > 1).length;
+    const repeated = twice ? ` The section on Core ATen repeats ${format(twice)} of the new or deleted overloads.` : "";
+    lead.textContent = `From torch ${releases[pair[0]][1]} to ${releases[pair[1]][1]}: ${count}.${repeated}`;
     hint.textContent = query.hints.join(" ");
     listed = sections.map((title, number) => [title, found.filter((row) => holds(row[2], number))]).filter(([, own]) => own.length);
     download.hidden = !listed.length;

@@ -16,7 +16,7 @@
   };
 
   // A name may wrap after a dot or an underscore, and a very long run of letters also before a capital.
-  const JOINT = /(?<=[A-Za-z0-9][._])(?=[\w])|(?<=[A-Za-z]{11}[a-z])(?=[A-Z][A-Za-z]{7})/;
+  const JOINT = /(?<=[A-Za-z0-9][._])(?=\w)|(?=[A-Z])(?<=(?=[A-Za-z0-9]{18})[A-Za-z0-9]*[a-z])/;
 
   /** Without these, a name that does not fit would wrap inside a word. */
   function breakAtJoints(element) {
@@ -24,6 +24,12 @@
       if (child.nodeType !== Node.TEXT_NODE) breakAtJoints(child);
       else if (JOINT.test(child.data)) child.replaceWith(...child.data.split(JOINT).flatMap((part) => [make("wbr"), part]).slice(1));
     }
+  }
+
+  /** A column that takes the width of its names would shrink around their joints, so there only a very long name gets them. */
+  function fitHeading(heading, hasSetWidth) {
+    if (hasSetWidth || PHONE.matches || /\w{40}|\S{48}/.test(heading.textContent)) breakAtJoints(heading);
+    return heading;
   }
 
   /** Names stay whole as long as their table fits. */
@@ -84,7 +90,7 @@
     }
 
     dress(row) {
-      if (PHONE.matches || this.isGrid || "filters" in this.root.dataset) breakAtJoints(row.cells[0]);
+      fitHeading(row.cells[0], this.isGrid || "filters" in this.root.dataset);
       for (const cell of this.isGrid ? [] : row.querySelectorAll("td")) {
         cell.dataset.label = this.titles[cell.cellIndex];
         if (this.isNumeric[cell.cellIndex]) cell.className = "number";
@@ -186,5 +192,5 @@
   addEventListener("DOMContentLoaded", () => {
     for (const root of document.querySelectorAll(".atlas div:is(.atlas-table, .atlas-grid):not([data-filters])")) new View(root).showAll();
   });
-  Object.assign((self.atlasTables ??= {}), { make, View, JOINT, NUMBER });
+  Object.assign((self.atlasTables ??= {}), { make, View, fitHeading, JOINT, NUMBER });
 })();
