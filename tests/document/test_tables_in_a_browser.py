@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from pathlib import Path
 
 import msgspec
@@ -9,9 +10,10 @@ import pytest
 from playwright.sync_api import expect
 
 import torch_atlas
-from support.tables import APPLY
+from support.browser import STILL
+from support.tables import APPLY, BROKEN_WORDS
 from torch_atlas.core.spellings import RULES
-from torch_atlas.document.elements import Grid, GridRow, Mark, Row, Table, column, row
+from torch_atlas.document.elements import Code, Grid, GridRow, Mark, Row, Table, column, row
 from torch_atlas.document.html import HtmlRenderer
 
 STATIC = Path(torch_atlas.__file__).parent / "sphinxext/static"
@@ -26,7 +28,8 @@ class Folder:
     def url(self, key, anchor):
         return None
 
-    site_file_url = url
+    def site_file_url(self, path):
+        return None
 
     def publish(self, path, content):
         (self.path / Path(path).name).write_bytes(content)
@@ -39,8 +42,9 @@ def show(page, tmp_path):
         (tmp_path / "spellings.js").write_bytes(b"atlasTables.spellings=" + msgspec.json.encode(RULES))
         ours = [(STATIC / f"{name}.js").as_uri() for name in ("tables", "table-query", "table-rows", "table-filters")]
         scripts = "".join(f'<script defer src="{url}"></script>' for url in (ours[0], "spellings.js", *ours[1:]))
+        style = f'<link rel="stylesheet" href="{(STATIC / "atlas.css").as_uri()}">'
         body = HtmlRenderer(Folder(tmp_path)).blocks([table])
-        html = f'<!doctype html><meta charset="utf-8">{scripts}<div class="atlas">{body}</div>'
+        html = f'<!doctype html><meta charset="utf-8">{style}{scripts}<div class="atlas">{body}</div>'
         (tmp_path / "page.html").write_text(html, encoding="utf-8")
         page.goto((tmp_path / "page.html").as_uri())
         return page.locator(".atlas > div")
@@ -93,3 +97,46 @@ def test_the_filters_of_a_table_with_compared_columns_are_about_cells(show):
     assert root.evaluate(APPLY, {"Outcome": "raises"})["headings"] == ["in a", "in b", "in both"]
     # They declare the same, and differ only when run.
     assert root.evaluate(APPLY, {"only where they differ": True})["headings"] == ["in a", "in b"]
+
+
+def test_columns_differ_where_one_works_and_another_does_not(show):
+    marks = {"q": Mark("quantized"), "f": Mark("fused"), "x": Mark("raises"), "w": Mark("wrong"), "?": Mark("unknown")}
+    lines = ["qfx", "xwq", "q?x", "?x?", "qxq", "xf?", "?qx", *["qqq"] * 10]
+    root = show(Grid("Name", ("a", "b", "c"), tuple(GridRow((keys,), (keys,)) for keys in lines), marks, name="g"))
+
+    def differing(**columns):
+        choices = {"Column": columns.get("one"), "Compare with": columns.get("other"), "only where they differ": True}
+        return root.evaluate(APPLY, choices)
+
+    assert differing()["headings"] == ["qfx", "xwq", "q?x", "qxq", "xf?", "?qx"]
+    assert differing(one="a")["headings"] == ["qfx", "xwq", "q?x", "qxq", "xf?"]
+    found = differing(one="b", other="a")
+    assert found["headings"] == ["qxq", "xf?"]
+    expected = [["name", "a", "b"], ["qxq", "quantized", "raises"], ["xf?", "raises", "fused"]]
+    assert list(csv.reader(io.StringIO(found["csv"]))) == expected
+    assert json.loads(found["json"]) == [dict(zip(expected[0], each, strict=True)) for each in expected[1:]]
+
+
+def test_columns_that_declare_in_other_ways_differ_though_neither_fails(show):
+    marks = {"d": Mark("declared"), "2": Mark("differs", "way 2"), "3": Mark("differs", "way 3")}
+    lines = ["d2", "22", "23", *["dd"] * 10]
+    root = show(Grid("Name", ("a", "b"), tuple(GridRow((keys,), (keys,)) for keys in lines), marks, name="g"))
+    assert root.evaluate(APPLY, {"only where they differ": True})["headings"] == ["d2", "23"]
+
+
+def test_a_long_heading_stays_whole_at_any_width(show, page):
+    titles = ("WWWWWWWWWW portable", "MMMMMMMMM", *"abcdef")
+    name = (Code("aten._native_batch_norm_legit_no_training.default"),)
+    tables = [
+        *(Grid("Name", titles, (GridRow(name, ("q" * 8,)),) * count, MARKS, name="g") for count in (1, 20)),
+        *(
+            Table(tuple(map(column, titles, titles)), (row(name, *["a few words " * 3] * 7),) * count)
+            for count in (1, 40)
+        ),
+    ]
+    for table in tables:
+        show(table)
+        for width in (1280, 600, 390):
+            page.set_viewport_size({"width": width, "height": 720})
+            page.evaluate(STILL)
+            assert page.evaluate(BROKEN_WORDS) == [], (type(table), len(table.rows), width)

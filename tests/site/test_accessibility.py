@@ -1,6 +1,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from support.browser import PHONE
 from support.sampling import THOROUGH
 
 # One of each kind. A filter keeps the large tables short, as axe checks each cell in view.
@@ -76,11 +77,10 @@ def test_axe_finds_nothing_on_an_op_set_page(page, project):
     assert [each for each in faults(page) if "sidebar-drawer" not in each[1]] == []
 
 
-def test_no_page_is_wider_than_a_phone(new_page, on_disk):
-    page = new_page(viewport={"width": 390, "height": 700})
+def test_no_page_is_wider_than_a_phone(desk):
     widths = {}
     for path in PAGES + MORE_PAGES:
-        page.goto(on_disk + path)
+        page = desk.open(path, PHONE["width"])
         page.evaluate(UNFOLD)
         widths[path] = page.evaluate("document.documentElement.scrollWidth")
-    assert widths == dict.fromkeys(PAGES + MORE_PAGES, 390)
+    assert widths == dict.fromkeys(PAGES + MORE_PAGES, PHONE["width"])

@@ -7,7 +7,8 @@ import re
 import statistics
 import sys
 import textwrap
-from pathlib import Path
+from functools import cache
+from typing import NamedTuple
 
 import pytest
 import torch
@@ -88,19 +89,40 @@ def test_every_table_entry_is_there_once(full_site, table):
     assert {name for name in listed if name.startswith("aten.")} == {name for name in live if name.startswith("aten.")}
 
 
-def test_every_overload_has_its_schema_tag_and_source(full_site):
-    inventory, pages = full_site.inventory(), {}
+class Crawl(NamedTuple):
+    broken_links: list
+    #: The URLs of what a page loads from another host.
+    foreign: list
+    #: By the URL of each section on an operator's page, its listings and the value of its first field.
+    sections: dict
+
+
+@pytest.fixture(scope="module")
+def crawl(full_site):
+    """Parsing every page takes seconds, so it is done once."""
+    foreign, sections = [], {}
+
+    def visit(path, page):
+        for each in page.iter("script", "link", "img"):
+            url = each.get("href" if "stylesheet" in each.get("rel", "") else "src", "")
+            foreign.extend([url] * url.startswith(("//", "http:", "https:")))
+        for each in page.iter("section") if path.parent.name == "ops" else ():
+            if each.get("id", "").count(".") == 2 and (first := each.find(".//dd")) is not None:
+                listings = [pre.text_content() for pre in each.iter("pre")]
+                sections[f"reference/ops/{path.name}#{each.get('id')}"] = listings, text_of(first)
+
+    return Crawl(full_site.broken_links(visit), foreign, sections)
+
+
+def test_every_overload_has_its_schema_tag_and_source(full_site, crawl):
+    inventory, source_of = full_site.inventory(), cache(inspect.getsource)
     for name, op in live_aten().items():
-        path, anchor = inventory["op", name].split(".html#")
-        section = (pages[path] if path in pages else pages.setdefault(path, full_site.page(path))).get_element_by_id(
-            anchor
-        )
-        listings = [each.text_content() for each in section.iter("pre")]
+        listings, first = crawl.sections[inventory["op", name]]
         assert listings[0] == str(op._schema)
-        assert ("not core" not in text_of(section.find(".//dd"))) == (torch.Tag.core in op.tags)
+        assert ("not core" not in first) == (torch.Tag.core in op.tags)
         function = inspect.unwrap(torch._decomp.decomposition_table.get(op, len))
         if inspect.isfunction(function):
-            assert textwrap.dedent(inspect.getsource(function)).rstrip() in listings, name
+            assert textwrap.dedent(source_of(function)).rstrip() in listings, name
 
 
 def test_the_lists_hold_what_they_say(full_site):
@@ -116,19 +138,24 @@ def test_the_lists_hold_what_they_say(full_site):
     assert set(operators) >= {name.rpartition(".")[0] for name in aten}
 
 
-def test_no_link_or_anchor_is_broken(full_site):
-    assert full_site.broken_links() == []
+def test_no_link_or_anchor_is_broken(crawl):
+    assert crawl.broken_links == []
 
 
-def test_no_file_holds_an_address_or_a_local_path_or_loads_from_another_host(full_site):
-    local = "|".join(re.escape(str(path)) for path in (ROOT, Path(sys.prefix), full_site.source))
-    unwanted = re.compile(
-        rf"at 0x[0-9a-f]{{6}}|{local}/|site-packages|"
-        r"<(script|link|img)[^>]*(src|stylesheet\" href)=\"(https?:)?//".encode()
-    )
-    assert [
-        name for name, content in full_site.contents().items() if ".doctrees" not in name and unwanted.search(content)
-    ] == []
+def test_no_file_holds_an_address_or_a_local_path_or_loads_from_another_host(full_site, crawl):
+    assert crawl.foreign == []
+    # One pattern with these as its alternatives would take ten times as long.
+    texts = [each.encode() for each in (str(ROOT), sys.prefix, f"{full_site.source}/", "site-packages")]
+    patterns = [re.compile(rb"at 0x[0-9a-f]{6}")]
+    loading = re.compile(rb"""<(script|link|img)[^>]*(src|stylesheet" href)="(https?:)?//""")
+
+    def is_unwanted(path):
+        content = path.read_bytes()
+        own = patterns if path.suffix == ".html" else [*patterns, loading]
+        return any(each in content for each in texts) or any(each.search(content) for each in own)
+
+    files = (path for path in full_site.folder.rglob("*") if ".doctrees" not in path.parts and path.is_file())
+    assert list(filter(is_unwanted, files)) == []
 
 
 def test_pages_are_small(full_site):

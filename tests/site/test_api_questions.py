@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from support.browser import text_in
+
 pytestmark = pytest.mark.pinned
 
 QUESTIONS = {
@@ -18,11 +20,6 @@ QUESTIONS = {
 
 
 @pytest.mark.parametrize(("query", "answers"), QUESTIONS.items(), ids=QUESTIONS)
-def test_question(page, on_disk, query, answers):
-    page.goto(f"{on_disk}index.html")
-    with page.expect_navigation():
-        page.keyboard.press("/")
-        page.keyboard.insert_text(query)
-        page.keyboard.press("Enter")
-    in_view = " ".join(page.inner_text("[role=main]").split())
+def test_question(desk, query, answers):
+    in_view = text_in(desk.look_up(query))
     assert [answer for answer in answers if not re.search(answer, in_view)] == [], in_view[:3000]

@@ -5,21 +5,17 @@ from typing import get_args
 
 import pytest
 
+from support.browser import LAPTOP
 from torch_atlas.document.cards import Term
 from torch_atlas.document.elements import Card, Paragraph
 from torch_atlas.document.plain import plain
 
-LAPTOP = {"width": 1280, "height": 720}
-
 
 @pytest.fixture(scope="module")
-def openings(full_site):
-    """By page, its blocks up to the card."""
-    return {
-        page.path: (page.title, [each for each in page.blocks[:2] if isinstance(each, Paragraph | Card)])
-        for page in full_site.generated()
-        if page.path.startswith(("ops/", "python/", "patterns/"))
-    }
+def openings(outlines):
+    """By page, its title and its blocks up to the card."""
+    leaves = ("ops/", "python/", "patterns/")
+    return {path: (each.title, each.opening) for path, each in outlines.items() if path.startswith(leaves)}
 
 
 def lines_taken(title, blocks):
@@ -37,12 +33,12 @@ def test_every_page_that_has_facts_opens_with_a_card(openings):
     assert [each for each in reasons if not each.startswith("not run") and " is not in torch " not in each] == []
 
 
-def test_the_longest_cards_fit_the_first_screen(new_page, on_disk, openings):
-    by_kind, bottoms, page = defaultdict(list), {}, new_page(viewport=LAPTOP)
+def test_the_longest_cards_fit_the_first_screen(desk, openings):
+    by_kind, bottoms = defaultdict(list), {}
     for path, (title, blocks) in openings.items():
         by_kind[path.partition("/")[0]].append((lines_taken(title, blocks), path))
     for _, path in (each for found in by_kind.values() for each in sorted(found)[-8:]):
-        page.goto(f"{on_disk}reference/{path}.html")
+        page = desk.open(f"reference/{path}.html")
         bottoms[path] = page.evaluate("document.querySelector('.atlas-card').getBoundingClientRect().bottom")
     assert {path: bottom for path, bottom in bottoms.items() if bottom > LAPTOP["height"]} == {}
 

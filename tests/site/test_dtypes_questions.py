@@ -23,13 +23,9 @@ KERNEL = "NotImplementedError: \"avg_pool3d_out_frame\" not implemented for 'BFl
         (KERNEL, "no code for BFloat16. On the CPU it runs in float64, float32, int64. Cast its inputs with .to(torch"),
     ],
 )
-def test_does_avg_pool3d_run_in_bfloat16(new_page, on_disk, query, line):
-    page = new_page(viewport={"width": 1280, "height": 800})
-    page.goto(f"{on_disk}index.html")
-    page.get_by_role("combobox").fill(query)
-    expect(page.get_by_role("option").first).to_contain_text(line or "avg_pool3d")
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
+def test_does_avg_pool3d_run_in_bfloat16(desk, query, line):
+    expect(desk.search(query).first).to_contain_text(line or "avg_pool3d")
+    page = desk.follow()
     cells = page.evaluate(STRIP)
     assert [cells[each] for each in ("bfloat16", "float16", "float32")] == ["raises", "raises", "runs"]
     expect(page.locator("#dtypes")).to_contain_text(".to(torch.float32) for float16, bfloat16")
@@ -38,11 +34,11 @@ def test_does_avg_pool3d_run_in_bfloat16(new_page, on_disk, query, line):
         expect(page.locator("#dtypes .atlas-grid")).to_be_in_viewport(ratio=1)
 
 
-def test_the_filters_of_the_matrix_are_about_cells_and_live_in_the_url(page, on_disk, full_site):
+def test_the_filters_of_the_matrix_are_about_cells_and_live_in_the_url(desk, full_site):
     assert (full_site.folder / "reference/dtypes.html").stat().st_size < 1_000_000
     rows = json.loads(full_site.download("dtypes", "json"))
+    page = desk.open("reference/dtypes.html?q=pool")
     shown = page.locator("tbody tr:not([hidden])")
-    page.goto(f"{on_disk}reference/dtypes.html?q=pool")
     for device, outcome, sign in (("CPU", "raises", "✗"), ("MPS", "declared", "○")):
         for label, value in (("Device", device), ("Dtype", "bfloat16"), ("Outcome", outcome)):
             page.locator(".atlas-controls label", has_text=label).locator("select").select_option(label=value)
@@ -51,5 +47,5 @@ def test_the_filters_of_the_matrix_are_about_cells_and_live_in_the_url(page, on_
         assert "aten.avg_pool3d.default" in wanted and ("aten.avg_pool2d.default" in wanted) == (device == "MPS")
         assert set(shown.locator("td:nth-child(5)").all_text_contents()) == {sign}
     before = shown.all_text_contents()
-    page.reload()
+    page.goto(page.url)
     assert shown.all_text_contents() == before

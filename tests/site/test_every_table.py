@@ -7,12 +7,12 @@ import re
 
 import pytest
 
-from support.tables import APPLY, lines_of, tables_by_page, trials
+from support.browser import PHONE
+from support.tables import APPLY_EACH, BROKEN_WORDS, lines_of, trials
 from torch_atlas.document.elements import Grid
 from torch_atlas.document.plain import plain
-from torch_atlas.document.table_data import has_filters
+from torch_atlas.document.table_data import PYTHON_NAMES_FILE, has_filters
 
-LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 720}
 UNFOLD = """async () => {
   document.querySelectorAll(".atlas details").forEach((each) => (each.open = true));
   for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
@@ -31,8 +31,8 @@ UNREADABLE = """() => [...document.querySelectorAll(".atlas-scroll")].filter((fr
 
 
 @pytest.fixture(scope="module")
-def tables(full_site):
-    return tables_by_page(full_site)
+def tables(outlines):
+    return {path: each.tables for path, each in outlines.items()}
 
 
 def as_in_a_sheet(records):
@@ -63,14 +63,26 @@ def test_no_table_opens_on_private_names_when_it_has_public_ones(tables):
     assert [path for path, lines in long if all(map(is_private, lines[:3])) and not all(map(is_private, lines))] == []
 
 
+def test_each_table_of_operators_takes_python_names(full_site, tables):
+    def lists_operators(table):
+        return has_filters(table) and any(re.search(r"^(aten|prims)\.\w", each.name) for each in lines_of(table))
+
+    wanted = [path for path, found in tables.items() if any(map(lists_operators, found))]
+    assert len(wanted) > 20
+    pages = {path: (full_site.folder / f"reference/{path}.html").read_bytes() for path in wanted}
+    assert [path for path, page in pages.items() if PYTHON_NAMES_FILE.encode() not in page] == []
+
+
 def test_no_page_is_over_a_megabyte(full_site):
     assert [path.name for path in full_site.folder.rglob("*.html") if path.stat().st_size > 1_000_000] == []
 
 
 def check_filters(root, table):
-    tried = 0
-    for choices, lines in trials(table):
-        found, records = root.evaluate(APPLY, choices), [each.record for each in lines]
+    tried, columns = list(trials(table)), table.columns if isinstance(table, Grid) else ()
+    assert tried
+    results = json.loads(root.evaluate(APPLY_EACH, [choices for choices, _ in tried]))
+    for (choices, lines), found in zip(tried, results, strict=True):
+        records = [each.record for each in lines]
         assert found["count"] == f"{len(lines):,} of {len(table.rows):,} {table.unit}", choices
         downloaded = json.loads(found["json"] or "[]")
         # Rows that have the words in their name move up.
@@ -82,9 +94,7 @@ def check_filters(root, table):
         for heading, marks, record in zip(found["headings"], found["marks"], downloaded, strict=False):
             # A heading may be a sign alone.
             assert not letters(heading) or (next(iter(record.values())), letters(heading)) in headings, choices
-            assert marks == ([record[each] for each in table.columns] if isinstance(table, Grid) else []), choices
-        tried += 1
-    assert tried
+            assert marks == [record[each] for each in columns if each in record], choices
 
 
 def pages_to_look_at(tables):
@@ -99,18 +109,31 @@ def pages_to_look_at(tables):
         yield from (path for path in paths if path in few or any(each.name for each in tables[path]))
 
 
-def test_each_table_fits_the_screen_and_its_filters_and_downloads_follow_its_data(new_page, on_disk, tables, subtests):
-    page = new_page(viewport=LAPTOP)
+def test_each_table_fits_the_screen_and_its_filters_and_downloads_follow_its_data(desk, tables, subtests):
     with_filters = [path for path, found in tables.items() if any(map(has_filters, found))]
     for path in dict.fromkeys([*with_filters, *pages_to_look_at(tables)]):
         with subtests.test(path):
-            page.set_viewport_size(LAPTOP)
-            page.goto(f"{on_disk}reference/{path}.html")
+            page = desk.open(f"reference/{path}.html")
             page.evaluate(UNFOLD)
             assert page.evaluate(SCROLLING_SIDEWAYS) == []
+            assert page.evaluate(BROKEN_WORDS) == []
             large = list(filter(has_filters, tables[path]))
             for root, table in zip(page.locator("[data-filters]").all(), large, strict=True):
                 check_filters(root, table)
-            page.set_viewport_size(PHONE)
+            desk.resize(PHONE["width"])
+            page.evaluate(UNFOLD)
             assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
             assert page.evaluate(UNREADABLE) == []
+            assert page.evaluate(BROKEN_WORDS) == []
+
+
+@pytest.mark.parametrize(
+    "path", ["python/torch.nn.-group-norm", "runtimes", "benchmarks", "not-running", "changes/compare"]
+)
+def test_no_heading_breaks_inside_a_word_at_the_widths_between(desk, path):
+    page = desk.open(f"reference/{path}.html?q=linear&from=2.6")
+    page.wait_for_selector(".atlas th")
+    for width in (1280, 1024, 700):
+        desk.resize(width)
+        page.evaluate(UNFOLD)
+        assert page.evaluate(BROKEN_WORDS) == [], width

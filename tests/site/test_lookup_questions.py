@@ -3,22 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
+from support.browser import STILL
 from support.lookup_cases import NOT_CORE
 from support.provoked import adding_quantized, float_into_quantized_conv
 
 pytestmark = pytest.mark.pinned
-
-
-def look_up(page, on_disk, text):
-    page.goto(f"{on_disk}index.html")
-    page.keyboard.press("/")
-    page.keyboard.insert_text(text)
-    return page.get_by_role("option").first
-
-
-def follow(page):
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
 
 
 @pytest.mark.parametrize(
@@ -28,19 +17,19 @@ def follow(page):
         ("F.interpolate(x, scale_factor=2)", "aten.upsample_nearest2d.vec"),
     ],
 )
-def test_what_interpolate_exports_to(page, on_disk, call, overload):
-    expect(look_up(page, on_disk, call)).to_contain_text(f"→ {overload}")
-    expect(page.locator("[data-match=observed]")).to_contain_text([overload])
-    expect(page.locator("[data-match=observed]")).to_contain_text("Core ATen · export keeps it")
-    follow(page)
+def test_what_interpolate_exports_to(desk, call, overload):
+    expect(desk.search(call).first).to_contain_text(f"→ {overload}")
+    expect(desk.page.locator("[data-match=observed]")).to_contain_text([overload])
+    expect(desk.page.locator("[data-match=observed]")).to_contain_text("Core ATen · export keeps it")
+    page = desk.follow()
     assert "python/torch.nn.functional.interpolate.html" in page.url
     expect(page.locator(f"[role=main] a[href$='#{overload}']").first).to_be_in_viewport()
 
 
-def test_what_a_hacked_twin_is(page, on_disk):
+def test_what_a_hacked_twin_is(desk):
     said = "aten.index.Tensor_hacked_twin is a twin of aten.index.Tensor that exists only for TorchScript. Treat it as"
-    expect(look_up(page, on_disk, "aten.index.Tensor_hacked_twin")).to_contain_text(said)
-    follow(page)
+    expect(desk.search("aten.index.Tensor_hacked_twin").first).to_contain_text(said)
+    page = desk.follow()
     assert page.url.endswith("ops/aten.index.html#aten.index.Tensor")
     expect(page.get_by_text(said)).to_be_in_viewport(ratio=1)
     expect(page.locator("[id='aten.index.Tensor'] dl").first).to_contain_text("aten.index.Tensor_hacked_twin")
@@ -61,19 +50,30 @@ def test_what_a_hacked_twin_is(page, on_disk):
         (lambda: "aten::mul.int", "torchscript.html#script-aten.mul", ["Only TorchScript's interpreter has it"]),
     ],
 )
-def test_the_cause_and_the_cure_are_on_screen(page, on_disk, message, place, said):
-    first = look_up(page, on_disk, message())
+def test_the_cause_and_the_cure_are_on_screen(desk, message, place, said):
+    first = desk.search(message()).first
     for words in said:
         expect(first).to_contain_text(words)
-    follow(page)
+    page = desk.follow()
     assert page.url.endswith(place)
     note = page.locator(".atlas-answer")
-    # Until the page has stopped scrolling to the anchor.
-    page.wait_for_function("() => new Promise((done, y = scrollY) => setTimeout(() => done(y === scrollY), 150))")
+    page.evaluate(STILL)
     expect(note).to_be_in_viewport(ratio=1)
-    page.reload()
+    with page.expect_navigation():
+        page.evaluate("location.reload()")
     for words in said:
         expect(note).to_contain_text(words)
+
+
+def test_enter_before_the_index_has_loaded_leads_to_the_answer_also_from_a_disk(page, on_disk):
+    page.goto(f"{on_disk}index.html")
+    with page.expect_navigation():
+        page.keyboard.press("/")
+        page.keyboard.insert_text(NOT_CORE)
+        page.keyboard.press("Enter")
+    assert page.url.endswith("#aten.var_mean.correction")
+    page.evaluate(STILL)
+    expect(page.locator(".atlas-answer", has_text="outside Core ATen")).to_be_in_viewport(ratio=1)
 
 
 def test_an_answer_shows_on_the_page_that_is_open_and_on_no_later_visit(page, on_disk):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.browser import text_in
+
 pytestmark = pytest.mark.pinned
 
 
@@ -9,13 +11,8 @@ pytestmark = pytest.mark.pinned
     ("query", "expected"),
     [("Conv1d", "≈ stays float x86-inductor"), ("nn.Conv2d", "✓ int8 kernel x86-inductor")],
 )
-def test_one_lookup_gives_the_old_and_the_new(page, on_disk, query, expected):
-    page.goto(f"{on_disk}index.html")
-    with page.expect_navigation():
-        page.keyboard.press("/")
-        page.keyboard.insert_text(query)
-        page.keyboard.press("Enter")
-    old, _, new = " ".join(page.locator(".atlas-card").inner_text().split()).partition("PT2E")
+def test_one_lookup_gives_the_old_and_the_new(desk, query, expected):
+    old, _, new = text_in(desk.look_up(query), ".atlas-card").partition("PT2E")
     assert "✓ quantized x86" in old
     assert expected in new
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.browser import text_in
 from support.lookup_cases import NO_KERNEL
 
 pytestmark = pytest.mark.pinned
@@ -103,21 +104,14 @@ QUESTIONS = {
 
 
 @pytest.mark.parametrize(("route", "answers"), QUESTIONS.values(), ids=QUESTIONS)
-def test_question(page, on_disk, route, answers):
-    page.goto(f"{on_disk}index.html")
-    with page.expect_navigation():
-        if isinstance(route, str | tuple):
-            query, *keys = route if isinstance(route, tuple) else [route]
-            page.keyboard.press("/")
-            page.keyboard.insert_text(query)
-            for key in keys:
-                page.get_by_role("option").first.wait_for()
-                page.keyboard.press(key)
-            page.keyboard.press("Enter")
-        else:
-            assert len(route) <= 2
-            page.get_by_role("main").get_by_role("link", name=route[0], exact=True).click()
-    for label, choice in route[1:] if isinstance(route, list) else ():
-        page.get_by_role("combobox", name=re.compile(f"^{label}")).select_option(choice)
-    in_view = " ".join(page.inner_text("[role=main]").replace("↕", "").split())
+def test_question(desk, route, answers):
+    if isinstance(route, list):
+        assert len(route) <= 2
+        link = desk.page.locator("[role=main]").get_by_role("link", name=route[0], exact=True)
+        page = desk.open(link.get_attribute("href"))
+        for label, choice in route[1:]:
+            page.locator(f".atlas-controls label:text-matches('^{label}') select").select_option(choice)
+    else:
+        page = desk.look_up(*route if isinstance(route, tuple) else [route])
+    in_view = text_in(page).replace(" ↕", "").replace("↕", "")
     assert [answer for answer in answers if not re.search(answer, in_view)] == [], in_view[:6000]

@@ -4,17 +4,20 @@ import re
 
 import pytest
 
+from support.tables import WORKS
+
 pytestmark = pytest.mark.pinned
+
+ALL_SHOWN = """() => {
+  document.querySelector(".atlas-paging button").click();
+  return Object.fromEntries([...document.querySelectorAll(".atlas-grid tbody tr")].map((row) =>
+    [row.cells[0].textContent, [...row.querySelectorAll("td:not([hidden])")].map((cell) => cell.title)]));
+}"""
 
 
 @pytest.mark.parametrize("query", ["scatter_reduce", "aten.scatter_reduce", 'x.scatter_reduce(0, i, y, reduce="mean")'])
-def test_scatter_reduce_with_mean_converts_to_onnx_and_differs(page, on_disk, query):
-    page.goto(f"{on_disk}index.html")
-    with page.expect_navigation():
-        page.keyboard.press("/")
-        page.keyboard.insert_text(query)
-        page.keyboard.press("Enter")
-    section = page.locator("section:has(> h2:has-text('Where it runs'))")
+def test_scatter_reduce_with_mean_converts_to_onnx_and_differs(desk, query):
+    section = desk.look_up(query).locator("section:has(> h2:has-text('Where it runs'))")
     assert re.search(
         r"ONNX: ≠ differs from eager by up to [\d.]+ .*with reduce='mean'", " ".join(section.inner_text().split())
     )
@@ -27,16 +30,22 @@ def test_a_runtimes_page_lists_what_it_declares_and_fails(full_site):
     assert "executorch 1.4.1" in full_site.text("reference/runtimes/executorch-portable")
 
 
-def test_the_matrix_compares_two_runtimes(page, on_disk):
-    page.goto(f"{on_disk}reference/runtimes.html")
-    page.get_by_role("combobox", name=re.compile("^Runtime")).select_option("ONNX")
-    page.get_by_role("combobox", name=re.compile("^Compare with")).select_option("XNNPACK")
-    page.get_by_label("only where they differ").check()
-    rows = page.locator(".atlas-grid tbody tr:visible").evaluate_all(
-        "rows => rows.map(row => [...row.cells].map(cell => cell.title || cell.textContent))"
-    )
-    assert [row for row in rows if row[1] == row[3]] == []
-    assert {"aten.cumsum.default", "aten.abs.default"} & {row[0] for row in rows} == {"aten.cumsum.default"}
+def test_the_matrix_compares_two_runtimes(desk):
+    page = desk.open("reference/runtimes.html")
+
+    def differing(one, other):
+        page.locator(".atlas-controls label:text-matches('^Runtime') select").select_option(one)
+        page.locator(".atlas-controls label:text-matches('^Compare with') select").select_option(other)
+        return page.evaluate(ALL_SHOWN)
+
+    page.get_by_label("only where they differ").evaluate("box => box.click()")
+    rows = differing("ONNX", "XNNPACK")
+    assert {"aten.cumsum.default", "aten.abs.default"} & rows.keys() == {"aten.cumsum.default"}
+    rows = differing("XNNPACK", "Core ML")
+    assert rows["aten.cumsum.default"] == ["not delegated", "converts"]
+    # It matches on the one, and converts on the other.
+    assert "aten.abs.default" not in rows
+    assert [marks for marks in rows.values() if sorted(map(WORKS.get, marks), key=str) != [False, True]] == []
 
 
 def test_only_a_higher_order_operator_speaks_of_subgraphs(full_site):

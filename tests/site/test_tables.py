@@ -8,8 +8,10 @@ import pytest
 import torch
 from playwright.sync_api import expect
 
+from support.browser import leaving
 from torch_atlas.features.decompositions.parts import TRACES
 
+FILTER = ".atlas-controls label:text-is('Filter') input"
 SHOWN = "tbody tr:not(.atlas-detail)"
 TOP_ROW = """frame => {
   const below = frame.querySelector("thead th").getBoundingClientRect().bottom;
@@ -25,23 +27,23 @@ def choose(page, label, value):
     page.locator(f".atlas-controls label:text-matches('^{label}') select").select_option(label=value)
 
 
-def test_filters_count_rows_and_live_in_the_url(page, on_disk, full_site):
-    page.goto(f"{on_disk}reference/operators.html")
+def test_filters_count_rows_and_live_in_the_url(desk, full_site):
+    page = desk.open("reference/operators.html")
     rows = full_site.rows("reference/operators")
-    page.get_by_label("Filter").fill("pool")
+    page.locator(FILTER).fill("pool")
     choose(page, "Core", "yes")
     expected = [row[0] for row in rows if "pool" in row[0] and row[2]]
     for _ in range(2):
         assert first_cells(page) == expected
         expect(page.locator("output")).to_have_text(f"{len(expected)} of {len(rows):,} operators")
-        page.reload()
-    page.get_by_role("button", name="Clear").click()
+        page.goto(page.url)
+    page.locator("button:text-is('Clear')").press("Enter")
     expect(page.locator("output")).to_have_text(f"{len(rows):,} of {len(rows):,} operators")
     assert "?" not in page.url
 
 
 @pytest.mark.pinned
-def test_a_filter_takes_the_spellings_of_the_lookup(page, on_disk):
+def test_a_filter_takes_the_spellings_of_the_lookup(desk):
     mul, conv = "aten.mul.Tensor", "torch.nn.Conv2d+torch.nn.BatchNorm2d+torch.nn.ReLU"
     first_rows = {
         "operators/core": {
@@ -76,20 +78,58 @@ def test_a_filter_takes_the_spellings_of_the_lookup(page, on_disk):
       return Object.values((await (await fetch(link.href)).json())[0] ?? [null])[0];
     }"""
     for path, expected in first_rows.items():
-        page.goto(f"{on_disk}reference/{path}.html")
+        page = desk.open(f"reference/{path}.html")
         root, found = page.locator("[data-filters]").last, {}
         for query in expected:
-            root.get_by_label("Filter").fill(query)
+            root.locator(FILTER).fill(query)
             found[query] = root.locator("a[download$='-filtered.json']").evaluate(first)
         assert found == expected
 
 
-def test_a_whole_name_is_not_the_start_of_another(page, on_disk):
-    page.goto(f"{on_disk}reference/dtypes.html?q=aten::mul")
+def reached_by(module, x):
+    """Return what export records for a call, and what the default table leaves of it."""
+    program = torch.export.export(module, (x,))
+    graphs = program.graph, program.run_decompositions().graph
+    return [[str(node.target) for node in graph.nodes if node.op == "call_function"] for graph in graphs]
+
+
+@pytest.mark.pinned
+def test_a_python_name_finds_the_operators_that_it_reaches(desk):
+    recorded, left = reached_by(torch.nn.Linear(3, 4), torch.ones(2, 3))
+    others = {
+        name
+        for bias, shape in ((False, (2, 3)), (True, (5, 2, 3)))
+        for name in reached_by(torch.nn.Linear(3, 4, bias=bias), torch.ones(shape))[1]
+    }
+    reached = {*recorded, *left, *others}
+
+    page = desk.open("reference/operators.html?q=nn.Linear")
+    assert first_cells(page)[0] == "aten.linear"
+    assert set(first_cells(page)) == {name.rpartition(".")[0] for name in reached}
+    page.locator(FILTER).fill("nn.Identity")
+    assert first_cells(page) == []
+    expect(page.locator(".atlas-status")).to_contain_text("torch.nn.Identity: we know of no operator that it reaches")
+
+    page = desk.open("reference/operators/core.html")
+    for typed in ("nn.Linear", "torch.nn.Linear", "nn.linear", "nn.Linear(3, 4)", "torch.nn.modules.linear.Linear"):
+        page.locator(FILTER).fill(typed)
+        assert set(first_cells(page)[: len(left)]) == set(left), typed
+        assert set(first_cells(page)) == reached - set(recorded), typed
+    page.locator(FILTER).fill("F.interpolate upsample")
+    assert first_cells(page) == ["aten.upsample_nearest2d.vec", "aten.upsample_bilinear2d.vec"]
+
+    # Hundreds of its rows mention `permute` in a cell.
+    page = desk.open("reference/tables/export.html?q=nn.Linear")
+    assert first_cells(page)[0] == recorded[0]
+    assert reached.issuperset(first_cells(page))
+
+
+def test_a_whole_name_is_not_the_start_of_another(desk):
+    page = desk.open("reference/dtypes.html?q=aten::mul")
     overloads = {f"aten.mul.{each}" for each in torch.ops.aten.mul.overloads()}
     assert "aten.mul.Tensor" in first_cells(page)
     assert overloads.issuperset(first_cells(page))
-    page.get_by_label("Filter").fill("aten::mult")
+    page.locator(FILTER).fill("aten::mult")
     assert "aten.multinomial.default" in first_cells(page)
 
 
@@ -115,31 +155,31 @@ def test_what_a_cell_leaves_out_is_searched_shown_and_downloaded(page, on_disk, 
     assert page.get_by_role("link", name="CSV").last.get_attribute("download") == "table-export.csv"
 
 
-def test_rows_follow_as_one_pauses_scrolls_or_asks(page, on_disk, full_site):
-    page.goto(f"{on_disk}reference/operators.html")
-    page.get_by_label("Filter").fill("prims.")
+def test_rows_follow_as_one_pauses_scrolls_or_asks(desk, full_site):
+    page = desk.open("reference/operators.html")
+    page.locator(FILTER).fill("prims.")
     names = [row[0] for row in full_site.rows("reference/operators")]
     expect(page.locator(SHOWN)).to_have_count(sum("prims." in name for name in names))
-    page.get_by_label("Filter").fill("")
+    page.locator(FILTER).fill("")
     expect(page.locator(SHOWN)).to_have_count(200)
     page.locator(".atlas-scroll").evaluate("frame => frame.scrollTo(0, frame.scrollHeight)")
     expect(page.locator(SHOWN)).to_have_count(400)
-    page.get_by_role("button", name=f"Show all {len(names):,}").click()
+    page.locator(".atlas-paging button", has_text=f"Show all {len(names):,}").press("Enter")
     assert first_cells(page) == names
 
 
-def test_sorting_is_numeric_and_lives_in_the_url(page, on_disk):
-    page.goto(f"{on_disk}reference/operators.html")
+def test_sorting_is_numeric_and_lives_in_the_url(desk):
+    page = desk.open("reference/operators.html")
     for _ in range(2):
-        page.get_by_label("Sort by Overloads").click()
-    page.reload()
+        page.get_by_label("Sort by Overloads").press("Enter")
+    page.goto(page.url)
     counts = list(map(int, page.locator(f"{SHOWN} td:nth-child(2)").all_text_contents()))
     assert counts == sorted(counts, reverse=True)
     assert counts[0] > 9
 
 
-def test_two_backends_can_be_compared(page, on_disk):
-    page.goto(f"{on_disk}reference/matrix.html?compare=x86&with=qnnpack&differ=1")
+def test_two_backends_can_be_compared(desk):
+    page = desk.open("reference/matrix.html?compare=x86&with=qnnpack&differ=1")
     assert page.locator("thead th:visible").all_text_contents() == ["Pattern", "x86", "qnnpack"]
     assert page.locator(SHOWN).first.locator("td:visible").count() == 2
 
@@ -164,13 +204,13 @@ def test_the_detail_of_a_cell_is_a_click_or_a_key_away(page, on_disk):
     expect(detail).to_have_count(0)
     page.get_by_role("gridcell", name="runs").first.click()
     expect(detail).to_contain_text("It gives float64.")
-    detail.get_by_role("link").click()
-    assert page.url.endswith("ops/aten.avg_pool3d.html#aten.avg_pool3d.default")
+    with leaving(page):
+        detail.get_by_role("link").click()
+    assert page.url.endswith("ops/aten.avg_pool3d.html#aten.avg_pool3d.default--dtypes")
 
 
-def test_the_header_and_first_column_stay_in_view(new_page, on_disk):
-    page = new_page(viewport={"width": 390, "height": 700})
-    page.goto(f"{on_disk}reference/dtypes.html")
+def test_the_header_and_first_column_stay_in_view(desk):
+    page = desk.open("reference/dtypes.html", 390)
     frame = page.locator(".atlas-scroll")
     frame.evaluate("frame => frame.scrollTo(200, 2000)")
     assert frame.evaluate("frame => frame.scrollLeft") == 200
@@ -195,7 +235,7 @@ def test_back_leads_to_the_open_fold_that_one_left(page, served, fragment):
     link = fold.locator("a[href^='aten.']:not([href^='aten.silu.']):visible").last
     link.evaluate("link => link.scrollIntoView({block: 'center', behavior: 'instant'})")
     before = link.bounding_box()
-    with page.expect_navigation():
+    with leaving(page):
         link.click()
     page.go_back()
     expect(link).to_be_in_viewport()
@@ -204,11 +244,11 @@ def test_back_leads_to_the_open_fold_that_one_left(page, served, fragment):
 
 def test_back_leads_to_the_row_that_one_left(page, served):
     page.goto(f"{served}reference/operators.html?namespace=aten")
-    page.get_by_role("button", name="Show all").click()
+    page.locator(".atlas-paging button").click()
     link = page.locator("tbody th a").nth(700)
     link.evaluate("link => link.scrollIntoView({block: 'center', behavior: 'instant'})")
     before = page.locator(".atlas-scroll").evaluate(TOP_ROW), link.text_content()
-    with page.expect_navigation():
+    with leaving(page):
         link.click()
     page.go_back()
     expect(link).to_be_in_viewport()

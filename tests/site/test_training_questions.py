@@ -4,27 +4,18 @@ import pytest
 import torch
 from playwright.sync_api import expect
 
+from support.browser import text_in
 from support.provoked import raised_by
 
 pytestmark = pytest.mark.pinned
 
 
-def look_up(page, on_disk, text):
-    page.goto(f"{on_disk}index.html")
-    page.keyboard.press("/")
-    page.keyboard.insert_text(text)
-    expect(page.get_by_role("option").first).to_be_visible()
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    return " ".join(page.inner_text("[role=main]").split())
-
-
-def test_what_training_through_silu_needs(page, on_disk):
-    shown = look_up(page, on_disk, "silu")
+def test_what_training_through_silu_needs(desk):
+    shown = text_in(page := desk.look_up("silu"))
     assert "Backward needs silu_backward" in shown
     assert "its entry in decomp decomposes it into add.Tensor, mul.Tensor, rsub.Scalar" in shown
     expect(link := page.get_by_role("link", name="silu_backward", exact=True).first).to_be_in_viewport()
-    link.click()
+    link.press("Enter")
     expect(page.locator("[id='aten.silu_backward.default'] dl").first).to_contain_text("aten.silu.default")
 
 
@@ -37,9 +28,9 @@ def test_what_training_through_silu_needs(page, on_disk):
         (torch.special.bessel_j0, "derivatives.html#not-differentiable", "aten.special_bessel_j0.default"),
     ],
 )
-def test_an_error_of_autograds_lands_on_its_cure(page, on_disk, function, place, said):
+def test_an_error_of_autograds_lands_on_its_cure(desk, function, place, said):
     message = raised_by(lambda: function(torch.ones(2, requires_grad=True)).sum().backward())
-    assert said in look_up(page, on_disk, message)
+    assert said in text_in(page := desk.look_up(message))
     assert place in page.url
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
+from support import in_process
 from support.commands import ROOT
+from torch_atlas.cli.main import main as atlas_main
 
 PAGES = {path.stem: path for path in sorted((ROOT / "docs/manual").glob("*.md"))}
 #: The other pages go on from the backend and the models of this one.
@@ -48,12 +51,24 @@ def shell(command, folder):
     return subprocess.run(command, shell=True, cwd=folder, env=env, capture_output=True, text=True, timeout=1500)
 
 
+def _run(command, folder):
+    """Run a command of the manual in this process. It may end with ``> FILE``."""
+    command, _, file = command.partition(" > ")
+    program, *arguments = shlex.split(command)
+    main = {"torch-atlas": atlas_main, "sphinx-build": in_process.sphinx_main}[program]
+    done = in_process.call(main, arguments, cwd=folder)
+    if file:
+        (folder / file).write_text(done.stdout)
+        done.stdout = ""
+    return done
+
+
 def follow(page, folder):
     """Does all that the page says, and compares what is printed."""
     for each in (TUTORIAL, page):
         write_files(each, folder)
     for shown in commands(page):
-        done = shell(shown.command, folder)
+        done = _run(shown.command, folder)
         assert done.returncode == 0, done.stderr
         assert shown.fits(done.stdout), (
             f"To refresh docs/manual/{page}.md, copy the lines that it should show below `$ {shown.command}`, "

@@ -5,8 +5,9 @@ import json
 import os
 import shutil
 import zlib
+from collections import defaultdict
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 from zipfile import ZipFile
 
 import lxml.html
@@ -77,19 +78,25 @@ class Site:
     def times(self):
         return {str(path.relative_to(self.folder)): path.stat().st_mtime_ns for path in self.folder.rglob("*.*html")}
 
-    def broken_links(self):
-        """Also reports an id that a page has twice."""
-        ids, links, broken = {}, set(), []
+    def broken_links(self, visit=lambda path, page: None):
+        """Also reports an id that a page has twice. ``visit`` gets each page, which spares parsing it again."""
+        ids, urls, broken = {}, defaultdict(set), []
         for path in self.folder.rglob("*.*html"):
             page = lxml.html.fromstring(path.read_bytes())
-            found = page.xpath("//@id")
+            visit(path, page)
+            found = page.xpath("//@id", smart_strings=False)
             ids[str(path)] = set(found)
             ours = [each for each in found if "." in each or each.startswith(("backend-", "pattern-", "engine-"))]
             broken += [f"{path.name} repeats {each}" for each in set(ours) if ours.count(each) > 1]
-            for url in set(page.xpath("//@href | //@src")):
-                if not (parts := urlsplit(url)).scheme:
-                    target = os.path.normpath(path.parent / unquote(parts.path)) if parts.path else str(path)
-                    links.add((target, unquote(parts.fragment)))
+            # The pages of a folder share most of their links. A union in XPath takes quadratic time.
+            for url in {*page.xpath("//@href", smart_strings=False), *page.xpath("//@src", smart_strings=False)}:
+                urls[path.parent].add(f"./{quote(path.name)}{url}" if url[:1] in "#?" else url)
+        links = {
+            (os.path.normpath(folder / unquote(parts.path)), unquote(parts.fragment))
+            for folder, found in urls.items()
+            for parts in map(urlsplit, found)
+            if not parts.scheme
+        }
         for target, anchor in links:
             file = str(Path(target) / "index.html") if target not in ids and Path(target).is_dir() else target
             if not (file in ids or Path(file).exists()) or (anchor and anchor not in ids.get(file, ())):

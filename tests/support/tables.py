@@ -3,12 +3,11 @@
 import re
 from typing import NamedTuple
 
-from torch_atlas.document.elements import Grid, Mark, Merge, Ref, Table, walk
+from torch_atlas.document.elements import Grid, Mark, Merge, Ref, Table
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.plain import plain
 
-#: Sets the controls of one table, and gives what is then on screen and in its downloads.
-APPLY = """async (root, choices) => {
+_SET_CONTROLS = """(root, choices) => {
   const labels = [...root.querySelectorAll("label")];
   for (const label of labels) {
     const input = label.control;
@@ -28,17 +27,49 @@ APPLY = """async (root, choices) => {
   return {
     count: root.querySelector("output").textContent,
     headings: rows.map((row) => row.cells[0].textContent),
-    marks: rows.map((row) => [...row.querySelectorAll("td[title]")].map((cell) => cell.title)),
-    csv: await file("csv"),
-    json: await file("json"),
+    marks: rows.map((row) => [...row.querySelectorAll("td[title]:not([hidden])")].map((cell) => cell.title)),
+    csv: file("csv"),
+    json: file("json"),
   };
 }"""
-
-
-def tables_by_page(site):
-    """Every table and grid of every generated page, by the page's path."""
-    pages = sorted(site.generated(), key=lambda page: page.path)
-    return {page.path: [each for each in walk(page.blocks) if isinstance(each, Table | Grid)] for page in pages}
+_READ = "async (found) => ({ ...found, csv: await found.csv, json: await found.json })"
+#: Sets the controls of one table, and gives what is then on screen and in its downloads.
+APPLY = f"(root, choices) => ({_READ})(({_SET_CONTROLS})(root, choices))"
+#: The same for a list of choices, as JSON. The table is hidden meanwhile, since laying it out is most of the work.
+APPLY_EACH = f"""async (root, list) => {{
+  const table = root.querySelector("table");
+  table.hidden = true;
+  const found = list.map((choices) => ({_SET_CONTROLS})(root, choices));
+  table.hidden = false;
+  return JSON.stringify(await Promise.all(found.map({_READ})));
+}}"""
+#: The words of headings that are broken across lines, or that reach the edge of their cell.
+BROKEN_WORDS = """() => [...document.querySelectorAll(".atlas table th")].flatMap((heading) => {
+  const [box, found] = [heading.getBoundingClientRect(), []];
+  const texts = document.createTreeWalker(heading, NodeFilter.SHOW_TEXT);
+  while (box.width && texts.nextNode()) {
+    for (const { 0: word, index } of texts.currentNode.data.matchAll(/[\\p{L}\\p{N}]+/gu)) {
+      window.range ??= new Range();
+      range.setStart(texts.currentNode, index);
+      range.setEnd(texts.currentNode, index + word.length);
+      const [first, second] = range.getClientRects();
+      if (second || first?.left < box.left + 1 || first?.right > box.right - 1) found.push(word);
+    }
+  }
+  return found;
+})"""
+#: By its label, whether a mark says that something works. Any other says nothing either way.
+WORKS = {
+    label: works
+    for works, labels in {
+        True: "matches eager; runs; converts; fails for some arguments; runs on some inputs; native; decomposed; "
+        "eager fallback; declared; quantized; fused; not in every dtype or mode; quantized in reference; "
+        "fused in reference; lossy; int8 kernel; quantized graph; beside quantized layers",
+        False: "raises; differs from eager; not delegated; not listed; stays float; float kernel; wrong output; "
+        "no such mode; no gradient",
+    }.items()
+    for label in labels.split("; ")
+}
 
 
 class Line(NamedTuple):
@@ -97,7 +128,7 @@ def trials(table):
     if is_grid:
         yield from _cell_trials(table, lines)
     elif any(group >= 0 for group in middle.row.groups[1:]):
-        yield from _compared_trials(table, lines, middle.row)
+        yield from _compared_trials(lines, middle.row)
         return
     for facet, values in middle.row.facets.items():
         wanted = [each for each in first if set(values[:1]) & set(each.row.facets.get(facet, ()))]
@@ -117,13 +148,20 @@ def _cell_trials(grid, lines):
         yield chosen | {column_axis: column, mark_axis: rarest}, [each for each in own if each.record[column] == rarest]
         if not number:
             yield {mark_axis: rarest}, [each for each in own if rarest in map(each.record.get, grid.columns)]
-            differing = [each for each in own if each.record[column] != each.record[other]]
+            hidden = set(grid.columns) - {column, other}
+            differing = [
+                each._replace(record={key: value for key, value in each.record.items() if key not in hidden})
+                for each in own
+                if {WORKS.get(each.record[column]), WORKS.get(each.record[other])} == {True, False}
+            ]
             yield {column_axis: column, "Compare with": other, "only where they differ": True}, differing
 
 
-def _compared_trials(table, lines, row):
-    def verdict(line, place):
-        return line.row.groups[place], tuple(label_of(each) for each in line.row.cells[place] if isinstance(each, Mark))
+def _compared_trials(lines, row):
+    def differs(line):
+        marks = (each for place in places for each in line.row.cells[place] if isinstance(each, Mark))
+        verdicts = {WORKS.get(label_of(each)) for each in marks}
+        return len({line.row.groups[place] for place in places}) > 1 or verdicts >= {True, False}
 
     places = [place for place, group in enumerate(row.groups) if place and group >= 0]
-    yield {"only where they differ": True}, [each for each in lines if len({verdict(each, at) for at in places}) > 1]
+    yield {"only where they differ": True}, list(filter(differs, lines))
