@@ -102,11 +102,6 @@ def full_site(folder: Path, site: Path) -> None:
     report("Baseline B", after := build(static, clean=True))
     report("Clean output, warm cache", serial, mean(between, after))
     report("Clean output, warm cache, -j auto", parallel, mean(between, after))
-    with empty_cache():
-        fresh = build(site, "-D", "atlas_fresh=1", clean=True)
-    report("Baseline B", last := build(static, clean=True))
-    report("Empty cache, FRESH=1", fresh, mean(after, last))
-    build(site)
     idle_static, idle_site = zip(*((build(static), build(site)) for _ in range(5)), strict=True)
     report("Baseline B, nothing changed (median of 5)", median(idle_static))
     report("Nothing changed (median of 5)", median(idle_site), median(idle_static), "B's")
@@ -116,6 +111,13 @@ def full_site(folder: Path, site: Path) -> None:
     report("One hand-written page edited", build(site))
     touched = sum(path.stat().st_mtime > start for path in (site / "_build" / "reference").rglob("*.html"))
     print(f"Generated pages written after that edit: {touched}")
+
+
+def observing_afresh(folder: Path, site: Path) -> None:
+    before = build(static := folder / "baseline", clean=True)
+    with empty_cache():
+        fresh = build(site, "-D", "atlas_fresh=1", clean=True)
+    report("Empty cache, FRESH=1", fresh, mean(before, build(static, clean=True)))
 
 
 def small_jobs(folder: Path) -> None:
@@ -160,6 +162,8 @@ def pages(output: Path) -> None:
     largest = max(output.rglob("*.html"), key=lambda path: path.stat().st_size)
     typical = statistics.median(path.stat().st_size for path in (output / "reference" / "ops").iterdir())
     print(f"Median operator page: {typical / 1000:.0f} KB. Largest page: {largest.stat().st_size / 1000:.0f} KB.")
+    files = (path for path in output.rglob("*") if path.is_file() and ".doctrees" not in path.parts)
+    print(f"The whole site: {sum(path.stat().st_size for path in files) / 1e6:.1f} MB.")
     print("Slowest keystroke: {:.0f} ms in the lookup, {:.0f} ms in a filter.".format(*keystroke_milliseconds(largest)))
 
 
@@ -175,6 +179,9 @@ def ten_times(folder: Path, site: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skip-tenfold", action="store_true", help="leave out the slowest measurement")
+    parser.add_argument(
+        "--fresh", action="store_true", help="also time a build that observes everything, which is slow"
+    )
     options = parser.parse_args()
     # As an installed package is.
     compileall.compile_dir(PACKAGE, quiet=1)
@@ -188,6 +195,8 @@ def main() -> None:
         coverage(folder)
         if not options.skip_tenfold:
             ten_times(folder, site)
+        if options.fresh:
+            observing_afresh(folder, site)
 
 
 if __name__ == "__main__":
