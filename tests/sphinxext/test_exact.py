@@ -7,6 +7,7 @@ import pytest
 
 from support.commands import ROOT, package_copy
 from support.edits import of_version, with_tag, without_backend, without_operator
+from support.facts import SNAPSHOT
 from support.sampling import THOROUGH
 from support.sites import WITHOUT_RELEASES, differences, rewritten
 
@@ -23,6 +24,12 @@ whole = sources.Catalog
 mock.patch.object(sources, "Catalog", lambda facts, *rest, **options: whole(
     stored_facts(small_snapshot(facts, backends=["x86", "mine"])), *rest, **options
 )).start()
+"""
+TELL_OF_RUNS = """
+from unittest import mock
+from torch_atlas.sphinxext import directives
+run = directives._evaluate
+mock.patch.object(directives, "_evaluate", lambda *arguments: print("a directive ran") or run(*arguments)).start()
 """
 
 
@@ -151,3 +158,31 @@ def test_a_damaged_record_of_ours_costs_only_time(project, tmp_path):
     archive = project.folder / "html-doctrees/atlas-pages.zip"
     archive.write_bytes(archive.read_bytes().replace(b"aten::silu(Tensor self)", b"aten::silu(Tensor sell)"))
     assert differences(project.build("-a"), clean) == []
+
+
+def test_a_directive_runs_again_only_when_what_it_follows_from_has_changed(host, small):
+    host.use(small)
+    host.settings["atlas_snapshot"] = "snapshot.json"
+    host.preamble += TELL_OF_RUNS
+    host.page("page", ".. atlas:changes:: snapshot.json other.json")
+    SNAPSHOT.write(host.source / "other.json", of_version(small, "7.1.0"))
+    assert "7.1.0" in host.build().text("page")
+    assert "a directive ran" in host.log
+    host.build()
+    assert "a directive ran" not in host.log
+    SNAPSHOT.write(host.source / "other.json", of_version(small, "7.2.0"))
+    assert "7.2.0" in host.build().text("page")
+    host.use(of_version(small, "7.0.0"))
+    assert "7.0.0" in host.build().text("page")
+
+
+def test_with_another_build_of_torch_a_directive_runs_again(host):
+    host.preamble += TELL_OF_RUNS
+    host.page("page", ".. atlas:changes:: 2.6 2.7")
+    host.build()
+    host.build()
+    assert "a directive ran" not in host.log
+    host.preamble += "mock.patch('torch_atlas.store.installed.file_digest', return_value='another').start()"
+    host.build()
+    assert "a directive ran" in host.log
+    assert "0 added, 0 changed" in host.log

@@ -48,6 +48,10 @@ class Facts(ABC):
     def prepare(self, overloads: Only) -> None:  # noqa: B027
         """Say that all that is observed of these overloads will be asked for, so that it is extracted side by side."""
 
+    def read_files(self) -> list[Any]:
+        """Return the records that come from the user's own files, which needs no worker."""
+        return [self.get(part, name) for part in self.parts for name in self._files(part)]
+
     def recordings(self, part: Part[Any]) -> list[Provenance | None]:
         return [self.recording(part, name) for name in self.names(part)]
 

@@ -1,6 +1,6 @@
 """Every use of a name or a habit of Sphinx's that its manual does not promise, each with its reason.
 
-tests/sphinxext/test_internals.py fails when one of them moves, on the oldest and on the newest Sphinx.
+In tests/sphinxext, test_internals.py or test_leaves.py fails when one of them moves, on the oldest and newest Sphinx.
 """
 
 import errno

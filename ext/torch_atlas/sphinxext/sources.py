@@ -6,6 +6,8 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
+import msgspec
+
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.digests import digest, file_digest
 from torch_atlas.core.facts import Facts
@@ -69,7 +71,11 @@ class Sources:
 
     def _with_the_rest(self, facts: str) -> str:
         project = self.settings.project
-        files = [file_digest(Path(name)) for name in project.files]
+        # What a reader makes of a file may depend on others that it names.
+        files = (
+            [file_digest(Path(name)) for name in project.files],
+            digest(msgspec.json.encode(self._live.read_files())),
+        )
         package = _digest_of([*PACKAGE.rglob("*.py"), *PACKAGE.glob("recorded/*/*")])
         rest = files, project.op_sets, project.engines, package, self.settings.prefix, bool(find_spec("matplotlib"))
         return digest(f"{facts} {rest}".encode())

@@ -41,9 +41,7 @@ class LiveFacts(Facts):
     def prepare_all(self) -> None:
         """Extract every part, side by side."""
         # The quick ones go first, so that a mistake in the user's settings stops the build in seconds.
-        for part in self.parts:
-            for name in self._files(part):
-                self.get(part, name)
+        self.read_files()
         by_speed = sorted(self.parts, key=lambda part: part.recorded)
         self._store.prepare(wanted for part in by_speed if not part.needs for wanted in self._all_of(part))
         self._store.prepare(self._supplied(wanted) for part in by_speed if part.needs for wanted in self._all_of(part))
