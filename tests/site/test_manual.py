@@ -27,12 +27,14 @@ def test_only_dots_leave_lines_out(output, fits):
     assert manual.Shown("", output).fits("a\nb\nc\n") == fits
 
 
+@pytest.mark.slow
 @pytest.mark.pinned
 @pytest.mark.parametrize("page", [each for each in manual.PAGES if manual.commands(each) and each not in TUTORIALS])
 def test_commands_print_what_the_page_shows(full_facts, tmp_path, page):
     manual.follow(page, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.pinned
 def test_the_quick_start_ends_with_a_page(full_facts, tmp_path):
     manual.follow("quick-start", tmp_path)
@@ -41,6 +43,7 @@ def test_the_quick_start_ends_with_a_page(full_facts, tmp_path):
     assert "My docs" in site.page("index").findtext(".//title")
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_as_written(full_facts, tmp_path):
     manual.follow(manual.TUTORIAL, tmp_path)
     page = Site(tmp_path / "html").page("index")
