@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from support.facts import SNAPSHOT
 from support.sites import Project
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("markup")]
+pytestmark = pytest.mark.slow
 
 # HTML, an attribute's end in either quote, reST, Markdown, Graphviz, LaTeX and a path.
 MARKUP = "<x-bad>\"x-bad=\"'x-bad='></script>**b**`c`_[d](e)]->{\\input{f}$%/g&amp;"

@@ -48,7 +48,6 @@ def upgrade(small, tmp_path_factory):
     return project, elsewhere / "before", newer, clean, len((elsewhere / "log").read_text().splitlines())
 
 
-@pytest.mark.xdist_group("mishaps")
 @pytest.mark.parametrize("mishap", NAMED_POINTS)
 def test_the_build_after_a_mishap_at_any_point_is_a_clean_one(upgrade, small, mishap):
     project, before, newer, clean, changes = upgrade

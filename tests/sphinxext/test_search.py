@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from support.browser import serving
 from support.sites import Project
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("search")]
+pytestmark = pytest.mark.slow
 
 ODD_NAME = "größe & 100%25 #1"
 GUIDE = """:orphan:

@@ -89,7 +89,6 @@ def unruly(tmp_path_factory):
     return project, project.build()
 
 
-@pytest.mark.xdist_group("unruly")
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
@@ -107,7 +106,6 @@ def test_the_site_is_complete_and_says_what_happened(unruly, page, expected):
     assert expected in unruly[1].text(f"reference/{page}")
 
 
-@pytest.mark.xdist_group("unruly")
 def test_markup_in_a_users_text_stays_text(unruly):
     project, site = unruly
     assert MARKUP in site.text("reference/ops/mine.refuse")

@@ -12,9 +12,12 @@ from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redire
 from pathlib import Path
 from unittest import mock
 
+import jinja2
+
 _TESTS = Path(__file__).resolve().parent.parent
 _OURS = (sys.prefix, sys.base_prefix, str(_TESTS.parent))
 _ADDED_BY_PYTEST = (str(_TESTS), str(_TESTS.parent / "scripts"), str(Path(sys.executable).parent), "")
+_compile, _TEMPLATES = jinja2.Environment.compile, {}
 
 
 def call(main, arguments, env=None, cwd=None):
@@ -65,6 +68,14 @@ def _as_a_new_interpreter(env):
                     del sys.modules[name]
 
 
+def _compiled_once(environment, source, *arguments, **options):
+    """Compiling a theme's templates is a sixth of a small build."""
+    key = source, arguments, *options.items(), environment.block_start_string, *environment.extensions
+    if key not in _TEMPLATES:
+        _TEMPLATES[key] = _compile(environment, source, *arguments, **options)
+    return _TEMPLATES[key]
+
+
 def sphinx_main(arguments):
     """Run ``sphinx-build``, and forget what Sphinx keeps for the whole process. It restores docutils by itself."""
     from sphinx import locale, pycode
@@ -72,7 +83,10 @@ def sphinx_main(arguments):
     from sphinx.cmd.build import build_main
 
     logger = logging.getLogger("sphinx")
-    with mock.patch.multiple(logger, handlers=[], filters=[], propagate=logger.propagate):
+    with (
+        mock.patch.multiple(logger, handlers=[], filters=[], propagate=logger.propagate),
+        mock.patch.object(jinja2.Environment, "compile", _compiled_once),
+    ):
         try:
             return build_main(arguments)
         finally:
