@@ -18,7 +18,7 @@ from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, uses_in
 from torch_atlas.features.models.extract.dimensions import dimensions_of
 from torch_atlas.features.models.extract.for_runtimes import prepared_for
-from torch_atlas.features.models.extract.programs import Exported, exported, exporting
+from torch_atlas.features.models.extract.programs import Exported, exported, exporting, is_saved
 from torch_atlas.features.models.extract.training_steps import training_step
 from torch_atlas.features.models.extract.ways_out import ways_out
 from torch_atlas.features.models.records import DynamicShapes, ExportedModel, ExportedModels, ModelOrder, Training
@@ -36,9 +36,11 @@ def extract(request: Request) -> ExportedModels:
     for module in request.project.imports:
         user_code.import_module(module, "--import")
     # First, since a table is read once, and a model's module may register operators that belong in it.
-    programs = {target: exported(target, order) for target in order.targets}
+    programs = {target: exported(target, order) for target in order.targets if not is_saved(target)}
     load_operators(request.project)
-    return ExportedModels({target: _model(target, programs[target], order, request.project) for target in programs})
+    # A file may call operators that only this has registered, such as those of PT2E.
+    programs |= {target: exported(target, order) for target in order.targets if is_saved(target)}
+    return ExportedModels({each: _model(each, programs[each], order, request.project) for each in order.targets})
 
 
 class _Lowered(NamedTuple):

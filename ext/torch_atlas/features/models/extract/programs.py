@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,6 +10,7 @@ import torch
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.features.models.extract.causes import Causes
 from torch_atlas.features.models.extract.dimensions import export_dynamic
+from torch_atlas.features.models.extract.saved_programs import saved_program
 from torch_atlas.features.models.records import ModelOrder
 from torch_atlas.worker import patches, user_code
 from torch_atlas.worker.messages import error_text
@@ -43,9 +43,13 @@ class Exported:
         return self.module is None
 
 
+def is_saved(target: str) -> bool:
+    return target.lower().endswith(".pt2")
+
+
 def exported(target: str, order: ModelOrder) -> Exported:
-    if target.lower().endswith(".pt2"):
-        return Exported(_load(target))
+    if is_saved(target):
+        return Exported(saved_program(target))
     if ":" not in target:
         raise AtlasError(f"{target} is neither a .pt2 file nor an import string such as package.module:function.")
     found = user_code.resolve(target, "model")
@@ -65,19 +69,6 @@ def exported(target: str, order: ModelOrder) -> Exported:
         return found
     with exporting(f"{target} with Dim.AUTO"), found.causes.watching():
         return replace(found, program=export_dynamic(module, args, kwargs), static=static)
-
-
-def _load(path: str) -> Any:
-    if not Path(path).is_file():
-        raise AtlasError(f"There is no file called {path}. Check the path.")
-    with user_code.running(f"Loading {path}"):
-        try:
-            return torch.export.load(path)
-        except Exception as error:
-            raise AtlasError(
-                f"{path} cannot be loaded ({error_text(error)}). Save it with torch.export.save under this torch, "
-                "and name the modules that register its operators with --import."
-            ) from error
 
 
 def _module_and_inputs(target: str, found: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any] | None]:
