@@ -41,7 +41,6 @@ MARKS = {
     "declines": Style("↷", "declines", "observed", "neutral", "The entry returned NotImplemented for our examples."),
     "reachable": Style("↓", "reachable", "observed", "good", "Decompositions turned it into operators of the op set."),
     "missing": Style("✗", "missing", "observed", "bad", "It is not in the op set, and does not decompose into it."),
-    "estimated": Style("~", "estimated", "unknown", "neutral", "Worked out from a snapshot's traces, with no export."),
     "unknown": Style("?", "not run", "unknown", "neutral", "We have no result. That does not mean unsupported."),
 }
 

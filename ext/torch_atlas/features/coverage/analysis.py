@@ -7,7 +7,6 @@ from functools import cached_property
 
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.spellings import HIGHER_ORDER
-from torch_atlas.features.coverage.estimates import Estimator
 from torch_atlas.features.coverage.exports import call_of, default_exports, exported
 from torch_atlas.features.coverage.records import ExampleCall, TableExport
 from torch_atlas.features.decompositions.parts import DEFAULT_TABLE, TABLES
@@ -20,6 +19,7 @@ from torch_atlas.features.runtimes.standings import Status
 
 STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
 _SHOWN_NAMESPACES = ("aten.", HIGHER_ORDER)
+NOT_IN_SNAPSHOT = "The snapshot holds no export of it with this op set and table."
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,6 @@ class Verdict:
     lacking: tuple[str, ...]
     #: What sets the example apart from the ordinary call.
     differs: str = ""
-    estimated: bool = False
 
     @property
     def status(self) -> Status:
@@ -53,10 +52,6 @@ class Standing:
         """What has to be implemented, if only for some inputs."""
         verdicts = [self.main] if self.status == "missing" else self.exceptions
         return tuple(sorted({name for each in verdicts if each for name in each.lacking}))
-
-    @property
-    def estimated(self) -> bool:
-        return self.status != "native" and self.main is not None and self.main.estimated
 
 
 class Coverage:
@@ -100,9 +95,10 @@ class Coverage:
         """For aten, the higher-order operators, and whatever else the op set or the user's project has."""
         return {name: self._standing(name) for name in self._names}
 
-    @cached_property
-    def _estimator(self) -> Estimator:
-        return Estimator(self.catalog, self.table, self.native)
+    @property
+    def unsettled(self) -> list[str]:
+        """The overloads that are unknown only because a snapshot does not hold their exports."""
+        return [name for name, each in self.standings.items() if each.reason == NOT_IN_SNAPSHOT]
 
     def verdicts(self, name: str) -> list[Verdict]:
         """The deciding one comes first."""
@@ -110,9 +106,9 @@ class Coverage:
         # A question about a shape vanishes with static shapes, but a backend must be ready for it.
         for default in sorted(default_exports(self.catalog).exports(name), key=lambda each: not each.dynamic):
             call = call_of(name, default)
-            export = self.exports.get(call) or self._estimator.result(call, default)
+            export = self.exports.get(call) or TableExport(call, error=NOT_IN_SNAPSHOT)
             lacking = tuple(each for each in export.operators if each not in self.native)
-            found.append(Verdict(export, lacking, default.differs, estimated=call not in self.exports))
+            found.append(Verdict(export, lacking, default.differs))
         return found
 
     def _standing(self, name: str) -> Standing:
@@ -123,6 +119,9 @@ class Coverage:
         if main is None:
             traced = default_exports(self.catalog).overloads.get(name)
             return Standing("unknown", reason=traced.reason if traced and traced.reason else "It has no example.")
+        # One example that is not settled may be the one that makes it reachable for some inputs only.
+        if any(each.export.error == NOT_IN_SNAPSHOT for each in verdicts):
+            return Standing("unknown", reason=NOT_IN_SNAPSHOT)
         if main.export.error:
             return Standing("unknown", main, reason=f"Export fails. {main.export.error}")
         exceptions = tuple(each for each in verdicts if each.status not in (main.status, "unknown"))

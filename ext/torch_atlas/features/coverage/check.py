@@ -11,7 +11,7 @@ from torch_atlas.core.files import read_within
 from torch_atlas.core.text import decoded
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage
-from torch_atlas.features.coverage.explanations import unrecognised_text
+from torch_atlas.features.coverage.explanations import unrecognised_text, what_a_snapshot_lacks
 from torch_atlas.features.coverage.exports import default_exports
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.decompositions.traces import DIFFERS_ON_GUESSES, EntryTrace
@@ -58,6 +58,8 @@ def read_earlier(path: Path) -> Earlier:
 
 
 def check(coverage: Coverage, earlier: Earlier) -> Findings:
+    if lacking := what_a_snapshot_lacks(coverage):
+        raise AtlasError(f"The check cannot be made. {plain(lacking)}")
     findings = Findings()
     _compare(coverage, earlier, findings)
     if coverage.lowering:

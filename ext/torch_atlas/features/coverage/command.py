@@ -7,10 +7,11 @@ from pathlib import Path
 import msgspec
 
 from torch_atlas.core.feature import Command, Feature
+from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage import json_record, pages
 from torch_atlas.features.coverage.built_in import coverage_of
 from torch_atlas.features.coverage.check import check, read_earlier
-from torch_atlas.features.coverage.explanations import complaints_of
+from torch_atlas.features.coverage.explanations import complaints_of, what_a_snapshot_lacks
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.runtimes.choosing import OP_SET_HELP, op_set_argument
@@ -53,6 +54,8 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         output.show("\n".join(findings.failures) or f"{options.check} is still true.")
     else:
         output.show_blocks(pages.terminal_blocks(coverage))
+    if options.json and (lacking := what_a_snapshot_lacks(coverage)):
+        output.note(plain(lacking))
     for line in findings.unchecked if findings else ():
         output.note(line)
     if findings and findings.outdated:

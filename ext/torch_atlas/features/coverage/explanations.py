@@ -7,6 +7,7 @@ from torch_atlas.document.phrases import refs, the_rest
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import Coverage, Standing, Verdict
 from torch_atlas.features.decompositions.index import entries_of
+from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.op_sets.resolving import Resolved, Unrecognised
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import op_ref
@@ -15,8 +16,6 @@ _MOST_NAMES = 4
 
 
 def status_mark(standing: Standing) -> Mark:
-    if standing.estimated and standing.status != "unknown":
-        return Mark("estimated", f"{standing.status} (estimated)")
     partly = standing.status == "reachable" and standing.exceptions
     return Mark(standing.status, f"{standing.status} for some inputs" if partly else standing.status)
 
@@ -39,8 +38,7 @@ def _main_reason(coverage: Coverage, name: str, standing: Standing) -> Piece:
     if main is None or standing.status == "unknown":
         return standing.reason.rstrip(".")
     if standing.status == "native":
-        is_lost = main.lacking and not main.estimated
-        return text("but export does not keep it whole, and then needs ", some(main.lacking)) if is_lost else None
+        return text("but export does not keep it whole, and then needs ", some(main.lacking)) if main.lacking else None
     if standing.status == "reachable" and not all_overloads(coverage.catalog)[name].schema:
         return "export puts its body in its place"
     if standing.status == "reachable":
@@ -75,3 +73,17 @@ def complaints_of(name: str, resolved: Resolved) -> list[str]:
     shown = "; ".join(plain(unrecognised_text(each)) for each in resolved.unrecognised[:_MOST_NAMES])
     count = counted(len(resolved.unrecognised), "entry", "entries")
     return [f"The op set {name} has {count} that cannot be counted, such as: {shown}."]
+
+
+def what_a_snapshot_lacks(coverage: Coverage) -> Text:
+    """Say how many overloads a snapshot cannot settle, and which command would. It is empty if there is none."""
+    if not (count := len(coverage.unsettled)):
+        return ()
+    is_default = coverage.table == DEFAULT_TABLE
+    command = f"torch-atlas snapshot --op-set NAME=OP_SET{'' if is_default else ' --table NAME=TABLE'} -o FILE"
+    return text(
+        f"The snapshot holds no export for {counted(count, 'overload')} with this op set and table, so the result "
+        "there is unknown. Use the installed torch, or make a snapshot that settles it: ",
+        Code(command),
+        ".",
+    )

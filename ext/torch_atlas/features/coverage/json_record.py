@@ -27,7 +27,6 @@ def record(coverage: Coverage) -> dict[str, Any]:
         "blocked_by": {name: each.blockers for name, each in standings if each.blockers},
         "depends_on_input": [name for name, each in standings if each.exceptions],
         "reasons": {name: each.reason for name, each in standings if each.reason},
-        "estimated": [name for name, each in standings if each.estimated],
         "next": [{"name": name, "unlocks": gained} for name, gained in coverage.next_steps()],
         "python": table_in_python(coverage),
     }

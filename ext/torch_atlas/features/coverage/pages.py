@@ -28,7 +28,13 @@ from torch_atlas.document.urls import slug
 from torch_atlas.features.coverage import published
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage, project_coverages
 from torch_atlas.features.coverage.built_in import coverage_of
-from torch_atlas.features.coverage.explanations import explanation, some, status_mark, unrecognised_text
+from torch_atlas.features.coverage.explanations import (
+    explanation,
+    some,
+    status_mark,
+    unrecognised_text,
+    what_a_snapshot_lacks,
+)
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import is_core, most_wanted_first
@@ -73,14 +79,8 @@ def _summary_blocks(coverage: Coverage) -> Iterator[Block]:
         " table applied and the op set kept whole.",
         style="lead",
     )
-    if estimated := sum(each.estimated for each in coverage.standings.values()):
-        yield paragraph(
-            f"The snapshot holds no export for {counted(estimated, 'overload')} with this op set and table, so "
-            "those are estimated from its traces. To have them exported, give both to ",
-            Code("torch-atlas snapshot"),
-            " under one name.",
-            style="warning",
-        )
+    if lacking := what_a_snapshot_lacks(coverage):
+        yield paragraph(lacking, style="warning")
     aten = {status: [name for name in coverage.names(status) if name.startswith("aten.")] for status in STATUSES}
     rows = (
         row("Core ATen", *(f"{len(coverage.names(status, core_only=True)):,}" for status in STATUSES)),

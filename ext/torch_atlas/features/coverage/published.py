@@ -18,7 +18,7 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.urls import slug
 from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.coverage.explanations import explanation, status_mark
+from torch_atlas.features.coverage.explanations import explanation, status_mark, what_a_snapshot_lacks
 from torch_atlas.features.operators.index import all_overloads, functional_form, most_wanted_first
 
 
@@ -85,6 +85,7 @@ def supported_blocks(coverage: Coverage) -> tuple[Block, ...]:
         paragraph(f"The backend implements {counted(len(native), 'overload')}.", style="lead"),
         Table((*first, *recorded.columns, *why), kernels, "overloads", f"implemented-{name}"),
         paragraph(f"Export turns {counted(len(reachable), 'more overload')} into those.", style="lead"),
+        *([paragraph(lacking, style="warning")] if (lacking := what_a_snapshot_lacks(coverage)) else ()),
         Table((*first, column("why", "How")), others, "overloads", f"reachable-{name}"),
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.analysis import NOT_IN_SNAPSHOT, Coverage
 from torch_atlas.features.history.changes import Change, changes_between
 from torch_atlas.features.history.records import OverloadFacts, Release, example_call, example_key
 from torch_atlas.features.runtimes.standings import Status
@@ -65,7 +65,8 @@ class Upgrade:
         return [name for name, pair in self.verdicts.items() if pair in doubtful]
 
     def _lacks(self, side: Side, name: str) -> Lacks:
-        if side.coverage and name in side.coverage.standings:
+        standing = side.coverage.standings.get(name) if side.coverage else None
+        if side.coverage and standing and standing.reason != NOT_IN_SNAPSHOT:
             verdicts = side.coverage.verdicts(name)
             return {example_key(each.export.call): None if each.export.error else each.lacking for each in verdicts}
         facts = side.release.overloads.get(name, OverloadFacts())
