@@ -1,8 +1,15 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from support.commands import atlas, atlas_json, refusal
+from support.facts import SNAPSHOT
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.records import TableExports
+from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 
 BACKEND = """
 import torch
@@ -24,10 +31,24 @@ TABLE = dict(torch.export.default_decompositions().items()) | {
 """
 
 
+@pytest.fixture(scope="module")
+def snapshot(small, facts, tmp_path_factory):
+    """The small one, with the exports that settle each op set of these tests through the table ``decomp``."""
+    names = [each.name for each in small.operators.overloads]
+    results = []
+    for listed in ("sigmoid", "sigmoid.default", "as_strided", "sigmoid as_strided"):
+        op_set = OpSet("mine", tuple(map(OpSetEntry, listed.split())))
+        results += Coverage(Catalog(facts), op_set, "decomp", names).exports.values()
+    tables = small.tables | {"decomp": facts.get(TABLES, "decomp")}
+    file = tmp_path_factory.mktemp("gate") / "snapshot.json"
+    SNAPSHOT.write(file, replace(small, tables=tables, table_exports=TableExports(tuple(results))))
+    return file
+
+
 @pytest.fixture
-def gate(small_file, tmp_path):
+def gate(snapshot, tmp_path):
     """Stores the result for one op-set file, and checks another against it."""
-    common = ["coverage", tmp_path / "ops.csv", "--table", "decomp", "--snapshot", small_file]
+    common = ["coverage", tmp_path / "ops.csv", "--table", "decomp", "--snapshot", snapshot]
 
     def run(before, after, status, edit=lambda earlier: earlier):
         (tmp_path / "ops.csv").write_text(f"op,dtypes\n{before}")

@@ -28,6 +28,7 @@ _WIDER = {
     torch.complex64: torch.complex128,
 }
 
+#: An aspect of a Difference, or "rounding", or "finite" where eager is not, or "lost" where only the entry is not.
 Mismatch = tuple[Any, str]
 
 
@@ -67,7 +68,8 @@ def judge(op: Any, function: Any, example: Example, actual: Execution) -> Differ
         return DIFFERS_ON_GUESSES
     if mismatch[0] == "finite":
         return _NOT_FINITE
-    return Difference(example.text, *mismatch, origin=example.origin)
+    aspect, detail = mismatch
+    return Difference(example.text, "values" if aspect == "lost" else aspect, detail, example.origin)
 
 
 def _agree_in_float64(op: Any, function: Any, example: Example) -> bool:
@@ -112,6 +114,8 @@ def _mismatch(actual: Any, expected: Any) -> Mismatch | None:
         return None
     ours, theirs = (each.dequantize() if each.is_quantized else each.to_dense() for each in (actual, expected))
     finite = ours.isfinite() & theirs.isfinite()
+    if (lost := theirs.isfinite() & ~finite).any():
+        return "lost", f"The entry gives {ours[lost][0].item()} where eager mode gives {theirs[lost][0].item():.6g}."
     if _close(ours[finite], theirs[finite]):
         return "finite", ""
     gap = (ours[finite].to(torch.complex128) - theirs[finite].to(torch.complex128)).abs().max().item()

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.features.decompositions.extract.comparing import SELF_COMPARED, Execution, judge
+from torch_atlas.features.decompositions.extract.comparing import SELF_COMPARED, Execution, judge, run
+from torch_atlas.features.decompositions.extract.edge_values import edge_examples
 from torch_atlas.features.decompositions.extract.entry_sources import is_composite_entry
+from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
 from torch_atlas.features.decompositions.extract.recorder import Recorder
 from torch_atlas.features.decompositions.traces import (
+    DIFFERS_ON_GUESSES,
     Comparison,
     Difference,
     EntryTrace,
@@ -105,9 +109,23 @@ class EntryRunner:
             return SELF_COMPARED
         try:
             with self._guard.step(f"compare {step}"):
-                return judge(self._op, self._function, example, actual)
+                verdict = judge(self._op, self._function, example, actual)
         except Exception:
             return "the results are of a kind that we cannot compare"
+        return verdict if _differs(verdict) else self._difference_on_edges(step, example) or verdict
+
+    def _difference_on_edges(self, step: str, example: Example) -> Difference | str:
+        """Try a user's entry on harder values. A variant that it or eager mode refuses says nothing."""
+        if torchs_table_for(self._op, self._table, self._function):
+            return ""
+        for label, variant in edge_examples(self._op, example):
+            with suppress(Exception), self._guard.step(f"{step} with {label}"):
+                verdict = judge(self._op, self._function, variant, run(self._function, self._op, variant.fresh()))
+                if isinstance(verdict, Difference):
+                    return replace(verdict, detail=f"With {label}: {verdict.detail}")
+                if _differs(verdict):
+                    return verdict
+        return ""
 
     def _keep_graph(self, example: Example, recorder: Recorder, result: Any) -> None:
         operators = tuple(sorted(recorder.operators))
@@ -129,3 +147,7 @@ class EntryRunner:
         key = failure.outcome, failure.detail.partition(":")[0]
         known = self._failures.get(key)
         self._failures[key] = replace(known, examples=known.examples + 1) if known else failure
+
+
+def _differs(verdict: Difference | str) -> bool:
+    return isinstance(verdict, Difference) or verdict == DIFFERS_ON_GUESSES
