@@ -3,6 +3,7 @@
 import json
 import pickle
 import zipfile
+from contextlib import chdir
 
 import pytest
 import torch
@@ -10,7 +11,7 @@ import torch.ao.quantization.fx._decomposed
 from torch import nn
 from torch.export import Dim, export
 
-from support.commands import atlas, atlas_json, refusal
+from support.commands import atlas_json, refusal
 
 pytestmark = pytest.mark.slow
 QUANTIZED = torch.ops.quantized_decomposed
@@ -61,6 +62,12 @@ def reported(*arguments):
     return {name for name in atlas_json("model", *arguments)["operators"] if not name.startswith("higher_order.")}
 
 
+def has_just(operators, file, *options):
+    """An op set that lacks nothing spares the search for ways out, and the runtimes' tables."""
+    (listed := file.with_suffix(".txt")).write_text("\n".join([*operators, "higher_order.cond"]))
+    return reported(file, "--op-set", listed, *options) == operators
+
+
 def saved(program, file, edit=lambda graph: None, other=lambda name, content: content):
     """Save the program, and then edit its graph's JSON and replace the content of the other members."""
     torch.export.save(program, file)
@@ -79,8 +86,8 @@ def saved(program, file, edit=lambda graph: None, other=lambda name, content: co
 @pytest.mark.parametrize("name", ["layers", "branches", "quantized"])
 def test_it_has_the_programs_operators_before_and_after_a_table(programs, name, tmp_path):
     file = saved(programs[name], tmp_path / "m.pt2")
-    assert reported(file) == operators_in(programs[name])
-    assert reported(file, "--table", "export") == operators_in(programs[name].run_decompositions())
+    assert has_just(operators_in(programs[name]), file)
+    assert has_just(operators_in(programs[name].run_decompositions()), file, "--table", "export")
 
 
 def test_one_that_was_saved_on_a_gpu_needs_neither_that_nor_its_weights(programs, tmp_path):
@@ -99,7 +106,7 @@ def test_weights_of_a_terabyte_take_no_memory(tmp_path):
     file = saved(
         program, tmp_path / "m.pt2", lambda graph: json.dumps(graph).replace('"type": "meta"', '"type": "cpu"')
     )
-    assert reported(file, "--table", "export") == {"aten.addmm.default", "aten.permute.default"}
+    assert has_just({"aten.addmm.default", "aten.permute.default"}, file, "--table", "export")
 
 
 class Touches:
@@ -126,7 +133,8 @@ def test_no_pickle_guard_or_input_structure_is_run(programs, tmp_path):
         return pickle.dumps(Touches(sign), protocol=2) if "/data/" in name else content
 
     file = saved(programs["layers"], tmp_path / "m.pt2", armed, pickled)
-    assert "aten.convolution.default" in atlas("model", file, "--table", "export", cwd=tmp_path).stdout
+    with chdir(tmp_path):
+        assert has_just(operators_in(programs["layers"].run_decompositions()), file, "--table", "export")
     assert not sign.exists()
 
 
