@@ -59,3 +59,12 @@ def test_a_path_that_cannot_be_gets_its_cause_before_the_work(tmp_path, name, ca
     (tmp_path / "file").touch()
     with pytest.raises(AtlasError, match=cause):
         SNAPSHOT.check_writable(tmp_path / name)
+
+
+def test_a_file_of_ours_that_is_read_only_stays(tmp_path, small_file):
+    options = "--snapshot", small_file, "-o", (path := tmp_path / "dump.txt")
+    atlas("backend-config", "x86", *options)
+    path.chmod(0o444)
+    before = path.read_bytes()
+    assert "is read-only, so it stays as it is" in refusal("backend-config", "onednn", *options)
+    assert path.read_bytes() == before

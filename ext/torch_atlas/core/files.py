@@ -95,6 +95,9 @@ def refuse_foreign(path: Path, is_ours: Callable[[bytes], object]) -> int | None
         raise AtlasError(
             f"{path} exists and torch-atlas did not write it, so it stays as it is. Move it, or choose another place."
         )
+    # Replacing a file needs only the folder's permission, so the file's own has to be looked at.
+    if not (status.st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise AtlasError(f"{path} is read-only, so it stays as it is. Make it writable, or choose another place.")
     return stat.S_IMODE(status.st_mode)
 
 
