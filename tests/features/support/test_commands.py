@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+import torch
 
 from support.commands import ROOT, atlas, atlas_json, refusal
 from torch_atlas.features.runtimes.known import RUNTIMES
@@ -79,3 +80,15 @@ def test_float32_does_not_speak_for_another_dtype(tmp_path):
     lines = [each[:52] for each in printed.split("executorch-portable: ")[1:]]
     expected = "nothing is known", "known to fail: aten.abs.default(complex64)", "not tried in this dtype: aten.abs"
     assert [start for line in lines for start in expected if line.startswith(start)] == list(expected)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_each_built_in_op_set_has_a_coverage_whose_table_gives_its_result(runtime):
+    found = atlas_json("coverage", runtime)
+    exec(found["python"], made := {})
+    name, image = "aten.upsample_nearest2d.vec", torch.randn(1, 2, 4, 4)
+    program = torch.export.export(torch.nn.Upsample(scale_factor=2.0), (image,))
+    if made["table"] is not None:
+        program = program.run_decompositions(made["table"])
+    assert (name in {str(node.target) for node in program.graph.nodes}) == (name in found["exports"][name]["operators"])

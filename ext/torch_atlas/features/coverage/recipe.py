@@ -4,7 +4,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.decompositions.parts import TABLES
 from torch_atlas.features.operators.phrases import python_for
-from torch_atlas.features.runtimes.records import Lowering
+from torch_atlas.features.runtimes.records import KEPT_COMPOSITES, Lowering
 
 _WITHOUT_KEPT = """\
 table = {}
@@ -14,6 +14,11 @@ for key, function in source.items():
         if str(op) not in kept and not isinstance(op, str) and not (is_packet and op in source):
             table[op] = function
 """
+_TAKING_ENTRIES = "entries |= {op: function for op, function in table.items() if str(op) in taken}"
+_OPENING_COMPOSITES = """\
+# Export keeps these composites whole, and the runtime gets what their own kernels call.
+for op in (operator.attrgetter(name)(torch.ops) for name in sorted(taken)):
+    entries[op] = functools.partial(op._op_dk, torch.DispatchKey.CompositeImplicitAutograd)"""
 
 
 def table_in_python(coverage: Coverage) -> str:
@@ -39,10 +44,13 @@ def table_in_python(coverage: Coverage) -> str:
 def _runtimes_table(catalog: Catalog, lowering: Lowering) -> str:
     if not lowering.decomposes:
         return "# This runtime takes a program as torch.export.export gives it.\ntable = None"
-    steps = ["import torch\n\nentries = {}"]
+    imports = "import functools\nimport operator\n\n" * (KEPT_COMPOSITES in lowering.entries)
+    steps = [f"{imports}import torch\n\nentries = {{}}"]
     for table, overloads in lowering.entries.items():
         names = "".join(f"    {name!r},\n" for name in overloads)
-        taking = "entries |= {op: function for op, function in table.items() if str(op) in taken}"
-        steps.append(f"{catalog.facts.get(TABLES, table).recipe}\ntaken = {{\n{names}}}\n{taking}")
+        if table == KEPT_COMPOSITES:
+            steps.append(f"taken = {{\n{names}}}\n{_OPENING_COMPOSITES}")
+        else:
+            steps.append(f"{catalog.facts.get(TABLES, table).recipe}\ntaken = {{\n{names}}}\n{_TAKING_ENTRIES}")
     remark = "# The runtime then drops assertions.\n" * lowering.drops_assertions
     return "\n".join([*steps, f"{remark}table = entries"])

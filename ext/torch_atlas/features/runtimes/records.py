@@ -8,6 +8,9 @@ HOW = "How"
 EAGER_FALLBACK = "falls back to the eager kernel"
 DEFAULT_KERNEL = "PyTorch's default kernel, which may call others"
 
+#: In the place of a table's name: the kernels of the composites that export keeps whole.
+KEPT_COMPOSITES = "composite kernels"
+
 
 class Lowering(Record, frozen=True):
     """How a runtime prepares an exported program. It names PyTorch's own entries, so it needs no other package."""

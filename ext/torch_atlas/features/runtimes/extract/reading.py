@@ -17,9 +17,9 @@ from torch_atlas.features.op_sets.extract import keys_of
 from torch_atlas.features.op_sets.records import Dialect, OpSet, OpSetEntry
 from torch_atlas.features.op_sets.rows.source import Source
 from torch_atlas.features.operators.extract.examples.kernels import is_composite
-from torch_atlas.features.runtimes.extract.tables import KEPT_COMPOSITES, kept_composites
+from torch_atlas.features.runtimes.extract.tables import kept_composites
 from torch_atlas.features.runtimes.known import RUNTIMES
-from torch_atlas.features.runtimes.records import Declared, Lowering
+from torch_atlas.features.runtimes.records import KEPT_COMPOSITES, Declared, Lowering
 from torch_atlas.worker.live_tables import by_operator
 from torch_atlas.worker.loading import load_operators, overload_name, untouched_tables
 

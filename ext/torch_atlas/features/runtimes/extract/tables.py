@@ -7,12 +7,9 @@ import torch
 
 from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.operators.extract.examples.kernels import is_composite
-from torch_atlas.features.runtimes.records import Lowering
+from torch_atlas.features.runtimes.records import KEPT_COMPOSITES, Lowering
 from torch_atlas.worker.live_tables import assertions_doing_nothing, by_operator
 from torch_atlas.worker.loading import dispatcher_overloads, overload_name, untouched_tables
-
-#: In the place of a table's name.
-KEPT_COMPOSITES = "composite kernels"
 
 
 @cache
