@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import sympy
 import torch
 from torch.utils import _pytree as pytree
 
@@ -155,8 +154,9 @@ def _is_arithmetic(node: ast.AST) -> bool:
 
 
 def _is_function_of_sizes(name: str) -> bool:
-    own = getattr(compat.private("torch.utils._sympy.functions"), name, None)
-    relation = getattr(sympy, name, None)
+    functions = compat.private("torch.utils._sympy.functions")
+    sympy = functions.sympy
+    own, relation = getattr(functions, name, None), getattr(sympy, name, None)
     return (
         name in _SYMPY_CLASSES | _SYMPY_LOGIC
         or (isinstance(own, type) and issubclass(own, sympy.Function))

@@ -60,7 +60,8 @@ def _graph_in(path: str) -> bytes:
 
 def _stand_ins(saved: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return a state and constants that have the right names, which is all that PyTorch checks as it loads."""
-    state, constants = {}, {}
+    state: dict[str, Any] = {}
+    constants: dict[str, Any] = {}
     for spec in saved.graph_module.signature.input_specs:
         if spec.type == "parameter":
             state[spec.value.parameter_name] = torch.nn.Parameter(torch.empty(0))
@@ -75,7 +76,7 @@ def _use_the_graphs_own_tensors(program: Any) -> None:
     """Its placeholders have each weight's shape, strides and dtype, and take no memory."""
     values = {node.name: node.meta.get("val") for node in program.graph.nodes if node.op == "placeholder"}
     for spec in program.graph_signature.input_specs:
-        value = values.get(spec.arg.name)
+        value: Any = values.get(spec.arg.name)
         if spec.target in program.constants:
             # PyTorch refuses a constant that holds no data.
             program.constants[spec.target] = torch.empty_strided(value.shape, value.stride(), dtype=value.dtype)
