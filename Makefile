@@ -11,7 +11,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-com
 # Unlike pip, this uses every core and leaves out the packages' own tests. A file for a newer Python may fail.
 COMPILE = $(BIN)/python -W ignore -m compileall -qq -j 0 -x 'site-packages/.*/tests/' $(1) || true
 # tests/conftest.py makes the groups, and puts them in order.
-TEST := $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
+TEST := $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 # TORCH is a version, "newest" or "nightly". Each has a stamp of its own, so that a change installs again.
 TORCH_WANTED := $(if $(filter newest nightly,$(TORCH)),--upgrade torch,"torch==$(TORCH:torch==%=%)")
 TORCH_STAMP := .venv/torch-$(subst =,,$(TORCH)).stamp
@@ -22,13 +22,14 @@ html: .venv/docs.stamp
 	$(BIN)/sphinx-build -W --keep-going -d docs/_build/doctrees $(if $(FRESH),-D atlas_fresh=$(FRESH)) \
 		$(SPHINXOPTS) docs docs/_build/html
 
+# Three workers keep two cores busy, since a test often waits for the browser or for a child.
 test: .venv/dev.stamp .venv/sphinx7.stamp
 	$(BIN)/python scripts/get_test_tools.py
 	$(BIN)/python scripts/environments.py onnx executorch-portable
-	$(TEST) $(PYTEST)
+	$(TEST) -n 3 $(PYTEST)
 
 test-quick: .venv/dev.stamp
-	$(TEST) -m "not full and not slow" $(PYTEST)
+	$(TEST) -n 2 -m "not full and not slow" $(PYTEST)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -3,9 +3,13 @@
 from msgspec.structs import replace
 
 from support.facts import Snapshot
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.records import TableExports
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
 from torch_atlas.features.op_sets.parts import OP_SETS
+from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
 from torch_atlas.features.training.parts import BACKWARDS
@@ -47,6 +51,16 @@ def small_snapshot(facts, operators=KEPT_OPERATORS, backends=KEPT_BACKENDS):
         dtypes=facts.get(OPERATOR_DTYPES, only=names).restricted(names),
         probes={name: facts.get(PROBES, name, PATTERNS).restricted(PATTERNS) for name in backends},
     )
+
+
+def with_exports(snapshot, facts, table, *op_sets):
+    """Add the exports that settle its overloads for these op sets, each a list of entries, through this table."""
+    names = [each.name for each in snapshot.operators.overloads]
+    coverages = (Coverage(Catalog(facts), OpSet("mine", tuple(each)), table, names) for each in op_sets)
+    results = tuple(result for each in coverages for result in each.exports.values())
+    # An export holds only for a table that has the entries that it met.
+    tables = snapshot.tables | {table: facts.get(TABLES, table)}
+    return replace(snapshot, tables=tables, table_exports=TableExports(results))
 
 
 def _table(table, names):

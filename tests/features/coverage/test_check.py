@@ -1,15 +1,11 @@
 import json
 
 import pytest
-from msgspec.structs import replace
 
 from support.commands import atlas, atlas_json, refusal
 from support.facts import SNAPSHOT
-from torch_atlas.core.catalog import Catalog
-from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.coverage.records import TableExports
-from torch_atlas.features.decompositions.parts import TABLES
-from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
+from support.small import with_exports
+from torch_atlas.features.op_sets.records import OpSetEntry
 
 BACKEND = """
 import torch
@@ -34,14 +30,9 @@ TABLE = dict(torch.export.default_decompositions().items()) | {
 @pytest.fixture(scope="module")
 def snapshot(small, facts, tmp_path_factory):
     """The small one, with the exports that settle each op set of these tests through the table ``decomp``."""
-    names = [each.name for each in small.operators.overloads]
-    results = []
-    for listed in ("sigmoid", "sigmoid.default", "as_strided", "sigmoid as_strided"):
-        op_set = OpSet("mine", tuple(map(OpSetEntry, listed.split())))
-        results += Coverage(Catalog(facts), op_set, "decomp", names).exports.values()
-    tables = small.tables | {"decomp": facts.get(TABLES, "decomp")}
+    listed = ("sigmoid", "sigmoid.default", "as_strided", "as_strided.default", "sigmoid as_strided")
     file = tmp_path_factory.mktemp("gate") / "snapshot.json"
-    SNAPSHOT.write(file, replace(small, tables=tables, table_exports=TableExports(tuple(results))))
+    SNAPSHOT.write(file, with_exports(small, facts, "decomp", *(map(OpSetEntry, each.split()) for each in listed)))
     return file
 
 
@@ -66,6 +57,17 @@ def test_an_unchanged_result_passes(gate):
 def test_a_loss_and_a_gain_each_fail(gate):
     assert "aten.unfold.default was reachable and is now missing" in gate("sigmoid,\nas_strided,", "sigmoid,", 1)
     assert "aten.unfold.default was missing and is now reachable" in gate("sigmoid,", "sigmoid,\nas_strided,", 1)
+
+
+def test_the_json_of_a_check_tells_losses_from_gains(snapshot, tmp_path):
+    common = ["coverage", ops := tmp_path / "ops.txt", "--table", "decomp", "--snapshot", snapshot]
+    ops.write_text("sigmoid.default\n")
+    (earlier := tmp_path / "earlier.json").write_text(json.dumps(atlas_json(*common)))
+    ops.write_text("as_strided.default\n")
+    found = atlas_json(*common, "--check", earlier, status=1)
+    lost, gained = ({sentence.split()[0] for sentence in found[key]} for key in ("lost", "gained"))
+    assert "aten.sigmoid.default" in lost - gained
+    assert "aten.as_strided.default" in gained - lost
 
 
 def test_other_dtypes_fail(gate):

@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from support.facts import stored_facts
+from support.small import with_exports
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.core.errors import AtlasError
@@ -20,7 +21,8 @@ CUSTOM = Overload("npu.fuse.default", "npu::fuse() -> ()", from_project=True, do
 
 
 @pytest.fixture
-def catalog(small):
+def catalog(small, facts):
+    small = with_exports(small, facts, "export", ENTRIES)
     snapshot = replace(
         small,
         operators=replace(small.operators, overloads=(*small.operators.overloads, CUSTOM)),
