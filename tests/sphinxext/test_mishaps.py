@@ -105,3 +105,18 @@ def test_an_unwritable_cache_costs_one_warning(host):
     assert done.stderr.count("WARNING") == 1
     assert "conf.py:1: WARNING: cannot write to the cache" in done.stderr
     assert "quint8" in (host.folder / "html/table.html").read_text()
+
+
+@pytest.mark.parametrize("fault", ["read-only", "a file"])
+def test_a_folder_for_downloads_that_cannot_be_written_gets_one_message(host, fault):
+    host.page("table", ".. atlas:backend-config:: x86")
+    (host.folder / "html").mkdir()
+    if fault == "a file":
+        (host.folder / "html/_atlas").touch()
+    else:
+        # No mode keeps root out, and the tests may run as root.
+        refusing = "mock.patch('os.access', lambda path, *_: '_atlas' not in str(path)).start()"
+        host.preamble += f"\nfrom unittest import mock\n{refusing}"
+    [line] = host.run("-j", "2", status=2).stderr.strip().splitlines()
+    assert "Cannot write to" in line
+    assert "_atlas" in line

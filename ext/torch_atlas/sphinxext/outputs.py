@@ -1,5 +1,6 @@
 """Keeps the output exact: rewrites pages whose links moved, and removes what a removed object left behind."""
 
+import errno
 import os
 from contextlib import suppress
 from importlib.util import find_spec
@@ -70,6 +71,7 @@ class Outputs:
         self._files = sorted({*downloads, *self._site_files})
         outdated = {name for name in self._digests if self._is_outdated(name)}
         self.due_leaves = outdated & self._domain.leaves.keys()
+        self._check_folders(outdated)
         self._save(
             _Manifest(
                 self._last.documents,
@@ -84,6 +86,14 @@ class Outputs:
         # With no document to write, Sphinx 7.2 would stop before the leaves and the inventory.
         needs_a_pass = self.due_leaves or (self._domain.leaves and self._pages != self._last.pages)
         return sorted(outdated - self.due_leaves) or [self._app.config.root_doc] * bool(needs_a_pass)
+
+    def _check_folders(self, docnames: set[str]) -> None:
+        """A page writes its downloads from inside Sphinx's translator, where an error would end in a traceback."""
+        notes = (self._documents[name] for name in docnames & self._documents.keys() if self._is_html)
+        for name in {path.rpartition("/")[0] for each in notes for path in each.files}:
+            (folder := self._folder / FILES / name).mkdir(parents=True, exist_ok=True)
+            if not os.access(folder, os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
 
     def _changed_site_files(self) -> dict[str, bytes]:
         """Return the files that belong to no page, or none if those of the last build still hold."""
@@ -191,9 +201,8 @@ def begin_writing(app: Sphinx) -> tuple[Outputs | None, list[str]]:
         try:
             return outputs, outputs.begin()
         except OSError as error:
-            raise AtlasError(
-                f"Cannot write to {app.outdir}: {error.strerror}. Check the folder and the free space."
-            ) from error
+            cure = "Check the folder and the free space."
+            raise AtlasError(f"Cannot write to {error.filename or app.outdir}: {error.strerror}. {cure}") from error
 
 
 def end_writing(app: Sphinx, outputs: Outputs | None) -> None:
