@@ -168,7 +168,8 @@ def _formats(catalog: Catalog) -> Iterator[Block]:
                 Code("torch-atlas op NAME --json"),
                 " prints, less the calls and scripts for the runtimes.",
             ),
-            "Each large table has a CSV and a JSON file, linked below it.",
+            "Each large table has a CSV and a JSON file in _atlas/tables, named as its downloads are. If the table has "
+            "filters, the files are compressed with gzip and end in .gz.",
             text(SiteFile("../llms.txt", "llms.txt"), " lists the main pages."),
             text(f"Snapshot files, format version {snapshots.version}: ", schema("snapshot", snapshots.json_schema())),
             text(
