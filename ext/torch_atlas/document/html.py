@@ -55,7 +55,7 @@ class HtmlRenderer:
                 facts = "".join(f"<dt>{self.text((term,))}<dd>{self.text(fact)}" for term, fact in block.facts)
                 return f'<dl class="atlas-fields atlas-card simple">{facts}</dl>'
             case d.Table() | d.Grid():
-                return table_html(block, self.text, self._surroundings)
+                return table_html(block, self.text, self._url, self._surroundings)
             case d.Graph():
                 urls = [self._url(node.link) if node.link else None for node in block.nodes]
                 svg = graph_svg(block, urls)

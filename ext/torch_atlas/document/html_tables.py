@@ -12,7 +12,7 @@ from zlib import crc32
 
 import msgspec
 
-from torch_atlas.document.elements import Grid, GridRow, Mark, PageRef, Ref, Table, Text, key_of
+from torch_atlas.document.elements import Grid, GridRow, Mark, Table, Text
 from torch_atlas.document.marks import MARKS, label_of
 from torch_atlas.document.table_data import PYTHON_NAMES_FILE, Locate, data_of, has_filters
 from torch_atlas.document.table_files import as_script, download, file_paths
@@ -27,9 +27,6 @@ Render = Callable[[Text], str]
 
 
 class Publisher(Protocol):
-    def url(self, key: str, anchor: str) -> str | None:
-        """Where a link leads, if anywhere."""
-
     def publish(self, path: str, content: bytes) -> str:
         """Put a file beside the pages, and return its URL."""
 
@@ -37,10 +34,7 @@ class Publisher(Protocol):
         """None where the full reference is not built."""
 
 
-def table_html(table: Table | Grid, render: Render, site: Publisher) -> str:
-    def locate(link: Ref | PageRef) -> str | None:
-        return site.url(key_of(link), link.anchor if isinstance(link, PageRef) else "")
-
+def table_html(table: Table | Grid, render: Render, locate: Locate, site: Publisher) -> str:
     if isinstance(table, Grid):
         kind, head, rows = "grid", _grid_head(table.title, table.columns), _grid_rows(table, render, locate)
         legend = _legend(table, render)
