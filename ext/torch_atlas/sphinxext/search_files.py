@@ -5,7 +5,6 @@ from functools import partial
 
 from sphinx.application import Sphinx
 
-from torch_atlas.document.cards import GLOSSARY
 from torch_atlas.features.search.feature import RESULTS_PAGE
 from torch_atlas.sphinxext import text_index
 from torch_atlas.sphinxext.domain import domain_of
@@ -40,6 +39,4 @@ def _topics(app: Sphinx) -> Iterator[tuple[str, str, Topic]]:
     """Each with the URL of its page and, unless it is that page, the page's title."""
     for docname, document in sorted(domain_of(app.env).documents.items()):
         for topic in document.topics:
-            if document.path == GLOSSARY and topic.kind == "heading":
-                topic = topic._replace(kind="term")
             yield page_url(app.builder, docname), "" if topic.kind == "page" else document.topics[0].title, topic

@@ -31,6 +31,8 @@ def note_topics(app: Sphinx, doctree: nodes.document) -> None:
         # The words of a generated page are indexed as it is made. Outside the navigation, its headings are those
         # of many others.
         page, *headings = _topics(doctree, with_text=False)
+        if document.path == GLOSSARY:
+            headings = [each._replace(kind="term") for each in headings]
         document.topics = [page._replace(line=document.description), *(() if "orphan" in metadata else headings)]
 
 
@@ -81,5 +83,6 @@ def glossary_terms(app: Sphinx) -> dict[str, tuple[str, str]]:
         topic.title: (docname, topic.anchor)
         for docname, document in domain_of(app.env).documents.items()
         if document.path == GLOSSARY
-        for topic in document.topics[1:]
+        for topic in document.topics
+        if topic.kind == "term"
     }
