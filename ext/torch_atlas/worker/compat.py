@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 from typing import Any
 
+from torch_atlas.core import recipes
 from torch_atlas.worker.messages import error_text
 
 
@@ -26,20 +27,11 @@ REGISTERING_MODULES = (
 #: Its modules register operators, and it does not import them all.
 HIGHER_ORDER_PACKAGE = "torch._higher_order_ops"
 
-#: Module and expression of each table.
-_TABLE_PLACES = {
-    "jit": ("torch.jit._decompositions", "decomposition_table"),
-    "decomp": ("torch._decomp", "decomposition_table"),
-    "export": ("torch.export", "default_decompositions()"),
-    "inductor": ("torch._inductor.decomposition", "select_decomp_table()"),
-    "jvp": ("torch._decomp.decompositions_for_jvp", "decomposition_table_for_jvp"),
-}
-
 #: Some releases write a module of this name to a new temporary folder each time that they are imported.
 SCRATCH_MODULE = "_remote_module_"
 
 QUANTIZATION = "torch.ao.quantization"
-BACKEND_CONFIG = f"{QUANTIZATION}.backend_config"
+BACKEND_CONFIG = recipes.BACKEND_CONFIG
 
 #: The values of the C++ enum at::QEngine, for a torch that no longer translates them.
 ENGINE_IDS = {"none": 0, "fbgemm": 1, "qnnpack": 2, "onednn": 3, "x86": 4}
@@ -64,22 +56,17 @@ def _is_about(error: ImportError, module: str) -> bool:
 
 def builtin_table(name: str) -> tuple[Any, str]:
     """One of PyTorch's tables, and the Python that gets it."""
-    module, expression = _TABLE_PLACES[name]
+    module, expression = recipes.TABLE_PLACES[name]
     attribute = expression.removesuffix("()")
     found = private(module, attribute)
-    return found if attribute == expression else found(), f"from {module} import {attribute}\n\ntable = {expression}"
+    return found if attribute == expression else found(), recipes.table_recipe(name)
 
 
 def builtin_backend(name: str) -> tuple[Any, str]:
     """One of PyTorch's backend configs, and the Python that gets it."""
     # The getters use this module without importing it.
     private(f"{BACKEND_CONFIG}.utils")
-    module, getter = f"{BACKEND_CONFIG}.{name}", f"get_{name}_backend_config"
-    recipe = (
-        f"import {BACKEND_CONFIG}.utils  # the getter needs it loaded\n"
-        f"from {module} import {getter}\n\nconfig = {getter}()"
-    )
-    return private(module, getter)(), recipe
+    return private(f"{BACKEND_CONFIG}.{name}", f"get_{name}_backend_config")(), recipes.backend_recipe(name)
 
 
 def engine_ids() -> dict[str, int]:
