@@ -113,8 +113,8 @@ def test_two_applications_in_one_process_keep_their_own_facts(host, small):
     host.page("page", ".. atlas:engines::")
     host.configure()
     python("-c", TWO_APPLICATIONS, host.source, host.folder)
-    assert "Read from torch 7.1.0" in Site(host.folder / "one").text("page")
-    assert "Read from torch 7.2.0" in Site(host.folder / "other").text("page")
+    assert "Read from a snapshot of torch 7.1.0" in Site(host.folder / "one").text("page")
+    assert "Read from a snapshot of torch 7.2.0" in Site(host.folder / "other").text("page")
 
 
 def test_with_no_directive_it_does_nothing(host):

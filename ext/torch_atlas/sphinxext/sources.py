@@ -21,7 +21,7 @@ from torch_atlas.store.cache import Cache
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines
-from torch_atlas.store.snapshot import read_snapshot
+from torch_atlas.store.snapshot import StoredFacts, read_snapshot
 from torch_atlas.store.store import Store
 
 
@@ -83,7 +83,8 @@ class Sources:
 
 def origin_of(facts: Facts, recordings: Iterable[Provenance | None]) -> str:
     """The line below a page or a directive."""
-    return f"Read from {facts.build.description}. {recorded_notice(recordings)}".strip()
+    snapshot = "a snapshot of " if isinstance(facts, StoredFacts) else ""
+    return f"Read from {snapshot}{facts.build.description}. {recorded_notice(recordings)}".strip()
 
 
 @functools.cache
