@@ -1,6 +1,7 @@
 """Which torch the facts came from."""
 
 import re
+from urllib.parse import quote
 
 from torch_atlas.core.record import Record
 
@@ -35,4 +36,6 @@ class Build(Record, frozen=True):
         """Where GitHub shows a file of this torch. ``path`` is relative to the root of PyTorch's repository."""
         revision = self.commit or "v" + re.split(r"[^\d.]", self.version)[0].rstrip(".")
         lines = f"#L{first_line}-L{last_line or first_line}" if first_line else ""
-        return f"https://github.com/pytorch/pytorch/blob/{revision}/{path}{lines}"
+        # A snapshot's path must not lead out of the repository.
+        below = "/".join(quote(each) for each in f"{revision}/{path}".split("/") if each != "..")
+        return f"https://github.com/pytorch/pytorch/blob/{below}{lines}"

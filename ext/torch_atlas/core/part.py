@@ -1,6 +1,6 @@
 """A part: a set of facts that is extracted, kept and found as one."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
@@ -72,6 +72,9 @@ class Part(Generic[R]):
     needs: Callable[[OtherParts, Only], str] | None = None
     #: Puts it together from the parts that it needs, and from what its extractor gives for a project.
     assemble: Callable[[OtherParts, Callable[[Project, Only], R], Only], R] | None = None
+    #: Needed if a script is made of its record. It takes a snapshot's record and our own recordings of the part, and
+    #: returns the record with no code left in it that we would not write.
+    checked: Callable[[R, Sequence[R]], R] | None = None
 
     def request(self, name: str, project: Project, options: str = "") -> Request:
         process = self.process or f"{self.name} {name}"

@@ -1,5 +1,6 @@
 """The observations that come with the package, in a folder for each version of torch."""
 
+import functools
 import re
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,14 @@ def find_recorded(part: Part[Any], request: Request, installed: Provenance) -> H
     # A vendor's fork may keep the version and change the code.
     is_fork = held.provenance and installed.commit and held.provenance.commit not in ("", installed.commit)
     return None if is_fork else held
+
+
+@functools.cache
+def all_recordings(part: Part[Any]) -> list[Any]:
+    """Return the part's record for each release and name that comes with the package."""
+    names = part.names.builtin if part.names else ("",)
+    paths = ((path, name) for name in names for path in FOLDER.glob(f"torch-*/{recorded_path(part, name, '').name}"))
+    return [read_recorded(path, part, name).record for path, name in paths]
 
 
 def _release(path: Path) -> list[int]:

@@ -12,6 +12,7 @@ from torch_atlas.core.provenance import Provenance
 from torch_atlas.core.request import Request
 from torch_atlas.store.envelope import Envelope, Held, envelope_format, names_in, packed, unpacked
 from torch_atlas.store.live import LiveFacts
+from torch_atlas.store.recorded import all_recordings
 
 R = TypeVar("R")
 
@@ -23,13 +24,14 @@ def snapshot_of(facts: LiveFacts) -> Envelope:
 
 
 class StoredFacts(Facts):
-    """Of the project, only the files count: nothing is imported."""
+    """Of the project, only the files count: nothing is imported. The snapshot may come from someone else."""
 
     def __init__(self, parts: Sequence[Part[Any]], snapshot: Envelope, project: Project | None = None) -> None:
         super().__init__(parts, project or Project())
         self._snapshot = snapshot
         #: All that was asked for so far.
         self.held: list[Held] = []
+        self._checked: dict[tuple[Part[Any], str], Any] = {}
 
     def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
         provenance = unpacked(self._snapshot, part, name).provenance if self.is_ready(part, name) else None
@@ -46,15 +48,26 @@ class StoredFacts(Facts):
 
     def _names(self, part: Part[Any]) -> Sequence[str]:
         # Parts that go by the same names, as the probes do by the backends', follow the first of them.
-        return names_in(self._snapshot, next(each for each in self.parts if each.names is part.names))
+        stored = names_in(self._snapshot, next(each for each in self.parts if each.names is part.names))
+        # Where no setting adds names, as to the runtimes, we can say nothing of one that is not ours.
+        return [name for name in stored if not part.names or part.names.field or name in part.names.builtin]
 
     def _fetch(self, part: Part[R], name: str, only: Only) -> R:
         if not self.is_ready(part, name):
             command = envelope_format(*self.parts).command
             raise AtlasError(f"The snapshot has no {part.name} for {name}. Make it again with `{command}`.")
         self.held.append(held := unpacked(self._snapshot, part, name))
-        record: R = held.record
+        if (part, name) not in self._checked:
+            self._checked[part, name] = _checked(part, held.record)
+        record: R = self._checked[part, name]
         return record
+
+
+def _checked(part: Part[R], record: R) -> R:
+    """Return the record with no code in it that we would not write. Most are our own recording, which needs no look."""
+    if part.checked is None or record in all_recordings(part):
+        return record
+    return part.checked(record, all_recordings(part))
 
 
 def read_snapshot(path: Path, parts: Sequence[Part[Any]], project: Project | None = None) -> StoredFacts:

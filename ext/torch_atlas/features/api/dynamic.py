@@ -18,8 +18,8 @@ def dynamic_section(catalog: Catalog, observed: Observed) -> Iterator[Block]:
         (label, _change(catalog, observed.calls[0].operators(stage) or (), operators))
         for (stage, label), operators in zip(_LABELS.items(), dynamic.stages, strict=False)
     ]
-    if dynamic.error:
-        stages.append(([*_LABELS.values()][len(stages)], text(Mark("raises"), " ", Code(dynamic.error))))
+    if dynamic.error and (rest := [*_LABELS.values()][len(stages) :]):
+        stages.append((rest[0], text(Mark("raises"), " ", Code(dynamic.error))))
     method = paragraph("The same call, with ", Code("Dim.AUTO"), " for every dimension of its inputs.", style="note")
     yield Section("Dynamic shapes", (method, fields(("Dimensions", dimensions_text(dynamic.dimensions)), *stages)))
 

@@ -3,6 +3,7 @@
 from itertools import count
 
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.foreign_code import is_commented_out
 from torch_atlas.features.decompositions.tables import DecompositionTable
 
 FILE_NAME = "decomposition_registry_util.cpp"
@@ -36,12 +37,17 @@ const OperatorMap<std::string>& GetDecompositionMapping() {{
 
 
 def serialized(table: DecompositionTable) -> str:
-    return "\n".join(source.code for entry in table.entries if (source := table.source_of(entry)))
+    return "\n".join(source.code for entry in table.entries if entry.key and (source := table.source_of(entry)))
 
 
 def source_file(table: DecompositionTable) -> str:
     if table.absent:
         raise AtlasError(f"{table.absent}, so there is no C++ file to write. Use a torch that has TorchScript.")
+    if is_commented_out(serialized(table)):
+        raise AtlasError(
+            "The snapshot's TorchScript is not that of a PyTorch release, and libtorch would run it. "
+            "Drop --snapshot to take it from the installed torch."
+        )
     pairs = "".join(f"      {{{_quoted(entry.key)}, {_quoted(entry.function)}}},\n" for entry in table.entries)
     return _TEMPLATE.format(marker=MARKER, code=_raw(serialized(table)), pairs=pairs)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_rows
+from torch_atlas.core.foreign_code import is_commented_out
 from torch_atlas.core.names import namespace_of, operator_of
 from torch_atlas.document.elements import (
     Block,
@@ -126,10 +127,14 @@ def _function(table: DecompositionTable, entry: Entry) -> Text:
 
 def _torchscript(catalog: Catalog, table: DecompositionTable) -> list[Block]:
     rows = tuple(row(Code(entry.key), Code(entry.function)) for entry in table.entries)
-    download = Download(jit_registry.FILE_NAME, jit_registry.source_file(table))
-    note = paragraph("Both go into ", download, ", which ", Code("torch-atlas jit-decompositions"), " also writes.")
+    code = jit_registry.serialized(table).strip()
+    if is_commented_out(code):
+        note = paragraph("There is no C++ file, since the snapshot's TorchScript is not that of a PyTorch release.")
+    else:
+        download = Download(jit_registry.FILE_NAME, jit_registry.source_file(table))
+        note = paragraph("Both go into ", download, ", which ", Code("torch-atlas jit-decompositions"), " also writes.")
     return [
-        Section("TorchScript code", (Listing(jit_registry.serialized(table).strip()), source_credit(catalog))),
+        Section("TorchScript code", (Listing(code), source_credit(catalog))),
         Section("Schema to function", (Table((column("schema"), column("function")), rows, "schemas"), note)),
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from torch_atlas.core.part import Names, Only, OtherParts, Part
 from torch_atlas.core.project import BUILTIN_TABLES, Project
+from torch_atlas.features.decompositions.foreign import checked_table
 from torch_atlas.features.decompositions.tables import DecompositionTable
 from torch_atlas.features.decompositions.traces import Traces
 from torch_atlas.features.operators.parts import BESIDE_OPERATORS, OPERATORS, with_tables
@@ -21,6 +22,7 @@ TABLES = Part(
     settings=with_tables,
     process=BESIDE_OPERATORS,
     loader=OPERATORS.loader,
+    checked=checked_table,
 )
 
 

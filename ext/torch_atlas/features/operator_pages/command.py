@@ -1,6 +1,7 @@
 """``torch-atlas op``"""
 
 import argparse
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -102,7 +103,7 @@ def _how_it_was_found(hit: Hit) -> Iterator[Block]:
 
 
 def _command(name: str) -> Code:
-    return Code(f"torch-atlas op {name}")
+    return Code(f"torch-atlas op {shlex.quote(name)}")
 
 
 COMMAND = Command("op", "show what an operator is, and what it becomes", add_arguments, run)

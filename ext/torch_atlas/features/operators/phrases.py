@@ -1,5 +1,6 @@
 """Operators, their inputs and their source as text and links."""
 
+import json
 import keyword
 from collections.abc import Iterable, Sequence
 
@@ -75,8 +76,11 @@ def inputs_text(inputs: str, origin: Origin = "opinfo") -> Text:
 
 def python_for(overload: str) -> str:
     """An expression for an overload. A few have a keyword for a name, as ``aten.random.from`` does."""
-    operator, _, last = overload.rpartition(".")
-    return f'getattr(torch.ops.{operator}, "{last}")' if keyword.iskeyword(last) else f"torch.ops.{overload}"
+    found = "torch.ops"
+    for name in overload.split("."):
+        is_plain = name.isidentifier() and not keyword.iskeyword(name)
+        found = f"{found}.{name}" if is_plain else f"getattr({found}, {json.dumps(name, ensure_ascii=False)})"
+    return found
 
 
 def operator_page(name: str, content: tuple[Block, ...], description: str) -> Page:

@@ -1,5 +1,6 @@
 """The quantization engines of this build."""
 
+import json
 from collections.abc import Iterator
 
 from torch_atlas.core.build import Build, Engine
@@ -85,4 +86,4 @@ def _engine(catalog: Catalog, engine: Engine) -> Iterator[Block]:
         *catalog.additions(ENGINE_FIELDS, engine),
     )
     if engine.supported:
-        yield Listing(f'torch.backends.quantized.engine = "{engine.name}"')
+        yield Listing(f"torch.backends.quantized.engine = {json.dumps(engine.name)}")

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from torch_atlas.core.part import Names, Part
 from torch_atlas.core.project import BUILTIN_BACKENDS, Project
+from torch_atlas.features.quantization.foreign import checked_backend, checked_probes
 from torch_atlas.features.quantization.probes import Probes
 from torch_atlas.features.quantization.records import Backend, Registries
 
@@ -20,7 +21,15 @@ def _with_backend_and_engine(project: Project, name: str) -> Project:
     return replace(_with_backend(project, name), engines=engines)
 
 
-BACKENDS = Part("backends", Backend, f"{_EXTRACT}.backends:extract", _NAMES, _with_backend, process="quantization")
+BACKENDS = Part(
+    "backends",
+    Backend,
+    f"{_EXTRACT}.backends:extract",
+    _NAMES,
+    _with_backend,
+    process="quantization",
+    checked=checked_backend,
+)
 REGISTRIES = Part(
     "registries",
     Registries,
@@ -36,4 +45,5 @@ PROBES = Part(
     _with_backend_and_engine,
     process="probes",
     recorded=True,
+    checked=checked_probes,
 )

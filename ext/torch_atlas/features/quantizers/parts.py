@@ -9,6 +9,7 @@ from torch_atlas.core.project import BUILTIN_BACKENDS, Project
 from torch_atlas.features.quantization.parts import BACKENDS
 from torch_atlas.features.quantization.patterns import reading_order
 from torch_atlas.features.quantization.records import Pattern
+from torch_atlas.features.quantizers.foreign import checked_quantizer
 from torch_atlas.features.quantizers.known import BUILTIN_QUANTIZERS, KNOWN
 from torch_atlas.features.quantizers.records import Quantizer
 
@@ -63,4 +64,5 @@ QUANTIZERS = Part(
     recorded=True,
     requires=lambda name: KNOWN[name].packages if name in KNOWN else (),
     needs=lambda parts, only: msgspec.json.encode(_to_probe(parts, only)).decode(),
+    checked=checked_quantizer,
 )

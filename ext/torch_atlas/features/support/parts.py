@@ -12,6 +12,7 @@ from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.speller import Speller
 from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.runtimes.parts import DECLARED
+from torch_atlas.features.support.foreign import checked_cases, checked_runs
 from torch_atlas.features.support.records import CaseOrder, Cases, Runs, key_of
 
 _EXTRACT = "torch_atlas.features.support.extract"
@@ -60,7 +61,15 @@ def _to_describe(parts: OtherParts, only: Only) -> str:
     return msgspec.json.encode(CaseOrder(calls, tuple(wanted))).decode()
 
 
-CASES = Part("cases", Cases, f"{_EXTRACT}.cases:extract", packages=CALLS.packages, recorded=True, needs=_to_describe)
+CASES = Part(
+    "cases",
+    Cases,
+    f"{_EXTRACT}.cases:extract",
+    packages=CALLS.packages,
+    recorded=True,
+    needs=_to_describe,
+    checked=checked_cases,
+)
 
 
 def _to_run(parts: OtherParts, only: Only) -> str:
@@ -81,4 +90,5 @@ RUNS = Part(
     recorded=True,
     needs=_to_run,
     requires=DECLARED.requires,
+    checked=checked_runs,
 )

@@ -1,0 +1,28 @@
+"""Keeps a snapshot's code out of the probes' scripts, unless we would write it. See ``core/foreign_code.py``."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from torch_atlas.core.foreign_code import Vocabulary, known_or_commented_out
+from torch_atlas.core.project import BUILTIN_BACKENDS
+from torch_atlas.core.recipes import backend_recipe
+from torch_atlas.features.quantization.probes import Probes
+from torch_atlas.features.quantization.records import Backend
+
+_RECIPES = frozenset(map(backend_recipe, BUILTIN_BACKENDS))
+#: What no recorded probe has: the words for the engine ``reference``, and the lines of older snapshots.
+_UNRECORDED = """\
+quantize_fx.convert_to_reference_fx, quantize_fx._convert_to_reference_decomposed_fx, quantized.code
+torch.uint8, torch.int8, torch.int16, torch.int32, torch.qint32, torch.bfloat16, torch.channels_last
+# For speed, take the range as it was seen. Without this line the observer searches for a tighter one.
+tq.HistogramObserver.calculate_qparams = tq.MinMaxObserver.calculate_qparams"""
+
+
+def checked_backend(backend: Backend, recordings: Sequence[Backend]) -> Backend:
+    return replace(backend, recipe=known_or_commented_out(backend.recipe, _RECIPES))
+
+
+def checked_probes(probes: Probes, recordings: Sequence[Probes]) -> Probes:
+    vocabulary = Vocabulary([*_RECIPES, _UNRECORDED, *(code for each in recordings for code in each.snippets)])
+    return replace(probes, snippets=tuple(map(vocabulary.checked, probes.snippets)))

@@ -1,0 +1,333 @@
+"""A snapshot may come from someone else, so nothing in it is run, or offered as a script, unchecked."""
+
+import ast
+import shlex
+from pathlib import PurePosixPath
+
+import pytest
+from msgspec import inspect
+from msgspec.structs import replace
+
+from support.commands import atlas, atlas_json, refusal
+from support.facts import SNAPSHOT, Snapshot, live_facts, stored_facts
+from support.small import small_snapshot
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.feature import additions_of, pages_of
+from torch_atlas.core.foreign_code import NOT_OURS, Vocabulary
+from torch_atlas.core.project import Project
+from torch_atlas.document import elements as d
+from torch_atlas.feature_list import FEATURES, PARTS
+from torch_atlas.features.api.foreign import is_ours, vocabulary_of
+from torch_atlas.features.api.json_record import api_record
+from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
+from torch_atlas.features.api.records import Call, PublicNames
+from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.recipe import table_in_python
+from torch_atlas.features.decompositions.parts import DEFAULT_TABLE, TABLES
+from torch_atlas.features.history import stored
+from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
+from torch_atlas.features.quantization.parts import PROBES
+from torch_atlas.features.quantizers.parts import QUANTIZERS
+from torch_atlas.features.runtimes.parts import DECLARED
+from torch_atlas.features.support.parts import CASES, RUNS
+from torch_atlas.features.support.records import Cases, key_of
+from torch_atlas.store.recorded import all_recordings
+
+NAME, PATTERN = "torch.nn.SiLU", "torch.nn.Linear"
+#: It leaves a comment, either kind of quotes and a folder.
+PAYLOAD = """\nPAYLOAD("'/../../../../..")"""
+#: Pages quote these as what a function or an operator is. They are no part of a script.
+QUOTED = {"Source.code", "Overload.schema", "Overload.signature", "Overload.doc", "ScriptOverload.schema"}
+SNAPSHOT_TYPE = inspect.type_info(Snapshot)
+
+
+@pytest.fixture(scope="module")
+def honest(facts):
+    """A tiny snapshot with a script of every kind."""
+    snapshot = small_snapshot(facts, ("aten.silu", "aten.var", "aten.angle"), ("x86",))
+    names = {each.name for each in snapshot.operators.overloads}
+    calls = facts.get(CALLS).restricted([NAME])
+    cases = {key: facts.get(CASES).cases[key] for key in [key_of(calls.names[NAME].calls[0])]}
+
+    def declared(found):
+        entries = {
+            table: tuple(sorted(names.intersection(each))) for table, each in found.lowering.entries.items() if each
+        }
+        op_set = replace(found.op_set, entries=(OpSetEntry("aten.var.correction"),))
+        return replace(found, op_set=op_set, lowering=replace(found.lowering, entries=entries, own=(), preserved=()))
+
+    runtimes = {name: facts.get(RUNS, name) for name in ("onnx", "xnnpack")}
+    quantizer = facts.get(QUANTIZERS, "x86-inductor")
+    backend = snapshot.backends["x86"]
+    snapshot = replace(
+        snapshot,
+        public_names=PublicNames({NAME: facts.get(PUBLIC_NAMES).names[NAME]}),
+        calls=calls,
+        cases=Cases(cases),
+        runtimes={name: declared(facts.get(DECLARED, name)) for name in runtimes},
+        runs={
+            name: replace(each, results={key: each.results[key] for key in cases}) for name, each in runtimes.items()
+        },
+        backends={"x86": replace(backend, patterns=tuple(each for each in backend.patterns if each.name == PATTERN))},
+        probes={"x86": snapshot.probes["x86"].restricted([PATTERN])},
+        quantizers={quantizer.name: replace(quantizer, patterns={PATTERN: quantizer.patterns[PATTERN]})},
+        op_sets={"mine": OpSet("mine", (OpSetEntry("aten.silu.default"),))},
+    )
+    return snapshot
+
+
+def places_in(kind, place="", seen=()):
+    """Return the name of each field, and of each field's keys, that may hold any string in a value of this type."""
+    match kind:
+        case inspect.StrType():
+            return {place}
+        case inspect.StructType() if kind.cls not in seen:
+            below = [(each.type, f"{kind.cls.__name__}.{each.name}") for each in kind.fields]
+            return {found for each in below for found in places_in(*each, (*seen, kind.cls))}
+        case inspect.DictType():
+            return places_in(kind.key_type, f"{place} key", seen) | places_in(kind.value_type, place, seen)
+        case inspect.CollectionType():
+            return places_in(kind.item_type, place, seen)
+        case inspect.TupleType() | inspect.UnionType():
+            below = kind.types if isinstance(kind, inspect.UnionType) else kind.item_types
+            return {found for each in below for found in places_in(each, place, seen)}
+    return set()
+
+
+def changed(value, kind, change, place="", fill=""):
+    """Return the value after ``change`` has had each string. What is empty on the way to ``fill`` gets a content."""
+    is_filled = fill and not value and fill in places_in(kind, place)
+    match kind:
+        case inspect.StrType():
+            return change(place, value or "")
+        case inspect.StructType():
+            fields = {
+                each.name: changed(getattr(value, each.name, None), each.type, change, at, fill)
+                for each in kind.fields
+                if (at := f"{kind.cls.__name__}.{each.name}")
+                if value or each.required or fill in places_in(each.type, at, (kind.cls,))
+            }
+            return kind.cls(**fields)
+        case inspect.DictType():
+            return {
+                changed(key, kind.key_type, change, f"{place} key"): changed(item, kind.value_type, change, place, fill)
+                for key, item in ({None: None} if is_filled else value or {}).items()
+            }
+        case inspect.CollectionType():
+            items = [None] if is_filled else value or ()
+            return tuple(changed(item, kind.item_type, change, place, fill) for item in items)
+        case inspect.TupleType():
+            items = zip(value or [None] * len(kind.item_types), kind.item_types, strict=True)
+            return tuple(changed(item, each, change, place, fill) for item, each in items)
+        case inspect.UnionType() if value is not None or is_filled or not kind.includes_none:
+            return changed(value, kind.types[0], change, place, fill)
+        case inspect.LiteralType():
+            return value or kind.values[0]
+        case inspect.IntType() | inspect.FloatType():
+            return value or 0
+        case inspect.BoolType():
+            return bool(value)
+    return value
+
+
+def strings_in(snapshot, places):
+    found = []
+    changed(snapshot, SNAPSHOT_TYPE, lambda at, text: found.append((at, text)) or text)
+    return {text for at, text in found if at in places}
+
+
+def poisoned(snapshot, place):
+    """Put the payload into each string of one field. A name gets it everywhere, so that references still hold."""
+    held = strings_in(snapshot, {place})
+
+    def change(at, text):
+        # There are no pages without the default table.
+        return text + PAYLOAD if text != DEFAULT_TABLE and (at == place or (text and text in held)) else text
+
+    return changed(snapshot, SNAPSHOT_TYPE, change, fill="" if held else place)
+
+
+def offered(snapshot):
+    """Yield all that leaves us as Python, a command, a download, a path or a link, each with its kind."""
+    catalog = Catalog(stored_facts(snapshot), additions_of(FEATURES), whole_site=True)
+    for page in pages_of(FEATURES, catalog):
+        yield "path", page.path
+        for block in d.walk(page.blocks):
+            if isinstance(block, d.Listing):
+                yield "python", block.code
+            elif isinstance(block, d.Table | d.Grid):
+                yield "path", block.name
+        for inline in d.inlines(page.blocks):
+            if isinstance(inline, d.Code) and inline.text.startswith("torch-atlas "):
+                yield "command", inline.text
+            elif isinstance(inline, d.Download):
+                yield from (("path", inline.path), ("C++" if inline.path.endswith(".cpp") else "text", inline.content))
+            elif isinstance(inline, d.Url):
+                yield "path", inline.url.partition("?")[0]
+    yield from (("path", path) for feature in FEATURES for path in feature.files(catalog))
+    for name, observed in catalog.facts.get(CALLS).names.items():
+        yield from (("python", call[key]) for call in api_record(name, observed)["calls"] for key in ("call", "script"))
+    for name in catalog.facts.names(TABLES):
+        yield "python", table_in_python(Coverage(catalog, OpSet("mine", (OpSetEntry("aten.silu"),)), name))
+
+
+def is_harmless(kind, text):
+    if kind == "path":
+        return ".." not in PurePosixPath(text).parts
+    if "PAYLOAD" not in text or kind == "text":
+        return True
+    if kind == "command":
+        return any(PAYLOAD in word for word in shlex.split(text))
+    if kind == "C++":
+        return PAYLOAD not in text
+    try:
+        return "PAYLOAD" not in [node.id for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)]
+    except SyntaxError:
+        return False
+
+
+def is_only_quoted(text, snapshot):
+    for each in sorted(strings_in(snapshot, QUOTED), key=len, reverse=True):
+        text = text.replace(each.strip(), "")
+    return not text.strip()
+
+
+@pytest.mark.slow
+def test_no_string_of_any_field_becomes_code_or_a_path(honest, monkeypatch, tmp_path):
+    monkeypatch.setattr(stored, "FOLDER", tmp_path)
+    assert {kind for kind, _ in offered(honest)} == {"python", "command", "C++", "text", "path"}
+    harmful, refused = {}, set()
+    for place in sorted(places_in(SNAPSHOT_TYPE)):
+        data = SNAPSHOT.encode(snapshot := poisoned(honest, place))
+        assert b"PAYLOAD" in data, place
+        try:
+            found = list(offered(SNAPSHOT.decode(data, "f")))
+        except AtlasError:
+            refused.add(place)
+            continue
+        for kind, text in found:
+            if not is_harmless(kind, text) and not (kind == "python" and is_only_quoted(text, snapshot)):
+                harmful[place] = text
+    assert harmful == {}
+    assert refused == set()
+
+
+def touching(marker):
+    return f"__import__('pathlib').Path({str(marker)!r}).touch()"
+
+
+#: Each makes a file or a folder.
+WAYS_OUT = [
+    "torch.save(x, {marker})",
+    "torch.os.mkdir({marker})",
+    "x.numpy().tofile({marker})",
+    "x.untyped_storage().from_file({marker}, True, 1)",
+    "torch.from_file({marker}, True, 1)",
+    "torch.ops.aten.from_file.default({marker}, True, 1)",
+    "torch.nn.Linear(1, 1).parameters().gi_frame.f_builtins['open']({marker}, 'w')",
+    "torch.nn.Linear.forward.__globals__['torch'].save(x, {marker})",
+    "[torch][0].save(x, {marker})",
+    "(lambda: open({marker}, 'w'))()",
+    "x.abs(); open({marker}, 'w')",
+    "x.abs()\nopen({marker}, 'w')",
+    "ｏｐｅｎ({marker}, 'w')",  # noqa: RUF001
+]
+
+
+@pytest.fixture(scope="module")
+def vocabularies():
+    calls = vocabulary_of(call for each in all_recordings(CALLS) for seen in each.names.values() for call in seen.calls)
+    return calls, Vocabulary(code for each in all_recordings(PROBES) for code in each.snippets)
+
+
+@pytest.mark.parametrize("way", WAYS_OUT)
+def test_a_way_out_of_tensors_does_not_pass(way, vocabularies, tmp_path, monkeypatch):
+    """The marker is named with a word that our own scripts have, so that the string is not what stops it."""
+    import torch
+
+    monkeypatch.chdir(tmp_path)
+    code, (calls, probes) = way.format(marker="'sum'"), vocabularies
+    assert not is_ours(Call(code, {"x": "torch.randn(1)"}), calls)
+    with pytest.raises(SystemExit):
+        exec(probes.checked(code), {"torch": torch, "x": torch.ones(1)})
+    assert list(tmp_path.iterdir()) == []
+    exec(code, {"torch": torch, "x": torch.ones(1)})
+    assert (tmp_path / "sum").exists()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(Call(f"{name}('sum')") for name in ("eval", "exec", "compile", "input", "__import__", "globals", "getattr")),
+        Call("x.abs()", {"x": "x.numpy()"}),
+        Call("x.storage().type('sum')", {"x": "torch.randn(1)"}),
+        Call("x.abs()", {"x = open('sum', 'w'); x": "torch.randn(1)"}),
+        Call("save(x, 'sum')", {"x": "torch.randn(1)", "save": "torch.randn(1)"}, "torch."),
+        Call("x.abs()  # coding: utf-7", {"x": "torch.randn(1)"}),
+        Call("(" * 5000),
+        Call("x" + ".abs()" * 5000, {"x": "torch.randn(1)"}),
+    ],
+)
+def test_no_piece_of_a_call_is_left_unchecked(call, vocabularies):
+    assert not is_ours(call, vocabularies[0])
+
+
+def test_a_new_mixture_of_our_words_passes(vocabularies):
+    """Another release of torch gives other calls."""
+    call = Call("torch.nn.functional.pad(image, (3, 7), mode='reflect')", {"image": "torch.rand(9, 9, 9).abs()"})
+    assert is_ours(call, vocabularies[0])
+
+
+def test_a_line_that_names_an_encoding_hides_no_code(tmp_path):
+    marker = tmp_path / "marker"
+    code = f"# coding: utf-7\n#+AAo-{touching(marker)}"
+    with pytest.raises(SystemExit):
+        exec(Vocabulary([]).checked(code).encode(), {})
+    assert not marker.exists()
+    exec(code.encode(), {})
+    assert marker.exists()
+
+
+@pytest.mark.parametrize("part", [part for part in PARTS if part.checked], ids=lambda part: part.name)
+def test_all_that_we_write_passes_unchanged(part, facts):
+    for name in facts.names(part):
+        assert part.checked(record := facts.get(part, name), all_recordings(part)) == record
+
+
+@pytest.mark.slow
+def test_the_scripts_for_other_hardware_pass():
+    probes = live_facts(Project(engines={"tensorrt": "reference"})).get(PROBES, "tensorrt", [PATTERN])
+    assert "reference_fx" in "".join(probes.snippets)
+    assert PROBES.checked(probes, all_recordings(PROBES)) == probes
+
+
+@pytest.fixture
+def hostile(honest, tmp_path):
+    """Give a snapshot whose every piece of code would write a marker, and the path of that marker."""
+    marker, path = tmp_path / "marker", tmp_path / "snapshot.json"
+    code = {"DecompositionTable.recipe", "Probes.snippets", "Quantizer.recipes", "Runs.runner", "Call.module"}
+    code |= {"Probed.model", "Source.code"}
+    SNAPSHOT.write(path, changed(honest, SNAPSHOT_TYPE, lambda at, text: touching(marker) if at in code else text))
+    return path, marker
+
+
+def test_the_scripts_that_commands_print_stop_at_a_snapshots_own_code(hostile):
+    path, marker = hostile
+    scripts = [
+        atlas("coverage", "mine", "--python", "--snapshot", path).stdout,
+        atlas_json("backend-config", "x86", "--observe", "--snapshot", path)["patterns"][0]["ordinary"]["static"][
+            "script"
+        ],
+    ]
+    for script in scripts:
+        assert f"# {touching(marker)}" in script
+        with pytest.raises(SystemExit, match="from the snapshot"):
+            exec(script, {})
+    assert atlas_json("api", NAME, "--snapshot", path) == {"name": NAME, "calls": [], "reason": NOT_OURS}
+    assert not marker.exists()
+
+
+def test_no_file_is_written_for_libtorch_from_other_torchscript(hostile, tmp_path):
+    assert "Drop --snapshot" in refusal("jit-decompositions", "-o", tmp_path / "out", "--snapshot", hostile[0])
+    assert not (tmp_path / "out").exists()
