@@ -151,11 +151,13 @@ def coverage(folder: Path) -> None:
     before = build(static)
     with empty_cache(), chdir(folder):
         cold = measure(*command)
+        stored = subprocess.run([sys.executable, *command, "--json"], capture_output=True, check=True)
+        (earlier := folder / "coverage.json").write_bytes(stored.stdout)
         backend.write_text(BACKEND.replace("x * 2", "x + x"))
-        edited = measure(*command)
+        checked = measure(*command, "--check", earlier)
     report("Baseline B", base := mean(before, build(static, clean=True)))
     report("coverage, 60 lines and 5 entries, empty cache", cold, base)
-    report("The same after an edit to one entry", edited, base)
+    report("coverage --check of the same, warm cache", checked, base)
 
 
 def pages(output: Path) -> None:

@@ -4,13 +4,10 @@ import venv
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
 
 from support.commands import package_copy, python
 from torch_atlas.core import limits
-from torch_atlas.core.digests import file_digest
-from torch_atlas.core.events import Answer
-from torch_atlas.core.project import Project
+from torch_atlas.core.digests import digest
 from torch_atlas.core.provenance import Provenance
 from torch_atlas.features.decompositions.parts import TABLES
 from torch_atlas.features.decompositions.tables import DecompositionTable
@@ -20,34 +17,19 @@ from torch_atlas.store.envelope import Held
 TORCH = Provenance("2.13.0", packages={"numpy": "2.0"})
 
 
-def store(cache, name="mine", files=None, recipe="kept"):
-    held = Held(TABLES, name, DecompositionTable(name, recipe), TORCH)
-    cache.store(held, TABLES.request(name, Project()), Answer(b"", files or {}))
+def store(cache, name="mine", recipe="kept"):
+    cache.store(digest(name.encode()), Held(TABLES, name, DecompositionTable(name, recipe), TORCH))
 
 
-def load(folder, name="mine", provenance=TORCH):
-    held = Cache(folder).load(TABLES, TABLES.request(name, Project()), provenance)
+def load(folder, name="mine"):
+    held = Cache(folder).load(digest(name.encode()), TABLES, name)
     return held and held.record.recipe
 
 
-def test_an_entry_holds_until_a_file_or_a_version_changes(tmp_path):
-    (module := tmp_path / "mine.py").write_text("a")
-    store(Cache(tmp_path), files={str(module): file_digest(module)})
-    assert load(tmp_path) == "kept"
-    for change in ({"torch": "2.14.0"}, {"build": "other"}, {"packages": {"numpy": "2.1"}}, {"cpu": "other"}):
-        assert load(tmp_path, provenance=replace(TORCH, **change)) is None
-    module.write_text("b")
-    assert load(tmp_path) is None
-
-
-def test_going_back_to_a_recent_state_of_a_file_finds_its_entry(tmp_path):
-    module, folder = tmp_path / "mine.py", tmp_path / "cache"
-    for number in range(10):
-        module.write_text(str(number))
-        store(Cache(folder), files={str(module): file_digest(module)}, recipe=str(number))
-        age(folder)
-    found = [module.write_text(str(number)) and load(folder) for number in range(10)]
-    assert found == [None, None, *"23456789"]
+def test_a_key_has_one_entry_which_is_the_newest(tmp_path):
+    store(Cache(tmp_path), recipe="old")
+    store(Cache(tmp_path), recipe="new")
+    assert (load(tmp_path), load(tmp_path, "other"), len(list(tmp_path.iterdir()))) == ("new", None, 1)
 
 
 def age(folder):
@@ -113,9 +95,5 @@ def test_another_environment_with_the_same_torch_finds_the_cache_warm(tmp_path):
     (packages / "unusable.pth").write_text("import sys; sys.modules['torch._C'] = None")
     options = {"env": env, "cwd": tmp_path, "executable": other / "bin/python"}
     assert python(*command, **options).stdout == first
-
-    # A device plug-in is imported with torch, and may change any registry.
-    (plugin := packages / "npu-1.0.dist-info").mkdir()
-    (plugin / "METADATA").write_text("Name: npu\nVersion: 1.0\n")
-    (plugin / "entry_points.txt").write_text("[torch.backends]\nnpu = npu:load\n")
+    options["env"] = env | {"ATEN_CPU_CAPABILITY": "default"}
     assert "torch._C" in python(*command, status=2, **options).stderr

@@ -1,6 +1,7 @@
 """The other tests start their workers as forks. These check that a fork stands for the real thing."""
 
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -21,16 +22,16 @@ TABLE = {torch.ops.mine.op.default: torch.sin}
 
 @pytest.mark.slow
 @pytest.mark.parametrize("wanted", [[(OP_SETS, "a")], [(OPERATORS, ""), (TABLES, "a")]], ids=["torch", "operators"])
-def test_a_fork_gives_the_answers_and_dependencies_of_a_new_interpreter(tmp_path, monkeypatch, wanted):
+def test_a_fork_gives_the_answers_of_a_new_interpreter(tmp_path, monkeypatch, wanted):
     (tmp_path / "mine.py").write_text(MODULE)
     project = Project(("mine",), tables={"a": "mine:TABLE"}, op_sets={"a": "mine:LOADED"}, path=(str(tmp_path),))
 
     def answers(*, forked):
-        with child.Child([part.request(name, project) for part, name in wanted]) as worker:
+        requests = [part.request(name, project) for part, name in wanted]
+        with closing(child.Child(requests)) as worker:
             assert isinstance(worker._process, subprocess.Popen) != forked
-            return list(worker.answers())
+            return list(worker.answers(requests))
 
     of_fork = answers(forked=True)
     monkeypatch.setattr(child, "start_worker", forks.start_interpreter)
     assert of_fork == answers(forked=False)
-    assert all(str(tmp_path / "mine.py") in each.files for each in of_fork)

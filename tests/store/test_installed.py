@@ -42,3 +42,13 @@ def test_a_torch_installed_in_editable_mode_is_found(made_up_torch, monkeypatch)
             Installed().provenance([])
         patch.setattr(sys, "meta_path", [*sys.meta_path, finder])
         assert Installed().torch.torch == "7.0.0"
+
+
+@pytest.mark.parametrize("file", ["version.py", "decompositions.py", "lib/libtorch_cpu.so"])
+def test_an_edit_to_a_checkout_of_torch_changes_the_caches_key(made_up_torch, monkeypatch, file):
+    monkeypatch.syspath_prepend(os.fspath(made_up_torch.parent))
+    before = Installed().digest([])
+    assert Installed().digest([]) == before != Installed().digest(["numpy"])
+    with (made_up_torch / file).open("a") as edited:
+        edited.write("\n# An edit.")
+    assert Installed().digest([]) != before

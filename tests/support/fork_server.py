@@ -1,7 +1,5 @@
 """Runs its argument once, and then a worker in a fork for each job.
 
-It is given to ``python -c``, since the cache would depend on it if it were a module.
-
 A job is four file descriptors: the standard streams, and a socket. The socket brings the job's folder and environment,
 and takes back its process id and later its exit status.
 """

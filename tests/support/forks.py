@@ -35,7 +35,7 @@ from torch_atlas.worker import loading
 loading._load_torch()
 """
 #: Like every loader, the extractors of these parts load PyTorch's operators.
-_LOADING = ("calls", "cases", "models", "python_dtypes", "runtime_exports", "runtimes", "table_exports")
+_LOADING = ("calls", "cases", "models", "python_dtypes", "runtime_exports", "runtimes")
 #: Python and torch read these as they start.
 _READ_AT_START = ("PYTHON", "TORCH_", "OMP_", "MKL_", "LD_")
 _HEEDED_BY_A_FORK = {"PYTHONDONTWRITEBYTECODE", "TORCH_ATLAS_CACHE"}
@@ -72,9 +72,8 @@ class _Fork:
 def _server(preload):
     """Return the socket on which it takes jobs. It ends when that closes."""
     ours, theirs = socket.socketpair()
-    code = Path(__file__).with_name("fork_server.py").read_text()
     with theirs:
-        command = [sys.executable, "-P", "-c", code, preload]
+        command = [sys.executable, "-P", Path(__file__).with_name("fork_server.py"), preload]
         process = subprocess.Popen(command, stdin=theirs, cwd=PACKAGE, env=os.environ | child.ENVIRONMENT)
     atexit.register(lambda: (ours.shutdown(socket.SHUT_RDWR), process.wait()))
     return ours

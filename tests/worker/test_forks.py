@@ -1,7 +1,7 @@
 """Parts that share a loader are answered by forks of one worker."""
 
 import json
-from pathlib import Path
+from contextlib import closing
 
 import pytest
 
@@ -19,18 +19,15 @@ pytestmark = pytest.mark.slow
 
 JOBS = """
 import ctypes, pathlib, time
-from torch_atlas.worker.watching import watching
 
 HERE, SEEN = pathlib.Path(__file__).parent, []
 
 def load(project):
-    with watching(), (HERE / "loads").open("a") as loads:
-        loads.write((HERE / "for all").read_text())
+    with (HERE / "loads").open("a") as loads:
+        loads.write("x")
 
 def note(request):
     SEEN.append(request.name)
-    with watching():
-        (HERE / request.name).read_text()
     (HERE / f"{request.name} ran").touch()
     return SEEN
 
@@ -59,22 +56,18 @@ for overload, schema in (("twice", "(Tensor x) -> Tensor"), ("twice.again", "(Te
 @pytest.mark.skipif(usable_cores() < 2, reason="it needs two cores")
 def test_forks_run_at_once_and_apart_and_answer_in_order(tmp_path):
     (tmp_path / "jobs.py").write_text(JOBS)
-    for name in ("a", "b", "c", "for all"):
-        (tmp_path / name).write_text("x")
     project = Project(path=(str(tmp_path),))
     jobs = ("a", "wait_for_b", "one"), ("b", "note", "two"), ("c", "note", "two"), ("d", "crash", "three")
     requests = [
         Request("job", f"jobs:{function}", name, project=project, process=process, loader="jobs:load")
         for name, function, process in jobs
     ]
-    with Child(requests) as child:
-        stream = child.answers()
+    with closing(Child(requests)) as child:
+        stream = child.answers(requests)
         answers = [next(stream) for _ in "abc"]
         with pytest.raises(AtlasError, match="Extracting job d ended the Python process with signal 11"):
             next(stream)
     assert [json.loads(bytes(each.data)) for each in answers] == [["a"], ["b"], ["b", "c"]]
-    read = [{Path(file).name for file in each.files} & {"a", "b", "c", "for all"} for each in answers]
-    assert read == [{"for all", "a"}, {"for all", "b"}, {"for all", "b", "c"}]
     assert (tmp_path / "loads").read_text() == "x"
 
 

@@ -1,7 +1,7 @@
 """Short digests of content, and of the files that hold it."""
 
 import hashlib
-import os
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -10,12 +10,12 @@ def digest(content: bytes) -> str:
 
 
 def file_digest(path: Path) -> str:
-    """Of a file's content, or of the names in a folder. Empty if it cannot be read."""
+    """Return the digest of a file's content, or an empty text if it cannot be read."""
     try:
-        if path.is_dir():
-            return digest(
-                b"/".join(sorted(os.fsencode(each.name) for each in path.iterdir() if each.name != "__pycache__"))
-            )
         return digest(path.read_bytes())
     except OSError:
         return ""
+
+
+def files_digest(paths: Iterable[Path]) -> str:
+    return digest(" ".join(map(file_digest, sorted(paths))).encode())

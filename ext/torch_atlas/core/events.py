@@ -25,10 +25,6 @@ class Answer(Record, frozen=True, tag=True):
     """To the next request."""
 
     data: msgspec.Raw
-    #: Digest by path of each file that the answer depends on; None if one changed while it was being made.
-    files: dict[str, str] | None
-    #: The top-level modules that the user's code looked for in vain.
-    missing_modules: tuple[str, ...] = ()
 
 
 class Refusal(Record, frozen=True, tag=True):

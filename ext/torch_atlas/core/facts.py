@@ -69,9 +69,9 @@ class Facts(ABC):
 
     @abstractmethod
     def extend(self, part: Part[R], request: Request, add: Callable[[R], R]) -> R | None:
-        """Answers the request, and remembers what ``add`` makes of that answer. None if nothing can be run.
+        """Answer the request, and remember what ``add`` makes of that answer. Return None if nothing can be run.
 
-        It is for results that say themselves what they depend on, so it outlasts an edit to the user's files.
+        What the user's code has a share in is remembered only until this build or command ends.
         """
 
     @abstractmethod

@@ -3,6 +3,8 @@
 import gc
 import os
 import platform
+import site
+import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -34,3 +36,9 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def is_installed(file: str) -> bool:
+    """Tell whether a file is in the standard library or in a folder of installed packages, and so not in a checkout."""
+    folders = *map(sysconfig.get_path, ("stdlib", "purelib")), *site.getsitepackages(), site.getusersitepackages()
+    return file.startswith(tuple(folder + os.sep for folder in folders))

@@ -78,7 +78,8 @@ class Part(Generic[R]):
 
     def request(self, name: str, project: Project, options: str = "") -> Request:
         process = self.process or f"{self.name} {name}"
-        return Request(self.name, self.extractor, name, (), project, options, process, self.loader)
+        torch_alone = self.recorded and project == Project()
+        return Request(self.name, self.extractor, name, (), project, options, process, self.loader, torch_alone)
 
 
 #: It imports nothing but torch, so it goes ahead of whatever else is extracted, in the same process.

@@ -17,6 +17,8 @@ class Request(Record, frozen=True):
     #: See the fields of Part that have these names.
     process: str = ""
     loader: str = ""
+    #: It is about PyTorch's own registries, so the worker keeps device plug-ins from loading with torch.
+    torch_alone: bool = False
 
     @property
     def label(self) -> str:

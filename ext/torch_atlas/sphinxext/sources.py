@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.digests import digest, file_digest
+from torch_atlas.core.digests import digest, file_digest, files_digest
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import additions_of
 from torch_atlas.core.files import PACKAGE
@@ -57,9 +57,9 @@ class Sources:
         settings = self.settings
         if settings.snapshot:
             return self._with_the_rest(file_digest(settings.snapshot))
-        if settings.fresh or settings.project.modules:
+        if settings.fresh or settings.project.modules or (installed := Installed()).plug_ins:
             return ""
-        return self._with_the_rest(Installed().digest(PARTS))
+        return self._with_the_rest(installed.digest({package for part in PARTS for package in part.packages}))
 
     def fingerprint(self) -> str:
         """Return a digest of all that the generated pages are made from. It may have to extract every part."""
@@ -76,7 +76,7 @@ class Sources:
             [file_digest(Path(name)) for name in project.files],
             digest(msgspec.json.encode(self._live.read_files())),
         )
-        package = _digest_of([*PACKAGE.rglob("*.py"), *PACKAGE.glob("recorded/*/*")])
+        package = files_digest([*PACKAGE.rglob("*.py"), *PACKAGE.glob("recorded/*/*")])
         rest = files, project.op_sets, project.engines, package, self.settings.prefix, bool(find_spec("matplotlib"))
         return digest(f"{facts} {rest}".encode())
 
@@ -90,10 +90,6 @@ def origin_of(facts: Facts, recordings: Iterable[Provenance | None]) -> str:
 @functools.cache
 def renderer_digest() -> str:
     """Of the code that turns a page's data into output."""
-    return _digest_of(
+    return files_digest(
         path for each in ("sphinxext/*.py", "sphinxext/static/*", "document/*.py") for path in PACKAGE.glob(each)
     )
-
-
-def _digest_of(paths: Iterable[Path]) -> str:
-    return digest(" ".join(map(file_digest, sorted(paths))).encode())

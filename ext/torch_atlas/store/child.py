@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import IO, TypeVar
 
 import msgspec
@@ -47,10 +47,9 @@ def start_worker(requests: Sequence[Request]) -> subprocess.Popen[bytes]:
 
 
 class Child:
-    """One process that answers its requests in order. Leaving the ``with`` block ends it and all that it started."""
+    """One process that answers requests in order. Closing it ends it and all that it started."""
 
     def __init__(self, requests: Sequence[Request]) -> None:
-        self._requests = requests
         self._process = start_worker(requests)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._log: deque[bytes] = deque(maxlen=_LOG_LINES)
@@ -59,10 +58,7 @@ class Child:
             _drain(self._process.stderr, self._log.append),
         ]
 
-    def __enter__(self) -> "Child":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self.kill()
         self._process.wait()
         with suppress(OSError):
@@ -78,17 +74,14 @@ class Child:
 
     def kill(self) -> None:
         with suppress(OSError):
-            if hasattr(os, "killpg"):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            else:
-                self._process.kill()
+            os.killpg(self._process.pid, signal.SIGKILL)
 
-    def answers(self, progress: OnProgress | None = None) -> Iterator[Answer]:
+    def answers(self, requests: Sequence[Request], progress: OnProgress | None = None) -> Iterator[Answer]:
         # The pipe stays open afterwards: the child takes its closing as the sign that we are gone.
         with suppress(BrokenPipeError):
-            self._stdin.write(msgspec.json.encode(self._requests) + b"\n")
+            self._stdin.write(msgspec.json.encode(requests) + b"\n")
             self._stdin.flush()
-        for request in self._requests:
+        for request in requests:
             yield self._next_answer(request, progress)
 
     def _next_answer(self, request: Request, progress: OnProgress | None) -> Answer:
@@ -153,6 +146,6 @@ def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.T
 
 def run_once(part: Part[T], request: Request, progress: OnProgress | None = None) -> T:
     """Answer one request, with no cache and no recorded data."""
-    with Child([request]) as child:
-        [answer] = child.answers(progress)
+    with closing(Child([request])) as child:
+        [answer] = child.answers([request], progress)
     return msgspec.json.decode(answer.data, type=part.record)

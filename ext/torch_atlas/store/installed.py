@@ -1,24 +1,27 @@
 """What is installed, found out without importing it."""
 
 import functools
+import os
 import platform
 import re
 import runpy
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib import metadata
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from torch_atlas.core.digests import digest, file_digest
+from torch_atlas.core.digests import digest, file_digest, files_digest
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.machine import cpu_name, platform_name
-from torch_atlas.core.part import Part
+from torch_atlas.core.files import PACKAGE
+from torch_atlas.core.machine import cpu_name, is_installed, platform_name
 from torch_atlas.core.provenance import Provenance
+
+#: The environment variables of torch and of its libraries, but for ours and for those that only name a folder.
+_SWITCH = re.compile(r"(?!TORCH_ATLAS|.*_DIR$)(TORCH|PYTORCH|ATEN|ONEDNN|DNNL|MKL|FBGEMM).*")
 
 
 def find_module(name: str) -> ModuleSpec | None:
@@ -27,6 +30,9 @@ def find_module(name: str) -> ModuleSpec | None:
 
 
 class Installed:
+    def __init__(self) -> None:
+        self._checkouts: dict[str, str] = {}
+
     @functools.cached_property
     def torch(self) -> Provenance:
         spec = find_module("torch")
@@ -46,21 +52,38 @@ class Installed:
         )
 
     @functools.cached_property
-    def _autoloaded(self) -> dict[str, str]:
-        """Importing torch imports these too, and they register kernels."""
+    def plug_ins(self) -> dict[str, str]:
+        """The version of each device plug-in. Importing torch imports these too, and they register kernels."""
         return {
             each.dist.name: each.dist.version for each in metadata.entry_points(group="torch.backends") if each.dist
         }
 
     def provenance(self, packages: Iterable[str]) -> Provenance:
-        """Of what is extracted here by reading torch and these packages."""
+        """Describe what is extracted here by reading torch and these packages."""
         found = {name: version for name in packages if (version := self.version(name))}
-        return replace(self.torch, packages=self._autoloaded | found)
+        return replace(self.torch, packages=self.plug_ins | found)
 
-    def digest(self, parts: Iterable[Part[Any]]) -> str:
-        """Return a digest of torch and of the packages that these parts read."""
-        packages = sorted({package for part in parts for package in part.packages})
-        return digest(msgspec.json.encode(self.provenance(packages), order="sorted"))
+    def digest(self, packages: Collection[str]) -> str:
+        """Return a digest of all that decides what we extract from torch and these packages.
+
+        It holds versions and content but no paths, so that another environment with the same torch gets the same.
+        """
+        checkouts = [self._checkout_digest(name) for name in sorted({"torch", *packages})]
+        switches = {name: value for name, value in os.environ.items() if _SWITCH.fullmatch(name)}
+        described = msgspec.json.encode(self.provenance(packages), order="sorted")
+        return digest(repr([described, checkouts, sorted(switches.items()), self._our_code]).encode())
+
+    @functools.cached_property
+    def _our_code(self) -> str:
+        return files_digest(PACKAGE.rglob("*.py"))
+
+    def _checkout_digest(self, package: str) -> str:
+        """A package that is used from a checkout changes while its version stays. An installed one gives no digest."""
+        if package not in self._checkouts:
+            spec = find_module(package)
+            folder = Path(spec.origin).parent if spec and spec.origin and not is_installed(spec.origin) else None
+            self._checkouts[package] = files_digest(folder.rglob("*.py")) if folder else ""
+        return self._checkouts[package]
 
     @staticmethod
     def version(package: str) -> str:

@@ -1,8 +1,8 @@
 """Answers batches of requests on as many cores as there are, each batch in a child process of its own."""
 
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.events import Answer, OnProgress, Progress
@@ -14,31 +14,50 @@ from torch_atlas.store.child import Child
 _MOST_CHILDREN = 4
 
 
-def answer_all(
-    batches: Sequence[Sequence[Request]],
-    answered: Callable[[Request, Answer], None],
-    refused: Callable[[Request, AtlasError], None],
-    progress: OnProgress | None,
-) -> None:
-    """The first error ends the others' work, and is raised."""
-    total = sum(map(len, batches))
-    finished: list[Request] = []
-    children: list[Child] = []
-    stopping = threading.Event()
-    lock = threading.Lock()
+class Pool:
+    def __init__(self, progress: OnProgress | None) -> None:
+        self._progress = progress
+        #: The children that have run a loader and wait for more, by the key of their batch. None if none may wait.
+        self._waiting: dict[Hashable, Child] | None = None
 
-    def report(step: Progress) -> None:
-        if progress:
+    @contextmanager
+    def keeping_children(self) -> Iterator[None]:
+        """Let a child that has loaded torch and the user's code serve later batches too, until the block ends."""
+        self._waiting = {}
+        try:
+            yield
+        finally:
+            waiting, self._waiting = self._waiting, None
+            for child in waiting.values():
+                child.close()
+
+    def answer_all(
+        self,
+        batches: Mapping[Hashable, Sequence[Request]],
+        answered: Callable[[Request, Answer], None],
+        refused: Callable[[Request, AtlasError], None],
+    ) -> None:
+        """Answer every batch. The first error ends the others' work, and is raised."""
+        # Imported here because a warm cache answers faster than it loads.
+        from concurrent.futures import ThreadPoolExecutor, as_completed
+
+        total = sum(map(len, batches.values()))
+        finished: list[Request] = []
+        working: list[Child] = []
+        stopping = threading.Event()
+        lock = threading.Lock()
+
+        def report(step: Progress) -> None:
+            if self._progress:
+                with lock:
+                    self._progress(step)
+
+        def serve(key: Hashable, batch: Sequence[Request]) -> None:
             with lock:
-                progress(step)
-
-    def serve(batch: Sequence[Request]) -> None:
-        with lock:
-            if stopping.is_set():
-                return
-            children.append(child := Child(batch))
-        with child:
-            answers = child.answers(report)
+                if stopping.is_set():
+                    return
+                working.append(child := (self._waiting or {}).pop(key, None) or Child(batch))
+            answers = child.answers(batch, report)
             for request in batch:
                 try:
                     answer = next(answers)
@@ -51,15 +70,22 @@ def answer_all(
                 finished.append(request)
                 report(Progress(len(finished), total, "reading torch"))
             with lock:
-                children.remove(child)
+                working.remove(child)
+            if self._waiting is not None and batch[-1].loader and not stopping.is_set():
+                self._waiting[key] = child
+            else:
+                child.close()
 
-    report(Progress(0, total, "reading torch"))
-    with ThreadPoolExecutor(min(usable_cores(), _MOST_CHILDREN)) as pool:
-        try:
-            for future in as_completed([pool.submit(serve, batch) for batch in batches]):
-                future.result()
-        finally:
-            with lock:
-                stopping.set()
-                for child in children:
-                    child.kill()
+        report(Progress(0, total, "reading torch"))
+        with ThreadPoolExecutor(min(usable_cores(), _MOST_CHILDREN)) as threads:
+            try:
+                for future in as_completed([threads.submit(serve, *each) for each in batches.items()]):
+                    future.result()
+            finally:
+                with lock:
+                    stopping.set()
+                    for child in working:
+                        child.kill()
+                threads.shutdown()
+                for child in working:
+                    child.close()

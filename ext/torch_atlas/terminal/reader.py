@@ -79,8 +79,8 @@ class Reader:
 def reading(options: argparse.Namespace, features: Sequence[Feature]) -> Iterator[Reader]:
     cache = Cache()
     try:
-        with progress_bars() as bars:
-            yield (reader := Reader(options, features, Store(cache, bars, fresh=options.fresh)))
+        with progress_bars() as bars, (store := Store(cache, bars, fresh=options.fresh)).pool.keeping_children():
+            yield (reader := Reader(options, features, store))
     finally:
         if cache.trouble:
             note(f"{cache.trouble}. Set TORCH_ATLAS_CACHE to a writable folder.")

@@ -27,8 +27,6 @@ REGISTERING_MODULES = (
 #: Its modules register operators, and it does not import them all.
 HIGHER_ORDER_PACKAGE = "torch._higher_order_ops"
 
-#: Some releases write a module of this name to a new temporary folder each time that they are imported.
-SCRATCH_MODULE = "_remote_module_"
 
 QUANTIZATION = "torch.ao.quantization"
 BACKEND_CONFIG = recipes.BACKEND_CONFIG

@@ -2,26 +2,34 @@
 
 import os
 import signal
+import tempfile
 import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NoReturn
+from typing import IO, NoReturn
 
 from torch_atlas.core.machine import usable_cores
-from torch_atlas.worker import progress, watching
+from torch_atlas.worker import progress
 
 _POLL_SECONDS = 0.005
+
+
+def _scratch_file() -> IO[bytes]:
+    """Open a nameless file, in memory where the system allows, since the disk may be full."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("torch-atlas"), "a+b", buffering=0)
+    return tempfile.TemporaryFile("a+b", buffering=0)
 
 
 class _Fork:
     def __init__(self, job: Callable[[], None]) -> None:
         # A file, since a full pipe would hold the fork up until its turn came.
-        self._events = watching.scratch_file()
+        self._events = _scratch_file()
         self._relayed = 0
         self.exit_code: int | None = None
-        self._pid = watching.fork_with_own_notes()
+        self._pid = os.fork()
         if self._pid == 0:
             self._run(job)
 

@@ -6,10 +6,8 @@ import importlib
 import itertools
 import os
 import pkgutil
+import select
 import signal
-import sys
-import threading
-import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +25,6 @@ from torch_atlas.worker.encoding import encoded
 from torch_atlas.worker.forks import run_side_by_side
 from torch_atlas.worker.memory import kept_for_good
 from torch_atlas.worker.source_lookup import find_modules_by_file
-from torch_atlas.worker.watching import dependencies, missing_modules
 
 # Tracing makes millions of objects that stay alive, so frequent collections find nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -38,8 +35,7 @@ class _RefusedError(Exception):
 
 
 def main() -> None:
-    started = time.time()
-    requests = msgspec.json.decode(sys.stdin.buffer.readline(), type=list[Request])
+    lines = os.fdopen(os.dup(0), "rb")
     stop_watching = _watch_parent()
     # What torch or the user's code prints or reads must not touch the store's pipes.
     progress.connect(os.fdopen(os.dup(1), "wb"))
@@ -49,15 +45,19 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     find_modules_by_file()
     with suppress(_RefusedError):
-        for _, alike in itertools.groupby(requests, lambda request: request.loader):
-            _load_and_answer(list(alike), started)
+        for line in lines:
+            requests = msgspec.json.decode(line, type=list[Request])
+            if requests[-1].torch_alone:
+                os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
+            for _, alike in itertools.groupby(requests, lambda request: request.loader):
+                _load_and_answer(list(alike))
     stop_watching()
     # Tearing torch down takes a second and saves nothing.
     os._exit(0)
 
 
-def _load_and_answer(requests: Sequence[Request], started: float) -> None:
-    """Answer requests that have one loader. Where they need several processes, each is a fork made after loading."""
+def _load_and_answer(requests: Sequence[Request]) -> None:
+    """Answer requests that have one loader. Each of their processes is a fork, so this one can serve later ones too."""
     first = requests[0]
     with _refusing(first):
         user_code.search_in(first.project.path)
@@ -65,19 +65,19 @@ def _load_and_answer(requests: Sequence[Request], started: float) -> None:
             importlib.import_module("torch")
         if first.loader:
             pkgutil.resolve_name(first.loader)(first.project)
-    by_process = [list(each) for _, each in itertools.groupby(requests, lambda request: request.process)]
-    if first.loader and len(by_process) > 1:
-        run_side_by_side([functools.partial(_answer, each, started) for each in by_process])
+    if first.loader:
+        by_process = (list(each) for _, each in itertools.groupby(requests, lambda request: request.process))
+        run_side_by_side([functools.partial(_answer, each) for each in by_process])
     else:
-        _answer(requests, started)
+        _answer(requests)
 
 
-def _answer(requests: Sequence[Request], started: float) -> None:
+def _answer(requests: Sequence[Request]) -> None:
     for request in requests:
         with _refusing(request):
             user_code.search_in(request.project.path)
             data = visible_json(encoded(pkgutil.resolve_name(request.extractor)(request)))
-        progress.send(Answer(msgspec.Raw(data), dependencies(started), missing_modules()))
+        progress.send(Answer(msgspec.Raw(data)))
 
 
 @contextmanager
@@ -104,16 +104,14 @@ def _describe_fault(request: Request, error: Exception) -> str:
 
 def _watch_parent() -> Callable[[], None]:
     """End this process and its workers when the store's end of standard input closes. Returns how to stop that."""
-    parent = os.dup(0)
-    if not hasattr(os, "fork"):
-        threading.Thread(target=lambda: (os.read(parent, 1), os._exit(1)), daemon=True).start()
-        return lambda: None
     # A process, not a thread: a kernel that hangs may hold the interpreter's lock.
     watcher = os.fork()
     if watcher == 0:
         os.close(1)
         os.close(2)
-        os.read(parent, 1)
+        # It hears of the closing alone, and leaves the requests in the pipe.
+        (pipe := select.poll()).register(0, select.POLLHUP)
+        pipe.poll()
         os.killpg(0, signal.SIGKILL)
 
     def stop() -> None:

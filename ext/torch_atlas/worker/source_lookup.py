@@ -2,10 +2,15 @@
 
 import inspect
 import sys
+from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from torch_atlas.worker.watching import file_of
+
+def _file_of(module: object) -> str:
+    # Not getattr: lazy modules import on any attribute, and torch.ops makes one up.
+    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+    return file if isinstance(file, str) and Path(file).is_absolute() else ""
 
 
 def find_modules_by_file() -> None:
@@ -17,7 +22,7 @@ def find_modules_by_file() -> None:
         if not (_filename and isinstance(value, CodeType | FrameType)):
             return search(value, _filename)
         if _filename not in modules:
-            modules.update({file_of(module): module for module in list(sys.modules.values())})
+            modules.update({_file_of(module): module for module in list(sys.modules.values())})
         return modules.get(_filename) or search(value, _filename)
 
     inspect.getmodule = getmodule  # type: ignore[assignment]

@@ -12,8 +12,8 @@ from typing import Any
 
 from torch_atlas.core.errors import AtlasError, UserImportError
 from torch_atlas.core.events import UserCode
+from torch_atlas.core.machine import is_installed
 from torch_atlas.worker import progress
-from torch_atlas.worker.watching import is_installed, watching
 
 _OUR_FOLDER = str(Path(__file__).parent.parent)
 
@@ -34,8 +34,7 @@ def running(what: str, module: str = "") -> Iterator[None]:
     _running.append(UserCode(what, module))
     progress.send(_running[-1])
     try:
-        with watching():
-            yield
+        yield
     except AtlasError:
         raise
     except (Exception, SystemExit) as error:

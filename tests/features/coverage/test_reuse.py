@@ -1,6 +1,6 @@
-"""An edit to one decomposition exports again only the calls that met it."""
+"""The calls that meet the user's entries are exported in every run, and the others once."""
 
-import uuid
+import json
 
 import pytest
 
@@ -9,26 +9,21 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.project import Project
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
+from torch_atlas.store.child import Child
 
 pytestmark = pytest.mark.slow
 
 MODULE = """
-import os, time, torch
+import os, torch
 aten = torch.ops.aten
-
-def note(name):
-    with open(os.environ["RAN"], "a") as log:
-        print(name, file=log)
 
 def helper(x):
     return x.{helper}()
 
 def tanh(x):
-    note("tanh")
     return helper(x)
 
 def erf(x):
-    note("erf")
     return x.sigmoid()
 
 def sinh(x):
@@ -38,28 +33,32 @@ TABLE = dict(torch.export.default_decompositions().items()) | {{
     aten.tanh.default: tanh, aten.erf.default: erf, aten.sinh.default: sinh, aten.cosh.default: lambda x: os.abort()
 }}
 """
-ABOUT = [f"aten.{name}.default" for name in ("tanh", "tanh_", "erf", "sinh", "cosh", "silu")]
+ABOUT = [f"aten.{name}.default" for name in ("tanh", "tanh_", "erf", "sinh", "cosh", "silu", "silu_", "linear")]
 
 
-def test_an_edit_observes_again_what_depends_on_it(full_facts, tmp_path, monkeypatch):
-    module = f"backend_{uuid.uuid4().hex}"
-    monkeypatch.setenv("RAN", str(log := tmp_path / "ran.txt"))
+def test_only_what_meets_the_users_entries_is_exported_again(full_facts, tmp_path, monkeypatch):
+    orders, answers = [], Child.answers
 
-    def run(helper, *names):
-        log.write_text("")
-        (tmp_path / f"{module}.py").write_text(MODULE.format(helper=helper))
-        facts = live_facts(Project(tables={"mine": f"{module}:TABLE"}, path=(str(tmp_path),)))
-        op_set = OpSet("mine", tuple(map(OpSetEntry, ("sigmoid", "mul", *names))))
-        return Coverage(Catalog(facts), op_set, "mine", ABOUT).standings, set(log.read_text().split())
+    def noting_answers(child, requests, progress):
+        orders.extend(json.loads(each.options) for each in requests if each.part == "table_exports")
+        return answers(child, requests, progress)
+
+    monkeypatch.setattr(Child, "answers", noting_answers)
+
+    def run(helper):
+        orders.clear()
+        (tmp_path / "backend.py").write_text(MODULE.format(helper=helper))
+        facts = live_facts(Project(tables={"mine": "backend:TABLE"}, path=(str(tmp_path),)), tmp_path / "cache")
+        op_set = OpSet("mine", tuple(map(OpSetEntry, ("sigmoid", "mul", "silu", "t"))))
+        standings = Coverage(Catalog(facts), op_set, "mine", ABOUT).standings
+        return standings, {order["table"]: {call["overload"] for call in order["calls"]} for order in orders}
 
     found, ran = run("sigmoid")
-    assert ran == {"tanh", "erf"}
-    assert [found[name].status for name in ABOUT] == ["reachable"] * 3 + ["unknown"] * 2 + ["reachable"]
+    # The empty name stands for PyTorch's entries alone.
+    assert (ran["mine"], ran[""]) == (set(ABOUT[:5]), {"aten.linear.default"})
+    assert [found[name].status for name in ABOUT[:7]] == ["reachable"] * 3 + ["unknown"] * 2 + ["native", "reachable"]
     assert "not today" in found["aten.sinh.default"].reason
     assert "SIGABRT" in found["aten.cosh.default"].reason
     found, ran = run("exp")
-    assert ran == {"tanh"}
+    assert ran == {"mine": set(ABOUT[:5])}
     assert found["aten.tanh_.default"].blockers == ("aten.exp.default",)
-    found, ran = run("exp", "exp")
-    assert ran == set()
-    assert found["aten.tanh_.default"].status == "reachable"

@@ -1,15 +1,18 @@
 """The one engine: what real export leaves of each example, with a backend's table and its operators kept whole.
 
-A call is exported only if no result at hand holds for that table: not the default export, not the recorded one with an
-empty table, and none from an earlier run.
+What PyTorch's own entries make of a call is taken from the default export, from the recorded one with an empty table,
+or from an earlier run, and else is exported by a worker that has none of the user's code. A call that meets the user's
+code is exported in every run. So the result is the same whatever the cache holds.
 """
 
 from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.digests import digest
+from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.project import Project
 from torch_atlas.core.spellings import HIGHER_ORDER
@@ -22,6 +25,7 @@ from torch_atlas.features.coverage.records import (
     TableExport,
     TableExports,
     met_by,
+    users_own,
 )
 from torch_atlas.features.decompositions.parts import DEFAULT_TABLE, TABLES, TORCHS_TRACES, TRACES
 from torch_atlas.features.decompositions.traces import ExportResult, Traces
@@ -51,30 +55,22 @@ def exported(
     catalog: Catalog, table: str, kept: Collection[str], overloads: Collection[str]
 ) -> dict[ExampleCall, TableExport]:
     """The result of each example of these overloads. A snapshot runs nothing, so there some may be lacking."""
-    facts, traces = catalog.facts, default_exports(catalog)
-    versions = _versions(catalog, table, kept)
-    examples = dict.fromkeys(call_of(name, result) for name in overloads for result in traces.exports(name))
-    project = with_tables(facts.project, table)
-    found: dict[ExampleCall, TableExport] = {}
-    for result in _at_hand(catalog, overloads, project):
-        if result.call in examples and result.call not in found and result.holds_for(versions):
-            found[result.call] = result
-        if len(found) == len(examples):
-            return found
-    if calls := tuple(call for call in examples if call not in found):
-        order = ExportOrder(table, tuple(sorted(kept)), versions, calls)
-        found |= {result.call: result for result in _observe(facts, order, project)}
-    return found
+    traces, versions = default_exports(catalog), _versions(catalog, table, kept)
+    own = users_own(versions)
+    calls = dict.fromkeys(call_of(name, result) for name in overloads for result in traces.exports(name))
+    # Export does the same with and without the user's entries, up to where it first asks for one of them.
+    torchs = _with_whole({name: version for name, version in versions.items() if name not in own})
+    plain = _settled(catalog, ExportOrder("", torchs, tuple(call for call in calls if call.overload not in own)))
+    versions = _with_whole(versions)
+    found = {call: result for call, result in plain.items() if result.holds_for(versions)}
+    rest = ExportOrder(table, versions, tuple(call for call in calls if call not in found))
+    return found | _settled(catalog, rest, with_tables(catalog.facts.project, table))
 
 
 def exported_by_default(catalog: Catalog, calls: Collection[ExampleCall]) -> list[TableExport]:
-    """Of calls that need not be this torch's own examples."""
-    versions = _versions(catalog, DEFAULT_TABLE, ())
-    earlier = catalog.facts.remembered(TABLE_EXPORTS, Project()).results
-    found = {each.call: each for each in earlier if each.holds_for(versions)}
-    if rest := tuple(call for call in calls if call not in found):
-        order = ExportOrder(DEFAULT_TABLE, (), versions, rest)
-        found |= {each.call: each for each in _observe(catalog.facts, order, Project())}
+    """Export these calls with the default table. They may come from another release."""
+    order = ExportOrder("", _with_whole(_versions(catalog, DEFAULT_TABLE, ())), tuple(calls))
+    found = _found_or_observed(catalog.facts, order, Project(), ())
     return [found[call] for call in calls]
 
 
@@ -82,7 +78,34 @@ def exported_bare(facts: Facts) -> TableExports:
     """What BARE_EXPORTS records: those examples, with an empty table, for which default export applied an entry."""
     traces = facts.get(TORCHS_TRACES)
     calls = tuple(call_of(name, each) for name in traces.overloads for each in traces.exports(name) if each.applied)
-    return TableExports(_observe(facts, ExportOrder("", (), {WHOLE_TABLE: "empty"}, calls), Project()))
+    return TableExports(_observe(facts, ExportOrder("", {WHOLE_TABLE: "empty"}, calls), Project()))
+
+
+def _settled(catalog: Catalog, order: ExportOrder, project: Project | None = None) -> dict[ExampleCall, TableExport]:
+    def recorded() -> Iterator[TableExport]:
+        yield from from_default_export(catalog, dict.fromkeys(call.overload for call in order.calls))
+        if catalog.facts.is_ready(BARE_EXPORTS):
+            yield from catalog.facts.get(BARE_EXPORTS).results
+
+    return _found_or_observed(catalog.facts, order, project or Project(), recorded())
+
+
+def _found_or_observed(
+    facts: Facts, order: ExportOrder, project: Project, at_hand: Iterable[TableExport]
+) -> dict[ExampleCall, TableExport]:
+    def results() -> Iterator[TableExport]:
+        yield from at_hand
+        yield from facts.remembered(TABLE_EXPORTS, project).results
+
+    found: dict[ExampleCall, TableExport] = {}
+    waiting, candidates = dict.fromkeys(order.calls), results()
+    while waiting and (result := next(candidates, None)):
+        if result.call in waiting and result.holds_for(order.versions):
+            found[result.call] = result
+            del waiting[result.call]
+    if waiting:
+        found |= {each.call: each for each in _observe(facts, replace(order, calls=tuple(waiting)), project)}
+    return found
 
 
 def _observe(facts: Facts, order: ExportOrder, project: Project) -> tuple[TableExport, ...]:
@@ -96,19 +119,17 @@ def _observe(facts: Facts, order: ExportOrder, project: Project) -> tuple[TableE
 
 def _versions(catalog: Catalog, table: str, kept: Collection[str]) -> dict[str, str]:
     described = catalog.facts.get(TABLES, table)
+    if described.absent:
+        raise AtlasError(f"{described.absent}, so there is no table {table}. Choose another.")
     versions = {name: version for name, version in described.versions().items() if name not in kept}
     for name, each in all_overloads(catalog).items():
-        # Export runs the kernels of a user's operator, and those may be anywhere in their files.
         if each.from_project:
             versions[name] = f"{versions.get(name, '')}{OWN_OPERATOR}{described.files_fingerprint}"
+    return versions
+
+
+def _with_whole(versions: dict[str, str]) -> dict[str, str]:
     return versions | {WHOLE_TABLE: digest(msgspec.json.encode(versions))}
-
-
-def _at_hand(catalog: Catalog, overloads: Iterable[str], project: Project) -> Iterator[TableExport]:
-    yield from from_default_export(catalog, overloads)
-    if catalog.facts.is_ready(BARE_EXPORTS):
-        yield from catalog.facts.get(BARE_EXPORTS).results
-    yield from catalog.facts.remembered(TABLE_EXPORTS, project).results
 
 
 def from_default_export(catalog: Catalog, overloads: Iterable[str]) -> Iterator[TableExport]:

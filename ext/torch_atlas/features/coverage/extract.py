@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from torch_atlas.core.project import Project
 from torch_atlas.core.request import Request
 from torch_atlas.features.coverage.records import (
     OWN_OPERATOR,
@@ -14,6 +15,7 @@ from torch_atlas.features.coverage.records import (
     TableExport,
     TableExports,
     met_by,
+    users_own,
 )
 from torch_atlas.features.decompositions.extract.exporting import (
     ExportJob,
@@ -22,11 +24,10 @@ from torch_atlas.features.decompositions.extract.exporting import (
     in_batches,
     job_from_text,
 )
-from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError
-from torch_atlas.worker.live_tables import table_without
-from torch_atlas.worker.loading import load_operators, overload_name
+from torch_atlas.worker.live_tables import live_tables
+from torch_atlas.worker.loading import overload_name
 
 _ENTRY_SECONDS = 10
 _TRIAL_SIZE = 16
@@ -36,9 +37,9 @@ def extract(request: Request) -> TableExports:
     order = msgspec.json.decode(request.options, type=ExportOrder)
     # Export logs each failure at length before it raises.
     logging.disable(logging.CRITICAL)
-    load_operators(request.project)
-    table = table_without(order.table, order.kept, request.project) if order.table else {}
-    own = [op for op in table if not torchs_table_for(op, order.table, table[op])] if request.project.modules else []
+    table = _table(order, request.project)
+    names = users_own(order.versions)
+    own = {op for op in table if overload_name(op) in names}
     patches.apply(patches.FOR_EXPORT)
 
     suspects: set[Any] = set()
@@ -57,6 +58,17 @@ def extract(request: Request) -> TableExports:
     rest = {call: job for call, job in jobs.items() if call not in first}
     outcomes |= zip(rest, in_batches(export, list(rest.values()), "exporting"), strict=True)
     return TableExports(tuple(_result(call, outcomes.get(call), order.versions) for call in order.calls))
+
+
+def _table(order: ExportOrder, project: Project) -> dict[Any, Any]:
+    # A user's operator has a version even where it has no entry, or is kept whole.
+    versions = {name: version for name, version in order.versions.items() if version != OWN_OPERATOR}
+    return {
+        op: function
+        for source, entries in live_tables(project).items()
+        for op, function in entries.items()
+        if (version := versions.get(overload_name(op))) and source == (order.table or version)
+    }
 
 
 def _guarded(name: str, function: Callable[..., Any], guard: Guard) -> Callable[..., Any]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
+from torch_atlas.core.project import BUILTIN_TABLES
 from torch_atlas.core.record import Record
 from torch_atlas.features.decompositions.traces import OperatorSet
 
 #: In ``met``, for a result that may depend on any entry.
 WHOLE_TABLE = "*"
-#: In the version of a user's own operator, before the digest of their files.
+#: In the version of a user's own operator.
 OWN_OPERATOR = "+"
 
 
@@ -38,12 +39,15 @@ class TableExports(Record, frozen=True):
 class ExportOrder(Record, frozen=True):
     """What the worker is to export."""
 
-    #: Empty for a table with no entry.
+    #: The user's table. If it is empty, the entries are taken from those of PyTorch's tables that ``versions`` names.
     table: str
-    #: Overloads whose entry is taken out.
-    kept: tuple[str, ...]
     versions: dict[str, str]
     calls: tuple[ExampleCall, ...]
+
+
+def users_own(versions: Mapping[str, str]) -> set[str]:
+    """Return the overloads for which export would run the user's code: an entry, or the operator's own kernels."""
+    return {name for name, version in versions.items() if name != WHOLE_TABLE and version not in BUILTIN_TABLES}
 
 
 def met_by(applied: tuple[str, ...] | None, others: tuple[str, ...], versions: Mapping[str, str]) -> dict[str, str]:

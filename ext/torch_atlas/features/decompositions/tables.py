@@ -41,9 +41,8 @@ class DecompositionTable(Record, frozen=True):
     own: tuple[str, ...] = ()
     #: In a user's table, for each other overload, the table of PyTorch's that holds the very same function.
     taken_from: dict[str, str] = {}
-    #: For each of ``own``, a digest that changes with all that its function runs.
+    #: In older snapshots, the words by which their exports know the user's entries and operators.
     fingerprints: dict[str, str] = {}
-    #: A digest of the user's files, for what may depend on any line of them.
     files_fingerprint: str = ""
 
     def __post_init__(self) -> None:
@@ -51,8 +50,8 @@ class DecompositionTable(Record, frozen=True):
             raise ValueError("an entry points to a source that is not there")
 
     def versions(self) -> dict[str, str]:
-        """For each overload, a word that is equal in two tables only if their entries do the same."""
-        others = self.taken_from | self.fingerprints
+        """Say whose each entry is: the name of one of PyTorch's tables, or another word if it is the user's own."""
+        others = dict.fromkeys(self.own, f"own in {self.name}") | self.taken_from | self.fingerprints
         return {entry.overload: others.get(entry.overload, self.name) for entry in self.entries}
 
     def source_of(self, entry: Entry) -> Source | None:

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from torch_atlas.core.part import Names, Part
+from torch_atlas.core.project import Project
 from torch_atlas.features.op_sets.records import OpSet
 
 
@@ -13,11 +16,18 @@ def _read_file(name: str, path: Path) -> OpSet:
     return OpSet(name, read_op_set_file(path))
 
 
+def _with_op_set(project: Project, name: str) -> Project:
+    # Its own module is imported last in any case, so a command that also imports it does not read it twice.
+    target = project.op_sets[name]
+    imports = project.imports[:-1] if project.imports[-1:] == (target.partition(":")[0],) else project.imports
+    return replace(project, imports=imports).narrowed(op_sets={name: target})
+
+
 OP_SETS = Part(
     "op_sets",
     OpSet,
     "torch_atlas.features.op_sets.extract:extract",
     Names("op set", "op_sets"),
-    settings=lambda project, name: project.narrowed(op_sets={name: project.op_sets[name]}),
+    settings=_with_op_set,
     read_file=_read_file,
 )

@@ -5,17 +5,13 @@ from msgspec.structs import replace
 from torch_atlas.core.project import Project
 from torch_atlas.core.request import Request
 from torch_atlas.features.decompositions.extract.entry_sources import describe
-from torch_atlas.features.decompositions.extract.fingerprints import fingerprint
 from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
 from torch_atlas.features.decompositions.tables import DecompositionTable
 from torch_atlas.features.operators.records import Source
 from torch_atlas.worker import compat
 from torch_atlas.worker.live_tables import operator_for, table_with_recipe
-from torch_atlas.worker.loading import (
-    overload_name,
-)
+from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.public_names import public_name
-from torch_atlas.worker.watching import user_files_digest
 
 
 def extract(request: Request) -> DecompositionTable:
@@ -39,12 +35,8 @@ def extract(request: Request) -> DecompositionTable:
     if request.project == Project():
         return described
     origins = {name: torchs_table_for(operators[key], request.name, table[key]) for name, key in keys.items()}
-    own = {name: fingerprint(table[keys[name]]) for name in names if not origins[name]}
-    files = user_files_digest()
     return replace(
         described,
-        own=tuple(own),
-        fingerprints={name: found if is_complete else f"{found}-{files}" for name, (found, is_complete) in own.items()},
-        files_fingerprint=files,
+        own=tuple(name for name in names if not origins[name]),
         taken_from={name: origins[name] for name in names if origins[name] not in ("", request.name)},
     )
