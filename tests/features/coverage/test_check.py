@@ -21,6 +21,7 @@ TABLE = dict(torch.export.default_decompositions().items()) | {
     aten.erfinv.default: lambda x: x * 2,
     aten.ceil.default: lambda x: -(-x).floor(),
     aten.sinh.default: lambda x: x.copy_((x.exp() - (-x).exp()) / 2) if x.dtype == torch.float32 else x.sinh(),
+    aten.acosh.default: lambda x: (x + (x * x - 1).sqrt()).log().nan_to_num(),
     aten.i0.default: lambda x: x.no_such_method(),
     torch.ops.gate.twice.default: lambda x: x + x + x,
 }
@@ -103,6 +104,12 @@ def test_another_file_is_refused(small_file, tmp_path):
     assert "is not a result of coverage" in refusal("coverage", ops, "--snapshot", small_file, "--check", ops)
 
 
+def test_a_result_from_before_real_export_is_refused_with_its_cure(small_file, tmp_path):
+    (ops := tmp_path / "ops.txt").write_text("sigmoid")
+    (old := tmp_path / "old.json").write_text('{"native": [], "reachable": [], "missing": [], "through": {}}')
+    assert f"`--json > {old}`" in refusal("coverage", ops, "--snapshot", small_file, "--check", old)
+
+
 @pytest.mark.slow
 def test_a_decomposition_that_differs_from_eager_fails(full_facts, tmp_path):
     (tmp_path / "gated.py").write_text(BACKEND)
@@ -116,3 +123,6 @@ def test_a_decomposition_that_differs_from_eager_fails(full_facts, tmp_path):
         ["aten.sinh.default", "makes"],
         ["gate.twice.default", "differs"],
     ]
+    not_finite, raising = (each for each in found["unchecked"] if "acosh" in each)
+    assert not_finite.endswith("they differ only where a result is infinite or not a number.")
+    assert "raises for self=bool" in raising

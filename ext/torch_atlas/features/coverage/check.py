@@ -9,12 +9,13 @@ from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import read_within
 from torch_atlas.core.text import decoded
+from torch_atlas.document.elements import counted
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage
 from torch_atlas.features.coverage.explanations import unrecognised_text, what_a_snapshot_lacks
 from torch_atlas.features.coverage.exports import default_exports
 from torch_atlas.features.decompositions.parts import TABLES, TRACES
-from torch_atlas.features.decompositions.traces import DIFFERS_ON_GUESSES, EntryTrace
+from torch_atlas.features.decompositions.traces import DIFFERS_BY_ROUNDING, DIFFERS_ON_GUESSES, EntryTrace
 
 #: How much a backend can do with an overload. One that the result does not name is absent.
 _WORTH = {"native": 3, "reachable": 2, "reachable for some inputs": 1, "missing": 0, "unknown": 0, "absent": 0}
@@ -26,7 +27,8 @@ class Earlier(msgspec.Struct):
     missing: list[str] = []
     unknown: list[str] = []
     depends_on_input: list[str] = []
-    dtypes: dict[str, list[str]] | None = None
+    #: Results had no such key while they were estimated.
+    dtypes: dict[str, list[str]] | msgspec.UnsetType = msgspec.UNSET
 
 
 class Findings(msgspec.Struct):
@@ -52,9 +54,15 @@ def read_earlier(path: Path) -> Earlier:
     cure = "Make it with `torch-atlas coverage OP_SET --json > FILE`."
     data = read_within(path, limits.OP_SET_FILE_BYTES, "earlier result", cure)
     try:
-        return msgspec.json.decode(decoded(data), type=Earlier)
+        earlier = msgspec.json.decode(decoded(data), type=Earlier)
     except (msgspec.DecodeError, RecursionError) as error:
         raise AtlasError(f"{path} is not a result of coverage ({error}). {cure}") from error
+    if earlier.dtypes is msgspec.UNSET:
+        raise AtlasError(
+            f"{path} is from an earlier torch-atlas, which estimated its results, so they cannot be compared. "
+            f"Write it again: run this command with `--json > {path}` in place of `--check {path}`."
+        )
+    return earlier
 
 
 def check(coverage: Coverage, earlier: Earlier) -> Findings:
@@ -81,7 +89,19 @@ def check(coverage: Coverage, earlier: Earlier) -> Findings:
         elif not trace.comparison.matched:
             reason = trace.reason or next(iter(trace.comparison.not_compared), "it declined every example")
             findings.unchecked.append(f"The entry of {name} was not compared with eager: {reason.rstrip('.')}.")
+        else:
+            findings.unchecked += (f"The entry of {name} {each}" for each in _left_open(trace))
     return findings
+
+
+def _left_open(trace: EntryTrace) -> Iterator[str]:
+    """Yield what is not known to be right about an entry that matches eager on other examples."""
+    for reason, count in trace.comparison.not_compared.items():
+        if reason != DIFFERS_BY_ROUNDING:
+            yield f"was not compared with eager on {counted(count, 'example')}: {reason}."
+    for failure in trace.failures:
+        if failure.outcome == "raises":
+            yield f"raises for {failure.inputs}, which eager takes: {failure.detail}"
 
 
 def _states(by_status: dict[str, list[str]], partly: set[str]) -> dict[str, str]:
@@ -97,7 +117,7 @@ def _compare(coverage: Coverage, earlier: Earlier, findings: Findings) -> None:
     before = _states({status: getattr(earlier, status) for status in STATUSES}, set(earlier.depends_on_input))
     partly = {name for name, each in coverage.standings.items() if each.exceptions}
     now = _states({status: coverage.names(status) for status in STATUSES}, partly)
-    dtypes = coverage.resolved.dtype_limits
+    old_dtypes, dtypes = earlier.dtypes or {}, coverage.resolved.dtype_limits
     for name in sorted(before.keys() | now.keys()):
         old, new = before.get(name, "absent"), now.get(name, "absent")
         sentence = f"{name} was {old} and is now {new}"
@@ -105,8 +125,8 @@ def _compare(coverage: Coverage, earlier: Earlier, findings: Findings) -> None:
             (findings.lost if _WORTH[old] > _WORTH[new] else findings.gained).append(sentence)
         elif old != new and "absent" not in (old, new):
             findings.changed.append(sentence)
-        elif earlier.dtypes is not None and sorted(earlier.dtypes.get(name, [])) != dtypes.get(name, []):
-            was, has = (", ".join(each.get(name, [])) or "any dtype" for each in (earlier.dtypes, dtypes))
+        elif sorted(old_dtypes.get(name, [])) != dtypes.get(name, []):
+            was, has = (", ".join(each.get(name, [])) or "any dtype" for each in (old_dtypes, dtypes))
             findings.changed.append(f"{name} took {was} and now takes {has}")
 
 

@@ -15,7 +15,8 @@ from torch_atlas.features.operators.records import Origin
 
 TraceOutcome = Literal["traced", "declines", "raises", "crashes", "hangs", "not-run"]
 OperatorSet = tuple[str, ...]
-#: One of the reasons in Comparison.not_compared.
+#: Two of the reasons in Comparison.not_compared.
+DIFFERS_BY_ROUNDING = "they are further apart than the tolerance, but by rounding alone"
 DIFFERS_ON_GUESSES = "they differ on inputs that we guessed, which may be invalid"
 
 

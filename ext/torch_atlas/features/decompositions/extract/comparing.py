@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.decompositions.traces import DIFFERS_ON_GUESSES, Difference
+from torch_atlas.features.decompositions.traces import DIFFERS_BY_ROUNDING, DIFFERS_ON_GUESSES, Difference
 from torch_atlas.features.operators.extract.examples.example import Example, call, parameters, reseed
 from torch_atlas.features.operators.extract.examples.text import dtype_text
 from torch_atlas.worker.loading import overload_name
@@ -16,8 +16,7 @@ from torch_atlas.worker.values import leaves
 SELF_COMPARED = "the entry runs the same kernel as eager mode"
 _RANDOM = "the result is random"
 _UNINITIALISED = "the result is uninitialised memory"
-_ROUNDING = "they are further apart than the tolerance, but by rounding alone"
-_NOT_FINITE = "they differ only where a result is infinite or not a number"
+NOT_FINITE = "they differ only where a result is infinite or not a number"
 _UNINITIALISED_NAME = re.compile(r"\.(_?empty|new_empty|_?resize|set_?\.)")
 #: Ten times the precision of float16, as a share of the largest value.
 _HALF_ROUNDING = 0.01
@@ -63,11 +62,11 @@ def judge(op: Any, function: Any, example: Example, actual: Execution) -> Differ
     if mismatch is None:
         return ""
     if mismatch[0] == "rounding" or (mismatch[0] == "values" and _agree_in_float64(op, function, example)):
-        return _ROUNDING
+        return DIFFERS_BY_ROUNDING
     if example.origin == "schema":
         return DIFFERS_ON_GUESSES
     if mismatch[0] == "finite":
-        return _NOT_FINITE
+        return NOT_FINITE
     aspect, detail = mismatch
     return Difference(example.text, "values" if aspect == "lost" else aspect, detail, example.origin)
 

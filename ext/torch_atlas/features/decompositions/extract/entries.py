@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.features.decompositions.extract.comparing import SELF_COMPARED, Execution, judge, run
+from torch_atlas.features.decompositions.extract.comparing import NOT_FINITE, SELF_COMPARED, Execution, judge, run
 from torch_atlas.features.decompositions.extract.edge_values import edge_examples
 from torch_atlas.features.decompositions.extract.entry_sources import is_composite_entry
 from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
@@ -118,6 +118,7 @@ class EntryRunner:
         """Try a user's entry on harder values. A variant that it or eager mode refuses says nothing."""
         if torchs_table_for(self._op, self._table, self._function):
             return ""
+        left_open = ""
         for label, variant in edge_examples(self._op, example):
             with suppress(Exception), self._guard.step(f"{step} with {label}"):
                 verdict = judge(self._op, self._function, variant, run(self._function, self._op, variant.fresh()))
@@ -125,7 +126,9 @@ class EntryRunner:
                     return replace(verdict, detail=f"With {label}: {verdict.detail}")
                 if _differs(verdict):
                     return verdict
-        return ""
+                if verdict == NOT_FINITE:
+                    left_open = verdict
+        return left_open
 
     def _keep_graph(self, example: Example, recorder: Recorder, result: Any) -> None:
         operators = tuple(sorted(recorder.operators))
