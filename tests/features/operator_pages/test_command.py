@@ -104,3 +104,12 @@ def test_op_prints_the_promised_keys(small_file):
 @pytest.mark.parametrize(("query", "expected"), [(query, operator) for query, _, operator in CASES])
 def test_an_op_set_reads_a_spelling_as_the_command_does_or_not_at_all(catalog, query, expected):
     assert speller_of(catalog).canonical(query) == (expected if query in NEED_NO_GUESS else None)
+
+
+def test_a_text_past_a_limit_is_not_cut_in_silence(catalog):
+    names = [name for name in all_operators(catalog) if name.startswith("aten.linalg_") or name.startswith("aten._for")]
+    assert len(names) > 101
+    for query, is_cut in [(names[:101], True), (["aten.silu", " " * 60_000, "aten.relu"], True), (names[:99], False)]:
+        assert (
+            any("may be left out" in each for each in read_query(catalog, FEATURES, " ".join(query)).remarks) == is_cut
+        )

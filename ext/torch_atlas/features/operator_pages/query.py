@@ -50,6 +50,11 @@ def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Rea
     meant = [hit for hit in meant if hit.line or f"{hit.name}.default" not in names]
     hits = [hit for hit in meant if _can_show(catalog, hit)]
     remarks = [remark for hit in meant if hit not in hits and (remark := _why_not_shown(catalog, hit))]
+    if len(query) > RULES.longest_query or len(names) >= RULES.most_names:
+        remarks.append(
+            f"Only {RULES.most_names} names in the first {RULES.longest_query:,} characters are read, so some may be "
+            "left out. Give the text in parts, or give the model to `torch-atlas model`."
+        )
     general = [hit for hit in meant if hit.match == "error" and hit.kind != OPERATOR.kind]
     if general and not hits and "::" in query:
         remarks.append("For an operator of your own, add --import MODULE.")
