@@ -62,3 +62,24 @@ def detached():
 def table():
     """With an entry of its own for a composite."""
     return {torch.ops.aten.linear.default: lambda x, weight, bias=None: (x @ weight.T).sinh() + bias}
+
+
+def hooked_output():
+    def scaled(x):
+        (y := x * 2).register_hook(torch.erf)
+        return y.sin()
+
+    return Calling(scaled), (torch.randn(4, requires_grad=True),)
+
+
+def hooked_weight():
+    (layer := nn.Linear(4, 4)).weight.register_hook(torch.erf)
+    return layer, (torch.randn(2, 4),)
+
+
+def branching():
+    return Calling(lambda x: x.erf() if x.shape[0] == 7 or x.shape[1] > 100 else x.sin()), (torch.randn(3, 4, 5),)
+
+
+def promoting():
+    return Calling(lambda x: torch.where(x > 0, x, x + torch.arange(4))[torch.arange(2)]), (torch.randn(4),)

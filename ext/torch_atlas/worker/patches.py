@@ -216,6 +216,28 @@ def autograd_functions_reported(report: Callable[[Any], None]) -> Iterator[None]
 
 
 @contextmanager
+def tensor_hooks_reported(report: Callable[[Any], None]) -> Iterator[None]:
+    """Tells of each hook that is put on a tensor's gradient. An exported program keeps no trace of them either."""
+    tensor = private("torch", "Tensor")
+    register = tensor.register_hook
+
+    def reporting(self: Any, hook: Any) -> Any:
+        report(hook)
+        return register(self, hook)
+
+    tensor.register_hook = reporting
+    try:
+        yield
+    finally:
+        tensor.register_hook = register
+
+
+def hooks_of(tensor: Any) -> list[Any]:
+    """Return the hooks that ``register_hook`` has put on a tensor, for which there is no public way."""
+    return list((tensor._backward_hooks or {}).values())
+
+
+@contextmanager
 def traced_as_by_export(kept: Iterable[Any]) -> Iterator[None]:
     """Export's own changes for a trace: no vendor's kernels, and these composites are left for a table to open."""
     with (

@@ -181,6 +181,14 @@ def test_code_in_the_graph_is_refused_with_a_way_out(programs, kind, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_no_module_beside_it_is_imported(programs, tmp_path, new_interpreters):
+    (tmp_path / "sympy.py").write_text("open('marker', 'w')")
+    (tmp_path / "ops.txt").write_text("sin")
+    saved(programs["quantized"], tmp_path / "m.pt2")
+    assert atlas_json("model", "m.pt2", "--op-set", "ops.txt", cwd=tmp_path)["operators"]
+    assert not (tmp_path / "marker").exists()
+
+
 def test_an_unregistered_operator_is_named(programs, tmp_path):
     file = saved(programs["layers"], tmp_path / "m.pt2", calling("torch.ops.mine.pool.default"))
     assert "calls mine.pool.default, which is not registered. Name the module" in refusal("model", file)

@@ -23,7 +23,7 @@ def aten(*names):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     (ops := tmp_path_factory.mktemp("ops") / "ops.txt").write_text("\n".join(OP_SET))
-    targets = [f"trainees:{name}" for name in ("cnn", "tokens", "windows")]
+    targets = [f"trainees:{name}" for name in ("cnn", "tokens", "windows", "hooked_output", "hooked_weight")]
     found = atlas_json("model", *targets, "--backward", "--op-set", ops, "--check", status=1, **HERE)
     return {target.partition(":")[2]: each for target, each in found["models"].items()}
 
@@ -32,7 +32,7 @@ def trained(tmp_path_factory):
 def dynamic(tmp_path_factory):
     # With no op set named, each model would also go through the table of every runtime.
     (ops := tmp_path_factory.mktemp("ops") / "ops.txt").write_text("sin")
-    targets = [f"trainees:{name}" for name in ("cnn", "lstm", "tokens")]
+    targets = [f"trainees:{name}" for name in ("cnn", "lstm", "tokens", "branching")]
     found = atlas_json("model", *targets, "--dynamic", "--op-set", ops, **HERE)
     return {target.partition(":")[2]: each for target, each in found["models"].items()}
 
@@ -64,6 +64,12 @@ def test_an_autograd_functions_own_backward_counts(trained):
     assert "aten.erf.default" in found["backward"] and "aten.round.default" in found["forward"]
     assert found["gradients"] == {"parameters": 2, "unreached": ["unused.weight"], "inputs": []}
     assert found["submodules"]["aten.index_put.default"] == {"embed": 1}
+
+
+@pytest.mark.parametrize("name", ["hooked_output", "hooked_weight"])
+def test_what_a_hook_does_to_a_gradient_counts(trained, name):
+    assert trained[name]["backward"]["aten.erf.default"] == 1
+    assert "aten.erf.default" in trained[name]["missing_backward"]
 
 
 def test_a_model_with_no_parameter_passes_the_gradient_to_its_input(trained):
@@ -124,6 +130,25 @@ def test_a_size_of_one_a_bound_and_a_tie(dynamic):
     assert (length["state"], length["most"]) == ("dynamic", 16)
     assert (tied["equals"], tied["operator"]) == ("batch_tokens.shape[1]", "aten.mul.Tensor")
     assert "Rounding.apply(x * scale)" in tied["why"]
+
+
+def test_a_size_that_the_users_own_branch_rules_out_limits_the_dimension(dynamic):
+    found = dynamic["branching"]
+    assert [each["text"] for each in found["conditions"]] == ["x.shape[0] != 7"]
+    assert [(each["state"], each["most"]) for each in found["dimensions"]] == [
+        ("limited", None),
+        ("dynamic", 100),
+        ("dynamic", None),
+    ]
+    with pytest.raises((AssertionError, RuntimeError), match="7"):
+        export_dynamic(*trainees.branching()).module()(torch.randn(7, 4, 5))
+
+
+def test_an_integer_operand_needs_its_dtype_and_an_index_or_a_mask_does_not(tmp_path):
+    rows = "".join(f"{name},fp32\n" for name in ("add.Tensor", "gt.Scalar", "where.self", "index.Tensor"))
+    (ops := tmp_path / "ops.csv").write_text(f"op,dtypes\n{rows}arange.start_step,int64\n")
+    found = atlas_json("model", "trainees:promoting", "--op-set", ops, "--check", status=1, **HERE)
+    assert (found["missing"], list(found["missing_dtypes"])) == ([], ["aten.add.Tensor"])
 
 
 def test_the_pass_that_a_training_step_skips_is_still_in_torch():

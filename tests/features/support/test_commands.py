@@ -38,6 +38,16 @@ def test_model_foresees_failures_with_no_runtime_installed(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_check_fails_on_a_known_failure_with_any_table_and_says_what_it_leaves_open(tmp_path):
+    shutil.copy(ROOT / "scripts/sample_models.py", tmp_path)
+    check = "model", "sample_models:graph_network", "--op-set", "onnx", "--check"
+    printed = atlas(*check, "--table", "export", cwd=tmp_path, status=1).stdout
+    assert "Missing from onnx\n-----------------\nNothing." in printed
+    done = atlas("model", "sample_models:cnn", "--op-set", "inductor", "--check", "--json", cwd=tmp_path)
+    assert "does not settle all of sample_models:cnn: inductor is declared only" in done.stderr
+
+
+@pytest.mark.slow
 def test_coverage_uses_the_runtimes_own_table_and_a_file_of_that_name_wins(tmp_path):
     found = atlas_json("coverage", "xnnpack", cwd=tmp_path)
     assert {"aten.hardswish.default", "aten.permute.default"} <= set(found["native"])

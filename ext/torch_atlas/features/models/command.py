@@ -11,7 +11,8 @@ from torch_atlas.features.models import json_record, report
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
 from torch_atlas.features.models.needs import lacking_dtypes, missing
 from torch_atlas.features.models.notes import outlook_blocks
-from torch_atlas.features.models.slots import MODEL_OUTLOOKS
+from torch_atlas.features.models.records import ExportedModel
+from torch_atlas.features.models.slots import MODEL_OUTLOOKS, Outlook
 from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.operators.speller import speller_of
@@ -69,7 +70,22 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         fails = any(each.is_blocked for found in outlooks.values() for each in found)
     else:
         fails = bool(op_set and any(missing(each, op_set) or lacking_dtypes(each, op_set) for each in models.values()))
+        fails |= any(each.failing & models[target].uses.keys() for target, found in outlooks.items() for each in found)
+    for target, model in models.items() if options.check and not fails else ():
+        if doubts := _doubts(model, outlooks[target], runtime):
+            output.note(f"The check passes, but does not settle all of {target}: {'; '.join(doubts)}.")
     return 1 if options.check and fails else 0
+
+
+def _doubts(model: ExportedModel, outlooks: Sequence[Outlook], runtime: str) -> list[str]:
+    """Return what a check that passes has left open."""
+    doubts = [doubt for each in outlooks for doubt in each.doubts]
+    doubts += (f"{name} fails on {runtime} without your table" for each in outlooks for name in sorted(each.failing))
+    if model.training and runtime:
+        doubts.append(f"no training step was tried on {runtime}, so only its registry counts")
+    if model.training and model.training.is_given:
+        doubts.append("an exported program has lost the backward of any hook or autograd.Function")
+    return doubts
 
 
 def _resolved(reader: Reader, target: str, others: Sequence[str]) -> tuple[Resolved, str]:
@@ -88,6 +104,4 @@ def _resolved(reader: Reader, target: str, others: Sequence[str]) -> tuple[Resol
     return resolve_op_set(catalog, op_set), ""
 
 
-COMMAND = Command(
-    "model", "export models and list their operators; this runs or unpickles your code", add_arguments, run
-)
+COMMAND = Command("model", "export models and list their operators", add_arguments, run)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import BUILTIN_TABLES, Project
-from torch_atlas.features.models.records import ExportedModel, ExportedModels, ModelOrder
+from torch_atlas.features.models.records import ExportedModel, ExportedModels, ModelOrder, is_saved
 from torch_atlas.features.op_sets.resolving import Resolved
 from torch_atlas.features.runtimes.records import Lowering
 from torch_atlas.store.child import run_once
@@ -42,5 +42,9 @@ def export_models(
     )
     if op_set:
         order = replace(order, native=tuple(sorted(op_set.overloads)), dtypes=op_set.dtype_limits)
-    request = _MODELS.request("", replace(project, tables=own(table)), msgspec.json.encode(order).decode())
+    project = replace(project, tables=own(table))
+    if not project.modules and all(map(is_saved, targets)):
+        # A download may have a module beside it that takes the name of one which torch imports.
+        project = replace(project, path=())
+    request = _MODELS.request("", project, msgspec.json.encode(order).decode())
     return run_once(_MODELS, request).by_target

@@ -9,7 +9,7 @@ from torch_atlas.features.models.records import DynamicShapes, Training
 from torch_atlas.features.models.slots import Outlook
 
 _MOST_UNREACHED = 5
-_GIVEN = "An exported program keeps the mode that it had, training or eval, and no autograd.Function's backward. "
+_GIVEN = "An exported program keeps its mode, training or eval, and no hook or autograd.Function's backward. "
 
 
 def training_note(training: Training) -> Paragraph:

@@ -124,3 +124,7 @@ class ExportedModel(Record, frozen=True):
 
 class ExportedModels(Record, frozen=True):
     by_target: dict[str, ExportedModel] = {}
+
+
+def is_saved(target: str) -> bool:
+    return target.lower().endswith(".pt2")

@@ -15,6 +15,10 @@ class Outlook(NamedTuple):
     #: Something is missing, or is known to fail.
     is_blocked: bool
     data: dict[str, object]
+    #: The overloads whose calls in this model are known to fail.
+    failing: frozenset[str]
+    #: What is neither known to work nor known to fail.
+    doubts: tuple[str, ...]
 
 
 #: One for each runtime that the model was prepared for.

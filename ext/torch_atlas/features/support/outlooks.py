@@ -85,7 +85,13 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: P
         "untried": untried if is_tried else None,
         "error": prepared.error or None,
     }
-    return Outlook(runtime, line, bool(prepared.error or missing or any(each.always for each in failures)), data)
+    failing = frozenset(overload_of(each.step) for each in failures if each.always)
+    doubts = [f"{each.step} fails for some inputs" for each in failures if not each.always]
+    if not is_tried:
+        doubts.append(f"{runtime} is declared only, and no call was tried on it")
+    elif untried:
+        doubts.append(f"{counted(len(untried), 'call')} not tried on {runtime} with these arguments")
+    return Outlook(runtime, line, bool(prepared.error or missing or failing), data, failing, tuple(doubts))
 
 
 def _failures_text(label: str, failures: list[Failure]) -> Text:

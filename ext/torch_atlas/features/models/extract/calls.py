@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import torch
+from torch.utils._pytree import tree_leaves
 
 from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.models.extract.places import submodule_in, users_line_in
@@ -34,12 +35,23 @@ class GraphCall(NamedTuple):
 
     @property
     def dtypes(self) -> list[str]:
-        """Those that it computes in. Beside a float, an integer or a boolean tensor is an index or a mask."""
+        """Those that it computes in. Beside a float, other tensors are indices or masks, unless they are operands."""
         given = [tensor.dtype for each in self.node.all_input_nodes for tensor in tensors_in(each.meta.get("val"))]
         made = [tensor.dtype for tensor in tensors_in(self.node.meta.get("val"))[:1]]
         floats = dict.fromkeys(each for each in (*given, *made) if each.is_floating_point or each.is_complex)
         found = floats or sorted(given or made, key=lambda each: each == torch.bool)[:1]
-        return [str(each).removeprefix("torch.") for each in found]
+        return [str(each).removeprefix("torch.") for each in dict.fromkeys([*found, *self._operand_dtypes()])]
+
+    def _operand_dtypes(self) -> Iterator[Any]:
+        """Yield those of the tensors that a pointwise operator or ``cat`` promotes to one dtype."""
+        if self.is_higher_order or self.op is not self.node.target:
+            return
+        if torch.Tag.pointwise in self.op.tags or self.op is torch.ops.aten.cat.default:
+            names = (each.name for each in self.op._schema.arguments)
+            for name, value in (dict(zip(names, self.node.args, strict=False)) | self.node.kwargs).items():
+                if name not in ("condition", "mask"):
+                    values = torch.fx.node.map_arg([value], lambda node: node.meta.get("val"))
+                    yield from (tensor.dtype for tensor in tensors_in(tree_leaves(values)))
 
 
 def calls_in(module: Any, around: tuple[Any, ...] = ()) -> Iterator[GraphCall]:

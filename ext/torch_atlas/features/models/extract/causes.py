@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from types import FrameType
 from typing import Any
 
@@ -42,6 +43,8 @@ class _Moment:
     weights: tuple[tuple[str, tuple[int, ...]], ...] = ()
     #: The expressions of their sizes that are the one which was taken as a number.
     taken: frozenset[Any] = frozenset()
+    #: The user's own line asked whether a condition on sizes is true.
+    is_branch: bool = False
 
 
 class Causes:
@@ -64,6 +67,9 @@ class Causes:
 
         with patches.size_guards_reported(note):
             yield
+
+    def is_users_branch(self, place: Any) -> bool:
+        return id(place) in self._moments and self._moments[id(place)][1].is_branch
 
     def at(self, place: Any, size: int | None = None) -> Cause:
         """``place`` is what a shape environment keeps beside a guard. ``size`` is the number that it demands."""
@@ -98,7 +104,8 @@ def _moment(frames: Sequence[FrameType], in_table: bool) -> _Moment:
         cause = replace(cause, submodule=paths.get(id(inner), ""), line=_users_line(inside))
         cause = cause if call else replace(cause, function=_torchs_function(inside))
     if call is None:
-        return _Moment(cause)
+        asking = next((outer for outer, inner in pairwise(frames) if inner.f_code.co_name == "__bool__"), None)
+        return _Moment(cause, is_branch=asking is not None and _is_users(asking))
     op, arguments = call.f_locals["func"], (call.f_locals.get("args", ()), call.f_locals.get("kwargs") or {})
     given = {id(each) for each in tree_leaves(arguments)}
     held = (*root.named_parameters(), *root.named_buffers())

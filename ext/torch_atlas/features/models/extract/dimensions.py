@@ -80,16 +80,19 @@ class _Reader:
     def _conditions(self) -> Iterator[tuple[Condition, set[Any]]]:
         """Of the guards, those that rule out larger sizes that no earlier one does, with the symbols that they bind.
 
-        The others hold always, or for all but tiny sizes.
+        The others hold always, or for all but tiny sizes. A branch in the user's own code always counts.
         """
         ruled_out: set[int] = set()
         trials = list(self._trials())
         for guard in self._shapes.guards if self._shapes else ():
             holds = self._shapes.replace(guard.expr)
-            if not holds.free_symbols or not holds.free_symbols <= self._example.keys() or _is_inequality(holds):
+            if not holds.free_symbols or not holds.free_symbols <= self._example.keys():
+                continue
+            is_branch = self._causes.is_users_branch(guard.sloc) and not _is_bound(holds)
+            if _is_inequality(holds) and not is_branch:
                 continue
             fails = {number for number, trial in enumerate(trials) if _is_false(holds, trial)}
-            if fails - ruled_out:
+            if is_branch or fails - ruled_out:
                 ruled_out |= fails
                 demanded = next((int(each) for each in holds.args if each.is_Integer), None)
                 grown = [{each for each, size in trials[n].items() if size != self._example[each]} for n in fails]
@@ -114,6 +117,12 @@ class _Reader:
 def _is_inequality(expression: Any) -> bool:
     """Tracing notes that two sizes differ at each branch that it did not take, such as that for broadcasting."""
     return getattr(expression, "rel_op", "") == "!="
+
+
+def _is_bound(expression: Any) -> bool:
+    """Say whether it only gives one size a least or a greatest value, which that dimension tells itself."""
+    is_order = getattr(expression, "rel_op", "") in ("<", "<=", ">", ">=")
+    return is_order and len(expression.free_symbols) == 1 and all(each.is_Atom for each in expression.args)
 
 
 def _is_false(expression: Any, sizes: Mapping[Any, int]) -> bool:

@@ -18,10 +18,17 @@ from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, uses_in
 from torch_atlas.features.models.extract.dimensions import dimensions_of
 from torch_atlas.features.models.extract.for_runtimes import prepared_for
-from torch_atlas.features.models.extract.programs import Exported, exported, exporting, is_saved
+from torch_atlas.features.models.extract.programs import Exported, exported, exporting
 from torch_atlas.features.models.extract.training_steps import training_step
 from torch_atlas.features.models.extract.ways_out import ways_out
-from torch_atlas.features.models.records import DynamicShapes, ExportedModel, ExportedModels, ModelOrder, Training
+from torch_atlas.features.models.records import (
+    DynamicShapes,
+    ExportedModel,
+    ExportedModels,
+    ModelOrder,
+    Training,
+    is_saved,
+)
 from torch_atlas.features.operators.extract.examples.kernels import is_composite
 from torch_atlas.features.runtimes.extract.steps import steps_of
 from torch_atlas.features.runtimes.extract.tables import table_of

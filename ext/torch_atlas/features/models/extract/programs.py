@@ -1,7 +1,7 @@
 """Turns what the command line names into an exported program."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.features.models.extract.causes import Causes
 from torch_atlas.features.models.extract.dimensions import export_dynamic
 from torch_atlas.features.models.extract.saved_programs import saved_program
-from torch_atlas.features.models.records import ModelOrder
+from torch_atlas.features.models.records import ModelOrder, is_saved
 from torch_atlas.worker import patches, user_code
 from torch_atlas.worker.messages import error_text
 
@@ -31,7 +31,7 @@ class Exported:
     program: Any
     #: None if the user exported the program themselves.
     module: Any = None
-    #: The module applies an ``autograd.Function``, whose backward the program has lost.
+    #: The module applies an ``autograd.Function`` or has a tensor hook, whose backward the program has lost.
     has_own_backward: bool = False
     was_in_eval: bool = False
     #: If we exported ``program`` with dynamic shapes, the same with static ones.
@@ -41,10 +41,6 @@ class Exported:
     @property
     def is_given(self) -> bool:
         return self.module is None
-
-
-def is_saved(target: str) -> bool:
-    return target.lower().endswith(".pt2")
 
 
 def exported(target: str, order: ModelOrder) -> Exported:
@@ -57,13 +53,17 @@ def exported(target: str, order: ModelOrder) -> Exported:
         return Exported(found)
     module, args, kwargs = _module_and_inputs(target, found)
     functions: set[Any] = set()
-    with exporting(target), patches.autograd_functions_reported(functions.add) if order.backward else nullcontext():
+    hooks = [hook for each in module.parameters() for hook in patches.hooks_of(each)]
+    with exporting(target), ExitStack() as watching:
+        if order.backward:
+            watching.enter_context(patches.autograd_functions_reported(functions.add))
+            watching.enter_context(patches.tensor_hooks_reported(hooks.append))
         # In a model that is in training already, a part that is in eval mode was frozen on purpose.
         if was_in_eval := order.backward and not module.training:
             module.train()
         static = torch.export.export(module, args, kwargs, strict=False)
     # Those that torch.library makes belong to an operator, and so stay with it.
-    has_own_backward = any(not each.__module__.startswith("torch._") for each in functions)
+    has_own_backward = bool(hooks) or any(not each.__module__.startswith("torch._") for each in functions)
     found = Exported(static, module, has_own_backward, was_in_eval)
     if not order.dynamic:
         return found

@@ -127,6 +127,9 @@ class _Rerun:
         state = {spec.target: value for spec, value in pairs if spec.kind in (InputKind.PARAMETER, InputKind.BUFFER)}
         inputs = [value for spec, value in pairs if spec.kind == InputKind.USER_INPUT]
         args, kwargs = tree_unflatten(inputs, self._program.call_spec.in_spec)
+        for path, parameter in self._module.named_parameters(remove_duplicate=False):
+            for hook in patches.hooks_of(parameter) if state[path].requires_grad else ():
+                state[path].register_hook(hook)
         with ExitStack() as hooks:
             for path, each in self._module.named_modules():
                 hooks.enter_context(each.register_forward_pre_hook(functools.partial(self._move, path)))
