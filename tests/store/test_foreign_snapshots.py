@@ -34,6 +34,8 @@ from torch_atlas.features.support.parts import CASES, RUNS
 from torch_atlas.features.support.records import Cases, key_of
 from torch_atlas.store.recorded import all_recordings
 
+pytestmark = pytest.mark.pinned
+
 NAME, PATTERN = "torch.nn.SiLU", "torch.nn.Linear"
 #: It leaves a comment, either kind of quotes and a folder.
 PAYLOAD = """\nPAYLOAD("'/../../../../..")"""

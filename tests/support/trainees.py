@@ -82,4 +82,4 @@ def branching():
 
 
 def promoting():
-    return Calling(lambda x: torch.where(x > 0, x, x + torch.arange(4))[torch.arange(2)]), (torch.randn(4),)
+    return Calling(lambda x: torch.where(x > 0, x, x + torch.arange(4))[torch.arange(2)].int()), (torch.randn(4),)

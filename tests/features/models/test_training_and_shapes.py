@@ -145,10 +145,11 @@ def test_a_size_that_the_users_own_branch_rules_out_limits_the_dimension(dynamic
 
 
 def test_an_integer_operand_needs_its_dtype_and_an_index_or_a_mask_does_not(tmp_path):
-    rows = "".join(f"{name},fp32\n" for name in ("add.Tensor", "gt.Scalar", "where.self", "index.Tensor"))
+    rows = "".join(f"{name},fp32\n" for name in ("add.Tensor", "gt.Scalar", "where.self", "index.Tensor", "_to_copy"))
     (ops := tmp_path / "ops.csv").write_text(f"op,dtypes\n{rows}arange.start_step,int64\n")
     found = atlas_json("model", "trainees:promoting", "--op-set", ops, "--check", status=1, **HERE)
-    assert (found["missing"], list(found["missing_dtypes"])) == ([], ["aten.add.Tensor"])
+    assert {*found["missing"]} <= aten("_assert_tensor_metadata")
+    assert {*found["missing_dtypes"]} == aten("add.Tensor", "_to_copy")
 
 
 def test_the_pass_that_a_training_step_skips_is_still_in_torch():

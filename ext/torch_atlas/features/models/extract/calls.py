@@ -43,10 +43,12 @@ class GraphCall(NamedTuple):
         return [str(each).removeprefix("torch.") for each in dict.fromkeys([*found, *self._operand_dtypes()])]
 
     def _operand_dtypes(self) -> Iterator[Any]:
-        """Yield those of the tensors that a pointwise operator or ``cat`` promotes to one dtype."""
+        """Yield those of the tensors that a pointwise operator or ``cat`` promotes, and both sides of a cast."""
         if self.is_higher_order or self.op is not self.node.target:
             return
-        if torch.Tag.pointwise in self.op.tags or self.op is torch.ops.aten.cat.default:
+        if is_cast := self.op is torch.ops.aten._to_copy.default:
+            yield from (tensor.dtype for tensor in tensors_in(self.node.meta.get("val")))
+        if is_cast or torch.Tag.pointwise in self.op.tags or self.op is torch.ops.aten.cat.default:
             names = (each.name for each in self.op._schema.arguments)
             for name, value in (dict(zip(names, self.node.args, strict=False)) | self.node.kwargs).items():
                 if name not in ("condition", "mask"):
