@@ -104,6 +104,17 @@ def test_each_setting_and_the_file_that_it_names_updates_the_pages(project):
     assert {name.partition("/")[0] for name in site.times() if "/" in name} == {"api"}
 
 
+def test_an_edit_to_a_file_that_an_op_set_includes_updates_the_pages(project):
+    project.write("ops/all.rst", "- aten.silu\n\n.. include:: more.inc\n\nParked\n======\n\n- aten.parked")
+    project.write("ops/more.inc", "- aten.first")
+    project.settings |= {"atlas_op_sets": {"mine": "ops/all.rst#ignore:parked"}, "exclude_patterns": ["ops"]}
+    project.write("index.rst", "Host\n====\n\n.. toctree::\n   :glob:\n\n   */index\n")
+    shown = project.build().text("reference/op-sets/mine")
+    assert ("aten.first" in shown, "aten.parked" in shown) == (True, False)
+    project.write("ops/more.inc", "- aten.second")
+    assert "aten.second" in project.build().text("reference/op-sets/mine")
+
+
 def test_an_edit_to_a_live_registry_updates_the_generated_pages(host, full_facts):
     host.preamble += f"; sys.path.append({str(ROOT / 'tests')!r})\n{WITHOUT_RELEASES}\n{CUT_DOWN}"
     host.settings |= {"atlas_pages": "reference", "atlas_op_sets": {"mine": "ops.txt"}}

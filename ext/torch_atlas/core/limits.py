@@ -20,5 +20,7 @@ OP_SET_DEPTH = 32
 #: Keys and values of its JSON or YAML, with aliases written out; lines and cells of its Markdown or reST.
 OP_SET_VALUES = 500_000
 OP_SET_DOCUMENT_CELLS = 300_000
+#: The files that its Markdown or reST includes.
+OP_SET_INCLUDES = 1_000
 #: Elements of the largest tensor in a benchmark.
 BENCHMARK_ELEMENTS = 2**27

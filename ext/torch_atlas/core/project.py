@@ -13,7 +13,7 @@ BUILTIN_TABLES = ("jit", "decomp", "export", "inductor", "jvp")
 
 def split_options(target: str) -> tuple[str, list[tuple[str, str]]]:
     """An op set's file or import string, and the options that follow it, as in ``ops.csv#supported:NPU``."""
-    place, *rest = re.split(r"#(name|supported|unsupported):", target)
+    place, *rest = re.split(r"#(name|supported|unsupported|ignore):", target)
     return place, list(zip(rest[::2], rest[1::2], strict=True))
 
 

@@ -113,6 +113,14 @@ def test_missing_operators_are_ranked_by_the_models_that_they_complete(folder):
     assert found["missing_dtypes"] == {"aten.sigmoid.default": ["float16"]}
 
 
+def test_the_gate_does_not_pass_on_a_row_that_was_not_understood(folder):
+    names = atlas_json("model", "models:fine", cwd=folder)["operators"]
+    (folder / "unread.csv").write_text("op,dtypes\naten.abs,\n" + "".join(f'{name},"fp32, tf32"\n' for name in names))
+    refused = atlas("model", "models:fine", "--op-set", "unread.csv", "--check", cwd=folder, status=1)
+    assert "#supported:fp32-tf32" in refused.stderr
+    atlas("model", "models:fine", "--op-set", "unread.csv#supported:fp32-tf32", "--check", cwd=folder)
+
+
 def test_the_report_and_the_gate(folder):
     atlas("model", "models:fine", "--op-set", "ops.csv", "--check", cwd=folder)
     shown = atlas("model", "models:tanh", "models:lines", "--op-set", "ops.csv", cwd=folder).stdout

@@ -45,19 +45,23 @@ def entries(monkeypatch):
         {ADD: Kernel(), MUL: [Kernel(supported=False)]},
         {ADD: {torch.float32}, MUL: set()},
         {ADD: len, MUL: []},
+        {ADD: len, MUL: "host"},
+        {ADD: "npu_add", MUL: "parked"},
         {"supported": [ADD], "unsupported": {MUL}},
         [Kernel(op=ADD), Kernel(op=MUL, supported=False)],
         [{"op": ADD}, {"op": MUL, "supported": False}],
         [(ADD, True), (MUL, False)],
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_value_may_deny_its_operator(entries, value):
     found = [(entry.text, entry.supported) for entry in entries(value)]
     assert found == [("aten.add.Tensor", True), ("aten.mul.Tensor", False)]
 
 
-@pytest.mark.parametrize("values", [(len, lambda: 0), (None, None), (None, ((torch.float32,), {})), (0, 2), (len, "k")])
+@pytest.mark.parametrize(
+    "values", [(len, lambda: 0), (None, None), (None, ((torch.float32,), {})), (0, 2), (len, "npu_mul")]
+)
 def test_kernels_and_placeholders_count(entries, values):
     assert [entry.supported for entry in entries(dict(zip((ADD, MUL), values, strict=True)))] == [True, True]
 
@@ -69,6 +73,11 @@ def test_dtypes_and_fields_are_kept_and_code_is_not(entries):
         (("int64", "bool"), {"dtypes": "torch.int64, bool"}),
         ((), {}),
     ]
+
+
+def test_the_traits_of_a_converter_need_no_option(entries):
+    converters = [{"run": len, "supports_dynamic_shapes": each, "requires_output_allocator": each} for each in (0, 1)]
+    assert [entry.supported for entry in entries({ADD: converters[:1], MUL: converters[1:]})] == [True, True]
 
 
 def test_an_option_follows_an_import_string(entries):

@@ -49,6 +49,15 @@ def resolved(catalog, text, name="a.yaml"):
         ("supported: [mean.dim]\nunsupported: [mean]", "mean.dim"),
         ("supported: [abs.out]\nunsupported: [abs.default]", "abs.out"),
         ("supported: [abs.out]\nunsupported: [abs]", "abs.out"),
+        # These are what torch.export records for each.
+        ("[torch.sin, F.gelu, Tensor.cos, tensor.tan]", "sin.default gelu.default cos.default tan.default"),
+        ("[torch.nn.Linear, torch.linalg.det]", "linear.default linalg_det.default"),
+        ("{torch.sin: yes, torch.cos: no}", "sin.default"),
+        ("{aten.zeros.default: yes, nn.LSTM: no}", "zeros.default"),
+        ("custom:\n- func: max_unpool2d(Tensor a, Tensor b, int[2] size) -> Tensor", "max_unpool2d.default"),
+        ("- {func: _coalesce, dispatch: {SparseX: k}}", "_coalesce.default"),
+        ("- {func: abs, dispatch: {'X, SparseX': k}}", "abs.default"),
+        ("- {func: sin, dispatch: {SparseX: k}}\n- func: sin.out", "sin.out sin.default sin_.default"),
     ],
 )
 def test_what_an_entry_counts_for(catalog, text, expected):
@@ -56,6 +65,29 @@ def test_what_an_entry_counts_for(catalog, text, expected):
     assert found.overloads == found.entries.keys() == {f"aten.{name}" for name in expected.split()}
     assert not found.unrecognised
     assert not found.overloads & found.unsupported
+
+
+@pytest.mark.parametrize(
+    ("text", "reason", "option"),
+    [
+        ("custom:\n- func: max_unpool2d(Tensor a, int[] stride) -> Tensor", "the backend's own", "#ignore:custom"),
+        ("custom:\n- func: max_unpool2d", "the backend's own", "#ignore:custom"),
+        ("- {func: sin, dispatch: {SparseX: k, SparseCsrX: k}}", "only kernel is for sparse", "#unsupported:sparse"),
+        ("- {func: sin, dispatch: {NestedTensorX: k}}", "only kernel is for nested", "#unsupported:nested"),
+    ],
+)
+def test_a_kernel_for_something_else_does_not_count(catalog, text, reason, option):
+    text = f"backend: X\nsupported:\n- abs\n{text}"
+    found = resolved(catalog, text)
+    (report,) = found.unrecognised
+    assert (found.overloads, reason in report.reason, option in report.reason) == ({"aten.abs.default"}, True, True)
+    settled = resolved(catalog, text, f"a.yaml{option}")
+    assert (settled.overloads, settled.unrecognised) == ({"aten.abs.default"}, ())
+
+
+def test_a_kernel_for_quantized_tensors_keeps_that_limit(catalog):
+    text = "- {func: sin, dispatch: {QuantizedX: k}}\n- {func: cos, dispatch: {QuantizedX: k}}\n- func: cos.out"
+    assert resolved(catalog, text).dtype_limits == {"aten.sin.default": ["qint32", "qint8", "quint8"]}
 
 
 def test_an_exact_name_with_no_default_overload_counts_for_nothing(catalog):

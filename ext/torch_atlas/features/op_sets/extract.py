@@ -16,12 +16,12 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import split_options
 from torch_atlas.core.request import Request
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
+from torch_atlas.features.op_sets.rows.names import is_heading
 from torch_atlas.features.op_sets.rows.nesting import keyed_rows, nested_groups
-from torch_atlas.features.op_sets.rows.row import Group, Row, rows_of
+from torch_atlas.features.op_sets.rows.row import Alternative, Group, Row, rows_of
 from torch_atlas.features.op_sets.rows.source import Source
 from torch_atlas.features.op_sets.rows.support import entries_of
-from torch_atlas.features.op_sets.rows.tables import is_heading
-from torch_atlas.features.op_sets.rows.titles import is_dtypes, is_opposite_status, is_status, name_rank
+from torch_atlas.features.op_sets.rows.titles import kind_of, name_rank
 from torch_atlas.features.op_sets.rows.tree import NULL, Items, Node, Pairs, Scalar, fields_of
 from torch_atlas.worker import user_code
 from torch_atlas.worker.public_names import operator_name, public_name
@@ -78,8 +78,9 @@ def _groups(members: Any, source: Source, under: tuple[str, ...] = (), *, has_va
         rows = [row for item in items if not isinstance(item, Mapping) for row in _member_rows(item, under)]
         return [rows, *nested_groups(Items(0, [_node(each) or Items(0, []) for each in records]), source, under)]
     values = [(key, members[key]) for key in items]
-    sections = [key for key, value in values if not under and _is_section(key, value)]
-    groups = [group for key in sections for group in _groups(members[key], source, (key,))]
+    lists = [key for key, value in values if isinstance(value, Collection) and not isinstance(value, str)]
+    sections = [key for key in lists if not under and isinstance(key, str) and is_heading(key)]
+    groups = [group for key in sections for group in _groups(members[key], source, (Alternative(key),))]
     values = [(key, value) for key, value in values if not (isinstance(key, str) and key in sections)]
     nodes = [(Scalar(0, _text(key)), _node(value)) for key, value in values]
     # In torch.fx's OperatorSupport, None beside tuples of dtypes means any dtype.
@@ -88,14 +89,9 @@ def _groups(members: Any, source: Source, under: tuple[str, ...] = (), *, has_va
         (key, Scalar(0, "") if none_means_any and node == Scalar(0, NULL) else node or Scalar(0, "yes"))
         for key, node in nodes
     ]
-    has_kernels = any(node is None for _, node in nodes)
     rows = keyed_rows(pairs, under)
-    # Beside kernels, any other value that does not say no is one more way to name a kernel.
-    return [*groups, *([[row] for row in rows] if has_kernels else [rows])]
-
-
-def _is_section(key: Any, value: Any) -> bool:
-    return isinstance(key, str) and is_heading(key) and isinstance(value, Collection) and not isinstance(value, str)
+    # A kernel says yes, which must not make the values beside it a column of yes and no.
+    return [*groups, *([[row] for row in rows] if any(node is None for _, node in nodes) else [rows])]
 
 
 def _member_rows(item: Any, under: tuple[str, ...]) -> Group:
@@ -156,6 +152,4 @@ def _attributes(value: Any) -> Mapping[Any, Any] | None:
         return vars(value)
     # Of any other object, only what plainly speaks of support.
     public = {key: item for key, item in getattr(value, "__dict__", {}).items() if not str(key).startswith("_")}
-    return {
-        key: item for key, item in public.items() if is_status(key) or is_opposite_status(key) or is_dtypes(key)
-    } or None
+    return {key: item for key, item in public.items() if kind_of(key) in ("status", "opposite", "dtypes")} or None

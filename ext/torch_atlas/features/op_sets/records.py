@@ -25,6 +25,10 @@ class OpSetEntry(Record, frozen=True):
     doubt: str = ""
     #: It stands outside the lists of operators, so it is reported only if it names one.
     aside: bool = False
+    #: It stands among the backend's own operators, where a name that torch has too need not mean torch's.
+    custom: bool = False
+    #: Its only kernel is for this kind of tensor, such as ``sparse``. That is then its ``doubt``.
+    only_for: str = ""
 
 
 class OpSet(Record, frozen=True):

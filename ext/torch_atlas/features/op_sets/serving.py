@@ -40,6 +40,24 @@ def served_by_schema(catalog: Catalog, entry: OpSetEntry) -> list[str]:
     ]
 
 
+def own_operator(catalog: Catalog, entry: OpSetEntry, named: list[str]) -> list[str]:
+    """Among a backend's own operators, a name means torch's only if the arguments are of the same types."""
+    head, bracket, _ = entry.text.partition("(")
+    if "::" in head or head.startswith("aten.") or not (bracket or entry.dialect):
+        return named
+    overloads, kinds = all_overloads(catalog), [kind for kind, _ in _inputs(entry.text)]
+    names = [name for name, each in overloads.items() if each.from_project]
+    own = [name for name in names if name.partition(".")[2] in (head, f"{head}.default")]
+    return own or [name for name in named if bracket and kinds == [each[0] for each in _inputs(overloads[name].schema)]]
+
+
+def needs_dense_kernel(catalog: Catalog, name: str) -> bool:
+    """Tell whether the overload takes ordinary tensors, as one such as ``_coalesce`` does not."""
+    overload = all_overloads(catalog)[name]
+    special = "Sparse|Nested|Mkldnn|Meta|Zero" + "|Composite" * bool(overload.default_kernel_error)
+    return bool(overload.delegate) or not all(re.match(special, key) for key in overload.declared_keys or [""])
+
+
 def _inputs(schema: str) -> list[tuple[str, str]]:
     """The type and name of each argument that is not written to."""
     arguments = _ARGUMENT.findall(schema.partition("(")[2].rpartition(") ->")[0])

@@ -4,10 +4,10 @@ import csv
 import re
 from collections.abc import Iterator
 
+from torch_atlas.features.op_sets.rows.names import heads_rows
 from torch_atlas.features.op_sets.rows.row import Group
 from torch_atlas.features.op_sets.rows.source import Source
 from torch_atlas.features.op_sets.rows.tables import Grid, table_groups
-from torch_atlas.features.op_sets.rows.words import Says, stance
 
 #: A Markdown fence or rule, or the line in which Excel names the separator.
 _NO_ROW = re.compile(r"```.*|sep=.?|[-=:+| ]{3,}")
@@ -29,9 +29,7 @@ def grid_of(lines: list[str], source: Source) -> Grid:
         for cells in reader:
             if any("\n" in cell for cell in cells):
                 # Only here is it strict: elsewhere, a space after a closing quote does no harm.
-                list(
-                    csv.reader(ended[start : reader.line_num], delimiter=separator, skipinitialspace=True, strict=True)
-                )
+                [*csv.reader(ended[start : reader.line_num], delimiter=separator, skipinitialspace=True, strict=True)]
             grid.append((start + 1, [cell.strip() for cell in cells]))
             start = reader.line_num
     except csv.Error as error:
@@ -40,9 +38,10 @@ def grid_of(lines: list[str], source: Source) -> Grid:
         raise source.error(start + 1, f"it cannot be read as a table ({error}). Save it as CSV again.") from None
     grid = [(line, cells) for line, cells in grid if any(cells) and not _NO_ROW.fullmatch("".join(cells))]
     is_comment = [re.match(r"#\D", cells[0]) is not None for _, cells in grid] + [True]
+    first = is_comment.index(False) if False in is_comment else 0
     # A comment such as "# Not supported" heads the rows below it, unless those are commented out too.
     return [
         (line, cells)
         for index, (line, cells) in enumerate(grid)
-        if not is_comment[index] or (not is_comment[index + 1] and stance(cells[0]) in (Says.YES, Says.NO))
+        if not is_comment[index] or (not is_comment[index + 1] and heads_rows(cells[0], is_first=index < first))
     ]

@@ -1,15 +1,14 @@
 """A plain list: names on lines, perhaps under headings."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from torch_atlas.features.op_sets.readers.delimited import grid_of
-from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
-from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_name, is_qualified, names_in
+from torch_atlas.features.op_sets.rows.names import heads_rows, is_heading, is_name, is_qualified, names_in
 from torch_atlas.features.op_sets.rows.row import Group, rows_of
 from torch_atlas.features.op_sets.rows.source import Source
-from torch_atlas.features.op_sets.rows.tables import is_heading, table_groups, title_row
-from torch_atlas.features.op_sets.rows.words import Says, is_negative, says, stance
+from torch_atlas.features.op_sets.rows.tables import table_groups, title_row
+from torch_atlas.features.op_sets.rows.words import says, takes_a_side
 
 _COMMENT = re.compile(r"(?:^|[ \t])(?:#|//)")
 _SEPARATOR = re.compile(r"[\t,;|]")
@@ -21,55 +20,49 @@ def read(text: str, source: Source) -> Iterator[Group]:
     source.check_size((len(lines) - lines.count("")) // 2)
     bare = [_COMMENT.split(line, maxsplit=1)[0] for line in lines]
     top = [(0, [cell.strip(' "') for cell in _SEPARATOR.split(line, 200)]) for line in filter(None, bare[:200])]
-    if (index := title_row(top, source)) is not None:
+    if (index := title_row(top, source, surely=True)) is not None:
         if sum(map(bool, top[index][1])) > 1:
             return table_groups(grid_of(bare, source), source)
-        if index == 0 and not stance(top[0][1][0]):
+        if index == 0 and not takes_a_side(top[0][1][0]):
             lines[bare.index(next(filter(None, bare)))] = ""
-    return listed_groups(enumerate(lines, 1), source)
+    return listed_groups(lines, 1, source)
 
 
-def listed_groups(lines: Iterable[tuple[int, str]], source: Source, under: tuple[str, ...] = ()) -> Iterator[Group]:
+def listed_groups(lines: list[str], start: int, source: Source, under: tuple[str, ...] = ()) -> Iterator[Group]:
+    parts = ([each.strip() for each in [*_COMMENT.split(line, maxsplit=1), ""][:2]] for line in lines)
+    filled = [(n, a, b) for n, (a, b) in enumerate(parts, start) if (a or b) and not _DECORATION.fullmatch(a)]
     rows: Group = []
-    heading: tuple[str, ...] = ()
-    comment_above, is_from_comment = "", False
-    for number, line in lines:
-        text, comment = (part.strip() for part in [*_COMMENT.split(line, maxsplit=1), ""][:2])
+    heading, commented, above = "", "", ""
+    for (number, text, comment), (_, following, _) in zip(filled, [*filled[1:], (0, "", "")], strict=False):
         if not text:
-            comment_above = _heading_in_comments(comment_above, comment, heading[0] if is_from_comment else "")
+            # A comment heads the names below it, unless those that it means are commented out too.
+            is_name_out = is_qualified(comment) or (is_name(comment) and comment.islower())
+            above = comment if heads_rows(comment, is_first=not rows) else "" if is_name_out else above
             continue
-        label, listed = split_label(text)
-        if comment_above or (label and not listed):
+        label, listed = split_label(text, following)
+        if above or not listed:
             yield rows
-            is_from_comment = bool(listed)
-            rows, heading, comment_above = [], (label if label and not listed else comment_above,), ""
+            rows, heading, commented, above = [], heading if listed else label, above if listed else "", ""
         source.check_size(len(rows))
-        if listed and not _DECORATION.fullmatch(listed):
+        if listed:
             fields = {"comment": comment} if comment else {}
-            rows += line_rows(listed, number, fields, (*under, *heading, *filter(None, [label])), source)
+            rows += line_rows(listed, number, fields, (*under, heading, commented, label), source)
     yield rows
 
 
-def _heading_in_comments(so_far: str, comment: str, in_force: str) -> str:
-    """A comment heads the names below it, unless those that it means are commented out too."""
-    said = stance(comment)
-    if said in (Says.YES, Says.NO) or (said and is_negative(comment) and comment.endswith(":")):
-        return comment
-    if is_dotted_name(names_in(comment)[0][0]) or (not comment and stance(so_far) is Says.UNCLEAR):
-        return ""
-    if comment and stance(so_far or in_force) is Says.NO and (not so_far or is_name(comment)):
-        # It may end the denial, or be a part of it.
-        return f"{comment}, below {so_far or in_force}"
-    return so_far
-
-
-def split_label(text: str) -> tuple[str, str]:
-    """``Not supported`` and ``mul, div``, for a line that has either or both."""
+def split_label(text: str, following: str = "") -> tuple[str, str]:
+    """Return ``Not supported`` and ``mul, div``, for a line that has either or both."""
     label, colon, rest = text.partition(": ")
-    is_group = colon and label[:1].isupper() and not is_dotted_name(label) and all(map(is_name, names_in(rest)[0]))
-    if colon and (is_heading(label) or (is_group and ("," in rest or is_qualified(rest)))):
+    is_group = (
+        colon
+        and label[:1].isupper()
+        and "." not in label
+        and "::" not in label
+        and all(map(is_name, names_in(rest)[0]))
+    )
+    if colon and (is_heading(label) or (is_group and ("," in rest or " " in label or is_qualified(rest)))):
         return label, rest.strip()
-    return (text, "") if is_heading(text) else ("", text)
+    return (text, "") if is_heading(text, following) else ("", text)
 
 
 def line_rows(text: str, number: int, fields: dict[str, str], under: tuple[str, ...], source: Source) -> Group:
@@ -82,11 +75,6 @@ def line_rows(text: str, number: int, fields: dict[str, str], under: tuple[str, 
         return rows_of(text, number, fields, under)
     # Such as "7, aten.mul, no" and "add, fp32, fp16".
     cells = cells[cells[0].isdigit() :]
-    remarks = [cell for cell in cells if _is_remark(cell)]
-    named = [cell for cell in cells if not _is_remark(cell)] or [text]
-    remark = next((cell for cell in remarks if says(cell) in (Says.NO, Says.UNCLEAR)), ", ".join(remarks))
-    return [row for cell in named for row in rows_of(cell, number, fields, under, remark)]
-
-
-def _is_remark(cell: str) -> bool:
-    return not is_name(cell) and bool(says(cell) or dtypes_in(cell))
+    remarks = [cell for cell in cells if not is_name(cell) and (says(cell) or not is_name(names_in(cell)[0][0]))]
+    named = [cell for cell in cells if cell not in remarks] or [text]
+    return [row for cell in named for row in rows_of(cell, number, fields, under, ", ".join(remarks))]

@@ -1,8 +1,7 @@
 """reST: its grid, simple, list and CSV tables, its lists and its blocks of names."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 from docutils import frontend, nodes, statemachine, utils
@@ -10,9 +9,10 @@ from docutils.parsers import rst
 from docutils.parsers.rst import directives, states
 from docutils.parsers.rst.directives import misc, tables
 
+from torch_atlas.features.op_sets.readers.includes import with_includes
 from torch_atlas.features.op_sets.readers.outline import Outline
 from torch_atlas.features.op_sets.rows.names import is_dotted_name
-from torch_atlas.features.op_sets.rows.row import Group
+from torch_atlas.features.op_sets.rows.row import Alternative, Group
 from torch_atlas.features.op_sets.rows.source import Source
 
 _ROLE = re.compile(r":([\w:-]{1,40}):`~?([^`<]*)(?:<[^`>]*>)?`")
@@ -32,58 +32,47 @@ class _AsWritten(states.Inliner):
 class _Other(rst.Directive):
     """Any directive but a table. It runs nothing, and its content is read like the rest of the page."""
 
-    optional_arguments = 1
-    final_argument_whitespace = True
-    has_content = True
+    optional_arguments, final_argument_whitespace, has_content = 1, True, True
 
     def run(self) -> list[nodes.Node]:
         name = self.name.lower()
         title = self.arguments[0].partition("\n:")[0] if self.arguments else ""
         if name in ("include", "literalinclude"):
-            return [nodes.comment(included=title)]
-        if name in ("code", "code-block", "sourcecode", "parsed-literal"):
+            raise self.error(f"the include of {title} must stand on a line of its own")
+        if name in ("code", "code-block", "sourcecode", "parsed-literal", "raw"):
             return [nodes.literal_block("", "\n".join(self.content))]
-        if name in ("toctree", "raw", "meta", "math", "image", "figure", "contents", "index"):
+        if name in ("toctree", "meta", "math", "image", "figure", "contents", "index"):
             return []
-        box = nodes.container("", nodes.paragraph("", "" if name in ("only", "container", "rst-class") else title))
+        if name in ("tab", "tab-item", "group-tab", "ifconfig", "only") and not re.search("html|latex", title):
+            box = nodes.container("", heading=Alternative(title))
+        else:
+            is_style = name in ("only", "container", "rst-class", "grid")
+            heading = name if name in ("deprecated", "versionremoved", "todo") else ""
+            box = nodes.container("", nodes.paragraph("", "" if is_style else title), heading=heading)
         self.state.nested_parse(self.content, self.content_offset, box)
         return [box]
 
 
-_DIRECTIVES = {
-    "table": tables.RSTTable,
-    "list-table": tables.ListTable,
-    "csv-table": tables.CSVTable,
-    "replace": misc.Replace,
-    "unicode": misc.Unicode,
-}
-
-
-@contextmanager
-def _only_our_directives() -> Iterator[None]:
-    """Docutils keeps directives in a global, which in a Sphinx build holds those of every extension."""
-    original = directives.directive
-    directives.directive = lambda name, *_: (_DIRECTIVES.get(name.lower(), _Other), [])
-    try:
-        yield
-    finally:
-        directives.directive = original
+_DIRECTIVES = {"table": tables.RSTTable, "list-table": tables.ListTable, "csv-table": tables.CSVTable}
+_SUBSTITUTIONS = {"replace": misc.Replace, "unicode": misc.Unicode}
 
 
 def read(text: str, source: Source) -> list[Group]:
-    outline = Outline(text, source)
+    outline = Outline(text := with_includes(text, source), source)
     settings = frontend.get_default_settings(rst.Parser)
     settings.file_insertion_enabled = settings.raw_enabled = False
     settings.report_level = settings.halt_level = 5
     document = utils.new_document(source.origin, settings)
     lines = statemachine.string2lines(text, convert_whitespace=True)
-    with _only_our_directives():
+    # Docutils keeps directives in a global, which in a Sphinx build holds those of every extension.
+    ours, original = {**_DIRECTIVES, **_SUBSTITUTIONS}, directives.directive
+    directives.directive = lambda name, *_: (ours.get(name.lower(), _Other), [])
+    try:
         states.RSTStateMachine(states.state_classes, "Body").run(lines, document, inliner=_AsWritten())
-    page = _Page(document, lines, outline, source)
-    page.read(document, 0, 0)
-    if not any(groups := outline.groups()) and page.included:
-        raise source.error(1, f"its content is in {page.included}, which we do not open. Give that file instead.")
-    return groups
+    finally:
+        directives.directive = original
+    _Page(document, lines, outline, source).read(document, 0, 0)
+    return outline.groups()
 
 
 class _Page:
@@ -91,14 +80,12 @@ class _Page:
         self._substitutions = {name: node.astext() for name, node in document.substitution_defs.items()}
         self._lines, self._outline, self._source = lines, outline, source
         self._position = 0
-        self.included = ""
 
     def read(self, parent: nodes.Element, level: int, depth: int) -> None:
-        for index, node in enumerate(parent.children):
+        shown = (each for each in parent.children if not isinstance(each, nodes.Invisible))
+        for index, node in enumerate(shown):
             if isinstance(node, nodes.system_message):
                 self._refuse_lost_content(node)
-            elif isinstance(node, nodes.comment | nodes.substitution_definition):
-                self.included = node.get("included", self.included)
             elif isinstance(node, nodes.table):
                 self._table(node)
             elif isinstance(node, nodes.title):
@@ -113,40 +100,30 @@ class _Page:
             elif isinstance(node, nodes.TextElement):
                 if not depth:
                     self._outline.paragraph(self._text(node), self._line(node))
-                elif index == 0:
+                elif index == 0 and not isinstance(parent, nodes.block_quote):
                     self._outline.item(depth - 1, self._text(node), self._line(node))
                 else:
-                    self._outline.below_item(self._text(node))
+                    self._outline.below_item(self._text(node), self._line(node))
+            elif isinstance(node, nodes.container) and len(node) > (not node["heading"]) and not depth:
+                with self._outline.box(node["heading"]):
+                    self.read(node, level, depth)
             elif isinstance(node, nodes.Element):
                 self.read(node, level + isinstance(node, nodes.section), depth + isinstance(node, nodes.list_item))
-                if isinstance(node, nodes.container) and len(node) > 1 and node[0].astext():
-                    self._outline.end_of_box()
 
     def _defines_an_operator(self, node: nodes.Element) -> bool:
         return is_dotted_name(self._text(node[0]).partition("(")[0]) and node.next_node(nodes.list_item) is None
 
     def _table(self, table: nodes.table) -> None:
         caption = "".join(self._text(child) for child in table.children if isinstance(child, nodes.title))
-        grid = []
-        # For each column that a cell above still covers: its text, and for how many more rows.
-        spanned: dict[int, tuple[str, int]] = {}
-        for row in table.findall(nodes.row):
-            cells: list[str] = []
-            entries = list(row.children)
-            while entries or len(cells) in spanned:
-                if len(cells) in spanned:
-                    text, more = spanned.pop(len(cells))
-                    width = 1
-                else:
-                    entry = entries.pop(0)
-                    assert isinstance(entry, nodes.entry)
-                    text, more, width = self._text(entry), entry.get("morerows", 0) + 1, entry.get("morecols", 0) + 1
-                # A cell that starts a row and spans it is a heading; any other holds for each of its columns.
-                for each in [text, *[text if cells else ""] * (width - 1)]:
-                    if more > 1:
-                        spanned[len(cells)] = each, more - 1
-                    cells.append(each)
-            grid.append((self._line(row), cells))
+        rows = list(table.findall(nodes.row))
+        cells: list[dict[int, str]] = [{} for _ in rows]
+        for index, row in enumerate(rows):
+            for entry in (each for each in row.children if isinstance(each, nodes.entry)):
+                column, text = next(n for n in count() if n not in cells[index]), self._text(entry)
+                for covered in cells[index : index + entry.get("morerows", 0) + 1]:
+                    # A cell that starts a row and spans it is a heading; any other holds for each of its columns.
+                    covered |= {column + n: text * bool(column or not n) for n in range(entry.get("morecols", 0) + 1)}
+        grid = [(self._line(row), [each[n] for n in sorted(each)]) for row, each in zip(rows, cells, strict=True)]
         self._outline.table(grid, titled=table.next_node(nodes.thead) is not None, caption=caption)
 
     def _text(self, node: nodes.Node) -> str:
@@ -166,10 +143,6 @@ class _Page:
 
     def _refuse_lost_content(self, message: nodes.system_message) -> None:
         block = message.next_node(nodes.literal_block)
-        if block and (file := re.search(r":(?:file|url): *(\S+)", block.astext())):
-            raise self._source.error(
-                message.get("line") or 1, f"its table is in {file[1]}, which we do not open. Give that file instead."
-            )
         if block and message["level"] >= utils.Reporter.ERROR_LEVEL and "ubstitution" not in message.astext():
             problem = " ".join(message[0].astext().split()).rstrip(".")
             raise self._source.error(message.get("line") or 1, f"it cannot be read ({problem}). Correct that line.")

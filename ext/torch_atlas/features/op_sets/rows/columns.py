@@ -1,111 +1,167 @@
-"""Finds the columns of a table that say whether the backend has an operator, and reads their cells."""
+"""Reads the columns of a table, or the fields of its records, and refuses one that may be a status and is not known."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
-from torch_atlas.features.op_sets.rows import titles
-from torch_atlas.features.op_sets.rows.row import Group
+from torch_atlas.features.op_sets.rows import words
+from torch_atlas.features.op_sets.rows.dtypes import all_but, dtypes_in, dtypes_mentioned
+from torch_atlas.features.op_sets.rows.names import is_dotted_name
+from torch_atlas.features.op_sets.rows.row import Claim, Group, Row, overloads_in
 from torch_atlas.features.op_sets.rows.source import Source, option, quoted
-from torch_atlas.features.op_sets.rows.words import TICK, Says, answer, is_doubtful, says, statement
+from torch_atlas.features.op_sets.rows.titles import dtype_of_column, kind_of
+from torch_atlas.features.op_sets.rows.words import ANSWERS, REFERENCE, Says, in_prose, is_doubtful, says
 
-_OPPOSITE = {Says.YES: Says.NO, Says.NO: Says.YES, Says.UNCLEAR: Says.UNCLEAR}
-#: These mean yes and no only together.
-_LETTER_PAIRS = {frozenset(pair): {pair[0]: Says.YES, pair[1]: Says.NO} for pair in ("tf", "+-")}
-NOTHING = ("", "-", "–", "—", "n/a", "none", "null")
-_NUMBER = re.compile(r"-?\d+([.,]\d+)*")
+_NOTHING = ("", "-", "–", "—", "n/a", "none", "null")
+#: A status is short, or else it is repeated. Among many values, a word in the style of code is a name.
+_PROSE_WORDS, _MANY_VALUES = 4, 8
+#: The switches of code generators, which turn off something other than the kernel.
+_SWITCH = re.compile(r"(device|is|include)_\w+|structured\w*|\w*(op_?api|autograd|meta|kernel|binding)\w*|.*\..*")
+_OF_OVERLOADS = re.compile(r"\boverloads?\b|(\.|except )(Scalar|Tensor|default|out)\b")
 
 
 class Column:
     """What a cell means depends on its neighbours: among counts a 0 is no "no", and among ticks an x is no "yes"."""
 
-    def __init__(self, cells: Collection[str]) -> None:
-        self._cells = set(cells)
-        self._counts = any(_NUMBER.fullmatch(cell) and not re.fullmatch(r"[01]([.,]0)?", cell) for cell in self._cells)
-        self._letters = _LETTER_PAIRS.get(frozenset(cell.lower() for cell in self._cells if cell), {})
-        self.found = {self.says(cell) for cell in self._cells if cell.lower() != "x"}
-        has_ticks = any(TICK.match(cell) or cell in ("o", "O", "○", "v", "V") for cell in self._cells)
-        self._x = Says.UNCLEAR if has_ticks or (Says.YES in self.found and Says.NO not in self.found) else Says.YES
-        self.is_filled = any(cell.lower() not in NOTHING for cell in self._cells)
+    def __init__(self, cells: Counter[str]) -> None:
+        self.cells, self._counts = {*cells} - {""}, cells
+        self.has_counts = any(REFERENCE.fullmatch(cell) and cell not in ANSWERS for cell in cells)
+        self.has_versions = any(re.fullmatch(r"v?\d+(\.\d+)+", cell) for cell in cells)
+        letters = {cell.lower() for cell in self.cells}
+        self._letters = next(({a: Says.YES, b: Says.NO} for a, b in ("tf", "+-") if letters == {a, b}), {})
+        self.found = {self.says(cell) for cell in cells} - {None}
+        is_cross = any(map(words.TICK.match, cells)) or letters & {"o", "○", "v"} or self.found == {Says.YES}
+        self._letters["x"] = Says.UNREAD if is_cross else Says.YES
 
-    def says(self, cell: str, *, opposite: bool = False) -> Says | None:
-        if self._counts and _NUMBER.fullmatch(cell):
-            return None
-        said = self._x if cell.lower() == "x" else self._letters.get(cell.lower()) or answer(cell)
-        if said and opposite:
-            # A cross below "Unsupported" may be meant either way.
-            return Says.UNCLEAR if said is Says.NO and not cell[0].isalnum() else _OPPOSITE[said]
-        return said or statement(cell)
+    def says(self, cell: str) -> Says | None:
+        return None if self.has_counts and REFERENCE.fullmatch(cell) else self._letters.get(cell.lower()) or says(cell)
 
-    def has_marks(self) -> bool:
-        return any(map(self.says, self._cells))
-
-    def may_deny(self) -> bool:
-        """Whether some row would not count if this were the status."""
-        if self.found & {Says.NO, Says.UNCLEAR} or (self._x is Says.UNCLEAR and self._cells & {"x", "X"}):
-            return True
-        ticked = {cell for cell in self._cells if says(cell) is Says.YES or cell.lower() == "x"}
-        unticked = {cell for cell in self._cells if cell.lower() in NOTHING}
-        kinds_of_tick = {cell.lower() == "x" for cell in ticked}
-        return not self._counts and ticked | unticked == self._cells and len(kinds_of_tick) + bool(unticked) > 1
+    def may_be_status(self, cell: str, name: str) -> bool:
+        """Anything may, except prose, a link, a number, a condition such as ``rank < 5``, and the name of a kernel."""
+        is_prose = len(cell.split()) >= _PROSE_WORDS and (cell[-1] == "." or self._counts[cell] < 3)
+        if not cell or REFERENCE.fullmatch(cell) or is_prose or re.search(r"\w ?[=<>≤≥]", cell):
+            return bool(self.says(cell) or dtypes_in(cell))
+        stem = words.words(re.sub(r"^(torch\.ops\.)?(aten|prims|torch)\W+", "", name)).partition(" ")[0]
+        is_code = len(self.cells) >= _MANY_VALUES and re.fullmatch(r"\w+(_|[a-z][A-Z])\w+", cell)
+        is_kernel = (
+            is_code or is_dotted_name(cell) or re.search(rf"\b{stem}" + r"\b" * (len(stem) < 3), words.words(cell))
+        )
+        return not is_kernel or bool(self.says(cell) or in_prose(cell))
 
 
 class Columns:
     def __init__(self, rows: Group, source: Source) -> None:
-        cells: dict[str, set[str]] = defaultdict(set)
-        for row in rows:
-            for title, cell in row.fields.items():
-                cells[title].add(cell)
-        self.all = {title: Column(found) for title, found in cells.items()}
-        self.remarks = Column([row.remark for row in rows])
-        self.by_dtype = {title: name for title in cells if (name := titles.dtype_of_column(title))}
-        self.of_dtypes = [title for title in cells if titles.is_dtypes(title)]
-        self.notes = [title for title in cells if titles.is_notes(title) or titles.is_dtypes(title)]
-        #: Where most rows name a kernel or a supporting release, one that names none may have none.
-        self.expected = [
-            title
-            for title, column in self.all.items()
-            if column.is_filled and not rows[0].dialect
-            if titles.is_kernel(title) or (title in self.notes and "support" in title.lower())
-        ]
-        #: For each status column, whether a yes in it means supported.
-        self.status = {title: chosen for title in cells if (chosen := source.choice(title)) is not None} or {
-            title: titles.is_status(title)
-            for title in cells
-            if titles.is_status(title) or (titles.is_opposite_status(title) and self._holds_denials(title))
-        }
-        is_settled = any(self.status.values()) or any(source.choice(title) is not None for title in cells)
-        if not (is_settled or source.takes_all or rows[0].dialect or rows[0].aside):
-            self._refuse_unnamed_status(rows, source)
+        cells: dict[str, Counter[str]] = defaultdict(Counter)
+        for title, cell in (pair for row in rows for pair in row.fields.items()):
+            cells[title][cell] += 1
+        self._all = {title: Column(found) for title, found in cells.items() if not source.chose("ignore", title)}
+        self._source, self._remarks = source, Column(Counter(row.remark for row in rows))
+        chosen = {title: source.choice(title) for title in self._all}
+        self._kinds = {each: {True: "status", False: "opposite", None: kind_of(each)}[chosen[each]] for each in chosen}
+        self._statuses = list(self._kinds.values()).count("status")
+        # Beside a status and other counts, even a column of nothing but 0 and 1 is one of counts.
+        self._has_counts = self._statuses > 0 and sum(each.has_counts for each in self._all.values()) > 1
+        if not (source.takes_all or True in chosen.values() or rows[0].aside):
+            self._refuse_unknown(rows)
 
-    def _holds_denials(self, title: str) -> bool:
-        """A column such as "Removed" or "To do" may hold counts or remarks instead."""
-        return self.all[title].has_marks() or ("support" in title.lower() and "overload" not in title.lower())
+    def _refuse_unknown(self, rows: Group) -> None:
+        unknown: dict[str, list[str]] = {}
+        for title in (title for title, kind in self._kinds.items() if not kind):
+            marks = list(dict.fromkeys(row.fields[title] for row in rows if self._is_mark(row, title)))
+            if any(self._source.choice(mark) is not None for mark in marks):
+                self._kinds[title] = "status"
+            elif marks:
+                unknown[title] = marks
+        for title, marks in unknown.items():
+            if self._all[title].found & {Says.YES, Says.NO} or all(map(dtypes_in, marks)):
+                has = f"{option('supported', title)} if a yes there means that the backend has the operator; "
+                hint = f"{has * (not is_doubtful(title))}{option('unsupported', title)} if a yes means that it lacks it"
+            else:
+                hint = f"{option('supported', marks[0])} or {option('unsupported', marks[0])}, and so for each value"
+            raise self._source.error(
+                rows[0].line,
+                f"the column{'s' * (len(unknown) > 1)} {quoted(unknown)} may say what is supported. {title!r} holds "
+                f"{quoted(marks)}. After the op set's name, add {hint}; {option('ignore', title)} if it says nothing "
+                "of that; or #supported:all if no column does.",
+            )
 
-    def _refuse_unnamed_status(self, rows: Group, source: Source) -> None:
-        known = {*self.status, *self.by_dtype, *self.notes}
-        unnamed = [
-            title
-            for title, column in self.all.items()
-            if title not in known and not titles.is_trait(title)
-            if column.may_deny()
-            or (Says.YES in column.found and (is_doubtful(title) or any(title not in row.fields for row in rows)))
-        ]
-        if not unnamed:
-            return
-        # A column that is all yes may be the one that the user means.
-        unnamed = [
-            title
-            for title, column in self.all.items()
-            if title in unnamed or (column.found == {Says.YES} and title not in known and not titles.is_trait(title))
-        ]
-        title = unnamed[0] if len(unnamed) == 1 else "TITLE"
-        has, lacks = (option(kind, title).replace(":title", ":TITLE") for kind in ("supported", "unsupported"))
-        hints = [f"{has} if a yes there means that the backend has the operator"] * (not is_doubtful(title))
-        hints += [f"{lacks} if a yes there means that the backend lacks the operator"]
-        raise source.error(
-            rows[0].line,
-            f"it is not clear whether the column{'s' * (len(unnamed) > 1)} {quoted(unnamed)} "
-            f"say{'s' * (len(unnamed) == 1)} what is supported. After the op set's name, add {'; '.join(hints)}; "
-            "or #supported:all if no column does.",
+    def _is_mark(self, row: Row, title: str) -> bool:
+        cell = row.fields.get(title, "")
+        if row.dialect:
+            # A code generator registers the kernel whatever else its record holds, so only a denial is in question.
+            is_denial = (
+                says(cell) in (Says.NO, Says.UNREAD) or cell.lower() in ("cpu", "host") or (cell and says(title))
+            )
+            return bool(is_denial) and not _SWITCH.fullmatch(title)
+        is_count = cell.isdigit() and (self._has_counts or title == "column 1")
+        is_gap = cell == "0" or (not cell and self._all[title].has_versions)
+        return not is_count and (is_gap or self._all[title].may_be_status(cell, row.name))
+
+    def claims(self, row: Row) -> Iterator[Claim]:
+        """Yield all that the row's own cells say."""
+        ticks = {}
+        for title, kind in self._kinds.items():
+            if (cell := row.fields.get(title)) is None:
+                # A record may leave out "supported", but one that leaves out the chosen backend does not claim it.
+                yield Claim(Says.UNREAD if self._source.choice(title) else None, "")
+            elif kind == "tick" and self._all[title].cells:
+                said = Says.NO if cell.lower() in _NOTHING else self._all[title].says(cell)
+                ticks[dtype_of_column(title)] = said = self._source.settled(said or Says.UNREAD, cell)
+                yield Claim(said if said is Says.UNREAD else None, cell)
+            else:
+                yield self._cell(row, title, kind, cell)
+        dtypes = tuple(name for name, said in ticks.items() if said is Says.YES)
+        yield Claim(Says.NO if {*ticks.values()} == {Says.NO} else None, "no dtype", dtypes)
+        remark, column = row.remark, self._remarks
+        is_open = column.may_be_status(remark, row.name) if remark else Says.YES in column.found and not row.fields
+        is_open = is_open and not (self._source.takes_all or dtypes_in(remark))
+        said = column.says(remark) or in_prose(remark) or (Says.UNREAD if is_open else None)
+        yield Claim(said, remark, words.dtypes_after_yes(remark))
+
+    def _cell(self, row: Row, title: str, kind: str, cell: str) -> Claim:
+        column = self._all[title]
+        said, dtypes = column.says(cell), dtypes_in(cell)
+        if kind == "status":
+            # Beside "supported: yes", a status such as "v2" is only a detail.
+            unread = None if self._statuses > 1 and REFERENCE.fullmatch(cell) else Says.UNREAD
+            return Claim(Says.YES if dtypes else said or unread, cell, words.dtypes_after_yes(cell))
+        if kind in ("opposite", "exclusions"):
+            # A yes or a tick answers the title, and "unsupported" speaks for itself. A cross may be meant either way.
+            is_answer = cell.lower() in (*ANSWERS, "x", "t", "f") or words.TICK.fullmatch(cell.rstrip("\ufe0f"))
+            is_plain = dtypes or cell.lower() in _NOTHING or overloads_in(cell, title)
+            if is_plain or (is_answer and said is Says.NO) or (cell.isdigit() and self._has_counts):
+                return Claim(None, cell, all_but(dtypes))
+            is_no = said is (Says.YES if is_answer else Says.NO) and (is_answer or words.is_negative(cell))
+            return Claim(Says.NO if is_no else Says.UNREAD, cell)
+        if kind == "dtypes":
+            return _dtypes_claim(title, cell)
+        is_limit = is_doubtful(cell) or re.search(r"(?i)\b(only|but)\b", cell)
+        if kind == "notes":
+            # A note may say "all but add.Scalar", beside a name that would count for all the overloads.
+            is_open = bool(is_limit and _OF_OVERLOADS.search(cell) and not re.search(r"\(|\.(default|[A-Z])", row.name))
+        elif kind == "overloads":
+            is_open = cell.lower() not in ("", "all") and not overloads_in(cell, title)
+        elif kind == "release":
+            is_open = not REFERENCE.match(cell) and bool(cell or ("support" in title.lower() and column.cells))
+        elif kind in ("kernel", "manner") and cell.lower() in _NOTHING:
+            is_open = not row.dialect and bool(column.cells)
+        else:
+            is_open = kind in ("topic", "manner") and words.stance(cell) is Says.UNREAD
+            is_open = is_open and column.may_be_status(cell, row.name)
+        # Marks in a column that an option has put aside may be those of another backend.
+        is_prose = kind in ("notes", "release", "topic") or not (
+            row.dialect or (column.found and kind in ("", "trait"))
         )
+        unread = Says.UNREAD if is_open and not self._source.takes_all else None
+        return Claim((is_prose and in_prose(cell)) or unread, cell, dtypes if is_limit and kind == "notes" else ())
+
+
+def _dtypes_claim(title: str, cell: str) -> Claim:
+    if (dtypes := dtypes_in(cell)) or re.fullmatch(r"(?i)|\*|(all|any)( d?types?)?", cell):
+        return Claim(None, cell, dtypes)
+    if says(cell) is Says.NO or cell.lower() == "none":
+        return Claim(Says.NO, cell)
+    # What a kernel computes in may be a scheme of quantization, or nothing at all.
+    if not (named := dtypes_mentioned(cell)) and "compute" in title.lower() and re.search(r"(?i)quantiz|^n/a$", cell):
+        return Claim(None, cell)
+    return Claim(Says.UNREAD, cell, named if named and not is_doubtful(cell) else (cell,))

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from torch_atlas.features.op_sets.rows.dtypes import dtype_named
-from torch_atlas.features.op_sets.rows.words import MARK, Says, says
+from torch_atlas.features.op_sets.rows.words import MARK, Says, in_prose, says, stance, takes_a_side
 
 _NAME = r"[A-Za-z_]\w*+(?:(?:::|\.)\w++)*+"
 _QUALIFIED = re.compile(r"\w::\w|\b(?:aten|prims|higher_order|ops)\.\w", re.IGNORECASE)
@@ -12,6 +12,7 @@ _RETURNS = r"(?:\((?:[^()]|\([^()]*\))*+\)|[^\s,;`]+)"
 _WHOLE_SCHEMA = re.compile(rf"`*({_NAME} ?\(.*\) *-> *{_RETURNS})`*(.*)", re.S)
 _SCHEMA_WITHOUT_RETURNS = re.compile(rf"{_NAME}\((?:(?:Tensor|Scalar|SymInt|int|float|bool|str)\b.*|\.\.\.)?\)", re.S)
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
+_PHRASE = re.compile(r"\W*[^\W\d_]+(?:[ /&'-]+\w+)*\W*")
 _STRUCK = re.compile(r"~~.*~~|<(?:s|del|strike)>.*", re.S)
 _NAME_AND_REMARK = re.compile(rf"[`*'\"]*({_NAME})[`*'\"]*(?:\s*[:=]\s|\s+[-–—]\s|(?=\s*\()|(\s))(.*)", re.S)
 
@@ -27,14 +28,9 @@ def is_schema(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_name(text: str) -> bool:
     """By its shape alone. ``yes`` and ``fp32`` are none, though ``full`` is an operator as well as a status."""
-    if re.fullmatch(_NAME, text := text.strip("`*'\"")):
-        return is_qualified(text) or (not dtype_named(text) and (text == "full" or not _is_verdict(text)))
-    return is_schema(text)
-
-
-def _is_verdict(word: str) -> bool:
-    """``not_supported`` is one, but ``remove_batch_dim`` only starts like one."""
-    return says(word) is not None and ("_" not in word or says(word) is not Says.UNCLEAR)
+    if not re.fullmatch(_NAME, text := text.strip("`*'\"")):
+        return is_schema(text)
+    return is_qualified(text) or text == "full" or not (dtype_named(text) or says(text))
 
 
 def is_dotted_name(text: str) -> bool:
@@ -55,17 +51,22 @@ def names_in(cell: str) -> tuple[list[str], str]:
         return [cell], ""
     text = cell[bullet.end() :] if (bullet := _BULLET.match(cell)) else cell
     marks = " ".join(MARK.findall(text))
-    text = MARK.sub("", text).strip()
+    # A name may have its Python symbol after it, as in "torch.add / +".
+    text = re.sub(r" / [-+*/%&|^~<>=!@]+$", "", MARK.sub("", text).strip())
+    if footnote := re.fullmatch(rf"`*({_NAME})`* ?(\*+)", text):
+        return [footnote[1]], f"{marks} {footnote[2]}".strip()
     if _STRUCK.match(text) or "\u0336" in text:
         marks, text = "✗", re.sub(r"~~|</?(?:s|del|strike)>|\u0336", "", text).strip()
     if found := _WHOLE_SCHEMA.fullmatch(text):
         remark = found[2].strip(" \t\n-–—:,;|()")
-        return [
-            " ".join(found[1].split()).replace(" (", "(", " (" in found[1].partition(")")[0])
-        ], f"{marks} {remark}".strip()
+        schema = " ".join(found[1].split())
+        return [re.sub(r"^(\S+) \(", r"\1(", schema)], f"{marks} {remark}".strip()
     if is_schema(text):
         return [" ".join(text.strip("`").split())], marks
     parts = [part for part in re.split(r"[\s,;/]+", text) if part]
+    # After a name with a namespace, one bare word is a remark, as in "aten.mul, cpu".
+    if len(parts) == 2 and is_qualified(parts[0]) and is_name(parts[0]) and parts[1].isidentifier():
+        return [parts[0].strip("`*'\"")], f"{marks} {parts[1]}".strip()
     if parts and all(map(is_dotted_name if not re.search(r"[,;/\n]", text) and parts[1:] else is_name, parts)):
         return [part.strip("`*'\"") for part in parts], marks
     if found := _NAME_AND_REMARK.fullmatch(text):
@@ -75,3 +76,23 @@ def names_in(cell: str) -> tuple[list[str], str]:
         if not found[2] or is_dotted_name(name) or text.startswith("`") or (is_name(name) and says(remark)):
             return [name], f"{marks} {remark}".strip()
     return [text or cell], marks
+
+
+def is_heading(text: str, following: str = "") -> bool:
+    """Tell whether a line among names heads those below it. Without a verdict, it must not look like the next."""
+    names, remark = names_in(text)
+    if is_qualified(text) or is_dotted_name(names[0]) or (remark and names[0].islower() and is_name(names[0])):
+        return False
+    after = names_in(following)[0][0]
+    if all(map(is_name, names)) or dtype_named(text):
+        return is_qualified(after) and re.fullmatch(r"[A-Z][a-z]{4,}", text) is not None
+    return takes_a_side(text) or bool(_PHRASE.fullmatch(text) and is_name(after) and not after.istitle())
+
+
+def heads_rows(comment: str, *, is_first: bool) -> bool:
+    """Tell whether a comment is a heading. The first may be about the file, and any may be a name commented out."""
+    text = comment.strip("#/=-* ")
+    if says(text) or stance(text) in (Says.YES, Says.NO) or (takes_a_side(text) and text.endswith(":")):
+        return not re.match(r"(?i)to ?do: ", text)
+    is_short = len(text.split()) < 4 and _PHRASE.fullmatch(text) and not (is_name(text) and text.islower())
+    return not is_first and bool(is_short or in_prose(text))

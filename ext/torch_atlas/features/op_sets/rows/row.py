@@ -1,11 +1,31 @@
 """What every reader finds: an operator's name, and all that the file says about it."""
 
+import re
 from dataclasses import dataclass, field
+from itertools import product
+from typing import NamedTuple
 
 from torch_atlas.features.op_sets.records import Dialect
 from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_name, marked_apart, names_in
-from torch_atlas.features.op_sets.rows.titles import is_exclusion
-from torch_atlas.features.op_sets.rows.words import words
+from torch_atlas.features.op_sets.rows.titles import kind_of
+from torch_atlas.features.op_sets.rows.words import Says, words
+
+_OF_OVERLOADS = ("overloads", "exclusions", "opposite")
+OVERLOAD_NAME = re.compile(r"(Tensor|Scalar)\w*|default|out")
+
+
+class Alternative(str):
+    """The title of a key or a tab. Those beside it may hold the lists of other backends."""
+
+
+class Claim(NamedTuple):
+    """What one cell, mark or heading says of a row."""
+
+    says: Says | None
+    text: str
+    dtypes: tuple[str, ...] = ()
+    #: For a key or a tab, all those to choose from.
+    beside: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -19,9 +39,12 @@ class Row:
     under: tuple[str, ...] = ()
     exact: bool = False
     dialect: Dialect = ""
+    #: What its reader has understood already.
+    claims: tuple[Claim, ...] = ()
     #: As in OpSetEntry.
     doubt: str = ""
     aside: bool = False
+    only_for: str = ""
 
 
 #: The rows of one table or list, whose columns are read together.
@@ -36,26 +59,22 @@ def rows_of(cell: str, line: int, fields: dict[str, str], under: tuple[str, ...]
     excluded = []
     for title, value in fields.items():
         if title.lower() == "namespace" and (namespace := value.rstrip(":.")).isidentifier():
-            names = [
-                name if "::" in name or name.startswith(f"{namespace}.") else f"{namespace}.{name}" for name in names
-            ]
-    for title, value in fields.items():
-        if words(title) in ("overload", "overload name"):
-            names = _overloads(names, value or "default") or names
-        elif words(title) == "overloads":
-            names = _overloads(names, value) or names
-        elif is_exclusion(title):
-            excluded += [Row(name, line, remark="no") for name in _overloads(names, value)]
+            names = [it if "::" in it or it.startswith(f"{namespace}.") else f"{namespace}.{it}" for it in names]
+    for title, value in (pair for pair in fields.items() if kind_of(pair[0]) in _OF_OVERLOADS):
+        listed = overloads_in(value or "default" * (words(title) in ("overload", "overload name")), title)
+        pairs = product(names, listed)
+        overloads = [it if is_dotted_name(it) else f"{name.removesuffix('.' + it)}.{it}" for name, it in pairs]
+        if kind_of(title) == "overloads":
+            names = overloads or names
+        else:
+            excluded += [Row(name, line, remark="no", under=under) for name in overloads]
     return [*(Row(name, line, fields, f"{beside} {remark}".strip(), under) for name in names), *excluded]
 
 
-def _overloads(names: list[str], cell: str) -> list[str]:
-    """Empty unless the cell lists overloads, as in ``Tensor, Scalar``."""
-    listed = [part.strip(" .`") for part in cell.split(",")]
-    if cell.lower() == "all" or not all(is_name(each) or each in ("int", "float") for each in listed):
+def overloads_in(cell: str, title: str) -> list[str]:
+    """Return the overloads in a cell such as ``Tensor, Scalar``, if its column may list some."""
+    if kind_of(title) not in _OF_OVERLOADS or cell.lower() == "all":
         return []
-    return [
-        each if is_dotted_name(each) else name if name.endswith(f".{each}") else f"{name}.{each}"
-        for name in names
-        for each in listed
-    ]
+    listed = [part.strip(" .`") for part in cell.split(",")]
+    is_sure = kind_of(title) != "opposite" or any(OVERLOAD_NAME.fullmatch(each.split(".")[-1]) for each in listed)
+    return listed if is_sure and all(is_name(each) or each in ("int", "float") for each in listed) else []

@@ -6,9 +6,13 @@ from collections.abc import Iterable
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import split_options
+from torch_atlas.core.text import decoded
+from torch_atlas.features.op_sets.rows.words import Says
 
 #: A heading may be a whole sentence, which nobody would type.
 _MOST_WORDS = 12
+#: What word processors and web pages leave in text that is copied from them.
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\xad]")
 
 
 def option(kind: str, title: str) -> str:
@@ -22,20 +26,28 @@ def quoted(titles: Iterable[str]) -> str:
 
 
 def _key(title: str) -> str:
-    return (
-        "".join(re.findall(r"\w+", title.lower())[:_MOST_WORDS]).replace("_", "")
-        or title.strip().replace("\ufe0f", "")
-        or "blank"
-    )
+    return re.sub(r"(?<=\w)-|[_\ufe0f]", "", option("", title)[2:])
 
 
 class Source:
     def __init__(self, target: str) -> None:
         self.origin, options = split_options(target)
+        self.is_json = self.origin.lower().endswith(".json")
         self._options = {(kind, _key(title)): f"#{kind}:{title}" for kind, title in options}
         self._used = {("supported", "all")}
         #: No column, heading or key limits the op set, unless it plainly says no.
         self.takes_all = ("supported", "all") in self._options
+        #: For each line of a text with its includes put in, the line of the file itself.
+        self.lines: list[int] = []
+
+    def text_of(self, data: bytes) -> str:
+        text = _INVISIBLE.sub("", decoded(data)).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+        if "\0" in text:
+            raise self.error(1, "it, or what it includes, is not a text file. Save it as text, CSV, JSON or YAML.")
+        return text
+
+    def line_in_file(self, line: int) -> int:
+        return self.lines[line - 1] if 0 < line <= len(self.lines) else line
 
     def chose(self, kind: str, title: str) -> bool:
         if not self._options or (kind, _key(title)) not in self._options:
@@ -47,17 +59,22 @@ class Source:
         """Whether the user said that a column, heading, key or word means supported."""
         return False if self.chose("unsupported", title) else self.chose("supported", title) or None
 
+    def settled(self, said: Says | None, text: str) -> Says | None:
+        """Replace what is unread by what an option says of its text."""
+        return {True: Says.YES, False: Says.NO, None: said}[self.choice(text)] if said is Says.UNREAD else said
+
     def error(self, line: int, message: str) -> AtlasError:
+        line = self.line_in_file(line)
         return AtlasError(f"{self.origin}:{line}: {message}" if line else f"{self.origin}: {message}")
 
-    def too_deep(self, line: int) -> AtlasError:
-        return self.error(line, f"it is nested past the limit of {limits.OP_SET_DEPTH} levels. Flatten it.")
+    def check_depth(self, depth: int, line: int) -> None:
+        if depth > limits.OP_SET_DEPTH:
+            raise self.error(line, f"it is nested past the limit of {limits.OP_SET_DEPTH} levels. Flatten it.")
 
     def check_size(self, count: int, most: int = limits.REGISTRY_ENTRIES, noun: str = "entries") -> None:
         if count > most:
             raise AtlasError(f"{self.origin} is over the limit of {most:,} {noun}. Split it.")
 
     def check_options_were_used(self) -> None:
-        for key, written in self._options.items():
-            if key not in self._used:
-                raise self.error(0, f"{written} names no column, heading, key or status of it. Check the spelling.")
+        for written in (written for key, written in self._options.items() if key not in self._used):
+            raise self.error(0, f"{written} names no column, heading, key, tab or status of it. Check the spelling.")

@@ -1,169 +1,132 @@
-"""Ends each row as counted, declared unsupported or in doubt."""
+"""The one rule: a row counts only if nothing about it that might be a status is left unread.
+
+Its cells and its headings each make a claim. The row is unsupported if one says no, and in doubt if one is unread.
+"""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from torch_atlas.features.op_sets.records import OpSetEntry
-from torch_atlas.features.op_sets.rows.columns import NOTHING, Columns
+from torch_atlas.features.op_sets.rows import words
+from torch_atlas.features.op_sets.rows.columns import Columns
 from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
-from torch_atlas.features.op_sets.rows.names import is_qualified
-from torch_atlas.features.op_sets.rows.row import Group, Row
-from torch_atlas.features.op_sets.rows.source import Source, option
-from torch_atlas.features.op_sets.rows.words import Says, answer, is_doubtful, is_negative, stance, statement, words
-
-#: What one part of a row says, and the text that says it.
-Claim = tuple[Says, str]
-
-_OVERLOAD = re.compile(r"\boverloads?\b|(?:\.|except )(?:Scalar|Tensor|default|out)\b")
+from torch_atlas.features.op_sets.rows.names import is_name, is_qualified
+from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, Row
+from torch_atlas.features.op_sets.rows.source import Source, option, quoted
+from torch_atlas.features.op_sets.rows.words import Says, in_prose, is_doubtful, is_negative, stance
 
 
 def entries_of(groups: Iterable[Group], source: Source) -> tuple[OpSetEntry, ...]:
-    found, count = [], 0
-    for rows in filter(None, groups):
-        found.append(rows)
-        source.check_size(count := count + len(rows))
-    entries: list[OpSetEntry] = []
-    for rows in found:
-        columns = Columns(rows, source)
-        entries += (_entry(row, columns, source) for row in rows)
+    found = [*groups]
+    source.check_size(sum(map(len, found)))
+    headings, entries = _Headings([row for rows in found for row in rows], source), []
+    for group in found:
+        if rows := [row for row in group if not headings.leaves_out(row.under)]:
+            columns = Columns(rows, source)
+            for row in rows:
+                claims = [*row.claims, *columns.claims(row)]
+                claims += headings.claims(row.under, has_own_yes=any(each.says is Says.YES for each in claims))
+                entries.append(_entry(row, claims, source))
     source.check_options_were_used()
     return tuple(sorted(entries, key=lambda entry: entry.line))
 
 
-def _entry(row: Row, columns: Columns, source: Source) -> OpSetEntry:
-    claims = [*_status(row, columns, source), *_remark(row, columns, source), *_notes(row, columns, source)]
-    if not claims and not source.takes_all:
-        claims += _gaps(row, columns, source)
-    claims += _heading(row, source, has_own_status=bool(claims))
-    said = dict(reversed(claims))
-    doubt = row.doubt
+def _entry(row: Row, claims: list[Claim], source: Source) -> OpSetEntry:
+    said = {source.settled(claim.says, claim.text): claim for claim in reversed(claims)}
+    limits = [claim.dtypes for claim in claims if claim.dtypes]
+    dtypes = tuple(name for name in next(iter(limits), ()) if all(name in each for each in limits))
+    doubt, unread = row.doubt, None if Says.NO in said else said.get(Says.UNREAD)
     if Says.NO in said and Says.YES in said:
-        doubt = f"both {said[Says.YES]!r} and {said[Says.NO]!r} are said of it; correct one"
-    elif Says.UNCLEAR in said and Says.NO not in said:
-        text = said[Says.UNCLEAR]
-        hints = [option("supported", text)] * (not is_negative(text)) + [option("unsupported", text)]
-        doubt = f"{repr(text[:100]) if text else 'a blank'} is neither yes nor no; add {' or '.join(hints)}"
+        doubt = f"both {said[Says.YES].text!r} and {said[Says.NO].text!r} are said of it; correct one"
+    elif unread:
+        doubt = doubt or _unread(unread)
+    elif limits and not dtypes:
+        doubt = "its lists of dtypes have none in common; add #ignore:TITLE for the column that is no limit"
+    is_bare_answer = row.remark.lower() in words.ANSWERS or words.MARK.fullmatch(row.remark)
+    remark = {} if is_bare_answer else {"dtypes" if dtypes_in(row.remark) else "note": row.remark}
     return OpSetEntry(
         row.name,
-        row.line,
+        source.line_in_file(row.line),
         row.exact,
         supported=not doubt and Says.NO not in said,
-        dtypes=_dtypes(row, columns),
-        fields={title: cell for title, cell in {**_remark_field(row), **row.fields}.items() if cell},
+        dtypes=() if unread and unread.dtypes else dtypes,
+        fields={title: cell for title, cell in (remark | row.fields).items() if cell},
         dialect=row.dialect,
         doubt=doubt,
-        aside=row.aside and not is_qualified(row.name),
+        aside=(row.aside or bool(unread and unread.beside)) and not is_qualified(row.name),
+        custom=any("custom" in words.words(title).split() for title in row.under),
+        only_for=row.only_for if unread and unread.text == row.only_for else "",
     )
 
 
-def _settled(said: Says | None, text: str, source: Source) -> Claim:
-    if said in (Says.YES, Says.NO):
-        return said, text
-    return {True: Says.YES, False: Says.NO, None: Says.UNCLEAR}[source.choice(text)], text
+def _unread(claim: Claim) -> str:
+    text = claim.text
+    hints = " or ".join([option("supported", text)] * (not is_negative(text)) + [option("unsupported", text)])
+    if claim.dtypes:
+        return f"we cannot read all of its dtypes, {text[:100]!r}; add {hints}. The first limits it to those we read"
+    if claim.beside:
+        keys = ", or #name:keys if the keys are the operators" * all(map(str.islower, claim.beside))
+        return f"it is not clear which of the lists {quoted(claim.beside)} are supported; add {hints}{keys}"
+    return f"{repr(text[:100]) if text else 'a blank'} is neither yes nor no; add {hints}"
 
 
-def _status(row: Row, columns: Columns, source: Source) -> Iterator[Claim]:
-    claims = []
-    for title, means_yes in columns.status.items():
-        if title not in row.fields:
-            # A record may leave out "supported", but one that leaves out the chosen backend does not claim it.
-            claims += [_settled(None, "", source)] * (means_yes and source.choice(title) is not None)
-            continue
-        cell = row.fields[title]
-        said = columns.all[title].says(cell, opposite=not means_yes)
-        if means_yes:
-            claims.append(_settled(said or (Says.YES if dtypes_in(cell) else None), cell, source))
-        elif cell and said is not Says.YES and not dtypes_in(cell):
-            claims.append(_settled(said, cell, source))
-    # Beside "supported: yes", a status such as "v2" is only a detail.
-    is_plain = any(said is Says.YES for said, _ in claims) and len(claims) > 1
-    yield from (claim for claim in claims if not is_plain or claim[0] is not Says.UNCLEAR or statement(claim[1]))
-    ticks = {title: columns.all[title].says(row.fields[title]) for title in columns.by_dtype if title in row.fields}
-    if ticks and not claims and any(columns.all[title].found - {None} for title in ticks):
-        if Says.YES in ticks.values():
-            return
-        unclear = [row.fields[title] for title, said in ticks.items() if said is not Says.NO and row.fields[title]]
-        yield _settled(None, unclear[0], source) if unclear else (Says.NO, "no dtype")
+class _Headings:
+    """Reads the headings, keys and tabs above each row."""
 
+    def __init__(self, rows: Group, source: Source) -> None:
+        self._source = source
+        listed = [row for row in rows if not row.aside and is_name(row.name)]
+        paths = {row.under for row in listed if len(row.remark.split()) < 4} or {row.under for row in listed}
+        claimed = [set(path) for path in paths if Says.NO not in map(stance, path)]
+        #: What stands above every row tells none from another. It is a title, which may name the backend.
+        self._titles = {
+            title
+            for title in (set.intersection(*claimed) if claimed else ())
+            if not (is_doubtful(title) or in_prose(title))
+            if isinstance(title, Alternative) or all(title in path for path in paths)
+        }
+        names = (words.words(title) for title in self._titles if not re.search(r"(?i)[,/&]| (and|or|vs)\b", title))
+        self._names = frozenset(" ".join(names).split()) - {"cpu", "host", "only"}
+        #: Where some rows stand below "Supported", any other heading may say the opposite.
+        others = {title for path in paths for title in path} - self._titles
+        self._has_sides = any(stance(title) is Says.YES and not title.endswith(".") for title in others)
+        self._alternatives: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
+        for path in dict.fromkeys(row.under for row in rows):
+            for depth, title in enumerate(path):
+                if isinstance(title, Alternative) and self._stance(title) is Says.UNREAD:
+                    self._alternatives[path[:depth]][title] = None
 
-def _remark(row: Row, columns: Columns, source: Source) -> Iterator[Claim]:
-    if dtypes_in(row.remark) or not (row.remark or Says.YES in columns.remarks.found):
-        return
-    said = columns.remarks.says(row.remark)
-    is_open = words(row.remark) in ("null", "none", "n a", "na") or not words(row.remark)
-    is_among_answers = Says.YES in columns.remarks.found and not row.fields
-    if said or (row.remark and is_open) or is_among_answers or _may_deny(row.remark):
-        yield _settled(said, row.remark, source)
+    def _stance(self, title: str) -> Says | None:
+        if isinstance(title, Alternative):
+            # The lists of two releases are not to be mixed.
+            return Says.UNREAD if stance(title) is None and re.search(r"\d", title) else stance(title)
+        return stance(title, self._names if self._has_sides else self._names | {"other", "misc", "miscellaneous"})
 
+    def leaves_out(self, path: tuple[str, ...]) -> bool:
+        """Tell whether an option leaves out the rows at this place, as it does by choosing another key or tab."""
+        for depth, title in enumerate(path):
+            beside, choice = self._alternatives[path[:depth]], self._source.choice
+            is_passed_over = title in beside and choice(title) is None and any(map(choice, beside))
+            if (is_passed_over and not is_doubtful(title)) or (title and self._source.chose("ignore", title)):
+                return True
+        return False
 
-def _may_deny(remark: str) -> bool:
-    """A kernel's name does not, and nor does a remark about some dtypes or some arguments."""
-    found = words(remark).split()
-    if found[:1] in (["except"], ["excluding"]):
-        return True
-    is_limit = {"for", "when", "if", "with", "unless"} & set(found) or any(map(dtypes_in, found))
-    return " " in remark and is_doubtful(remark) and not is_limit
-
-
-def _notes(row: Row, columns: Columns, source: Source) -> Iterator[Claim]:
-    for title in columns.notes:
-        cell = row.fields.get(title, "")
-        if title in columns.of_dtypes and (answer(cell) is Says.NO or cell.lower() == "none"):
-            yield Says.NO, cell
-        elif (statement(cell) is Says.UNCLEAR and "fall" in words(cell)) or _excludes_an_overload(cell, row):
-            yield _settled(None, cell, source)
-        # "TODO: make it faster" is no status.
-        elif is_negative(cell) and statement(cell) and not (words(cell).startswith("todo ") and ":" in cell):
-            is_about_support = any(word in words(cell) for word in ("support", "implement", "available"))
-            if statement(cell) is Says.NO or is_about_support:
-                yield _settled(statement(cell), cell, source)
-
-
-def _excludes_an_overload(note: str, row: Row) -> bool:
-    """Such as "all but add.Scalar", beside a name that would count for all the overloads."""
-    is_bare = not re.search(r"\(|\w\.(default|[A-Z])", row.name)
-    return is_bare and _OVERLOAD.search(note) is not None and (is_doubtful(note) or "all but" in note.lower())
-
-
-def _gaps(row: Row, columns: Columns, source: Source) -> Iterator[Claim]:
-    for title in columns.expected:
-        cell = row.fields.get(title)
-        # Blank dtypes are only left unsaid.
-        if cell is not None and cell.lower() in NOTHING and (cell or title not in columns.of_dtypes):
-            yield _settled(None, cell, source)
-
-
-def _heading(row: Row, source: Source, *, has_own_status: bool) -> list[Claim]:
-    """The nearest heading that takes a side decides."""
-    for heading in reversed(row.under):
-        said = stance(heading)
-        if (chosen := source.choice(heading)) is not None:
-            said = Says.YES if chosen else Says.NO
-        if said is Says.YES:
-            return []
-        if said is Says.NO or (said and not has_own_status and not (source.takes_all and not is_negative(heading))):
-            return [(said, heading)]
-    return []
-
-
-def _dtypes(row: Row, columns: Columns) -> tuple[str, ...]:
-    ticks = {title: row.fields[title] for title in columns.by_dtype if row.fields.get(title)}
-    if ticks:
-        said = {title: columns.all[title].says(cell) for title, cell in ticks.items()}
-        is_clear = set(said.values()) <= {Says.YES, Says.NO}
-        return tuple(columns.by_dtype[title] for title in ticks if is_clear and said[title] is Says.YES)
-    if len(columns.of_dtypes) == 1 and columns.of_dtypes[0] in row.fields:
-        return dtypes_in(row.fields[columns.of_dtypes[0]])
-    cells = [row.fields.get(title, "") for title in columns.of_dtypes]
-    cells = [cell for cell in cells if cell] or [
-        row.remark,
-        *(row.fields.get(title, "") for title, means_yes in columns.status.items() if means_yes),
-    ]
-    found = [dtypes_in(cell) for cell in cells if cell]
-    return found[0] if len(found) == 1 else ()
-
-
-def _remark_field(row: Row) -> dict[str, str]:
-    if answer(row.remark) and " " not in row.remark:
-        return {}
-    return {"dtypes" if dtypes_in(row.remark) else "note": row.remark}
+    def claims(self, path: tuple[str, ...], *, has_own_yes: bool) -> Iterator[Claim]:
+        has_own_yes = has_own_yes and not self._has_sides
+        chosen, takes_all = [self._source.choice(title) if title else None for title in path], self._source.takes_all
+        for depth, title in reversed(list(enumerate(path))):
+            said, is_apart = self._stance(title), isinstance(title, Alternative)
+            if chosen[depth] is not None or dtypes_in(title):
+                yield Claim(Says.NO if chosen[depth] is False else None, title, dtypes_in(title))
+            elif said is Says.NO and True not in chosen[depth:]:
+                yield Claim(said, title)
+                yield from (Claim(Says.YES, each) for each in path[depth:] if stance(each) is Says.YES)
+            elif said is Says.UNREAD and title not in self._titles:
+                if is_doubtful(title) or in_prose(title):
+                    is_settled = (takes_all and not is_negative(title)) or True in chosen[depth:]
+                else:
+                    is_prose = title.endswith((":", ".")) and len(title.split()) > 4 and words.is_positive(title)
+                    is_settled = takes_all or is_prose or (not is_apart and (has_own_yes or True in chosen))
+                if not is_settled:
+                    yield Claim(said, title, beside=tuple(self._alternatives[path[:depth]]) * is_apart)

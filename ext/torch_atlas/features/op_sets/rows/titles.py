@@ -1,75 +1,56 @@
-"""What the title of a column, or the key of a field, says that it holds."""
+"""What the title of a column, or the key of a field, says that it holds. A title is known only as a whole."""
 
 import re
+from functools import lru_cache
 
 from torch_atlas.features.op_sets.rows.dtypes import dtype_named
-from torch_atlas.features.op_sets.rows.words import Says, stance, words
+from torch_atlas.features.op_sets.rows.words import Says, is_doubtful, stance, words
 
 #: The surest first.
 _NAMES = ("op", "func", "operator", "operation", "overload", "name", "schema", "target", "function", "api", "kernel")
 #: The rank from which a title, such as "ONNX op", may be about something other than torch's operators.
 OF_ANOTHER_TOOL = 2 * len(_NAMES)
-_NAME = re.compile(rf"(?:(\w+(?: \w+)?) )??({'|'.join(_NAMES)}|opname|算子|算子名称)s?(?: names?)?")
+_NAME = re.compile(rf"(?:(\w+(?: \w+)?) )??({'|'.join(_NAMES)}|opname|算子|算子名称|api名称)s?(?: names?)?")
 _OF_TORCH = re.compile(r"aten|torch|edge|\bfx\b")
-_STATUS = re.compile(
-    r"(?:(?:is|op|operator|currently|current|implementation) )*"
-    r"(?:(?:support(?:ed|s)?|implemented|status|state|available|availability|enabled?|completed?|done|是否支持) ?)+"
-    r"(?:level|yet|y n|yes no)?"
-)
-_DTYPES = re.compile(r"(?:(?:supported|allowed|compute|input|tensor) )*(?:(?:d|data|scalar) ?types?|types|precisions?)")
-_NOTES = re.compile(
-    r"\b(?:note|comment|remark|reason|description|detail|constraint|limitation|restriction|doc|since|version)s?$"
-)
-_KERNEL = re.compile(r"kernel|impl|implementation|backend|lowering|converter")
-_EXCLUSION = re.compile(r"except|(?:exclude|excluded|unsupported)(?: overloads)?")
-_TRAITS = re.compile(
-    r"^(?:supports|requires|needs|allows?|id|index|no|nr|row)\b|\b(?:in ?place|dynamic|autograd|backward|grad|training"
-    r"|quant\w*|deterministic|core|composite|structured|broadcast\w*|fus\w+|mutable|mutates|view|priority|version"
-    r"|since|count|rank|cost|inputs|outputs|args|contiguous|channels last|commutative|differentiable)\b"
-)
+_KINDS = {
+    "status": r"(?:(?:is|op|operator|currently|current|implementation) )*(?:(?:support(?:ed|s)?|implemented|status"
+    r"|state|available|availability|enabled?|completed?|done|是否支持) ?)+(?:level|yet|y n|yes no)?",
+    "dtypes": r"(?:(?:supported|allowed|compute|input|tensor) )*(?:(?:d|data|scalar) ?types?|types|precisions?)",
+    "exclusions": r"except|(?:excluded?|unsupported) (?:overloads|(?:d|data )?types)|exclude",
+    "overloads": r"overloads?(?: name)?",
+    "release": r"(?:(?:supported|available|added|introduced|min|minimum|sdk) )?(?:since|version|release)|added(?: in)?",
+    "manner": r"impl|implementation|lowering|converter",
+    "topic": r"(?:op |operator )?(?:category|group|kind|type|family|section)",
+    "notes": r"(?:\w+ )*(?:note|notiz|comment|remark|reason|description|detail|constraint|limitation|restriction"
+    r"|doc|documentation|link|url|summary|example|owner|author|signature|namespace)s?|why|info|limits",
+    "trait": r"(?:supports |is |has )?(?:in ?place|dynamic shapes?|autograd|backward|deterministic|core aten|composite"
+    r"|differentiable|broadcast\w*|quantization(?: mode| scheme)?|output d?types?|inputs|outputs|args|id|index|no|nr"
+    r"|commutative|mutable|channels last|structured|priority|requires (?:output allocator|native multidevice)|)",
+}
 
 
 def name_rank(title: str) -> int | None:
-    """For a title that announces operators' names, such as "ATen op". The lowest is the surest."""
+    """Rank a title that announces operators' names, such as "ATen op". The lowest is the surest."""
     if not (found := _NAME.fullmatch(words(title))) or "." in title.rstrip(".") or "::" in title:
         return None
     rank = _NAMES.index(found[2]) if found[2] in _NAMES else 0
     return rank + (0 if _OF_TORCH.search(found[1] or "") else OF_ANOTHER_TOOL if found[1] else len(_NAMES))
 
 
-def is_status(title: str) -> bool:
-    return _STATUS.fullmatch(words(title)) is not None
-
-
-def is_opposite_status(title: str) -> bool:
-    """Such as "Unsupported", where a yes means no."""
-    return stance(title) is Says.NO and not is_trait(title)
-
-
-def is_dtypes(title: str) -> bool:
-    return _DTYPES.fullmatch(words(title)) is not None
+@lru_cache(maxsize=4096)
+def kind_of(title: str) -> str:
+    """Return a key of ``_KINDS``, "tick" for a dtype, "opposite" where a yes means no, or "" if it is not known."""
+    if dtype_of_column(title):
+        return "tick"
+    if kind := next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, words(title))), ""):
+        return kind if words(title) or title == "#" else ""
+    if stance(title) is Says.NO:
+        return "opposite"
+    if name_rank(title) is not None and words(title) != "target" and not is_doubtful(title):
+        return "kernel"
+    return kind if "." in title and (kind := kind_of(title.partition(".")[0])) in ("notes", "trait") else ""
 
 
 def dtype_of_column(title: str) -> str:
-    """For a table with a column of ticks for each dtype."""
     parent, _, last = title.rpartition(".")
-    return dtype_named(last if is_dtypes(parent) or is_status(parent) else title)
-
-
-def is_notes(title: str) -> bool:
-    return _NOTES.search(words(title)) is not None
-
-
-def is_kernel(title: str) -> bool:
-    return _KERNEL.fullmatch(words(title)) is not None
-
-
-def is_exclusion(title: str) -> bool:
-    """It may list the overloads that a row leaves out."""
-    return _EXCLUSION.fullmatch(words(title)) is not None
-
-
-def is_trait(title: str) -> bool:
-    """A no in such a column says something else of an operator than that the backend lacks it."""
-    is_about_support = re.search(r"\b(support(s|ed)?|status)$", words(title))
-    return title.strip() == "#" or (_TRAITS.search(words(title)) is not None and not is_about_support)
+    return dtype_named(last if parent and kind_of(parent) in ("dtypes", "status") else title)

@@ -1,24 +1,31 @@
-"""The words and marks with which backends say whether they have an operator."""
+"""Reads what a cell, a heading or a note says of an operator.
+
+A cell or a heading is understood only if all of it is, so a word that is missing here cannot make a row count.
+"""
 
 import re
 from enum import Enum
 from functools import lru_cache
 
+from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
+
 
 class Says(Enum):
     YES = "yes"
     NO = "no"
-    UNCLEAR = "unclear"
+    UNREAD = "unread"
 
 
 TICK = re.compile(r"[✓✔✅☑√🟢]|:(?:white_|heavy_)check_mark:|\[[xX]\]")
 _CROSS = re.compile(r"[✗✘❌✖✕☒☐❎⛔🚫🔴]|(?<!\w)×(?!\w)|:(?:x|no_entry|no_entry_sign):|\[ \]")
-_CAUTION = re.compile(r"[🚧⚠🟡❓]|:(?:warning|construction):")
-MARK = re.compile(f"(?:{TICK.pattern}|{_CROSS.pattern}|{_CAUTION.pattern})\ufe0f?")
+_SYMBOL = r"[†‡\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff]|(?<![\w:]):[a-z_]+:(?![\w:])|^\[[-~/?]\]"
+MARK = re.compile(f"(?:{TICK.pattern}|{_CROSS.pattern}|{_SYMBOL})\ufe0f?")
+#: A link, a date, or a number such as a version.
+REFERENCE = re.compile(r"(?:see |since |as of |>= ?)?(?:\w+://\S+|\S+\.(?:md|html|rst)\S*|[v#]?\d[\d.,/-]*[x+]?)", re.I)
 
 #: These answer whatever the title of their column asks. The others mean the same under any title.
-_YES = re.compile(r"yes|y|true|on|1|1 0|ja|wahr|oui|vrai|sí|verdadero|是")
-_NO = re.compile(r"no|n|false|off|0|0 0|nein|falsch|non|faux|falso|否")
+_YES, _NO = "yes y true on 1 1.0 ja wahr oui vrai sí verdadero 是", "no n false off 0 0.0 nein falsch non faux falso 否"
+ANSWERS = dict.fromkeys(_YES.split(), Says.YES) | dict.fromkeys(_NO.split(), Says.NO)
 _HAS = (
     r"support(?:ed|s)?|implemented|available|enabled|native(?:ly)?|done|completed?|converted|ready|works?|working|ok"
     r"|pass(?:ed|es|ing)?|stable|beta|experimental|full|allow(?:ed| ?list)?|white ?list|支持"
@@ -29,34 +36,49 @@ _LACKS = (
     r"|dropped|excluded?|(?:black|block|deny) ?list(?:ed)?|blocked|denied|rejected|broken|fail(?:ed|s|ing|ures)?"
     r"|wont ?fix|won t fix|nyi|road ?map|backlog|coming soon|to be (?:supported|implemented|added|done)|不支持"
 )
-_HEDGES = (
-    r"partial(?:ly)?|partly|limited|maybe|unknown|untested|wip|tbd|in progress|pending|future|upcoming|next|will"
-    r"|deprecated|fall(?:s|ing)? ?backs?|to ?cpu|cpu only|decomposed|via decompositions?|skip(?:ped|s)?"
-    r"|ignored?|xfails?|except(?:ions)?|not|gaps|wish ?list|requested|known issues|limitations"
+#: Prose needs no option, so it alone is searched for words of warning.
+_WARNS = (
+    r"partial(?:ly)?|partly|maybe|unknown|untested|wip|tbd|in progress|pending|future|upcoming|later|deferred|out of"
+    r"|fall(?:s|ing)? ?backs?|decomposed|skip(?:ped|s)?|ignored?|except|excluding|not|never|cannot|will (?:be|supp\w+)"
+)
+_ELSEWHERE = re.compile(
+    r"\bfall\w* ?back|\b(?:on|to|by) (?:the )?(?:cpu|host)\b|^(?:cpu|host)(?: only)?$|\bno (?:kernel|support)"
+    r"|\b(?:not|n t|cannot) (?:yet )?(?:support|implement|run|handle) (?:it|this)|\bno implementation"
 )
 _FILLER = (
-    r"op(?:erator|eration)?s?|overloads?|functions?|kernels?|names?|aten|prims|core|py ?torch|list(?:ed)?|of|for|the"
-    r"|these|this|following|below|is|are|we|do|does|have|has|been|that|which|it|yet|still|now|currently|fully|all"
-    r"|support|at the moment|so far"
+    r"op(?:erator|eration)?s?|overloads?|functions?|kernels?|names?|aten|prims|core|py ?torch|torch|list(?:ed)?|of|for"
+    r"|the|these|this|following|below|is|are|we|our|do|does|have|has|been|that|which|it|still|now|currently|fully|all"
+    r"|support|at the moment|so far|v?\d+|算子(?:名称)?"
 )
-_NEGATIVE = re.compile(rf"\b(?:{_LACKS})\b")
-_POSITIVE = re.compile(rf"\b(?:{_HAS})\b")
-_HEDGE = re.compile(rf"\b(?:{_HEDGES})\b")
-_ONLY_FILLER = re.compile(rf"(?: ?\b(?:{_FILLER}|\d+)\b)*(?: ?\b(?:on|by|in)\b.*)?")
-#: "Whatever is not listed here is unsupported" is not about what is listed.
-_OF_THE_REST = re.compile(
-    r"\b(?:not (?:listed|in th|on th|shown)|unlisted|all other|any other|else|otherwise|the rest)"
+#: The kinds of operator, mostly as PyTorch's documentation heads them, and the parts of a document or a registry.
+_TOPICS = (
+    r"(?:activat|arithmetic|attention|bitwise|broadcast|compar|conv(?:olution|erter)|creat|distance|element|embedding"
+    r"|evaluat|factor|index|join|logic|manipulat|math|matri|mutat|norm|pad|point|pool|random|reduc|sampl|shap|slic|sort"
+    r"|spectral|transform|trigonometr|upsampl|reshap|tensor|layer|method|modul|func|loss|view|api|type|cast)\w*|and|a|in"
+    r"|unary|binary|wise|linear|algebra|linalg|blas|lapack|fft|nn|neural|network|recurrent|dropout|sparse|vision|audio"
+    r"|conv|matmul|memory|data|movement|special|basic|common|general|utilit\w+|python|builtin|higher|order"
+    r"|place|autograd|custom|official|codegen|symint|quant|quantized decomposed|root|traced|set|edge|schemas?|targets?"
+    r"|overview|summary|table|status|coverage|release|version|package|sdk|added|new|through|here"
 )
-_OF_BOTH = re.compile(r"supported (?:\w+ )?(?:(?:and|or|vs|versus) )?(?:un|not )supported|supported and supported")
-_NEGATION = re.compile(r"\b(?:no \w|cannot|\w+n t\b|without|never|lack)")
-_SUPPORTED_WITH = re.compile(r"support\w* (?:.*\b(?:and|with) .*limitations|without|with no)")
-_CONDITION = re.compile(r" ?(?:for(?! now)|when|if|with|unless)\b")
-_LONGEST = 300
+_NEGATIVE, _POSITIVE = re.compile(rf"\b(?:{_LACKS})\b"), re.compile(rf"\b(?:{_HAS})\b")
+_WARNING = re.compile(rf"\b(?:{_LACKS}|{_WARNS})\b")
+_DOUBT = re.compile(rf"{_WARNING.pattern}|\b(?:no \w|\w+n t\b|without|lack|limited|next|gaps|deprecated)")
+_KNOWN = re.compile(rf"\b(?:{_TOPICS}|{_FILLER}|{_HAS})\b")
+_ONLY_FILLER = re.compile(rf"(?: ?\b(?:{_FILLER}|yet)\b)* ?")
+#: "Whatever is not listed here is unsupported" is not about what is listed, and nor is a title that names both sides.
+_OF_OTHERS = re.compile(
+    r"\b(?:not (?:listed|shown)|not (?:in|on) th\w+ (?:list|table|page)|unlisted|(?:all|any) other|else|the rest)\b.* "
+    r"(?:is|are|falls?|runs?)\b|\bsupported (?:\w+ )?(?:and|or|vs|versus) (?:un|not )supported"
+)
+_SUBJECT = re.compile(r"^(?:(?:this|op|operator|it|is|are|does|do|currently|still|fully|but|we|have|has|support) )+")
+_CONDITION = re.compile(r" (?:for(?! now)|when|if|with|unless)\b|^removed (?:via|by|during) ")
+_CLAUSE_END = re.compile(r"[(),;:\n]|\.(?: |$)| [-–—] ")
+_LONGEST = 1000
 
 
 @lru_cache(maxsize=4096)
 def words(text: str) -> str:
-    """``is supported`` for ``isSupported``, ``is_supported`` and ``Is supported?``."""
+    """Return ``is supported`` for ``isSupported``, ``is_supported`` and ``Is supported?``."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:_LONGEST]).lower()))
 
 
@@ -64,62 +86,73 @@ def is_negative(text: str) -> bool:
     return _NEGATIVE.search(words(text)) is not None
 
 
-def is_positive(text: str) -> bool:
-    return _POSITIVE.search(words(text)) is not None and not is_doubtful(text)
-
-
 def is_doubtful(text: str) -> bool:
-    return is_negative(text) or _HEDGE.search(words(text)) is not None
+    return _DOUBT.search(words(text)) is not None or _CROSS.search(text) is not None
 
 
-def _opening(cell: str) -> str:
-    return words(re.split(r"[(,;:]|\. | [-–—] ", MARK.sub("", cell[:_LONGEST]).lstrip(" ("), maxsplit=1)[0])
+def is_positive(text: str) -> bool:
+    return bool(_POSITIVE.search(words(text))) and not is_doubtful(text) and not in_prose(text)
+
+
+def _clauses(text: str) -> list[str]:
+    parts = _CLAUSE_END.split(re.sub(r"\w+://[^\s)]+", "", MARK.sub(",", text[:_LONGEST])))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _verdict(part: str) -> Says | None:
+    if MARK.fullmatch(part):
+        return Says.YES if TICK.match(part) else Says.NO if _CROSS.match(part) else Says.UNREAD
+    text = _SUBJECT.sub("", words(part))
+    if (denial := _NEGATIVE.match(text)) and _ONLY_FILLER.fullmatch(text[denial.end() :]):
+        return Says.NO
+    if _POSITIVE.fullmatch(text) and part[-1].isalnum():
+        return Says.YES
+    return ANSWERS.get(part.lower()) or (Says.UNREAD if _WARNING.fullmatch(text) else None)
 
 
 @lru_cache(maxsize=4096)
-def answer(cell: str) -> Says | None:
-    """Of a yes, a no, a tick or a cross, with or without a remark after it."""
-    if _CROSS.match(cell) or _NO.fullmatch(_opening(cell)):
-        return Says.UNCLEAR if TICK.search(cell) else Says.NO
-    if _CAUTION.match(cell) or (TICK.match(cell) and (_CROSS.search(cell) or statement(cell) not in (None, Says.YES))):
-        return Says.UNCLEAR
-    if TICK.match(cell) or _YES.fullmatch(_opening(cell)):
-        return Says.UNCLEAR if cell.endswith("?") or cell.startswith("-") else Says.YES
-    return None
-
-
-@lru_cache(maxsize=4096)
-def statement(cell: str) -> Says | None:
-    """Of a cell such as "supported" or "not implemented yet". "Not supported for int64" is only a constraint."""
-    text = re.sub(r"^(?:(?:this|op|operator|it|is|are|currently|still) )+", "", _opening(cell))
-    if found := _NEGATIVE.match(text):
-        rest = text[found.end() :]
-        if _CONDITION.match(rest):
-            return None
-        return Says.NO if _ONLY_FILLER.fullmatch(rest) and not re.search(r"\b(on|in)\b", rest) else Says.UNCLEAR
-    if _HEDGE.fullmatch(re.sub(r"^cpu (?=fall)| (?:support(?:ed)?|implemented|to (?:the )?cpu)$", "", text)):
-        return Says.UNCLEAR
-    return Says.YES if _POSITIVE.fullmatch(text.removeprefix("fully ")) else None
-
-
 def says(cell: str) -> Says | None:
-    return answer(cell) or statement(cell)
+    """Read a cell that opens with a verdict. After a yes, only dtypes, a version or a link are understood."""
+    marks, clauses = MARK.findall(cell[:_LONGEST]), _clauses(cell)
+    said = [_verdict(part) for part in (*marks, *clauses)]
+    if not said or said[0] is not Says.YES:
+        return Says.UNREAD if said and said[0] and Says.YES in said else next(iter(said), None)
+    rest = ", ".join(part for part in (*marks, *clauses) if _verdict(part) is not Says.YES or part.isdigit())
+    is_read = rest in ("", cell) or dtypes_in(rest) or (REFERENCE.fullmatch(rest) and not rest.isdigit())
+    return Says.YES if is_read and not cell.startswith("(") else Says.UNREAD
+
+
+def dtypes_after_yes(cell: str) -> tuple[str, ...]:
+    return dtypes_in(cell) or dtypes_in(", ".join(part for part in _clauses(cell) if _verdict(part) is not Says.YES))
 
 
 @lru_cache(maxsize=4096)
-def stance(heading: str) -> Says | None:
-    """What a heading, or a key, says of the operators below it. None for one such as "Convolutions"."""
-    if _CROSS.search(heading) and not TICK.search(heading):
+def in_prose(note: str) -> Says | None:
+    """Find whether a note denies its operator, or may. "Not supported for int64" and "TODO: speed" do not."""
+    clauses = [_SUBJECT.sub("", words(part)) for part in _clauses(re.sub(r"(?i)^to ?do: (?!impl|supp|add)", "", note))]
+    if clauses and _NEGATIVE.match(clauses[0]) and says(note) is Says.NO:
         return Says.NO
-    text = words(re.sub(r"(?<=\w) \([^()]*\)", "", heading[:_LONGEST]))
-    if _OF_THE_REST.search(text) or _OF_BOTH.search(text):
+    warns = any(
+        _ELSEWHERE.search(text) or (_WARNING.match(text) and not dtypes_in(text))
+        for text in clauses
+        if not _CONDITION.search(text)
+    )
+    return Says.UNREAD if warns or (MARK.match(note) and not TICK.match(note)) or words(note) == "no" else None
+
+
+def takes_a_side(text: str) -> bool:
+    return stance(text) in (Says.YES, Says.NO) or is_doubtful(text)
+
+
+@lru_cache(maxsize=4096)
+def stance(heading: str, names: frozenset[str] = frozenset()) -> Says | None:
+    """Read a heading or a key, in which the backend's ``names`` may stand. One such as "Pooling" gives None."""
+    text, marks = words(heading), {_verdict(mark) for mark in MARK.findall(heading)}
+    if _OF_OTHERS.search(text):
         return None
-    if _NEGATIVE.search(text):
-        rest = " ".join(_NEGATIVE.sub("", text).split())
-        return Says.NO if _ONLY_FILLER.fullmatch(rest) else Says.UNCLEAR
-    if _NO.fullmatch(text) and not text[0].isdigit():
+    rest = re.sub(r"\b(?:on|by|in)\b.*", "", " ".join(_NEGATIVE.sub("", text).split()))
+    if marks == {Says.NO} or text in ("no", "false") or (_NEGATIVE.search(text) and _ONLY_FILLER.fullmatch(rest)):
         return Says.NO
-    if (is_doubtful(heading) or _NEGATION.search(text)) and not _SUPPORTED_WITH.search(text):
-        return Says.UNCLEAR
-    is_plain = _POSITIVE.search(text) and _ONLY_FILLER.fullmatch(" ".join(_POSITIVE.sub("", text).split()))
-    return Says.YES if is_plain or text in ("yes", "true") else None
+    if is_doubtful(heading) or Says.UNREAD in marks or set(_KNOWN.sub("", text).split()) - names - {"yes", "true"}:
+        return Says.UNREAD
+    return Says.YES if _POSITIVE.search(text) or text in ("yes", "true") else None
