@@ -120,6 +120,7 @@ def test_a_bare_name_counts_for_all_overloads_and_a_stranger_is_kept():
         ("a.md", b"<table><tr><td>aten.add</td></tr></table>", "in HTML"),
         ("a.yaml", b"include_all_operators: true\noperators: {}\n", "selects every operator"),
         ("a.csv#supported:GPU", b"op,status\nadd,yes\n", "#supported:GPU names no column"),
+        ("a.yaml", b"ops:\n\t- add\n", "a.yaml:2: .* Indent with spaces"),
     ],
     ids=itertools.count(),
 )

@@ -159,6 +159,7 @@ UNREAD = [
     ("yaml", "ADD: npu_add\nMUL: emulated", "emulated"),
     ("yaml", "- ADD\n# Out of scope\n- MUL", "Out of scope"),
     ("yaml", "- ADD\n- !later MUL", "!later"),
+    ("yaml", "- {op: ADD, supported: true}\n- {op: MUL}", "a blank"),
     ("yaml", "ops: [ADD]\nother: [MUL]", "other"),
     ("txt", "ADD\nMUL,cpu", "cpu"),
     ("csv", "op,Implementation\nADD,native\nMUL,emulated", "emulated"),

@@ -33,7 +33,8 @@ def read(text: str, source: Source) -> Iterator[Group]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        raise source.error(mark.line + 1 if mark else 1, f"it cannot be read ({problem}). Correct that line.") from None
+        cure = "Indent with spaces, not tabs." if re.search(r"(?m)^ *\t", text) else "Correct that line."
+        raise source.error(mark.line + 1 if mark else 1, f"it cannot be read ({problem}). {cure}") from None
     notes = {} if source.is_json else dict(_warnings_in_comments(text))
     is_one_record_each = len(documents) > 1 and all(isinstance(each, Pairs) and each.get("op") for each in documents)
     for document in [Items(1, documents)] if is_one_record_each else documents:

@@ -102,8 +102,9 @@ class Columns:
         ticks = {}
         for title, kind in self._kinds.items():
             if (cell := row.fields.get(title)) is None:
-                # A record may leave out "supported", but one that leaves out the chosen backend does not claim it.
-                yield Claim(Says.UNREAD if self._source.choice(title) else None, "")
+                # A record may leave out "supported", unless others think it worth saying yes.
+                is_expected = kind == "status" and Says.YES in map(ANSWERS.get, map(str.lower, self._all[title].cells))
+                yield Claim(Says.UNREAD if is_expected or self._source.choice(title) else None, "")
             elif kind == "tick" and self._all[title].cells:
                 said = Says.NO if cell.lower() in _NOTHING else self._all[title].says(cell)
                 ticks[dtype_of_column(title)] = said = self._source.settled(said or Says.UNREAD, cell)
