@@ -64,6 +64,8 @@ FILES = [
         "a.rst",
         "Write this::\n\n   .. include:: none.rst\n\n.. include:: <isonum.txt>\n\n- add.Tensor\n- relu.default\n",
     ),
+    ("a.md", "- aten.add.Tensor\n- relu.default\n## aten.add.Tensor\nIt adds, as you would expect.\n"),
+    ("a.yaml", "supported: [add.Tensor, relu.default]\nsymint: [relu.default, mul.Tensor]\n"),
     ("a.rst", "+--------------+\n| add.Tensor   |\n+--------------+\n| relu.default |\n+--------------+\n"),
     ("a.rst", ".. toctree::\n\n   mul\n\n.. only:: html\n\n   - :func:`aten.add.Tensor`\n   - ``relu.default``\n"),
 ]

@@ -1,5 +1,6 @@
 import msgspec
 import pytest
+import torch
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
@@ -83,6 +84,13 @@ def test_a_kernel_for_something_else_does_not_count(catalog, text, reason, optio
     assert (found.overloads, reason in report.reason, option in report.reason) == ({"aten.abs.default"}, True, True)
     settled = resolved(catalog, text, f"a.yaml{option}")
     assert (settled.overloads, settled.unrecognised) == ({"aten.abs.default"}, ())
+
+
+def test_a_module_counts_for_what_export_makes_of_it_before_any_table(catalog):
+    program = torch.export.export(torch.nn.BatchNorm2d(2).eval(), (torch.ones(1, 2, 2, 2),)).run_decompositions({})
+    called = {str(node.target) for node in program.graph.nodes if isinstance(node.target, torch._ops.OpOverload)}
+    assert called
+    assert called <= resolved(catalog, "- torch.nn.BatchNorm2d").overloads
 
 
 def test_a_kernel_for_quantized_tensors_keeps_that_limit(catalog):

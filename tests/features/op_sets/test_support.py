@@ -177,6 +177,7 @@ UNREAD = [
 REPORTED = [
     ("csv", "op,supported\nADD,yes\nMUL,yes - not yet"),
     ("csv", "op,supported\nADD,yes\nMUL,yes\nMUL,partial"),
+    ("md", "- ADD\n## MUL"),
     ("md", "- ADD\n\nWe also support MUL on all our chips."),
     ("md", "- ADD\n- MUL\n\nSadly we do not support MUL any more."),
     ("md", "- ADD\n\n```python\nMORE = {MUL: kernel}\n```"),

@@ -8,9 +8,8 @@ from torch_atlas.core.spellings import rewritten
 
 def reached_by(catalog: Catalog, texts: list[str]) -> dict[str, tuple[list[str], list[str]]]:
     """For each public name, return its own overloads, and all that it uses on the way, as nn.LSTM uses ``zeros``."""
-    names = {
-        text: rewritten(re.sub(r"^(torch\.)?tensor\.", "Tensor.", text.split("(")[0].strip("<>"))) for text in texts
-    }
+    bare = {text: text.partition("(")[0].strip("<>") for text in texts}
+    names = {text: rewritten(re.sub(r"^(torch\.)?tensor\.", "Tensor.", name)) for text, name in bare.items()}
     if not any(name.startswith("torch.") for name in names.values()):
         return {}
     # The feature that observes Python names builds on this one, so its parts are found by name.
@@ -18,8 +17,10 @@ def reached_by(catalog: Catalog, texts: list[str]) -> dict[str, tuple[list[str],
     public = sorted(catalog.facts.get(parts["public_names"]).names.keys() & names.values())
     observed, found = catalog.facts.get(parts["calls"], only=public).names if public else {}, {}
     for text, name in (pair for pair in names.items() if pair[1] in observed):
-        calls = {call.stages[0] for call in observed[name].calls if call.stages}
-        reached, stem = sorted({each for call in calls for each in call}), name.split(".")[-1].lower().replace("_", "")
-        own = [each for each in reached if (each,) in calls or stem in each.replace("_", "")]
-        found[text] = own or reached, reached
+        # Export makes a graph functional before any table applies, and so may put other overloads in it.
+        calls, stem = [call.stages for call in observed[name].calls if call.stages], name.split(".")[-1].lower()
+        recorded = sorted({each for stages in calls for each in stages[0]})
+        is_alone = {stages[0][0] for stages in calls if len(stages[0]) == 1}
+        own = [each for each in recorded if each in is_alone or stem.replace("_", "") in each.replace("_", "")]
+        found[text] = own or recorded, sorted({each for stages in calls for stage in stages[:2] for each in stage})
     return found

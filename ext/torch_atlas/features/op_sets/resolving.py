@@ -67,9 +67,8 @@ def resolve_op_set(catalog: Catalog, op_set: OpSet, *, suggest: bool = True) -> 
 
     # An entry for one overload overrules one for the whole operator, and both overrule what a sibling's kernel serves.
     own, whole, served, special = (defaultdict[str, list[OpSetEntry]](list) for _ in range(4))
-    python = reached_by(
-        catalog, [each.text for each in op_set.entries if not (each.exact or speller.canonical(each.text))]
-    )
+    strangers = [each.text for each in op_set.entries if not (each.exact or speller.canonical(each.text))]
+    python = reached_by(catalog, strangers)
     for entry in op_set.entries:
         named = overloads_for(entry, speller) or served_by_schema(catalog, entry)
         named, on_the_way = python.get(entry.text, (own_operator(catalog, entry, named) if entry.custom else named, []))
@@ -80,9 +79,7 @@ def resolve_op_set(catalog: Catalog, op_set: OpSet, *, suggest: bool = True) -> 
             continue
         entry = replace(entry, supported=True, doubt="") if entry.only_for else entry
         if not named and not entry.aside:
-            report(
-                entry, "we know no overload that it reaches" if entry.text in python else _why_unnamed(entry, speller)
-            )
+            report(entry, "no overload is known for it" if entry.text in python else _why_unnamed(entry, speller))
         elif named and entry.doubt:
             report(entry, entry.doubt)
         is_bare = not entry.exact and "(" not in entry.text and speller.canonical(entry.text) in speller.operators

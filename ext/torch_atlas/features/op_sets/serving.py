@@ -35,9 +35,8 @@ def served_by_schema(catalog: Catalog, entry: OpSetEntry) -> list[str]:
     if not bracket or not (entry.dialect == "executorch" or overload_from_schema(name).endswith(".default")):
         return []
     forms = all_operators(catalog).get(operator_of(overload_from_schema(name)), [])
-    return [
-        form.name for form in forms if form.schema and form.variant != "out" and _inputs(form.schema) == _inputs(name)
-    ]
+    candidates = (form for form in forms if form.schema and form.variant != "out")
+    return [form.name for form in candidates if _inputs(form.schema) == _inputs(name)]
 
 
 def own_operator(catalog: Catalog, entry: OpSetEntry, named: list[str]) -> list[str]:

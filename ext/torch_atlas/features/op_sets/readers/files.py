@@ -23,10 +23,8 @@ def read_op_set_file(target: Path) -> tuple[OpSetEntry, ...]:
 
 def parse_op_set(data: bytes, target: str) -> tuple[OpSetEntry, ...]:
     source = Source(target)
-    text = source.text_of(data)
-    module = next(
-        (name for name, each in _READERS.items() if Path(source.origin).suffix.lower() in each.split()), "plain"
-    )
+    text, suffix = source.text_of(data), Path(source.origin).suffix.lower()
+    module = next((name for name, suffixes in _READERS.items() if suffix in suffixes.split()), "plain")
     try:
         entries = entries_of(import_module(f"{__package__}.{module}").read(text, source), source)
     except RecursionError:

@@ -34,7 +34,10 @@ def tree_groups(root: Node, source: Source) -> Iterator[Group]:
     is_backend = is_yaml and bool(root.keys() & _KERNELS and root.keys() & {"backend", "cpp_namespace", "full_codegen"})
     if is_backend or any(_has_funcs(value) for _, value in root.pairs):
         return _backend(root, source, is_torchgens=is_backend)
-    return nested_groups(root, source)
+    # A file that torchgen's is made from has its details too, which say nothing against the kernels that it lists.
+    groups = [*nested_groups(root, source)]
+    listed = {row.name for rows in groups for row in rows if _KERNELS & {*row.under}}
+    return ([row for row in rows if not (row.name in listed and _DETAILS & {*row.under})] for rows in groups)
 
 
 def _records(node: Node) -> list[Pairs]:
@@ -82,7 +85,8 @@ def _backend(root: Pairs, source: Source, *, is_torchgens: bool) -> Iterator[Gro
     others, listed = [], set[str]()
     for key, value in (pair for pair in root.pairs if pair not in details):
         if (is_torchgens and key.text in _KERNELS) or _has_funcs(value):
-            for rows in _declared(value, "torchgen", source, (Alternative(key.text),)):
+            # Outside torchgen's own file, the records under symint declare kernels like any others.
+            for rows in _declared(value, "torchgen", source, (Alternative(key.text),) * (key.text != "symint")):
                 listed.update(row.name.partition("(")[0] for row in rows)
                 yield rows
         else:
@@ -98,9 +102,7 @@ def _backend(root: Pairs, source: Source, *, is_torchgens: bool) -> Iterator[Gro
 def _selected(root: Pairs, operators: Pairs, source: Source) -> Iterator[Group]:
     """Read the selected_operators.yaml of a selective build, of PyTorch or of ExecuTorch."""
     if (everything := root.get("include_all_operators")) and says(written(everything)) is Says.YES:
-        raise source.error(
-            everything.line, "it selects every operator of a build, and does not list them. Give the kernels' own file."
-        )
+        raise source.error(everything.line, "it selects every operator and lists none. Give the kernels' own file.")
     dialect: Dialect = "executorch" if root.get("et_kernel_metadata") else "selective-build"
     rows = []
     for key, value in operators.pairs:

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from torch_atlas.features.op_sets.readers.includes import with_includes
-from torch_atlas.features.op_sets.readers.outline import Outline
+from torch_atlas.features.op_sets.readers.outline import LABEL, Outline
 from torch_atlas.features.op_sets.rows.row import Alternative, Group
 from torch_atlas.features.op_sets.rows.source import Source
 from torch_atlas.features.op_sets.rows.tables import Grid
@@ -16,9 +16,8 @@ from torch_atlas.features.op_sets.rows.words import in_prose
 _TABLE_WITHOUT_RULE = re.compile(r"\|.*|[^|\n]*+\|.*+(?:\n[^|\n]*+\|.*+)+")
 #: A tab or an admonition of MkDocs, whose content is indented, or else fenced.
 _BOX = re.compile(
-    r"^(?P<in> *)(?P<kind>===|!!!|\?\?\?)[+!]* +(?P<title>[^=\s].*)\n(?P<body>(?:(?P=in)[ \t].*\n|[ \t]*\n)*)"
-    r"|^(?P<fence>/{3,}|:{3,}|`{3,})(?: tab \||\{tab-item\}) (?P<tab>.*)\n(?P<fenced>(?:.*\n)*?)(?P=fence) *\n",
-    re.M,
+    r"(?m)^(?P<in> *)(?P<kind>===|!!!|\?\?\?)[+!]* +(?P<title>[^=\s].*)\n(?P<body>(?:(?P=in)[ \t].*\n|[ \t]*\n)*)"
+    r"|^(?P<fence>/{3,}|:{3,}|`{3,})(?: tab \||\{tab-item\}) (?P<tab>.*)\n(?P<fenced>(?:.*\n)*?)(?P=fence) *\n"
 )
 
 
@@ -102,6 +101,6 @@ def _html(html: str, line: int, outline: Outline, source: Source) -> None:
     if re.search(r"<(td|li)\b", html) and re.search(r"\baten(\.|::)", html):
         raise source.error(line, "it lists operators in HTML, which we do not read. Write that as a Markdown table.")
     if "</details>" in html:
-        outline.end_of_fold()
+        outline.heading(LABEL, "", line)
     # Such as the summary of a fold, which heads what is in it.
     outline.paragraph(re.sub(r"<[^<>]*>", "", html).strip(), line)

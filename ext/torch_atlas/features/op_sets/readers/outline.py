@@ -15,7 +15,7 @@ from torch_atlas.features.op_sets.rows.tables import Grid, table_groups
 from torch_atlas.features.op_sets.rows.words import Says, in_prose, is_doubtful, is_negative, is_positive, says, stance
 
 #: Below the levels of headings: a line that serves as one, and a sentence that announces a block.
-_LABEL, _LEAD = 100, 101
+LABEL, _LEAD = 100, 101
 _MENTION = re.compile(r"\b(?:aten|prims)(?:\.|::)\w+(?:\.\w+)?")
 
 
@@ -53,7 +53,7 @@ class Outline:
         self._above = [*(each for each in self._above if each[0] < max(level, 1)), (max(level, 1), text)]
         if is_qualified(text) and is_name(text):
             doubt = "it is a heading, which does not say whether it is supported; put it in a list or a table"
-            self._groups.append([replace(row, doubt=doubt) for row in line_rows(text, line, {}, (), self._source)])
+            self._mentions.append((Row(text, line, under=("prose",), doubt=doubt), False))
 
     def paragraph(self, text: str, line: int) -> None:
         self._end_list()
@@ -96,9 +96,6 @@ class Outline:
         else:
             self._list[start:] = [replace(it, remark=f"{it.remark}; {text}".strip("; ")) for it in self._list[start:]]
 
-    def end_of_fold(self) -> None:
-        self.heading(_LABEL, "", 0)
-
     def literal(self, text: str, line: int) -> None:
         """Read a block of code, which is a list if most of its lines are names."""
         self._end_list()
@@ -129,7 +126,7 @@ class Outline:
                 if is_doubtful(each) or is_positive(each) or in_prose(each):
                     self._mention(each, line, denies=is_negative(each) and not re.search(" (for|when|if|with) ", each))
             elif each == text and is_short and text[-1] not in ".:" and (": " not in text or is_doubtful(text)):
-                self.heading(_LABEL, text, line)
+                self.heading(LABEL, text, line)
             elif announces or stance(each) in (Says.YES, Says.NO) or (points and is_doubtful(each)):
                 # What is only unknown must not lift a denial.
                 self.heading(_LEAD + (has_denial and not is_positive(each)), each, line)

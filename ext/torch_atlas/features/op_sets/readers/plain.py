@@ -53,13 +53,7 @@ def listed_groups(lines: list[str], start: int, source: Source, under: tuple[str
 def split_label(text: str, following: str = "") -> tuple[str, str]:
     """Return ``Not supported`` and ``mul, div``, for a line that has either or both."""
     label, colon, rest = text.partition(": ")
-    is_group = (
-        colon
-        and label[:1].isupper()
-        and "." not in label
-        and "::" not in label
-        and all(map(is_name, names_in(rest)[0]))
-    )
+    is_group = label[:1].isupper() and not re.search("[.:]", label) and all(map(is_name, names_in(rest)[0]))
     if colon and (is_heading(label) or (is_group and ("," in rest or " " in label or is_qualified(rest)))):
         return label, rest.strip()
     return (text, "") if is_heading(text, following) else ("", text)

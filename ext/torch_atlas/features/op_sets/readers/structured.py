@@ -92,6 +92,5 @@ class _Converter:
             else:
                 pairs.append((Scalar(key.start_mark.line + 1, written(self.node(key, (*above, node)))), value))
         own = {key.text for key, _ in pairs}
-        return Pairs(
-            line, [*pairs, *{pair[0].text: pair for pair in inherited[::-1] if pair[0].text not in own}.values()]
-        )
+        kept = {key.text: (key, value) for key, value in reversed(inherited) if key.text not in own}
+        return Pairs(line, [*pairs, *kept.values()])

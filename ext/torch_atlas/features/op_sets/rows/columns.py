@@ -43,10 +43,8 @@ class Column:
             return bool(self.says(cell) or dtypes_in(cell))
         stem = words.words(re.sub(r"^(torch\.ops\.)?(aten|prims|torch)\W+", "", name)).partition(" ")[0]
         is_code = len(self.cells) >= _MANY_VALUES and re.fullmatch(r"\w+(_|[a-z][A-Z])\w+", cell)
-        is_kernel = (
-            is_code or is_dotted_name(cell) or re.search(rf"\b{stem}" + r"\b" * (len(stem) < 3), words.words(cell))
-        )
-        return not is_kernel or bool(self.says(cell) or in_prose(cell))
+        is_named_for_it = re.search(rf"\b{stem}" + r"\b" * (len(stem) < 3), words.words(cell))
+        return not (is_code or is_named_for_it or is_dotted_name(cell)) or bool(self.says(cell) or in_prose(cell))
 
 
 class Columns:
@@ -61,7 +59,9 @@ class Columns:
         self._statuses = list(self._kinds.values()).count("status")
         # Beside a status and other counts, even a column of nothing but 0 and 1 is one of counts.
         self._has_counts = self._statuses > 0 and sum(each.has_counts for each in self._all.values()) > 1
-        if not (source.takes_all or True in chosen.values() or rows[0].aside):
+        if source.takes_all or True in chosen.values():
+            self._kinds = {title: kind for title, kind in self._kinds.items() if kind}
+        elif not rows[0].aside:
             self._refuse_unknown(rows)
 
     def _refuse_unknown(self, rows: Group) -> None:
@@ -89,10 +89,8 @@ class Columns:
         cell = row.fields.get(title, "")
         if row.dialect:
             # A code generator registers the kernel whatever else its record holds, so only a denial is in question.
-            is_denial = (
-                says(cell) in (Says.NO, Says.UNREAD) or cell.lower() in ("cpu", "host") or (cell and says(title))
-            )
-            return bool(is_denial) and not _SWITCH.fullmatch(title)
+            is_denial = says(cell) in (Says.NO, Says.UNREAD) or cell.lower() in ("cpu", "host")
+            return bool(is_denial or (cell and says(title))) and not _SWITCH.fullmatch(title)
         is_count = cell.isdigit() and (self._has_counts or title == "column 1")
         is_gap = cell == "0" or (not cell and self._all[title].has_versions)
         return not is_count and (is_gap or self._all[title].may_be_status(cell, row.name))
@@ -103,7 +101,7 @@ class Columns:
         for title, kind in self._kinds.items():
             if (cell := row.fields.get(title)) is None:
                 # A record may leave out "supported", unless others think it worth saying yes.
-                is_expected = kind == "status" and Says.YES in map(ANSWERS.get, map(str.lower, self._all[title].cells))
+                is_expected = kind == "status" and title[-1] != " " and {"true", "True", "yes"} & self._all[title].cells
                 yield Claim(Says.UNREAD if is_expected or self._source.choice(title) else None, "")
             elif kind == "tick" and self._all[title].cells:
                 said = Says.NO if cell.lower() in _NOTHING else self._all[title].says(cell)
@@ -149,10 +147,7 @@ class Columns:
         else:
             is_open = kind in ("topic", "manner") and words.stance(cell) is Says.UNREAD
             is_open = is_open and column.may_be_status(cell, row.name)
-        # Marks in a column that an option has put aside may be those of another backend.
-        is_prose = kind in ("notes", "release", "topic") or not (
-            row.dialect or (column.found and kind in ("", "trait"))
-        )
+        is_prose = kind in ("notes", "release", "topic") or not (row.dialect or (kind == "trait" and column.found))
         unread = Says.UNREAD if is_open and not self._source.takes_all else None
         return Claim((is_prose and in_prose(cell)) or unread, cell, dtypes if is_limit and kind == "notes" else ())
 

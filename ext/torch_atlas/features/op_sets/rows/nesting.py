@@ -16,9 +16,7 @@ from torch_atlas.features.op_sets.rows.words import ANSWERS, REFERENCE, Says, sa
 _LIST_KEY = re.compile(r"(\w+ )*(ops|operators|operations)|overloads|op (set|list)|autograd")
 _NAMESPACES = ("aten", "prims", "higher_order", "quantized_decomposed")
 _GROUP_NAME = re.compile("name|title|group|category")
-_ABOUT_THE_FILE = re.compile(
-    r"(?i)name|title|backend|device|version|description|_?comment|meta(data)?|defaults|([.$]|x-).*"
-)
+_METADATA = re.compile(r"(?i)name|title|backend|device|version|description|_?comment|meta(data)?|defaults|[.$].*|x-.*")
 
 
 def nested_groups(node: Node, source: Source, under: tuple[str, ...] = ()) -> Iterator[Group]:
@@ -27,7 +25,7 @@ def nested_groups(node: Node, source: Source, under: tuple[str, ...] = ()) -> It
     elif key := _name_key(node, source, listed=False):
         yield _record(node, key, under)
     elif source.chose("name", "keys") or not any(_is_section(key, value, source) for key, value in node.pairs):
-        yield keyed_rows([pair for pair in node.pairs if not _ABOUT_THE_FILE.fullmatch(pair[0].text)], under)
+        yield keyed_rows([pair for pair in node.pairs if not _METADATA.fullmatch(pair[0].text)], under)
     else:
         yield from sections(node.pairs, source, under)
 
@@ -70,9 +68,8 @@ def _list(items: list[Node], source: Source, under: tuple[str, ...]) -> Iterator
         else:
             yield from table_groups([(item.line, list(map(written, item.items))) for item in lists], source, under)
         return
-    yield [
-        row for it in items if isinstance(it, Scalar) and written(it) for row in rows_of(it.text, it.line, {}, under)
-    ]
+    names = [item for item in items if isinstance(item, Scalar) and written(item)]
+    yield [row for name in names for row in rows_of(name.text, name.line, {}, under)]
     records, pairs = [], []
     for item in (item for item in items if not isinstance(item, Scalar)):
         if isinstance(item, Pairs) and (key := _name_key(item, source)):
@@ -99,9 +96,8 @@ def _name_key(node: Pairs, source: Source, *, listed: bool = True) -> str:
     ranks = {key: rank for key in texts if (rank := name_rank(key)) is not None and texts[key].lower() not in ANSWERS}
     if not ranks or any(map(is_qualified, node.keys())):
         return ""
-    name = min(
-        ranks, key=lambda key: (not (is_qualified(texts[key]) and key in ("op", "schema", "target")), ranks[key])
-    )
+    qualified = [key for key in ranks if key in ("op", "schema", "target") and is_qualified(texts[key])]
+    name = min(qualified or ranks, key=ranks.__getitem__)
     # Beside a list of operators, a name is that of the backend or of a group.
     is_sure = is_dotted_name(texts[name]) or words(name) in ("op", "func", "operator")
     return name * (is_sure or not any(_is_section(*pair, source, surely=listed) for pair in node.pairs))
@@ -114,7 +110,7 @@ def _record(node: Pairs, key: str, under: tuple[str, ...]) -> Group:
 
 def _is_known(key: str) -> bool:
     """Tell whether a key plainly announces operators. ``full`` and ``native_norm`` are operators themselves."""
-    takes_a_side = stance(key) in (Says.YES, Says.NO) and not re.search("^_|^native_|^full|full$", key)
+    takes_a_side = stance(key) in (Says.YES, Says.NO) and not re.search("^_|^native_|^full|full$|[.:]", key)
     return takes_a_side or key in _NAMESPACES or _LIST_KEY.fullmatch(words(key)) is not None
 
 
@@ -123,11 +119,8 @@ def _is_section(key: Scalar, value: Node, source: Source, *, surely: bool = Fals
     text, is_known = written(value), _is_known(key.text) and not (surely and key.text == "overloads")
     if is_dotted_name(key.text) or (isinstance(value, Items) and dtypes_in(text)):
         return False
-    if (
-        surely
-        and not is_known
-        and (not is_qualified(text) or re.search("(?i)decomp|lower|kernel|impl|overl", key.text))
-    ):
+    is_about_one = re.search("(?i)decomp|lower|kernel|impl|overload", key.text)
+    if surely and not is_known and (is_about_one or not is_qualified(text)):
         return False
     if isinstance(value, Scalar):
         return is_known and all(map(is_dotted_name, text.replace(",", " ").split() or [""]))
@@ -135,10 +128,8 @@ def _is_section(key: Scalar, value: Node, source: Source, *, surely: bool = Fals
         return is_known or any(_is_operator(item, source) for item in value.items)
     if is_known:
         return not value.pairs or not {*map(kind_of, value.keys())} <= {"tick", "status"}
-    has_operators = any(
-        is_dotted_name(each.text) or _is_section(each, it, source, surely=True) for each, it in value.pairs
-    )
-    return has_operators or source.choice(key.text) is not None
+    below = (is_dotted_name(each.text) or _is_section(each, it, source, surely=True) for each, it in value.pairs)
+    return any(below) or source.choice(key.text) is not None
 
 
 def _is_operator(item: Node, source: Source) -> bool:
@@ -159,7 +150,7 @@ def sections(pairs: list[tuple[Scalar, Node]], source: Source, under: tuple[str,
     names = [Alternative(rest.pop(key)) for key in list(rest) if _GROUP_NAME.fullmatch(key)]
     # What a group within the file says beside its list, it says of each operator in that list.
     shared = {key: text for key, text in rest.items() if under or kind_of(key) in ("status", "opposite", "dtypes")}
-    others = [(key, it) for key, it in pairs if not (id(key) in lists or _ABOUT_THE_FILE.fullmatch(key.text))]
+    others = [(key, it) for key, it in pairs if not (id(key) in lists or _METADATA.fullmatch(key.text))]
     rows = keyed_rows([pair for pair in others if pair[0].text not in shared], under)
     doubt = "it stands beside the lists of operators; move it into one"
     yield rows if has_names else [replace(row, doubt=doubt, aside=True) for row in rows]

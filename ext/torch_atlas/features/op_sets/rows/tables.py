@@ -18,28 +18,22 @@ _MOST_COLUMNS, _ROWS_ABOVE_TITLES = 200, 8
 def title_row(grid: Grid, source: Source, *, surely: bool = False) -> int | None:
     """Find the row of titles. A caption such as "Our ops" above a wider row is none."""
     top, found = [cells for _, cells in grid[: _ROWS_ABOVE_TITLES + 1]], []
+    is_wide = [sum(map(bool, cells)) > 1 for cells in top]
     for index, (cells, below) in enumerate(zip(top[:_ROWS_ABOVE_TITLES], [*top[1:], []], strict=False)):
         if any(map(is_dotted_name, cells)):
             continue
         # In the row "add, fast kernel", the second cell is a note.
         is_row = cells[0].islower() and is_name(cells[0]) and not kind_of(cells[0])
         ranks = [rank for cell in cells if (rank := name_rank(cell)) is not None]
-        announces = (ranks and (min(ranks) < OF_ANOTHER_TOOL or not is_row)) or any(
-            source.chose("name", each) for each in cells
-        )
-        is_first = (
-            not surely and below and sum(map(bool, cells)) > 1 and all(sum(map(bool, each)) < 2 for each in top[:index])
-        )
+        is_chosen = any(source.chose("name", cell) for cell in cells)
+        announces = is_chosen or (ranks and (min(ranks) < OF_ANOTHER_TOOL or not is_row))
+        is_first = not surely and below and is_wide[index] and not any(is_wide[:index])
         kinds = {*map(kind_of, cells)}
         is_known = all(map(takes_a_side, cells)) or "dtypes" in kinds or ("status" in kinds and not is_row)
-        is_above_names = any(
-            is_qualified(name)
-            and not is_qualified(cell)
-            and ("status" in kinds or not (cell.islower() and is_name(cell)))
-            for cell, name in zip(cells, below, strict=False)
-        )
+        above_names = [cell for cell, name in zip(cells, below, strict=False) if is_qualified(name)]
+        is_above_names = any("status" in kinds or not (cell.islower() and is_name(cell)) for cell in above_names)
         found += [index] * bool(announces or (is_first and (is_known or is_above_names)))
-    return next((index for index in found if sum(map(bool, top[index])) > 1), found[0] if found else None)
+    return next((index for index in found if is_wide[index]), found[0] if found else None)
 
 
 def table_groups(grid: Grid, source: Source, under: tuple[str, ...] = (), *, titled: bool = False) -> Iterator[Group]:

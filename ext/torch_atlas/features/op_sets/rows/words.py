@@ -57,7 +57,7 @@ _TOPICS = (
     r"|spectral|transform|trigonometr|upsampl|reshap|tensor|layer|method|modul|func|loss|view|api|type|cast)\w*|and|a|in"
     r"|unary|binary|wise|linear|algebra|linalg|blas|lapack|fft|nn|neural|network|recurrent|dropout|sparse|vision|audio"
     r"|conv|matmul|memory|data|movement|special|basic|common|general|utilit\w+|python|builtin|higher|order"
-    r"|place|autograd|custom|official|codegen|symint|quant|quantized decomposed|root|traced|set|edge|schemas?|targets?"
+    r"|place|autograd|custom|official|codegen|quant|quantized decomposed|root|traced|set|edge|schemas?|targets?"
     r"|overview|summary|table|status|coverage|release|version|package|sdk|added|new|through|here"
 )
 _NEGATIVE, _POSITIVE = re.compile(rf"\b(?:{_LACKS})\b"), re.compile(rf"\b(?:{_HAS})\b")
