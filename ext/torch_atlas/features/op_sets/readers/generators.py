@@ -32,12 +32,9 @@ def tree_groups(root: Node, source: Source) -> Iterator[Group]:
     ):
         return _selected(root, operators, source)
     is_backend = is_yaml and bool(root.keys() & _KERNELS and root.keys() & {"backend", "cpp_namespace", "full_codegen"})
-    if is_backend or any(_has_funcs(value) for _, value in root.pairs):
+    if is_backend or root.keys() >= {"supported", "symint"} or any(_has_funcs(value) for _, value in root.pairs):
         return _backend(root, source, is_torchgens=is_backend)
-    # A file that torchgen's is made from has its details too, which say nothing against the kernels that it lists.
-    groups = [*nested_groups(root, source)]
-    listed = {row.name for rows in groups for row in rows if _KERNELS & {*row.under}}
-    return ([row for row in rows if not (row.name in listed and _DETAILS & {*row.under})] for rows in groups)
+    return nested_groups(root, source)
 
 
 def _records(node: Node) -> list[Pairs]:
@@ -81,22 +78,23 @@ def _limited(row: Row, record: Pairs) -> Row:
 
 def _backend(root: Pairs, source: Source, *, is_torchgens: bool) -> Iterator[Group]:
     """Read torchgen's backend YAML, or lists of ``func`` records under keys such as ``official``."""
-    details = [(key, value) for key, value in root.pairs if is_torchgens and key.text in _DETAILS]
-    others, listed = [], set[str]()
+    has_details = is_torchgens or "supported" in root.keys() & _KERNELS
+    details = [(key, value) for key, value in root.pairs if has_details and key.text in _DETAILS]
+    others, groups = [], list[Group]()
     for key, value in (pair for pair in root.pairs if pair not in details):
         if (is_torchgens and key.text in _KERNELS) or _has_funcs(value):
-            # Outside torchgen's own file, the records under symint declare kernels like any others.
-            for rows in _declared(value, "torchgen", source, (Alternative(key.text),) * (key.text != "symint")):
-                listed.update(row.name.partition("(")[0] for row in rows)
-                yield rows
+            # Where there are no details, the records under symint declare kernels like any others.
+            groups += _declared(value, "torchgen", source, (Alternative(key.text),) * (key.text != "symint"))
         else:
             others.append((key, value))
+    for rows in sections(others, source):
+        groups.append([replace(row, exact=True, dialect="torchgen") for row in rows] if is_torchgens else rows)
+    yield from groups
+    listed = {row.name.partition("(")[0] for rows in groups for row in rows}
     for key, value in details:
         doubt = f"it is only in {key.text}, which registers no kernel" * (source.choice(key.text) is None)
         for rows in _declared(value, "torchgen", source, (key.text,)):
             yield [replace(row, doubt=doubt) for row in rows if row.name.partition("(")[0] not in listed]
-    for rows in sections(others, source):
-        yield [replace(row, exact=True, dialect="torchgen") for row in rows] if is_torchgens else rows
 
 
 def _selected(root: Pairs, operators: Pairs, source: Source) -> Iterator[Group]:
