@@ -12,6 +12,7 @@ BACKEND = """
 import torch
 aten = torch.ops.aten
 TABLE = {
+    aten.atan.default: lambda x: x.atan2(torch.ones_like(x)) if x.all() else 1 / 0,
     aten.asinh.default: lambda x: x * float("nan"),
     aten.sinc.default: lambda x: torch.sin(x * torch.pi) / (x * torch.pi),
     aten.sigmoid.default: lambda x: x.exp() / (1 + x.exp()),
@@ -31,7 +32,9 @@ def comparison(tmp_path_factory):
     folder = tmp_path_factory.mktemp("edges")
     (folder / "edges.py").write_text(BACKEND)
     project = Project(tables={"mine": "edges:TABLE"}, examples="edges:EXAMPLES", path=(str(folder),))
-    names = [f"aten.{each}.default" for each in ("asinh", "sinc", "sigmoid", "abs", "tanh", "log2", "cos", "cumsum")]
+    names = [
+        f"aten.{each}.default" for each in ("atan", "asinh", "sinc", "sigmoid", "abs", "tanh", "log2", "cos", "cumsum")
+    ]
     traces = live_facts(project).get(TRACES, only=names)
     return lambda name: traces.entry("mine", f"aten.{name}.default").comparison
 
@@ -44,6 +47,7 @@ def comparison(tmp_path_factory):
         ("sinc", "With a zero in self: The entry gives nan where eager mode gives 1."),
         ("sigmoid", "With large values in self: The entry gives nan where eager mode gives 1."),
         ("abs", "differ"),
+        ("atan", "With a zero in self: The entry fails: ZeroDivisionError"),
     ],
 )
 def test_a_formula_that_breaks_differs(comparison, name, detail):

@@ -115,20 +115,28 @@ class EntryRunner:
         return verdict if _differs(verdict) else self._difference_on_edges(step, example) or verdict
 
     def _difference_on_edges(self, step: str, example: Example) -> Difference | str:
-        """Try a user's entry on harder values. A variant that it or eager mode refuses says nothing."""
+        """Try a user's entry on harder values. A variant that eager mode refuses says nothing."""
         if torchs_table_for(self._op, self._table, self._function):
             return ""
-        left_open = ""
         for label, variant in edge_examples(self._op, example):
-            with suppress(Exception), self._guard.step(f"{step} with {label}"):
-                verdict = judge(self._op, self._function, variant, run(self._function, self._op, variant.fresh()))
+            with suppress(Exception):
+                with self._guard.step(f"{step} with {label} in eager mode"):
+                    run(self._op, self._op, variant.fresh())
+                verdict = self._on_edge(f"{step} with {label}", variant)
                 if isinstance(verdict, Difference):
                     return replace(verdict, detail=f"With {label}: {verdict.detail}")
                 if _differs(verdict):
                     return verdict
-                if verdict == NOT_FINITE:
-                    left_open = verdict
-        return left_open
+        return ""
+
+    def _on_edge(self, step: str, variant: Example) -> Difference | str:
+        try:
+            with self._guard.step(step):
+                actual = run(self._function, self._op, variant.fresh())
+        except Exception as error:
+            return Difference(variant.text, "values", f"The entry fails: {error_text(error)}", variant.origin)
+        with self._guard.step(f"compare {step}"):
+            return judge(self._op, self._function, variant, actual)
 
     def _keep_graph(self, example: Example, recorder: Recorder, result: Any) -> None:
         operators = tuple(sorted(recorder.operators))
