@@ -16,7 +16,7 @@ TEST := $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 TORCH_WANTED := $(if $(filter newest nightly,$(TORCH)),--upgrade torch,"torch==$(TORCH:torch==%=%)")
 TORCH_STAMP := .venv/torch-$(subst =,,$(TORCH)).stamp
 
-.PHONY: html test test-quick lint serve record bench clean
+.PHONY: html test test-quick lint serve record record-new bench clean
 
 html: .venv/docs.stamp
 	$(BIN)/sphinx-build -W --keep-going -d docs/_build/doctrees $(if $(FRESH),-D atlas_fresh=$(FRESH)) \
@@ -42,6 +42,9 @@ serve: html
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory docs/_build/html $(PORT)
 
 record: .venv/docs.stamp
+	$(BIN)/python scripts/record.py --again
+
+record-new: .venv/docs.stamp
 	$(BIN)/python scripts/record.py
 
 # ExecuTorch's environment is the one that has torchao.

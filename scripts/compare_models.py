@@ -12,7 +12,7 @@ from typing import Any
 import environments
 from sample_models import MODELS
 from torch_atlas.features.runtimes.known import RUNTIMES
-from torch_atlas.features.support.scripts import COMPARING
+from torch_atlas.features.runtimes.scripts import COMPARING
 
 _RUNTIMES = ("onnx", "executorch-portable")
 _HERE = Path(__file__).parent

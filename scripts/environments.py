@@ -12,16 +12,16 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
 
-from torch_atlas.features.runtimes.known import RUNTIMES, Environment
+from torch_atlas.features.runtimes.known import RUNTIMES, Virtualenv
 
 _FOLDER = Path(sys.prefix) / "runtimes"
 
 
-def python_of(environment: Environment) -> Path:
+def python_of(environment: Virtualenv) -> Path:
     return _FOLDER / environment.name / "bin" / "python"
 
 
-def installed(environment: Environment) -> Path:
+def installed(environment: Virtualenv) -> Path:
     """Its Python. Only this uses the network, and only when a pin or torch has changed."""
     folder, torch = _FOLDER / environment.name, metadata.version("torch")
     stamp, wanted = folder / "pins.json", json.dumps([torch, environment.pins])

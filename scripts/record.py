@@ -1,14 +1,15 @@
-"""Observe all that is recorded again, report each result that differs, and store the new ones.
+"""Observe the calls that the recordings lack, or with --again all of them, and store the results.
 
-The exit status is 1 if a stored result differed: look at `git diff` before you commit it.
+Observations are kept in .cache/record as they come, so a run that is stopped goes on where it was. The exit status is 1
+if a stored result differed: look at `git diff` before you commit it.
 """
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,40 +17,39 @@ import msgspec
 from msgspec.structs import replace
 
 import environments
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import write_atomically
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
-from torch_atlas.core.provenance import Provenance
 from torch_atlas.document.elements import counted
 from torch_atlas.feature_list import PARTS
 from torch_atlas.features.coverage.exports import exported_bare
-from torch_atlas.features.coverage.parts import BARE_EXPORTS
-from torch_atlas.features.decompositions.parts import TRACES
+from torch_atlas.features.coverage.parts import BARE_EXPORTS, TABLE_EXPORTS
+from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.history.release_facts import release_of
 from torch_atlas.features.history.stored import store_release, stored_releases
-from torch_atlas.features.quantizers.known import ENVIRONMENT as QUANTIZERS_ENVIRONMENT
-from torch_atlas.features.quantizers.parts import QUANTIZERS
-from torch_atlas.features.runtimes.known import RUNTIMES, Environment
+from torch_atlas.features.quantization.pt2e.known import ENVIRONMENT as QUANTIZERS_ENVIRONMENT
+from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
+from torch_atlas.features.runtimes.known import RUNTIMES, Virtualenv
+from torch_atlas.observe.report import AnySurvey, Report, Survey, merged
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.envelope import Held, encoded_in_lines
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines
 from torch_atlas.store.recorded import read_recorded, recorded_path
-from torch_atlas.store.store import Store
+from torch_atlas.store.store import Store, Wanted
 
 _PROGRESS = ProgressLines(lambda line: print(line, file=sys.stderr), fewest_steps=11)
 _ABSENT = "(absent)"
-#: Fields that repeat the provenance. Another machine with equal results is no reason to store them again.
-_NO_RESULTS = {"cpu", "torch"}
+_PROGRESS_FOLDER = Path(__file__).resolve().parent.parent / ".cache" / "record"
 
 
 def differences(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for key in stored | fresh:
-            if place or key not in _NO_RESULTS:
-                yield from differences(stored.get(key, _ABSENT), fresh.get(key, _ABSENT), f"{place}/{key}")
+            yield from differences(stored.get(key, _ABSENT), fresh.get(key, _ABSENT), f"{place}/{key}")
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for index, pair in enumerate(zip(stored, fresh, strict=True)):
             yield from differences(*pair, place=f"{place}/{index}")
@@ -58,32 +58,72 @@ def differences(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
 
 
 def report(file: str, stored: object, fresh: object) -> int:
-    found = list(differences(*(json.loads(msgspec.json.encode(each)) for each in (stored, fresh))))
+    found = list(differences(*(json.loads(msgspec.json.encode(_results(each))) for each in (stored, fresh))))
     for line in found:
         print(f"{file} {line}")
     return len(found)
 
 
-def observed(facts: LiveFacts, part: Part[Any], name: str) -> tuple[Any, Provenance | None]:
+def _results(record: Any) -> Any:
+    """Leave out the environments. Another machine with equal results is no reason to store them again."""
+    if not isinstance(record, Survey):
+        return record
+    return msgspec.to_builtins(replace(record, reports=())) | {"observations": record.observations}
+
+
+def with_new_results(stored: AnySurvey, fresh: AnySurvey) -> AnySurvey:
+    """Return the fresh survey, but with each result that was stored already left in the report that it came from."""
+
+    def only(report: Report[Any], wanted: Callable[[str, str], bool]) -> Report[Any]:
+        probes = report.observations.items()
+        kept = {probe: {key: each for key, each in seen.items() if wanted(probe, key)} for probe, seen in probes}
+        return Report(report.environment, {probe: seen for probe, seen in kept.items() if seen})
+
+    def is_unchanged(probe: str, key: str) -> bool:
+        return (found := fresh.observations.get(probe, {}).get(key)) is not None and found == stored.observations.get(
+            probe, {}
+        ).get(key)
+
+    old = (only(each, is_unchanged) for each in stored.reports)
+    new = (only(each, lambda probe, key: not is_unchanged(probe, key)) for each in fresh.reports)
+    return replace(fresh, reports=merged([*old, *new]))
+
+
+def stored_record(part: Part[Any], name: str) -> Any:
+    path = recorded_path(part, name, Installed().torch.torch)
+    return read_recorded(path, part, name).record if path.exists() else None
+
+
+def _store(again: bool, fresh: bool | str) -> Store:
+    def earlier(wanted: Wanted) -> AnySurvey | None:
+        part = BARE_EXPORTS if wanted.part is TABLE_EXPORTS else wanted.part
+        return None if again else stored_record(part, wanted.request.name)
+
+    return Store(Cache(_PROGRESS_FOLDER / ("again" if again else "new")), _PROGRESS, fresh=fresh, earlier=earlier)
+
+
+def observed(facts: LiveFacts, part: Part[Any], name: str) -> tuple[Any, Environment | None]:
     if part is BARE_EXPORTS:
         return exported_bare(facts), facts.provenance(TRACES)
     return facts.get(part, name), facts.provenance(part, name)
 
 
-def environment_of(part: Part[Any], name: str) -> Environment:
+def environment_of(part: Part[Any], name: str) -> Virtualenv:
     environment = QUANTIZERS_ENVIRONMENT if part is QUANTIZERS else RUNTIMES[name].environment
     assert environment is not None
     return environment
 
 
-def is_current(environment: Environment) -> bool:
+def is_current(environment: Virtualenv) -> bool:
     return all(Installed.version(name) == pin for name, pin in environment.pins.items())
 
 
-def record_elsewhere(part: Part[Any], runtime: str) -> int:
+def record_elsewhere(part: Part[Any], runtime: str, again: bool) -> int:
     environment = environment_of(part, runtime)
     done = subprocess.run(
-        [environments.installed(environment), __file__, part.name, runtime], stdout=subprocess.PIPE, text=True
+        [environments.installed(environment), __file__, part.name, runtime, *["--again"] * again],
+        stdout=subprocess.PIPE,
+        text=True,
     )
     *lines, last = done.stdout.splitlines() or [""]
     if done.returncode not in (0, 1) or "differed" not in last:
@@ -92,22 +132,21 @@ def record_elsewhere(part: Part[Any], runtime: str) -> int:
     return int(last.split()[0].replace(",", ""))
 
 
-def record_part(facts: LiveFacts, part: Part[Any], name: str) -> int:
-    """Returns the number of differences."""
+def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> int:
+    """Return the number of differences."""
     if part.requires(name) and not is_current(environment_of(part, name)):
-        return record_elsewhere(part, name)
+        return record_elsewhere(part, name, again)
     fresh, provenance = observed(facts, part, name)
     assert provenance is not None
-    path, count = recorded_path(part, name, provenance.torch), 0
-    if path.exists():
-        try:
-            count = report(path.name, read_recorded(path, part, name).record, fresh)
-        except AtlasError:
-            print(f"{path.name} is damaged")
-            count = 1
-        if not count:
-            return 0
-    write_atomically(path, encoded_in_lines(Held(part, name, fresh, replace(provenance, recorded=True))))
+    provenance, stored = replace(provenance, recorded=True), stored_record(part, name)
+    path = recorded_path(part, name, provenance.torch)
+    count = 0 if stored is None else report(path.name, stored, fresh)
+    if stored is not None and not count:
+        return 0
+    if isinstance(fresh, Survey):
+        fresh = with_new_results(stored or part.record(), fresh.observed_in(provenance))
+        provenance = fresh.environment if fresh.reports else provenance
+    write_atomically(path, encoded_in_lines(Held(part, name, fresh, provenance)))
     print(f"Wrote {path.parent.name}/{path.name}.")
     return count
 
@@ -121,17 +160,12 @@ def record_release(facts: LiveFacts) -> int:
     return count
 
 
-def record_one(cache: Cache, part: Part[Any], name: str | None = None) -> int:
-    # It has to agree with the stored parts that it needs.
-    facts = LiveFacts(PARTS, Project(), Store(cache, _PROGRESS, fresh=part.name if part.needs else True))
-    return sum(record_part(facts, part, each) for each in ([name] if name else facts.names(part)))
-
-
-def record_all(cache: Cache, parts: list[Part[Any]]) -> int:
-    facts = LiveFacts([part for part in PARTS if not part.needs], Project(), Store(cache, _PROGRESS, fresh=True))
-    facts.prepare_all()
-    count = sum(record_part(facts, part, name) for part in parts if not part.needs for name in facts.names(part))
-    return count + record_release(facts) + sum(record_one(cache, part) for part in parts if part.needs)
+def record_one(part: Part[Any], name: str | None, again: bool) -> int:
+    # Any other part that it needs is read from the recordings, with which it has to agree.
+    store = _store(again, part.name)
+    facts = LiveFacts(PARTS, Project(), store)
+    with store.pool.keeping_children():
+        return sum(record_part(facts, part, each, again) for each in ([name] if name else facts.names(part)))
 
 
 def main() -> int:
@@ -139,17 +173,20 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=recorded, help="only this part")
     parser.add_argument("name", nargs="?", help="only this record of it, such as x86")
+    parser.add_argument("--again", action="store_true", help="observe the calls that are recorded too")
     options = parser.parse_args()
-    # A cache of its own, so that everything is observed.
-    with tempfile.TemporaryDirectory(prefix="torch-atlas-") as folder:
-        try:
-            if options.part:
-                count = record_one(Cache(Path(folder)), recorded[options.part], options.name)
-            else:
-                count = record_all(Cache(Path(folder)), list(recorded.values()))
-        except AtlasError as error:
-            print(f"record: {error}", file=sys.stderr)
-            return 2
+    try:
+        parts = (
+            [recorded[options.part]] if options.part else sorted(recorded.values(), key=lambda each: bool(each.needs))
+        )
+        count = sum(record_one(part, options.name, options.again) for part in parts)
+        if not options.part:
+            count += record_release(LiveFacts(PARTS, Project(), Store(Cache(_PROGRESS_FOLDER / "new"), _PROGRESS)))
+    except AtlasError as error:
+        print(f"record: {error}", file=sys.stderr)
+        return 2
+    if not options.name:
+        shutil.rmtree(_PROGRESS_FOLDER, ignore_errors=True)
     print(f"{counted(count, 'stored result')} differed from what was observed.")
     return 1 if count else 0
 

@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 
 from torch_atlas.core.facts import Facts
-from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.operators.parts import OPERATORS
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.features.export.traces import Traces
 from torch_atlas.store.envelope import Envelope
 
 T = TypeVar("T")

@@ -1,7 +1,7 @@
 import pytest
 
 from support.commands import atlas
-from torch_atlas.features.operator_pages import command
+from torch_atlas.site.operator_pages import command
 
 
 @pytest.mark.parametrize(("error", "status"), [(KeyError("ours"), 2), (KeyboardInterrupt(), 130)])

@@ -7,8 +7,8 @@ import pytest
 from support.commands import ROOT, atlas, refusal
 from support.facts import SNAPSHOT
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.features.benchmarks.file import BENCHMARK_FILE
-from torch_atlas.features.decompositions.jit_registry import FILE_NAME
+from torch_atlas.features.export.jit_registry import FILE_NAME
+from torch_atlas.features.quantization.benchmarks.file import BENCHMARK_FILE
 
 DATA = ROOT / "tests/store/data"
 

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from support.commands import ROOT, atlas
 from support.facts import Snapshot
 from torch_atlas.core.project import Project
-from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
-from torch_atlas.features.api.records import Calls, PublicNames
-from torch_atlas.features.quantization.parts import BACKENDS
+from torch_atlas.features.python_api.parts import CALLS, PUBLIC_NAMES
+from torch_atlas.features.python_api.records import Calls, PublicNames
+from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.store.child import run_once
 
 pytestmark = pytest.mark.slow

@@ -10,7 +10,7 @@ from torch_atlas.document.elements import Folded, Grid, Paragraph, Table, _texts
 from torch_atlas.document.marks import MARKS
 from torch_atlas.document.plain import plain
 from torch_atlas.feature_list import FEATURES
-from torch_atlas.features.api.phrases import with_text
+from torch_atlas.features.python_api.phrases import with_text
 
 pytestmark = pytest.mark.slow
 

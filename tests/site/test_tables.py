@@ -9,7 +9,7 @@ import torch
 from playwright.sync_api import expect
 
 from support.browser import leaving
-from torch_atlas.features.decompositions.parts import TRACES
+from torch_atlas.features.export.parts import TRACES
 
 FILTER = ".atlas-controls label:text-is('Filter') input"
 SHOWN = "tbody tr:not(.atlas-detail)"

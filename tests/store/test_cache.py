@@ -8,13 +8,13 @@ import pytest
 from support.commands import package_copy, python
 from torch_atlas.core import limits
 from torch_atlas.core.digests import digest
-from torch_atlas.core.provenance import Provenance
-from torch_atlas.features.decompositions.parts import TABLES
-from torch_atlas.features.decompositions.tables import DecompositionTable
+from torch_atlas.core.environment import Environment
+from torch_atlas.features.export.parts import TABLES
+from torch_atlas.features.export.tables import DecompositionTable
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.envelope import Held
 
-TORCH = Provenance("2.13.0", packages={"numpy": "2.0"})
+TORCH = Environment("2.13.0", packages={"numpy": "2.0"})
 
 
 def store(cache, name="mine", recipe="kept"):

@@ -10,9 +10,9 @@ from support.commands import python
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import Project
-from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.op_sets.parts import OP_SETS
-from torch_atlas.features.quantization.parts import BACKENDS, REGISTRIES
+from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
 from torch_atlas.store.child import run_once
 
 as_the_product_starts_it = pytest.mark.usefixtures("new_interpreters")

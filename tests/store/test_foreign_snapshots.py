@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 import pytest
 from msgspec import inspect
 from msgspec.structs import replace
+from torch_atlas.features.python_api.foreign import is_ours, vocabulary_of
 
 from support.commands import atlas, atlas_json, refusal
 from support.facts import SNAPSHOT, Snapshot, live_facts, stored_facts
@@ -15,23 +16,21 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import additions_of, pages_of
 from torch_atlas.core.foreign_code import NOT_OURS, Vocabulary
-from torch_atlas.core.project import Project
+from torch_atlas.core.project import DEFAULT_TABLE, Project
 from torch_atlas.document import elements as d
 from torch_atlas.feature_list import FEATURES, PARTS
-from torch_atlas.features.api.foreign import is_ours, vocabulary_of
-from torch_atlas.features.api.json_record import api_record
-from torch_atlas.features.api.parts import CALLS, PUBLIC_NAMES
-from torch_atlas.features.api.records import Call, PublicNames
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.coverage.recipe import table_in_python
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE, TABLES
+from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.history import stored
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
-from torch_atlas.features.quantization.parts import PROBES
-from torch_atlas.features.quantizers.parts import QUANTIZERS
-from torch_atlas.features.runtimes.parts import DECLARED
-from torch_atlas.features.support.parts import CASES, RUNS
-from torch_atlas.features.support.records import Cases, key_of
+from torch_atlas.features.python_api.json_record import api_record
+from torch_atlas.features.python_api.parts import CALLS, PUBLIC_NAMES
+from torch_atlas.features.python_api.records import Call, PublicNames
+from torch_atlas.features.quantization.fx.parts import PROBES
+from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
+from torch_atlas.features.runtimes.parts import CASES, DECLARED, RUNS
+from torch_atlas.features.runtimes.records import Cases, key_of
 from torch_atlas.store.recorded import all_recordings
 
 pytestmark = pytest.mark.pinned
@@ -212,8 +211,8 @@ def test_no_string_of_any_field_becomes_code_or_a_path(honest, monkeypatch, tmp_
             if not is_harmless(kind, text) and not (kind == "python" and is_only_quoted(text, snapshot)):
                 harmful[place] = text
     assert harmful == {}
-    # A refusal offers nothing, and so proves nothing. Only an op set with no table deserves one.
-    assert refused == {"DecompositionTable.absent"}
+    # A refusal offers nothing, and so proves nothing. Only an op set with no table or no operator deserves one.
+    assert refused == {"DecompositionTable.absent", "OpSetEntry.only_for"}
 
 
 def touching(marker):

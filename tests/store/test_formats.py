@@ -16,9 +16,9 @@ from torch_atlas.core.feature import additions_of, pages_of
 from torch_atlas.core.part import Part
 from torch_atlas.core.record import Record
 from torch_atlas.feature_list import FEATURES, PARTS
-from torch_atlas.features.benchmarks.file import BENCHMARK_FILE
 from torch_atlas.features.history import stored
-from torch_atlas.features.quantization.parts import PROBES
+from torch_atlas.features.quantization.benchmarks.file import BENCHMARK_FILE
+from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.store.snapshot import read_snapshot
 
 DATA = Path(__file__).parent / "data"

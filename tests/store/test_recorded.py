@@ -8,18 +8,19 @@ from msgspec.structs import replace
 
 from support.commands import ROOT, atlas, package_copy, python
 from support.facts import SNAPSHOT
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.project import Project
-from torch_atlas.core.provenance import Provenance
 from torch_atlas.feature_list import PARTS
 from torch_atlas.features.coverage.parts import BARE_EXPORTS
-from torch_atlas.features.decompositions.parts import TABLES
+from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.operators.parts import OPERATORS
-from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
+from torch_atlas.features.quantization.fx.parts import PROBES
+from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
 from torch_atlas.store import recorded
 
 pytestmark = pytest.mark.pinned
 
-PINNED = Provenance("2.13.0+cpu", "cf30153c4c131c8164ee7798e5022d810682e2cb")
+PINNED = Environment("2.13.0+cpu", "cf30153c4c131c8164ee7798e5022d810682e2cb")
 NOTICE = "were recorded with torch 2.13.0+cpu"
 
 
@@ -28,7 +29,7 @@ NOTICE = "were recorded with torch 2.13.0+cpu"
     [
         (PINNED, Project(), True),
         (replace(PINNED, torch="2.13.0+cu130"), Project(), True),
-        (Provenance("2.13.0"), Project(), True),
+        (Environment("2.13.0"), Project(), True),
         (replace(PINNED, torch="2.13.1"), Project(), False),
         (replace(PINNED, torch="2.13.0a0+git1234"), Project(), False),
         (replace(PINNED, commit="0" * 40), Project(), False),

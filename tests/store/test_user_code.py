@@ -9,7 +9,7 @@ from support.commands import ROOT, atlas, package_copy, python, refusal
 from support.facts import live_facts
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import Project
-from torch_atlas.features.decompositions.parts import TRACES
+from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.op_sets.parts import OP_SETS
 
 COUNTED = """
@@ -89,7 +89,7 @@ def test_a_plug_in_has_no_share_in_what_is_cached_of_pytorchs_own_registries(tmp
     (about / "METADATA").write_text("Name: npu\nVersion: 1.0\n")
     (about / "entry_points.txt").write_text("[torch.backends]\nnpu = not_to_be_loaded:load\n")
     script = (
-        "from support.facts import live_facts; from torch_atlas.features.quantization.parts import PROBES\n"
+        "from support.facts import live_facts; from torch_atlas.features.quantization.patterns.parts import PROBES\n"
         "print(*live_facts(fresh=True).get(PROBES, 'x86', ['torch.nn.ReLU']).patterns)"
     )
     env = {"PYTHONPATH": f"{tmp_path}:{ROOT / 'tests'}", "TORCH_ATLAS_CACHE": str(tmp_path / "cache")}

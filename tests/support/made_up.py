@@ -3,8 +3,8 @@
 from support.facts import Snapshot, stored_facts
 from torch_atlas.core.build import Build
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.features.decompositions.tables import DecompositionTable, Entry
-from torch_atlas.features.decompositions.traces import EntryTrace, OverloadTraces, TracedGraph, Traces
+from torch_atlas.features.export.tables import DecompositionTable, Entry
+from torch_atlas.features.export.traces import EntryTrace, OverloadTraces, TracedGraph, Traces
 from torch_atlas.features.operators.records import Operators, Overload
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from support.commands import python, runtime_python
 from support.probe_scripts import printed_error
-from torch_atlas.features.quantizers.scripts import script_of_all
+from torch_atlas.features.quantization.pt2e.scripts import script_of_all
 
 _RUNNER = """
 import contextlib, io, json, multiprocessing, sys, torch

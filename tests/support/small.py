@@ -6,12 +6,13 @@ from support.facts import Snapshot
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.coverage.records import TableExports
-from torch_atlas.features.decompositions.parts import TABLES, TRACES
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
+from torch_atlas.features.export.parts import TABLES, TRACES
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.operators.parts import OPERATORS
-from torch_atlas.features.quantization.parts import BACKENDS, PROBES, REGISTRIES
+from torch_atlas.features.quantization.fx.parts import PROBES
+from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
 from torch_atlas.features.training.parts import BACKWARDS
 from torch_atlas.features.training.records import Backwards
 

@@ -10,8 +10,8 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.machine import usable_cores
 from torch_atlas.core.project import Project
 from torch_atlas.core.request import Request
-from torch_atlas.features.decompositions.parts import TRACES
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
+from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.training.parts import BACKWARDS
 from torch_atlas.store.child import Child
 

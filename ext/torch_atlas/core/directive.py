@@ -10,9 +10,9 @@ import msgspec
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.digests import digest
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import operator_of, unknown_name
-from torch_atlas.core.provenance import Provenance
 from torch_atlas.document.elements import Block, Grid
 
 
@@ -45,7 +45,7 @@ class Directive:
     options: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     #: The provenance of the observations that it shows, for the line below it.
-    recordings: Callable[[Facts, DirectiveCall], Iterable[Provenance | None]] = lambda facts, call: ()
+    recordings: Callable[[Facts, DirectiveCall], Iterable[Environment | None]] = lambda facts, call: ()
     #: It says itself which torch it is about, and so gets no such line.
     names_its_torch: bool = False
     #: ``rows`` and ``columns`` apply to all of its tables, and not just to the main ones.

@@ -21,17 +21,25 @@ class UserCode(Record, frozen=True, tag=True):
     module: str = ""
 
 
-class Answer(Record, frozen=True, tag=True):
+class Noted(Record, frozen=True, tag=True):
+    """One observation for the next request, sent as soon as it is made so that a run that is stopped loses little."""
+
+    probe: str
+    call: str
+    observation: msgspec.Raw
+
+
+class Reply(Record, frozen=True, tag=True):
     """To the next request."""
 
     data: msgspec.Raw
 
 
-class Refusal(Record, frozen=True, tag=True):
+class Rejection(Record, frozen=True, tag=True):
     message: str
     #: The user's module whose import failed, if that is the cause.
     module: str = ""
 
 
-Event = Progress | UserCode | Answer | Refusal
+Event = Progress | UserCode | Noted | Reply | Rejection
 OnProgress = Callable[[Progress], None]

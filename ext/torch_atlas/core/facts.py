@@ -1,16 +1,15 @@
 """What a feature may ask about a torch, whether it is installed or stored in a snapshot."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from torch_atlas.core.build import Build
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import BUILD, Only, Part
 from torch_atlas.core.project import Project, is_import_string
-from torch_atlas.core.provenance import Provenance
-from torch_atlas.core.request import Request
 
 R = TypeVar("R")
 
@@ -52,11 +51,15 @@ class Facts(ABC):
         """Return the records that come from the user's own files, which needs no worker."""
         return [self.get(part, name) for part in self.parts for name in self._files(part)]
 
-    def recordings(self, part: Part[Any]) -> list[Provenance | None]:
+    def recordings(self, part: Part[Any]) -> list[Environment | None]:
         return [self.recording(part, name) for name in self.names(part)]
 
     @abstractmethod
-    def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
+    def provenance(self, part: Part[Any], name: str = "") -> Environment | None:
+        """Say where a part was extracted. Return None if it is read from a file, or worked out from others."""
+
+    @abstractmethod
+    def recording(self, part: Part[Any], name: str = "") -> Environment | None:
         """The provenance of a part that comes from the recorded data. It extracts nothing."""
 
     @abstractmethod
@@ -64,15 +67,8 @@ class Facts(ABC):
         """Whether PyTorch's share of a part is there with no extraction."""
 
     @abstractmethod
-    def remembered(self, part: Part[R], project: Project) -> R:
-        """What ``extend`` has gathered of a part so far, or what a snapshot holds of it."""
-
-    @abstractmethod
-    def extend(self, part: Part[R], request: Request, add: Callable[[R], R]) -> R | None:
-        """Answer the request, and remember what ``add`` makes of that answer. Return None if nothing can be run.
-
-        What the user's code has a share in is remembered only until this build or command ends.
-        """
+    def ask(self, part: Part[R], project: Project, options: str) -> R:
+        """Extract a part with these options. A snapshot runs nothing, and gives whatever it holds of the part."""
 
     @abstractmethod
     def _names(self, part: Part[Any]) -> Sequence[str]: ...

@@ -11,11 +11,20 @@ from pathlib import Path
 
 
 def cpu_name() -> str:
+    return _cpu_info("model name") or platform.processor() or platform.machine()
+
+
+def cpu_features() -> dict[str, bool]:
+    """Say whether an x86 CPU has the instructions that sum 8-bit products in 32 bits, and those for bfloat16."""
+    flags = set(_cpu_info("flags").split())
+    needs = {"vnni": {"avx512_vnni", "avx_vnni"}, "bfloat16": {"avx512_bf16", "amx_bf16"}}
+    return {feature: not flags.isdisjoint(each) for feature, each in needs.items() if flags}
+
+
+def _cpu_info(field: str) -> str:
     with suppress(OSError), Path("/proc/cpuinfo").open(encoding="utf-8", errors="replace") as lines:
-        for line in lines:
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()
+        return next((line.partition(":")[2].strip() for line in lines if line.startswith(field)), "")
+    return ""
 
 
 def usable_cores() -> int:

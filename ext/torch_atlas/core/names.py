@@ -1,6 +1,7 @@
 """Canonical names of operators, and the error for a name that nothing has."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from torch_atlas.core.errors import UnknownNameError
 
@@ -39,3 +40,9 @@ def unknown_name(what: str, name: str, known: Iterable[str], cure: str = "") -> 
         nearest = difflib.get_close_matches(name, choices)
         hint = f"Did you mean {' or '.join(nearest)}?" if nearest else ""
     return UnknownNameError(" ".join(filter(None, [f"There is no {what} called {name!r}.", hint, cure])))
+
+
+Variant = Literal["functional", "inplace", "out", "mutable"]
+
+
+COMPOSITE_KEY = "CompositeImplicitAutograd"

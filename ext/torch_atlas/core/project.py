@@ -54,3 +54,7 @@ class Project(Record, frozen=True):
         """The imports and these settings alone, so that a change to another does not extract a part again."""
         project = Project(imports=self.imports, **settings)
         return project if project == Project() else replace(project, path=self.path)
+
+
+#: The one that export applies unless it is given another.
+DEFAULT_TABLE = "export"

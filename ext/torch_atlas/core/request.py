@@ -19,6 +19,8 @@ class Request(Record, frozen=True):
     loader: str = ""
     #: It is about PyTorch's own registries, so the worker keeps device plug-ins from loading with torch.
     torch_alone: bool = False
+    #: A survey, as JSON, whose observations need not be made again. If it is given, new ones are sent as they come.
+    known: str = ""
 
     @property
     def label(self) -> str:

@@ -118,3 +118,13 @@ def rewritten(text: str, rewrites: tuple[Rewrite, ...] = RULES.rewrites) -> str:
 def spelled(name: str) -> str:
     """A name as the lookup reads it."""
     return rewritten(rewritten(name), RULES.printed_names)
+
+
+def spelling(item: str) -> str:
+    """What the module, function and method of one operation share: ``leakyrelu`` for ``torch.nn.LeakyReLU``."""
+    return item.rpartition(".")[2].replace("_", "").lower()
+
+
+def rankless_spelling(item: str) -> str:
+    """A spelling without its rank: ``batchnorm`` for both ``BatchNorm2d`` and ``batch_norm``."""
+    return re.sub(r"\dd$", "", spelling(item))

@@ -12,7 +12,7 @@ from sphinx.application import Sphinx
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import BUILTIN_BACKENDS, BUILTIN_TABLES, Project, is_import_string
-from torch_atlas.features.quantizers.known import BUILTIN_QUANTIZERS
+from torch_atlas.features.quantization.pt2e.known import BUILTIN_QUANTIZERS
 
 _DEFAULTS: dict[str, Any] = {
     "atlas_pages": None,

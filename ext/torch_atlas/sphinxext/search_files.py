@@ -5,7 +5,7 @@ from functools import partial
 
 from sphinx.application import Sphinx
 
-from torch_atlas.features.search.feature import RESULTS_PAGE
+from torch_atlas.site.search import RESULTS_PAGE
 from torch_atlas.sphinxext import text_index
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.generated import GeneratedPages

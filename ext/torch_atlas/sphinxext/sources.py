@@ -10,10 +10,10 @@ import msgspec
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.digests import digest, file_digest, files_digest
+from torch_atlas.core.environment import Environment, recorded_notice
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import additions_of
 from torch_atlas.core.files import PACKAGE
-from torch_atlas.core.provenance import Provenance, recorded_notice
 from torch_atlas.feature_list import FEATURES, PARTS
 from torch_atlas.sphinxext.config import Settings
 from torch_atlas.sphinxext.reporting import inform
@@ -81,7 +81,7 @@ class Sources:
         return digest(f"{facts} {rest}".encode())
 
 
-def origin_of(facts: Facts, recordings: Iterable[Provenance | None]) -> str:
+def origin_of(facts: Facts, recordings: Iterable[Environment | None]) -> str:
     """The line below a page or a directive."""
     snapshot = "a snapshot of " if isinstance(facts, StoredFacts) else ""
     return f"Read from {snapshot}{facts.build.description}. {recorded_notice(recordings)}".strip()

@@ -15,13 +15,15 @@ import msgspec
 
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError, UserImportError
-from torch_atlas.core.events import Answer, Event, OnProgress, Progress, Refusal, UserCode
+from torch_atlas.core.events import Event, Noted, OnProgress, Progress, Rejection, Reply, UserCode
 from torch_atlas.core.files import PACKAGE
 from torch_atlas.core.part import Part
 from torch_atlas.core.request import Request
 from torch_atlas.document.visible import visible
 
 T = TypeVar("T")
+#: It is told of the progress of a request, and of each observation that is made for it.
+OnEvent = Callable[[Request, Progress | Noted], None]
 
 
 # Loads this very copy of the package without leaving its folder ahead of everything else on sys.path.
@@ -76,15 +78,15 @@ class Child:
         with suppress(OSError):
             os.killpg(self._process.pid, signal.SIGKILL)
 
-    def answers(self, requests: Sequence[Request], progress: OnProgress | None = None) -> Iterator[Answer]:
+    def answers(self, requests: Sequence[Request], on_event: OnEvent | None = None) -> Iterator[Reply]:
         # The pipe stays open afterwards: the child takes its closing as the sign that we are gone.
         with suppress(BrokenPipeError):
             self._stdin.write(msgspec.json.encode(requests) + b"\n")
             self._stdin.flush()
         for request in requests:
-            yield self._next_answer(request, progress)
+            yield self._next_answer(request, on_event)
 
-    def _next_answer(self, request: Request, progress: OnProgress | None) -> Answer:
+    def _next_answer(self, request: Request, on_event: OnEvent | None) -> Reply:
         user_code = UserCode()
         silent_seconds = 0.0
         while True:
@@ -106,14 +108,14 @@ class Child:
                 raise _error(self._death_notice(request, user_code.what), user_code.module)
             silent_seconds = 0.0
             match msgspec.json.decode(line, type=Event):
-                case Answer() as answer:
+                case Reply() as answer:
                     return answer
-                case Refusal(message, module):
+                case Rejection(message, module):
                     raise _error(message, module)
                 case UserCode() as running:
                     user_code = running
-                case Progress() as step if progress:
-                    progress(step)
+                case Progress() | Noted() as news if on_event:
+                    on_event(request, news)
 
     def _death_notice(self, request: Request, user_code: str) -> str:
         status = self._process.wait()
@@ -146,6 +148,11 @@ def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.T
 
 def run_once(part: Part[T], request: Request, progress: OnProgress | None = None) -> T:
     """Answer one request, with no cache and no recorded data."""
+
+    def report(request: Request, news: Progress | Noted) -> None:
+        if progress and isinstance(news, Progress):
+            progress(news)
+
     with closing(Child([request])) as child:
-        [answer] = child.answers([request], progress)
+        [answer] = child.answers([request], report)
     return msgspec.json.decode(answer.data, type=part.record)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.part import Part
-from torch_atlas.core.provenance import Provenance
 from torch_atlas.core.record import Record
 from torch_atlas.store.formats import StoredFormat
 
@@ -26,14 +26,21 @@ class Held(NamedTuple):
     name: str
     record: Any
     #: None for what was read from a user's file.
-    provenance: Provenance | None
+    provenance: Environment | None
 
 
 @functools.cache
 def envelope_format(*parts: Part[Any]) -> StoredFormat[Envelope]:
-    fields: list[Any] = [("provenance", dict[str, Provenance], {}), *map(_field, parts)]
+    fields: list[Any] = [("provenance", dict[str, Environment], {}), *map(_field, parts)]
     record = msgspec.defstruct("Snapshot", fields, bases=(Record,), frozen=True, kw_only=True, module=__name__)
-    return StoredFormat("torch-atlas-snapshot", 1, record, "snapshot", "torch-atlas snapshot -o FILE")
+    return StoredFormat("torch-atlas-snapshot", 2, record, "snapshot", "torch-atlas snapshot -o FILE", _from_format_1)
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    # Imported here to keep it out of every command's start-up.
+    from torch_atlas.store.format_1 import converted
+
+    return converted(fields)
 
 
 def _field(part: Part[Any]) -> Any:
@@ -70,14 +77,19 @@ def encoded(held: Held) -> bytes:
 
 
 def encoded_in_lines(held: Held) -> bytes:
-    """With a line for each overload or pattern, so that version control shows what changed."""
+    """Encode it with a line for each target and each observation, so that version control shows what changed."""
 
     def lines(value: Any, depth: int) -> bytes:
         if not (depth and value and isinstance(value, dict | list)):
             return msgspec.json.encode(value)
         if isinstance(value, list):
-            return b"[\n%s\n]" % b",\n".join(map(msgspec.json.encode, value))
-        pairs = (b"%s:%s" % (msgspec.json.encode(key), lines(item, depth - 1)) for key, item in value.items())
+            return b"[\n%s\n]" % b",\n".join(
+                lines(item, (depth - 1) * (isinstance(item, dict) and "observations" in item)) for item in value
+            )
+        pairs = (
+            b"%s:%s" % (msgspec.json.encode(key), lines(item, 4 if key == "reports" else depth - 1))
+            for key, item in value.items()
+        )
         return b"{\n%s\n}" % b",\n".join(pairs)
 
     return lines(msgspec.json.decode(encoded(held)), 4 if held.part.names else 3) + b"\n"

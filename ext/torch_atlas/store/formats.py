@@ -1,6 +1,7 @@
 """JSON files that outlast a release of ours. Each opens with the name and version of its format."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -17,6 +18,8 @@ from torch_atlas.document.visible import visible_json
 R = TypeVar("R", bound=Record)
 
 _OPENING = re.compile(r'\s*\{\s*"format":\s*"(?P<format>[^"]*)",\s*"version":\s*\d+,\s*"(?P<field>\w+)":')
+#: What an upgrade raises for JSON that is not laid out as its version says.
+_OF_A_WRONG_SHAPE = (LookupError, TypeError, AttributeError, ValueError)
 
 
 class _Header(Record, frozen=True):
@@ -34,6 +37,8 @@ class StoredFormat(Generic[R]):
     #: What a user calls such a file, and the command that makes one.
     noun: str
     command: str
+    #: It takes the JSON of a file of the version before this one, and returns that of this version.
+    upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict
 
     def encode(self, value: R, *, indent: bool = False) -> bytes:
         fields = msgspec.to_builtins(value)
@@ -58,8 +63,11 @@ class StoredFormat(Generic[R]):
                 f"{self.version}. Upgrade torch-atlas."
             )
         try:
-            return msgspec.json.decode(visible_json(text.encode()), type=self.record)
-        except (msgspec.DecodeError, RecursionError) as error:
+            data = visible_json(text.encode())
+            if header.version < self.version:
+                return msgspec.convert(self.upgrade(msgspec.json.decode(data)), self.record)
+            return msgspec.json.decode(data, type=self.record)
+        except (msgspec.DecodeError, RecursionError, *_OF_A_WRONG_SHAPE) as error:
             raise AtlasError(f"{origin} is damaged ({error}). {cure}") from None
 
     def read(self, path: Path) -> R:
@@ -76,7 +84,7 @@ class StoredFormat(Generic[R]):
     def json_schema(self) -> dict[str, Any]:
         definitions = msgspec.json.schema(self.record)["$defs"]
         root = definitions.pop(self.record.__name__)
-        header = {"format": {"const": self.name}, "version": {"type": "integer", "minimum": 1, "maximum": self.version}}
+        header = {"format": {"const": self.name}, "version": {"const": self.version}}
         return {
             "$schema": "https://json-schema.org/draft/2020-12/schema",
             **root,

@@ -15,10 +15,10 @@ import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.core.digests import digest, file_digest, files_digest
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import PACKAGE
-from torch_atlas.core.machine import cpu_name, is_installed, platform_name
-from torch_atlas.core.provenance import Provenance
+from torch_atlas.core.machine import cpu_features, cpu_name, is_installed, platform_name
 
 #: The environment variables of torch and of its libraries, but for ours and for those that only name a folder.
 _SWITCH = re.compile(r"(?!TORCH_ATLAS|.*_DIR$)(TORCH|PYTORCH|ATEN|ONEDNN|DNNL|MKL|FBGEMM).*")
@@ -34,7 +34,7 @@ class Installed:
         self._checkouts: dict[str, str] = {}
 
     @functools.cached_property
-    def torch(self) -> Provenance:
+    def torch(self) -> Environment:
         spec = find_module("torch")
         if spec is None or spec.origin is None or not (folder := Path(spec.origin).parent).is_dir():
             raise AtlasError("PyTorch is not installed in this environment. Run `pip install torch`.")
@@ -42,13 +42,14 @@ class Installed:
         commit = str(about.get("git_version"))
         # Builds against different libraries may share their version file.
         sizes = sorted((path.name, path.stat().st_size) for path in folder.glob("lib/*") if path.is_file())
-        return Provenance(
+        return Environment(
             str(about["__version__"]),
             commit if re.fullmatch("[0-9a-f]{40}", commit) else "",
             digest(f"{file_digest(folder / 'version.py')} {sizes}".encode()),
             python=platform.python_version(),
             platform=platform_name(),
             cpu=cpu_name(),
+            cpu_features=cpu_features(),
         )
 
     @functools.cached_property
@@ -58,7 +59,7 @@ class Installed:
             each.dist.name: each.dist.version for each in metadata.entry_points(group="torch.backends") if each.dist
         }
 
-    def provenance(self, packages: Iterable[str]) -> Provenance:
+    def provenance(self, packages: Iterable[str]) -> Environment:
         """Describe what is extracted here by reading torch and these packages."""
         found = {name: version for name in packages if (version := self.version(name))}
         return replace(self.torch, packages=self.plug_ins | found)

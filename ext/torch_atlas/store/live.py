@@ -1,18 +1,17 @@
 """The facts about the installed torch and the user's project."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.core.digests import digest
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.part import BUILD, Only, Part
 from torch_atlas.core.project import Project
-from torch_atlas.core.provenance import Provenance
-from torch_atlas.core.request import Request
 from torch_atlas.store.store import Store, Wanted
 
 R = TypeVar("R")
@@ -55,25 +54,20 @@ class LiveFacts(Facts):
         )
         return digest(" ".join(digest(msgspec.json.encode(each)) for each in records).encode())
 
-    def provenance(self, part: Part[Any], name: str = "") -> Provenance | None:
+    def provenance(self, part: Part[Any], name: str = "") -> Environment | None:
         if not self._is_extracted(part, name):
             return None
         return self._store.get(self._supplied(self._wanted(part, name))).provenance
 
-    def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
+    def recording(self, part: Part[Any], name: str = "") -> Environment | None:
         held = self._store.recorded(self._wanted(part, name)) if part.recorded else None
         return held.provenance if held else None
 
     def is_ready(self, part: Part[Any], name: str = "") -> bool:
         return self._store.is_ready(self._wanted(part, name))
 
-    def remembered(self, part: Part[R], project: Project) -> R:
-        held = self._store.remembered(Wanted(part, part.request("", project)))
-        record: R = held.record if held else part.record()
-        return record
-
-    def extend(self, part: Part[R], request: Request, add: Callable[[R], R]) -> R:
-        record: R = self._store.extend(Wanted(part, request), add)
+    def ask(self, part: Part[R], project: Project, options: str) -> R:
+        record: R = self._store.get(Wanted(part, part.request("", project, options))).record
         return record
 
     def _names(self, part: Part[Any]) -> Sequence[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.events import Answer, OnProgress, Progress
+from torch_atlas.core.events import Noted, OnProgress, Progress, Reply
 from torch_atlas.core.machine import usable_cores
 from torch_atlas.core.request import Request
 from torch_atlas.store.child import Child
@@ -34,8 +34,9 @@ class Pool:
     def answer_all(
         self,
         batches: Mapping[Hashable, Sequence[Request]],
-        answered: Callable[[Request, Answer], None],
+        answered: Callable[[Request, Reply], None],
         refused: Callable[[Request, AtlasError], None],
+        noted: Callable[[Request, Noted], None],
     ) -> None:
         """Answer every batch. The first error ends the others' work, and is raised."""
         # Imported here because a warm cache answers faster than it loads.
@@ -52,12 +53,15 @@ class Pool:
                 with lock:
                     self._progress(step)
 
+        def hear(request: Request, news: Progress | Noted) -> None:
+            return noted(request, news) if isinstance(news, Noted) else report(news)
+
         def serve(key: Hashable, batch: Sequence[Request]) -> None:
             with lock:
                 if stopping.is_set():
                     return
                 working.append(child := (self._waiting or {}).pop(key, None) or Child(batch))
-            answers = child.answers(batch, report)
+            answers = child.answers(batch, hear)
             for request in batch:
                 try:
                     answer = next(answers)

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import PACKAGE
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
-from torch_atlas.core.provenance import Provenance
 from torch_atlas.core.record import decoded_or_none
 from torch_atlas.core.request import Request
 from torch_atlas.document.urls import slug
@@ -30,7 +30,7 @@ def read_recorded(path: Path, part: Part[Any], name: str = "") -> Held:
     raise AtlasError(f"{path} is damaged. It is part of torch-atlas, so install that again.")
 
 
-def find_recorded(part: Part[Any], request: Request, installed: Provenance) -> Held | None:
+def find_recorded(part: Part[Any], request: Request, installed: Environment) -> Held | None:
     """Only for PyTorch's own registries, and for the source that the installed torch was built from."""
     path = recorded_path(part, request.name, installed.torch)
     if part.requires(request.name):

@@ -1,15 +1,14 @@
 """All the facts about one torch in one file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.part import Only, Part
 from torch_atlas.core.project import Project
-from torch_atlas.core.provenance import Provenance
-from torch_atlas.core.request import Request
 from torch_atlas.store.envelope import Envelope, Held, envelope_format, names_in, packed, unpacked
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.recorded import all_recordings
@@ -33,18 +32,18 @@ class StoredFacts(Facts):
         self.held: list[Held] = []
         self._checked: dict[tuple[Part[Any], str], Any] = {}
 
-    def recording(self, part: Part[Any], name: str = "") -> Provenance | None:
-        provenance = unpacked(self._snapshot, part, name).provenance if self.is_ready(part, name) else None
+    def provenance(self, part: Part[Any], name: str = "") -> Environment | None:
+        return unpacked(self._snapshot, part, name).provenance if self.is_ready(part, name) else None
+
+    def recording(self, part: Part[Any], name: str = "") -> Environment | None:
+        provenance = self.provenance(part, name)
         return provenance if provenance and provenance.recorded else None
 
     def is_ready(self, part: Part[Any], name: str = "") -> bool:
         return hasattr(self._snapshot, part.name) and name in names_in(self._snapshot, part)
 
-    def remembered(self, part: Part[R], project: Project) -> R:
+    def ask(self, part: Part[R], project: Project, options: str) -> R:
         return self.get(part)
-
-    def extend(self, part: Part[R], request: Request, add: Callable[[R], R]) -> None:
-        return None
 
     def _names(self, part: Part[Any]) -> Sequence[str]:
         # Parts that go by the same names, as the probes do by the backends', follow the first of them.

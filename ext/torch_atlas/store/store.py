@@ -11,12 +11,14 @@ from msgspec.structs import replace
 
 from torch_atlas.core.digests import digest
 from torch_atlas.core.errors import AtlasError, UserImportError
-from torch_atlas.core.events import Answer, OnProgress
+from torch_atlas.core.events import Noted, OnProgress, Reply
 from torch_atlas.core.part import BUILD, Part
 from torch_atlas.core.request import Request
+from torch_atlas.observe.report import AnySurvey, Survey
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.envelope import Held
 from torch_atlas.store.installed import Installed
+from torch_atlas.store.journal import Journal
 from torch_atlas.store.pool import Pool
 from torch_atlas.store.recorded import find_recorded
 
@@ -40,9 +42,19 @@ class Wanted(NamedTuple):
 
 
 class Store:
-    def __init__(self, cache: Cache, progress: OnProgress | None = None, *, fresh: bool | str = False) -> None:
-        """``fresh`` passes over the recorded data: all of it, or the part of that name."""
-        self.cache, self.pool, self._fresh = cache, Pool(progress), fresh
+    def __init__(
+        self,
+        cache: Cache,
+        progress: OnProgress | None = None,
+        *,
+        fresh: bool | str = False,
+        earlier: Callable[[Wanted], AnySurvey | None] = lambda wanted: None,
+    ) -> None:
+        """``fresh`` passes over the recorded data: all of it, or the part of that name.
+
+        ``earlier`` gives observations, beside those in the cache, that an extraction need not make again.
+        """
+        self.cache, self.pool, self._fresh, self._earlier = cache, Pool(progress), fresh, earlier
         self._installed = Installed()
         self._held: dict[bytes, Held] = {}
         #: What failed once is not tried again: by request, and by the user's module that could not be imported.
@@ -84,55 +96,63 @@ class Store:
     def prepare(self, wanted: Iterable[Wanted]) -> None:
         """Extract what is not ready, side by side."""
         missing = [each for each in {each.key: each for each in wanted}.values() if not self.is_ready(each)]
-        self._extract(missing, self._keep_and_cache)
+        journals = {each.key: self._journal(each) for each in missing}
+        # A request is known here by its identity, since the one that is sent also holds what the journal knows.
+        asked: dict[int, tuple[Wanted, Journal | None]] = {}
+        batches: dict[Hashable, list[Request]] = {}
+        for each in sorted(missing, key=lambda each: each.part is BUILD):
+            self._raise_earlier_error(each)
+            journal = journals[each.key]
+            request = replace(each.request, known=journal.known.decode() if journal else "")
+            asked[id(request)] = each, journal
+            if each.part is BUILD and batches:
+                # The build goes ahead of whatever else is extracted, in the same process.
+                next(iter(batches.values())).insert(0, request)
+            else:
+                batches.setdefault((each.worker, self._loads_plug_ins(each)), []).append(request)
 
-    def remembered(self, wanted: Wanted) -> Held | None:
-        return self._held[wanted.key] if self.is_ready(wanted) else None
+        def answered(request: Request, reply: Reply) -> None:
+            self._take(asked[id(request)][0], reply)
 
-    def extend(self, wanted: Wanted, add: Callable[[Any], Any]) -> Any:
-        """See Facts.extend."""
-        records: list[Any] = []
-        self._extract([wanted], lambda _, record: records.append(record))
-        self._keep_and_cache(Wanted(wanted.part, replace(wanted.request, options="")), add(records[0]))
-        return records[0]
+        def refused(request: Request, error: AtlasError) -> None:
+            self._errors[error.module if isinstance(error, UserImportError) else asked[id(request)][0].key] = error
+
+        def noted(request: Request, news: Noted) -> None:
+            if journal := asked[id(request)][1]:
+                journal.add(news)
+
+        try:
+            if batches:
+                self.pool.answer_all(
+                    {key: _by_process(each) for key, each in batches.items()}, answered, refused, noted
+                )
+        finally:
+            for journal in filter(None, journals.values()):
+                journal.save()
+
+    def _journal(self, wanted: Wanted) -> Journal | None:
+        """Return the journal that all requests for this record share, whichever calls they ask about."""
+        key = self._cache_key(Wanted(wanted.part, replace(wanted.request, only=(), options="journal")))
+        if not (key and issubclass(wanted.part.record, Survey)):
+            return None
+        return Journal(self.cache, key, self._installed.provenance(wanted.packages), self._earlier(wanted))
+
+    def _take(self, wanted: Wanted, reply: Reply) -> None:
+        record = msgspec.json.decode(reply.data, type=wanted.part.record)
+        environment = self._installed.provenance(wanted.packages)
+        record = record.observed_in(environment) if isinstance(record, Survey) else record
+        self._keep(wanted, held := Held(wanted.part, wanted.request.name, record, environment))
+        if key := self._cache_key(wanted):
+            self.cache.store(key, held)
 
     def _keep(self, wanted: Wanted, held: Held | None) -> None:
         if held:
             self._held[wanted.key] = held
 
-    def _keep_and_cache(self, wanted: Wanted, record: Any) -> None:
-        held = Held(wanted.part, wanted.request.name, record, self._installed.provenance(wanted.packages))
-        self._keep(wanted, held)
-        if key := self._cache_key(wanted):
-            self.cache.store(key, held)
-
     def _raise_earlier_error(self, wanted: Wanted) -> None:
         for cause in (wanted.key, *sorted(wanted.request.project.modules)):
             if cause in self._errors:
                 raise self._errors[cause]
-
-    def _extract(self, wanted: Sequence[Wanted], take: Callable[[Wanted, Any], None]) -> None:
-        if not wanted:
-            return
-        parts = {each.request.part: each.part for each in wanted}
-        batches: dict[Hashable, list[Request]] = {}
-        # The build goes ahead of whatever else is extracted, in the same process.
-        for each in sorted(wanted, key=lambda each: each.part is BUILD):
-            self._raise_earlier_error(each)
-            if each.part is BUILD and batches:
-                next(iter(batches.values())).insert(0, each.request)
-            else:
-                batches.setdefault((each.worker, self._loads_plug_ins(each)), []).append(each.request)
-
-        def answered(request: Request, answer: Answer) -> None:
-            part = parts[request.part]
-            take(Wanted(part, request), msgspec.json.decode(answer.data, type=part.record))
-
-        def refused(request: Request, error: AtlasError) -> None:
-            cause = error.module if isinstance(error, UserImportError) else Wanted(parts[request.part], request).key
-            self._errors[cause] = error
-
-        self.pool.answer_all({key: _by_process(batch) for key, batch in batches.items()}, answered, refused)
 
 
 def _by_process(batch: Sequence[Request]) -> list[Request]:

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.environment import recorded_notice
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Feature, additions_of, parts_of
 from torch_atlas.core.project import Project
-from torch_atlas.core.provenance import recorded_notice
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.snapshot import StoredFacts, read_snapshot

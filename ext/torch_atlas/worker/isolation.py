@@ -27,7 +27,7 @@ from torch_atlas.core.machine import usable_cores
 from torch_atlas.worker import progress
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
+R = TypeVar("R")
 
 STEP_SECONDS = 4.0
 #: For a task's own work between its steps.
@@ -172,8 +172,12 @@ def _loss(exit_code: int, overslept: bool, seconds: float) -> LostStepError:
 
 
 def run_isolated(
-    work: Callable[[Task, Guard], Result], tasks: Sequence[Task], what: str, cores: int | None = None
-) -> list[Result | LostStepError]:
+    work: Callable[[Task, Guard], R],
+    tasks: Sequence[Task],
+    what: str,
+    cores: int | None = None,
+    on_result: Callable[[R], None] = lambda result: None,
+) -> list[R | LostStepError]:
     """The result of each task, in order. A task that dies outside its steps gives the error as its result.
 
     Workers inherit ``work`` and ``tasks``; only results are pickled. An exception in ``work`` is raised here.
@@ -183,7 +187,7 @@ def run_isolated(
     waiting = deque(range(len(tasks)))
     workers: list[_Worker] = []
 
-    def run(task: int, guard: Guard) -> Result:
+    def run(task: int, guard: Guard) -> R:
         return work(tasks[task], guard)
 
     def give_next(worker: _Worker) -> None:
@@ -211,6 +215,7 @@ def run_isolated(
         if error:
             raise RuntimeError(f"A worker failed while {what}:\n{error}")
         results[worker.task] = result
+        on_result(result)
         worker.tasks_done += 1
         if waiting:
             give_next(worker)
@@ -239,3 +244,8 @@ def run_isolated(
             worker.stop()
     progress.report(len(tasks), len(tasks), what)
     return [results[task] for task in range(len(tasks))]
+
+
+def unprepared(lost: LostStepError) -> str:
+    """Say why nothing was observed where a task was lost outside its steps, which is no fault of the call."""
+    return f"Preparing it {lost.outcome}: {lost}."

@@ -6,7 +6,7 @@ import inspect
 import operator
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
@@ -135,3 +135,23 @@ def _arguments(partial: "functools.partial[Any]", name_of: "functools.partial[st
 def without_spaces(name: str) -> str:
     """Names in objects.inv end at the first space."""
     return re.sub(r"\s", "_", name.replace(", ", ","))
+
+
+#: Where wrappers keep their operator: ExecuTorch's edge operators, FX nodes and the like.
+_WRAPPED = ("_op", "op", "overload", "target", "__wrapped__")
+
+
+def members_of(found: Any) -> Any:
+    # The ONNX exporter's registry keeps its mapping in an attribute. To it, aten::abs is one overload.
+    return found if isinstance(found, Iterable) else getattr(found, "functions", None)
+
+
+def operator_text(item: Any) -> str:
+    if isinstance(item, str):
+        return item
+    if name := operator_name(item):
+        return name
+    held = [] if inspect.ismodule(item) else [getattr(item, attribute, None) for attribute in _WRAPPED]
+    names = filter(None, map(operator_name, [*held, *getattr(item, "__dict__", {}).values()]))
+    # The brackets keep operator.add from being read as aten.add.
+    return next(names, "") or f"<{public_name(item)}>"

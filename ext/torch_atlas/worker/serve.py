@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 
 from torch_atlas.core.errors import AtlasError, UserImportError
-from torch_atlas.core.events import Answer, Refusal
+from torch_atlas.core.events import Rejection, Reply
 from torch_atlas.core.request import Request
 from torch_atlas.document.visible import visible_json
 from torch_atlas.worker import progress, user_code
@@ -77,7 +77,7 @@ def _answer(requests: Sequence[Request]) -> None:
         with _refusing(request):
             user_code.search_in(request.project.path)
             data = visible_json(encoded(pkgutil.resolve_name(request.extractor)(request)))
-        progress.send(Answer(msgspec.Raw(data)))
+        progress.send(Reply(msgspec.Raw(data)))
 
 
 @contextmanager
@@ -86,10 +86,10 @@ def _refusing(request: Request) -> Iterator[None]:
     try:
         yield
     except AtlasError as error:
-        progress.send(Refusal(str(error), error.module if isinstance(error, UserImportError) else ""))
+        progress.send(Rejection(str(error), error.module if isinstance(error, UserImportError) else ""))
         raise _RefusedError from error
     except Exception as error:
-        progress.send(Refusal(_describe_fault(request, error)))
+        progress.send(Rejection(_describe_fault(request, error)))
         raise _RefusedError from error
 
 

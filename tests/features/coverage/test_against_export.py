@@ -9,7 +9,7 @@ import torch
 from support.commands import atlas
 from support.real_export import left_by_exports, one_call, operators_in, table_without
 from support.sampling import drawn
-from torch_atlas.features.decompositions.parts import TRACES
+from torch_atlas.features.export.parts import TRACES
 
 pytestmark = pytest.mark.slow
 

@@ -2,11 +2,11 @@ import pytest
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.plain import plain
-from torch_atlas.features.decompositions.parts import TRACES
-from torch_atlas.features.decompositions.traces import ExportResult, OverloadTraces, Traces
+from torch_atlas.features.export.parts import TRACES
+from torch_atlas.features.export.traces import ExportResult, OverloadTraces, Traces
 from torch_atlas.features.export.verdicts import advice, after_export, one_line, takes_only_quantized
-from torch_atlas.features.operator_pages.json_record import operator_record
 from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.site.operator_pages.json_record import operator_record
 
 pytestmark = pytest.mark.pinned
 

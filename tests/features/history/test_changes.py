@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from torch_atlas.features.history import stored
-from torch_atlas.features.history.changes import Change, changes_between, left_by_export, newly_left
+from torch_atlas.features.history.changes import ReleaseChange, changes_between, left_by_export, newly_left
 from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.history.release_facts import code_digest, release_of
 from torch_atlas.features.history.stored import store_release, stored_names, stored_release
@@ -41,7 +41,9 @@ def release(**overloads):
     ],
 )
 def test_one_overload_before_and_after(after, expected):
-    assert changes_between(release(f=BASE), release(f=after)) == [Change("aten.f.default", *each) for each in expected]
+    assert changes_between(release(f=BASE), release(f=after)) == [
+        ReleaseChange("aten.f.default", *each) for each in expected
+    ]
 
 
 def test_only_equal_inputs_show_that_export_newly_leaves_an_operator():
@@ -85,9 +87,9 @@ def test_a_pattern_that_comes_goes_or_changes():
     old = Release("1.0.0", backends={"x86": {"A": ("i8",), "B": ("i8",), "C": ()}})
     new = Release("1.1.0", backends={"x86": {"A": ("i8",), "B": ("f16",)}, "npu": {"A": ()}})
     assert changes_between(old, new) == [
-        Change("A", "backend:npu", None, ()),
-        Change("B", "backend:x86", ("i8",), ("f16",)),
-        Change("C", "backend:x86", (), None),
+        ReleaseChange("A", "backend:npu", None, ()),
+        ReleaseChange("B", "backend:x86", ("i8",), ("f16",)),
+        ReleaseChange("C", "backend:x86", (), None),
     ]
 
 

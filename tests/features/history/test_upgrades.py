@@ -1,7 +1,7 @@
 import pytest
 
 from torch_atlas.features.history.records import OverloadFacts, Release
-from torch_atlas.features.history.upgrades import Side, Upgrade
+from torch_atlas.features.history.upgrades import Upgrade, UpgradeSide
 
 
 def facts(left, applied="", *, core=False, half=None):
@@ -10,7 +10,7 @@ def facts(left, applied="", *, core=False, half=None):
 
 
 def upgrade(before, after, native="p", **options):
-    old, new = (Side(Release("1.0.0", overloads={"f": each} if each else {})) for each in (before, after))
+    old, new = (UpgradeSide(Release("1.0.0", overloads={"f": each} if each else {})) for each in (before, after))
     return Upgrade(old, new, native.split(), **options)
 
 

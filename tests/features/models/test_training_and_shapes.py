@@ -7,7 +7,7 @@ from torch._functorch.aot_autograd import aot_module
 
 from support import trainees
 from support.commands import ROOT, atlas, atlas_json, refusal
-from torch_atlas.features.models.extract.dimensions import export_dynamic
+from torch_atlas.observe.extract.dimensions import export_dynamic
 from torch_atlas.worker import compat, patches
 
 pytestmark = [pytest.mark.slow, pytest.mark.pinned]

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from support.commands import atlas, python
 from support.facts import Snapshot, stored_facts
+from torch_atlas.calls.higher_order import CALLS
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.plain import plain_blocks
-from torch_atlas.features.decompositions.traces import ExportResult, OverloadTraces, Traces
-from torch_atlas.features.operator_pages import pages
-from torch_atlas.features.operators.higher_order_calls import CALLS
+from torch_atlas.features.export.traces import ExportResult, OverloadTraces, Traces
 from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.site.operator_pages import pages
 
 OWN = '''
 import torch
@@ -38,7 +38,7 @@ repeat = Repeat("repeat_body")
 '''
 OBSERVE = """
 import json
-from torch_atlas.features.decompositions.extract.higher_order import CALLS, observe
+from torch_atlas.features.export.extract.higher_order import CALLS, observe
 from torch_atlas.worker.isolation import run_isolated
 from torch_atlas.worker.loading import higher_order_operators
 

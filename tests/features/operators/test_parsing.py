@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from torch_atlas.features.decompositions.parts import TRACES
-from torch_atlas.features.operators.extract.examples.parsing import example_from
+from torch_atlas.calls.extract.overloads.parsing import example_from
+from torch_atlas.features.export.parts import TRACES
 
 
 def test_every_exported_example_is_made_again_from_its_text(full_facts):

@@ -6,7 +6,7 @@ import pytest
 import torch._inductor.lowering
 import torch._refs
 
-from torch_atlas.features.operators.extract.sources import layers, read_source
+from torch_atlas.worker.sources import layers, read_source
 
 AWKWARD = """
 def trailing_comment(x):

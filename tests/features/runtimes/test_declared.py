@@ -3,8 +3,8 @@ from msgspec.structs import replace
 
 from support.facts import observed_now
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.project import Project
-from torch_atlas.core.provenance import Provenance
 from torch_atlas.features.op_sets.resolving import overloads_for
 from torch_atlas.features.op_sets.serving import served_by_schema
 from torch_atlas.features.operators.speller import speller_of
@@ -70,7 +70,7 @@ def test_what_torch_itself_declares_is_as_recorded(facts):
 
 
 def test_only_what_needs_another_package_is_taken_from_another_release():
-    other = Provenance("2.9.1", "0" * 40)
+    other = Environment("2.9.1", "0" * 40)
     found = {name: find_recorded(DECLARED, DECLARED.request(name, Project()), other) for name in ("onnx", "inductor")}
     assert (found["onnx"].provenance.torch, found["inductor"]) == ("2.13.0+cpu", None)
     assert find_recorded(DECLARED, DECLARED.request("inductor", Project()), replace(other, torch="2.13.0", commit=""))

@@ -2,7 +2,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from torch_atlas.features.training.extract.observing import observe_backward
+from torch_atlas.observe.extract.backward import observe_backward
 
 pytestmark = pytest.mark.pinned
 

@@ -12,10 +12,10 @@ from torch_atlas.core.project import Project
 from torch_atlas.document.elements import Fields, walk
 from torch_atlas.document.plain import plain
 from torch_atlas.feature_list import FEATURES
-from torch_atlas.features.decompositions.parts import TRACES
-from torch_atlas.features.operator_pages.pages import blocks
+from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.training.parts import BACKWARDS
 from torch_atlas.features.training.records import Backwards
+from torch_atlas.site.operator_pages.pages import blocks
 
 pytestmark = pytest.mark.pinned
 

@@ -5,32 +5,34 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from torch_atlas.calls.call import Call
 from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.core.spellings import HIGHER_ORDER
-from torch_atlas.features.coverage.exports import call_of, default_exports, exported
-from torch_atlas.features.coverage.records import ExampleCall, TableExport
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE, TABLES
+from torch_atlas.features.coverage.exports import default_exports, exported
+from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import resolve_op_set
 from torch_atlas.features.operators.index import all_overloads, functional_form, is_core
-from torch_atlas.features.runtimes.records import Lowering
-from torch_atlas.features.runtimes.standings import Status
+from torch_atlas.features.runtimes.standings import Standing, Status
+from torch_atlas.observe.exports import Export, RuntimeTable
+from torch_atlas.observe.report import Seen
 
 STATUSES: tuple[Status, ...] = ("native", "reachable", "missing", "unknown")
 _SHOWN_NAMESPACES = ("aten.", HIGHER_ORDER)
 NOT_IN_SNAPSHOT = "The snapshot holds no export of it with this op set and table."
+_NOT_HELD = Export("not-run", NOT_IN_SNAPSHOT)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CallVerdict:
     """On one example."""
 
-    export: TableExport
+    call: Call
+    export: Export
     #: What export left that the op set lacks.
     lacking: tuple[str, ...]
-    #: What sets the example apart from the ordinary call.
-    differs: str = ""
 
     @property
     def status(self) -> Status:
@@ -38,12 +40,12 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Judgement:
     status: Status
     #: That of the ordinary call. None if there is no example.
-    main: Verdict | None = None
+    main: CallVerdict | None = None
     #: The other examples that end the other way: missing for an overload that is reachable, and the reverse.
-    exceptions: tuple[Verdict, ...] = ()
+    exceptions: tuple[CallVerdict, ...] = ()
     #: Why it is unknown.
     reason: str = ""
 
@@ -72,7 +74,7 @@ class Coverage:
         #: What its registry has besides operators is then nobody's mistake.
         self.is_built_in = is_built_in
         #: Set if the table is a runtime's, and not one that has a name.
-        self.lowering: Lowering | None = None
+        self.lowering: RuntimeTable | None = None
         self.native = self.resolved.overloads
         # Here, so that a table that cannot be loaded is reported at once.
         _ = self.entries
@@ -87,11 +89,11 @@ class Coverage:
         return frozenset(entry.overload for entry in self.catalog.facts.get(TABLES, self.table).entries)
 
     @cached_property
-    def exports(self) -> dict[ExampleCall, TableExport]:
+    def exports(self) -> dict[str, Seen[Export]]:
         return exported(self.catalog, self.table, self.native, self._names)
 
     @cached_property
-    def standings(self) -> dict[str, Standing]:
+    def standings(self) -> dict[str, Judgement]:
         """For aten, the higher-order operators, and whatever else the op set or the user's project has."""
         return {name: self._standing(name) for name in self._names}
 
@@ -100,32 +102,35 @@ class Coverage:
         """The overloads that are unknown only because a snapshot does not hold their exports."""
         return [name for name, each in self.standings.items() if each.reason == NOT_IN_SNAPSHOT]
 
-    def verdicts(self, name: str) -> list[Verdict]:
+    def verdicts(self, name: str) -> list[CallVerdict]:
         """The deciding one comes first."""
         found = []
         # A question about a shape vanishes with static shapes, but a backend must be ready for it.
-        for default in sorted(default_exports(self.catalog).exports(name), key=lambda each: not each.dynamic):
-            call = call_of(name, default)
-            export = self.exports.get(call) or TableExport(call, error=NOT_IN_SNAPSHOT)
+        for call, _ in sorted(default_exports(self.catalog).exports(name), key=lambda each: not each.call.dynamic):
+            export = self.exports[key].observation if (key := call.id) in self.exports else _NOT_HELD
             lacking = tuple(each for each in export.operators if each not in self.native)
-            found.append(Verdict(export, lacking, default.differs))
+            found.append(CallVerdict(call, export, lacking))
         return found
 
-    def _standing(self, name: str) -> Standing:
+    def _standing(self, name: str) -> Judgement:
         verdicts = self.verdicts(name)
         main = next(iter(verdicts), None)
         if name in self.native:
-            return Standing("native", main)
+            return Judgement("native", main)
         if main is None:
-            traced = default_exports(self.catalog).overloads.get(name)
-            return Standing("unknown", reason=traced.reason if traced and traced.reason else "It has no example.")
+            return Judgement("unknown", reason=default_exports(self.catalog).reason(name) or "It has no example.")
         # One example that is not settled may be the one that makes it reachable for some inputs only.
-        if any(each.export.error == NOT_IN_SNAPSHOT for each in verdicts):
-            return Standing("unknown", reason=NOT_IN_SNAPSHOT)
+        if any(each.export is _NOT_HELD for each in verdicts):
+            return Judgement("unknown", reason=NOT_IN_SNAPSHOT)
         if main.export.error:
-            return Standing("unknown", main, reason=f"Export fails. {main.export.error}")
+            return Judgement("unknown", main, reason=f"Export fails. {main.export.error}")
         exceptions = tuple(each for each in verdicts if each.status not in (main.status, "unknown"))
-        return Standing(main.status, main, exceptions)
+        return Judgement(main.status, main, exceptions)
+
+    def standing_of(self, name: str) -> Standing:
+        """Return the overload's standing in the form that it has with a built-in runtime."""
+        found = self.standings.get(name)
+        return Standing(found.status, lacking=found.blockers) if found else Standing("unknown")
 
     def names(self, status: Status, *, core_only: bool = False) -> list[str]:
         return [

@@ -3,10 +3,9 @@
 from functools import cached_property
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.features.coverage.analysis import Coverage, Verdict
-from torch_atlas.features.coverage.exports import call_of, default_exports
-from torch_atlas.features.coverage.records import TableExport
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
+from torch_atlas.core.project import DEFAULT_TABLE
+from torch_atlas.features.coverage.analysis import CallVerdict, Coverage
+from torch_atlas.features.coverage.exports import default_exports
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.runtimes.parts import deciding_export
 from torch_atlas.features.runtimes.records import Declared
@@ -25,12 +24,11 @@ class BuiltInCoverage(Coverage):
     def entries(self) -> frozenset[str]:
         return self._runtime.declared.lowering.overloads
 
-    def verdicts(self, name: str) -> list[Verdict]:
+    def verdicts(self, name: str) -> list[CallVerdict]:
         if not (default := deciding_export(default_exports(self.catalog), name)):
             return []
-        left, error = self._runtime.left(name)
-        export = TableExport(call_of(name, default), left or (), error.removeprefix("Export fails. "))
-        return [Verdict(export, tuple(each for each in export.operators if each not in self.native))]
+        export = self._runtime.left(name)
+        return [CallVerdict(default.call, export, tuple(each for each in export.operators if each not in self.native))]
 
     @property
     def kept_whole(self) -> list[str]:

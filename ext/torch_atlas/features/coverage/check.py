@@ -14,8 +14,8 @@ from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage
 from torch_atlas.features.coverage.explanations import unrecognised_text, what_a_snapshot_lacks
 from torch_atlas.features.coverage.exports import default_exports
-from torch_atlas.features.decompositions.parts import TABLES, TRACES
-from torch_atlas.features.decompositions.traces import DIFFERS_BY_ROUNDING, DIFFERS_ON_GUESSES, EntryTrace
+from torch_atlas.features.export.parts import TABLES, TRACES
+from torch_atlas.features.export.traces import DIFFERS_BY_ROUNDING, DIFFERS_ON_GUESSES, EntryTrace
 
 #: How much a backend can do with an overload. One that the result does not name is absent.
 _WORTH = {"native": 3, "reachable": 2, "reachable for some inputs": 1, "missing": 0, "unknown": 0, "absent": 0}
@@ -83,11 +83,11 @@ def check(coverage: Coverage, earlier: Earlier) -> Findings:
     own = [entry.overload for entry in table.entries if entry.overload in table.own and entry.kind != "composite"]
     traces = facts.get(TRACES, only=own)
     for name in own:
-        trace = traces.entry(coverage.table, name) or EntryTrace("not-run", reason="It has no example.")
+        trace = traces.entry(coverage.table, name)
         if differences := list(_differences(trace)) or _export_failure(coverage, name):
             findings.differs_from_eager += (f"The entry of {name} {each}" for each in differences)
         elif not trace.comparison.matched:
-            reason = trace.reason or next(iter(trace.comparison.not_compared), "it declined every example")
+            reason = trace.message or next(iter(trace.comparison.not_compared), "it declined every example")
             findings.unchecked.append(f"The entry of {name} was not compared with eager: {reason.rstrip('.')}.")
         else:
             findings.unchecked += (f"The entry of {name} {each}" for each in _left_open(trace))
@@ -101,7 +101,7 @@ def _left_open(trace: EntryTrace) -> Iterator[str]:
             yield f"was not compared with eager on {counted(count, 'example')}: {reason}."
     for failure in trace.failures:
         if failure.outcome == "raises":
-            yield f"raises for {failure.inputs}, which eager takes: {failure.detail}"
+            yield f"raises for {failure.inputs}, which eager takes: {failure.message}"
 
 
 def _states(by_status: dict[str, list[str]], partly: set[str]) -> dict[str, str]:
@@ -138,7 +138,7 @@ def _differences(trace: EntryTrace) -> Iterator[str]:
     # An entry need not take every exotic example, but it must take some.
     for failure in trace.failures:
         if failure.outcome in ("crashes", "hangs") or (failure.outcome == "raises" and not trace.graphs):
-            yield f"{failure.outcome} for {failure.inputs}, which eager takes: {failure.detail}"
+            yield f"{failure.outcome} for {failure.inputs}, which eager takes: {failure.message}"
 
 
 def _export_failure(coverage: Coverage, name: str) -> list[str]:
@@ -150,5 +150,5 @@ def _export_failure(coverage: Coverage, name: str) -> list[str]:
         and main.export.error
         and default_exports(coverage.catalog).exports_to(name)
     ):
-        return [f"makes export fail for {main.export.call.inputs}: {main.export.error}"]
+        return [f"makes export fail for {main.call.text}: {main.export.error}"]
     return []

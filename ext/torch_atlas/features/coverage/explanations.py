@@ -1,27 +1,22 @@
 """Why an overload stands where it does, in a few words."""
 
-from collections.abc import Sequence
-
+from torch_atlas.calls.call import labels_of
+from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.document.elements import Code, Mark, Piece, Text, counted, joined, text
-from torch_atlas.document.phrases import refs, the_rest
+from torch_atlas.document.phrases import refs
 from torch_atlas.document.plain import plain
-from torch_atlas.features.coverage.analysis import Coverage, Standing, Verdict
-from torch_atlas.features.decompositions.index import entries_of
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
+from torch_atlas.features.coverage.analysis import CallVerdict, Coverage, Judgement
+from torch_atlas.features.export.index import entries_of
 from torch_atlas.features.op_sets.resolving import Resolved, Unrecognised
 from torch_atlas.features.operators.index import all_overloads
-from torch_atlas.features.operators.phrases import op_ref
+from torch_atlas.features.operators.phrases import some
 
 _MOST_NAMES = 4
 
 
-def status_mark(standing: Standing) -> Mark:
+def status_mark(standing: Judgement) -> Mark:
     partly = standing.status == "reachable" and standing.exceptions
     return Mark(standing.status, f"{standing.status} for some inputs" if partly else standing.status)
-
-
-def some(names: Sequence[str]) -> Text:
-    return text(joined(op_ref(name, short=True) for name in names[:_MOST_NAMES]), the_rest(names[_MOST_NAMES:]))
 
 
 def explanation(coverage: Coverage, name: str) -> Text:
@@ -33,7 +28,7 @@ def explanation(coverage: Coverage, name: str) -> Text:
     return joined([declared, _main_reason(coverage, name, standing), *exceptions], "; ")
 
 
-def _main_reason(coverage: Coverage, name: str, standing: Standing) -> Piece:
+def _main_reason(coverage: Coverage, name: str, standing: Judgement) -> Piece:
     main = standing.main
     if main is None or standing.status == "unknown":
         return standing.reason.rstrip(".")
@@ -43,7 +38,7 @@ def _main_reason(coverage: Coverage, name: str, standing: Standing) -> Piece:
         return "export puts its body in its place"
     if standing.status == "reachable":
         return text("becomes ", some(main.export.operators)) if main.export.operators else "leaves no operator"
-    if main.export.call.dynamic:
+    if main.call.dynamic:
         return text("only with dynamic shapes, export leaves ", some(main.lacking), ", which takes no kernel")
     if main.lacking != (name,):
         return text("needs ", some(main.lacking))
@@ -54,9 +49,9 @@ def _main_reason(coverage: Coverage, name: str, standing: Standing) -> Piece:
     return "export keeps it" if name in coverage.entries else "export keeps it, and no table decomposes it"
 
 
-def _exception(verdict: Verdict) -> Text:
-    call = verdict.export.call
-    how = Code(verdict.differs or call.inputs)
+def _exception(verdict: CallVerdict) -> Text:
+    call = verdict.call
+    how = Code(labels_of(call.differs) or call.text)
     return text("with ", how, text(" it needs ", some(verdict.lacking)) if verdict.lacking else " it is reachable")
 
 

@@ -1,63 +1,54 @@
 """Exports calls with a backend's table, from which the operators that it implements are taken out."""
 
-import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from torch_atlas.calls.call import Call
 from torch_atlas.core.project import Project
 from torch_atlas.core.request import Request
-from torch_atlas.features.coverage.records import (
-    OWN_OPERATOR,
-    ExampleCall,
-    ExportOrder,
-    TableExport,
-    TableExports,
-    met_by,
-    users_own,
-)
-from torch_atlas.features.decompositions.extract.exporting import (
-    ExportJob,
-    Outcome,
-    export_all,
-    in_batches,
-    job_from_text,
-)
+from torch_atlas.features.coverage.records import OWN_OPERATOR, ExportOrder, met_by, users_own
+from torch_atlas.observe.exports import WHOLE_TABLE, Export, Exports
+from torch_atlas.observe.extract.notebook import Notebook
+from torch_atlas.observe.extract.tables import BATCH_SIZE, export_with
 from torch_atlas.worker import patches
-from torch_atlas.worker.isolation import Guard, LostStepError
+from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.live_tables import live_tables
-from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.loading import find_overload, overload_name
 
 _ENTRY_SECONDS = 10
 _TRIAL_SIZE = 16
 
 
-def extract(request: Request) -> TableExports:
-    order = msgspec.json.decode(request.options, type=ExportOrder)
-    # Export logs each failure at length before it raises.
-    logging.disable(logging.CRITICAL)
-    table = _table(order, request.project)
-    names = users_own(order.versions)
-    own = {op for op in table if overload_name(op) in names}
+def extract(request: Request) -> Exports:
+    order, notebook = msgspec.json.decode(request.options, type=ExportOrder), Notebook(request, Exports)
+    table, own = _table(order, request.project), users_own(order.versions)
     patches.apply(patches.FOR_EXPORT)
-
+    probe = f"table {order.versions[WHOLE_TABLE]}"
     suspects: set[Any] = set()
 
-    def export(batch: Sequence[ExportJob], guard: Guard) -> list[Outcome]:
-        guarded = {op: _guarded(overload_name(op), table[op], guard) for op in own}
-        return export_all(batch, table | guarded, guard, untried=True, suspects=suspects)
+    def export(calls: list[Call], guard: Guard) -> list[Export]:
+        guarded = {op: _guarded(name, each, guard) for op, each in table.items() if (name := overload_name(op)) in own}
+        results = export_with(table | guarded, calls, guard, suspects=suspects)
+        return [with_versions(*pair) for pair in zip(calls, results, strict=True)]
 
-    jobs = {call: job for call in order.calls if (job := job_from_text(call.overload, call.inputs, call.dynamic))}
+    def with_versions(call: Call, found: Export) -> Export:
+        # The kernels of a user's operator run even where no table is asked about it.
+        names = {*found.met, *found.applied, *found.operators, *found.seen, *own.intersection([call.target])}
+        return replace(found, seen=(), met=met_by(names, order.versions))
+
+    holding = notebook.earlier.holding_for(order.calls, order.versions)
+    for call, found in holding.values():
+        notebook.recall(probe, call, found)
     # The user's entries go first. One that breaks export would have each batch that meets it halved to the end.
-    first = {call: job for call, job in jobs.items() if job.op in own}
-    outcomes = dict(
-        zip(first, in_batches(export, list(first.values()), "trying your entries", _TRIAL_SIZE), strict=True)
-    )
-    suspects.update(first[call].op for call, each in outcomes.items() if isinstance(each, LostStepError) or each.error)
-    rest = {call: job for call, job in jobs.items() if call not in first}
-    outcomes |= zip(rest, in_batches(export, list(rest.values()), "exporting"), strict=True)
-    return TableExports(tuple(_result(call, outcomes.get(call), order.versions) for call in order.calls))
+    first = [[call] for call in order.calls if call.target in own]
+    tried = notebook.observe(probe, first, Export, export, "trying your entries", _TRIAL_SIZE)
+    suspects.update(find_overload(call.target) for [call], each in zip(first, tried, strict=True) if each.error)
+    rest = [[call] for call in order.calls if call.target not in own and call.id not in holding]
+    notebook.observe(probe, rest, Export, export, "exporting", BATCH_SIZE)
+    return notebook.survey()
 
 
 def _table(order: ExportOrder, project: Project) -> dict[Any, Any]:
@@ -72,20 +63,10 @@ def _table(order: ExportOrder, project: Project) -> dict[Any, Any]:
 
 
 def _guarded(name: str, function: Callable[..., Any], guard: Guard) -> Callable[..., Any]:
-    """An entry that hangs or crashes costs its own time limit, and not that of a batch for each call in it."""
+    """Make an entry that hangs or crashes cost its own time limit, and not that of a batch for each call in it."""
 
     def entry(*args: Any, **kwargs: Any) -> Any:
         with guard.step(f"entry {name}", _ENTRY_SECONDS):
             return function(*args, **kwargs)
 
     return entry
-
-
-def _result(call: ExampleCall, outcome: Outcome | LostStepError | None, versions: Mapping[str, str]) -> TableExport:
-    if outcome is None:
-        outcome = Outcome(error="Its example cannot be made again from its text.")
-    found = Outcome(error=str(outcome)) if isinstance(outcome, LostStepError) else outcome
-    # The kernels of a user's operator run even where no table is asked about it.
-    own = (call.overload,) if OWN_OPERATOR in versions.get(call.overload, "") else ()
-    met = met_by(found.applied, (*found.operators, *found.seen, *own), versions)
-    return TableExport(call, found.operators, found.error, found.applied or (), met)

@@ -8,7 +8,7 @@ from torch_atlas.features.coverage.recipe import table_in_python
 
 def record(coverage: Coverage) -> dict[str, Any]:
     standings, resolved = coverage.standings.items(), coverage.resolved
-    exports = {name: each.main.export for name, each in standings if each.main and not each.main.export.error}
+    exports = {name: each.main for name, each in standings if each.main and not each.main.export.error}
     fields = {name: [each.fields for each in entries if each.fields] for name, entries in resolved.entries.items()}
     return {
         "op_set": coverage.name,
@@ -22,8 +22,12 @@ def record(coverage: Coverage) -> dict[str, Any]:
         "dtypes": resolved.dtype_limits,
         "fields": {name: fields[name] for name in sorted(fields) if fields[name]},
         "core": {status: coverage.names(status, core_only=True) for status in STATUSES},
-        "exports": {name: {"inputs": each.call.inputs, "operators": each.operators} for name, each in exports.items()},
-        "through": {name: tuple(dict.fromkeys((name, *exports[name].applied))) for name in coverage.names("reachable")},
+        "exports": {
+            name: {"inputs": each.call.text, "operators": each.export.operators} for name, each in exports.items()
+        },
+        "through": {
+            name: tuple(dict.fromkeys((name, *exports[name].export.applied))) for name in coverage.names("reachable")
+        },
         "blocked_by": {name: each.blockers for name, each in standings if each.blockers},
         "depends_on_input": [name for name, each in standings if each.exceptions],
         "reasons": {name: each.reason for name, each in standings if each.reason},

@@ -30,7 +30,6 @@ from torch_atlas.features.coverage.analysis import STATUSES, Coverage, project_c
 from torch_atlas.features.coverage.built_in import coverage_of
 from torch_atlas.features.coverage.explanations import (
     explanation,
-    some,
     status_mark,
     unrecognised_text,
     what_a_snapshot_lacks,
@@ -38,6 +37,7 @@ from torch_atlas.features.coverage.explanations import (
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import is_core, most_wanted_first
+from torch_atlas.features.operators.phrases import some
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.runtimes.choosing import built_in
 

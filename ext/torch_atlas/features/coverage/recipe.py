@@ -1,10 +1,10 @@
 """The table that a backend should give export, as Python."""
 
+from torch_atlas.calls.scripts import python_for
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.decompositions.parts import TABLES
-from torch_atlas.features.operators.phrases import python_for
-from torch_atlas.features.runtimes.records import KEPT_COMPOSITES, Lowering
+from torch_atlas.features.export.parts import TABLES
+from torch_atlas.observe.exports import KEPT_COMPOSITES, RuntimeTable
 
 _WITHOUT_KEPT = """\
 table = {}
@@ -41,7 +41,7 @@ def table_in_python(coverage: Coverage) -> str:
     )
 
 
-def _runtimes_table(catalog: Catalog, lowering: Lowering) -> str:
+def _runtimes_table(catalog: Catalog, lowering: RuntimeTable) -> str:
     if not lowering.decomposes:
         return "# This runtime takes a program as torch.export.export gives it.\ntable = None"
     imports = "import functools\nimport operator\n\n" * (KEPT_COMPOSITES in lowering.entries)

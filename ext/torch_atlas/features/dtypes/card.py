@@ -8,8 +8,9 @@ from torch_atlas.document.elements import Mark, joined
 from torch_atlas.features.dtypes.cells import outcome_mark
 from torch_atlas.features.dtypes.operator_pages import observed_for
 from torch_atlas.features.dtypes.parts import PYTHON_DTYPES
-from torch_atlas.features.dtypes.records import Outcome, Support
+from torch_atlas.features.dtypes.records import Support
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.observe.observation import Outcome
 
 #: The strip below the card has the others.
 _MOST_ASKED = ("float64", "float32", "float16", "bfloat16", "int64", "int32", "int8", "bool", "complex64")

@@ -7,7 +7,7 @@ _FLOATS = ("float32", "float64")
 
 def working(support: Support) -> list[str]:
     """The dtypes in which the ordinary call runs."""
-    results = (each for each in support.results if each.outcome in ("runs", "some") and not each.ordinary_raises)
+    results = (each for each in support.results if each.plain_outcome in ("runs", "some") and not each.ordinary_raises)
     found = {dtype for each in results for dtype in each.dtypes}
     return [dtype for dtype in support.outcomes if dtype in found]
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from torch_atlas.document.elements import Mark
 from torch_atlas.document.marks import Style, new_mark
-from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, OWN_IN_CPP, Dtypes, Outcome, Result, Support
+from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, OWN_IN_CPP, DtypeResult, Dtypes, Support
+from torch_atlas.observe.observation import Outcome
 
 _RUNS = Style("✓", "runs", "observed", "good", "Every call that we tried in this dtype ran on the CPU.")
 _SOME = Style(
@@ -37,38 +38,42 @@ def outcome_mark(outcome: Outcome) -> Mark:
 def layers_of(support: Support) -> tuple[str, ...]:
     """One for each of LAYERS. Any but the first is empty where it would say nothing."""
     results = {dtype: each for each in support.results for dtype in each.dtypes}
-    forward = "".join([_KEYS[results[dtype].outcome] if dtype in results else "u" for dtype in DTYPES])
+    forward = "".join([_KEYS[results[dtype].plain_outcome] if dtype in results else "u" for dtype in DTYPES])
     backward = ""
-    if any(each.backward for each in support.results):
+    if any(each.backward and each.backward.plain_outcome != "not-run" for each in support.results):
         backward = "".join([_backward_key(results.get(dtype)) for dtype in DTYPES])
     return forward, backward, *(_declared_keys(support, device) for device in DEVICES)
 
 
 def notes_of(support: Support) -> tuple[tuple[str, ...], ...]:
     """For each dtype on the CPU, forward and backward. They hold the placeholders that stand for the dtype."""
-    notes = {dtype: (_note(each), each.backward_message) for each in support.results for dtype in each.dtypes}
-    return tuple(zip(*(notes.get(dtype, (support.reason, "")) for dtype in DTYPES), strict=True))
+    notes = {
+        dtype: (_note(each), each.backward.message if each.backward else "")
+        for each in support.results
+        for dtype in each.dtypes
+    }
+    return tuple(zip(*(notes.get(dtype, (support.run.message, "")) for dtype in DTYPES), strict=True))
 
 
 def placeholders(observed: Dtypes, dtypes: Sequence[str]) -> dict[str, tuple[str, ...]]:
     return {word: tuple(observed.spelled(word, dtype) for dtype in dtypes) for word in (OWN, OWN_IN_CPP)}
 
 
-def _note(result: Result) -> str:
+def _note(result: DtypeResult) -> str:
     other = "The ordinary call raises; it runs with" if result.ordinary_raises else "It raises with"
     sentences = (
         result.outputs and f"It gives {', '.join(result.outputs)}{result.note and f' ({result.note})'}.",
-        result.other_call and f"{other} {result.other_call}.",
+        result.other_arguments and f"{other} {result.other_arguments}.",
         result.depends_on_cpu and "On another CPU this may differ.",
         result.message,
     )
     return " ".join(each for each in sentences if isinstance(each, str) and each)
 
 
-def _backward_key(result: Result | None) -> str:
-    if result is None or result.outcome not in ("runs", "some"):
+def _backward_key(result: DtypeResult | None) -> str:
+    if result is None or result.plain_outcome not in ("runs", "some"):
         return "u"
-    return _KEYS[result.backward] if result.backward else "u" if result.backward_message else "n"
+    return _KEYS[result.backward.plain_outcome] if result.backward else "n"
 
 
 def _declared_keys(support: Support, device: str) -> str:

@@ -2,11 +2,11 @@
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.api.slots import API_CARD, API_DETAILS
 from torch_atlas.features.dtypes import card, matrix, operator_pages, python_pages
 from torch_atlas.features.dtypes.known_errors import KNOWN_ERRORS
 from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES, PYTHON_DTYPES
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_JSON
+from torch_atlas.features.python_api.slots import API_CARD, API_DETAILS
 
 FEATURE = Feature(
     parts=(OPERATOR_DTYPES, PYTHON_DTYPES),

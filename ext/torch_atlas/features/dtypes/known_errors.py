@@ -44,9 +44,9 @@ class _Messages(NamedTuple):
 def _messages(catalog: Catalog) -> _Messages:
     observed = catalog.facts.get(OPERATOR_DTYPES)
     found = _Messages(defaultdict(lambda: defaultdict(list)), defaultdict(lambda: defaultdict(list)))
-    for name in observed.support.keys() & all_overloads(catalog).keys():
-        for result in observed.support[name].results:
-            if result.outcome not in ("raises", "some"):
+    for name in observed.targets.keys() & all_overloads(catalog).keys():
+        for result in observed.of(name).results:
+            if result.plain_outcome not in ("raises", "some"):
                 continue
             kernel = kernel_in(result.message)
             for each, dtype in product(filter(None, (kernel, *result.other_kernels)), result.dtypes):

@@ -1,12 +1,12 @@
 """What became of a call in each dtype, and what is declared of it for other devices."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
+from torch_atlas.calls.call import Call, Change, Choice
 from torch_atlas.core.record import Record
+from torch_atlas.observe.observation import Observation, Outcome
+from torch_atlas.observe.report import Survey
 
 #: The commonest first. The packed, quantized and sub-byte dtypes hold no plain numbers.
 DTYPES = (
@@ -20,7 +20,8 @@ DEVICES = ("CUDA", "MPS", "XPU")
 #: In a result's texts these stand for the dtype at hand, as Python and as C++ spell it, so that dtypes share a result.
 OWN, OWN_IN_CPP = "<dtype>", "<Dtype>"
 
-Outcome = Literal["runs", "some", "raises", "not-run"]
+#: The name of the probe.
+IN_EACH_DTYPE = "dtypes"
 
 
 def kernel_in(message: str) -> str:
@@ -28,33 +29,31 @@ def kernel_in(message: str) -> str:
     return found[1] if (found := re.search(r'"([^"]+)" not implemented for', message)) else ""
 
 
-class Result(Record, frozen=True):
+class DtypeResult(Observation, frozen=True):
+    """What came of some calls in these dtypes. The message is that of the first call that failed."""
+
     dtypes: tuple[str, ...] = ()
-    outcome: Outcome = "not-run"
-    #: What the first call that failed raised, or why nothing was run.
-    message: str = ""
     #: The kernels that other calls named, besides the one in the message.
     other_kernels: tuple[str, ...] = ()
     #: The dtypes of what the first call that ran returned or wrote to.
     outputs: tuple[str, ...] = ()
     #: For ``some``: how the first call with the other outcome differs from the ordinary one.
-    other_call: str = ""
+    other_call: tuple[Change, ...] = ()
     ordinary_raises: bool = False
     #: What else a caller has to know, such as an argument that stays float32.
     note: str = ""
-    #: Empty where no result takes a gradient.
-    backward: Literal["", "runs", "raises"] = ""
-    backward_message: str = ""
+    #: It is None where no result takes a gradient.
+    backward: Observation | None = None
     #: Another CPU may give another outcome.
     depends_on_cpu: bool = False
 
     @property
     def other_arguments(self) -> str:
-        """Give ``other_call`` as it reads after the word "with", which some differences bring themselves."""
-        return ", ".join(each.removeprefix("with ") for each in self.other_call.split(", "))
+        """Give ``other_call`` as it reads after the word "with"."""
+        return ", ".join(each.label_after_with for each in self.other_call)
 
 
-class Declared(Record, frozen=True):
+class DeclaredDtypes(Record, frozen=True):
     """A dtype that is not listed is unknown."""
 
     #: The OpInfos that stand for the call.
@@ -65,47 +64,54 @@ class Declared(Record, frozen=True):
     inherited: tuple[str, ...] = ()
 
 
-class Support(Record, frozen=True):
-    """Of one overload or Python call."""
+class DtypeRun(Observation, frozen=True):
+    """What came of a typical call, and of its variants, in every dtype. If none was run, the message says why."""
 
-    results: tuple[Result, ...] = ()
-    #: Why there is none.
-    reason: str = ""
-    #: The ordinary call, the arguments that were given each dtype, and the number of calls.
-    inputs: str = ""
+    results: tuple[DtypeResult, ...] = ()
+    #: The arguments that were given each dtype, and the number of calls.
     carriers: tuple[str, ...] = ()
     calls: int = 0
-    guessed: bool = False
     #: By input dtype, the output dtypes or the error under CPU autocast, where it makes a difference. None if not run.
     autocast: dict[str, str] | None = None
-    declared: Declared = Declared()
 
-    def result(self, dtype: str) -> Result:
-        return next((each for each in self.results if dtype in each.dtypes), Result((dtype,), message=self.reason))
+
+class DtypeChoice(Choice, frozen=True):
+    declared: DeclaredDtypes = DeclaredDtypes()
+
+
+class Support(NamedTuple):
+    """All that is known of the dtypes of one overload or Python name."""
+
+    run: DtypeRun
+    call: Call | None = None
+    declared: DeclaredDtypes = DeclaredDtypes()
+
+    @property
+    def results(self) -> tuple[DtypeResult, ...]:
+        return self.run.results
+
+    def result(self, dtype: str) -> DtypeResult:
+        unknown = DtypeResult("not-run", self.run.message, dtypes=(dtype,))
+        return next((each for each in self.results if dtype in each.dtypes), unknown)
 
     @property
     def outcomes(self) -> dict[str, Outcome]:
         found: dict[str, Outcome] = dict.fromkeys(DTYPES, "not-run")
-        return found | {dtype: each.outcome for each in self.results for dtype in each.dtypes}
+        return found | {dtype: each.plain_outcome for each in self.results for dtype in each.dtypes}
 
 
-class Dtypes(Record, frozen=True):
-    #: By overload, or by Python name.
-    support: dict[str, Support] = {}
+class Dtypes(Survey[DtypeChoice, DtypeRun], frozen=True):
     #: As in PyTorch's messages: ``Half`` for ``float16``.
     cpp_names: dict[str, str] = {}
 
     def of(self, name: str) -> Support:
-        return self.support.get(name, _NOT_OBSERVED)
-
-    def merged(self, other: "Dtypes") -> "Dtypes":
-        return Dtypes(self.support | other.support, self.cpp_names | other.cpp_names)
-
-    def restricted(self, names: Iterable[str]) -> "Dtypes":
-        return replace(self, support={name: self.support[name] for name in names if name in self.support})
+        choice = self.targets.get(name, _NOT_OBSERVED)
+        for call, run in self.seen(IN_EACH_DTYPE, name, DtypeRun)[:1]:
+            return Support(run, call, choice.declared)
+        return Support(DtypeRun("not-run", choice.reason), None, choice.declared)
 
     def spelled(self, text: str, dtype: str) -> str:
         return text.replace(OWN, dtype).replace(OWN_IN_CPP, self.cpp_names.get(dtype, dtype))
 
 
-_NOT_OBSERVED = Support(reason="It was not observed.")
+_NOT_OBSERVED = DtypeChoice(reason="It was not observed.")

@@ -29,9 +29,9 @@ from torch_atlas.document.phrases import codes
 from torch_atlas.document.urls import anchor
 from torch_atlas.features.dtypes.casts import cast_code, cast_for, working
 from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of, outcome_mark
-from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, Dtypes, Result, Support
+from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, DtypeResult, Dtypes, Support
 from torch_atlas.features.operators.phrases import inputs_text
-from torch_atlas.features.operators.records import Origin
+from torch_atlas.observe.observation import Observation
 
 SECTION_ID = "dtypes"
 #: Those that people compute in, for which the strip names a cast.
@@ -47,7 +47,7 @@ def section(supports: Mapping[str, Support], *more: Block) -> Section:
     """``supports`` are by the label of each overload or call, the main one first."""
     label, main = main_of(supports)
     if not main.results:
-        return Section("Dtypes", (paragraph(outcome_mark("not-run"), " ", main.reason),), id=SECTION_ID)
+        return Section("Dtypes", (paragraph(outcome_mark("not-run"), " ", main.run.message),), id=SECTION_ID)
     grid = Grid("Device", DTYPES, tuple(_rows(supports)), MARKS)
     which = f" ({label})" if len(supports) > 1 else ""
     facts = fields((f"Cast to add{which}", _casts(main)), (f"CPU autocast{which}", autocast_text(main)))
@@ -80,16 +80,17 @@ def _casts(support: Support) -> Text:
     runs, sources = working(support), defaultdict(list)
     for dtype in _COMMON:
         result = support.result(dtype)
-        if (result.outcome == "raises" or result.ordinary_raises) and (target := cast_for(dtype, runs)):
+        if (result.plain_outcome == "raises" or result.ordinary_raises) and (target := cast_for(dtype, runs)):
             sources[target].append(dtype)
     return joined((text(Code(cast_code(to)), f" for {', '.join(names)}") for to, names in sources.items()), "; ")
 
 
 def autocast_text(support: Support) -> Piece:
-    if not support.autocast:
-        return None if support.autocast is None else "changes nothing"
+    if not support.run.autocast:
+        return None if support.run.autocast is None else "changes nothing"
     changes = (
-        f"{dtype} inputs {'raise' if ': ' in found else 'give'} {found}" for dtype, found in support.autocast.items()
+        f"{dtype} inputs {'raise' if ': ' in found else 'give'} {found}"
+        for dtype, found in support.run.autocast.items()
     )
     return "; ".join(changes)
 
@@ -101,19 +102,19 @@ def details_id(overload: str) -> str:
 def details(observed: Dtypes, support: Support, *ids: str) -> Iterator[Block]:
     if not support.results:
         return
-    origin: Origin = "schema" if support.guessed else "opinfo"
-    call = text(" in ", inputs_text(support.inputs, origin)) if support.inputs else " in the ordinary call"
-    others = f", and in {counted(support.calls - 1, 'variant')} of it" if support.calls > 1 else None
+    sample = support.call if support.call and not support.call.expression and support.call.text else None
+    call = text(" in ", inputs_text(sample.text, sample.origin)) if sample else " in the ordinary call"
+    others = f", and in {counted(support.run.calls - 1, 'variant')} of it" if support.run.calls > 1 else None
     sources = support.declared.sources
     blocks = (
-        paragraph("Each dtype was given to ", codes(support.carriers), call, others, "."),
+        paragraph("Each dtype was given to ", codes(support.run.carriers), call, others, "."),
         Table(_COLUMNS, tuple(_result_row(observed, each) for each in support.results), "results"),
         fields(("CPU autocast", autocast_text(support)), ("Declared by OpInfo", codes(sources))),
     )
     yield Folded(text(Strong("By dtype"), ": outputs, messages and backward"), blocks, ids=ids)
 
 
-def _result_row(observed: Dtypes, result: Result) -> Row:
+def _result_row(observed: Dtypes, result: DtypeResult) -> Row:
     def message(template: str) -> Piece:
         """As it reads for the first of its dtypes."""
         return Code(observed.spelled(template, result.dtypes[0])) if template else None
@@ -121,10 +122,11 @@ def _result_row(observed: Dtypes, result: Result) -> Row:
     outputs = ", ".join("the same dtype" if each == OWN else each for each in result.outputs)
     other = "The ordinary call raises; it runs with " if result.ordinary_raises else "It raises with "
     forward = [
-        text(outcome_mark(result.outcome), result.note and f" {result.note},", outputs and f" gives {outputs}"),
+        text(outcome_mark(result.plain_outcome), result.note and f" {result.note},", outputs and f" gives {outputs}"),
         text(other, Code(result.other_arguments)) if result.other_call else None,
         message(result.message),
         "On another CPU this may differ." if result.depends_on_cpu else None,
     ]
-    backward = [outcome_mark(result.backward) if result.backward else None, message(result.backward_message)]
+    found = result.backward or Observation()
+    backward = [outcome_mark(found.plain_outcome) if found.plain_outcome != "not-run" else None, message(found.message)]
     return row(", ".join(result.dtypes), lines(forward), lines(backward))

@@ -22,10 +22,10 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.phrases import refs, yes_no
 from torch_atlas.document.urls import anchor
-from torch_atlas.features.decompositions.index import entries_of
-from torch_atlas.features.decompositions.parts import TRACES
-from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.features.export.index import entries_of
+from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.export.results import keep_recipe, opt_in_recipe
+from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import functional_form, is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import operator_links, operator_path
 
@@ -35,7 +35,7 @@ def escapes(catalog: Catalog) -> dict[str, list[str]]:
     """Each non-core overload that default export left of an aten overload, with all that led to it."""
     traces = catalog.facts.get(TRACES)
     found: dict[str, set[str]] = defaultdict(set)
-    for name in traces.overloads:
+    for name in traces.targets:
         if name.startswith("aten."):
             for operator in {each for left in traces.exports_to(name) for each in left if not is_core(catalog, each)}:
                 found[operator].add(name if operator == name else functional_form(catalog, name))
@@ -59,11 +59,10 @@ def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
     columns = column("overload"), column("from", "Also comes from"), column("way-out", "Way to Core ATen")
     rows = (_escape_row(catalog, traces, name, found[name]) for name in most_wanted_first(catalog, found))
     yield Table(columns, tuple(rows), "overloads", "escapes")
-    every = traces.overloads
-    if opt_in := next((every[name].opt_in for name in found if name in every and every[name].opt_in), None):
+    if opt_in := next(filter(None, map(traces.opt_in, found)), None):
         note = paragraph("Add the entries that the operator's page names. For example:")
         yield Section("Opt in to an entry", (note, Listing(opt_in_recipe(catalog, opt_in))))
-    if kept := [name for name, each in every.items() if each.kept_without_entry]:
+    if kept := list(filter(traces.is_kept_without_entry, traces.targets)):
         note = paragraph(
             "To stop export from taking an operator apart, remove its key. That worked for "
             f"{counted(len(kept), 'overload')}, "
@@ -73,7 +72,7 @@ def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
 
 
 def _escape_row(catalog: Catalog, traces: Traces, name: str, sources: list[str]) -> Row:
-    opt_in = traces.overloads[name].opt_in if name in traces.overloads else None
+    opt_in = traces.opt_in(name)
     others = [each for each in sources if each != name]
     way_out: Text = ("none found",) if entries_of(catalog, name) else ("in no table",)
     if opt_in:

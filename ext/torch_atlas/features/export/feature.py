@@ -1,6 +1,26 @@
-"""What export adds to the site. Its results are in the traces, since it shares their examples."""
+"""What decompositions and export add to the site."""
 
-from torch_atlas.core.feature import Feature
-from torch_atlas.features.export import escapes, what_was_run
+from torch_atlas.core.directive import Directive
+from torch_atlas.core.feature import Feature, ObjectType
+from torch_atlas.features.export import command, escapes, pages, what_was_run
+from torch_atlas.features.export.parts import TABLES, TRACES
+from torch_atlas.features.export.producers import producer_blocks
+from torch_atlas.features.operators.slots import OVERLOAD_DETAILS
 
-FEATURE = Feature(pages=(escapes.pages, what_was_run.pages))
+FEATURE = Feature(
+    parts=(TABLES, TRACES),
+    pages=(pages.pages, escapes.pages, what_was_run.pages),
+    additions=(OVERLOAD_DETAILS.filled_by(producer_blocks),),
+    directives=(
+        Directive(
+            "decompositions",
+            pages.embedded,
+            arguments=1,
+            flags=("observed",),
+            recordings=lambda facts, call: facts.recordings(TRACES) if call.observed else (),
+        ),
+    ),
+    object_types=(ObjectType("table", "decomposition table"),),
+    lookup=pages.lookup_lines,
+    commands=(command.COMMAND,),
+)

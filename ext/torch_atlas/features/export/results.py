@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from torch_atlas.calls.call import Call
+from torch_atlas.calls.scripts import python_for
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
     Block,
@@ -18,26 +20,26 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.urls import anchor
-from torch_atlas.features.decompositions.parts import TABLES
-from torch_atlas.features.decompositions.traces import ExportResult, OptIn, Traces
+from torch_atlas.features.export.parts import TABLES
+from torch_atlas.features.export.traces import OptIn, Traces
 from torch_atlas.features.export.verdicts import differs_text, left_text
-from torch_atlas.features.operators.phrases import inputs_text, operator_links, python_for
+from torch_atlas.features.operators.phrases import inputs_text, operator_links
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.observe.exports import Export
 
 _EXPORT = "program = torch.export.export(model, inputs).run_decompositions(table)"
 
 
 def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
-    found = traces.overloads.get(overload.name)
-    if found is None:
+    if overload.name not in traces.targets:
         yield paragraph(Mark("unknown"), " Only aten, the keys of tables and a project's own operators are run.")
         return
-    if not found.exports:
-        yield paragraph(Mark("unknown"), " ", found.reason or "It was not exported.")
+    if not (exports := traces.exports(overload.name)):
+        yield paragraph(Mark("unknown"), " ", traces.reason(overload.name) or "It was not exported.")
         return
-    rows = (row(_call(each), _result(catalog, overload.name, each)) for each in found.exports)
+    rows = (row(_call(call), _result(catalog, overload.name, each)) for call, each in exports)
     yield Table((column("inputs", "Exported with"), column("left", "Default export leaves")), tuple(rows), "examples")
-    if opt_in := found.opt_in:
+    if opt_in := traces.opt_in(overload.name):
         leaves = operator_links(catalog, opt_in.operators) or "no operator"
         yield Folded(
             text(Strong("Reach Core ATen"), " by opting in to ", Ref("table", opt_in.table)),
@@ -47,17 +49,17 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
             ),
             ids=(f"{anchor('op', overload.name)}--opt-in",),
         )
-    if found.kept_without_entry:
+    if traces.is_kept_without_entry(overload.name):
         note = paragraph("With its key removed from the table, export kept it as one operator.")
         yield Folded(text(Strong("Keep it whole"), " in export"), (Listing(keep_recipe(overload.name)), note))
 
 
-def _call(result: ExportResult) -> Text:
-    inputs = inputs_text(result.inputs, result.origin)
-    return text(Strong("With"), " ", differs_text(result), ": ", inputs) if result.differs else inputs
+def _call(call: Call) -> Text:
+    inputs = inputs_text(call.text, call.origin)
+    return text(Strong("With"), " ", differs_text(call), ": ", inputs) if call.differs else inputs
 
 
-def _result(catalog: Catalog, name: str, result: ExportResult) -> Text:
+def _result(catalog: Catalog, name: str, result: Export) -> Text:
     return text(Mark("raises"), " ", result.error) if result.error else left_text(catalog, name, result.operators)
 
 

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Sequence
 
+from torch_atlas.calls.call import Call, labels_of
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.cards import term
 from torch_atlas.document.elements import Code, Mark, Ref, Table, Text, column, joined, lines, row, text
 from torch_atlas.document.marks import core_mark
 from torch_atlas.document.phrases import and_more, refs
 from torch_atlas.document.visible import cut
-from torch_atlas.features.decompositions.index import entries_of
-from torch_atlas.features.decompositions.traces import ExportResult, OperatorSet, Traces
+from torch_atlas.features.export.index import entries_of
+from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.phrases import op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.observe.exports import Export, OperatorSet
+from torch_atlas.observe.report import Seen
 
 _MOST_IN_VERDICT = 12
 _MOST_IN_CARD = 5
@@ -46,20 +49,20 @@ def after_export(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
     """The result of the ordinary call, then a line for each other result, with the arguments that lead to it."""
     if not (results := traces.exports(overload.name)):
         return _unknown(overload, traces)
-    first = results[0]
+    first = results[0].observation
 
-    def left(result: ExportResult) -> Text:
+    def left(result: Export) -> Text:
         if result.error:
             return text(Mark("raises", "export raises"))
         return left_text(catalog, overload.name, result.operators, _MOST_IN_VERDICT)
 
-    def other(alike: list[ExportResult]) -> Text:
-        labels = [differs_text(each) for each in alike if each.differs]
+    def other(alike: list[Seen[Export]]) -> Text:
+        labels, result = [differs_text(call) for call, _ in alike if call.differs], alike[0].observation
         when = text("with ", joined(labels, " or ")) if labels else "for other inputs"
-        if first.operators and set(first.operators) < set(alike[0].operators):
-            extra = [name for name in alike[0].operators if name not in first.operators]
+        if first.operators and set(first.operators) < set(result.operators):
+            extra = [name for name in result.operators if name not in first.operators]
             return text(when, " also ", operator_links(catalog, extra, _MOST_IN_VERDICT))
-        return text(when, ": ", left(alike[0]))
+        return text(when, ": ", left(result))
 
     return lines([left(first), *map(other, _other_results(results))])
 
@@ -70,29 +73,29 @@ def after_export_in_short(catalog: Catalog, overload: Overload, traces: Traces) 
         return text("It takes quantized tensors only.")
     if not (results := traces.exports(overload.name)):
         return _unknown(overload, traces)
-    if (first := results[0]).error:
+    if (first := results[0].observation).error:
         return text(Mark("raises", "export raises"), " ", Code(cut(first.error)))
     return text(left_text(catalog, overload.name, first.operators, _MOST_IN_CARD), _depends_on(results))
 
 
-def _other_results(results: Sequence[ExportResult]) -> list[list[ExportResult]]:
+def _other_results(results: Sequence[Seen[Export]]) -> list[list[Seen[Export]]]:
     """Those that end otherwise than the ordinary call, grouped by how they end."""
-    groups: dict[OperatorSet | None, list[ExportResult]] = {}
+    groups: dict[OperatorSet | None, list[Seen[Export]]] = {}
     for each in results:
-        groups.setdefault(None if each.error else each.operators, []).append(each)
+        groups.setdefault(None if each.observation.error else each.observation.operators, []).append(each)
     return list(groups.values())[1:]
 
 
 def _unknown(overload: Overload, traces: Traces) -> Text:
-    found = traces.overloads.get(overload.name)
+    found = traces.targets.get(overload.name)
     keys = [key for key in overload.declared_keys or () if "Meta" not in key]
     if not found or found.runs_on_cpu or not keys or any("CPU" in key or "Composite" in key for key in keys):
         return text(Mark("unknown"))
     return text(Mark("unknown", "unknown"), ": another vendor's kernel, declared only for ", joined(map(Code, keys)))
 
 
-def differs_text(result: ExportResult) -> Text:
-    return text(result.differs if result.dynamic else Code(result.differs))
+def differs_text(call: Call) -> Text:
+    return text(labels_of(call.differs) if call.dynamic else Code(labels_of(call.differs)))
 
 
 def left_text(catalog: Catalog, name: str, left: OperatorSet, most: int = 0) -> Text:
@@ -109,16 +112,16 @@ def advice(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
     """What a reader who meets this overload can do about it."""
     if takes_only_quantized(overload):
         return _quantized_only(catalog, overload)
-    found = traces.overloads.get(overload.name)
-    if not found or not found.exports or found.exports[0].error:
+    exports = traces.exports(overload.name)
+    if not traces.exports_to(overload.name):
         return ()
-    if dynamic := next((each for each in found.exports if each.dynamic and not each.error), None):
+    if dynamic := next((each for call, each in exports if call.dynamic and not each.error), None):
         source = "It comes from dynamic shapes, and" if overload.name in dynamic.operators else "It"
         return (f"{source} only asks about a shape: no kernel is needed.",)
-    if found.opt_in:
-        gives = operator_links(catalog, found.opt_in.operators, 6) or "no operator"
-        return text("Opting in to ", Ref("table", found.opt_in.table), " reaches core: ", gives)
-    if _must_be_implemented(catalog, overload, found.exports[0]):
+    if opt_in := traces.opt_in(overload.name):
+        gives = operator_links(catalog, opt_in.operators, 6) or "no operator"
+        return text("Opting in to ", Ref("table", opt_in.table), " reaches core: ", gives)
+    if _must_be_implemented(catalog, overload, exports[0].observation):
         return ("Not core and in no table: a backend has to implement it.",)
     return ()
 
@@ -150,7 +153,7 @@ def for_cpu_with_same_weights(catalog: Catalog, overload: Overload) -> list[str]
     return sorted(names, key=lambda name: (len(name), name))
 
 
-def _must_be_implemented(catalog: Catalog, overload: Overload, ordinary: ExportResult) -> bool:
+def _must_be_implemented(catalog: Catalog, overload: Overload, ordinary: Export) -> bool:
     if overload.core or overload.composite or entries_of(catalog, overload.name) or overload.variant != "functional":
         return False
     return overload.name in ordinary.operators and overload.name.startswith("aten.")
@@ -162,12 +165,12 @@ def one_line(catalog: Catalog, overload: Overload, traces: Traces) -> str:
     if takes_only_quantized(overload):
         parts.append("takes quantized tensors only")
     elif results := traces.exports(overload.name):
-        parts.append(_outcome_in_short(overload, results[0]) + _depends_on(results))
+        parts.append(_outcome_in_short(overload, results[0].observation) + _depends_on(results))
     tables = entries_of(catalog, overload.name)
     return " · ".join([*parts, f"in {', '.join(tables)}" if tables else "in no table"])
 
 
-def _outcome_in_short(overload: Overload, result: ExportResult) -> str:
+def _outcome_in_short(overload: Overload, result: Export) -> str:
     if result.error:
         return "export raises"
     if result.operators == (overload.name,):
@@ -176,7 +179,11 @@ def _outcome_in_short(overload: Overload, result: ExportResult) -> str:
     return f"export leaves {', '.join(names[:4]) or 'no operator'}{and_more(len(names), 4)}"
 
 
-def _depends_on(results: Sequence[ExportResult]) -> str:
-    labels = [each.differs for alike in _other_results(results) for each in alike if each.differs]
-    names = dict.fromkeys(name for label in labels for name in re.findall(r"(\w+)=", label) or [label])
+def _depends_on(results: Sequence[Seen[Export]]) -> str:
+    calls = (call for alike in _other_results(results) for call, _ in alike if call.differs)
+    names = dict.fromkeys(
+        name
+        for call in calls
+        for name in [each.name for each in call.differs if each.name] or [labels_of(call.differs)]
+    )
     return f" (varies with {', '.join(names)})" if names else ""

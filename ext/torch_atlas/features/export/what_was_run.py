@@ -21,9 +21,9 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.phrases import refs
 from torch_atlas.document.urls import slug
-from torch_atlas.features.decompositions.entries import outcome_mark
-from torch_atlas.features.decompositions.parts import TABLES, TRACES
-from torch_atlas.features.decompositions.traces import EntryTrace, OverloadTraces, Traces
+from torch_atlas.features.export.entries import outcome_mark
+from torch_atlas.features.export.parts import TABLES, TRACES
+from torch_atlas.features.export.traces import EntryTrace, Traces
 from torch_atlas.features.operators.index import most_wanted_first
 from torch_atlas.features.operators.phrases import inputs_text
 
@@ -43,7 +43,7 @@ def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
     )
     by_table = {
         name: {
-            overload: traces.entry(name, overload) or EntryTrace("not-run")
+            overload: traces.entry(name, overload)
             for overload in most_wanted_first(
                 catalog, (each.overload for each in catalog.facts.get(TABLES, name).entries)
             )
@@ -58,13 +58,13 @@ def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
             row(
                 Ref("table", name),
                 f"{len(entries):,}",
-                _share(counts["traced"], len(entries)),
+                _share(counts["runs"], len(entries)),
                 *(str(counts[each]) for each in outcomes),
             )
         )
     yield Table(tuple(map(column, ("table", "entries", "traced", *outcomes))), tuple(rows), "tables")
-    aten = most_wanted_first(catalog, (name for name in traces.overloads if name.startswith("aten.")))
-    yield _export_coverage({name: traces.overloads[name] for name in aten})
+    aten = most_wanted_first(catalog, (name for name in traces.targets if name.startswith("aten.")))
+    yield _export_coverage(traces, aten)
     yield _differences(catalog, by_table)
     for name, entries in by_table.items():
         if untraced := tuple(_untraced_row(key, each) for key, each in entries.items() if not each.graphs):
@@ -81,18 +81,18 @@ def _share(part: int, whole: int) -> str:
 
 
 def _untraced_row(name: str, trace: EntryTrace) -> Row:
-    reason = trace.failures[0].detail if trace.failures else trace.reason
+    reason = (trace.failures or (trace,))[0].message
     return row(Ref("op", name), text(outcome_mark(trace.outcome), " ", reason), key=name)
 
 
-def _export_coverage(aten: dict[str, OverloadTraces]) -> Section:
-    runnable = [name for name, each in aten.items() if each.runs_on_cpu]
-    failed = {name: each for name, each in aten.items() if not each.exports or each.exports[0].error}
+def _export_coverage(traces: Traces, aten: list[str]) -> Section:
+    runnable = [name for name in aten if traces.targets[name].runs_on_cpu]
+    failed = [name for name in aten if not traces.exports_to(name)]
     rows = []
-    for name, each in failed.items():
-        outcome = "raises" if each.exports else "not-run"
-        why = text(outcome_mark(outcome), " ", each.exports[0].error if each.exports else each.reason)
-        cause = "export raises" if each.exports else "no example" if each.runs_on_cpu else "no CPU kernel"
+    for name in failed:
+        error = next((each.error for _, each in traces.exports(name)), "")
+        why = text(outcome_mark("raises" if error else "not-run"), " ", error or traces.reason(name))
+        cause = "export raises" if error else "no example" if traces.targets[name].runs_on_cpu else "no CPU kernel"
         rows.append(row(Ref("op", name), why, key=name, facets={"Cause": (cause,)}))
     causes = Counter(each.facets["Cause"][0] for each in rows)
     exported = _share(len(aten) - len(failed), len(runnable))

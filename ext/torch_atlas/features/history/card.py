@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import text
-from torch_atlas.features.api.index import observed_of
-from torch_atlas.features.api.records import RECORDED
 from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.history.timeline import when
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.python_api.index import observed_of
+from torch_atlas.features.python_api.records import RECORDED
 
 
 def of_overload(catalog: Catalog, overload: Overload) -> Iterator[Fact]:

@@ -10,7 +10,7 @@ from torch_atlas.features.history.records import OverloadFacts, Release
 Value = bool | str | tuple[str, ...] | None
 
 
-class Change(Record, frozen=True):
+class ReleaseChange(Record, frozen=True):
     """``old`` and ``new`` are None where a release has no such table entry or pattern."""
 
     name: str
@@ -20,7 +20,7 @@ class Change(Record, frozen=True):
     new: Value
 
 
-def changes_between(old: Release, new: Release) -> list[Change]:
+def changes_between(old: Release, new: Release) -> list[ReleaseChange]:
     found = [
         change
         for name in public_first(old.overloads.keys() | new.overloads.keys())
@@ -33,40 +33,39 @@ def changes_between(old: Release, new: Release) -> list[Change]:
     return found
 
 
-def pattern_changes(backend: str, name: str, old: Value, new: Value) -> list[Change]:
-    return [Change(name, f"backend:{backend}", old, new)] if old != new else []
+def pattern_changes(backend: str, name: str, old: Value, new: Value) -> list[ReleaseChange]:
+    return [ReleaseChange(name, f"backend:{backend}", old, new)] if old != new else []
 
 
-def overload_changes(name: str, old: OverloadFacts | None, new: OverloadFacts | None) -> Iterator[Change]:
+def overload_changes(name: str, old: OverloadFacts | None, new: OverloadFacts | None) -> Iterator[ReleaseChange]:
     if old is None or new is None:
         if old is not new:
-            yield Change(name, "exists", old is not None, new is not None)
+            yield ReleaseChange(name, "exists", old is not None, new is not None)
         return
     if old.schema != new.schema:
-        yield Change(name, "schema", old.schema, new.schema)
+        yield ReleaseChange(name, "schema", old.schema, new.schema)
     if old.core != new.core:
-        yield Change(name, "core", old.core, new.core)
+        yield ReleaseChange(name, "core", old.core, new.core)
     old_tags, new_tags = (tuple(tag for tag in each.tags if tag != "core") for each in (old, new))
     if old_tags != new_tags:
-        yield Change(name, "tags", old_tags, new_tags)
+        yield ReleaseChange(name, "tags", old_tags, new_tags)
     for table in sorted(old.tables.keys() | new.tables.keys()):
         before, after = (_entry(each, table) for each in (old, new))
         if before != after:
-            yield Change(name, f"table:{table}", before, after)
+            yield ReleaseChange(name, f"table:{table}", before, after)
     # Other inputs may give other operators in one and the same release.
-    differing = [
-        inputs for inputs in old.exports if new.exports.get(inputs, old.exports[inputs]) != old.exports[inputs]
-    ]
-    if differing:
-        inputs = min(differing, key=lambda text: (len(text), text))
-        yield Change(name, "export", tuple(old.exports[inputs].split()), tuple(new.exports[inputs].split()))
+    pairs = ((seen, new.exports[key]) for key, seen in old.exports.items() if key in new.exports)
+    differing = [(was.call, was.observation.operators, now.observation.operators) for was, now in pairs]
+    if differing := [each for each in differing if each[1] != each[2]]:
+        _, *left = min(differing, key=lambda each: (each[0].dynamic, len(each[0].text), each[0].text))
+        yield ReleaseChange(name, "export", *left)
 
 
 def _entry(facts: OverloadFacts, table: str) -> str | None:
     return (facts.tables[table] or "no-python-source") if table in facts.tables else None
 
 
-def alters_core(old: Release, new: Release, change: Change) -> bool:
+def alters_core(old: Release, new: Release, change: ReleaseChange) -> bool:
     """Whether the set of core overloads is another after it. A core overload may also be new, or be deleted."""
     if change.subject == "exists":
         return (new if change.new else old).overloads[change.name].core
@@ -74,10 +73,10 @@ def alters_core(old: Release, new: Release, change: Change) -> bool:
 
 
 def left_by_export(release: Release) -> set[str]:
-    return {each for facts in release.overloads.values() for left in facts.exports.values() for each in left.split()}
+    return {each for facts in release.overloads.values() for each in facts.left_by_export}
 
 
-def newly_left(before: set[str], new: Release, changes: Sequence[Change]) -> dict[str, list[str]]:
+def newly_left(before: set[str], new: Release, changes: Sequence[ReleaseChange]) -> dict[str, list[str]]:
     """Overloads that export leaves in the new release and did not leave ``before``, with what leads to each.
 
     The evidence must be a new overload, or equal inputs that gave another result: a new example proves nothing.
@@ -87,7 +86,7 @@ def newly_left(before: set[str], new: Release, changes: Sequence[Change]) -> dic
         if change.subject == "export" and isinstance(change.new, tuple):
             results = change.new
         elif change.subject == "exists" and change.new:
-            results = tuple(each for left in new.overloads[change.name].exports.values() for each in left.split())
+            results = tuple(new.overloads[change.name].left_by_export)
         else:
             continue
         for each in set(results) - before:
@@ -95,7 +94,7 @@ def newly_left(before: set[str], new: Release, changes: Sequence[Change]) -> dic
     return {name: sorted(found[name]) for name in public_first(found)}
 
 
-def history(name: str, releases: Sequence[Release]) -> list[tuple[Release, Release, Change]]:
+def history(name: str, releases: Sequence[Release]) -> list[tuple[Release, Release, ReleaseChange]]:
     """Each change to an overload, with the releases before and after it, oldest first."""
     return [
         (old, new, change)

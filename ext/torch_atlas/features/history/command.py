@@ -7,13 +7,13 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Command, Feature
+from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.history import pages, upgrade_report
 from torch_atlas.features.history.changes import changes_between
 from torch_atlas.features.history.records import Release
 from torch_atlas.features.history.sides import patch_notes, refuse_idle_flags, side_named
-from torch_atlas.features.history.upgrades import Side, Upgrade, overloads_to_judge
+from torch_atlas.features.history.upgrades import Upgrade, UpgradeSide, overloads_to_judge
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import Resolved, overloads_for, resolve_op_set
@@ -80,10 +80,10 @@ def _upgrade(
         used = {name for model in models for name in (*model.uses, *model.passed)}
     about = [name for name in overloads_to_judge(old[0], new[0], native) if used is None or name in used]
 
-    def side(release: Release, facts: Facts | None) -> Side:
+    def side(release: Release, facts: Facts | None) -> UpgradeSide:
         if facts is None and catalog.facts.build.version.partition("+")[0] == release.version:
             facts = catalog.facts
-        return Side(release, Coverage(Catalog(facts), op_set, DEFAULT_TABLE, about) if facts else None)
+        return UpgradeSide(release, Coverage(Catalog(facts), op_set, DEFAULT_TABLE, about) if facts else None)
 
     return Upgrade(side(*old), side(*new), native, used), [] if declared else strangers
 

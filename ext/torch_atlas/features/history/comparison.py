@@ -17,7 +17,13 @@ from torch_atlas.document.elements import Break, Code, Inline, Page, Ref, Text, 
 from torch_atlas.document.phrases import refs
 from torch_atlas.document.plain import plain
 from torch_atlas.features.history import pages
-from torch_atlas.features.history.changes import Change, left_by_export, newly_left, overload_changes, pattern_changes
+from torch_atlas.features.history.changes import (
+    ReleaseChange,
+    left_by_export,
+    newly_left,
+    overload_changes,
+    pattern_changes,
+)
 from torch_atlas.features.history.records import Release
 from torch_atlas.features.history.stored import known_releases
 
@@ -31,7 +37,7 @@ class _Shared(NamedTuple):
 
     olds: int
     news: int
-    change: Change
+    change: ReleaseChange
 
 
 def page(catalog: Catalog) -> Iterator[Page]:
@@ -119,7 +125,7 @@ class _Packer:
         return {f"{name} {table}": [_place(each, name, table) for each in self._releases] for name, table in entries}
 
 
-def _table(change: Change) -> str:
+def _table(change: ReleaseChange) -> str:
     kind, _, owner = change.subject.partition(":")
     return owner if kind == "table" else ""
 

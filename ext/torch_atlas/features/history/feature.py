@@ -2,9 +2,9 @@
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.api.slots import API_CARD
 from torch_atlas.features.history import card, command, comparison, pages, timeline
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_ENDING, OVERLOAD_DETAILS
+from torch_atlas.features.python_api.slots import API_CARD
 
 FEATURE = Feature(
     pages=(pages.pages, comparison.page, timeline.absent_pages),

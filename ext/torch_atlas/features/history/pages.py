@@ -29,7 +29,14 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import refs
-from torch_atlas.features.history.changes import Change, Value, alters_core, changes_between, left_by_export, newly_left
+from torch_atlas.features.history.changes import (
+    ReleaseChange,
+    Value,
+    alters_core,
+    changes_between,
+    left_by_export,
+    newly_left,
+)
 from torch_atlas.features.history.records import Release
 from torch_atlas.features.history.sides import patch_notes, release_named
 from torch_atlas.features.history.stored import known_releases
@@ -45,12 +52,12 @@ METHOD = (
 
 class ChangeSection(NamedTuple):
     title: str
-    holds: Callable[[Release, Release, Change], bool]
+    holds: Callable[[Release, Release, ReleaseChange], bool]
     #: How the name of its table begins, if that has downloads.
     table: str = ""
 
 
-def _about(subject: str) -> Callable[[Release, Release, Change], bool]:
+def _about(subject: str) -> Callable[[Release, Release, ReleaseChange], bool]:
     return lambda old, new, change: change.subject.partition(":")[0] == subject
 
 
@@ -109,7 +116,7 @@ def _steps(previous: Sequence[Release], following: Sequence[Release]) -> Block:
     return paragraph(joined(links, " · "))
 
 
-_COUNTED: dict[str, Callable[[Change], bool]] = {
+_COUNTED: dict[str, Callable[[ReleaseChange], bool]] = {
     "Schemas": lambda change: change.subject == "schema",
     "New": lambda change: change.subject == "exists" and bool(change.new),
     "Deleted": lambda change: change.subject == "exists" and not change.new,
@@ -117,7 +124,7 @@ _COUNTED: dict[str, Callable[[Change], bool]] = {
 }
 
 
-def blocks(old: Release, new: Release, changes: Sequence[Change]) -> tuple[Block, ...]:
+def blocks(old: Release, new: Release, changes: Sequence[ReleaseChange]) -> tuple[Block, ...]:
     twice = sum(change.subject == "exists" and alters_core(old, new, change) for change in changes)
     lead = paragraph(
         f"From torch {old.version} to {new.version}: {counted(len(changes), 'change')}.",
@@ -143,7 +150,7 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
     return *(paragraph(note, style="note") for note in notes), *blocks(old, new, changes_between(old, new))
 
 
-def _newly_left(old: Release, new: Release, changes: Sequence[Change]) -> Iterator[Block]:
+def _newly_left(old: Release, new: Release, changes: Sequence[ReleaseChange]) -> Iterator[Block]:
     found = newly_left(left_by_export(old), new, changes)
     if not found:
         yield paragraph("None.")
@@ -160,21 +167,21 @@ def core_mark(release: Release, name: str) -> Mark:
     return Mark("core" if name in release.overloads and release.overloads[name].core else "not-core")
 
 
-def name_of(change: Change) -> Ref:
+def name_of(change: ReleaseChange) -> Ref:
     return Ref("pattern" if change.subject.startswith("backend:") else "op", change.name)
 
 
-def change_row(old: Release, new: Release, change: Change) -> Row:
+def change_row(old: Release, new: Release, change: ReleaseChange) -> Row:
     kind, _, owner = change.subject.partition(":")
     facets = {"Table": (owner,), "Change": (_entry_verb(change),)} if kind == "table" else {}
     return row(name_of(change), change_text(old, new, change), key=change.name, facets=facets)
 
 
-def _entry_verb(change: Change) -> str:
+def _entry_verb(change: ReleaseChange) -> str:
     return "added" if change.old is None else "dropped" if change.new is None else "rewritten"
 
 
-def change_text(old: Release, new: Release, change: Change, *, with_source: bool = True) -> Text:
+def change_text(old: Release, new: Release, change: ReleaseChange, *, with_source: bool = True) -> Text:
     kind, _, owner = change.subject.partition(":")
     before, after = _items(change.old), _items(change.new)
     match kind:

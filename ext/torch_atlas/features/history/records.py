@@ -2,18 +2,9 @@
 
 from torch_atlas.core.build import Build
 from torch_atlas.core.record import Record
-from torch_atlas.features.coverage.records import ExampleCall
-from torch_atlas.features.operators.records import Location
-
-_DYNAMIC = " with dynamic shapes"
-
-
-def example_key(call: ExampleCall) -> str:
-    return call.inputs + _DYNAMIC * call.dynamic
-
-
-def example_call(overload: str, key: str) -> ExampleCall:
-    return ExampleCall(overload, key.removesuffix(_DYNAMIC), key.endswith(_DYNAMIC))
+from torch_atlas.core.sources import Location
+from torch_atlas.observe.exports import Export
+from torch_atlas.observe.report import Seen
 
 
 class OverloadFacts(Record, frozen=True):
@@ -21,14 +12,16 @@ class OverloadFacts(Record, frozen=True):
     tags: tuple[str, ...] = ()
     #: A digest of the code of its entry in each table; empty for an entry with no Python source.
     tables: dict[str, str] = {}
-    #: For each example, by ``example_key``, the operators that default export left, joined by spaces.
-    exports: dict[str, str] = {}
-    #: For the same inputs, the entries that it applied, if any.
-    applied: dict[str, str] = {}
+    #: By call id, the default exports that succeeded, each with the operators left and the entries applied.
+    exports: dict[str, Seen[Export]] = {}
 
     @property
     def core(self) -> bool:
         return "core" in self.tags
+
+    @property
+    def left_by_export(self) -> list[str]:
+        return [name for _, each in self.exports.values() for name in each.operators]
 
 
 class Release(Record, frozen=True):

@@ -7,13 +7,13 @@ import json
 from torch_atlas.core.digests import digest
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import namespace_of
-from torch_atlas.features.decompositions.parts import TABLES
-from torch_atlas.features.history.records import OverloadFacts, Release, example_key
+from torch_atlas.features.export.parts import TABLES
+from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.history.release_exports import release_exports
 from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.records import Overload
-from torch_atlas.features.quantization.config_dump import dtype_line
-from torch_atlas.features.quantization.parts import BACKENDS
+from torch_atlas.features.quantization.fx.config_dump import dtype_line
+from torch_atlas.features.quantization.patterns.parts import BACKENDS
 
 #: Other namespaces come and go with the libraries that a build includes.
 _IN_EVERY_BUILD = ("aten", "prims", "quantized", "quantized_decomposed")
@@ -35,8 +35,7 @@ def release_of(facts: Facts) -> Release:
             each.schema,
             each.tags,
             entries.get(each.name, {}),
-            {example_key(result.call): " ".join(result.operators) for result in exports[each.name]},
-            {example_key(result.call): " ".join(result.applied) for result in exports[each.name] if result.applied},
+            exports[each.name],
         )
         for each in facts.get(OPERATORS).overloads
         if each.name in tracked

@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
+from msgspec.structs import replace
+
+from torch_atlas.calls.call import Choice
 from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.environment import Environment
 from torch_atlas.core.files import write_if_changed
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import Part
-from torch_atlas.core.provenance import Provenance
-from torch_atlas.core.record import Record
 from torch_atlas.features.history.records import OverloadFacts, Release
+from torch_atlas.observe.exports import EXPORT, Export
+from torch_atlas.observe.report import Report, Survey, merged
 from torch_atlas.store import recorded
 from torch_atlas.store.envelope import Held, encoded_in_lines
 
@@ -18,8 +22,11 @@ T = TypeVar("T")
 FOLDER = recorded.FOLDER / "releases"
 
 
-class _SinceBase(Record, frozen=True):
-    """The fields of Release, in which None stands for a fact that has gone."""
+class _SinceBase(Survey[Choice, Export], frozen=True):
+    """The fields of Release, in which None stands for a fact that has gone.
+
+    The overloads have no exports here. Each one whose exports have changed is a target, and the report holds them.
+    """
 
     base: str = ""
     overloads: dict[str, OverloadFacts | None] = {}
@@ -54,7 +61,7 @@ def stored_releases() -> list[Release]:
             Release(
                 provenance.torch,
                 provenance.commit,
-                _applied(base.overloads, difference.overloads),
+                _with_exports(base, difference),
                 {backend: patterns for backend, patterns in backends.items() if patterns},
                 _applied(base.places, difference.places),
             )
@@ -84,12 +91,43 @@ def store_release(release: Release) -> None:
             for backend in sorted(base.backends.keys() | new.backends.keys())
             if (changed := _changed(base.backends.get(backend, {}), new.backends.get(backend, {})))
         }
+        environment, absent = Environment(new.version, new.commit, recorded=True), OverloadFacts()
+        exports = {
+            key: each.exports
+            for key, each in new.overloads.items()
+            if each.exports != base.overloads.get(key, absent).exports
+        }
         difference = _SinceBase(
-            base.name, _changed(base.overloads, new.overloads), backends, _changed(base.places, new.places)
+            targets={key: Choice(tuple(call for call, _ in each.values())) for key, each in exports.items()},
+            reports=merged(
+                [
+                    Report(
+                        environment,
+                        {EXPORT: {key: seen for each in exports.values() for key, (_, seen) in each.items()}},
+                    )
+                ]
+            ),
+            base=base.name,
+            overloads=_changed(_declared(base), _declared(new)),
+            backends=backends,
+            places=_changed(base.places, new.places),
         )
-        held = Held(_RELEASE, "", difference, Provenance(new.version, new.commit, recorded=True))
+        held = Held(_RELEASE, "", difference, environment)
         write_if_changed(FOLDER / f"{name}.json", encoded_in_lines(held))
         base = new
+
+
+def _declared(release: Release) -> dict[str, OverloadFacts]:
+    return {name: replace(each, exports={}) for name, each in release.overloads.items()}
+
+
+def _with_exports(base: Release, difference: _SinceBase) -> dict[str, OverloadFacts]:
+    overloads = _applied(base.overloads, difference.overloads)
+    for name in overloads.keys() & {*difference.overloads, *difference.targets}:
+        seen = {each.call.id: each for each in difference.seen(EXPORT, name, Export)}
+        exports = seen if name in difference.targets or name not in base.overloads else base.overloads[name].exports
+        overloads[name] = replace(overloads[name], exports=exports)
+    return overloads
 
 
 def _changed(before: Mapping[str, T], after: Mapping[str, T]) -> dict[str, T | None]:

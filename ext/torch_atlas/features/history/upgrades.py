@@ -4,18 +4,18 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from torch_atlas.features.coverage.analysis import NOT_IN_SNAPSHOT, Coverage
-from torch_atlas.features.history.changes import Change, changes_between
-from torch_atlas.features.history.records import OverloadFacts, Release, example_call, example_key
+from torch_atlas.features.history.changes import ReleaseChange, changes_between
+from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.runtimes.standings import Status
 
-#: For each example, what export leaves that the op set lacks; None if only that release could tell. The deciding
+#: By call id, what export leaves that the op set lacks; None if only that release could tell. The deciding
 #: example comes first.
 Lacks = dict[str, tuple[str, ...] | None]
 
 _ABOUT_A_KERNEL = ("exists", "schema", "core", "export", "table:export")
 
 
-class Side(NamedTuple):
+class UpgradeSide(NamedTuple):
     release: Release
     #: Real export with the op set kept whole, where this release is the installed one or a snapshot.
     coverage: Coverage | None = None
@@ -25,7 +25,8 @@ def overloads_to_judge(old: Release, new: Release, native: Collection[str]) -> l
     """Those that may fare otherwise with this op set. Export that takes the same steps gives the same result."""
 
     def steps(facts: OverloadFacts, key: str) -> tuple[object, ...]:
-        return facts.exports[key], {each for each in facts.applied.get(key, "").split() if each in native}
+        export = facts.exports[key].observation
+        return export.operators, {each for each in export.applied if each in native}
 
     def differs(before: OverloadFacts | None, after: OverloadFacts) -> bool:
         if before is None or after.core > before.core:
@@ -40,7 +41,9 @@ def overloads_to_judge(old: Release, new: Release, native: Collection[str]) -> l
 class Upgrade:
     """``used`` narrows it to the overloads of some models."""
 
-    def __init__(self, old: Side, new: Side, native: Collection[str], used: Collection[str] | None = None) -> None:
+    def __init__(
+        self, old: UpgradeSide, new: UpgradeSide, native: Collection[str], used: Collection[str] | None = None
+    ) -> None:
         self.old, self.new, self._native = old.release, new.release, frozenset(native)
         #: The overloads that the backend lacks and now needs, each with those that lead to it.
         self.to_add: dict[str, list[str]] = {}
@@ -64,17 +67,17 @@ class Upgrade:
         doubtful = {("unknown", "missing"), ("unknown", "unknown"), ("reachable", "unknown"), (None, "unknown")}
         return [name for name, pair in self.verdicts.items() if pair in doubtful]
 
-    def _lacks(self, side: Side, name: str) -> Lacks:
+    def _lacks(self, side: UpgradeSide, name: str) -> Lacks:
         standing = side.coverage.standings.get(name) if side.coverage else None
         if side.coverage and standing and standing.reason != NOT_IN_SNAPSHOT:
             verdicts = side.coverage.verdicts(name)
-            return {example_key(each.export.call): None if each.export.error else each.lacking for each in verdicts}
+            return {each.call.id: None if each.export.error else each.lacking for each in verdicts}
         facts = side.release.overloads.get(name, OverloadFacts())
         found: Lacks = {}
-        for key in sorted(facts.exports, key=lambda key: not example_call(name, key).dynamic):
-            lacking = tuple(each for each in facts.exports[key].split() if each not in self._native)
+        for key, (_, export) in sorted(facts.exports.items(), key=lambda pair: not pair[1].call.dynamic):
+            lacking = tuple(each for each in export.operators if each not in self._native)
             # What is lacking may have come from an overload that this op set would have kept whole.
-            found[key] = lacking if not lacking or self._native.isdisjoint(facts.applied.get(key, "").split()) else None
+            found[key] = lacking if not lacking or self._native.isdisjoint(export.applied) else None
         return found
 
     def _judge(self, name: str, before: Lacks, after: Lacks) -> None:
@@ -93,7 +96,7 @@ class Upgrade:
         for each in dict.fromkeys(needed):
             into.setdefault(each, []).append(name)
 
-    def _matters(self, change: Change, sources: Collection[str]) -> bool:
+    def _matters(self, change: ReleaseChange, sources: Collection[str]) -> bool:
         is_rewrite = change.subject == "table:export" and change.old and change.new
         return (
             change.subject in _ABOUT_A_KERNEL

@@ -11,8 +11,8 @@ from torch_atlas.features.models import json_record, report
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
 from torch_atlas.features.models.needs import lacking_dtypes, missing
 from torch_atlas.features.models.notes import outlook_blocks
+from torch_atlas.features.models.outlooks import Outlook, outlooks_of
 from torch_atlas.features.models.records import ExportedModel
-from torch_atlas.features.models.slots import MODEL_OUTLOOKS, Outlook
 from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.operators.speller import speller_of
@@ -56,8 +56,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             runtime="" if options.table else runtime,
         )
         outlooks = {
-            target: [] if options.backward else list(catalog.additions(MODEL_OUTLOOKS, each))
-            for target, each in models.items()
+            target: [] if options.backward else list(outlooks_of(catalog, each)) for target, each in models.items()
         }
     for complaint in complaints_of(options.op_set, op_set) if op_set and not runtime else ():
         output.note(complaint)

@@ -10,7 +10,7 @@ from torch_atlas.core.part import Part
 from torch_atlas.core.project import BUILTIN_TABLES, Project
 from torch_atlas.features.models.records import ExportedModel, ExportedModels, ModelOrder, is_saved
 from torch_atlas.features.op_sets.resolving import Resolved
-from torch_atlas.features.runtimes.records import Lowering
+from torch_atlas.observe.exports import RuntimeTable
 from torch_atlas.store.child import run_once
 from torch_atlas.terminal.reader import own
 
@@ -26,7 +26,7 @@ def export_models(
     *,
     backward: bool = False,
     dynamic: bool = False,
-    runtimes: Mapping[str, Lowering] | None = None,
+    runtimes: Mapping[str, RuntimeTable] | None = None,
     runtime: str = "",
 ) -> dict[str, ExportedModel]:
     """Nothing is cached: a model may read weights and settings from anywhere."""

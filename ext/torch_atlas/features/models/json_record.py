@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from torch_atlas.document.plain import plain
-from torch_atlas.features.models.dimension_phrases import cause_text
-from torch_atlas.features.models.dimensions import Cause
+from torch_atlas.features.export.dimensions import cause_text
 from torch_atlas.features.models.needs import lacking_dtypes, missing, ranked_needs
+from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.records import HALVES, ExportedModel
 from torch_atlas.features.models.report import way_out_text
-from torch_atlas.features.models.slots import Outlook
 from torch_atlas.features.op_sets.resolving import Resolved
+from torch_atlas.observe.dimensions import Cause
 
 _OF_A_DIMENSION = ("name", "state", "size", "equals", "least", "most")
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from torch_atlas.document.elements import Block, Paragraph, Section, bullets, counted, joined, paragraph, text
 from torch_atlas.document.phrases import and_more, codes, refs
-from torch_atlas.features.models.dimension_phrases import dimension_blocks
+from torch_atlas.features.export.dimensions import dimension_blocks
+from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.records import DynamicShapes, Training
-from torch_atlas.features.models.slots import Outlook
 
 _MOST_UNREACHED = 5
 _GIVEN = "An exported program keeps its mode, training or eval, and no hook or autograd.Function's backward. "

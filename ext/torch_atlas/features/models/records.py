@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Literal
 
 from torch_atlas.core.record import Record
-from torch_atlas.features.models.dimensions import Dimensions
-from torch_atlas.features.runtimes.records import Lowering
+from torch_atlas.observe.dimensions import Dimensions
+from torch_atlas.observe.exports import RuntimeTable
 
 Half = Literal["forward", "backward"]
 HALVES: tuple[Half, ...] = ("forward", "backward")
@@ -24,7 +24,7 @@ class ModelOrder(Record, frozen=True):
     backward: bool = False
     dynamic: bool = False
     #: The built-in op sets to prepare each model for.
-    runtimes: dict[str, Lowering] = {}
+    runtimes: dict[str, RuntimeTable] = {}
     #: The one of them whose table takes the place of ``table``.
     runtime: str = ""
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -20,7 +21,6 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import and_more, refs
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.models.needs import Need, lacking_dtypes, missing, ranked_needs
 from torch_atlas.features.models.notes import dynamic_blocks, training_note
 from torch_atlas.features.models.records import HALVES, ExportedModel, WayOut

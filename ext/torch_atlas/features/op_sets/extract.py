@@ -2,7 +2,6 @@
 
 import dataclasses
 import enum
-import inspect
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from types import SimpleNamespace
@@ -24,10 +23,8 @@ from torch_atlas.features.op_sets.rows.support import entries_of
 from torch_atlas.features.op_sets.rows.titles import kind_of, name_rank
 from torch_atlas.features.op_sets.rows.tree import NULL, Items, Node, Pairs, Scalar, fields_of
 from torch_atlas.worker import user_code
-from torch_atlas.worker.public_names import operator_name, public_name
+from torch_atlas.worker.public_names import members_of, operator_name, operator_text
 
-#: Where wrappers keep their operator: ExecuTorch's edge operators, FX nodes and the like.
-_WRAPPED = ("_op", "op", "overload", "target", "__wrapped__")
 #: Of one operator's value. Below and past these lie a backend's internals, not what it says of the operator.
 _DEEPEST, _WIDEST = 3, 100
 
@@ -40,7 +37,7 @@ def extract(request: Request) -> OpSet:
         user_code.import_module(module, "atlas_imports")
     found = user_code.resolve(target, setting)
     with user_code.running(f"{setting}: reading {target}"):
-        members = _members(found)
+        members = members_of(found)
         if isinstance(members, str | bytes) or not isinstance(members, Iterable):
             raise AtlasError(
                 f"{setting}: {target} is of type {type(found).__name__}. Give a mapping or collection of operators "
@@ -50,16 +47,6 @@ def extract(request: Request) -> OpSet:
     if not (entries := entries_of(groups, source)):
         raise AtlasError(f"{setting}: {target} is empty. If importing a module fills it, name that with --import.")
     return OpSet(request.name, _distinct(entries, exact=members is not found))
-
-
-def keys_of(registry: Any, source: Source) -> tuple[OpSetEntry, ...]:
-    """For a registry whose values are kernels, and whose keys each stand for one overload."""
-    return _distinct(entries_of(_groups(_members(registry), source, has_values=False), source), exact=True)
-
-
-def _members(found: Any) -> Any:
-    # The ONNX exporter's registry keeps its mapping in an attribute. To it, aten::abs is one overload.
-    return found if isinstance(found, Iterable) else getattr(found, "functions", None)
 
 
 def _distinct(entries: Iterable[OpSetEntry], *, exact: bool) -> tuple[OpSetEntry, ...]:
@@ -72,7 +59,7 @@ def _groups(members: Any, source: Source, under: tuple[str, ...] = (), *, has_va
     items = list(islice(members.keys() if is_mapping else members, limits.REGISTRY_ENTRIES + 1))
     source.check_size(len(items))
     if not has_values:
-        return [[Row(_text(item), 0) for item in items]]
+        return [[Row(operator_text(item), 0) for item in items]]
     if not is_mapping or not hasattr(members, "__getitem__"):
         records = [item for item in items if isinstance(item, Mapping)]
         rows = [row for item in items if not isinstance(item, Mapping) for row in _member_rows(item, under)]
@@ -82,7 +69,7 @@ def _groups(members: Any, source: Source, under: tuple[str, ...] = (), *, has_va
     sections = [key for key in lists if not under and isinstance(key, str) and is_heading(key)]
     groups = [group for key in sections for group in _groups(members[key], source, (Alternative(key),))]
     values = [(key, value) for key, value in values if not (isinstance(key, str) and key in sections)]
-    nodes = [(Scalar(0, _text(key)), _node(value)) for key, value in values]
+    nodes = [(Scalar(0, operator_text(key)), _node(value)) for key, value in values]
     # In torch.fx's OperatorSupport, None beside tuples of dtypes means any dtype.
     none_means_any = all(value is None or isinstance(value, tuple) for _, value in values)
     pairs: list[tuple[Scalar, Node]] = [
@@ -96,24 +83,13 @@ def _groups(members: Any, source: Source, under: tuple[str, ...] = (), *, has_va
 
 def _member_rows(item: Any, under: tuple[str, ...]) -> Group:
     if isinstance(item, tuple | list) and len(item) == 2 and not hasattr(item, "_fields"):
-        return keyed_rows([(Scalar(0, _text(item[0])), _node(item[1]) or Scalar(0, ""))], under)
+        return keyed_rows([(Scalar(0, operator_text(item[0])), _node(item[1]) or Scalar(0, ""))], under)
     record = _node(item)
     fields = fields_of(record) if isinstance(record, Pairs) else {}
-    text = _text(item)
+    text = operator_text(item)
     if text.startswith("<") and (named := [title for title in fields if name_rank(title) is not None]):
         text = fields[min(named, key=lambda title: name_rank(title) or 0)]
     return rows_of(text, 0, {title: value for title, value in fields.items() if value != text}, under)
-
-
-def _text(item: Any) -> str:
-    if isinstance(item, str):
-        return item
-    if name := operator_name(item):
-        return name
-    held = [] if inspect.ismodule(item) else [getattr(item, attribute, None) for attribute in _WRAPPED]
-    names = filter(None, map(operator_name, [*held, *getattr(item, "__dict__", {}).values()]))
-    # The brackets keep operator.add from being read as aten.add.
-    return next(names, "") or f"<{public_name(item)}>"
 
 
 def _node(value: Any, depth: int = 0) -> Node | None:

@@ -1,18 +1,26 @@
 """Operators as objects that can be linked to. Their pages need more features, and so are one of their own."""
 
+from torch_atlas.calls.higher_order import FUNCTIONS
 from torch_atlas.core.answers import Answer
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.operators.higher_order_calls import CALLS
+from torch_atlas.features.operators import torchscript
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.object_type import OPERATOR
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.parts import OPERATORS, SCRIPT_OVERLOADS
+from torch_atlas.features.operators.slots import OVERLOAD_FIELDS
 
 
 def _aliases(catalog: Catalog) -> dict[str, Answer]:
-    """The functions that people call for higher-order operators."""
-    functions = {name: calls[0].function for name, calls in CALLS.items() if name in all_overloads(catalog)}
-    return {each.replace(":", "."): Answer(OPERATOR.kind, name) for name, each in functions.items() if each}
+    """Return the functions that people call for higher-order operators, and TorchScript's own overloads."""
+    functions = {name: each for name, each in FUNCTIONS.items() if name in all_overloads(catalog)}
+    found = {each.replace(":", "."): Answer(OPERATOR.kind, name) for name, each in functions.items()}
+    return found | torchscript.aliases(catalog)
 
 
-FEATURE = Feature(parts=(OPERATORS,), object_types=(OPERATOR,), aliases=_aliases)
+FEATURE = Feature(
+    parts=(OPERATORS, SCRIPT_OVERLOADS),
+    additions=(OVERLOAD_FIELDS.filled_by(torchscript.twin_field),),
+    object_types=(OPERATOR,),
+    aliases=_aliases,
+)

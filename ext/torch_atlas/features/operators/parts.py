@@ -2,7 +2,7 @@
 
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
-from torch_atlas.features.operators.records import Operators
+from torch_atlas.features.operators.records import Operators, ScriptOverloads
 
 
 def with_tables(project: Project, name: str) -> Project:
@@ -19,3 +19,13 @@ OPERATORS = Part(
 )
 #: The process of the other quick parts that have its loader. Together they take about as long as it does.
 BESIDE_OPERATORS = "beside operators"
+
+
+SCRIPT_OVERLOADS = Part(
+    "script_overloads",
+    ScriptOverloads,
+    "torch_atlas.features.operators.extract.torchscript:extract",
+    settings=OPERATORS.settings,
+    process=BESIDE_OPERATORS,
+    loader=OPERATORS.loader,
+)

@@ -1,11 +1,11 @@
 """Operators, their inputs and their source as text and links."""
 
-import json
-import keyword
 from collections.abc import Iterable, Sequence
 
+from torch_atlas.calls.call import Origin
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.names import operator_of
+from torch_atlas.core.sources import Location
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -26,7 +26,9 @@ from torch_atlas.document.phrases import the_rest
 from torch_atlas.document.plain import plain
 from torch_atlas.document.urls import slug
 from torch_atlas.features.operators.index import is_outside_core
-from torch_atlas.features.operators.records import Location, Origin, Overload
+from torch_atlas.features.operators.records import Overload
+
+_MOST_NAMES = 4
 
 
 def operator_path(name: str) -> str:
@@ -74,14 +76,9 @@ def inputs_text(inputs: str, origin: Origin = "opinfo") -> Text:
     )
 
 
-def python_for(overload: str) -> str:
-    """An expression for an overload. A few have a keyword for a name, as ``aten.random.from`` does."""
-    found = "torch.ops"
-    for name in overload.split("."):
-        is_plain = name.isidentifier() and not keyword.iskeyword(name)
-        found = f"{found}.{name}" if is_plain else f"getattr({found}, {json.dumps(name, ensure_ascii=False)})"
-    return found
-
-
 def operator_page(name: str, content: tuple[Block, ...], description: str) -> Page:
     return Page(operator_path(name), name, content, description, Target("op", name), "operators", in_navigation=False)
+
+
+def some(names: Sequence[str]) -> Text:
+    return text(joined(op_ref(name, short=True) for name in names[:_MOST_NAMES]), the_rest(names[_MOST_NAMES:]))

@@ -1,37 +1,10 @@
 """Operators as the dispatcher and PyTorch's code generator declare them."""
 
-from typing import Literal
-
-from torch_atlas.core.names import operator_of
+from torch_atlas.core.names import COMPOSITE_KEY, Variant, operator_of
 from torch_atlas.core.record import Record
+from torch_atlas.core.sources import Location
 
-Variant = Literal["functional", "inplace", "out", "mutable"]
-
-#: Where an example came from. A ``sibling`` is an OpInfo example of a related overload, such as the one without out=.
-Origin = Literal["user", "written", "opinfo", "sibling", "schema"]
-
-COMPOSITE_KEY = "CompositeImplicitAutograd"
 QUANTIZED_KEY = "QuantizedCPU"
-
-
-class Location(Record, frozen=True):
-    """Lines of a Python file. The path starts at the top-level package, so it is the same on every machine."""
-
-    path: str
-    first_line: int
-    last_line: int
-
-    @property
-    def in_torch(self) -> bool:
-        return self.path.startswith("torch/")
-
-
-class Source(Record, frozen=True):
-    """A function with its decorators' wrappers taken off."""
-
-    function: str
-    code: str
-    location: Location | None = None
 
 
 class Lowering(Record, frozen=True):
@@ -92,3 +65,14 @@ class Operators(Record, frozen=True):
     overloads: tuple[Overload, ...] = ()
     #: Why a source of facts could not be read, by the field of Overload that it fills.
     absent: dict[str, str] = {}
+
+
+class ScriptOverload(Record, frozen=True):
+    name: str
+    schema: str
+    #: The dispatcher's overload that takes and returns the same, but for whether a list may hold None.
+    twin_of: str = ""
+
+
+class ScriptOverloads(Record, frozen=True):
+    overloads: tuple[ScriptOverload, ...] = ()

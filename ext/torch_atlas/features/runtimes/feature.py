@@ -1,6 +1,31 @@
-"""Runtimes are facts that other features show."""
+"""What the runtimes add to the site."""
 
-from torch_atlas.core.feature import Feature
-from torch_atlas.features.runtimes.parts import DECLARED, LEFT
+from torch_atlas.core.directive import Directive
+from torch_atlas.core.feature import Feature, ObjectType
+from torch_atlas.core.spellings import KindRules
+from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_JSON
+from torch_atlas.features.python_api.slots import API_CARD, API_DETAILS
+from torch_atlas.features.runtimes import card, json_record, matrix, runtime_pages, sections
+from torch_atlas.features.runtimes.parts import CASES, DECLARED, RUNS, RUNTIME_EXPORTS
 
-FEATURE = Feature(parts=(DECLARED, LEFT))
+FEATURE = Feature(
+    parts=(DECLARED, RUNTIME_EXPORTS, CASES, RUNS),
+    pages=(matrix.pages, runtime_pages.pages),
+    additions=(
+        OPERATOR_CARD.filled_by(card.of_overload),
+        API_CARD.filled_by(card.of_name),
+        OPERATOR_OPENING.filled_by(sections.operator_opening),
+        OVERLOAD_DETAILS.filled_by(sections.overload_details),
+        OVERLOAD_JSON.filled_by(json_record.overload_json),
+        API_DETAILS.filled_by(sections.python_details),
+    ),
+    directives=(
+        Directive(
+            "support-matrix",
+            matrix.embedded,
+            recordings=lambda facts, call: [*facts.recordings(DECLARED), *facts.recordings(RUNS)],
+        ),
+    ),
+    object_types=(ObjectType("runtime", "runtime", KindRules(rank=1)),),
+    lookup=runtime_pages.lookup_lines,
+)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Environment:
+class Virtualenv:
     """Where ``make record`` installs some of them."""
 
     name: str
@@ -20,7 +20,7 @@ class Runtime:
     #: What its list of operators is.
     registry: str
     #: None if it is part of torch.
-    environment: Environment | None = None
+    environment: Virtualenv | None = None
     #: What we do with a call. Empty if it is only declared.
     tried: str = ""
     #: What it does about an operator that it lacks, if it does not refuse the model.
@@ -31,11 +31,11 @@ class Runtime:
         return tuple(self.environment.pins) if self.environment else ()
 
 
-_ONNX = Environment("onnx", {"onnxscript": "0.7.2", "onnx": "1.24.0", "onnxruntime": "1.32.0"})
-_EXECUTORCH = Environment("executorch", {"executorch": "1.4.1", "torchao": "0.18.0"})
-_COREML = Environment("coreml", {"coremltools": "9.0"})
+_ONNX = Virtualenv("onnx", {"onnxscript": "0.7.2", "onnx": "1.24.0", "onnxruntime": "1.32.0"})
+_EXECUTORCH = Virtualenv("executorch", {"executorch": "1.4.1", "torchao": "0.18.0"})
+_COREML = Virtualenv("coreml", {"coremltools": "9.0"})
 # Bare, so that openvino-telemetry stays out.
-_OPENVINO = Environment("openvino", {"openvino": "2026.5.1"}, bare=True)
+_OPENVINO = Virtualenv("openvino", {"openvino": "2026.5.1"}, bare=True)
 _TO_PORTABLE = "leaves it to ExecuTorch's portable kernels"
 
 RUNTIMES = {

@@ -1,12 +1,32 @@
 """The parts that hold each runtime's registry, and exports with its table."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 import msgspec
 
+from torch_atlas.calls.call import Call
 from torch_atlas.core.part import Names, Only, OtherParts, Part
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE, TORCHS_TRACES, TRACES
-from torch_atlas.features.decompositions.traces import ExportResult, Traces
+from torch_atlas.core.project import DEFAULT_TABLE
+from torch_atlas.features.export.parts import TORCHS_TRACES, TRACES
+from torch_atlas.features.export.traces import Traces
+from torch_atlas.features.op_sets.resolving import overloads_for
+from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.speller import Speller
+from torch_atlas.features.python_api.parts import CALLS
+from torch_atlas.features.python_api.records import RECORDED, PythonCalls, TriedCall, TriedName
 from torch_atlas.features.runtimes.known import RUNTIMES
-from torch_atlas.features.runtimes.records import Declared, Example, LeftByRuntime, Lowering, LoweringOrder
+from torch_atlas.features.runtimes.records import (
+    CaseOrder,
+    Cases,
+    Declared,
+    LoweringOrder,
+    RunOrder,
+    program_of,
+)
+from torch_atlas.observe.exports import Export, Exports, RuntimeTable
+from torch_atlas.observe.foreign import checked_calls
+from torch_atlas.observe.report import Results, Seen
 
 _EXTRACT = "torch_atlas.features.runtimes.extract"
 
@@ -20,14 +40,14 @@ DECLARED = Part(
 )
 
 
-def deciding_export(traces: Traces, overload: str) -> ExportResult | None:
-    """The ordinary call. A question about a shape vanishes with static shapes, so there it is the dynamic one."""
-    return min(traces.exports(overload), key=lambda each: not each.dynamic, default=None)
+def deciding_export(traces: Traces, overload: str) -> Seen[Export] | None:
+    """Return the typical call's export, or the dynamic one for a question about a shape, which else vanishes."""
+    return min(traces.exports(overload), key=lambda each: not each.call.dynamic, default=None)
 
 
-def is_as_by_default(result: ExportResult, lowering: Lowering, overloads: frozenset[str], shared: set[str]) -> bool:
+def _is_as_by_default(result: Export, lowering: RuntimeTable, overloads: frozenset[str], shared: set[str]) -> bool:
     """Export learns nothing of a table but the entries that it asks for."""
-    if result.applied is None or result.error:
+    if result.met or result.error:
         return False
     unlisted = (*result.operators, *result.seen)
     asserts = lowering.drops_assertions and any("assert" in each or "constrain" in each for each in result.operators)
@@ -36,22 +56,96 @@ def is_as_by_default(result: ExportResult, lowering: Lowering, overloads: frozen
 
 def _orders(parts: OtherParts, only: Only) -> str:
     traces = parts.get(TORCHS_TRACES, only=only)
-    names = [name for name in traces.overloads if name.startswith("aten.") and (only is None or name in only)]
-    results = {name: found for name in names if (found := deciding_export(traces, name))}
+    names = [name for name in traces.targets if name.startswith("aten.") and (only is None or name in only)]
+    results = [found for name in names if (found := deciding_export(traces, name))]
     orders = {}
     for runtime in parts.names(DECLARED):
         if (lowering := parts.get(DECLARED, runtime).lowering).decomposes:
             table = lowering.overloads, set(lowering.entries.get(DEFAULT_TABLE, ()))
-            others = ((name, each) for name, each in results.items() if not is_as_by_default(each, lowering, *table))
-            orders[runtime] = LoweringOrder(lowering, tuple(Example(name, e.inputs, e.dynamic) for name, e in others))
+            others = (call.plain for call, each in results if not _is_as_by_default(each, lowering, *table))
+            orders[runtime] = LoweringOrder(lowering, tuple(others))
     return msgspec.json.encode(orders).decode()
 
 
-LEFT = Part(
+#: What each runtime's table leaves of the deciding call of each overload, where default export does not tell.
+RUNTIME_EXPORTS = Part(
     "runtime_exports",
-    LeftByRuntime,
+    Exports,
     f"{_EXTRACT}.exporting:extract",
     packages=TRACES.packages,
     recorded=True,
     needs=_orders,
+)
+TRIED = tuple(name for name, each in RUNTIMES.items() if each.tried)
+
+
+def worth_trying(observed: TriedName) -> Iterator[TriedCall]:
+    """Leave out the calls that differ only in their backward, or in strides, which no runtime takes."""
+    for each in observed.calls:
+        kinds = {change.kind for change in each.call.differs}
+        if not kinds or (
+            (each.export.stages != observed.calls[0].export.stages or "value" in kinds) and "strides" not in kinds
+        ):
+            yield each
+
+
+def _observed(parts: OtherParts, only: Only) -> list[TriedName]:
+    """Return what was observed of the Python names among ``only``, which may hold overloads too."""
+    names = None if only is None else sorted(name for name in only if name.startswith("torch."))
+    tried = parts.get(CALLS, only=names) if names != [] else PythonCalls()
+    return [tried.of(name) for name in (tried.targets if names is None else names)]
+
+
+def _to_describe(parts: OtherParts, only: Only) -> str:
+    """Ask for the Python calls, and for the overloads that are core or declared, unless a Python call is just that."""
+    observed, groups = _observed(parts, only), defaultdict[str, list[Call]](list)
+    for call, export, _ in (tried for each in observed for tried in worth_trying(each)):
+        groups[program_of(call, export.graph)].insert(0, call.plain)
+    stood_for = {each.calls[0].operators(RECORDED) for each in observed if each.calls}
+    overloads = [each for each in parts.get(OPERATORS).overloads if each.name.startswith("aten.")]
+    speller = Speller([each.name for each in overloads])
+    entries = (entry for runtime in TRIED for entry in parts.get(DECLARED, runtime).op_set.entries)
+    declared = {name for entry in entries for name in overloads_for(entry, speller)}
+    wanted = [
+        each.name
+        for each in overloads
+        if (
+            each.core or (each.name in declared and each.variant == "functional" and (each.name,) not in stood_for)
+            if only is None
+            else each.name in only and each.variant != "out"
+        )
+    ]
+    return msgspec.json.encode(CaseOrder(groups, tuple(wanted))).decode()
+
+
+CASES = Part(
+    "cases",
+    Cases,
+    f"{_EXTRACT}.cases:extract",
+    packages=CALLS.packages,
+    recorded=True,
+    needs=_to_describe,
+    checked=checked_calls,
+)
+
+
+def _to_run(parts: OtherParts, only: Only) -> str:
+    cases, orders = parts.get(CASES, only=only), dict[str, RunOrder]()
+    python = (tried.call for each in _observed(parts, only) for tried in worth_trying(each))
+    own = (call for name in (cases.targets if only is None else sorted(only)) for call in cases.calls_of(name))
+    for call in (*python, *own):
+        if (found := cases.deployment(call)).outcome == "runs":
+            orders.setdefault(found.program, RunOrder(found, [])).calls.insert(0, call.plain)
+    return msgspec.json.encode(list(orders.values())).decode()
+
+
+RUNS = Part(
+    "runs",
+    Results,
+    f"{_EXTRACT}.running:extract",
+    Names("runtime", "", TRIED),
+    recorded=True,
+    needs=_to_run,
+    requires=DECLARED.requires,
+    checked=checked_calls,
 )

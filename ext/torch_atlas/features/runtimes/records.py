@@ -1,61 +1,80 @@
 """What a runtime declares, and what its table leaves of each overload."""
 
+from typing import Literal
+
+from torch_atlas.calls.call import Call, Choice
+from torch_atlas.core.digests import digest
 from torch_atlas.core.record import Record
 from torch_atlas.features.op_sets.records import OpSet
+from torch_atlas.observe.exports import RuntimeTable
+from torch_atlas.observe.observation import Observation
+from torch_atlas.observe.report import Survey
 
 #: The title of an entry's field that says how the runtime serves it, where that is not with a kernel of its own.
 HOW = "How"
 EAGER_FALLBACK = "falls back to the eager kernel"
 DEFAULT_KERNEL = "PyTorch's default kernel, which may call others"
 
-#: In the place of a table's name: the kernels of the composites that export keeps whole.
-KEPT_COMPOSITES = "composite kernels"
-
-
-class Lowering(Record, frozen=True):
-    """How a runtime prepares an exported program. It names PyTorch's own entries, so it needs no other package."""
-
-    #: False if it takes the program as export recorded it.
-    decomposes: bool = True
-    #: The overloads that it takes from each of PyTorch's tables.
-    entries: dict[str, tuple[str, ...]] = {}
-    #: Those for which it has a function of its own, which we cannot apply.
-    own: tuple[str, ...] = ()
-    #: Those that the default table decomposes and it keeps whole.
-    preserved: tuple[str, ...] = ()
-    drops_assertions: bool = False
-
-    @property
-    def overloads(self) -> frozenset[str]:
-        return frozenset(name for names in self.entries.values() for name in names)
+#: The names of the probes, and of the Python that defines a runtime's ``run(model, inputs)``.
+DEPLOYMENT, RUN = "deployment", "run"
 
 
 class Declared(Record, frozen=True):
     op_set: OpSet
-    lowering: Lowering = Lowering()
+    lowering: RuntimeTable = RuntimeTable()
     #: The version of each package that was read.
     versions: dict[str, str] = {}
     #: How many keys its registry has.
     keys: int = 0
 
 
-class Left(Record, frozen=True):
-    """What a runtime's table leaves of the deciding example of each overload, where default export does not tell."""
-
-    operators: dict[str, tuple[str, ...]] = {}
-    errors: dict[str, str] = {}
-
-
-class LeftByRuntime(Record, frozen=True):
-    runtimes: dict[str, Left] = {}
-
-
-class Example(Record, frozen=True, array_like=True):
-    overload: str
-    inputs: str
-    dynamic: bool
-
-
 class LoweringOrder(Record, frozen=True):
-    lowering: Lowering
-    examples: tuple[Example, ...]
+    """The calls to export with one runtime's table."""
+
+    lowering: RuntimeTable
+    calls: tuple[Call, ...]
+
+
+class Deployment(Observation, frozen=True):
+    """How a call is put into a model for a runtime. If it cannot be, the message says why."""
+
+    #: It is equal for calls that give a runtime the same graph, outputs and values, and that so share a result.
+    program: str = ""
+    #: The calls that export records, with their words and flags.
+    steps: tuple[str, ...] = ()
+    #: The places of the inputs that a model would hold, such as a weight. Some runtimes take those only as constants.
+    held: tuple[int, ...] = ()
+    #: The places of the inputs that it changes.
+    changed: tuple[int, ...] = ()
+    returns: Literal["tensor", "several", "nothing"] = "tensor"
+    #: Its results are random, or not specified.
+    random: bool = False
+
+
+class Cases(Survey[Choice, Deployment], frozen=True):
+    """The deployment of each Python call, and of the calls of the overloads that are its targets.
+
+    An overload's typical call is written as Python here. If it is Core ATen, and pointwise or a reduction, that call
+    follows in other dtypes.
+    """
+
+    def deployment(self, call: Call) -> Deployment:
+        return self.find(DEPLOYMENT, call, Deployment) or Deployment()
+
+
+class CaseOrder(Record, frozen=True):
+    #: The Python calls, by their program.
+    groups: dict[str, list[Call]]
+    overloads: tuple[str, ...]
+
+
+class RunOrder(Record, frozen=True):
+    """Some calls that are the same program, for a runtime to run."""
+
+    deployment: Deployment
+    calls: list[Call]
+
+
+def program_of(call: Call, graph: str = "") -> str:
+    """Return the key of the calls that share a result. ``graph`` is the digest of what export records, if any."""
+    return digest(f"{graph or call.text} {list(call.inputs.values())}".encode())[:12]

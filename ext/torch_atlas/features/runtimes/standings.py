@@ -1,17 +1,22 @@
 """Where an overload stands with a runtime, going by its registry and by export with its table."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from torch_atlas.core.catalog import Catalog, per_catalog
+from msgspec.structs import replace
+
+from torch_atlas.core.catalog import Catalog, Slot, per_catalog
 from torch_atlas.core.part import Only
-from torch_atlas.features.decompositions.parts import TORCHS_TRACES
+from torch_atlas.features.export.parts import TORCHS_TRACES
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
-from torch_atlas.features.runtimes.parts import DECLARED, LEFT, deciding_export
-from torch_atlas.features.runtimes.records import HOW, Left
+from torch_atlas.features.runtimes.parts import DECLARED, RUNTIME_EXPORTS, deciding_export
+from torch_atlas.features.runtimes.records import HOW
+from torch_atlas.observe.exports import Export
 
 Status = Literal["native", "reachable", "missing", "unknown"]
+_NOT_EXPORTED = Export("not-run", "It was not exported.")
 
 
 class Standing(NamedTuple):
@@ -21,6 +26,10 @@ class Standing(NamedTuple):
     lacking: tuple[str, ...] = ()
     #: How a native one is served, if not by a kernel of the runtime's own. Or why it is unknown.
     note: str = ""
+
+
+#: The user's op sets, each with a function that gives an overload's standing in it.
+OWN_OP_SETS = Slot[None, tuple[str, Callable[[str], Standing]]]()
 
 
 class Standings:
@@ -42,26 +51,22 @@ class Standings:
     def _standing(self, overload: str, beside: Only) -> Standing:
         if entries := self.resolved.entries.get(overload):
             return Standing("native", note=entries[0].fields.get(HOW, ""))
-        left, error = self.left(overload, beside)
-        if left is None:
-            return Standing("unknown", note=error)
-        lacking = tuple(each for each in left if each not in self.resolved.overloads)
-        return Standing("missing" if lacking else "reachable", left, lacking)
+        export = self.left(overload, beside)
+        if export.error:
+            return Standing("unknown", note="Export fails. " * (export is not _NOT_EXPORTED) + export.error)
+        lacking = tuple(each for each in export.operators if each not in self.resolved.overloads)
+        return Standing("missing" if lacking else "reachable", export.operators, lacking)
 
-    def left(self, overload: str, beside: Only = None) -> tuple[tuple[str, ...] | None, str]:
-        """The overloads that its table leaves of the deciding example, or else why that is not known."""
+    def left(self, overload: str, beside: Only = None) -> Export:
+        """Return what the runtime's table leaves of the overload's deciding call."""
         if not self.declared.lowering.decomposes:
-            return (overload,), ""
+            return Export("runs", operators=(overload,))
         facts = self._catalog.facts
         default = deciding_export(facts.get(TORCHS_TRACES, only=beside), overload)
         if default is None or not overload.startswith("aten."):
-            return None, "It was not exported."
-        own = facts.get(LEFT, only=beside).runtimes.get(self.runtime, Left())
-        if overload in own.operators:
-            return own.operators[overload], ""
-        if error := own.errors.get(overload, default.error):
-            return None, f"Export fails. {error}"
-        return default.operators, ""
+            return _NOT_EXPORTED
+        found = facts.get(RUNTIME_EXPORTS, only=beside).find(self.runtime, default.call, Export) or default.observation
+        return replace(found, applied=())
 
 
 @per_catalog

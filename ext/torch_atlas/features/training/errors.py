@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator
 from torch_atlas.core.answers import Answer, KnownError
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
-from torch_atlas.features.decompositions.parts import TRACES
+from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.operators.index import all_operators, all_overloads, functional_form
 from torch_atlas.features.operators.phrases import op_ref
-from torch_atlas.features.training.index import Gap, Observed, at_hand, backwards_of, gaps_in, needed_by
+from torch_atlas.features.training.index import BackwardsByOverload, Gap, at_hand, backwards_of, gaps_in, needed_by
 from torch_atlas.features.training.pages import CURES_ID, PAGE, SILENT_ID
 
 _NAME = r"([A-Za-z_][\w.:]*\w)"
@@ -34,7 +34,7 @@ _MATH_ATTENTION = (
 )
 
 
-def _by_word(catalog: Catalog, observed: Observed) -> dict[str, list[Gap]]:
+def _by_word(catalog: Catalog, observed: BackwardsByOverload) -> dict[str, list[Gap]]:
     found = defaultdict(list)
     for gap in gaps_in(catalog, observed):
         if match := re.search(_MISSING, gap.message):
@@ -108,7 +108,10 @@ def _line(catalog: Catalog, gap: Gap) -> str:
 def _runs(catalog: Catalog, name: str, *, second: bool) -> bool:
     """Whether its ordinary call was seen to pass a gradient on, and with ``second`` to do so twice."""
     calls = at_hand(catalog).get(name, ())
-    return any(each.backward.second == "runs" or (each.backward.outcome == "runs" and not second) for each in calls[:1])
+    return any(
+        each.observation.second.outcome == "runs" or (each.observation.outcome == "runs" and not second)
+        for each in calls[:1]
+    )
 
 
 def _rewriting(catalog: Catalog, name: str, *, second: bool) -> str:
@@ -131,10 +134,10 @@ def _of_a_backward(catalog: Catalog, operator: str) -> str:
     )
 
 
-def _not_seen(catalog: Catalog, own: Observed, with_out: bool) -> str:
+def _not_seen(catalog: Catalog, own: BackwardsByOverload, with_out: bool) -> str:
     if with_out:
         return "We saw this message only from its out= form. Call it without out=, and use the tensor that it returns."
-    if any(calls[0].backward.outcome == "runs" for calls in own.values()):
+    if any(calls[0].observation.outcome == "runs" for calls in own.values()):
         return (
             f"Its derivative ran on the CPU in torch {catalog.facts.build.release}, so the message is from another "
             f"release, device or kind of call. {_DETACH} If one has to, try that release, or {_WRAP}"
@@ -146,7 +149,7 @@ def _about_an_operator(label: str, pattern: str, line: str) -> KnownError:
     """For a message that names an operator of aten without its namespace, and has one cure for all."""
 
     def words(catalog: Catalog) -> Iterator[tuple[str, ...]]:
-        backwards = (call.backward for calls in at_hand(catalog).values() for call in calls)
+        backwards = (call.observation for calls in at_hand(catalog).values() for call in calls)
         messages = {message for each in backwards for message in (each.message, *(one.message for one in each.without))}
         return iter(sorted({(match[1],) for each in messages if (match := re.search(pattern, each))}))
 

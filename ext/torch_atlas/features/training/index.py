@@ -4,20 +4,26 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
+from torch_atlas.calls.call import labels_of
 from torch_atlas.core.catalog import Catalog, per_catalog
-from torch_atlas.features.decompositions.parts import TRACES
-from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.features.export.parts import TRACES
+from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import all_operators, all_overloads, functional_form
-from torch_atlas.features.training.parts import BACKWARDS, TORCHS_BACKWARDS
-from torch_atlas.features.training.records import BackwardOfCall
+from torch_atlas.features.training.parts import BACKWARDS, TORCHS_BACKWARDS, Backwards
+from torch_atlas.observe.backward import Backward
+from torch_atlas.observe.report import Seen
 
-Observed = Mapping[str, tuple[BackwardOfCall, ...]]
+BackwardsByOverload = Mapping[str, list[Seen[Backward]]]
 
 
 class OperatorBackwards(NamedTuple):
-    calls: Observed
+    calls: BackwardsByOverload
     #: Of the operators that those backwards need.
     traces: Traces
+
+
+def _by_overload(backwards: Backwards, names: Iterable[str] | None = None) -> BackwardsByOverload:
+    return {name: found for name in (backwards.targets if names is None else names) if (found := backwards.of(name))}
 
 
 @per_catalog
@@ -28,21 +34,21 @@ def _by_operator(catalog: Catalog) -> dict[str, OperatorBackwards]:
 def backwards_of(catalog: Catalog, operator: str) -> OperatorBackwards:
     """For all its overloads at once, since what is not recorded costs a process for each request."""
     if catalog.whole_site:
-        return OperatorBackwards(catalog.facts.get(BACKWARDS).overloads, catalog.facts.get(TRACES))
+        return OperatorBackwards(at_hand(catalog), catalog.facts.get(TRACES))
     if operator not in (known := _by_operator(catalog)):
         names = [each.name for each in all_operators(catalog).get(operator, ()) if each.schema]
-        found = catalog.facts.get(BACKWARDS, only=names).overloads
-        needed = {each for name in names for call in found.get(name, ())[:1] for each in call.backward.operators}
+        found = _by_overload(catalog.facts.get(BACKWARDS, only=names), names)
+        needed = {each for name in names for call in found.get(name, ())[:1] for each in call.observation.operators}
         known[operator] = OperatorBackwards(found, catalog.facts.get(TRACES, only=sorted(needed)))
     return known[operator]
 
 
 @per_catalog
-def at_hand(catalog: Catalog) -> Observed:
+def at_hand(catalog: Catalog) -> BackwardsByOverload:
     """Every backward that takes no time to get: a command does not wait minutes for a list."""
     if catalog.whole_site:
-        return catalog.facts.get(BACKWARDS).overloads
-    return catalog.facts.get(TORCHS_BACKWARDS).overloads if catalog.facts.recording(BACKWARDS) else {}
+        return _by_overload(catalog.facts.get(BACKWARDS))
+    return _by_overload(catalog.facts.get(TORCHS_BACKWARDS)) if catalog.facts.recording(BACKWARDS) else {}
 
 
 @per_catalog
@@ -50,7 +56,7 @@ def needed_by(catalog: Catalog) -> dict[str, list[str]]:
     """For each overload, those whose backward called it, with variants folded."""
     found: dict[str, set[str]] = defaultdict(set)
     for name, calls in at_hand(catalog).items():
-        for operator in {each for call in calls for each in call.backward.operators}:
+        for operator in {each for call in calls for each in call.observation.operators}:
             found[operator].add(functional_form(catalog, name))
     return {name: sorted(each, key=prominence) for name, each in found.items()}
 
@@ -71,18 +77,18 @@ class Gap(NamedTuple):
     differs: str = ""
 
 
-def gaps_in(catalog: Catalog, observed: Observed) -> Iterator[Gap]:
+def gaps_in(catalog: Catalog, observed: BackwardsByOverload) -> Iterator[Gap]:
     for name in sorted(observed.keys() & all_overloads(catalog).keys(), key=prominence):
         gaps = {(gap.kind, gap.input): gap for call in reversed(observed[name]) for gap in _gaps_of(name, call)}
         yield from sorted(gaps.values())
 
 
-def _gaps_of(name: str, call: BackwardOfCall) -> Iterable[Gap]:
-    backward = call.backward
+def _gaps_of(name: str, seen: Seen[Backward]) -> Iterable[Gap]:
+    backward, differs = seen.observation, labels_of(seen.call.differs)
     if backward.outcome == "no-derivative":
-        yield Gap(name, "first", backward.message, differs=call.differs)
+        yield Gap(name, "first", backward.message, differs=differs)
     for each in backward.without:
         if each.outcome == "no-derivative":
-            yield Gap(name, "input", each.message, each.input, call.differs)
-    if backward.second in ("no-derivative", "untracked", "raises"):
-        yield Gap(name, "second", backward.second_message, differs=call.differs)
+            yield Gap(name, "input", each.message, each.input, differs)
+    if backward.second.outcome in ("no-derivative", "untracked", "raises"):
+        yield Gap(name, "second", backward.second.message, differs=differs)

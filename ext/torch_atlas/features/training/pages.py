@@ -42,7 +42,7 @@ def _blocks(catalog: Catalog) -> Iterator[Block]:
         for name, calls in at_hand(catalog).items()
         if name in overloads and overloads[name].variant != "out"
     }
-    known = {name: calls[0].backward for name, calls in observed.items() if calls[0].backward.outcome != "unknown"}
+    known = {name: calls[0].observation for name, calls in observed.items() if calls[0].observation.is_known}
     if not known:
         yield paragraph(Mark("unknown"), " No backward was observed.")
         yield _cures()

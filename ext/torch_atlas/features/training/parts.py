@@ -1,34 +1,33 @@
 """The part that holds the backward of every overload."""
 
 import dataclasses
-from collections.abc import Callable
+from functools import partial
 
-from torch_atlas.core.part import Only, OtherParts, Part
-from torch_atlas.core.project import Project
-from torch_atlas.features.decompositions.parts import TRACES
-from torch_atlas.features.operators.parts import OPERATORS
-from torch_atlas.features.training.records import Backwards
+from torch_atlas.calls.call import Call, Choice
+from torch_atlas.core.part import Part
+from torch_atlas.features.export.parts import TRACES, with_the_projects
+from torch_atlas.observe.backward import BACKWARD, Backward
+from torch_atlas.observe.report import Seen, Survey
 
 
-def _with_the_projects(parts: OtherParts, extracted: Callable[[Project, Only], Backwards], only: Only) -> Backwards:
-    """PyTorch's own take minutes, so they are kept apart from anything that a user edits."""
-    project = parts.project.narrowed(tables=parts.project.tables, examples=parts.project.examples)
-    own = set() if project == Project() else {each.name for each in parts.get(OPERATORS).overloads if each.from_project}
-    torchs = None if only is None else set(only) - own
-    found = extracted(Project(), torchs).overloads if torchs is None or torchs else {}
-    if project.examples or (own if only is None else own.intersection(only)):
-        found = found | extracted(project, only).overloads
-    return Backwards(found)
+class Backwards(Survey[Choice, Backward], frozen=True):
+    """Each call but the typical one needs a further operator, or fails where the typical one does not."""
+
+    def of(self, overload: str) -> list[Seen[Backward]]:
+        """List the backward of each call. An overload that has no call gets one entry that says why."""
+        if overload in self.targets and not self.calls_of(overload):
+            return [Seen(Call(overload), Backward("not-run", self.targets[overload].reason))]
+        return self.seen(BACKWARD, overload, Backward)
 
 
 BACKWARDS = Part(
     "backwards",
     Backwards,
-    "torch_atlas.features.training.extract.overloads:extract",
+    "torch_atlas.features.training.extract:extract",
     packages=TRACES.packages,
     loader=TRACES.loader,
     recorded=True,
-    assemble=_with_the_projects,
+    assemble=partial(with_the_projects, record=Backwards),
 )
 #: The same without what a project adds, which would run the user's operators.
 TORCHS_BACKWARDS = dataclasses.replace(BACKWARDS, assemble=None)

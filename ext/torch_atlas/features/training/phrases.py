@@ -5,7 +5,8 @@ from torch_atlas.document.elements import Code, Mark, Text, joined, lines, text
 from torch_atlas.document.phrases import codes
 from torch_atlas.document.visible import cut
 from torch_atlas.features.operators.phrases import operator_links
-from torch_atlas.features.training.records import Backward, Outcome
+from torch_atlas.observe.backward import Backward
+from torch_atlas.observe.observation import Outcome
 
 NOT_OBSERVED = "It was not observed."
 _MOST_IN_CARD = 6
@@ -73,7 +74,7 @@ def second_text(backward: Backward) -> Text:
     """Empty where there is no first derivative."""
     if backward.outcome != "runs":
         return ()
-    match backward.second:
+    match backward.second.outcome:
         case "runs":
             return text("runs")
         case "zero":
@@ -81,5 +82,5 @@ def second_text(backward: Backward) -> Text:
         case "untracked":
             return text(Mark("raises", "no derivative"), " Autograd keeps no graph of the backward.")
         case "raises":
-            return text(Mark("raises"), " ", Code(backward.second_message))
-    return failure_text(backward.second, backward.second_message)
+            return text(Mark("raises"), " ", Code(backward.second.message))
+    return failure_text(backward.second.outcome, backward.second.message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from torch_atlas.calls.call import Call, labels_of
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import (
@@ -18,31 +19,31 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import and_more, refs
-from torch_atlas.features.decompositions.traces import Traces
+from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import is_core
 from torch_atlas.features.operators.phrases import inputs_text, op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.training.index import backwards_of, needed_by
 from torch_atlas.features.training.phrases import needs_in_short, needs_text, second_text, without_lines
-from torch_atlas.features.training.records import Backward, BackwardOfCall
+from torch_atlas.observe.backward import Backward
+from torch_atlas.observe.report import Seen
 
 _MOST_NAMED = 8
 _TABLES = ("decomp", "inductor")
 
 
-def _calls(catalog: Catalog, overload: Overload) -> tuple[BackwardOfCall, ...]:
-    return backwards_of(catalog, overload.operator).calls.get(overload.name, ())
+def _calls(catalog: Catalog, overload: Overload) -> list[Seen[Backward]]:
+    return backwards_of(catalog, overload.operator).calls.get(overload.name, [])
 
 
 def card_facts(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
     for call in _calls(catalog, overload)[:1]:
-        yield Fact("backward", "Backward", needs_in_short(catalog, call.backward))
+        yield Fact("backward", "Backward", needs_in_short(catalog, call.observation))
 
 
 def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:
-    ordinary, *others = _calls(catalog, overload) or [BackwardOfCall(Backward())]
-    backward = ordinary.backward
-    inputs = text("Observed for ", inputs_text(ordinary.inputs, ordinary.origin)) if backward.operators else None
+    (ordinary, backward), *others = _calls(catalog, overload) or [Seen(Call(overload.name), Backward())]
+    inputs = text("Observed for ", inputs_text(ordinary.text, ordinary.origin)) if backward.operators else None
     yield (
         "Backward needs",
         lines(
@@ -50,7 +51,7 @@ def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str,
                 needs_text(catalog, backward),
                 *without_lines(backward),
                 inputs,
-                *(_other_call(catalog, backward, each) for each in others),
+                *(_other_call(catalog, backward, *each) for each in others),
             ]
         ),
     )
@@ -62,14 +63,14 @@ def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str,
     yield "In the backward of", text(refs("op", shown), and_more(len(users), len(shown)))
 
 
-def _other_call(catalog: Catalog, ordinary: Backward, call: BackwardOfCall) -> Text:
-    when, backward = text("With ", Code(call.differs) if call.differs else "other values"), call.backward
+def _other_call(catalog: Catalog, ordinary: Backward, call: Call, backward: Backward) -> Text:
+    when = text("With ", Code(labels_of(call.differs)) if call.differs else "other values")
     if backward.outcome != "runs" or ordinary.outcome != "runs":
         return text(when, ": ", needs_text(catalog, backward))
     further = [name for name in backward.operators if name not in ordinary.operators]
     has_all = set(ordinary.operators) <= set(backward.operators) and ordinary.operators
     needs = operator_links(catalog, further if has_all else backward.operators, short=True)
-    is_worse = backward.second != ordinary.second and backward.second not in ("runs", "zero")
+    is_worse = backward.second.outcome not in ("runs", "zero", ordinary.second.outcome)
     return lines(
         [
             text(when, " also " if has_all else ": ", needs) if further else None,
@@ -83,7 +84,7 @@ def _after_export(catalog: Catalog, operators: Sequence[str], traces: Traces) ->
     """What default export makes of the ordinary call of each."""
     found, kept = [], []
     for name in operators:
-        results = traces.exports(name)
+        results = [each for _, each in traces.exports(name)]
         if not results or results[0].error:
             outcome = Mark("raises", "export raises") if results else Mark("unknown")
             found.append(text(op_ref(name, short=True), ": ", outcome))
@@ -116,7 +117,7 @@ def overload_details(catalog: Catalog, overload: Overload) -> Iterator[Block]:
 
 def overload_json(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, object]]:
     """An empty list does not tell a backward that needs nothing from one that there is not, so the outcome is given."""
-    backward = next((each.backward for each in _calls(catalog, overload)), Backward())
+    backward = next((each.observation for each in _calls(catalog, overload)), Backward())
     yield "backward", backward.operators
-    yield "derivative", backward.outcome
-    yield "second_derivative", backward.second
+    yield "derivative", backward.outcome if backward.is_known else "unknown"
+    yield "second_derivative", backward.second.outcome.replace("not-run", "unknown")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal
 
 import torch
 
-from torch_atlas.features.dtypes.extract.casting import PLAIN, Call, Form, is_integral, real_of
+from torch_atlas.features.dtypes.extract.casting import PLAIN, CastableCall, Casting, is_integral, real_of
+from torch_atlas.observe.extract.notebook import failure
+from torch_atlas.observe.observation import Observation
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.messages import error_text
 
@@ -20,23 +20,23 @@ _DOES_NOT_FIT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Attempt:
-    #: An attempt that is ``void`` says nothing about the dtype.
-    outcome: Literal["runs", "raises", "void"]
-    message: str = ""
+class Attempt(Observation, frozen=True):
+    """One call in one dtype. An attempt that is not run says nothing about the dtype."""
+
     outputs: tuple[torch.dtype, ...] = ()
-    form: Form = PLAIN
-    is_lost: bool = False
+    form: Casting = PLAIN
+
+    @property
+    def is_lost(self) -> bool:
+        return self.outcome in ("crashes", "hangs")
 
 
-def attempt(call: Call, dtype: torch.dtype, guard: Guard, step: str) -> Attempt:
+def attempt(call: CastableCall, dtype: torch.dtype, guard: Guard, step: str) -> Attempt:
     try:
         with guard.step(step):
             plain = attempt_form(call, dtype, PLAIN)
     except LostStepError as lost:
-        crashed = lost.outcome == "crashes"
-        return Attempt("raises" if crashed else "void", f"It {lost.outcome}: {lost}.", is_lost=True)
+        return failure(Attempt, lost)
     if plain.outcome != "raises" or _NO_KERNEL.search(plain.message):
         return plain
     try:
@@ -46,34 +46,34 @@ def attempt(call: Call, dtype: torch.dtype, guard: Guard, step: str) -> Attempt:
         return plain
 
 
-def attempt_form(call: Call, dtype: torch.dtype, form: Form) -> Attempt:
+def attempt_form(call: CastableCall, dtype: torch.dtype, form: Casting) -> Attempt:
     try:
         arguments = call.in_dtype(dtype, form)
     except Exception as error:
-        return Attempt("void", f"Its inputs cannot be made in this dtype: {error_text(error)}")
+        return Attempt("not-run", f"Its inputs cannot be made in this dtype: {error_text(error)}")
     try:
-        return Attempt("runs", "", tuple(each.dtype for each in call.run(arguments, dtype)), form)
+        return Attempt("runs", outputs=tuple(each.dtype for each in call.run(arguments, dtype)), form=form)
     except Exception as error:
-        return Attempt("raises", error_text(error), form=form)
+        return failure(Attempt, error, form=form)
 
 
-def _second_look(call: Call, dtype: torch.dtype, plain: Attempt) -> Attempt:
-    failure = plain
+def _second_look(call: CastableCall, dtype: torch.dtype, plain: Attempt) -> Attempt:
+    failed = plain
     for form in call.other_forms(dtype):
         other = attempt_form(call, dtype, form)
         is_asked_for = _asks_for(call, plain.message, form)
         if other.outcome == "runs" and not _may_be_promoted(call, dtype, other, is_asked_for):
             return other
-        if other.outcome == "raises" and failure is plain and is_asked_for:
-            failure = other
+        if other.outcome == "raises" and failed is plain and is_asked_for:
+            failed = other
     # A dtype with no zero refuses the operator's own constants, which no caller can change.
-    is_ours = _DOES_NOT_FIT.search(failure.message) and not torch.zeros(()).to(dtype).cdouble()
-    if is_ours or _values_are_at_fault(call, dtype, failure):
-        return Attempt("void", f"Our inputs are not valid in this dtype: {failure.message}")
-    return failure
+    is_ours = _DOES_NOT_FIT.search(failed.message) and not torch.zeros(()).to(dtype).cdouble()
+    if is_ours or _values_are_at_fault(call, dtype, failed):
+        return Attempt("not-run", f"Our inputs are not valid in this dtype: {failed.message}")
+    return failed
 
 
-def _asks_for(call: Call, message: str, form: Form) -> bool:
+def _asks_for(call: CastableCall, message: str, form: Casting) -> bool:
     """Whether the message is about what the form changes, and not about the main tensor."""
     if form.narrow:
         return bool(_DOES_NOT_FIT.search(message))
@@ -81,7 +81,7 @@ def _asks_for(call: Call, message: str, form: Form) -> bool:
     return {name.lower() for name in form.companions} <= words and call.carriers[0].lower() not in words
 
 
-def _may_be_promoted(call: Call, dtype: torch.dtype, found: Attempt, is_asked_for: bool) -> bool:
+def _may_be_promoted(call: CastableCall, dtype: torch.dtype, found: Attempt, is_asked_for: bool) -> bool:
     """Whether a companion may have decided the dtype of the work."""
     if set(found.form.companions) <= set(call.outs):
         return False
@@ -93,7 +93,7 @@ def _may_be_promoted(call: Call, dtype: torch.dtype, found: Attempt, is_asked_fo
     return not is_asked_for or first == (found.form.companion_dtype,)
 
 
-def _values_are_at_fault(call: Call, dtype: torch.dtype, found: Attempt) -> bool:
+def _values_are_at_fault(call: CastableCall, dtype: torch.dtype, found: Attempt) -> bool:
     """As with a matrix that rounding made singular: the same values fail alike in the dtype that is known to run."""
     try:
         # oneDNN lets some bad arguments pass, and serves only a few dtypes.

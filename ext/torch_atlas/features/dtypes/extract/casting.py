@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from torch_atlas.calls.call import Change
 from torch_atlas.features.dtypes.records import DTYPES
 
 Arguments = dict[str, Any]
@@ -76,7 +77,7 @@ def _whole(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Form:
+class Casting:
     """The arguments that do not simply follow the dtype."""
 
     #: Tensors that stay in a real dtype, as the statistics of a normalization do.
@@ -86,11 +87,11 @@ class Form:
     narrow: bool = False
 
 
-PLAIN = Form()
+PLAIN = Casting()
 
 
 @dataclass(frozen=True)
-class Call:
+class CastableCall:
     #: Takes the arguments and their dtype. Returns the tensors that the call made or wrote to.
     run: Callable[[Arguments, torch.dtype], list[torch.Tensor]]
     #: They are never handed out, since a call may write to them.
@@ -105,9 +106,9 @@ class Call:
     outs: tuple[str, ...] = ()
     fits_outs: bool = False
     #: How it differs from the ordinary call.
-    describe: Callable[[], str] = str
+    changes: Callable[[], Sequence[Change]] = tuple
 
-    def in_dtype(self, dtype: torch.dtype, form: Form = PLAIN) -> Arguments:
+    def in_dtype(self, dtype: torch.dtype, form: Casting = PLAIN) -> Arguments:
         arguments = {}
         for name, value in self.arguments.items():
             if name in self.carriers:
@@ -118,7 +119,7 @@ class Call:
                 arguments[name] = _BOUNDS[name] if form.narrow and name in _BOUNDS else copied(value)
         return arguments
 
-    def cast_back(self, dtype: torch.dtype, form: Form) -> Arguments:
+    def cast_back(self, dtype: torch.dtype, form: Casting) -> Arguments:
         """The values that ``dtype`` gets, in the dtype that is known to run."""
 
         def back(value: Any) -> Any:
@@ -131,10 +132,10 @@ class Call:
         arguments = self.in_dtype(dtype, replace(form, companion_dtype=self.dtype))
         return {name: mapped(value, back) if name in self.carriers else value for name, value in arguments.items()}
 
-    def other_forms(self, dtype: torch.dtype) -> Iterator[Form]:
+    def other_forms(self, dtype: torch.dtype) -> Iterator[Casting]:
         """To try where the plain form raises."""
         if is_integral(dtype) and (_BOUNDS.keys() & self.arguments.keys() or (self.scalars and dtype == torch.bool)):
-            yield Form(narrow=True)
+            yield Casting(narrow=True)
         others = [name for name in self.carriers[1:] if not isinstance(self.arguments[name], torch.dtype)]
         others = [name for name in others if not (self.fits_outs and name in self.outs)]
         real = real_of(dtype) if dtype.is_complex else torch.float32
@@ -142,7 +143,7 @@ class Call:
         if kept != dtype:
             few = (each for count in (1, 2) for each in combinations(others[-_MOST_COMPANIONS:], count))
             every = [tuple(others[start:]) for start in reversed(range(len(others) - 2))]
-            yield from (Form(each, kept) for each in (*few, *every))
+            yield from (Casting(each, kept) for each in (*few, *every))
 
     def _cast(self, value: Any, dtype: torch.dtype) -> Any:
         def cast(item: Any) -> Any:

@@ -14,11 +14,11 @@ from typing import Any
 import numpy
 import torch
 
+from torch_atlas.calls.extract.overloads.example import reseed, tensors_in
+from torch_atlas.calls.extract.overloads.kernels import family, is_composite
+from torch_atlas.calls.extract.overloads.opinfo import is_about
 from torch_atlas.features.dtypes.extract.casting import name_of, torch_dtypes
-from torch_atlas.features.dtypes.records import DEVICES, Declared, Support
-from torch_atlas.features.operators.extract.examples.example import reseed, tensors_in
-from torch_atlas.features.operators.extract.examples.kernels import family, is_composite
-from torch_atlas.features.operators.extract.examples.opinfo import is_about
+from torch_atlas.features.dtypes.records import DEVICES, DeclaredDtypes, Support
 from torch_atlas.worker import compat
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import overload_name
@@ -28,7 +28,7 @@ _MOST_SAMPLES = 40
 _BROADCAST = torch.ops.aten.broadcast_tensors.default
 
 
-def declared(infos: Sequence[Any], observed: Support, devices: Sequence[str] = DEVICES) -> Declared:
+def declared(infos: Sequence[Any], observed: Support, devices: Sequence[str] = DEVICES) -> DeclaredDtypes:
     """What all of ``infos`` agree on."""
     raising = {dtype for dtype, outcome in observed.outcomes.items() if outcome == "raises"}
     # Where an OpInfo lists a dtype that raises on the CPU, its function takes another route for that kind of data.
@@ -41,7 +41,11 @@ def declared(infos: Sequence[Any], observed: Support, devices: Sequence[str] = D
     }
     inherits = any(each.supported_dtypes("xpu") is each.supported_dtypes("cuda") for each in infos)
     sources = tuple(dict.fromkeys(each.full_name for each in infos))
-    return Declared(sources, dtypes, ("XPU",) if inherits and "XPU" in dtypes else ()) if dtypes else Declared()
+    return (
+        DeclaredDtypes(sources, dtypes, ("XPU",) if inherits and "XPU" in dtypes else ())
+        if dtypes
+        else DeclaredDtypes()
+    )
 
 
 def _agreed(infos: Sequence[Any], device: str) -> set[torch.dtype]:

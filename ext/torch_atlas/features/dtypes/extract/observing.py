@@ -9,19 +9,21 @@ from functools import cached_property
 import torch
 from msgspec.structs import replace
 
+from torch_atlas.calls.extract.overloads.example import reseed
 from torch_atlas.features.dtypes.extract.attempts import Attempt, attempt, attempt_form, onednn_off
 from torch_atlas.features.dtypes.extract.casting import (
     PLAIN,
-    Call,
-    Form,
+    CastableCall,
+    Casting,
     cpp_name,
     is_integral,
     mapped,
     name_of,
     torch_dtypes,
 )
-from torch_atlas.features.dtypes.records import OWN, OWN_IN_CPP, Result, Support, kernel_in
-from torch_atlas.features.operators.extract.examples.example import reseed
+from torch_atlas.features.dtypes.records import OWN, OWN_IN_CPP, DtypeResult, DtypeRun, kernel_in
+from torch_atlas.observe.extract.notebook import failure
+from torch_atlas.observe.observation import Observation
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.messages import error_text
 
@@ -35,17 +37,17 @@ def cpp_names() -> dict[str, str]:
     return {name: cpp_name(dtype) for name, dtype in torch_dtypes().items()}
 
 
-def observe(name: str, calls: Sequence[Call], guard: Guard) -> Support:
+def observe(name: str, calls: Sequence[CastableCall], guard: Guard) -> DtypeRun:
     """The ordinary call comes first."""
     observer = _Observer(name, calls, guard)
-    shared: dict[Result, list[str]] = defaultdict(list)
+    shared: dict[DtypeResult, list[str]] = defaultdict(list)
     for label, dtype in torch_dtypes().items():
         shared[_without_dtype(observer.result(dtype), dtype)].append(label)
     results = tuple(replace(result, dtypes=tuple(labels)) for result, labels in shared.items())
-    return Support(results, carriers=calls[0].carriers, calls=len(calls), autocast=observer.autocast())
+    return DtypeRun("runs", results=results, carriers=calls[0].carriers, calls=len(calls), autocast=observer.autocast())
 
 
-def _without_dtype(result: Result, dtype: torch.dtype) -> Result:
+def _without_dtype(result: DtypeResult, dtype: torch.dtype) -> DtypeResult:
     def general(text: str) -> str:
         text = text and re.sub(rf"(?<=torch\.){name_of(dtype)}\b", OWN, text)
         return text and re.sub(rf"\b{cpp_name(dtype)}\b", OWN_IN_CPP, text)
@@ -53,7 +55,7 @@ def _without_dtype(result: Result, dtype: torch.dtype) -> Result:
     return replace(
         result,
         message=general(result.message),
-        backward_message=general(result.backward_message),
+        backward=result.backward and replace(result.backward, message=general(result.backward.message)),
         outputs=tuple(OWN if each == name_of(dtype) else each for each in result.outputs),
     )
 
@@ -63,23 +65,25 @@ def _names(dtypes: Iterable[torch.dtype]) -> tuple[str, ...]:
 
 
 class _Observer:
-    def __init__(self, name: str, calls: Sequence[Call], guard: Guard) -> None:
+    def __init__(self, name: str, calls: Sequence[CastableCall], guard: Guard) -> None:
         self._name, self._calls, self._guard = name, calls, guard
         self._ordinary: dict[torch.dtype, Attempt] = {}
 
-    def result(self, dtype: torch.dtype) -> Result:
+    def result(self, dtype: torch.dtype) -> DtypeResult:
         reseed()
         attempts = self._attempts(dtype)
         ran = next(((call, each) for call, each in attempts if each.outcome == "runs"), None)
-        failed = next(((call, each) for call, each in attempts if each.outcome == "raises"), None)
+        failed = next(((call, each) for call, each in attempts if each.fails), None)
         if failed and _CPU_LACKS.search(failed[1].message):
-            return Result(message=f"oneDNN has no kernel for it on this CPU: {failed[1].message}", depends_on_cpu=True)
+            return DtypeResult(
+                message=f"oneDNN has no kernel for it on this CPU: {failed[1].message}", depends_on_cpu=True
+            )
         message = (failed or attempts[0])[1].message
         kernels = tuple(sorted({kernel_in(each.message) for _, each in attempts} - {"", kernel_in(message)}))
         if not ran:
-            return Result(outcome="raises" if failed else "not-run", message=message, other_kernels=kernels)
+            return DtypeResult(outcome=(failed or attempts[0])[1].outcome, message=message, other_kernels=kernels)
         call, found = ran
-        result = Result(
+        result = DtypeResult(
             outcome="some" if failed else "runs",
             message=message if failed else "",
             other_kernels=kernels,
@@ -89,11 +93,11 @@ class _Observer:
         )
         if failed:
             ordinary_raises = failed[0] is self._calls[0]
-            other = (call if ordinary_raises else failed[0]).describe()
-            result = replace(result, other_call=other, ordinary_raises=ordinary_raises)
+            other = (call if ordinary_raises else failed[0]).changes()
+            result = replace(result, other_call=tuple(other), ordinary_raises=ordinary_raises)
         return result if is_integral(dtype) or call.outs else self._with_backward(result, call, dtype, found.form)
 
-    def _attempts(self, dtype: torch.dtype) -> list[tuple[Call, Attempt]]:
+    def _attempts(self, dtype: torch.dtype) -> list[tuple[CastableCall, Attempt]]:
         found = []
         for number, call in enumerate(self._calls):
             found.append((call, attempt(call, dtype, self._guard, f"{dtype} {number}")))
@@ -103,7 +107,7 @@ class _Observer:
         self._ordinary[dtype] = found[0][1]
         return found
 
-    def _needs_onednn(self, call: Call, dtype: torch.dtype, form: Form) -> bool:
+    def _needs_onednn(self, call: CastableCall, dtype: torch.dtype, form: Casting) -> bool:
         if _ONEDNN.search(self._name):
             return True
         if dtype not in _HALVES:
@@ -112,18 +116,18 @@ class _Observer:
             return attempt_form(call, dtype, form).outcome != "runs"
         return True
 
-    def _with_backward(self, result: Result, call: Call, dtype: torch.dtype, form: Form) -> Result:
+    def _with_backward(self, result: DtypeResult, call: CastableCall, dtype: torch.dtype, form: Casting) -> DtypeResult:
         try:
             wanted = self._differentiable
             with self._guard.step(f"{dtype} backward"):
                 has_run = bool(wanted) and _backward(call, dtype, form, wanted)
         except LostStepError as lost:
-            return replace(result, backward="raises", backward_message=f"It {lost.outcome}: {lost}.")
+            return replace(result, backward=failure(Observation, lost))
         except Exception as error:
             if _CPU_LACKS.search(message := error_text(error)):
-                return replace(result, backward_message=message, depends_on_cpu=True)
-            return replace(result, backward="raises", backward_message=message)
-        return replace(result, backward="runs") if has_run else result
+                return replace(result, backward=Observation("not-run", message), depends_on_cpu=True)
+            return replace(result, backward=Observation("raises", message))
+        return replace(result, backward=Observation("runs")) if has_run else result
 
     @cached_property
     def _differentiable(self) -> tuple[str, ...]:
@@ -145,7 +149,7 @@ class _Observer:
         changes = {}
         for dtype in (torch.float32, torch.bfloat16):
             eager = self._ordinary[dtype]
-            if eager.is_lost or eager.outcome == "void":
+            if eager.is_lost or eager.outcome == "not-run":
                 continue
             try:
                 with self._guard.step(f"{dtype} autocast"), torch.autocast("cpu", torch.bfloat16):
@@ -157,13 +161,13 @@ class _Observer:
         return changes
 
 
-def _note(form: Form) -> str:
+def _note(form: Casting) -> str:
     if form.companions:
         return f"with {', '.join(form.companions)} in {name_of(form.companion_dtype)}"
     return "with numbers that the dtype can hold" if form.narrow else ""
 
 
-def _backward(call: Call, dtype: torch.dtype, form: Form, wanted: Sequence[str]) -> bool:
+def _backward(call: CastableCall, dtype: torch.dtype, form: Casting, wanted: Sequence[str]) -> bool:
     """False where no gradient arrives, or the call refuses to be differentiated at all."""
     arguments = call.in_dtype(dtype, form)
     leaves: list[torch.Tensor] = []

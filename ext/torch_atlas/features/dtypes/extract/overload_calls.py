@@ -8,28 +8,36 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.dtypes.extract.casting import Arguments, Call, NoCallError, follows, is_integral, torch_dtypes
-from torch_atlas.features.operators.extract.examples.adapting import blank
-from torch_atlas.features.operators.extract.examples.example import (
+from torch_atlas.calls.call import Change
+from torch_atlas.calls.extract.overloads.adapting import blank
+from torch_atlas.calls.extract.overloads.example import (
     NEUTRAL,
     Example,
     StoredTensor,
-    call,
+    invoke,
     parameters,
     stored_in,
     tensors_in,
 )
-from torch_atlas.features.operators.extract.examples.finding import FoundExamples
-from torch_atlas.features.operators.extract.examples.oddness import is_data, is_exotic
-from torch_atlas.features.operators.extract.examples.trials import Trials
-from torch_atlas.features.operators.extract.examples.variations import differences
+from torch_atlas.calls.extract.overloads.finding import FoundExamples
+from torch_atlas.calls.extract.overloads.oddness import is_data, is_exotic
+from torch_atlas.calls.extract.overloads.trials import Trials
+from torch_atlas.calls.extract.overloads.variations import differences
+from torch_atlas.features.dtypes.extract.casting import (
+    Arguments,
+    CastableCall,
+    NoCallError,
+    follows,
+    is_integral,
+    torch_dtypes,
+)
 from torch_atlas.worker.values import leaves
 
 _MOST_CALLS = 8
 _SCALAR_TYPES = ("number", "List[number]", "Tensor")
 
 
-def calls_of(trials: Trials, found: FoundExamples) -> tuple[Example, list[Call]]:
+def calls_of(trials: Trials, found: FoundExamples) -> tuple[Example, list[CastableCall]]:
     """The ordinary call, and it and the others that do real work on data of one dtype."""
     op = trials.op
     first = next((each for each in (*found.examples, *found.spare) if not _is_empty(op, each)), None)
@@ -83,7 +91,7 @@ def _fixed_kinds(op: Any, example: Example) -> set[Any]:
     return chosen | {name for name, leaf in values if isinstance(leaf, complex)}
 
 
-def _call(trials: Trials, example: Example, first: Example) -> Call:
+def _call(trials: Trials, example: Example, first: Example) -> CastableCall:
     op, arguments, main = trials.op, example.fresh(), _main(trials.op, example)
     by_name = {each.name: each for each in parameters(op)}
     takes_dtype = "dtype" in by_name and by_name["dtype"].plain_type == "ScalarType"
@@ -102,7 +110,7 @@ def _call(trials: Trials, example: Example, first: Example) -> Call:
     carried = [name for name in outs if any(follows(each.dtype, dtype) for each in tensors_in(arguments[name]))]
     carriers = tuple(dict.fromkeys([*(main or ())[:1], *tensors, *chosen, *carried]))
     scalars = tuple(name for name in arguments if by_name[name].plain_type in _SCALAR_TYPES and name not in carriers)
-    return Call(
+    return CastableCall(
         partial(_run, op, guide, outs, dtype),
         arguments,
         dtype,
@@ -110,7 +118,7 @@ def _call(trials: Trials, example: Example, first: Example) -> Call:
         scalars,
         outs,
         guide is not None,
-        lambda: ", ".join(differences(op, first, example)) or "other values",
+        lambda: differences(op, first, example) or [Change("words", value="other values")],
     )
 
 
@@ -120,7 +128,7 @@ def _is_alike(value: Any, dtype: torch.dtype) -> bool:
 
 
 def _default_dtype(op: Any, arguments: Arguments) -> torch.dtype:
-    made = tensors_in(call(op, op, arguments))
+    made = tensors_in(invoke(op, op, arguments))
     return made[0].dtype if made else torch.float32
 
 
@@ -134,7 +142,7 @@ def _run(
         except Exception as error:
             refusal = error
     try:
-        result = call(op, op, arguments)
+        result = invoke(op, op, arguments)
     except Exception as error:
         # With no results to go by, out= was a guess, and a complaint about it is not the cause.
         raise (refusal if refusal and "out tensor" in str(error) else error) from None
@@ -143,5 +151,5 @@ def _run(
 
 def _outs_like_results(guide: Any, outs: Sequence[str], arguments: Arguments) -> Arguments:
     required = {each.name: None for each in parameters(guide) if each.name in ("dtype", *NEUTRAL)}
-    results = call(guide, guide, required | arguments)
+    results = invoke(guide, guide, required | arguments)
     return dict(zip(outs, map(blank, results if isinstance(results, tuple) else (results,)), strict=True))

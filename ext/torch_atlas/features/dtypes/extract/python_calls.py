@@ -9,11 +9,18 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.api.extract.running import inputs_of, model_of
-from torch_atlas.features.api.records import Call as PythonCall
-from torch_atlas.features.dtypes.extract.casting import Arguments, Call, NoCallError, follows, is_integral, torch_dtypes
-from torch_atlas.features.operators.extract.examples.example import named, parameters, tensors_in
-from torch_atlas.features.operators.extract.examples.guessing import INDEX_TENSOR, MASK_TENSOR
+from torch_atlas.calls.call import Call
+from torch_atlas.calls.extract.overloads.example import named, parameters, tensors_in
+from torch_atlas.calls.extract.overloads.guessing import INDEX_TENSOR, MASK_TENSOR
+from torch_atlas.calls.extract.python.running import inputs_of, model_of
+from torch_atlas.features.dtypes.extract.casting import (
+    Arguments,
+    CastableCall,
+    NoCallError,
+    follows,
+    is_integral,
+    torch_dtypes,
+)
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.patches import DispatchMode
 from torch_atlas.worker.values import leaves
@@ -22,12 +29,12 @@ _MOST_CALLS = 6
 _MODULE, _DTYPE = "module", "dtype"
 
 
-def calls_of(texts: Sequence[PythonCall], guard: Guard) -> list[Call]:
+def calls_of(texts: Sequence[Call], guard: Guard) -> list[CastableCall]:
     """The ordinary call, and those of its variants that do real work on data of the same dtype."""
     with guard.step("the ordinary call"):
         calls = [_call(texts[0])]
     for number, text in enumerate(texts[1:]):
-        if len(calls) < _MOST_CALLS and not any(_DTYPE in each for each in text.differs):
+        if len(calls) < _MOST_CALLS and not any(_DTYPE in each.name for each in text.differs):
             with suppress(Exception), guard.step(f"variant {number}"):
                 other = _call(text)
                 if (other.dtype, other.carriers[0]) == (calls[0].dtype, calls[0].carriers[0]) and _does_work(other):
@@ -35,18 +42,18 @@ def calls_of(texts: Sequence[PythonCall], guard: Guard) -> list[Call]:
     return calls
 
 
-def _does_work(call: Call) -> bool:
+def _does_work(call: CastableCall) -> bool:
     given = tensors_in(call.arguments[call.carriers[0]])
     made = call.run(call.in_dtype(call.dtype), call.dtype)
     is_unchanged = any(one.dtype == other.dtype and torch.equal(one, other) for one in given for other in made[:1])
     return not is_unchanged and all(each.numel() > 1 for each in given)
 
 
-def _call(text: PythonCall) -> Call:
+def _call(text: Call) -> CastableCall:
     arguments: Arguments = dict(zip(text.inputs, inputs_of(text), strict=True))
     dtypes = {name: each.dtype for name, each in arguments.items() if not is_integral(each.dtype)}
-    tree = ast.parse((_MODULE if text.module else "") + text.expression, mode="eval")
-    if text.module:
+    tree = ast.parse(text.expression.replace("self.layer", _MODULE, 1), mode="eval")
+    if text.members:
         arguments[_MODULE] = module = model_of(text).layer
         weights = [each.dtype for each in module.state_dict().values() if not is_integral(each.dtype)]
         dtypes |= {_MODULE: weights[0]} if weights else {}
@@ -59,7 +66,7 @@ def _call(text: PythonCall) -> Call:
     scalars = _lifted_scalars(tree, arguments) if _DTYPE not in dtypes else {}
     carriers = tuple(name for name, each in dtypes.items() if follows(each, dtype))
     run = partial(_run, _compiled(tree))
-    return Call(run, arguments | scalars, dtype, carriers, tuple(scalars), describe=lambda: ", ".join(text.differs))
+    return CastableCall(run, arguments | scalars, dtype, carriers, tuple(scalars), changes=lambda: text.differs)
 
 
 def _is_integer_data(name: str, value: Any) -> bool:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import torch
 from torch.utils._pytree import tree_leaves
 
+from torch_atlas.calls.extract.overloads.example import tensors_in
+from torch_atlas.calls.extract.overloads.kernels import asks_about_shape
 from torch_atlas.core.spellings import HIGHER_ORDER
-from torch_atlas.features.models.extract.places import submodule_in, users_line_in
 from torch_atlas.features.models.records import Use
-from torch_atlas.features.operators.extract.examples.example import tensors_in
-from torch_atlas.features.operators.extract.examples.kernels import asks_about_shape
+from torch_atlas.observe.extract.places import submodule_in, users_line_in
 from torch_atlas.worker.loading import is_operator, overload_name
 
 _ORIGIN = "torch_atlas_origin"

@@ -10,13 +10,10 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from torch_atlas.core.project import Project
+from torch_atlas.calls.extract.overloads.kernels import is_composite
+from torch_atlas.core.project import DEFAULT_TABLE, Project
 from torch_atlas.core.request import Request
-from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
-from torch_atlas.features.decompositions.extract.watched_table import WatchedTable
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
 from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, uses_in
-from torch_atlas.features.models.extract.dimensions import dimensions_of
 from torch_atlas.features.models.extract.for_runtimes import prepared_for
 from torch_atlas.features.models.extract.programs import Exported, exported, exporting
 from torch_atlas.features.models.extract.training_steps import training_step
@@ -29,12 +26,14 @@ from torch_atlas.features.models.records import (
     Training,
     is_saved,
 )
-from torch_atlas.features.operators.extract.examples.kernels import is_composite
-from torch_atlas.features.runtimes.extract.steps import steps_of
-from torch_atlas.features.runtimes.extract.tables import table_of
+from torch_atlas.observe.extract.dimensions import dimensions_of
+from torch_atlas.observe.extract.lowerings import table_of
+from torch_atlas.observe.extract.steps import steps_of
+from torch_atlas.observe.extract.tables import WatchedTable
 from torch_atlas.worker import user_code
 from torch_atlas.worker.live_tables import table_without
 from torch_atlas.worker.loading import load_operators, overload_name
+from torch_atlas.worker.ownership import torchs_table_for
 
 
 def extract(request: Request) -> ExportedModels:

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.features.models.extract.causes import Causes
-from torch_atlas.features.models.extract.dimensions import export_dynamic
 from torch_atlas.features.models.extract.saved_programs import saved_program
 from torch_atlas.features.models.records import ModelOrder, is_saved
+from torch_atlas.observe.extract.causes import Causes
+from torch_atlas.observe.extract.dimensions import export_dynamic
 from torch_atlas.worker import patches, user_code
 from torch_atlas.worker.messages import error_text
 

@@ -12,12 +12,12 @@ from torch._functorch.aot_autograd import aot_function
 from torch.export.graph_signature import InputKind
 from torch.utils._pytree import tree_leaves, tree_unflatten
 
+from torch_atlas.calls.extract.overloads.kernels import has_own_cpu_kernel, is_composite
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.features.models.extract.calls import mark_backward
 from torch_atlas.features.models.extract.programs import Exported
 from torch_atlas.features.models.records import Training
-from torch_atlas.features.operators.extract.examples.kernels import has_own_cpu_kernel, is_composite
-from torch_atlas.features.training.extract.observing import NO_AUTOGRAD_KERNEL, can_have_gradient, is_missing_derivative
+from torch_atlas.observe.extract.backward import NO_AUTOGRAD_KERNEL, can_have_gradient, is_missing_derivative
 from torch_atlas.worker import patches, user_code
 from torch_atlas.worker.loading import dispatcher_overloads
 from torch_atlas.worker.messages import error_text

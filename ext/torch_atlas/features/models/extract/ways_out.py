@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.features.decompositions.extract.watched_table import WatchedTable
-from torch_atlas.features.decompositions.parts import DEFAULT_TABLE
+from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.features.models.extract.calls import GraphCall, calls_in, mark_origins, origin_in
 from torch_atlas.features.models.extract.programs import exporting
 from torch_atlas.features.models.records import ModelOrder, WayOut
+from torch_atlas.observe.extract.tables import WatchedTable
 from torch_atlas.worker.live_tables import assertions_doing_nothing, by_operator
 from torch_atlas.worker.loading import overload_name, untouched_tables
 

@@ -8,14 +8,14 @@ import torch
 from msgspec.structs import replace
 
 from torch_atlas.core.request import Request
-from torch_atlas.features.operators.extract import declarations, docstrings
+from torch_atlas.features.operators.extract import docstrings
 from torch_atlas.features.operators.extract.default_kernels import placeholder_errors
-from torch_atlas.features.operators.extract.siblings import find_siblings, variant_of
-from torch_atlas.features.operators.extract.sources import layers, read_source, real_name
 from torch_atlas.features.operators.records import Lowering, Operators, Overload
-from torch_atlas.worker import compat
+from torch_atlas.worker import compat, declarations
 from torch_atlas.worker.live_tables import live_tables
 from torch_atlas.worker.loading import dispatcher_overloads, higher_order_operators, load_operators, overload_name
+from torch_atlas.worker.siblings import find_siblings, variant_of
+from torch_atlas.worker.sources import custom_op_doc, is_fallback, layers, read_source, real_name
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -64,15 +64,11 @@ def extract(request: Request) -> Operators:
             lowering=lowering,
             siblings=siblings[name],
             from_project=name in from_project,
-            doc=docstrings.custom_op_doc(op) if name in from_project else "",
+            doc=custom_op_doc(op) if name in from_project else "",
             default_kernel_error=placeholders.get(name, ""),
         )
 
     return Operators(tuple(map(describe, sorted(ops))), absent)
-
-
-def is_fallback(lowering: Any) -> bool:
-    return any(getattr(layer, "_is_fallback_handler", False) for layer in layers(lowering))
 
 
 def _lowering(function: Any) -> Lowering:

@@ -8,20 +8,17 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
-from msgspec.structs import replace
-
+from torch_atlas.calls.extract.overloads.kernels import is_composite
 from torch_atlas.core.request import Request
-from torch_atlas.features.decompositions.extract.exporting import default_table
-from torch_atlas.features.decompositions.extract.ownership import torchs_table_for
-from torch_atlas.features.op_sets.extract import keys_of
 from torch_atlas.features.op_sets.records import Dialect, OpSet, OpSetEntry
-from torch_atlas.features.op_sets.rows.source import Source
-from torch_atlas.features.operators.extract.examples.kernels import is_composite
-from torch_atlas.features.runtimes.extract.tables import kept_composites
 from torch_atlas.features.runtimes.known import RUNTIMES
-from torch_atlas.features.runtimes.records import KEPT_COMPOSITES, Declared, Lowering
+from torch_atlas.features.runtimes.records import Declared
+from torch_atlas.observe.exports import KEPT_COMPOSITES, RuntimeTable
+from torch_atlas.observe.extract.lowerings import default_table, kept_composites
 from torch_atlas.worker.live_tables import by_operator
 from torch_atlas.worker.loading import load_operators, overload_name, untouched_tables
+from torch_atlas.worker.ownership import torchs_table_for
+from torch_atlas.worker.public_names import members_of, operator_text
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,9 @@ def backend_module(name: str) -> Any:
 
 
 def entries_of_object(registry: Any, dialect: Dialect = "") -> list[OpSetEntry]:
-    return [replace(each, dialect=dialect) for each in keys_of(registry, Source("a runtime's registry"))]
+    """Return an entry for each key of a registry whose values are kernels."""
+    names = sorted({operator_text(key) for key in members_of(registry)})
+    return [OpSetEntry(name, exact=True, dialect=dialect) for name in names]
 
 
 def composite_entries(but: Collection[str] = ()) -> dict[Any, Any]:
@@ -60,9 +59,9 @@ def extract(request: Request) -> Declared:
     return Declared(OpSet(request.name, entries), _lowering(registry, default), versions, registry.keys or len(entries))
 
 
-def _lowering(registry: Registry, default: set[str]) -> Lowering:
+def _lowering(registry: Registry, default: set[str]) -> RuntimeTable:
     if registry.table is None:
-        return Lowering(decomposes=False)
+        return RuntimeTable(decomposes=False)
     sources = defaultdict(list)
     for op, function in by_operator(registry.table).items():
         is_kept = function is kept_composites().get(op)
@@ -71,4 +70,6 @@ def _lowering(registry: Registry, default: set[str]) -> Lowering:
     # The others are the composites of the runtime's own namespaces.
     own = tuple(sorted(name for name in sources.pop("", ()) if name.startswith("aten.")))
     entries = {table: tuple(sorted(names)) for table, names in sorted(sources.items())}
-    return Lowering(True, entries, own, tuple(sorted(default - listed)) if listed else (), registry.drops_assertions)
+    return RuntimeTable(
+        True, entries, own, tuple(sorted(default - listed)) if listed else (), registry.drops_assertions
+    )

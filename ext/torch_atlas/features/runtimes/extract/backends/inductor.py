@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from torch_atlas.features.operators.extract.operators import is_fallback
 from torch_atlas.features.runtimes.extract.reading import Registry, composite_entries, entries_of_object
 from torch_atlas.features.runtimes.records import EAGER_FALLBACK, HOW
 from torch_atlas.worker import compat
+from torch_atlas.worker.sources import is_fallback
 
 
 def read() -> Registry:

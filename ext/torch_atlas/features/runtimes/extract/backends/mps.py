@@ -1,9 +1,9 @@
 """Apple's GPUs in eager mode. It is declared in every build of torch."""
 
 from torch_atlas.features.op_sets.records import OpSetEntry
-from torch_atlas.features.operators.extract.declarations import native_functions
 from torch_atlas.features.runtimes.extract.reading import Registry, composite_entries
 from torch_atlas.features.runtimes.records import DEFAULT_KERNEL, HOW
+from torch_atlas.worker.declarations import native_functions
 
 #: It picks a kernel by device, so what an export on the CPU makes of it says nothing.
 _ATTENTION, _ATTENTION_KERNEL = "scaled_dot_product_attention", "_scaled_dot_product_attention_math_for_mps"

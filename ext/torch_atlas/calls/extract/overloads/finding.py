@@ -1,0 +1,100 @@
+"""Chooses the examples of one overload. Each has run in eager mode."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch_atlas.calls.extract.overloads.adapting import adapted_arguments
+from torch_atlas.calls.extract.overloads.example import Example, reseed, varied
+from torch_atlas.calls.extract.overloads.guessing import NoGuessError, guesses
+from torch_atlas.calls.extract.overloads.kernels import has_cpu_kernel, is_missing_kernel
+from torch_atlas.calls.extract.overloads.oddness import shortlist
+from torch_atlas.calls.extract.overloads.ordinary import ordinary_call
+from torch_atlas.calls.extract.overloads.trials import Trials
+from torch_atlas.calls.extract.overloads.variations import not_contiguous, variations
+from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.messages import error_text
+from torch_atlas.worker.siblings import find_siblings, variant_of
+
+_MOST_EXAMPLES = 12
+_NO_CPU_KERNEL = "This build has no kernel for it that takes dense CPU tensors."
+# They print, read files, or change the state of the process.
+_NEVER_CALLED = ("aten._print.", "aten.from_file.", "aten._cufft", "aten.record_stream.", "aten._backward.")
+# They write past the end of a tensor that is too short, which harms whatever runs next.
+_NEVER_GUESSED = ("aten._sobol_engine",)
+
+
+@dataclass
+class FoundExamples:
+    #: The user's, or else the ordinary call, come first.
+    examples: list[Example] = field(default_factory=list)
+    #: All the others that eager mode accepted.
+    spare: list[Example] = field(default_factory=list)
+    #: Why there is none.
+    reason: str = ""
+    runs_on_cpu: bool = True
+    #: What eager mode said to each example of the user's that it refused.
+    refused: list[str] = field(default_factory=list)
+
+
+class ExampleFinder:
+    """``relatives`` are the overloads of the same family, this one among them."""
+
+    def __init__(
+        self, name: str, relatives: Mapping[str, Any], harvest: Mapping[str, Sequence[Example]], guard: Guard
+    ) -> None:
+        self._name, self._op = name, relatives[name]
+        self._relatives, self._harvest = relatives, harvest
+        self._siblings = find_siblings({other: op._schema for other, op in relatives.items()})[name]
+        functional = (relatives[each] for each in self._siblings if variant_of(relatives[each]._schema) == "functional")
+        self.trials = Trials(self._op, next(functional, None), guard)
+
+    def find(self, given: Sequence[Mapping[str, Any]]) -> FoundExamples:
+        if self._name.startswith(_NEVER_CALLED):
+            return FoundExamples(reason="It works on files, streams or the state of the process, so we do not call it.")
+        if not has_cpu_kernel(self._op) and not given:
+            return FoundExamples(reason=_NO_CPU_KERNEL, runs_on_cpu=False)
+        reseed()
+        examples = self.trials.accepted(given, "user")
+        refused = [error_text(error) for error in self.trials.errors] if len(examples) < len(given) else []
+        examples += self.trials.accepted((each.fresh() for each in self._harvest.get(self._name, ())), "opinfo")
+        if len(examples) < 3:
+            examples += self.trials.accepted(self._adapted(self._siblings, _MOST_EXAMPLES), "sibling")
+        try:
+            examples += self.trials.written()
+            examples = examples or self._made_up()
+        except NoGuessError as kind:
+            return FoundExamples(reason=f"We have no example of its argument of type {kind}.", refused=refused)
+        if examples:
+            return self._arranged(examples, refused)
+        if any(map(is_missing_kernel, self.trials.errors)):
+            return FoundExamples(reason=_NO_CPU_KERNEL, runs_on_cpu=False, refused=refused)
+        first = f" The first gave {error_text(self.trials.errors[0])}" if self.trials.errors else ""
+        return FoundExamples(reason=f"Eager mode accepted none of the inputs that we tried.{first}", refused=refused)
+
+    def _arranged(self, examples: list[Example], refused: list[str]) -> FoundExamples:
+        own = [each for each in examples if each.origin == "user"]
+        found = examples[len(own) :]
+        if own:
+            return FoundExamples(own + varied(found, _MOST_EXAMPLES), spare=found, refused=refused)
+        first = ordinary_call(self.trials, found)
+        others = [each for each in variations(self.trials, first) + found if each.text != first.text]
+        spare = others + not_contiguous(self.trials, first)
+        return FoundExamples([first, *varied(others, _MOST_EXAMPLES - 1)], spare=spare, refused=refused)
+
+    def _made_up(self) -> list[Example]:
+        reseed()
+        # A cousin's arguments may mean something else here, so they count as guesses.
+        cousins = [name for name in self._relatives if name != self._name and name not in self._siblings]
+        return self.trials.accepted(self._adapted(cousins, 6), "schema", 6) or self._guessed()
+
+    def _guessed(self) -> list[Example]:
+        if self._name.startswith(_NEVER_GUESSED):
+            return []
+        return self.trials.accepted(guesses(self._op, {}), "schema", 3)
+
+    def _adapted(self, names: Iterable[str], most: int) -> Iterator[dict[str, Any]]:
+        for name in names:
+            for example in shortlist(self._relatives[name], self._harvest.get(name, ()), most):
+                if (arguments := adapted_arguments(self._op, self._relatives[name], example)) is not None:
+                    yield arguments

@@ -1,0 +1,138 @@
+"""A call with named arguments, which can be changed one at a time and written as Python."""
+
+import ast
+import keyword
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import torch
+
+from torch_atlas.calls.call import Call
+from torch_atlas.calls.extract.overloads.example import tensors_in
+from torch_atlas.calls.extract.python.names import BINARY_SIGNS, UNARY_SIGNS, Public
+from torch_atlas.calls.extract.python.signatures import Argument, bound
+from torch_atlas.calls.extract.python.values import tensor_source, value_source
+
+#: Private arguments, and those that say where a result goes or lives.
+_LEFT_OUT = re.compile(r"_\w+|device|requires_grad|out|generator|pin_memory|layout")
+_MAIN_INPUT = re.compile(r"self|input|args?1")
+
+
+class Sample(NamedTuple):
+    args: Sequence[Any] = ()
+    kwargs: Mapping[str, Any] = {}
+    #: The arguments of a module's constructor.
+    constructor: "Sample | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    public: Public
+    arguments: tuple[Argument, ...]
+    evaluating: bool = False
+    #: The method is called on a copy, and so not on an input of the graph.
+    on_copy: bool = False
+
+    @staticmethod
+    def of(public: Public, sample: Sample) -> "Form":
+        def named(each: Sample, of_forward: bool) -> list[Argument]:
+            kwargs = {name: value for name, value in each.kwargs.items() if not _LEFT_OUT.fullmatch(name)}
+            return bound(public, each.args, kwargs, of_forward=of_forward)
+
+        made_with = named(sample.constructor, False) if sample.constructor else []
+        return Form(public, (*made_with, *named(sample, public.kind == "module")))
+
+    @property
+    def tensors(self) -> list[torch.Tensor]:
+        return tensors_in([each.value for each in self.arguments if not each.of_constructor])
+
+    def get(self, name: str) -> Argument | None:
+        return next((each for each in self.arguments if each.name == name), None)
+
+    def without(self, name: str) -> "Form":
+        return replace(self, arguments=tuple(each for each in self.arguments if each.name != name))
+
+    def having(self, argument: Argument) -> "Form":
+        if not self.get(argument.name):
+            return replace(self, arguments=(*self.arguments, argument))
+        changed = (
+            each._replace(value=argument.value) if each.name == argument.name else each for each in self.arguments
+        )
+        return replace(self, arguments=tuple(changed))
+
+    def call(self, style: int) -> Call:
+        """Raises ValueError if an argument has no text."""
+        inputs: dict[str, str] = {}
+        texts: dict[str, str] = {}
+
+        def source(argument: Argument) -> str:
+            def variable(tensor: torch.Tensor) -> str:
+                if argument.of_constructor:
+                    return tensor_source(tensor, style)
+                inputs[name := _variable(argument, inputs)] = tensor_source(tensor, style)
+                return name
+
+            return texts.setdefault(argument.name, value_source(argument.value, variable))
+
+        made_with = _written([each for each in self.arguments if each.of_constructor], source)
+        given = _written([each for each in self.arguments if not each.of_constructor], source)
+        given = [f"{given[0]}.clone()", *given[1:]] if self.on_copy else given
+        plain = {each.name: texts[each.name] for each in self.arguments if not tensors_in(each.value)}
+        if self.public.kind != "module":
+            return Call(self.public.name, plain, _expression(self.public, given), inputs)
+        module = f"{self.public.name}({', '.join(made_with)}){'.eval()' if self.evaluating else ''}"
+        is_lazy = issubclass(self.public.value, torch.nn.modules.lazy.LazyModuleMixin)
+        plain |= {"training": "False"} if self.evaluating else {}
+        return Call(self.public.name, plain, f"self.layer({', '.join(given)})", inputs, {"layer": module}, lazy=is_lazy)
+
+
+def _variable(argument: Argument, taken: Mapping[str, str]) -> str:
+    stem = "x" if _MAIN_INPUT.fullmatch(argument.name) else re.sub(r"^args?\d+$", "y", argument.name)
+    stem += "_" * keyword.iskeyword(stem)
+    numbered = (f"{stem}{number}" for number in range(1, len(taken) + 2))
+    names: Iterable[str] = (stem, *numbered) if torch.is_tensor(argument.value) else numbered
+    return next(name for name in names if name not in taken)
+
+
+def _written(arguments: list[Argument], source: Callable[[Argument], str]) -> list[str]:
+    """As people write them: what is required, and tensors, by position, and options by keyword."""
+    ordered = sorted(arguments, key=lambda each: (each.position is None, each.position or 0))
+    forced = max((place + 1 for place, each in enumerate(ordered) if not each.takes_keyword), default=0)
+    written, by_position = [], True
+    for place, each in enumerate(ordered):
+        is_usual = each.required or bool(tensors_in(each.value))
+        by_position = by_position and each.position == place and (place < forced or is_usual)
+        if place < forced and not by_position:
+            raise ValueError("an argument is missing before one that has no name")
+        written.append(source(each) if by_position else f"{each.name}={source(each)}")
+    return written
+
+
+def _expression(public: Public, given: list[str]) -> str:
+    if public.kind == "function":
+        return f"{public.name}({', '.join(given)})"
+    tensor, *rest = given
+    word = public.last[2:-2] if public.last.startswith("__") else ""
+    if public.kind == "property":
+        return f"{tensor}.{public.last}"
+    if word in UNARY_SIGNS:
+        return UNARY_SIGNS[word] + tensor
+    if len(rest) == 1 and word in BINARY_SIGNS:
+        return f"{tensor} {BINARY_SIGNS[word]} {rest[0]}"
+    # Python turns to the reflected method only where the left operand is no tensor.
+    if len(rest) == 1 and word.removeprefix("r") in BINARY_SIGNS and rest[0][0].isdigit():
+        return f"{rest[0]} {BINARY_SIGNS[word[1:]]} {tensor}"
+    if len(rest) == 1 and word == "getitem":
+        return f"{tensor}[{_subscript(ast.parse(rest[0], mode='eval').body)}]"
+    return f"{tensor}.{public.last}({', '.join(rest)})"
+
+
+def _subscript(index: ast.expr) -> str:
+    match index:
+        case ast.Tuple(items) if items:
+            return ", ".join(map(_subscript, items)) + "," * (len(items) == 1)
+        case ast.Call(ast.Name("slice"), bounds):
+            return ":".join(ast.unparse(each).removeprefix("None") for each in bounds).removesuffix(":")
+    return ast.unparse(index)

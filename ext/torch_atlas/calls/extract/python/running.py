@@ -1,0 +1,133 @@
+"""Runs a call from its text, as the script on its page does."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from torch_atlas.calls.call import Call
+from torch_atlas.calls.extract.overloads.example import reseed, tensors_in
+from torch_atlas.calls.extract.python.forms import Form
+from torch_atlas.calls.extract.python.values import STYLES
+from torch_atlas.calls.scripts import model_class
+from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.messages import error_text
+from torch_atlas.worker.patches import DispatchMode
+
+#: Their results hold whatever was in memory.
+_UNINITIALISED = ("aten::empty", "aten::new_empty", "aten::resize", "aten::set_")
+
+
+def inputs_of(call: Call, seed: int = 0) -> list[torch.Tensor]:
+    """The same values each time."""
+    reseed(seed)
+    return [eval(source, {"torch": torch}) for source in call.inputs.values()]
+
+
+def model_of(call: Call) -> torch.nn.Module:
+    """Its ``forward`` takes the inputs."""
+    namespace: dict[str, Any] = {"torch": torch, "__name__": __name__}
+    reseed()
+    exec(f"{call.preamble}\n{model_class(call)}", namespace)
+    model = namespace["Model"]()
+    if call.lazy:
+        model(*inputs_of(call))
+    return model
+
+
+@dataclass(frozen=True)
+class Ran:
+    """A form that eager mode accepted."""
+
+    form: Form
+    call: Call
+    #: The operators that it dispatched. Two calls that differ in these may well differ in export.
+    dispatched: frozenset[str]
+    #: A result holds NaN, or no value at all.
+    degenerate: bool
+    #: Its first result equals its first input.
+    changes_nothing: bool
+    gives_tensors: bool
+    #: The first warning of eager mode.
+    warning: str
+
+    @property
+    def warned(self) -> bool:
+        return bool(self.warning)
+
+
+class _Watching(DispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[str] = set()
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.seen.add(op.name())
+        return op(*args, **(kwargs or {}))
+
+
+class Runner:
+    """Tries the forms of one name in eager mode."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+        self._known: dict[str, Ran | None] = {}
+        self.errors: list[Exception] = []
+
+    def run(self, form: Form) -> Ran | None:
+        """With the most usual tensors that it accepts, and that give numbers."""
+        first = None
+        for call in _calls(form):
+            key = call.id
+            if key not in self._known:
+                self._known[key] = self._try(form, call, key)
+            if (ran := self._known[key]) and not ran.degenerate:
+                return ran
+            first = first or ran
+        return first
+
+    def _try(self, form: Form, call: Call, step: str) -> Ran | None:
+        try:
+            with self._guard.step(step), warnings.catch_warnings(record=True) as warned:
+                warnings.simplefilter("always")
+                model, inputs, watching = model_of(call), inputs_of(call), _Watching()
+                # Some functions check their arguments only where no mode is watching. Nor may it be luck that it runs.
+                for seed in range(2):
+                    model(*inputs_of(call, seed))
+                with watching:
+                    returned = tensors_in(model(*inputs))
+                results = [each for each in returned if each.layout == torch.strided and not each.is_quantized]
+                if all(name.startswith(_UNINITIALISED) for name in watching.seen) and watching.seen:
+                    results = []
+                # Here a mode sees composites before they are opened.
+                with suppress(Exception), torch.inference_mode():
+                    again = inputs_of(call)
+                    with watching:
+                        model(*again)
+                before = inputs_of(call)[:1]
+                unchanged = any(_equal(*pair) for pair in zip(results, before, strict=False))
+                degenerate = any(each.is_floating_point() and bool(each.isnan().any()) for each in results)
+                degenerate |= bool(returned) and not any(each.numel() for each in returned)
+        except Exception as error:
+            # Its frames would keep the model alive.
+            self.errors.append(error.with_traceback(None))
+            return None
+        warning = _warning_text(warned[0].message) if warned else ""
+        return Ran(form, call, frozenset(watching.seen), degenerate, unchanged, bool(returned), warning)
+
+
+def _warning_text(warning: Warning | str) -> str:
+    return error_text(Warning(warning)).removeprefix("Warning: ").partition(" (Triggered internally")[0]
+
+
+def _equal(one: torch.Tensor, other: torch.Tensor) -> bool:
+    return other.layout == torch.strided and one.dtype == other.dtype and torch.equal(one, other)
+
+
+def _calls(form: Form) -> Iterator[Call]:
+    for style in STYLES:
+        with suppress(ValueError):
+            yield form.call(style)

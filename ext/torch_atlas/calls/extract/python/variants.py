@@ -1,0 +1,188 @@
+"""Calls that differ from the ordinary one in one thing, and so may take another path."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, product
+from typing import Any
+
+import torch
+
+from torch_atlas.calls.call import EVAL_MODE, Change
+from torch_atlas.calls.extract.overloads.example import tensors_in
+from torch_atlas.calls.extract.python.forms import Form
+from torch_atlas.calls.extract.python.names import plain_overloads, quoted_words
+from torch_atlas.calls.extract.python.ordinary import accepted, reduced
+from torch_atlas.calls.extract.python.running import Ran, Runner
+from torch_atlas.calls.extract.python.signatures import Argument, defaults, options
+from torch_atlas.calls.extract.python.values import is_transposed
+
+_MOST_OTHERS = 5
+_LONGEST_LABEL = 60
+_VALUES_OF_EACH = 6
+_OTHER_SAMPLES = 10
+
+
+def variants(
+    ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runner: Runner
+) -> list[tuple[Ran, tuple[Change, ...]]]:
+    """Each with how it differs. Further numbers and shapes are kept only where eager mode runs other operators."""
+    found: dict[tuple[Change, ...], Ran] = {}
+    seen, others = {ordinary.dispatched}, 0
+    for ran, is_choice in _candidates(ordinary, forms, written, runner):
+        if not ran or ran.warned > ordinary.warned or not (differs := differences(ordinary, ran)) or differs in found:
+            continue
+        if ran.degenerate > ordinary.degenerate or max(len(each.label) for each in differs) > _LONGEST_LABEL:
+            continue
+        if is_choice or (ran.dispatched not in seen and others < _MOST_OTHERS):
+            found[differs] = ran
+            seen.add(ran.dispatched)
+            others += not is_choice
+    return [(found[differs], differs) for differs in sorted(found, key=len)]
+
+
+def _candidates(
+    ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runner: Runner
+) -> Iterator[tuple[Ran | None, bool]]:
+    base = ordinary.form
+    if base.public.kind == "module":
+        yield runner.run(replace(base, evaluating=True)), True
+    if base.public.kind == "method" and any(torch.Tag.inplace_view in op.tags for op in plain_overloads(base.public)):
+        yield runner.run(replace(base, on_copy=True)), True
+    yield from ((runner.run(form), True) for form in written)
+    flags = {each.name for each in [*options(base.public), *base.arguments] if isinstance(each.value, bool)}
+    forms = [form for form in forms if not _tests_a_corner(form, flags)]
+    tried = {each.name for each in base.arguments}
+    for argument in _changes(base, forms):
+        ran = _with(argument, base, [*written, *forms], runner)
+        yield ran, _is_choice(base, argument) or argument.name not in tried
+        tried |= {argument.name} if ran else set()
+    kinds = {_kind_of_call(form): form for form in reversed(forms) if all(each.dim() for each in form.tensors[:1])}
+    for ran in islice(accepted(kinds.values(), runner), _OTHER_SAMPLES):
+        yield _closer_to(base, reduced(ran, runner), runner), False
+    first = next((each for each in base.arguments if torch.is_tensor(each.value) and not each.of_constructor), None)
+    if first and first.value.dim() > 1 and first.value.layout == torch.strided:
+        yield runner.run(base.having(first._replace(value=first.value.mT.contiguous().mT))), False
+
+
+def _tests_a_corner(form: Form, flags: set[str]) -> bool:
+    """It has something empty, or a bool for a number."""
+    plain = [each for each in form.arguments if not tensors_in(each.value)]
+    return any(not each.numel() for each in form.tensors) or any(
+        each.value in ((), [])
+        or (isinstance(each.value, bool) and each.position is not None and each.name not in flags)
+        for each in plain
+    )
+
+
+def _changes(base: Form, forms: Sequence[Form]) -> list[Argument]:
+    """The values that the signature, the docstring and the samples give to arguments."""
+    idle = [("dtype", torch.float32), *defaults(base.public)]
+    found = [each._replace(value=not each.value) for each in base.arguments if isinstance(each.value, bool)]
+    for option in options(base.public):
+        is_flag = isinstance(option.value, bool)
+        values = [not option.value] if is_flag else quoted_words(base.public, option.name)
+        found += [option._replace(value=value) for value in values]
+    found += [
+        each
+        for form in forms
+        for each in form.arguments
+        if each.takes_keyword and each.value is not None and not (each.required and _has_sizes(each.value))
+    ]
+    by_name: dict[str, dict[str, Argument]] = {}
+    for each in found:
+        values_of_it = by_name.setdefault(each.name, {})
+        is_default = not (base.get(each.name) or tensors_in(each.value)) and (each.name, each.value) in idle
+        if not is_default and (isinstance(each.value, str) or len(values_of_it) < _VALUES_OF_EACH):
+            values_of_it.setdefault(_key(each), each)
+    return [each for values_of_it in by_name.values() for each in values_of_it.values()]
+
+
+def _has_sizes(value: Any) -> bool:
+    """Such a value seldom fits the other arguments of another sample."""
+    return bool(tensors_in(value)) or isinstance(value, list | tuple)
+
+
+def _key(argument: Argument) -> str:
+    return "a tensor" if tensors_in(argument.value) else repr(argument.value)
+
+
+def _is_choice(base: Form, argument: Argument) -> bool:
+    """A word, a flag, or a tensor where there was none or the reverse."""
+    before = base.get(argument.name)
+    had_tensor = bool(before and tensors_in(before.value))
+    return isinstance(argument.value, str | bool) or bool(tensors_in(argument.value)) != had_tensor
+
+
+def _with(argument: Argument, base: Form, forms: Sequence[Form], runner: Runner) -> Ran | None:
+    """It may need other arguments than the ordinary call's, as ``mode="linear"`` needs three dimensions."""
+    if ran := next(filter(None, (runner.run(base.having(each)) for each in _in_sizes_of(base, argument))), None):
+        return ran
+    if not _is_choice(base, argument) and base.get(argument.name):
+        return None
+    holding = [form for form in forms if (own := form.get(argument.name)) and _key(own) == _key(argument)]
+    if not holding and isinstance(argument.value, str | bool):
+        holding = [form.having(argument) for form in {_kind_of_call(form): form for form in forms}.values()]
+    ran = next(accepted(holding[: 2 * _OTHER_SAMPLES], runner), None)
+    return ran and reduced(ran, runner, keep=argument.name)
+
+
+def _in_sizes_of(base: Form, argument: Argument) -> Iterator[Argument]:
+    """A bias or a mask from another sample has that sample's sizes."""
+    value = argument.value
+    if torch.is_tensor(value) and value.dim() and (value.is_floating_point() or value.dtype == torch.bool):
+        sizes = dict.fromkeys(size for each in base.tensors for size in each.shape)
+        shapes = (shape for rank in dict.fromkeys((min(value.dim(), 2), 2)) for shape in product(sizes, repeat=rank))
+        yield from (argument._replace(value=value.new_zeros(shape)) for shape in shapes)
+    yield argument
+
+
+def _closer_to(base: Form, ran: Ran, runner: Runner) -> Ran:
+    """With the ordinary call's numbers, where eager mode runs the same operators on them."""
+    for argument in (each for each in base.arguments if each.required and not tensors_in(each.value)):
+        closer = runner.run(ran.form.having(argument)) if ran.form.get(argument.name) else None
+        ran = closer if closer and closer.dispatched == ran.dispatched else ran
+    return ran
+
+
+def _kind_of_call(form: Form) -> tuple[Any, ...]:
+    return tuple((each.name, _shape_of(each.value)) for each in form.arguments)
+
+
+def _shape_of(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return frozenset(map(_shape_of, value))
+    return (value.dim(), value.dtype) if torch.is_tensor(value) else type(value)
+
+
+def differences(ordinary: Ran, other: Ran) -> tuple[Change, ...]:
+    found = [EVAL_MODE] * other.form.evaluating + [Change("copy")] * other.form.on_copy
+    # Where an argument has no keyword, only the whole call can show it.
+    whole = Change("code", value=other.call.text)
+    for argument in other.form.arguments:
+        before, name = ordinary.form.get(argument.name), argument.name
+        if tensors_in(argument.value):
+            found += _tensor_differences(argument, before)
+        elif other.call.arguments[name] != ordinary.call.arguments.get(name):
+            found.append(Change("value", name, other.call.arguments[name]) if argument.takes_keyword else whole)
+    if not found:
+        found = [Change("removed", each.name) for each in ordinary.form.arguments if not other.form.get(each.name)]
+    if not found and other.call.inputs != ordinary.call.inputs:
+        found = [Change("shapes", value=", ".join(str(list(each.shape)) for each in other.form.tensors))]
+    if whole in found:
+        found = [whole, *(each for each in found if each.kind != "value")]
+    return tuple(dict.fromkeys(found))
+
+
+def _tensor_differences(argument: Argument, before: Argument | None) -> list[Change]:
+    is_input = argument.name in ("self", "x") and not argument.position
+    name = "input" if is_input else argument.name if argument.takes_keyword else "argument"
+    if not before:
+        return [Change("added", name if argument.takes_keyword else "")]
+    if not tensors_in(before.value):
+        return [Change("tensor", name)]
+    now, earlier = tensors_in(argument.value)[0], tensors_in(before.value)[0]
+    if now.dtype != earlier.dtype:
+        return [Change("dtype", name, str(now.dtype).removeprefix("torch."))]
+    if now.dim() != earlier.dim():
+        return [Change("rank", name, str(now.dim()))]
+    return [Change("strides", name)] if is_transposed(now) > is_transposed(earlier) else []

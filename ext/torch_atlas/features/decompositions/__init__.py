@@ -1,1 +1,0 @@
-"""Decomposition tables, and what their entries produce."""

@@ -1,0 +1,145 @@
+"""An overload's entry in each table: what it is, what it produced, and how that compares with eager mode."""
+
+from collections.abc import Iterator
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.sources import Source
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Listing,
+    Mark,
+    Piece,
+    Ref,
+    Text,
+    counted,
+    fields,
+    lines,
+    paragraph,
+    text,
+)
+from torch_atlas.document.phrases import codes, refs
+from torch_atlas.document.urls import anchor, slug
+from torch_atlas.features.export.graphs import expansion_block, graph_blocks
+from torch_atlas.features.export.index import entries_of
+from torch_atlas.features.export.parts import TABLES
+from torch_atlas.features.export.tables import Entry
+from torch_atlas.features.export.traces import Comparison, EntryTrace, NoGraph, Traces
+from torch_atlas.features.operators.phrases import inputs_text, operator_links, source_link
+from torch_atlas.features.operators.records import Overload
+
+_MOST_IN_SUMMARY = 8
+
+
+def entry_id(overload: str, table: str) -> str:
+    return f"{anchor('op', overload)}--in-{slug(table)}"
+
+
+def shows_torch_source(catalog: Catalog, overload: str) -> bool:
+    sources = (
+        catalog.facts.get(TABLES, table).source_of(entry) for table, entry in entries_of(catalog, overload).items()
+    )
+    return any(source and (source.location is None or source.location.in_torch) for source in sources)
+
+
+def what_it_is(entry: Entry) -> Text:
+    match entry.kind:
+        case "composite":
+            return text("C++ composite (", Code("CompositeImplicitAutograd"), "), with no Python source")
+        case "operator":
+            return text("calls ", Ref("op", entry.target), ", with no source of its own")
+        case "opaque":
+            return text(Code(entry.function), ", a callable with no Python source")
+    return text(Code(entry.function), " (TorchScript)" if entry.kind == "torchscript" else None)
+
+
+def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
+    """Tables that hold the same function share one block."""
+    groups: dict[object, list[str]] = {}
+    found = entries_of(catalog, overload.name)
+    for table, entry in found.items():
+        trace = traces.entry(table, overload.name)
+        source = catalog.facts.get(TABLES, table).source_of(entry)
+        groups.setdefault((entry.kind, entry.function, entry.wrappers, source, repr(trace)), []).append(table)
+    for tables in sorted(groups.values(), key=lambda tables: "export" not in tables):
+        entry, trace = found[tables[0]], traces.entry(tables[0], overload.name)
+        source = catalog.facts.get(TABLES, tables[0]).source_of(entry)
+        content = [*_observed(catalog, trace), *_declared(catalog, tables, entry, source)]
+        expansions = ((table, traces.expansion(table, overload.name)) for table in tables)
+        content += (expansion_block(catalog, table, each, traces) for table, each in expansions if each)
+        summary = text("In ", refs("table", tables), ": ", produced(catalog, trace, _MOST_IN_SUMMARY))
+        ids = tuple(entry_id(overload.name, table) for table in tables)
+        yield Folded(summary, tuple(content), open="export" in tables and overload.variant == "functional", ids=ids)
+
+
+def produced(catalog: Catalog, trace: EntryTrace, most: int, *, short: bool = False) -> Text:
+    """The operators of the main graph, or why there is none."""
+    if not trace.graphs:
+        return text(outcome_mark(trace.outcome))
+    return operator_links(catalog, trace.graphs[0].operators, most, short=short) or ("no operator",)
+
+
+def outcome_mark(outcome: str) -> Mark:
+    return {"declines": Mark("declines"), "not-run": Mark("unknown")}.get(outcome) or Mark("raises", outcome)
+
+
+def _declared(catalog: Catalog, tables: list[str], entry: Entry, source: Source | None) -> Iterator[Block]:
+    yield fields(
+        ("Table", refs("table", tables)),
+        ("Function", what_it_is(entry)),
+        ("Defined as", Code(source.function) if source and source.function != entry.function else None),
+        ("Wrapped by", codes(entry.wrappers)),
+        ("With", codes(f"{name} = {value}" for name, value in entry.bound.items())),
+        ("Source", source_link(catalog, source.location) if source and source.location else None),
+    )
+    if source:
+        yield Listing(source.code)
+
+
+def _observed(catalog: Catalog, trace: EntryTrace) -> Iterator[Block]:
+    if trace.outcome == "not-run":
+        yield paragraph(Mark("unknown"), " ", trace.message)
+        return
+    sometimes = [name for name in trace.operators if name not in trace.always]
+    yield fields(
+        ("On every example", operator_links(catalog, trace.always)),
+        ("On some examples", operator_links(catalog, sometimes)),
+        ("Against eager", comparison_text(trace.comparison)),
+        ("No graph", lines(map(failure_text, trace.failures))),
+    )
+    yield from graph_blocks(trace.graphs)
+
+
+def failure_text(failure: NoGraph) -> Text:
+    detail = "it returned NotImplemented" if failure.outcome == "declines" else failure.message.rstrip(".")
+    return text(
+        outcome_mark(failure.outcome),
+        f" on {counted(failure.examples, 'example')}, such as ",
+        inputs_text(failure.inputs, failure.origin),
+        f": {detail}.",
+    )
+
+
+def comparison_text(comparison: Comparison) -> Text:
+    parts: list[Piece] = []
+    if smallest := comparison.smallest:
+        count = f" on {counted(comparison.differed, 'example')}. The smallest is "
+        parts.append(text(Mark("mismatch"), count, inputs_text(smallest.inputs), f". {smallest.detail}"))
+    if comparison.matched:
+        parts.append(Mark("matches", f"matches eager on {counted(comparison.matched, 'example')}"))
+    parts += (
+        text(Mark("unknown", "not compared"), f" on {counted(count, 'example')}: {reason}.")
+        for reason, count in comparison.not_compared.items()
+    )
+    return lines(parts)
+
+
+def comparison_word(trace: EntryTrace) -> str:
+    return "differs" if trace.comparison.differed else "matches" if trace.comparison.matched else "not compared"
+
+
+def comparison_mark(trace: EntryTrace) -> Text:
+    word = comparison_word(trace)
+    marks = {"differs": Mark("mismatch", word), "matches": Mark("matches", f"matches on {trace.comparison.matched}")}
+    return text(marks.get(word, Mark("unknown", word))) if trace.graphs else ()

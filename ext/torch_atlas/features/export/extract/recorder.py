@@ -1,0 +1,75 @@
+"""Records the operators that a function calls on real tensors, as lines of code."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from torch_atlas.calls.extract.overloads.example import tensors_in
+from torch_atlas.calls.extract.overloads.text import tensor_text, value_text
+from torch_atlas.features.export.traces import GraphLine
+from torch_atlas.worker.loading import overload_name
+from torch_atlas.worker.patches import DispatchMode
+
+MOST_CALLS_KEPT = 60
+#: Bookkeeping of autograd and of dispatch modes, which no graph shows.
+UNSEEN = ("aten.detach.", "aten.lift_fresh.", "profiler.", "prim.")
+
+
+class Recorder(DispatchMode):
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.calls: list[GraphLine] = []
+        self.omitted = 0
+        self.operators: set[str] = set()
+        # Holding the tensors keeps their ids from being reused.
+        self._names: dict[int, tuple[str, torch.Tensor]] = {}
+        self._used = Counter(list(arguments))
+        for name, value in arguments.items():
+            for index, item in enumerate(value) if isinstance(value, list) else [(None, value)]:
+                if isinstance(item, torch.Tensor):
+                    self._names[id(item)] = name if index is None else f"{name}[{index}]", item
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        result = op(*args, **kwargs)
+        name = overload_name(op)
+        if name.startswith(UNSEEN):
+            if args and id(args[0]) in self._names and isinstance(result, torch.Tensor):
+                self._names[id(result)] = self._names[id(args[0])][0], result
+            return result
+        self.operators.add(name)
+        if len(self.calls) < MOST_CALLS_KEPT:
+            self.calls.append(self._line(name, args, kwargs, result))
+        else:
+            self.omitted += 1
+        return result
+
+    def _line(self, operator: str, args: Any, kwargs: Mapping[str, Any], result: Any) -> GraphLine:
+        shown = {key: value for key, value in kwargs.items() if key not in ("device", "pin_memory", "layout")}
+        arguments = [*map(self.text, args), *(f"{key}={self.text(value)}" for key, value in shown.items())]
+        reads = self.names_in([args, list(kwargs.values())])
+        results = tensors_in(result)
+        for tensor in results:
+            self._names[id(tensor)] = self._unused(operator.split(".")[1].strip("_")), tensor
+        names = tuple(self._names[id(tensor)][0] for tensor in results)
+        return GraphLine(operator, ", ".join(arguments), names, reads)
+
+    def _unused(self, stem: str) -> str:
+        self._used[stem] += 1
+        return stem if self._used[stem] == 1 else f"{stem}_{self._used[stem] - 1}"
+
+    def names_in(self, value: Any) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._names[id(each)][0] for each in tensors_in(value) if id(each) in self._names))
+
+    def text(self, value: Any) -> str:
+        return value_text(value, self._item_text)
+
+    def _item_text(self, value: Any) -> str | None:
+        if isinstance(value, float):
+            # A number read out of a tensor may differ in its last digits between CPUs.
+            return repr(float(f"{value:.6g}"))
+        if not isinstance(value, torch.Tensor):
+            return None
+        return self._names[id(value)][0] if id(value) in self._names else f"constant({tensor_text(value)})"

@@ -1,0 +1,128 @@
+"""How a model is likely to fare on a runtime, going by the calls that were tried one at a time."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import Code, Piece, Text, counted, joined, text
+from torch_atlas.document.phrases import and_more
+from torch_atlas.document.visible import cut
+from torch_atlas.features.models.evidence import Evidence, Failure, has_other_dtype, overload_of
+from torch_atlas.features.models.records import ExportedModel, Prepared
+from torch_atlas.features.operators.phrases import some
+from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.runtimes.parts import CASES, RUNS
+from torch_atlas.features.runtimes.records import DEPLOYMENT, EAGER_FALLBACK, RUN
+from torch_atlas.features.runtimes.standings import Standings
+
+_MOST_NAMED = 4
+_LONGEST_DETAIL = 90
+
+
+class Outlook(NamedTuple):
+    """How a model is likely to fare on one runtime."""
+
+    runtime: str
+    line: Text
+    #: Something is missing, or is known to fail.
+    is_blocked: bool
+    data: dict[str, object]
+    #: The overloads whose calls in this model are known to fail.
+    failing: frozenset[str]
+    #: What is neither known to work nor known to fail.
+    doubts: tuple[str, ...]
+
+
+def outlooks_of(catalog: Catalog, model: ExportedModel) -> Iterator[Outlook]:
+    for runtime, prepared in model.for_runtimes.items():
+        yield _outlook(catalog, runtime, model.steps, prepared)
+
+
+def _evidence(catalog: Catalog, runtime: str, overloads: Collection[str]) -> Evidence:
+    facts = catalog.facts
+    if runtime not in facts.names(RUNS):
+        return Evidence([])
+    deployments = facts.get(CASES, only=overloads).observations.get(DEPLOYMENT, {})
+    results = facts.get(RUNS, runtime, overloads).observations.get(RUN, {})
+    tried = {each.program: (each.steps, results[key]) for key, each in deployments.items() if key in results}
+    return Evidence([tried[program] for program in sorted(tried)])
+
+
+def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: Prepared) -> Outlook:
+    standings, recorded = Standings(catalog, runtime), set(map(overload_of, steps))
+    evidence = _evidence(catalog, runtime, {*recorded, *prepared.operators})
+    # A registry may lack what the runtime handles in a pass of its own.
+    shown_to_work = {
+        each for name in evidence.taken & recorded for each in (name, *standings.left(name, recorded).operators)
+    }
+    missing = [
+        each for each in prepared.operators if each not in standings.resolved.overloads and each not in shown_to_work
+    ]
+    # What the table makes of an overload that was not tried itself may have been.
+    untried = [step for step in steps if not evidence.was_tried(step)]
+    made = {
+        each
+        for step in untried
+        for each in standings.left(overload_of(step), recorded).operators
+        if each in prepared.operators
+    }
+    failures = [
+        *evidence.failures(steps),
+        *(each for each in evidence.failures(sorted(made - recorded - evidence.taken)) if each.always),
+    ]
+    eager = [
+        each
+        for each in prepared.operators
+        if each in standings.resolved.overloads and standings.of(each).note == EAGER_FALLBACK
+    ]
+    fallback, is_tried = RUNTIMES[runtime].fallback, RUNTIMES[runtime].tried
+    # That float32 works says little of another dtype.
+    retyped = [each for each in untried if is_tried and has_other_dtype(each)]
+    others = len(untried) - len(retyped)
+    findings = [
+        text("its table raises ", Code(prepared.error)) if prepared.error else None,
+        text("missing ", some(missing), fallback and f" (it {fallback})") if missing else None,
+        _failures_text("known to fail", [each for each in failures if each.always]),
+        _failures_text("fails for some inputs", [each for each in failures if not each.always]),
+        text("not tried in this dtype: ", _named(list(map(Code, retyped)))) if retyped else None,
+    ]
+    remarks = [
+        text("the eager kernel serves ", some(eager)) if eager else None,
+        f"{counted(others, 'call')} not tried with these arguments" if is_tried and others else None,
+        None if is_tried else "declared only",
+    ]
+    line = joined([joined(findings, "; ") or "nothing is known against it", *remarks], "; ")
+    data: dict[str, object] = {
+        "missing": missing,
+        "fails": [
+            {
+                "call": each.step,
+                "outcome": each.result.plain_outcome,
+                "detail": each.result.message,
+                "always": each.always,
+            }
+            for each in failures
+        ],
+        "untried": untried if is_tried else None,
+        "error": prepared.error or None,
+    }
+    failing = frozenset(overload_of(each.step) for each in failures if each.always)
+    doubts = [f"{each.step} fails for some inputs" for each in failures if not each.always]
+    if not is_tried:
+        doubts.append(f"{runtime} is declared only, and no call was tried on it")
+    elif untried:
+        doubts.append(f"{counted(len(untried), 'call')} not tried on {runtime} with these arguments")
+    return Outlook(runtime, line, bool(prepared.error or missing or failing), data, failing, tuple(doubts))
+
+
+def _failures_text(label: str, failures: list[Failure]) -> Text:
+    def one(failure: Failure) -> Text:
+        detail = failure.result.message
+        said = cut(detail, _LONGEST_DETAIL)
+        return text(Code(failure.step), f" ({'differs ' * (failure.result.plain_outcome == 'differs')}{said})")
+
+    return text(f"{label}: ", _named(list(map(one, failures)))) if failures else ()
+
+
+def _named(items: Sequence[Piece]) -> Text:
+    return text(joined(items[:_MOST_NAMED]), and_more(len(items), _MOST_NAMED))

@@ -1,0 +1,73 @@
+"""The reverse index of the calls: which Python names reach an overload."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.names import operator_of
+from torch_atlas.document.elements import Text, text
+from torch_atlas.features.python_api.index import all_names
+from torch_atlas.features.python_api.parts import CALLS
+from torch_atlas.features.python_api.phrases import api_ref, differs_text
+from torch_atlas.features.python_api.records import DECOMPOSED, RECORDED, TriedCall
+
+#: How a call reaches an overload, from the most direct way on.
+WAYS = ("Export records it for", "The default table leaves it of", "It runs in the backward of")
+DIRECT, AFTER_TABLE, IN_BACKWARD = range(3)
+
+
+class Caller(NamedTuple):
+    name: str
+    tried: TriedCall
+    way: int
+    #: How many other overloads the call needs in that way.
+    others: int
+
+    @property
+    def text(self) -> Text:
+        return text(
+            api_ref(self.name),
+            text(" (", differs_text(self.tried.call.differs), ")") if self.tried.call.differs else None,
+        )
+
+
+@per_catalog
+def _callers(catalog: Catalog) -> dict[str, list[Caller]]:
+    found = defaultdict(list)
+    for name in (every := catalog.facts.get(CALLS)).targets:
+        first: dict[str, Caller] = {}
+        for way in range(len(WAYS)):
+            for tried in every.of(name).calls if name in all_names(catalog) else ():
+                operators = (tried.operators(RECORDED), tried.operators(DECOMPOSED), tried.backward.operators)[
+                    way
+                ] or ()
+                for overload in operators:
+                    first.setdefault(overload, Caller(name, tried, way, len(operators) - 1))
+        for overload, caller in first.items():
+            found[overload].append(caller)
+    return found
+
+
+def callers_of(catalog: Catalog, overload: str) -> list[Caller]:
+    """Each name once, those that stand for the overload first."""
+
+    def distance(caller: Caller) -> tuple[object, ...]:
+        public = all_names(catalog)[caller.name]
+        is_main_name = public.documented_as == caller.name or caller.name.endswith("__")
+        return (
+            caller.way,
+            min(caller.others, 3),
+            bool(caller.tried.export.warning),
+            not is_main_name,
+            letters(caller.name) not in letters(operator_of(overload)),
+            public.kind != "function",
+            len(caller.name),
+        )
+
+    return sorted(_callers(catalog).get(overload, ()), key=distance)
+
+
+def letters(name: str) -> str:
+    """What a Python name and an operator of one operation share: ``linalgnorm``."""
+    return re.sub(r"^(torch\.(nn\.functional|nn|Tensor)|torch|aten)\.|[._]", "", name).lower()

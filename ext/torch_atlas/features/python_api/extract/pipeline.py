@@ -1,0 +1,155 @@
+"""The stages of observing: choose the calls of each name, differentiate them, and export them."""
+
+import operator
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import torch
+from msgspec.structs import replace
+
+from torch_atlas.calls.call import Call, Change
+from torch_atlas.calls.extract.python.choosing import choose_all
+from torch_atlas.calls.extract.python.names import public_names
+from torch_atlas.calls.extract.python.running import inputs_of, model_of
+from torch_atlas.core.digests import digest
+from torch_atlas.core.request import Request
+from torch_atlas.features.python_api.records import ExportPath, PythonCalls, PythonChoice, TriedCall
+from torch_atlas.observe.backward import BACKWARD, Backward
+from torch_atlas.observe.exports import EXPORT, OperatorSet
+from torch_atlas.observe.extract.backward import observe_backward
+from torch_atlas.observe.extract.exporting import (
+    ExportJob,
+    StageReader,
+    Stages,
+    Traced,
+    export_all,
+    nodes_by_call,
+    operators_in,
+)
+from torch_atlas.observe.extract.notebook import Notebook, failure
+from torch_atlas.observe.parts import grouped
+from torch_atlas.worker import patches
+from torch_atlas.worker.isolation import Guard, LostStepError
+from torch_atlas.worker.loading import load_operators
+from torch_atlas.worker.messages import export_error_text
+from torch_atlas.worker.values import leaves
+
+_BATCH_SIZE = 32
+_DIGEST_LENGTH = 12
+
+
+def extract(request: Request) -> PythonCalls:
+    notebook = Notebook(request, PythonCalls)
+    patches.apply(patches.FOR_EXPORT)
+    load_operators(request.project)
+    # Whether a call warns must not depend on what ran before it.
+    torch.set_warn_always(True)
+    chosen = choose_all([name for name in public_names() if not request.only or name in request.only])
+    calls = [call for each in chosen.values() for call in each.calls]
+    notebook.observe(BACKWARD, [[call] for call in calls], Backward, _backward, "differentiating Python calls")
+    warnings = {call.id: said for each in chosen.values() for call, said in zip(each.calls, each.warnings, strict=True)}
+    new = [call for call in calls if not notebook.known(EXPORT, call, ExportPath)]
+    _export(notebook, new, warnings, {name for name, each in chosen.items() if not each.gives_tensors})
+    tried = notebook.survey(targets={name: PythonChoice(tuple(each.calls)) for name, each in chosen.items()})
+    shown = {name: _worth_showing(tried.of(name).calls, each.reason) for name, each in chosen.items()}
+    return replace(tried, targets=shown).restricted(shown)
+
+
+def _backward(calls: list[Call], guard: Guard) -> list[Backward]:
+    [call] = calls
+    try:
+        with guard.step(BACKWARD):
+            model = model_of(call)
+            return [observe_backward(model, inputs_of(call), model.parameters(), list(call.inputs))]
+    except LostStepError as lost:
+        return [failure(Backward, lost)]
+
+
+def _export(notebook: Notebook[PythonCalls], calls: list[Call], warnings: dict[str, str], odd: Collection[str]) -> None:
+    """Note the path of each call. The calls of the ``odd`` names give no tensor, so export is likely to refuse them."""
+
+    def exported(batch: list[Call], read: StageReader[Any], guard: Guard) -> list[Stages[Any]]:
+        apart = [place for place, call in enumerate(batch) if call.target in odd]
+        return export_all(list(map(ExportJob.of, batch)), read, guard, apart)
+
+    def graphs(batch: list[Call], guard: Guard) -> list[str]:
+        return ["".join(each.results) for each in exported(batch, _read_graphs, guard)]
+
+    def paths(groups: list[list[Call]], guard: Guard) -> list[None]:
+        for group, found in zip(groups, exported([each[0] for each in groups], _read_paths, guard), strict=True):
+            path = failure(ExportPath, found.error, export_error_text) if found.error else ExportPath("runs")
+            for call in group:
+                details = {"stages": found.results, "graph": graph_of[call.id], "warning": warnings[call.id]}
+                notebook.note(EXPORT, call, replace(path, **details))
+        return [None] * len(groups)
+
+    recorded = notebook.in_batches(graphs, calls, "exporting Python calls", _BATCH_SIZE)
+    graph_of = {call.id: each if isinstance(each, str) else "" for call, each in zip(calls, recorded, strict=True)}
+    # Decomposing is the slow stage, so it is done once for each graph. A call that has none fails by itself.
+    groups = grouped((graph_of[call.id] or call.id, call) for call in calls)
+    odd = {*odd, *(call.target for call in calls if not graph_of[call.id])}
+    notebook.in_batches(paths, groups, "decomposing them", _BATCH_SIZE)
+
+
+def _read_graphs(traced: Traced) -> Iterator[dict[int, str]]:
+    """Yield a digest of each call's graph and outputs. Calls that export records alike are decomposed alike."""
+    outputs = iter(traced.program.graph.output_node().args[0])
+    nodes = nodes_by_call(traced.program, traced.batch)
+    yield {
+        place: _digest(nodes[place], [next(outputs) for _ in range(traced.outputs[place])]) for place in traced.batch
+    }
+
+
+def _digest(nodes: list[Any], outputs: list[Any]) -> str:
+    places: dict[Any, int] = {}
+
+    def value(node: Any) -> Any:
+        if node.target is operator.getitem:
+            return value(node.args[0]), node.args[1]
+        tensors = [each for each in leaves(node.meta.get("val")) if torch.is_tensor(each)]
+        layouts = [(t.dtype, t.shape, t.stride() if t.layout == torch.strided else t.layout) for t in tensors]
+        return places.setdefault(node, len(places)), layouts, [each.requires_grad for each in tensors]
+
+    steps = [(n.target, torch.fx.map_arg((n.args, dict(n.kwargs)), value), value(n), len(n.users)) for n in nodes]
+    # Sizes that depend on data, and the nodes that check them, are numbered through the whole batch.
+    numbers: dict[str, int] = {}
+    text = re.sub(r" on node '\w+'", "", repr([steps, list(torch.fx.map_arg(outputs, value))]))
+    text = re.sub(r"\bu\d+\b", lambda found: f"u{numbers.setdefault(found[0], len(numbers))}", text)
+    return digest(text.encode())[:_DIGEST_LENGTH]
+
+
+def _read_paths(traced: Traced) -> Iterator[dict[int, OperatorSet]]:
+    program = traced.program
+    for stage in (lambda: program, lambda: program.run_decompositions({}), program.run_decompositions):
+        yield {place: operators_in(nodes) for place, nodes in nodes_by_call(stage(), traced.batch).items()}
+
+
+def _worth_showing(tried: Sequence[TriedCall], reason: str) -> PythonChoice:
+    """Keep the typical call and the variants that show something new."""
+    if not tried:
+        return PythonChoice(reason=reason)
+    typical, *others = tried
+    kept: list[TriedCall] = []
+    same: list[TriedCall] = []
+    for each in others:
+        # A backend may take one word or flag and refuse another, where the operators are the same.
+        if each.export.graph != typical.export.graph and all(map(_is_word_or_flag, each.call.differs)):
+            kept.append(each)
+        elif not any(one.path == each.path and _changed(one) <= _changed(each) for one in (*kept, *same)):
+            (same if each.path == typical.path else kept).append(each)
+    return PythonChoice(
+        tuple(each.call for each in (typical, *kept)), same_path=tuple(each.call.differs for each in same)
+    )
+
+
+def _is_word_or_flag(change: Change) -> bool:
+    return change.kind == "value" and (change.value.startswith("'") or change.value in ("True", "False"))
+
+
+def _changed(tried: TriedCall) -> set[Change]:
+    """Return a call's changes without their numbers and flags, since a second value of those seldom adds anything."""
+    return {
+        replace(each, value="") if each.kind == "value" and not each.value.startswith("'") else each
+        for each in tried.call.differs
+    }

@@ -1,0 +1,88 @@
+"""Python names and their calls as text and links."""
+
+import re
+from collections.abc import Sequence
+
+from torch_atlas.calls.call import EVAL_MODE, Change
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import Code, Mark, Ref, Text, joined, text
+from torch_atlas.document.phrases import and_more
+from torch_atlas.document.urls import slug
+from torch_atlas.features.operators.phrases import op_ref, operator_links
+from torch_atlas.features.python_api.records import DECOMPOSED, FUNCTIONAL, RECORDED, TriedCall, TriedName
+
+STAGES = {
+    RECORDED: "Export records",
+    FUNCTIONAL: "run_decompositions({}) leaves",
+    DECOMPOSED: "The default table leaves",
+}
+VARIANTS_ID = "other-arguments"
+_MOST_IN_A_LINE = 4
+
+
+def api_path(name: str) -> str:
+    return f"python/{slug(name)}"
+
+
+def short(python: str) -> str:
+    """As people write it, with ``F`` and ``nn`` imported."""
+    return re.sub(r"\btorch\.(?=nn\.|Tensor\.)", "", python.replace("torch.nn.functional.", "F."))
+
+
+def api_ref(name: str) -> Ref:
+    return Ref("api", name, short(name))
+
+
+def differs_text(differs: Sequence[Change]) -> Text:
+    return joined(
+        Code(short(each.label)) if each.kind in ("value", "code", "shapes") else each.label for each in differs
+    )
+
+
+def without_preposition(differs: Sequence[Change]) -> Text:
+    """Describe how a call differs, for a place that already says "with"."""
+    return joined(Code(each.name) if each.kind == "added" and each.name else differs_text([each]) for each in differs)
+
+
+def with_text(differs: Sequence[Change]) -> Text:
+    """Describe how a call differs as a phrase that can follow its name: "with attn_mask in eval mode"."""
+    rest = [each for each in differs if each != EVAL_MODE]
+    arguments = text("with ", without_preposition(rest)) if rest else None
+    return joined([arguments, f"in {EVAL_MODE.label}" if EVAL_MODE in differs else None], " ")
+
+
+def stages_reached(tried: TriedCall) -> list[tuple[int, str]]:
+    return [
+        (stage, label if stage < len(tried.export.stages) else label.rpartition(" ")[0])
+        for stage, label in STAGES.items()
+        if stage <= len(tried.export.stages)
+    ]
+
+
+def stage_text(catalog: Catalog, tried: TriedCall, stage: int, *, brief: bool = False) -> Text:
+    if (operators := tried.operators(stage)) is not None:
+        return operator_links(catalog, operators, short=brief) or ("no operator",)
+    return text(Mark("raises"), " ", Code(tried.export.message))
+
+
+def names_in_short(operators: tuple[str, ...]) -> str:
+    labels = [op_ref(name, short=True).label for name in operators]
+    return f"{', '.join(labels[:_MOST_IN_A_LINE]) or 'no operator'}{and_more(len(labels), _MOST_IN_A_LINE)}"
+
+
+def outcome_line(tried: TriedCall) -> str:
+    """What becomes of the operators that export records."""
+    if (left := tried.operators(DECOMPOSED)) is None:
+        return "run_decompositions raises" if tried.export.stages else "export raises"
+    if left == tried.operators(RECORDED):
+        return "the default table changes nothing" if left else "export records no operator"
+    return f"the default table leaves {names_in_short(left)}"
+
+
+def one_line(observed: TriedName) -> str:
+    if not observed.calls:
+        return "not run"
+    recorded = observed.calls[0].operators(RECORDED)
+    return " · ".join(
+        [*([f"export records {names_in_short(recorded)}"] if recorded else []), outcome_line(observed.calls[0])]
+    )

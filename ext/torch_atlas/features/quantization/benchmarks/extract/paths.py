@@ -1,0 +1,85 @@
+"""Builds a Linear in each of the ways that need no engine."""
+
+import copy
+import importlib
+import importlib.util
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+
+from torch_atlas.features.quantization.benchmarks.paths import Path
+from torch_atlas.worker import compat
+
+_PT2E = "quantization.pt2e"
+_CONFIGS = {
+    "torchao int8 dynamic": "Int8DynamicActivationInt8WeightConfig",
+    "torchao int8 weight-only": "Int8WeightOnlyConfig",
+}
+_PRODUCT = re.compile(r"linear|mm($|_)|matmul")
+
+
+class NotInstalledError(Exception):
+    """The message is the reason why a path was not run."""
+
+
+def set_up_compiler() -> None:
+    config = compat.private("torch._inductor.config")
+    # Without freezing, a PT2E model stays a simulation in float.
+    config.freezing = True
+    # A pool of compile workers would run beside the timings.
+    config.compile_threads = 1
+
+
+def on_path(linear: Any, x: Any, path: Path) -> tuple[Any, Any, int]:
+    """A layer with the weights of ``linear``, its input, and the bytes of its weight."""
+    model = torch.nn.Sequential(copy.deepcopy(linear)).eval()
+    if path.recipe.startswith("PT2E"):
+        model = _through_pt2e(model, x, is_dynamic=path.recipe == "PT2E dynamic")
+    else:
+        if path.recipe == "bfloat16":
+            model, x = model.bfloat16(), x.bfloat16()
+        elif path.recipe in _CONFIGS:
+            torchao = _torchao("quantization")
+            # By default it changes settings of the whole process, and so the other contenders.
+            torchao.quantize_(model, getattr(torchao, _CONFIGS[path.recipe])(set_inductor_config=False))
+        model = model[0]
+    size = min(each.nbytes for each in _tensors(model) if each.numel() == linear.weight.numel())
+    # With fullgraph, what cannot be compiled raises, and is not timed in eager mode under the wrong name.
+    return torch.compile(model, fullgraph=True, dynamic=False) if path.compiled else model, x, size
+
+
+def product_kernel(layer: Any, x: Any) -> tuple[str, float]:
+    """The operator that multiplies the matrices, if it is not the compiler's own loop, and the call's seconds."""
+    with torch.autograd.profiler.profile() as profile:
+        start = time.perf_counter()
+        layer(x)
+        seconds = time.perf_counter() - start
+    names = [event.name for event in profile.function_events if "::" in event.name and _PRODUCT.search(event.name)]
+    # These two only pass the work on.
+    return next((name for name in names if name not in ("aten::linear", "aten::matmul")), ""), seconds
+
+
+def _through_pt2e(model: Any, x: Any, *, is_dynamic: bool) -> Any:
+    flow, x86 = _torchao(f"{_PT2E}.quantize_pt2e"), _torchao(f"{_PT2E}.quantizer.x86_inductor_quantizer")
+    config = x86.get_default_x86_inductor_quantization_config(is_dynamic=is_dynamic)
+    prepared = flow.prepare_pt2e(
+        torch.export.export(model, (x,)).module(), x86.X86InductorQuantizer().set_global(config)
+    )
+    prepared(x)
+    return flow.convert_pt2e(prepared)
+
+
+def _torchao(module: str) -> Any:
+    if not importlib.util.find_spec("torchao"):
+        raise NotInstalledError("torchao is not installed. Install it beside torch to time this path.")
+    return importlib.import_module(f"torchao.{module}")
+
+
+def _tensors(model: Any) -> Iterator[Any]:
+    """torchao's weights are tensors that hold the quantized ones."""
+    for each in model.state_dict().values():
+        inner = each.__tensor_flatten__()[0] if hasattr(each, "__tensor_flatten__") else ()
+        yield from [getattr(each, name) for name in inner] or [each]

@@ -1,0 +1,125 @@
+"""Writes the qconfig that asks for one dtype config. FX ignores a qconfig that misses any of its constraints."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from torch_atlas.calls.extract.patterns.models import CannotProbeError
+from torch_atlas.features.quantization.patterns.records import Mode
+
+_FLOATS = (torch.float32, torch.float16, torch.bfloat16)
+
+
+@dataclass(frozen=True)
+class MappingDefaults:
+    """What PyTorch's default mapping does for this pattern and engine, for all that a dtype config leaves open."""
+
+    activation: Any
+    weight: Any
+    #: Seven-bit activations, which keep some engines from saturating on CPUs without VNNI.
+    reduce_range: bool
+
+
+def qconfig_source(config: Any, defaults: MappingDefaults, *, qat: bool) -> str:
+    """Python that leaves a QConfigMapping in ``mapping``."""
+    return "\n".join(
+        [
+            f"activation = {_activation(config, defaults, qat)}",
+            f"weight = {_weight(config, defaults, qat)}",
+            "mapping = tq.QConfigMapping().set_global(tq.QConfig(activation, weight))",
+        ]
+    )
+
+
+def activation_dtype(config: Any, defaults: MappingDefaults) -> Any:
+    return config.input_dtype or config.output_dtype or defaults.activation
+
+
+def mode_of(config: Any) -> Mode:
+    if config.is_dynamic:
+        return "dynamic"
+    return "weight-only" if config.input_dtype == torch.float32 and config.weight_dtype else "static"
+
+
+def has_plain_dtype(config: Any) -> bool:
+    """One that no quantized tensor has, such as torch.int8."""
+    dtypes = filter(None, (config.input_dtype, config.output_dtype, config.weight_dtype))
+    return any(each not in _FLOATS and not str(each).startswith("torch.q") for each in dtypes)
+
+
+def _activation(config: Any, defaults: MappingDefaults, qat: bool) -> str:
+    dtype = activation_dtype(config, defaults)
+    if config.output_dtype not in (None, torch.float32 if config.is_dynamic else dtype):
+        raise CannotProbeError(
+            f"A QConfig has one activation dtype, so none can ask for {dtype} in and {config.output_dtype} out."
+        )
+    sides = [config.input_dtype_with_constraints, config.output_dtype_with_constraints]
+    sides = [side for side in sides if side.dtype == dtype]
+    dynamic = {"is_dynamic": True} if config.is_dynamic else {}
+    if dtype in _FLOATS:
+        return _observer("PlaceholderObserver", {"dtype": dtype, **dynamic})
+    settings = {"dtype": dtype, **_limits(sides)}
+    if config.is_dynamic:
+        if qat:
+            return _observer("MinMaxObserver", settings | dynamic | {"averaging_constant": 1}, qat=True)
+        return _observer("PlaceholderObserver", settings | dynamic)
+    if fixed := _fixed(sides):
+        settings.pop("eps", None)
+        return _observer("FixedQParamsObserver", fixed | settings)
+    if defaults.reduce_range and dtype == torch.quint8 and "quant_min" not in settings:
+        settings |= {"quant_min": 0, "quant_max": 127}
+    return _observer("MinMaxObserver", settings, qat=qat)
+
+
+def _weight(config: Any, defaults: MappingDefaults, qat: bool) -> str:
+    dtype = config.weight_dtype or defaults.weight
+    if dtype in _FLOATS and qat:
+        raise CannotProbeError(f"A QAT module needs a fake-quantize for its weight, and PyTorch has none for {dtype}.")
+    if dtype in _FLOATS:
+        return _observer("PlaceholderObserver", {"dtype": dtype})
+    settings = {"dtype": dtype, **_limits([config.weight_dtype_with_constraints])}
+    if fixed := _fixed([config.weight_dtype_with_constraints]):
+        settings.pop("eps", None)
+        return _observer("FixedQParamsObserver", fixed | settings)
+    if config.input_dtype == torch.float32 and not config.is_dynamic:
+        # Weight-only kernels take a scale and an offset for each row.
+        by_row = {"qscheme": torch.per_channel_affine_float_qparams, "ch_axis": 0}
+        return _observer("PerChannelMinMaxObserver", settings | by_row, qat=qat)
+    symmetric = {"qscheme": torch.per_tensor_symmetric} if dtype.is_floating_point or _is_signed(dtype) else {}
+    return _observer("MinMaxObserver", settings | symmetric, qat=qat)
+
+
+def _is_signed(dtype: Any) -> bool:
+    return "uint" not in str(dtype)
+
+
+def _limits(sides: list[Any]) -> dict[str, Any]:
+    """The tightest of the bounds, under the names that observers give them."""
+    lows, highs, scales = (
+        [value for side in sides if (value := getattr(side, field)) is not None]
+        for field in ("quant_min_lower_bound", "quant_max_upper_bound", "scale_min_lower_bound")
+    )
+    # FX checks a range only when both ends are declared, and an observer takes both or neither.
+    limits: dict[str, Any] = {"quant_min": int(max(lows)), "quant_max": int(min(highs))} if lows and highs else {}
+    return limits | ({"eps": _at_least(float(max(scales)))} if scales else {})
+
+
+def _at_least(bound: float) -> float:
+    """Observers keep eps in float32, which may round it below the bound."""
+    return bound if torch.tensor(bound).item() >= bound else bound * 1.001
+
+
+def _fixed(sides: list[Any]) -> dict[str, Any]:
+    for side in sides:
+        if side.scale_exact_match is not None and side.zero_point_exact_match is not None:
+            return {"scale": float(side.scale_exact_match), "zero_point": int(side.zero_point_exact_match)}
+    return {}
+
+
+def _observer(name: str, settings: dict[str, Any], *, qat: bool = False) -> str:
+    arguments = ", ".join(f"{key}={value}" for key, value in settings.items())
+    if qat:
+        return f"tq.FakeQuantize.with_args(\n    observer=tq.MovingAverage{name}, {arguments}\n)"
+    one_line = f"tq.{name}.with_args({arguments})"
+    return one_line if len(one_line) < 88 else f"tq.{name}.with_args(\n    {arguments}\n)"

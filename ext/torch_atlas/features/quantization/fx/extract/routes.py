@@ -1,0 +1,50 @@
+"""How a model comes to hold a pattern. Users do not write fused and QAT modules: FX makes them from other patterns."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from torch.ao.quantization import quantize_fx
+
+from torch_atlas.calls.patterns import Pattern
+from torch_atlas.features.quantization.patterns.extract.patterns import pattern_of
+
+
+@dataclass(frozen=True)
+class Route:
+    #: What the float model is written with.
+    written: Pattern
+    qat: bool = False
+    #: The class that fusion has to make of it.
+    fused: Any = None
+
+
+def route_to(pattern_config: Any, backend: Any) -> Route:
+    target = pattern_config.pattern
+    if isinstance(target, type):
+        others = [each for each in backend.configs if each is not pattern_config]
+        for source in others:
+            if source.qat_module is target and not _makers(source.pattern, "qat_module", [pattern_config]):
+                return Route(_unfused(source, others).written, qat=True)
+    return _unfused(pattern_config, backend.configs)
+
+
+def _unfused(pattern_config: Any, configs: list[Any]) -> Route:
+    own = pattern_of(pattern_config)
+    makers = map(pattern_of, _makers(pattern_config.pattern, "fused_module", configs))
+    sources = [pattern for pattern in makers if len(pattern.items) > 1]
+    if not sources:
+        return Route(own)
+    return Route(min(sources, key=lambda pattern: len(pattern.items)), fused=pattern_config.pattern)
+
+
+def _makers(target: Any, field: str, configs: list[Any]) -> list[Any]:
+    return [each for each in configs if target is not None and getattr(each, field) is target]
+
+
+def fuses_only_in_training(model: Any, fused: Any, backend: Any) -> bool:
+    """Outside QAT a batch norm is folded away, and no module such as ConvBn2d is made."""
+    # A fusion that raises does so again in the probe itself, which reports it.
+    with suppress(Exception):
+        return not any(type(each) is fused for each in quantize_fx.fuse_fx(model, backend_config=backend).modules())
+    return False

@@ -1,0 +1,21 @@
+"""Keeps a snapshot's code out of the probes' scripts, unless we would write it. See ``core/foreign_code.py``."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from torch_atlas.core.foreign_code import Vocabulary
+from torch_atlas.features.quantization.fx.probes import Probes
+from torch_atlas.features.quantization.patterns.parts import BACKEND_RECIPES
+
+#: What no recorded probe has: the words for the engine ``reference``, and the lines of older snapshots.
+_UNRECORDED = """\
+quantize_fx.convert_to_reference_fx, quantize_fx._convert_to_reference_decomposed_fx, quantized.code
+torch.uint8, torch.int8, torch.int16, torch.int32, torch.qint32, torch.bfloat16, torch.channels_last
+# For speed, take the range as it was seen. Without this line the observer searches for a tighter one.
+tq.HistogramObserver.calculate_qparams = tq.MinMaxObserver.calculate_qparams"""
+
+
+def checked_probes(probes: Probes, recordings: Sequence[Probes]) -> Probes:
+    vocabulary = Vocabulary([*BACKEND_RECIPES, _UNRECORDED, *(code for each in recordings for code in each.snippets)])
+    return replace(probes, snippets=tuple(map(vocabulary.checked, probes.snippets)))

@@ -1,0 +1,109 @@
+"""Backend configs, PyTorch's and the user's alike, with the registries that FX derives from them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from torch_atlas.core import limits
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.project import Project
+from torch_atlas.core.request import Request
+from torch_atlas.features.quantization.patterns.extract.patterns import from_reversed, pattern_of
+from torch_atlas.features.quantization.patterns.records import Backend, DType, DTypeConfig, Match, PatternConfig
+from torch_atlas.worker import compat, user_code
+from torch_atlas.worker.public_names import importable_name, public_name
+
+_FX = f"{compat.QUANTIZATION}.fx"
+_FIELDS_SHOWN_APART = {"pattern", "_pattern_complex_format", "dtype_configs", "observation_type"}
+
+
+def live_backend_with_recipe(name: str, project: Project) -> tuple[Any, str]:
+    """The BackendConfig, and Python that leaves it in a variable called ``config``. Raises NotInThisTorchError."""
+    if name not in project.backends:
+        return compat.builtin_backend(name)
+    compat.private(f"{compat.BACKEND_CONFIG}.utils")
+    config_type = compat.private(compat.BACKEND_CONFIG, "BackendConfig")
+    for module in project.imports:
+        user_code.import_module(module, "atlas_imports")
+    target = project.backends[name]
+    setting = _setting(name, project)
+    found = user_code.resolve(target, setting)
+    recipe = user_code.recipe(target, setting, "config")
+    if isinstance(found, Mapping) and "configs" in found:
+        with user_code.running(f"{setting}: BackendConfig.from_dict"):
+            found = config_type.from_dict(found)
+        recipe = (
+            f"from {compat.BACKEND_CONFIG} import BackendConfig\n{recipe}\nconfig = BackendConfig.from_dict(config)"
+        )
+    if not isinstance(found, config_type):
+        raise AtlasError(
+            f"{setting}: {target} is of type {type(found).__name__}. Give a BackendConfig, its dict form "
+            '(with a "configs" key), or a function that returns one.'
+        )
+    if len(found.configs) > limits.REGISTRY_ENTRIES:
+        raise AtlasError(f"{setting}: {target} is over the limit of {limits.REGISTRY_ENTRIES:,} patterns. Split it.")
+    return found, recipe
+
+
+def _setting(name: str, project: Project) -> str:
+    return f"backend {name}" if project.backends.get(name, name) == name else f"atlas_backends[{name!r}]"
+
+
+def extract(request: Request) -> Backend:
+    try:
+        config, recipe = live_backend_with_recipe(request.name, request.project)
+    except compat.NotInThisTorchError as error:
+        return Backend(request.name, absent=str(error))
+    try:
+        patterns = tuple(map(_pattern_config, config.configs))
+    except (AtlasError, AttributeError, TypeError) as error:
+        raise AtlasError(f"{_setting(request.name, request.project)} cannot be read: {error}") from error
+    return Backend(
+        request.name,
+        recipe,
+        patterns,
+        fusion_order=_match_order(config, "fuse_handler", "_get_fusion_pattern_to_fuse_handler_cls"),
+        quantize_order=_match_order(config, "quantize_handler", "_get_pattern_to_quantize_handlers"),
+    )
+
+
+def _pattern_config(config: Any) -> PatternConfig:
+    fields = {
+        name.lstrip("_"): public_name(value)
+        for name, value in vars(config).items()
+        if name not in _FIELDS_SHOWN_APART and value is not None and value != {}
+    }
+    dtype_configs = tuple(map(_dtype_config, config.dtype_configs))
+    return PatternConfig(pattern_of(config), dtype_configs, public_name(config.observation_type), fields)
+
+
+def _dtype_config(config: Any) -> DTypeConfig:
+    return DTypeConfig(
+        input=_constrained(config.input_dtype_with_constraints),
+        output=_constrained(config.output_dtype_with_constraints),
+        weight=_constrained(config.weight_dtype_with_constraints),
+        bias=_dtype(config.bias_dtype, {}),
+        dynamic=bool(config.is_dynamic),
+    )
+
+
+def _constrained(dtype: Any) -> DType | None:
+    bounds = {name: value for name, value in vars(dtype).items() if name != "dtype" and value is not None}
+    return _dtype(dtype.dtype, {name: value if type(value) is int else float(value) for name, value in bounds.items()})
+
+
+def _dtype(dtype: Any, constraints: dict[str, int | float]) -> DType | None:
+    if dtype is None and not constraints:
+        return None
+    return DType("any" if dtype is None else public_name(dtype).removeprefix("torch."), constraints)
+
+
+def _match_order(config: Any, module: str, function: str) -> tuple[Match, ...] | None:
+    try:
+        handlers = compat.private(f"{_FX}.{module}", function)(config)
+        ordered = compat.private(f"{_FX}.pattern_utils", "_sorted_patterns_dict")(handlers)
+    except compat.NotInThisTorchError:
+        return None
+    return tuple(
+        Match(from_reversed(pattern), importable_name(handler) or handler.__name__)
+        for pattern, handler in ordered.items()
+    )

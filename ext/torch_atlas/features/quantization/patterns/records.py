@@ -1,0 +1,98 @@
+"""Backend configs and the other registries of PyTorch's quantization stack."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from torch_atlas.calls.patterns import Pattern
+from torch_atlas.core.record import Record
+
+Mode = Literal["static", "dynamic", "qat", "weight-only"]
+
+
+MODES: tuple[Mode, ...] = ("static", "dynamic", "qat", "weight-only")
+
+
+class DType(Record, frozen=True):
+    name: str
+    #: The fields of PyTorch's DTypeWithConstraints that are set.
+    constraints: dict[str, int | float] = {}
+
+
+class DTypeConfig(Record, frozen=True):
+    input: DType | None = None
+    output: DType | None = None
+    weight: DType | None = None
+    bias: DType | None = None
+    dynamic: bool = False
+
+    @property
+    def roles(self) -> dict[str, DType | None]:
+        return {"input": self.input, "output": self.output, "weight": self.weight, "bias": self.bias}
+
+    @property
+    def mode(self) -> Mode:
+        if self.dynamic:
+            return "dynamic"
+        return "weight-only" if self.input and self.input.name == "float32" and self.weight else "static"
+
+
+class PatternConfig(Record, frozen=True):
+    pattern: Pattern
+    dtype_configs: tuple[DTypeConfig, ...] = ()
+    observation_type: str = ""
+    #: Every other field of PyTorch's BackendPatternConfig that is set, such as root_module or fuser_method.
+    fields: dict[str, str] = {}
+
+    @property
+    def name(self) -> str:
+        return self.pattern.name
+
+
+class Match(Record, frozen=True):
+    """One entry of a registry that FX derives from a backend config."""
+
+    pattern: Pattern
+    handler: str
+
+
+class Backend(Record, frozen=True):
+    name: str
+    #: Python that leaves the BackendConfig in a variable called ``config``.
+    recipe: str = ""
+    patterns: tuple[PatternConfig, ...] = ()
+    #: Both in the order in which FX tries them; None if this torch no longer has the function that makes them.
+    fusion_order: tuple[Match, ...] | None = None
+    quantize_order: tuple[Match, ...] | None = None
+    #: Why this torch has no such backend.
+    absent: str = ""
+
+
+class Term(Record, frozen=True):
+    """One value in a registry: the name of a Python object, the name of an operator, or plain text."""
+
+    kind: Literal["python", "op", "text"]
+    text: str
+
+
+class RegistryRow(Record, frozen=True):
+    key: Pattern
+    cells: tuple[tuple[Term, ...], ...] = ()
+
+
+RegistryGroup = Literal["pattern_utils", "fixed", "fusion", "swap", "lowering"]
+
+
+class Registry(Record, frozen=True):
+    name: str
+    group: RegistryGroup
+    #: The variable that holds it, with its module.
+    variable: str
+    #: Headings of the cells that follow each key.
+    columns: tuple[str, ...] = ()
+    rows: tuple[RegistryRow, ...] = ()
+    absent: str = ""
+
+
+class Registries(Record, frozen=True):
+    registries: tuple[Registry, ...] = ()

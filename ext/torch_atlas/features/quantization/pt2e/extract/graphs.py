@@ -1,0 +1,149 @@
+"""Reads a converted graph: what the quantizer did to the pattern, and the graph in one line."""
+
+import operator
+import re
+from typing import Any
+
+import torch
+
+from torch_atlas.features.quantization.pt2e.records import IN_FLOAT, Cell
+
+_QUANTIZE, _DEQUANTIZE = re.compile(r"quantize_(per|affine)"), re.compile(r"dequantize_(per|affine)")
+_NEIGHBOURS = re.compile(r"(^|\.)(before\.\d+|after)$")
+_ONLY_LATER = "Only a later part is quantized."
+_FENCED = "The quantizer passes it over: the quantize and dequantize around it are its neighbours'."
+
+
+def _name(node: Any) -> str:
+    return getattr(node.target, "__name__", str(node.target)).partition(".")[0]
+
+
+def _dequantizes(node: Any) -> bool:
+    return node.op == "call_function" and bool(_DEQUANTIZE.match(_name(node)))
+
+
+def _quantizes(node: Any) -> bool:
+    return node.op == "call_function" and bool(_QUANTIZE.match(_name(node)))
+
+
+def _is_step(node: Any) -> bool:
+    is_conversion = _quantizes(node) or _dequantizes(node) or _name(node).startswith("choose_qparams")
+    return isinstance(node.target, torch._ops.OpOverload) and not is_conversion and "assert" not in _name(node)
+
+
+def _is_neighbour(node: Any) -> bool:
+    return any(_NEIGHBOURS.search(path) for path, _ in node.meta.get("nn_module_stack", {}).values())
+
+
+def own_steps(module: Any) -> list[Any]:
+    """The pattern's operators that work on the inputs, or on anything made from them."""
+    reached: set[Any] = set()
+    for node in module.graph.nodes:
+        if node.op == "placeholder" or not reached.isdisjoint(node.all_input_nodes):
+            reached.add(node)
+    return [node for node in module.graph.nodes if node in reached and _is_step(node) and not _is_neighbour(node)]
+
+
+def _is_annotated(node: Any) -> bool:
+    note = node.meta.get("quantization_annotation")
+    return bool(note and (note._annotated or note.input_qspec_map or note.output_qspec))
+
+
+def _quantized_steps(module: Any) -> set[Any]:
+    """A dequantize before an operator proves nothing: it may be there for the output of the layer before."""
+    found: set[Any] = set()
+    for node in filter(_is_step, module.graph.nodes):
+        if _is_annotated(node) and any(_dequantizes(each) or each in found for each in node.all_input_nodes):
+            found.add(node)
+    return found
+
+
+def is_fenced(module: Any) -> bool:
+    """The pattern takes only dequantized tensors and its result is quantized, so a compiler may yet make it int8."""
+    steps = own_steps(module)
+    return bool(steps) and _dequantizes(steps[0].all_input_nodes[0]) and all(map(_quantizes, steps[-1].users))
+
+
+def verdict(module: Any, parts: int, *, had_steps: bool, between: bool) -> Cell:
+    """As in the old stack's probes, the first operator that is no view decides between quantized and float."""
+    steps, quantized = own_steps(module), _quantized_steps(module)
+    if not steps:
+        if had_steps and between:
+            return Cell("fused" if quantized else "float", "It is folded into the layer before it.")
+        return Cell("quantized" if between and quantized else "float", "It leaves no operator in the graph.")
+    working = [each for each in steps if not each.target.is_view] or steps
+    in_float = list(dict.fromkeys(_name(each) for each in working if each not in quantized))
+    if working[0] not in quantized:
+        is_partly = not quantized.isdisjoint(working)
+        return Cell("float", _ONLY_LATER if is_partly else _FENCED if between and is_fenced(module) else "")
+    if in_float:
+        return Cell("quantized", f"{IN_FLOAT}{', '.join(in_float)}.")
+    if not any(map(_dequantizes, working[0].all_input_nodes)):
+        return Cell("fused", "It is fused with the layer before it.")
+    if parts == 1:
+        return Cell("quantized")
+    is_one = all(not quantized.isdisjoint(each.all_input_nodes) for each in working[1:])
+    return Cell("fused") if is_one else Cell("quantized", "Its parts are quantized apart.")
+
+
+def graph_text(module: Any) -> str:
+    """As in ``relu(linear(uint8(x), int8(weight), bias))``. A step with several users gets a name first."""
+    named: dict[Any, str] = {}
+    definitions = []
+
+    def written(node: Any) -> str:
+        if node in named:
+            return named[node]
+        if node.op != "call_function":
+            return "x" if node.op == "placeholder" else _constant_name(node)
+        if _dequantizes(node):
+            source = node.args[0]
+            dtypes = [each for each in (*node.args, *node.kwargs.values()) if isinstance(each, torch.dtype)]
+            is_dynamic = _quantizes(source) and any(
+                each.target is operator.getitem for each in source.all_input_nodes[1:]
+            )
+            inner = written(source.args[0] if _quantizes(source) else source)
+            return (
+                f"{'dynamic_' * is_dynamic}{str(dtypes[0]).removeprefix('torch.') if dtypes else 'dequantize'}({inner})"
+            )
+        if node.target is operator.getitem:
+            return f"{written(node.args[0])}[{node.args[1]}]"
+        call = f"{_name(node)}({', '.join(map(written, node.all_input_nodes))})"
+        if len(node.users) < 2 or any(_name(each).startswith("choose_qparams") for each in node.users):
+            return call
+        named[node] = f"t{len(named) + 1}"
+        definitions.append(f"{named[node]} = {call}")
+        return named[node]
+
+    result = ", ".join(map(written, module.graph.output_node().all_input_nodes))
+    return "; ".join([*definitions, result])
+
+
+def _constant_name(node: Any) -> str:
+    # Folding the quantize of a parameter loses its name.
+    name = str(node.target).rpartition(".")[2]
+    return "w" if name.startswith("_frozen_param") else "bias" if name.endswith("_bias") else name
+
+
+def shape_of(module: Any, *, by_source: bool) -> str:
+    """Equal for graphs that differ only in names, scales and weights.
+
+    With ``by_source`` they must come from the same functions too, since quantizers look for those.
+    """
+    places = {node: place for place, node in enumerate(module.graph.nodes)}
+
+    def described(node: Any) -> object:
+        value = node.meta.get("val")
+        form = (tuple(value.shape), value.dtype) if isinstance(value, torch.Tensor) else None
+        if node.op != "call_function":
+            return node.op, form if node.op == "placeholder" or by_source else None
+        is_conversion = _quantizes(node) or _dequantizes(node)
+        arguments = (node.args[0], node.args[3:]) if is_conversion else (node.args, node.kwargs)
+        source = [node.meta.get("torch_fn", ("", ""))[1], *(each for _, each in node.meta.get("source_fn_stack", ()))]
+        return str(node.target), torch.fx.node.map_arg(arguments, places.__getitem__), source if by_source else None
+
+    return repr(list(map(described, module.graph.nodes)))
+
+
+def modules_of(module: Any) -> str:
+    return repr([[kind for _, kind in node.meta.get("nn_module_stack", {}).values()] for node in own_steps(module)])

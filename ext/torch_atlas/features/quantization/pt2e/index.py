@@ -1,0 +1,53 @@
+"""The quantizers of a catalog, and their patterns."""
+
+from collections.abc import Iterable, Iterator
+
+from torch_atlas.calls.patterns import Pattern
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.features.quantization.patterns.index import pattern_index
+from torch_atlas.features.quantization.pt2e.known import KNOWN
+from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
+from torch_atlas.features.quantization.pt2e.records import Probed, Quantizer
+
+
+@per_catalog
+def all_quantizers(catalog: Catalog) -> dict[str, Quantizer]:
+    """Empty without the full reference: probing a user's own takes minutes, which no other directive should cost."""
+    names = catalog.facts.names(QUANTIZERS) if catalog.whole_site else ()
+    return {name: catalog.facts.get(QUANTIZERS, name) for name in names}
+
+
+def successors(catalog: Catalog) -> dict[str, Quantizer]:
+    """By the backend config whose users move to it."""
+    found = all_quantizers(catalog)
+    return {each.succeeds: found[name] for name, each in KNOWN.items() if each.succeeds and name in found}
+
+
+def variants_of(catalog: Catalog, name: str) -> dict[str, Quantizer]:
+    """By the setting that differs."""
+    found = all_quantizers(catalog)
+    settings = {other: each.variant_of for other, each in KNOWN.items() if other in found and each.variant_of}
+    return {setting: found[other] for other, (original, setting) in settings.items() if original == name}
+
+
+def is_variant(name: str) -> bool:
+    return name in KNOWN and KNOWN[name].variant_of is not None
+
+
+def title_of(name: str) -> str:
+    return KNOWN[name].title if name in KNOWN else name
+
+
+def probed_patterns(catalog: Catalog, _: None) -> Iterator[Pattern]:
+    return (probed.pattern for each in all_quantizers(catalog).values() for probed in each.patterns.values())
+
+
+def most_wanted_first(catalog: Catalog, probes: Iterable[Probed]) -> list[Pattern]:
+    """Single layers with weights, then other single modules, and then the rest."""
+
+    def interest(pattern: Pattern) -> tuple[bool, bool, bool]:
+        is_module = pattern.items[0].rpartition(".")[2][:1].isupper()
+        has_weights = pattern_index(catalog).modules_of(pattern.items[0], "reference_quantized_module")
+        return bool(pattern.inputs), not has_weights, not is_module
+
+    return sorted(dict.fromkeys(each.pattern for each in probes), key=interest)

@@ -1,0 +1,136 @@
+"""What the quantizers add to the page of a pattern, and to that of its Python name."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from torch_atlas.calls.patterns import Pattern
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.cards import Fact
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Mark,
+    PageRef,
+    Ref,
+    Row,
+    Section,
+    Strong,
+    Table,
+    Text,
+    column,
+    joined,
+    lines,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.marks import label_of
+from torch_atlas.document.phrases import refs
+from torch_atlas.features.quantization.fx.outcomes import MODE_LABELS
+from torch_atlas.features.quantization.patterns.python_names import own_patterns
+from torch_atlas.features.quantization.patterns.records import MODES, Mode
+from torch_atlas.features.quantization.pt2e.changes import new_side, old_side
+from torch_atlas.features.quantization.pt2e.index import all_quantizers, is_variant, successors
+from torch_atlas.features.quantization.pt2e.outcomes import (
+    MARKS,
+    QUANTIZED,
+    answer,
+    departures_of,
+    detail_text,
+    mark_of,
+)
+from torch_atlas.features.quantization.pt2e.records import Cell, Place, Quantizer
+from torch_atlas.features.quantization.pt2e.scripts import SCRIPT_ID, script_of_all
+
+
+def _that_tried(quantizers: Iterable[Quantizer], pattern: Pattern) -> list[Quantizer]:
+    return [each for each in quantizers if pattern.name in each.patterns]
+
+
+def _first_answer(quantizer: Quantizer, pattern: Pattern) -> tuple[Mode, Mark]:
+    """In the first mode that quantizes it, or else in the first of all."""
+    marks = [(mode, answer(quantizer, cells)[0]) for mode, cells in quantizer.patterns[pattern.name].cells.items()]
+    return next((each for each in marks if each[1] in QUANTIZED), marks[0])
+
+
+def _grouped(quantizers: Iterable[Quantizer], pattern: Pattern) -> Text:
+    groups: dict[Mark, list[Text]] = defaultdict(list)
+    for each in _that_tried(quantizers, pattern):
+        mode, mark = _first_answer(each, pattern)
+        says_mode = mark in QUANTIZED and mode != "static"
+        groups[mark].append(text(Ref("quantizer", each.name), f" ({MODE_LABELS[mode]})" if says_mode else None))
+    return joined((text(mark, " ", joined(groups[mark])) for mark in MARKS.values() if mark in groups), "; ")
+
+
+def of_pattern(catalog: Catalog, pattern: Pattern) -> Iterator[Fact]:
+    quantizers = (each for name, each in all_quantizers(catalog).items() if not is_variant(name))
+    yield Fact("quantizer", "PT2E quantizers", _grouped(quantizers, pattern))
+
+
+def in_short(catalog: Catalog, pattern: Pattern) -> Iterator[str]:
+    for each in _that_tried(successors(catalog).values(), pattern):
+        yield f"{each.name}: {label_of(_first_answer(each, pattern)[1])}"
+
+
+def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
+    pairs = successors(catalog)
+    for pattern in own_patterns(catalog, name)[:1] if pairs else ():
+        old: dict[Text, list[str]] = defaultdict(list)
+        for backend in pairs:
+            sides = [(mode, side) for mode in MODES if (side := old_side(catalog, backend, pattern, mode)).was_probed]
+            for mode, side in sides[:1]:
+                old[text(side.mark, None if mode == "static" else f" ({MODE_LABELS[mode]})")].append(backend)
+        fx = joined((text(mark, " ", refs("backend", names)) for mark, names in old.items()), "; ")
+        if new := _grouped(pairs.values(), pattern):
+            more = Ref("pattern", pattern.name, "more")
+            yield Fact("quantizer", "In int8", text(fx and text("FX: ", fx, ". "), "PT2E: ", new, " (", more, ")"))
+
+
+def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
+    if not (quantizers := _that_tried(all_quantizers(catalog).values(), pattern)):
+        return
+    if pairs := {old: new for old, new in successors(catalog).items() if new in quantizers}:
+        yield _side_by_side(catalog, pattern, pairs)
+    columns = column("quantizer"), column("outcome", "Alone, and between quantized layers")
+    method = paragraph(
+        "In a graph, ",
+        Code("int8(x)"),
+        " is a quantize and a dequantize. Between layers, the error is that of the whole model. ",
+        departures_of(quantizers[0].patterns[pattern.name]),
+        style="note",
+    )
+    listing = script_of_all(quantizers, pattern.name)
+    script = [Folded(text("The script for each of these cells"), (listing,), ids=(SCRIPT_ID,))] if listing.code else []
+    yield Section("With each quantizer", (Table(columns, tuple(_rows(quantizers, pattern)), "cells"), method, *script))
+
+
+def _side_by_side(catalog: Catalog, pattern: Pattern, pairs: dict[str, Quantizer]) -> Section:
+    columns, rows = [column("mode")], []
+    for old, new in pairs.items():
+        columns += column(old, f"FX {old}"), column(new.name, f"→ PT2E {new.name}")
+    for mode in MODES:
+        sides = [
+            side
+            for old, new in pairs.items()
+            for side in (old_side(catalog, old, pattern, mode), new_side(catalog, new, pattern, mode))
+        ]
+        if any(side.was_probed for side in sides):
+            rows.append(row(MODE_LABELS[mode], *(side.text for side in sides)))
+    more = paragraph(PageRef("moving-to-pt2e", "All that is lost and gained"), style="note")
+    return Section("From FX to PT2E", (Table(tuple(columns), tuple(rows), "modes"), more))
+
+
+def _rows(quantizers: list[Quantizer], pattern: Pattern) -> Iterator[Row]:
+    """Those that say the very same share a row."""
+    groups: dict[Text, list[Text]] = defaultdict(list)
+    for quantizer in quantizers:
+        for mode, placed in quantizer.patterns[pattern.name].cells.items():
+            outcome = lines(_cell_text(quantizer, place, cell) for place, cell in placed.items())
+            groups[outcome].append(text(Ref("quantizer", quantizer.name), f", {MODE_LABELS[mode]}"))
+    return (row(lines(names), outcome) for outcome, names in groups.items())
+
+
+def _cell_text(quantizer: Quantizer, place: Place, cell: Cell) -> Text:
+    verdict = text(Strong(f"{place.capitalize()}: "), mark_of(quantizer, cell), " ", detail_text(quantizer, cell))
+    return lines([verdict, cell.graph and Code(cell.graph)])

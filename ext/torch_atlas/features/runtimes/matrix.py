@@ -1,0 +1,98 @@
+"""All overloads, and all Python names, against all runtimes."""
+
+from collections.abc import Iterator, Sequence
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.names import unknown_name
+from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, joined, paragraph
+from torch_atlas.document.phrases import yes_no
+from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
+from torch_atlas.features.operators.phrases import op_ref
+from torch_atlas.features.python_api.index import all_names, observed_of
+from torch_atlas.features.python_api.listing import most_wanted_names
+from torch_atlas.features.python_api.phrases import api_ref
+from torch_atlas.features.runtimes.links import deciding_call, details_link, script_links
+from torch_atlas.features.runtimes.marks import MARKS, UNKNOWN
+from torch_atlas.features.runtimes.phrases import notes_of, runtime_ref, title_of
+from torch_atlas.features.runtimes.standings import built_in_standings
+from torch_atlas.features.runtimes.subjects import Subject, of_name, of_overload, op_set_names
+
+_LAYERS = ("observed, or else declared", "declared", "observed")
+_AXES = ("Evidence", "Runtime", "Outcome")
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    if not (built_in := built_in_standings(catalog)):
+        return
+    columns = op_set_names(catalog)
+    each = paragraph("Each has a page: ", joined(map(runtime_ref, built_in)), ". ", PageRef("legend", "Legend"))
+    lead = paragraph(
+        "What each runtime's registry declares, and what it did with the ordinary call. Core ATen comes first. "
+        "Click a cell for its detail. There is the same ",
+        PageRef("runtimes/python", "for Python functions and modules"),
+        ".",
+        style="lead",
+    )
+    grid = _grid(catalog, _overloads(catalog), columns, "support")
+    yield Page(
+        "runtimes",
+        "Operators by runtime",
+        (lead, each, grid),
+        "Where each operator runs: declared and observed.",
+        rank=36,
+    )
+    names = [name for name in all_names(catalog) if observed_of(catalog, name).calls]
+    lead = paragraph(
+        "What each runtime did with the ordinary call, and what it declares for its operators.", style="lead"
+    )
+    blocks = (lead, _grid(catalog, most_wanted_names(names), columns, "support-python"))
+    yield Page(
+        "runtimes/python", "Python by runtime", blocks, "Where each Python function and module runs.", parent="runtimes"
+    )
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    if not (known := op_set_names(catalog)):
+        raise AtlasError("The snapshot has no built-in op set. Make it again with `torch-atlas snapshot -o FILE`.")
+    columns = list(dict.fromkeys(word.lower() for word in words(call.columns))) or known
+    if strangers := [each for each in columns if each not in known]:
+        raise unknown_name("column", strangers[0], known)
+    overloads = _overloads(catalog)
+    rows = chosen_rows(call.rows, [*overloads, *(all_names(catalog) if "torch." in call.rows else ())]) or overloads
+    return (named_by_content(_grid(catalog, rows, columns, "support")),)
+
+
+def _overloads(catalog: Catalog) -> list[str]:
+    called = [
+        each for each in all_overloads(catalog).values() if each.name.startswith("aten.") and each.variant != "out"
+    ]
+    return most_wanted_first(catalog, (each.name for each in called), core_first=True)
+
+
+def _evidence(catalog: Catalog, subject: Subject, columns: Sequence[str]) -> Evidence:
+    """An observed mark leads to the script of the call that gave it, and any other to the table of runtimes."""
+    details, scripts = details_link(subject), script_links(catalog, subject)
+    observed = [scripts[call.key] if (call := deciding_call(subject, each)) else details for each in columns]
+    return Evidence.of((observed, [details] * len(columns), observed))
+
+
+def _grid(catalog: Catalog, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
+    overloads = [each for each in names if each in all_overloads(catalog)]
+
+    def grid_row(each: str) -> GridRow:
+        is_overload = each in all_overloads(catalog)
+        beside = () if catalog.whole_site else overloads
+        subject = of_overload(catalog, each, beside) if is_overload else of_name(catalog, each)
+        declared, observed = subject.keys(columns)
+        notes = notes_of(subject, columns)
+        best_notes = tuple(notes[seen != UNKNOWN][place] for place, seen in enumerate(observed))
+        facets: dict[str, tuple[str, ...]] = {"Core": yes_no(is_core(catalog, each))} if is_overload else {}
+        best = "".join(said if seen == UNKNOWN else seen for said, seen in zip(declared, observed, strict=True))
+        heading = op_ref(each) if is_overload else api_ref(each)
+        evidence = _evidence(catalog, subject, columns) if catalog.whole_site else Evidence()
+        return GridRow((heading,), (best, declared, observed), (best_notes, *notes), facets=facets, evidence=evidence)
+
+    title, unit = ("Overload", "overloads") if overloads else ("Name", "names")
+    return Grid(title, tuple(map(title_of, columns)), tuple(map(grid_row, names)), MARKS, _LAYERS, _AXES, unit, name)

@@ -1,0 +1,142 @@
+"""The support row on the page of an operator or of a Python name, and the evidence behind it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import (
+    Block,
+    Folded,
+    Grid,
+    GridRow,
+    PageRef,
+    Section,
+    Strong,
+    Table,
+    Text,
+    bullets,
+    column,
+    joined,
+    lines,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.features.operators.index import overloads_named
+from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.python_api.phrases import api_ref
+from torch_atlas.features.runtimes import scripts
+from torch_atlas.features.runtimes.links import details_id, is_on_python_page, script_id, scripted_calls
+from torch_atlas.features.runtimes.marks import MARKS, OF_OUTCOME, UNKNOWN
+from torch_atlas.features.runtimes.phrases import case_text, declared_text, result_text, runtime_ref, title_of
+from torch_atlas.features.runtimes.subjects import Case, Subject, of_name, of_overload, op_set_names
+from torch_atlas.observe.observation import Observation
+
+SECTION_ID = "where-it-runs"
+_MOST_CALLS_NAMED = 4
+
+
+def operator_opening(catalog: Catalog, name: str) -> Iterator[Block]:
+    overloads = overloads_named(catalog, name)
+    names = [each.name for each in overloads]
+    # Export removes an out= form before any runtime sees it.
+    called = [each for each in overloads if each.variant != "out" and each.name.startswith("aten.")]
+    subjects = {each.name.rpartition(".")[2]: of_overload(catalog, each.name, names) for each in called}
+    if shown := {label: each for label, each in subjects.items() if each.is_declared}:
+        yield _section(catalog, shown, "")
+
+
+def overload_details(catalog: Catalog, overload: Overload) -> Iterator[Block]:
+    if overload.variant != "out" and overload.name.startswith("aten."):
+        yield from _details(catalog, of_overload(catalog, overload.name), "")
+
+
+def python_details(catalog: Catalog, name: str) -> Iterator[Block]:
+    if (subject := of_name(catalog, name)).declared:
+        yield _section(catalog, {"": subject}, name, *_details(catalog, subject, name))
+
+
+def _section(catalog: Catalog, subjects: Mapping[str, Subject], about: str, *more: Block) -> Section:
+    columns = op_set_names(catalog)
+    rows = []
+    for label, subject in subjects.items():
+        for layer, keys in zip(("Declared", "Observed"), subject.keys(columns), strict=True):
+            if layer == "Declared" or keys.strip(UNKNOWN):
+                rows.append(GridRow(text(Strong(layer), f" {label}" if len(subjects) > 1 else None), (keys,)))
+    grid = Grid("Runtime", tuple(map(title_of, columns)), tuple(rows), MARKS)
+    several = len(subjects) > 1
+    problems = [line for label, each in subjects.items() for line in _problems(each, label * several, about)]
+    link = paragraph(PageRef("runtimes", "All operators by runtime", optional=True), style="note")
+    return Section("Where it runs", (grid, *([bullets(problems)] if problems else []), *more, link), id=SECTION_ID)
+
+
+def _problems(subject: Subject, label: str, about: str) -> Iterator[Text]:
+    """A line for each way to fail. Only a difference is short enough to give here."""
+    runtimes: dict[Text, list[str]] = defaultdict(list)
+    for runtime in subject.runs:
+        by_outcome: dict[str, list[tuple[Case, Observation]]] = defaultdict(list)
+        for case, result in subject.failures(runtime):
+            by_outcome[result.plain_outcome].append((case, result))
+        for failures in by_outcome.values():
+            case, result = failures[0]
+            verdict = (
+                result_text(result)
+                if result.plain_outcome == "differs"
+                else text(MARKS[OF_OUTCOME[result.plain_outcome]])
+            )
+            shown = failures[: 1 if case is subject.cases[0] else _MOST_CALLS_NAMED]
+            calls = joined((case_text(each, about) for each, _ in shown), "; ")
+            rest = f", and {len(failures) - len(shown)} more" if failures[len(shown) :] else None
+            runtimes[text(verdict, " for " * (not case.call.differs or case.name != about) or " ", calls, rest)].append(
+                runtime
+            )
+    return (
+        text(joined(map(runtime_ref, names)), label and f", {label}", ": ", line) for line, names in runtimes.items()
+    )
+
+
+def _details(catalog: Catalog, subject: Subject, about: str) -> Iterator[Block]:
+    if not subject.is_declared and not subject.cases:
+        return
+    alike: dict[tuple[Text, Text], list[str]] = defaultdict(list)
+    for name, standing in subject.declared.items():
+        alike[declared_text(standing), _observed_text(subject, name, about)].append(name)
+    rows = tuple(row(joined(map(runtime_ref, names)), *cells) for cells, names in alike.items())
+    table = Table((column("runtime"), column("declared"), column("observed")), rows, "runtimes")
+    reason = [paragraph(subject.reason)] if subject.reason else []
+    # A terminal cannot fold them. It has them in the JSON.
+    listings = _scripts(catalog, subject, about) if catalog.whole_site else ()
+    summary = text(Strong("By runtime"), ": what is lacking, messages and scripts")
+    yield Folded(summary, (table, *reason, *listings), ids=(details_id(subject),))
+
+
+def _observed_text(subject: Subject, runtime: str, about: str) -> Text:
+    calls: dict[Observation, list[Case]] = defaultdict(list)
+    for case, result in (*subject.results(runtime), *subject.results_of(subject.retyped, runtime)):
+        calls[result].append(case)
+    if len(calls) == 1 and len(subject.cases) == 1 and not subject.retyped:
+        return result_text(*calls)
+    described = (
+        text(result_text(result), " (", joined((case_text(each, about) for each in cases), "; "), ")")
+        for result, cases in calls.items()
+    )
+    return lines(described) or text(MARKS[UNKNOWN])
+
+
+def _scripts(catalog: Catalog, subject: Subject, about: str) -> Iterator[Block]:
+    elsewhere = {}
+    for case, runtimes in scripted_calls(subject):
+        if is_on_python_page(catalog, subject, case, runtimes):
+            elsewhere[case.name] = api_ref(case.name)
+            continue
+        # Where there are several calls, the table above may be too long to show this one's message beside its script.
+        results = [
+            (each, seen) for each in runtimes for _, seen in subject.results_of([case], each) if subject.cases[1:]
+        ]
+        failures = [text(title_of(each), ": ", result_text(seen)) for each, seen in results if seen.fails]
+        listing = scripts.script_of_all(case.call, case.deployment, {each: subject.runner(each) for each in runtimes})
+        summary = text(f"The script for {', '.join(map(title_of, runtimes))}: ", case_text(case, about))
+        blocks = *([paragraph(lines(failures))] if failures else ()), listing
+        yield Folded(summary, blocks, ids=(script_id(subject, case),))
+    if elsewhere:
+        yield paragraph("The scripts are on the page of ", joined(elsewhere.values(), " and of "), ".")

@@ -1,1 +1,0 @@
-"""Chooses the calls to try, and puts each through a runtime."""

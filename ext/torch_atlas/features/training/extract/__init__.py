@@ -1,1 +1,0 @@
-"""Runs backward passes in the worker."""

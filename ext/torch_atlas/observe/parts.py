@@ -1,0 +1,36 @@
+"""Makes a part of a probe that takes one call at a time."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+from torch_atlas.calls.call import Call
+from torch_atlas.core.part import Only, OtherParts, Part
+
+R = TypeVar("R")
+
+
+def probe_part(
+    name: str,
+    record: type[R],
+    extractor: str,
+    calls: Callable[[OtherParts, Only], Iterable[tuple[Hashable, Call]]],
+    **options: Any,
+) -> Part[R]:
+    """Make a part whose extractor hands its request and its probe to ``observe_calls``.
+
+    ``calls`` yields each call after a key. Calls with one key must be the same program, since only one of them is run.
+    """
+
+    def groups(parts: OtherParts, only: Only) -> str:
+        return msgspec.json.encode(grouped((key, call.plain) for key, call in calls(parts, only))).decode()
+
+    return Part(name, record, extractor, needs=groups, **options)
+
+
+def grouped(calls: Iterable[tuple[Hashable, Call]]) -> list[list[Call]]:
+    groups: dict[Hashable, list[Call]] = {}
+    for key, call in calls:
+        groups.setdefault(key, []).append(call)
+    return list(groups.values())

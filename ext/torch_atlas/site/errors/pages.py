@@ -1,0 +1,51 @@
+"""The page that says what each known error means, whatever its operator."""
+
+from collections.abc import Iterator
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.elements import Block, Code, Page, PageRef, Ref, Section, Table, column, paragraph, row
+from torch_atlas.features.operators.phrases import op_ref
+from torch_atlas.site.errors.dispatch_keys import KINDS, KeyKind, quantized_namesake, stand_in_for
+from torch_atlas.site.errors.messages import PAGE, with_schemas
+from torch_atlas.site.errors.verifiers import REFUSALS
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    lead = paragraph(
+        "Paste a message, with its traceback if you like, into the lookup or into ",
+        Code("torch-atlas op"),
+        " to get the cause and the cure for its operator. This page has what holds for any operator.",
+        style="lead",
+    )
+    meaning = paragraph(
+        "The “backend” is the dispatch key of the tensors that the operator was given: their device, and whether they "
+        "are quantized, sparse or nested. The operator has no kernel for that key. What to do depends on the tensor."
+    )
+    kinds = (Section(each.title, tuple(_kind_blocks(catalog, each)), id=each.id) for each in KINDS)
+    refusals = (
+        Section(each.wordings[0], (paragraph(f"The operator {each.cause} {each.cure}"),), id=each.id)
+        for each in REFUSALS
+    )
+    content: tuple[Block, ...] = (
+        lead,
+        Section("Could not run X with arguments from the Y backend", (meaning, *kinds)),
+        *refusals,
+    )
+    yield Page(PAGE, "Error messages", content, "What PyTorch's errors about an operator mean.", parent="operators")
+
+
+def _kind_blocks(catalog: Catalog, kind: KeyKind) -> Iterator[Block]:
+    yield paragraph(kind.cure)
+    if kind.id == "device":
+        quantized = PageRef("operators/quantized", "takes only quantized tensors")
+        yield paragraph("If the operator ", quantized, ", quantize its input.")
+    if kind.id == "quantized":
+        rows = {}
+        for each in (each for each in with_schemas(catalog) if not each.quantized and not each.composite):
+            if stand_in := stand_in_for(catalog, each):
+                rows[each.operator] = row(Ref("op", each.operator), op_ref(stand_in.overload), Code(stand_in.method))
+            elif namesake := quantized_namesake(catalog, each):
+                rows.setdefault(each.operator, row(Ref("op", each.operator), Ref("op", namesake), ""))
+        columns = column("operator", "In place of"), column("use"), column("method", "Method of FloatFunctional")
+        if rows:
+            yield Table(columns, tuple(rows.values()), "operators")

@@ -1,0 +1,59 @@
+"""An operator as JSON."""
+
+from typing import Any
+
+import msgspec
+
+from torch_atlas.calls.call import labels_of
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.document.urls import slug
+from torch_atlas.features.export.index import entries_of
+from torch_atlas.features.export.parts import TRACES
+from torch_atlas.features.export.traces import Traces
+from torch_atlas.features.operators.index import all_operators
+from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.operators.slots import OVERLOAD_JSON
+
+
+def json_path(operator: str) -> str:
+    return f"ops/{slug(operator)}.json"
+
+
+def operator_record(catalog: Catalog, name: str, overloads: list[Overload], traces: Traces) -> dict[str, Any]:
+    """What ``op --json`` prints, and, with no scripts, what the site keeps as each operator's JSON file."""
+    return {
+        "name": name,
+        "match": "exact",
+        "torch": catalog.facts.build.version,
+        "overloads": [
+            {
+                "name": each.name,
+                "schema": each.schema,
+                "core": each.core,
+                "tables": list(entries_of(catalog, each.name)),
+                "dispatch_keys": each.dispatch_keys,
+                "exports_to": traces.exports_to(each.name),
+                "tags": each.tags,
+                "siblings": each.siblings,
+                "exports": [
+                    {
+                        "inputs": call.text,
+                        "differs": labels_of(call.differs),
+                        **({"error": result.error} if result.error else {"operators": result.operators}),
+                    }
+                    for call, result in traces.exports(each.name)
+                ],
+                "produces": {table: traces.operator_sets(table, each.name) for table in entries_of(catalog, each.name)},
+                **dict(catalog.additions(OVERLOAD_JSON, each)),
+            }
+            for each in overloads
+        ],
+    }
+
+
+def json_files(catalog: Catalog) -> dict[str, str]:
+    traces = catalog.facts.get(TRACES)
+    return {
+        json_path(name): msgspec.json.encode(operator_record(catalog, name, overloads, traces)).decode()
+        for name, overloads in all_operators(catalog).items()
+    }

@@ -1,0 +1,183 @@
+"""The page of one operator: a card and the verdicts, then a section for each overload."""
+
+from collections.abc import Iterator, Sequence
+
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.directive import DirectiveCall
+from torch_atlas.document.cards import card
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Fields,
+    Folded,
+    Listing,
+    Mark,
+    Page,
+    PageRef,
+    Piece,
+    Ref,
+    Section,
+    SiteFile,
+    Strong,
+    Target,
+    fields,
+    paragraph,
+    text,
+)
+from torch_atlas.document.marks import core_mark
+from torch_atlas.document.phrases import about, codes, refs
+from torch_atlas.features.export import entries, results
+from torch_atlas.features.export.index import entries_of
+from torch_atlas.features.export.parts import TRACES
+from torch_atlas.features.export.traces import Traces
+from torch_atlas.features.export.verdicts import one_line, verdict_table
+from torch_atlas.features.operators.index import all_operators, all_overloads, overloads_named
+from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.phrases import operator_page, source_credit, source_link
+from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.operators.slots import (
+    OPERATOR_ENDING,
+    OPERATOR_LEAD,
+    OPERATOR_OPENING,
+    OVERLOAD_DETAILS,
+    OVERLOAD_FIELDS,
+)
+from torch_atlas.features.operators.speller import speller_of
+from torch_atlas.site.operator_pages import higher_order
+from torch_atlas.site.operator_pages.card import facts
+from torch_atlas.site.operator_pages.json_record import json_path
+from torch_atlas.site.operator_pages.lists import PLACEHOLDERS_ID
+
+_VARIANTS = {
+    "functional": "Functional form",
+    "inplace": "In-place form",
+    "out": "out= form",
+    "mutable": "Mutating form",
+}
+_INFRASTRUCTURE = ("Autograd", "Autocast", "FuncTorch", "ADInplaceOrView", "Tracer", "Batched", "Vmap", "Python")
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    traces = catalog.facts.get(TRACES)
+    for name, overloads in all_operators(catalog).items():
+        summary = f"{overloads[0].name}: {one_line(catalog, overloads[0], traces)}."
+        data = paragraph("As data: ", SiteFile(json_path(name), f"{name}.json"), style="note")
+        yield operator_page(name, (*blocks(catalog, name), data), summary)
+
+
+def prepare(catalog: Catalog, overloads: Sequence[Overload]) -> None:
+    """Observe, side by side, whatever the pages of these overloads' operators need and is not at hand."""
+    if not catalog.whole_site:
+        catalog.facts.prepare({other.name for each in overloads for other in all_operators(catalog)[each.operator]})
+
+
+def blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
+    """``name`` is an operator, or one overload."""
+    overloads = overloads_named(catalog, name)
+    prepare(catalog, overloads)
+    traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
+    found: list[Block] = [*catalog.additions(OPERATOR_LEAD, name), card(facts(catalog, overloads))]
+    found.append(verdict_table(catalog, overloads, traces))
+    found += catalog.additions(OPERATOR_OPENING, name)
+    for each in overloads:
+        # A higher-order operator is its own only overload.
+        target = None if each.name == each.operator else Target("op", each.name)
+        found.append(Section(each.name, tuple(_overload_blocks(catalog, each, traces)), target))
+    found += catalog.additions(OPERATOR_ENDING, name)
+    if any(
+        entries.shows_torch_source(catalog, each.name) or (each.doc and not each.from_project) for each in overloads
+    ):
+        found.append(source_credit(catalog))
+    return tuple(found)
+
+
+def _overload_blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
+    if not overload.schema:
+        yield paragraph("A higher-order operator, with no schema.")
+    if heading := overload.schema or overload.signature:
+        yield Listing(heading, "text")
+    yield _facts(catalog, overload)
+    yield from results.blocks(catalog, overload, traces)
+    if not overload.schema:
+        yield from higher_order.blocks(overload.name, traces)
+    if overload.doc:
+        summary = text(Strong("Docstring"), text(" of ", Code(overload.doc_of)) if overload.doc_of else None)
+        yield Folded(summary, (Listing(overload.doc, "text"),), open=True)
+    yield from entries.blocks(catalog, overload, traces)
+    yield from catalog.additions(OVERLOAD_DETAILS, overload)
+
+
+def _facts(catalog: Catalog, overload: Overload) -> Fields:
+    kernels = [key for key in overload.dispatch_keys if not key.startswith(_INFRASTRUCTURE)]
+    others = [key for key in overload.dispatch_keys if key not in kernels]
+    elsewhere = [key for key in overload.declared_keys or () if key not in overload.dispatch_keys]
+    siblings = [all_overloads(catalog)[name] for name in overload.siblings if name in all_overloads(catalog)]
+    return fields(
+        ("Core ATen", core_mark(overload.core)),
+        ("Source", source_link(catalog, overload.location) if overload.location else None),
+        ("Tags", codes(overload.tags)),
+        ("Dispatch keys in this build", (codes([*kernels, *others]) or "none") if overload.schema else None),
+        ("Declared for other devices", codes(elsewhere)),
+        ("Runs the kernels of", Ref("op", overload.delegate) if overload.delegate else None),
+        ("Default kernel", _default_kernel(overload)),
+        ("Quantized kernel", _quantized_kernel(overload)),
+        ("Inductor", _inductor(catalog, overload)),
+        *(
+            (label, refs("op", (each.name for each in siblings if each.variant == key)))
+            for key, label in _VARIANTS.items()
+        ),
+        *catalog.additions(OVERLOAD_FIELDS, overload),
+    )
+
+
+def _default_kernel(overload: Overload) -> Piece:
+    if overload.needs_kernel is None:
+        return None
+    if overload.needs_kernel:
+        return text("none, so ", PageRef("operators/no-default-kernel", "an eager backend has to register one"))
+    if overload.default_kernel_error:
+        needed = PageRef("operators/no-default-kernel", "an eager backend has to register one", PLACEHOLDERS_ID)
+        return text(Mark("raises", "only raises"), ", so ", needed, ". ", overload.default_kernel_error)
+    return "yes, a composite of other operators" if overload.composite else "yes"
+
+
+def _quantized_kernel(overload: Overload) -> Piece:
+    if overload.quantized:
+        return text("yes, for ", PageRef("operators/quantized", "QuantizedCPU"))
+    return "none of its own" if overload.schema else None
+
+
+def _inductor(catalog: Catalog, overload: Overload) -> Piece:
+    lowering = overload.lowering
+    if lowering is None:
+        return catalog.facts.get(OPERATORS).absent.get("lowering") or _without_lowering(catalog, overload)
+    if lowering.fallback:
+        return "falls back to the eager kernel"
+    place = text(" (", source_link(catalog, lowering.location), ")") if lowering.location else None
+    return text("lowered by ", Code(lowering.function), place)
+
+
+def _without_lowering(catalog: Catalog, overload: Overload) -> Piece:
+    if "inductor" in entries_of(catalog, overload.name):
+        return text("decomposed first, by its entry in ", Ref("table", "inductor"))
+    if overload.composite:
+        return "decomposed first, as a composite"
+    return "no lowering or fallback is registered"
+
+
+def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
+    name = speller_of(catalog).canonical(call.arguments[0]) or call.arguments[0]
+    content = blocks(catalog, name)
+    return about("op", name, content) if name in all_operators(catalog) else content
+
+
+def lookup_lines(catalog: Catalog) -> dict[str, str]:
+    traces = catalog.facts.get(TRACES)
+    found: dict[str, str] = {}
+    for name, overloads in all_operators(catalog).items():
+        lines = {each.name: one_line(catalog, each, traces) for each in overloads}
+        found |= {f"op {key}": line for key, line in lines.items()}
+        # An operator is best known by its core overload, if it has one.
+        main = next((each for each in overloads if each.core), overloads[0]).name
+        found[f"op {name}"] = lines[main] if len(overloads) == 1 else f"{main.rpartition('.')[2]}: {lines[main]}"
+    return found

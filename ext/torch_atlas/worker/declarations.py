@@ -1,0 +1,68 @@
+"""What PyTorch's code generator declares about aten, for every device and not just those of this build."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+
+from torch_atlas.core.names import COMPOSITE_KEY, overload_from_schema
+from torch_atlas.worker import compat
+
+
+@dataclass(frozen=True)
+class Declaration:
+    keys: tuple[str, ...]
+    delegate: str
+
+
+def _read(package: Any, relative: str) -> str:
+    try:
+        return (Path(package.__file__).parent / relative).read_text(encoding="utf-8")
+    except OSError as error:
+        raise compat.NotInThisTorchError(f"{package.__name__}/{relative} is not in this torch") from error
+
+
+def native_functions() -> dict[str, Declaration]:
+    text = _read(compat.private("torchgen"), "packaged/ATen/native/native_functions.yaml")
+    # This loader leaves every value a string, and so takes half the time.
+    entries = yaml.load(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    by_name = {_aten(entry["func"]): entry for entry in entries}
+    declarations = {}
+    for name, entry in by_name.items():
+        delegate = _aten(entry["structured_delegate"]) if "structured_delegate" in entry else ""
+        keys = _own_keys(entry) | (_structured_keys(by_name[delegate]) if delegate else set())
+        if not (keys or delegate or "dispatch" in entry or entry.get("manual_kernel_registration") == "True"):
+            keys = {COMPOSITE_KEY}
+        declarations[name] = Declaration(tuple(sorted(keys)), delegate)
+    return declarations
+
+
+def _aten(schema: str) -> str:
+    return overload_from_schema(schema if schema.startswith("aten::") else f"aten::{schema}")
+
+
+def _own_keys(entry: dict[str, Any]) -> set[str]:
+    listed = {key.strip() for keys in entry.get("dispatch") or () for key in keys.split(",")}
+    # The generator writes both kernels of a ufunc itself.
+    return listed | ({"CPU", "CUDA"} if "ufunc_inner_loop" in entry else set())
+
+
+def _structured_keys(entry: dict[str, Any]) -> set[str]:
+    """Only dense devices serve an overload through its delegate; sparse and other kernels are each overload's own."""
+    dense = {key.name for key in compat.private("torchgen.model", "STRUCTURED_DISPATCH_KEYS")}
+    return _own_keys(entry) & dense
+
+
+def kernel_requirements() -> dict[str, bool]:
+    """For each aten overload, whether it has no default kernel, so that a new backend must bring one."""
+    requirements = {}
+    for line in _read(torch, "include/ATen/RegistrationDeclarations.h").splitlines():
+        _, found, comment = line.partition('// {"schema"')
+        if found:
+            fields = json.loads('{"schema"' + comment)
+            required = fields["dispatch"] == "True" and fields["default"] == "False"
+            requirements[overload_from_schema(fields["schema"])] = required
+    return requirements

@@ -1,0 +1,96 @@
+import random
+
+import pytest
+from msgspec.structs import replace
+
+from support.facts import observed_now
+from support.probe_scripts import assert_reproduced, outputs_of
+from support.sampling import drawn
+from torch_atlas.core.machine import cpu_name
+from torch_atlas.document.urls import slug
+from torch_atlas.features.quantization.fx.outcomes import outcome_mark
+from torch_atlas.features.quantization.fx.parts import PROBES
+from torch_atlas.features.quantization.patterns.parts import BACKENDS
+
+ENGINES = ("x86", "fbgemm", "qnnpack", "onednn")
+
+
+def cells_of(facts, backend):
+    return [(name, cell) for name, each in facts.get(PROBES, backend).patterns.items() for cell in each.cells]
+
+
+def test_nine_cells_in_ten_have_an_outcome_and_the_rest_a_reason(full_facts):
+    cells = [cell for engine in ENGINES for _, cell in cells_of(full_facts, engine)]
+    declared = sum(len(each.dtype_configs) for engine in ENGINES for each in full_facts.get(BACKENDS, engine).patterns)
+    assert len(cells) == declared
+    assert sum(cell.outcome != "not-run" for cell in cells) >= 0.9 * declared
+    assert all(cell.detail for cell in cells if cell.outcome in ("not-run", "raises"))
+
+
+def test_backends_without_an_engine_of_their_own(full_facts):
+    assert full_facts.get(PROBES, "native").engine == full_facts.build.default_engine
+    for backend in ("tensorrt", "executorch"):
+        assert {(cell.outcome, "no engine" in cell.detail) for _, cell in cells_of(full_facts, backend)} == {
+            ("not-run", True)
+        }
+
+
+@pytest.mark.pinned
+@pytest.mark.parametrize(
+    ("backend", "pattern", "outcome", "kernel"),
+    [
+        ("x86", "torch.nn.Linear", "quantized", "quantized.linear.default"),
+        ("x86", "torch.nn.Conv2d+torch.nn.ReLU", "fused", "quantized.conv2d_relu.new"),
+        # These keep their float class.
+        ("x86", "torch.nn.PixelShuffle", "quantized", "aten.pixel_shuffle.default"),
+        # FX ignores a qconfig that misses the fixed range.
+        ("x86", "torch.nn.Sigmoid", "quantized", "aten.sigmoid.default"),
+        ("onednn", "torch.nn.Linear+torch.nn.LeakyReLU", "fused", "quantized.linear_leaky_relu.default"),
+    ],
+)
+def test_the_kernels_decide(full_facts, backend, pattern, outcome, kernel):
+    cell = full_facts.get(PROBES, backend).cell(pattern, 0)
+    assert (cell.outcome, cell.kernels) == (outcome, (kernel,))
+    assert not cell.fault
+    assert (cell, *cell.retries)[-1].error_db > 20
+
+
+def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
+    ran = [
+        (probes, name, seen)
+        for probes in (full_facts.get(PROBES, engine) for engine in ENGINES)
+        for name, each in probes.patterns.items()
+        for first in (*each.cells, *each.ordinary.values())
+        for seen in (first, *(retry for retry in first.retries if retry.works))
+        if seen.script
+    ]
+    counts = {"quantized": 7, "fused": 4, "float": 2, "raises": 3, "lossy": 2, "wrong": 2}
+    sample = [
+        chosen
+        for kind, count in counts.items()
+        for chosen in drawn([each for each in ran if outcome_mark(each[2]).kind == kind], count, 3 * count)
+    ]
+    scripts = [probes.script(seen) for probes, _, seen in sample]
+    for (probes, pattern, seen), script, printed in zip(sample, scripts, outputs_of(scripts), strict=True):
+        page = full_site.page(f"reference/patterns/{slug(pattern)}")
+        assert script in [each.text_content() for each in page.iter("pre")]
+        assert_reproduced(seen, *printed, same_cpu=probes.cpu == cpu_name())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("backend", "count"), [("qnnpack", 40), ("onednn", 20)])
+def test_a_fresh_observation_gives_what_the_site_shows(full_facts, backend, count):
+    shown = full_facts.get(PROBES, backend)
+    names = {*random.Random(0).sample(sorted(shown.patterns), count), "torch.nn.Sigmoid", "torch.nn.PixelShuffle"}
+    fresh, shown = observed_now(PROBES, backend, names), shown.restricted(names)
+    if fresh.cpu == shown.cpu:
+        assert fresh == replace(shown, torch=fresh.torch)
+    # Another CPU may round in another way.
+    assert verdicts(fresh) == verdicts(shown)
+
+
+def verdicts(probes):
+    cells = {name: (*each.cells, *each.ordinary.values()) for name, each in probes.patterns.items()}
+    return {
+        name: [(cell.outcome, cell.kernels, probes.script(cell)) for cell in found] for name, found in cells.items()
+    }
