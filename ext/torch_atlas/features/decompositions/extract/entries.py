@@ -118,6 +118,7 @@ class EntryRunner:
         """Try a user's entry on harder values. A variant that eager mode refuses says nothing."""
         if torchs_table_for(self._op, self._table, self._function):
             return ""
+        left_open = ""
         for label, variant in edge_examples(self._op, example):
             with suppress(Exception):
                 with self._guard.step(f"{step} with {label} in eager mode"):
@@ -127,7 +128,9 @@ class EntryRunner:
                     return replace(verdict, detail=f"With {label}: {verdict.detail}")
                 if _differs(verdict):
                     return verdict
-        return ""
+                if verdict == NOT_FINITE:
+                    left_open = verdict
+        return left_open
 
     def _on_edge(self, step: str, variant: Example) -> Difference | str:
         try:
