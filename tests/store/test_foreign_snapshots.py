@@ -212,8 +212,8 @@ def test_no_string_of_any_field_becomes_code_or_a_path(honest, monkeypatch, tmp_
             if not is_harmless(kind, text) and not (kind == "python" and is_only_quoted(text, snapshot)):
                 harmful[place] = text
     assert harmful == {}
-    # A refusal offers nothing, and so proves nothing. Only an op set with no table deserves one.
-    assert refused == {"DecompositionTable.absent"}
+    # A refusal offers nothing, and so proves nothing. Only an op set with no table or no operator deserves one.
+    assert refused == {"DecompositionTable.absent", "OpSetEntry.only_for"}
 
 
 def touching(marker):
