@@ -41,7 +41,7 @@ class StoredFormat(Generic[R]):
     upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict
 
     def encode(self, value: R, *, indent: bool = False) -> bytes:
-        fields = msgspec.to_builtins(value)
+        fields = msgspec.json.decode(msgspec.json.encode(value), type=dict[str, msgspec.Raw])
         data = msgspec.json.encode({"format": self.name, "version": self.version, **fields})
         return (msgspec.json.format(data, indent=1) if indent else data) + b"\n"
 

@@ -73,7 +73,7 @@ def _table_exports(old: Json, part: str) -> Json:
     tables: Json = {name: each for name, each in old.get("tables", {}).items() if each.get("files_fingerprint")}
     for place, result in enumerate(old[part].get("results", ())):
         call = _call(result["call"]["overload"], result["call"])
-        for name, table in tables.items() or [("", {})]:
+        for name, table in (tables or {"": Json()}).items():
             own = dict.fromkeys(table.get("fingerprints", {}).values(), f"own in {name}")
             versions = {key: each.partition("+") for key, each in result.get("met", {}).items()}
             met = {key: own.get(entry, entry) + mark for key, (entry, mark, _) in versions.items()}
