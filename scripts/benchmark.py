@@ -22,9 +22,9 @@ from benchmarking.tenfold import tenfold
 from torch_atlas.core.files import PACKAGE
 from torch_atlas.core.project import Project
 from torch_atlas.feature_list import PARTS
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.records import OPERATORS
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.envelope import envelope_format
+from torch_atlas.store.formats import envelope_format
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.store import Store
 

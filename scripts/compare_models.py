@@ -11,7 +11,7 @@ from typing import Any
 
 import environments
 from sample_models import MODELS
-from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.runtimes.records import RUNTIMES
 from torch_atlas.features.runtimes.scripts import COMPARING
 
 _RUNTIMES = ("onnx", "executorch-portable")

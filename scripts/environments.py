@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
 
-from torch_atlas.features.runtimes.known import RUNTIMES, Virtualenv
+from torch_atlas.features.runtimes.records import RUNTIMES, Virtualenv
 
 _FOLDER = Path(sys.prefix) / "runtimes"
 

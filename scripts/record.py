@@ -25,16 +25,16 @@ from torch_atlas.core.project import Project
 from torch_atlas.document.elements import counted
 from torch_atlas.feature_list import PARTS
 from torch_atlas.features.coverage.exports import exported_bare
-from torch_atlas.features.coverage.parts import BARE_EXPORTS, TABLE_EXPORTS
+from torch_atlas.features.coverage.records import BARE_EXPORTS, TABLE_EXPORTS
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.history.release_facts import release_of
 from torch_atlas.features.history.stored import store_release, stored_releases
 from torch_atlas.features.quantization.pt2e.known import ENVIRONMENT as QUANTIZERS_ENVIRONMENT
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
-from torch_atlas.features.runtimes.known import RUNTIMES, Virtualenv
+from torch_atlas.features.runtimes.records import RUNTIMES, Virtualenv
 from torch_atlas.observe.report import AnySurvey, Report, Survey, merged
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.envelope import Held, encoded_in_lines
+from torch_atlas.store.formats import Held, encoded_in_lines
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from torch_atlas.core.facts import Facts
 from torch_atlas.features.export.parts import TABLES
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.records import OPERATORS
 
 
 def write_baseline(facts: Facts, folder: Path) -> None:

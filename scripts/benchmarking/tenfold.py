@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.features.export.traces import Traces
-from torch_atlas.store.envelope import Envelope
+from torch_atlas.store.formats import Envelope
 
 T = TypeVar("T")
 

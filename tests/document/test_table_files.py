@@ -7,8 +7,7 @@ import pytest
 from torch_atlas.document.elements import Grid, GridRow, Mark, Ref, Table, column, row, text
 from torch_atlas.document.phrases import the_rest
 from torch_atlas.document.plain import plain
-from torch_atlas.document.table_data import data_of
-from torch_atlas.document.table_files import as_csv, as_json
+from torch_atlas.document.table_data import as_csv, as_json, data_of
 
 
 @pytest.mark.parametrize("cell", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", "  =1"])

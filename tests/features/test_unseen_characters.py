@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from support.commands import ROOT, atlas
 from support.facts import Snapshot
 from torch_atlas.core.project import Project
-from torch_atlas.features.python_api.parts import CALLS, PUBLIC_NAMES
+from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
 from torch_atlas.features.python_api.records import Calls, PublicNames
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.store.child import run_once

@@ -6,8 +6,8 @@ from typing import get_args
 import pytest
 
 from support.browser import LAPTOP
-from torch_atlas.document.cards import Term
 from torch_atlas.document.elements import Card, Paragraph
+from torch_atlas.document.phrases import Term
 from torch_atlas.document.plain import plain
 
 

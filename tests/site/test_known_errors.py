@@ -9,7 +9,7 @@ from support.commands import atlas
 from support.provoked import adding_quantized, float_into_quantized_conv, floats, quantized, raised_by
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.feature_list import FEATURES
-from torch_atlas.site.operator_pages.query import read_query
+from torch_atlas.site.operator_pages.command import read_query
 
 pytestmark = pytest.mark.pinned
 

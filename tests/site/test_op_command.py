@@ -7,9 +7,8 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import UnknownNameError
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.features.history.timeline import only_in_other_releases
-from torch_atlas.features.operators.index import all_operators
-from torch_atlas.features.operators.speller import speller_of
-from torch_atlas.site.operator_pages.query import read_query
+from torch_atlas.features.operators.index import all_operators, speller_of
+from torch_atlas.site.operator_pages.command import read_query
 
 
 @pytest.fixture(scope="module")

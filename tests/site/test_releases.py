@@ -12,8 +12,8 @@ from support.browser import leaving
 from support.commands import atlas
 from torch_atlas.document.elements import Section, Table, walk
 from torch_atlas.document.plain import plain
-from torch_atlas.features.history.changes import changes_between
 from torch_atlas.features.history.pages import NEWLY_LEFT, blocks
+from torch_atlas.features.history.records import changes_between
 from torch_atlas.features.history.stored import stored_names, stored_releases
 
 COMPARE = "reference/changes/compare.html"

@@ -12,7 +12,7 @@ from torch_atlas.core.environment import Environment
 from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.export.tables import DecompositionTable
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.envelope import Held
+from torch_atlas.store.formats import Held
 
 TORCH = Environment("2.13.0", packages={"numpy": "2.0"})
 

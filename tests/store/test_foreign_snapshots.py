@@ -17,15 +17,15 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import additions_of, pages_of
 from torch_atlas.core.foreign_code import NOT_OURS, Vocabulary
 from torch_atlas.core.project import DEFAULT_TABLE, Project
-from torch_atlas.document import elements as d
+from torch_atlas.document import elements
 from torch_atlas.feature_list import FEATURES, PARTS
 from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.history import stored
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
-from torch_atlas.features.python_api.json_record import api_record
-from torch_atlas.features.python_api.parts import CALLS, PUBLIC_NAMES
+from torch_atlas.features.python_api.command import api_record
+from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
 from torch_atlas.features.python_api.records import Call, PublicNames
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
@@ -154,17 +154,17 @@ def offered(snapshot):
     catalog = Catalog(stored_facts(snapshot), additions_of(FEATURES), whole_site=True)
     for page in pages_of(FEATURES, catalog):
         yield "path", page.path
-        for block in d.walk(page.blocks):
-            if isinstance(block, d.Listing):
+        for block in elements.walk(page.blocks):
+            if isinstance(block, elements.Listing):
                 yield "python", block.code
-            elif isinstance(block, d.Table | d.Grid):
+            elif isinstance(block, elements.Table | elements.Grid):
                 yield "path", block.name
-        for inline in d.inlines(page.blocks):
-            if isinstance(inline, d.Code) and inline.text.startswith("torch-atlas "):
+        for inline in elements.inlines(page.blocks):
+            if isinstance(inline, elements.Code) and inline.text.startswith("torch-atlas "):
                 yield "command", inline.text
-            elif isinstance(inline, d.Download):
+            elif isinstance(inline, elements.Download):
                 yield from (("path", inline.path), ("C++" if inline.path.endswith(".cpp") else "text", inline.content))
-            elif isinstance(inline, d.Url):
+            elif isinstance(inline, elements.Url):
                 yield "path", inline.url.partition("?")[0]
     yield from (("path", path) for feature in FEATURES for path in feature.files(catalog))
     for name, observed in catalog.facts.get(CALLS).names.items():

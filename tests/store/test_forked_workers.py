@@ -9,7 +9,7 @@ from support import forks
 from torch_atlas.core.project import Project
 from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.op_sets.parts import OP_SETS
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.records import OPERATORS
 from torch_atlas.store import child
 
 MODULE = """

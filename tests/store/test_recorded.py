@@ -11,9 +11,9 @@ from support.facts import SNAPSHOT
 from torch_atlas.core.environment import Environment
 from torch_atlas.core.project import Project
 from torch_atlas.feature_list import PARTS
-from torch_atlas.features.coverage.parts import BARE_EXPORTS
+from torch_atlas.features.coverage.records import BARE_EXPORTS
 from torch_atlas.features.export.parts import TABLES
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.records import OPERATORS
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
 from torch_atlas.store import recorded

@@ -15,7 +15,7 @@ import pytest
 
 from support import in_process
 from torch_atlas.cli.main import main
-from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.runtimes.records import RUNTIMES
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 # With torch loaded, a script would spend much of its time collecting garbage: as it runs, in its forks and at its end.

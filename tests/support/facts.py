@@ -6,7 +6,7 @@ from torch_atlas.core.project import Project
 from torch_atlas.feature_list import PARTS
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.child import run_once
-from torch_atlas.store.envelope import envelope_format
+from torch_atlas.store.formats import envelope_format
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.snapshot import StoredFacts
 from torch_atlas.store.store import Store

@@ -35,7 +35,7 @@ from torch_atlas.worker import loading
 loading._load_torch()
 """
 #: Like every loader, the extractors of these parts load PyTorch's operators.
-_LOADING = ("calls", "cases", "models", "python_dtypes", "runtime_exports", "runtimes")
+_LOADING = ("cases", "models", "python_dtypes", "runtime_exports", "runtimes")
 #: Python and torch read these as they start.
 _READ_AT_START = ("PYTHON", "TORCH_", "OMP_", "MKL_", "LD_")
 _HEEDED_BY_A_FORK = {"PYTHONDONTWRITEBYTECODE", "TORCH_ATLAS_CACHE"}

@@ -1,8 +1,8 @@
 """A tiny made-up torch, for results that can be worked out by hand."""
 
 from support.facts import Snapshot, stored_facts
-from torch_atlas.core.build import Build
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.environment import Build
 from torch_atlas.features.export.tables import DecompositionTable, Entry
 from torch_atlas.features.export.traces import EntryTrace, OverloadTraces, TracedGraph, Traces
 from torch_atlas.features.operators.records import Operators, Overload

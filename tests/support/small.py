@@ -5,16 +5,16 @@ from msgspec.structs import replace
 from support.facts import Snapshot
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.coverage.records import TableExports
-from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
+from torch_atlas.features.dtypes.records import OPERATOR_DTYPES
 from torch_atlas.features.export.parts import TABLES, TRACES
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.records import OPERATORS
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
-from torch_atlas.features.training.parts import BACKWARDS
-from torch_atlas.features.training.records import Backwards
+from torch_atlas.features.training.index import BACKWARDS
+from torch_atlas.observe.exports import Exports
+from torch_atlas.observe.report import Report
 
 KEPT_OPERATORS = (
     "aten.silu",
@@ -37,7 +37,6 @@ def small_snapshot(facts, operators=KEPT_OPERATORS, backends=KEPT_BACKENDS):
     registries = [
         each for each in facts.get(REGISTRIES).registries if each.name in ("eager-fusions", "fusion-patterns")
     ]
-    backwards = facts.get(BACKWARDS, only=names).overloads
     return Snapshot(
         build=facts.build,
         operators=replace(facts.get(OPERATORS), overloads=overloads),
@@ -48,7 +47,7 @@ def small_snapshot(facts, operators=KEPT_OPERATORS, backends=KEPT_BACKENDS):
         ),
         op_sets={name: facts.get(OP_SETS, name) for name in facts.names(OP_SETS)},
         traces=facts.get(TRACES, only=names).restricted(names),
-        backwards=Backwards({name: backwards[name] for name in names if name in backwards}),
+        backwards=facts.get(BACKWARDS, only=names).restricted(names),
         dtypes=facts.get(OPERATOR_DTYPES, only=names).restricted(names),
         probes={name: facts.get(PROBES, name, PATTERNS).restricted(PATTERNS) for name in backends},
     )
@@ -58,10 +57,13 @@ def with_exports(snapshot, facts, table, *op_sets):
     """Add the exports that settle its overloads for these op sets, each a list of entries, through this table."""
     names = [each.name for each in snapshot.operators.overloads]
     coverages = (Coverage(Catalog(facts), OpSet("mine", tuple(each)), table, names) for each in op_sets)
-    results = tuple(result for each in coverages for result in each.exports.values())
+    results = {
+        f"op set {place}": {key: seen for key, (_, seen) in each.exports.items()}
+        for place, each in enumerate(coverages)
+    }
     # An export holds only for a table that has the entries that it met.
     tables = snapshot.tables | {table: facts.get(TABLES, table)}
-    return replace(snapshot, tables=tables, table_exports=TableExports(results))
+    return replace(snapshot, tables=tables, table_exports=Exports(reports=(Report(observations=results),)))
 
 
 def _table(table, names):

@@ -7,12 +7,12 @@ import pytest
 
 from support.facts import live_facts
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.events import Request
 from torch_atlas.core.machine import usable_cores
 from torch_atlas.core.project import Project
-from torch_atlas.core.request import Request
-from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
+from torch_atlas.features.dtypes.records import OPERATOR_DTYPES
 from torch_atlas.features.export.parts import TRACES
-from torch_atlas.features.training.parts import BACKWARDS
+from torch_atlas.features.training.index import BACKWARDS
 from torch_atlas.store.child import Child
 
 pytestmark = pytest.mark.slow

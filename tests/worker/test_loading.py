@@ -9,7 +9,7 @@ import torch
 from torch._export import utils as export_utils
 
 from torch_atlas.worker import patches
-from torch_atlas.worker.source_lookup import find_modules_by_file
+from torch_atlas.worker.interpreter import find_modules_by_file
 
 
 def test_a_frame_and_a_code_object_lead_to_their_module(monkeypatch):

@@ -8,7 +8,7 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature, parts_of
 from torch_atlas.core.project import BUILTIN_BACKENDS, BUILTIN_TABLES
 from torch_atlas.features.quantization.pt2e.known import BUILTIN_QUANTIZERS
-from torch_atlas.store.envelope import envelope_format
+from torch_atlas.store.formats import envelope_format
 from torch_atlas.store.snapshot import snapshot_of
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import reading

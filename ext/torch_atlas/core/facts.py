@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from torch_atlas.core.build import Build
-from torch_atlas.core.environment import Environment
+from torch_atlas.core.environment import Build, Environment
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import BUILD, Only, Part
 from torch_atlas.core.project import Project, is_import_string

@@ -1,4 +1,4 @@
-"""Reading users' files within a limit, and writing ours so that a crash or a full disk never leaves half of one."""
+"""Reads users' files within a limit, and writes ours so that a crash or a full disk never leaves half of one."""
 
 import codecs
 import os
@@ -120,3 +120,16 @@ def write_own(path: Path, content: bytes, marker: bytes) -> None:
         return [re.sub(rb"(%s) \S+|\d+" % re.escape(marker), rb"\1", line) for line in text.splitlines()[:2]]
 
     write_output(path, content, lambda opening: header(opening) == header(content))
+
+
+#: Left to choose among all encodings, a detector takes a short list of names for Cyrillic or Chinese.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+def decoded(data: bytes) -> str:
+    # Imported here to keep it out of the start-up of commands that read no file.
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    # It names no encoding for what is not text, which the caller's parser then refuses in its own words.
+    return data.decode(found["encoding"] or "utf-8", errors="replace")

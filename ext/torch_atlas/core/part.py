@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
-from torch_atlas.core.build import Build
+from torch_atlas.core.environment import Build
+from torch_atlas.core.events import Request
 from torch_atlas.core.project import Project
-from torch_atlas.core.request import Request
 
 R = TypeVar("R")
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from html import escape
 from typing import Protocol
 
-from torch_atlas.document import elements as d
+from torch_atlas.document import elements
 from torch_atlas.document.graph_svg import graph_svg
 from torch_atlas.document.highlighting import highlighted
 from torch_atlas.document.html_tables import NOT_CORE, Publisher, table_html
@@ -32,47 +32,47 @@ class HtmlRenderer:
     def __init__(self, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
 
-    def blocks(self, blocks: Iterable[d.Block]) -> str:
+    def blocks(self, blocks: Iterable[elements.Block]) -> str:
         return "\n".join(map(self._block, blocks))
 
-    def _block(self, block: d.Block) -> str:
+    def _block(self, block: elements.Block) -> str:
         match block:
-            case d.Paragraph(style="crumbs"):
+            case elements.Paragraph(style="crumbs"):
                 return f'<nav class="atlas-crumbs" aria-label="Breadcrumbs">{self.text(block.text)}</nav>'
-            case d.Paragraph():
+            case elements.Paragraph():
                 style = f" class=atlas-{block.style}" if block.style else ""
                 return f"<p{style}>{self.text(block.text)}</p>"
-            case d.Listing():
+            case elements.Listing():
                 return _listing(self._without_shared(block), block.language)
-            case d.LinkedListing():
+            case elements.LinkedListing():
                 return _listing("\n".join("".join(map(self._code_part, line)) for line in block.lines), "text")
-            case d.Bullets():
+            case elements.Bullets():
                 return self._list(block.items, f' class="atlas-{block.style}"' if block.style else "")
-            case d.Fields():
+            case elements.Fields():
                 pairs = "".join(f"<dt>{escape(label)}<dd>{self.text(value)}" for label, value in block.pairs)
                 return f'<dl class="atlas-fields simple">{pairs}</dl>' if pairs else ""
-            case d.Card():
+            case elements.Card():
                 facts = "".join(f"<dt>{self.text((term,))}<dd>{self.text(fact)}" for term, fact in block.facts)
                 return f'<dl class="atlas-fields atlas-card simple">{facts}</dl>'
-            case d.Table() | d.Grid():
+            case elements.Table() | elements.Grid():
                 return table_html(block, self.text, self._url, self._surroundings)
-            case d.Graph():
+            case elements.Graph():
                 urls = [self._url(node.link) if node.link else None for node in block.nodes]
                 svg = graph_svg(block, urls)
                 return f'<div class="atlas-graph" tabindex="0">{svg}</div>' if svg else ""
-            case d.Picture():
+            case elements.Picture():
                 return f'<div class="atlas-plot" role="img" aria-label="{escape(block.description)}">{block.svg}</div>'
-            case d.Widget():
+            case elements.Widget():
                 url = block.script and self._surroundings.site_file_url(f"../_static/atlas/{block.script}")
                 script = f'<script defer src="{url}"></script>' if url else ""
                 script += f"<noscript><p>{escape(block.otherwise)}</p></noscript>" if block.otherwise else ""
                 return f'<div data-atlas-widget="{escape(block.name)}"></div>{script}'
-            case d.Folded():
+            case elements.Folded():
                 return self._folded(block)
-            case d.Section():
+            case elements.Section():
                 return self._section(block)
 
-    def _without_shared(self, listing: d.Listing) -> str:
+    def _without_shared(self, listing: elements.Listing) -> str:
         content = highlighted(listing.code, listing.language)
         for passage in listing.shared:
             url, _ = [self._surroundings.publish(*file) for file in passage_files(passage).items()]
@@ -80,69 +80,69 @@ class HtmlRenderer:
             content = content.replace(escape(passage, quote=False), link)
         return content
 
-    def _folded(self, block: d.Folded) -> str:
+    def _folded(self, block: elements.Folded) -> str:
         # A browser opens the details around a fragment by itself, even without our script.
         anchors = "".join(f'<span id="{escape(each)}"></span>' for each in block.ids)
         summary = f"<summary>{self.text(_without_links(block.summary))}</summary>"
         return f"<details{' open' if block.open else ''}>{summary}{anchors}{self.blocks(block.blocks)}</details>"
 
-    def _section(self, block: d.Section) -> str:
+    def _section(self, block: elements.Section) -> str:
         """Only directives get here: their headings stay out of the host page's own hierarchy."""
         anchor = escape(block.target.anchor) if block.target else ""
         permalink = f'<a class="headerlink" href="#{anchor}" title="Link to this">¶</a>' if anchor else ""
         opening = f'<div id="{anchor}">' if anchor else "<div>"
         return f'{opening}<p class="rubric">{escape(block.title)}{permalink}</p>{self.blocks(block.blocks)}</div>'
 
-    def _list(self, items: Iterable[d.Item], attributes: str = "") -> str:
+    def _list(self, items: Iterable[elements.Item], attributes: str = "") -> str:
         inner = "".join(f"<li>{self.text(each.text)}{self._list(each.children)}" for each in items)
         return f"<ul{attributes}>{inner}</ul>" if inner else ""
 
-    def text(self, text: d.Text) -> str:
+    def text(self, text: elements.Text) -> str:
         html = "".join([escape(each, quote=False) if type(each) is str else self._inline(each) for each in text])
         return html.replace("</code>, <code>", ", ")
 
-    def _url(self, link: d.Ref | d.PageRef | d.Python) -> str | None:
-        return self._surroundings.url(d.key_of(link), link.anchor if isinstance(link, d.PageRef) else "")
+    def _url(self, link: elements.Ref | elements.PageRef | elements.Python) -> str | None:
+        return self._surroundings.url(elements.key_of(link), link.anchor if isinstance(link, elements.PageRef) else "")
 
-    def _linked(self, link: d.Ref | d.PageRef | d.Python, content: str) -> str:
+    def _linked(self, link: elements.Ref | elements.PageRef | elements.Python, content: str) -> str:
         url = self._url(link)
         return f'<a href="{escape(url)}">{content}</a>' if url else content
 
-    def _code_part(self, inline: d.Inline) -> str:
-        if isinstance(inline, d.Ref):
+    def _code_part(self, inline: elements.Inline) -> str:
+        if isinstance(inline, elements.Ref):
             return self._linked(inline, escape(inline.label or inline.name))
         return self.text((inline,))
 
-    def _inline(self, inline: d.Inline) -> str:
+    def _inline(self, inline: elements.Inline) -> str:
         match inline:
-            case d.Python(otherwise=d.Url() as otherwise):
+            case elements.Python(otherwise=elements.Url() as otherwise):
                 return self._linked(inline, escape(inline.label)) if self._url(inline) else self._inline(otherwise)
-            case d.Ref() | d.Python():
+            case elements.Ref() | elements.Python():
                 return self._linked(inline, _code(inline.label or inline.name))
-            case d.Code():
+            case elements.Code():
                 return _code(inline.text)
-            case d.Mark():
+            case elements.Mark():
                 return _mark(inline)
-            case d.Break():
+            case elements.Break():
                 return '<span class="atlas-rule"> </span>' if inline.ruled else "<br>"
-            case d.Strong():
+            case elements.Strong():
                 return f"<strong>{escape(inline.text)}</strong>"
-            case d.PageRef():
+            case elements.PageRef():
                 hidden = inline.optional and not self._url(inline)
                 return (
                     "" if hidden else self._linked(inline, _code(inline.label) if inline.code else escape(inline.label))
                 )
-            case d.Url():
+            case elements.Url():
                 return f'<a href="{escape(inline.url)}">{escape(inline.label)}</a>'
-            case d.Download():
+            case elements.Download():
                 url = self._surroundings.publish(inline.path, inline.content.encode())
                 return f'<a href="{url}" download>{escape(inline.label or inline.path)}</a>'
-            case d.SiteFile():
+            case elements.SiteFile():
                 published = self._surroundings.site_file_url(inline.path)
                 return f'<a href="{published}">{escape(inline.label)}</a>' if published else escape(inline.label)
-            case d.Short():
+            case elements.Short():
                 return f"<span class=atlas-more>{escape(inline.text)}</span>" if inline.is_rest else escape(inline.text)
-            case d.Merge():
+            case elements.Merge():
                 return (
                     '<span class="atlas-merge">'
                     + "".join(f"<span>{self.text(each)} </span>" for each in inline.branches)
@@ -152,9 +152,9 @@ class HtmlRenderer:
                 return escape(inline)
 
 
-def _without_links(text: d.Text) -> d.Text:
+def _without_links(text: elements.Text) -> elements.Text:
     """A summary is a button, and a link inside a button is out of a screen reader's reach."""
-    return tuple(d.Code(each.label or each.name) if isinstance(each, d.Ref) else each for each in text)
+    return tuple(elements.Code(each.label or each.name) if isinstance(each, elements.Ref) else each for each in text)
 
 
 @lru_cache(20_000)
@@ -164,7 +164,7 @@ def _code(name: str) -> str:
 
 
 @lru_cache(1000)
-def _mark(mark: d.Mark) -> str:
+def _mark(mark: elements.Mark) -> str:
     style, label = MARKS[mark.kind], label_of(mark)
     if not label:
         return f"<sup {NOT_CORE}>{style.sign}</sup>"

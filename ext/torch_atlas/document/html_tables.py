@@ -14,8 +14,15 @@ import msgspec
 
 from torch_atlas.document.elements import Grid, GridRow, Mark, Table, Text
 from torch_atlas.document.marks import MARKS, label_of
-from torch_atlas.document.table_data import PYTHON_NAMES_FILE, Locate, data_of, has_filters
-from torch_atlas.document.table_files import as_script, download, file_paths
+from torch_atlas.document.table_data import (
+    PYTHON_NAMES_FILE,
+    Locate,
+    as_script,
+    data_of,
+    download,
+    file_paths,
+    has_filters,
+)
 
 #: The letters that fit side by side in the header of a grid, in a column of prose. With more, the titles are turned.
 _LETTERS_IN_A_HEADER = 80

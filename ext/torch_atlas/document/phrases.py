@@ -1,11 +1,15 @@
-"""Phrases that many pages share."""
+"""Phrases that many pages share, and the card with which a page opens."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from torch_atlas.document.elements import (
     Block,
+    Card,
     Code,
+    PageRef,
     Paragraph,
+    Piece,
     Ref,
     Section,
     Short,
@@ -13,6 +17,7 @@ from torch_atlas.document.elements import (
     Text,
     joined,
     paragraph,
+    text,
 )
 
 
@@ -47,3 +52,41 @@ def absent(reason: str) -> Paragraph:
 def about(kind: str, name: str, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
     """A directive's blocks, as the place that links to an object lead to."""
     return (Section(name, blocks, Target(kind, name)),)
+
+
+GLOSSARY = "glossary"
+#: The entries of the glossary that a card's facts link to, in the order in which a card gives them.
+Term = Literal[
+    "pattern",
+    "overload",
+    "ordinary-call",
+    "python-name",
+    "export",
+    "functional",
+    "decomposition-table",
+    "backward",
+    "runtime",
+    "dtype",
+    "lowering",
+    "backend-config",
+    "quantizer",
+    "engine",
+    "release",
+]
+_ORDER = get_args(Term)
+
+
+class Fact(NamedTuple):
+    term: Term
+    label: str
+    value: Piece
+
+
+def term(entry: str, label: str) -> PageRef:
+    return PageRef(GLOSSARY, label, entry)
+
+
+def card(facts: Iterable[Fact]) -> Card:
+    """Without the facts that are empty."""
+    ordered = sorted((each for each in facts if each.value), key=lambda each: _ORDER.index(each.term))
+    return Card(tuple((term(each.term, each.label), text(each.value)) for each in ordered))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from docutils import nodes
 from sphinx import addnodes
 
-from torch_atlas.document import elements as d
+from torch_atlas.document import elements
 from torch_atlas.document.elements import key_of
 from torch_atlas.document.marks import MARKS, label_of
 from torch_atlas.document.plain import grid_items, plain
@@ -22,49 +22,52 @@ class NodeRenderer:
         self._links, self._docname = links, docname
         self._is_latex = links.builder.format == "latex"
 
-    def blocks(self, blocks: Iterable[d.Block]) -> list[nodes.Node]:
+    def blocks(self, blocks: Iterable[elements.Block]) -> list[nodes.Node]:
         return [node for block in blocks for node in self._block(block)]
 
-    def _block(self, block: d.Block) -> list[nodes.Node]:
+    def _block(self, block: elements.Block) -> list[nodes.Node]:
         match block:
-            case d.Paragraph():
+            case elements.Paragraph():
                 return [] if block.style == "crumbs" else [self._paragraph(block.text)]
-            case d.Listing():
+            case elements.Listing():
                 return [nodes.literal_block(block.code, block.code, language=block.language, force=True)]
-            case d.LinkedListing():
+            case elements.LinkedListing():
                 code = "\n".join(map(plain, block.lines))
                 return [nodes.literal_block(code, code, language="text")]
-            case d.Bullets():
+            case elements.Bullets():
                 return [self._list(block.items)] if block.items else []
-            case d.Fields():
-                items = [d.Item(d.text(d.Strong(f"{label}:"), " ", value)) for label, value in block.pairs]
+            case elements.Fields():
+                items = [
+                    elements.Item(elements.text(elements.Strong(f"{label}:"), " ", value))
+                    for label, value in block.pairs
+                ]
                 return [self._list(items)] if items else []
-            case d.Card():
-                return [self._list([d.Item(d.text(label, ": ", value)) for label, value in block.facts])]
-            case d.Table():
+            case elements.Card():
+                return [self._list([elements.Item(elements.text(label, ": ", value)) for label, value in block.facts])]
+            case elements.Table():
                 return (
                     [addnodes.tabular_col_spec(spec=self._column_spec(block)), self._table(block)] if block.rows else []
                 )
-            case d.Grid() if len(block.columns) <= _MOST_GRID_COLUMNS:
+            case elements.Grid() if len(block.columns) <= _MOST_GRID_COLUMNS:
                 return self._block(_as_table(block))
-            case d.Grid():
+            case elements.Grid():
                 return [self._list(grid_items(block))] if block.rows else []
-            case d.Picture():
+            case elements.Picture():
                 return [self._paragraph((block.description,))]
-            case d.Folded():
+            case elements.Folded():
                 return [
                     nodes.container("", self._paragraph(block.summary), *self.blocks(block.blocks), ids=list(block.ids))
                 ]
-            case d.Section():
+            case elements.Section():
                 ids = [block.target.anchor] if block.target else []
                 # LaTeX gives a label to a target, and not to a container.
                 return [nodes.target(ids=ids), nodes.rubric("", block.title), *self.blocks(block.blocks)]
         return []
 
-    def _paragraph(self, text: d.Text) -> nodes.paragraph:
+    def _paragraph(self, text: elements.Text) -> nodes.paragraph:
         return nodes.paragraph("", "", *self._inlines(text))
 
-    def _list(self, items: Iterable[d.Item], depth: int = 0) -> nodes.bullet_list:
+    def _list(self, items: Iterable[elements.Item], depth: int = 0) -> nodes.bullet_list:
         found = nodes.bullet_list(bullet="-")
         for item in items:
             found += nodes.list_item("", self._paragraph(item.text))
@@ -78,11 +81,11 @@ class NodeRenderer:
         return found
 
     @staticmethod
-    def _column_spec(table: d.Table) -> str:
+    def _column_spec(table: elements.Table) -> str:
         return "|" + rf"\X{{1}}{{{len(table.columns)}}}|" * len(table.columns)
 
-    def _table(self, table: d.Table) -> nodes.table:
-        def row(cells: Iterable[d.Text]) -> nodes.row:
+    def _table(self, table: elements.Table) -> nodes.table:
+        def row(cells: Iterable[elements.Text]) -> nodes.row:
             return nodes.row("", *(nodes.entry("", *map(self._paragraph, _split_lines(cell))) for cell in cells))
 
         group = nodes.tgroup(cols=len(table.columns))
@@ -96,47 +99,49 @@ class NodeRenderer:
             "", group, classes=["no-search", "colwidths-auto", *(["longtable"] if len(table.rows) > 10 else [])]
         )
 
-    def _inlines(self, text: d.Text) -> list[nodes.Node]:
+    def _inlines(self, text: elements.Text) -> list[nodes.Node]:
         return [self._inline(inline) for inline in text]
 
     def _text(self, text: str) -> nodes.Text:
         return nodes.Text(text.translate(_FOR_LATEX) if self._is_latex else text)
 
-    def _inline(self, inline: d.Inline) -> nodes.Node:
+    def _inline(self, inline: elements.Inline) -> nodes.Node:
         match inline:
-            case d.Code():
+            case elements.Code():
                 return nodes.literal("", "", self._text(inline.text))
-            case d.Strong():
+            case elements.Strong():
                 return nodes.strong("", "", self._text(inline.text))
-            case d.Python(otherwise=d.Url() as otherwise):
+            case elements.Python(otherwise=elements.Url() as otherwise):
                 link = self._links.reference(self._docname, key_of(inline), words := self._text(inline.label))
                 return self._inline(otherwise) if link is words else link
-            case d.Ref() | d.Python():
+            case elements.Ref() | elements.Python():
                 label = nodes.literal("", "", self._text(inline.label or inline.name))
                 return self._links.reference(self._docname, key_of(inline), label)
-            case d.PageRef():
+            case elements.PageRef():
                 words = self._text(inline.label)
                 link = self._links.reference(self._docname, key_of(inline), words, inline.anchor)
                 return nodes.Text("") if inline.optional and link is words else link
-            case d.Url():
+            case elements.Url():
                 return nodes.reference("", inline.label, refuri=inline.url)
-            case d.Mark():
+            case elements.Mark():
                 evidence = MARKS[inline.kind].evidence
                 return nodes.emphasis("", f"[{label_of(inline) or 'not core'}]", classes=[f"atlas-{evidence}"])
-            case d.Merge():
-                return nodes.inline("", "", *self._inlines(d.text("(", d.joined(inline.branches), ")")))
+            case elements.Merge():
+                return nodes.inline("", "", *self._inlines(elements.text("(", elements.joined(inline.branches), ")")))
         return self._text(plain((inline,)))
 
 
-def _as_table(grid: d.Grid) -> d.Table:
-    columns = tuple(d.column(each, each) for each in (grid.title, *grid.columns))
-    return d.Table(columns, tuple(d.row(heading, *(grid.marks[key] for key in keys)) for heading, keys in grid.lines()))
+def _as_table(grid: elements.Grid) -> elements.Table:
+    columns = tuple(elements.column(each, each) for each in (grid.title, *grid.columns))
+    return elements.Table(
+        columns, tuple(elements.row(heading, *(grid.marks[key] for key in keys)) for heading, keys in grid.lines())
+    )
 
 
-def _split_lines(text: d.Text) -> list[d.Text]:
-    lines: list[list[d.Inline]] = [[]]
+def _split_lines(text: elements.Text) -> list[elements.Text]:
+    lines: list[list[elements.Inline]] = [[]]
     for inline in text:
-        if isinstance(inline, d.Break):
+        if isinstance(inline, elements.Break):
             lines.append([])
         else:
             lines[-1].append(inline)

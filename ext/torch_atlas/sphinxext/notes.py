@@ -21,8 +21,7 @@ from torch_atlas.document.elements import (
     walk,
 )
 from torch_atlas.document.passages import passage_files
-from torch_atlas.document.table_data import has_filters
-from torch_atlas.document.table_files import file_paths
+from torch_atlas.document.table_data import file_paths, has_filters
 from torch_atlas.sphinxext.links import Place
 
 

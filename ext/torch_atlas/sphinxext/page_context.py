@@ -7,9 +7,9 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from torch_atlas.sphinxext import internals
-from torch_atlas.sphinxext.assets import STYLES, script_name
 from torch_atlas.sphinxext.domain import domain_of
 from torch_atlas.sphinxext.links import writes_own_html
+from torch_atlas.sphinxext.site_files import STYLES, script_name
 
 
 class PageContext:

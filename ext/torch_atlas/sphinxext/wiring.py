@@ -6,7 +6,7 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from torch_atlas.sphinxext import config, directives, internals, outputs, stubs, topics
+from torch_atlas.sphinxext import config, directives, internals, outputs, search_files, stubs
 from torch_atlas.sphinxext.doctree import ExpandBlocks, StubParser, atlas_blocks
 from torch_atlas.sphinxext.domain import AtlasDomain, domain_of
 from torch_atlas.sphinxext.html_visitor import visit_blocks
@@ -34,7 +34,7 @@ def register(app: Sphinx) -> dict[str, Any]:
     app.connect("env-get-outdated", directives.outdated_documents)
     app.connect("source-read", steps.before_reading)
     # After the collector of a page's metadata.
-    app.connect("doctree-read", topics.note_topics, priority=600)
+    app.connect("doctree-read", search_files.note_topics, priority=600)
     app.connect("env-get-updated", steps.before_writing)
     # Ahead of the themes, which build their navigation in this event.
     app.connect("html-page-context", steps.adjust_page, priority=400)
@@ -108,7 +108,7 @@ class _Steps:
         if self._outputs and (generated := domain_of(app.env).generated) and self._outputs.due_leaves:
             write_leaves(app, generated, self._outputs.due_leaves)
         # Every link is resolved by now, and the inventory is still to be written.
-        self._terms = internals.list_terms(app.env, topics.glossary_terms(app))
+        self._terms = internals.list_terms(app.env, search_files.glossary_terms(app))
         return []
 
     def restore_environment(self, app: Sphinx, exception: Exception | None) -> None:

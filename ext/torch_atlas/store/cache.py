@@ -12,7 +12,7 @@ from torch_atlas.core.digests import digest
 from torch_atlas.core.files import UNFINISHED, write_atomically
 from torch_atlas.core.part import Part
 from torch_atlas.core.record import decoded_or_none
-from torch_atlas.store.envelope import Held, encoded, envelope_format, unpacked
+from torch_atlas.store.formats import Held, encoded, envelope_format, unpacked
 
 _ENTRY = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{32})?\.atlas-part")
 _ABANDONED_AFTER_SECONDS = 3600

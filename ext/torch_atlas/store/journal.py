@@ -10,7 +10,7 @@ from torch_atlas.core.events import Noted
 from torch_atlas.core.part import Part
 from torch_atlas.observe.report import AnySurvey, Report, Survey
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.envelope import Held
+from torch_atlas.store.formats import Held
 
 _SECONDS_BETWEEN_SAVES = 20
 

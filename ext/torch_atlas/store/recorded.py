@@ -7,13 +7,13 @@ from typing import Any
 
 from torch_atlas.core.environment import Environment
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.events import Request
 from torch_atlas.core.files import PACKAGE
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
 from torch_atlas.core.record import decoded_or_none
-from torch_atlas.core.request import Request
 from torch_atlas.document.urls import slug
-from torch_atlas.store.envelope import Held, envelope_format, names_in, unpacked
+from torch_atlas.store.formats import Held, envelope_format, names_in, unpacked
 
 FOLDER = PACKAGE / "recorded"
 

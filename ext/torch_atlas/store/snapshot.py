@@ -9,7 +9,7 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.part import Only, Part
 from torch_atlas.core.project import Project
-from torch_atlas.store.envelope import Envelope, Held, envelope_format, names_in, packed, unpacked
+from torch_atlas.store.formats import Envelope, Held, envelope_format, names_in, packed, unpacked
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.recorded import all_recordings
 

@@ -11,15 +11,14 @@ from msgspec.structs import replace
 
 from torch_atlas.core.digests import digest
 from torch_atlas.core.errors import AtlasError, UserImportError
-from torch_atlas.core.events import Noted, OnProgress, Reply
+from torch_atlas.core.events import Noted, OnProgress, Reply, Request
 from torch_atlas.core.part import BUILD, Part
-from torch_atlas.core.request import Request
 from torch_atlas.observe.report import AnySurvey, Survey
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.envelope import Held
+from torch_atlas.store.child import Pool
+from torch_atlas.store.formats import Held
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.journal import Journal
-from torch_atlas.store.pool import Pool
 from torch_atlas.store.recorded import find_recorded
 
 

@@ -17,8 +17,7 @@ from torch_atlas.store.cache import Cache
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.snapshot import StoredFacts, read_snapshot
 from torch_atlas.store.store import Store
-from torch_atlas.terminal.output import note
-from torch_atlas.terminal.progress import progress_bars
+from torch_atlas.terminal.output import note, progress_bars
 
 NAME_OR_TARGET = "a name or package.module:attribute"
 #: These run the user's own code here, wherever their facts come from.

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from typing import Any
 
-from torch_atlas.core import recipes
+from torch_atlas.core import foreign_code
 from torch_atlas.worker.messages import error_text
 
 
@@ -29,7 +29,7 @@ HIGHER_ORDER_PACKAGE = "torch._higher_order_ops"
 
 
 QUANTIZATION = "torch.ao.quantization"
-BACKEND_CONFIG = recipes.BACKEND_CONFIG
+BACKEND_CONFIG = foreign_code.BACKEND_CONFIG
 
 #: The values of the C++ enum at::QEngine, for a torch that no longer translates them.
 ENGINE_IDS = {"none": 0, "fbgemm": 1, "qnnpack": 2, "onednn": 3, "x86": 4}
@@ -54,17 +54,17 @@ def _is_about(error: ImportError, module: str) -> bool:
 
 def builtin_table(name: str) -> tuple[Any, str]:
     """One of PyTorch's tables, and the Python that gets it."""
-    module, expression = recipes.TABLE_PLACES[name]
+    module, expression = foreign_code.TABLE_PLACES[name]
     attribute = expression.removesuffix("()")
     found = private(module, attribute)
-    return found if attribute == expression else found(), recipes.table_recipe(name)
+    return found if attribute == expression else found(), foreign_code.table_recipe(name)
 
 
 def builtin_backend(name: str) -> tuple[Any, str]:
     """One of PyTorch's backend configs, and the Python that gets it."""
     # The getters use this module without importing it.
     private(f"{BACKEND_CONFIG}.utils")
-    return private(f"{BACKEND_CONFIG}.{name}", f"get_{name}_backend_config")(), recipes.backend_recipe(name)
+    return private(f"{BACKEND_CONFIG}.{name}", f"get_{name}_backend_config")(), foreign_code.backend_recipe(name)
 
 
 def engine_ids() -> dict[str, int]:

@@ -1,5 +1,7 @@
-"""Loads decomposition tables, PyTorch's and the user's alike."""
+"""Loads decomposition tables, and tells the entries that a user wrote from those that they took from PyTorch."""
 
+import functools
+import inspect
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
@@ -19,6 +21,7 @@ from torch_atlas.worker.loading import (
     overload_name,
     overloads_of,
     table_setting,
+    untouched_tables,
 )
 from torch_atlas.worker.public_names import public_name
 
@@ -109,3 +112,29 @@ def assertions_doing_nothing() -> dict[Any, Any]:
         if name.startswith("aten.") and any(word in name for word in words)
         if not op._schema.returns and not op._schema.is_mutable
     }
+
+
+def torchs_table_for(op: Any, table: str, function: Any) -> str:
+    """The table of PyTorch's in which this entry was observed already. Empty if it is the user's own."""
+    # Export comes first, since the recorded exports were made with its entries.
+    in_order = sorted(_torchs_tables(), key=lambda name: name != "export")
+    candidates = (name for name in in_order if name == table or table not in BUILTIN_TABLES)
+    return next((name for name in candidates if _is_same(function, _torchs_tables()[name].get(op))), "")
+
+
+@functools.cache
+def _torchs_tables() -> dict[str, dict[Any, Any]]:
+    return {name: by_operator(table) for name, table in untouched_tables().items()}
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    # Export wraps each C++ kernel anew in every table that it makes.
+    if type(one) is type(other) is functools.partial and not (one.args or other.args):
+        same_keywords = one.keywords.keys() == other.keywords.keys() and all(
+            value is other.keywords[name] for name, value in one.keywords.items()
+        )
+        return same_keywords and _is_same(one.func, other.func)
+    if inspect.isfunction(one) and inspect.isfunction(other) and one.__code__ is other.__code__:
+        holds_nothing = not any(each.__closure__ or each.__defaults__ or each.__kwdefaults__ for each in (one, other))
+        return one is other or (holds_nothing and one.__globals__ is other.__globals__)
+    return one is other

@@ -10,7 +10,7 @@ import torch
 from torch_atlas.core.names import overload_from_schema
 from torch_atlas.core.project import BUILTIN_TABLES, Project
 from torch_atlas.worker import compat, patches, user_code
-from torch_atlas.worker.memory import kept_for_good
+from torch_atlas.worker.interpreter import kept_for_good
 
 
 @functools.cache

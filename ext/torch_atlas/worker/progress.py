@@ -2,8 +2,19 @@
 
 from typing import IO
 
+import msgspec
+
 from torch_atlas.core.events import Event, Progress
-from torch_atlas.worker.encoding import encoded
+from torch_atlas.document.visible import all_visible
+
+
+def encoded(record: object) -> bytes:
+    try:
+        return msgspec.json.encode(record)
+    except UnicodeEncodeError:
+        # Any string of the user's may hold a lone surrogate. It is too rare to search every large record for one.
+        return msgspec.json.encode(all_visible(msgspec.to_builtins(record)))
+
 
 _store: IO[bytes] | None = None
 

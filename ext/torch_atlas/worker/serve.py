@@ -17,14 +17,12 @@ from pathlib import Path
 import msgspec
 
 from torch_atlas.core.errors import AtlasError, UserImportError
-from torch_atlas.core.events import Rejection, Reply
-from torch_atlas.core.request import Request
+from torch_atlas.core.events import Rejection, Reply, Request
 from torch_atlas.document.visible import visible_json
 from torch_atlas.worker import progress, user_code
-from torch_atlas.worker.encoding import encoded
 from torch_atlas.worker.forks import run_side_by_side
-from torch_atlas.worker.memory import kept_for_good
-from torch_atlas.worker.source_lookup import find_modules_by_file
+from torch_atlas.worker.interpreter import find_modules_by_file, kept_for_good
+from torch_atlas.worker.progress import encoded
 
 # Tracing makes millions of objects that stay alive, so frequent collections find nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

@@ -9,7 +9,7 @@ from support.small import small_snapshot
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.project import Project
 from torch_atlas.features.coverage.analysis import NOT_IN_SNAPSHOT, Coverage
-from torch_atlas.features.coverage.stored import OP_SETS_EXPORTS
+from torch_atlas.features.coverage.feature import OP_SETS_EXPORTS
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 

@@ -8,8 +8,7 @@ import torch
 
 from support.commands import ROOT, python
 from support.facts import observed_now
-from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
-from torch_atlas.features.dtypes.records import DTYPES, OWN
+from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, OWN
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.store.recorded import recorded_path
 

@@ -17,10 +17,9 @@ from torch_atlas.core.lookup import Lookup
 from torch_atlas.core.names import operator_of
 from torch_atlas.document.plain import plain_blocks
 from torch_atlas.feature_list import FEATURES, OBJECT_TYPES
-from torch_atlas.features.dtypes import matrix, operator_pages
-from torch_atlas.features.dtypes.casts import cast_for
-from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
-from torch_atlas.features.dtypes.records import DTYPES, Dtypes
+from torch_atlas.features.dtypes import matrix, sections
+from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, Dtypes
+from torch_atlas.features.dtypes.strip import cast_for
 from torch_atlas.features.operators.index import all_operators, all_overloads
 
 pytestmark = pytest.mark.pinned
@@ -96,9 +95,9 @@ def test_a_cast_never_drops_a_fraction_or_an_imaginary_part(dtype, runs, cast):
 
 def test_a_snapshot_from_before_reads_as_not_observed(small):
     catalog = Catalog(stored_facts(replace(small, dtypes=Dtypes())))
-    said = plain_blocks(operator_pages.opening(catalog, "aten.silu"))
+    said = plain_blocks(sections.opening(catalog, "aten.silu"))
     assert "not observed" in said and "raises" not in said
-    [(_, outcomes)] = operator_pages.json_fields(catalog, all_overloads(catalog)["aten.silu.default"])
+    [(_, outcomes)] = sections.json_fields(catalog, all_overloads(catalog)["aten.silu.default"])
     assert outcomes == dict.fromkeys(DTYPES, "not-run")
 
 

@@ -7,9 +7,8 @@ import torch
 import torch.nn.functional as F
 
 from support.facts import live_facts
-from torch_atlas.features.dtypes.casts import working
-from torch_atlas.features.dtypes.parts import PYTHON_DTYPES
-from torch_atlas.features.dtypes.records import DTYPES
+from torch_atlas.features.dtypes.records import DTYPES, PYTHON_DTYPES
+from torch_atlas.features.dtypes.strip import working
 
 pytestmark = pytest.mark.pinned
 

@@ -1,5 +1,5 @@
 from support.made_up import catalog_of
-from torch_atlas.features.export.producers import producers
+from torch_atlas.features.export.overviews import producers
 from torch_atlas.features.operators.records import Overload
 
 VARIANTS = (

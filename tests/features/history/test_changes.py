@@ -4,8 +4,14 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from torch_atlas.features.history import stored
-from torch_atlas.features.history.changes import ReleaseChange, changes_between, left_by_export, newly_left
-from torch_atlas.features.history.records import OverloadFacts, Release
+from torch_atlas.features.history.records import (
+    OverloadFacts,
+    Release,
+    ReleaseChange,
+    changes_between,
+    left_by_export,
+    newly_left,
+)
 from torch_atlas.features.history.release_facts import code_digest, release_of
 from torch_atlas.features.history.stored import store_release, stored_names, stored_release
 

@@ -11,7 +11,7 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import Project
 from torch_atlas.features.op_sets.readers.files import parse_op_set, read_op_set_file
 from torch_atlas.features.op_sets.resolving import overloads_for
-from torch_atlas.features.operators.speller import Speller
+from torch_atlas.features.operators.index import Speller
 
 BOTH = {"aten.add.Tensor", "aten.relu.default"}
 SPELLER = Speller([*sorted(BOTH), "aten.add.Scalar", "aten.relu.out", "aten.mul.Tensor"])

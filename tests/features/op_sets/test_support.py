@@ -11,7 +11,7 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.features.op_sets.readers.files import parse_op_set
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import resolve_op_set
-from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
+from torch_atlas.features.op_sets.rows.words import dtypes_in
 
 ADD, MUL = "aten.add.Tensor", "aten.mul.Tensor"
 CATALOG = catalog_of({"add.Tensor": [], "mul.Tensor": []})

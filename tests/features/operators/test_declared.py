@@ -7,7 +7,7 @@ import pytest
 import torch._inductor.lowering
 import torchgen.gen
 
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.records import OPERATORS
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from torch_atlas.calls.higher_order import CALLS
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.plain import plain_blocks
 from torch_atlas.features.export.traces import ExportResult, OverloadTraces, Traces
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.operators.records import OPERATORS
 from torch_atlas.site.operator_pages import pages
 
 OWN = '''

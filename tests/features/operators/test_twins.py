@@ -4,7 +4,7 @@ import torch
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import UnknownNameError
 from torch_atlas.feature_list import FEATURES
-from torch_atlas.site.operator_pages.query import read_query
+from torch_atlas.site.operator_pages.command import read_query
 
 
 @pytest.fixture(scope="module")

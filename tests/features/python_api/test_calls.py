@@ -9,8 +9,8 @@ import torch
 from support.commands import python
 from support.facts import observed_now
 from support.page_scripts import run_scripts
-from torch_atlas.features.python_api.parts import CALLS, PUBLIC_NAMES
-from torch_atlas.features.python_api.scripts import dynamic_script, self_contained
+from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
+from torch_atlas.features.python_api.phrases import dynamic_script, self_contained
 
 pytestmark = pytest.mark.pinned
 

@@ -6,7 +6,7 @@ import lxml.html
 import pytest
 from msgspec.structs import replace
 
-from torch_atlas.features.python_api.parts import PUBLIC_NAMES
+from torch_atlas.features.python_api.index import PUBLIC_NAMES
 from torch_atlas.features.python_api.phrases import api_path
 from torch_atlas.features.python_api.records import PublicNames
 

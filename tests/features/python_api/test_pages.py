@@ -5,7 +5,7 @@ from support.page_scripts import run_scripts
 from support.sampling import drawn
 from support.sites import text_of
 from torch_atlas.features.operators.phrases import operator_path
-from torch_atlas.features.python_api.parts import CALLS, PUBLIC_NAMES
+from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
 from torch_atlas.features.python_api.phrases import api_path
 
 pytestmark = pytest.mark.pinned

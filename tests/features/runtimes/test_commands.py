@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from support.commands import ROOT, atlas, atlas_json, refusal
-from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.runtimes.records import RUNTIMES
 
 pytestmark = pytest.mark.pinned
 

@@ -5,12 +5,10 @@ from support.facts import observed_now
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.environment import Environment
 from torch_atlas.core.project import Project
-from torch_atlas.features.op_sets.resolving import overloads_for
-from torch_atlas.features.op_sets.serving import served_by_schema
-from torch_atlas.features.operators.speller import speller_of
-from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.op_sets.resolving import overloads_for, served_by_schema
+from torch_atlas.features.operators.index import speller_of
 from torch_atlas.features.runtimes.parts import DECLARED
-from torch_atlas.features.runtimes.records import EAGER_FALLBACK
+from torch_atlas.features.runtimes.records import EAGER_FALLBACK, RUNTIMES
 from torch_atlas.features.runtimes.standings import built_in_standings
 from torch_atlas.store.recorded import find_recorded
 

@@ -1,6 +1,6 @@
 import pytest
 
-from torch_atlas.features.models.evidence import Evidence
+from torch_atlas.features.models.outlooks import Evidence
 from torch_atlas.features.runtimes.records import Result
 
 PASSED, RAISED = Result("matches"), Result("raises", "no")

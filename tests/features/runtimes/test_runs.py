@@ -8,7 +8,7 @@ import pytest
 from support.commands import ROOT, python, runtime_python
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.operators.index import all_overloads
-from torch_atlas.features.python_api.parts import CALLS
+from torch_atlas.features.python_api.index import CALLS
 from torch_atlas.features.runtimes.scripts import script_of_all
 from torch_atlas.features.runtimes.subjects import of_name, of_overload
 

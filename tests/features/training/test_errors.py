@@ -10,7 +10,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.features.training.errors import KNOWN_ERRORS
 from torch_atlas.features.training.index import at_hand, gaps_in
-from torch_atlas.site.operator_pages.query import read_query
+from torch_atlas.site.operator_pages.command import read_query
 
 pytestmark = pytest.mark.pinned
 

@@ -4,6 +4,7 @@ import pytest
 import torch
 from msgspec.structs import replace
 from torch._functorch.aot_autograd import aot_function
+from torch_atlas.features.training.records import Backwards
 
 from support.facts import live_facts, observed_now, stored_facts
 from torch_atlas.core.catalog import Catalog
@@ -13,8 +14,7 @@ from torch_atlas.document.elements import Fields, walk
 from torch_atlas.document.plain import plain
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.features.export.parts import TRACES
-from torch_atlas.features.training.parts import BACKWARDS
-from torch_atlas.features.training.records import Backwards
+from torch_atlas.features.training.index import BACKWARDS
 from torch_atlas.site.operator_pages.pages import blocks
 
 pytestmark = pytest.mark.pinned

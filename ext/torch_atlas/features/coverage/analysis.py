@@ -1,4 +1,4 @@
-"""Sorts operators by whether a backend with a given op set can run them."""
+"""Sorts operators by whether a backend with a given op set, or a built-in runtime, can run them."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,7 +15,9 @@ from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import resolve_op_set
 from torch_atlas.features.operators.index import all_overloads, functional_form, is_core
-from torch_atlas.features.runtimes.standings import Standing, Status
+from torch_atlas.features.runtimes.parts import deciding_export
+from torch_atlas.features.runtimes.records import Declared
+from torch_atlas.features.runtimes.standings import Standing, Standings, Status
 from torch_atlas.observe.exports import Export, RuntimeTable
 from torch_atlas.observe.report import Seen
 
@@ -163,3 +165,33 @@ def project_coverages(catalog: Catalog) -> dict[str, Coverage]:
         name: Coverage(catalog, catalog.facts.get(OP_SETS, name), name if name in tables else DEFAULT_TABLE)
         for name in catalog.facts.names(OP_SETS)
     }
+
+
+class BuiltInCoverage(Coverage):
+    """Its exports are recorded, of the deciding example alone."""
+
+    def __init__(self, catalog: Catalog, declared: Declared) -> None:
+        self._runtime = Standings(catalog, declared.op_set.name)
+        super().__init__(catalog, declared.op_set, declared.op_set.name, is_built_in=True)
+        self.lowering = declared.lowering
+
+    @cached_property
+    def entries(self) -> frozenset[str]:
+        return self._runtime.declared.lowering.overloads
+
+    def verdicts(self, name: str) -> list[CallVerdict]:
+        if not (default := deciding_export(default_exports(self.catalog), name)):
+            return []
+        export = self._runtime.left(name)
+        return [CallVerdict(default.call, export, tuple(each for each in export.operators if each not in self.native))]
+
+    @property
+    def kept_whole(self) -> list[str]:
+        return list(self._runtime.declared.lowering.preserved)
+
+
+def coverage_of(catalog: Catalog, op_set: OpSet, declared: Declared | None, table: str) -> Coverage:
+    """With no table named, a built-in op set has its runtime's, and any other the default one."""
+    if declared and not table:
+        return BuiltInCoverage(catalog, declared)
+    return Coverage(catalog, op_set, table or DEFAULT_TABLE, is_built_in=declared is not None)

@@ -7,8 +7,7 @@ import msgspec
 
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.files import read_within
-from torch_atlas.core.text import decoded
+from torch_atlas.core.files import decoded, read_within
 from torch_atlas.document.elements import counted
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage

@@ -1,20 +1,21 @@
-"""``torch-atlas coverage``"""
+"""``torch-atlas coverage``, and its result as JSON."""
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.document.plain import plain
-from torch_atlas.features.coverage import json_record, pages
-from torch_atlas.features.coverage.built_in import coverage_of
+from torch_atlas.features.coverage import pages
+from torch_atlas.features.coverage.analysis import STATUSES, Coverage, coverage_of
 from torch_atlas.features.coverage.check import check, read_earlier
 from torch_atlas.features.coverage.explanations import complaints_of, what_a_snapshot_lacks
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.op_sets.arguments import import_with_op_set
-from torch_atlas.features.runtimes.choosing import OP_SET_HELP, op_set_argument
+from torch_atlas.features.runtimes.standings import OP_SET_HELP, op_set_argument
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, own, reading
 
@@ -44,7 +45,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             _ = coverage.standings
         findings = check(coverage, earlier) if earlier else None
     if options.json:
-        output.show_json(json_record.record(coverage) | (msgspec.structs.asdict(findings) if findings else {}))
+        output.show_json(record(coverage) | (msgspec.structs.asdict(findings) if findings else {}))
     elif options.python:
         output.show(table_in_python(coverage))
         complaints = [] if coverage.is_built_in else complaints_of(coverage.name, coverage.resolved)
@@ -64,3 +65,33 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
 
 
 COMMAND = Command("coverage", "sort operators into native, reachable, missing and unknown", add_arguments, run)
+
+
+def record(coverage: Coverage) -> dict[str, Any]:
+    standings, resolved = coverage.standings.items(), coverage.resolved
+    exports = {name: each.main for name, each in standings if each.main and not each.main.export.error}
+    fields = {name: [each.fields for each in entries if each.fields] for name, entries in resolved.entries.items()}
+    return {
+        "op_set": coverage.name,
+        "table": coverage.table,
+        "torch": coverage.catalog.facts.build.version,
+        **{status: coverage.names(status) for status in STATUSES},
+        "unrecognised": [each.text for each in resolved.unrecognised],
+        "nearest": {each.text: each.nearest for each in resolved.unrecognised if each.nearest},
+        "not_counted_because": {each.text: each.reason for each in resolved.unrecognised if each.reason},
+        "unsupported": sorted(resolved.unsupported),
+        "dtypes": resolved.dtype_limits,
+        "fields": {name: fields[name] for name in sorted(fields) if fields[name]},
+        "core": {status: coverage.names(status, core_only=True) for status in STATUSES},
+        "exports": {
+            name: {"inputs": each.call.text, "operators": each.export.operators} for name, each in exports.items()
+        },
+        "through": {
+            name: tuple(dict.fromkeys((name, *exports[name].export.applied))) for name in coverage.names("reachable")
+        },
+        "blocked_by": {name: each.blockers for name, each in standings if each.blockers},
+        "depends_on_input": [name for name, each in standings if each.exceptions],
+        "reasons": {name: each.reason for name, each in standings if each.reason},
+        "next": [{"name": name, "unlocks": gained} for name, gained in coverage.next_steps()],
+        "python": table_in_python(coverage),
+    }

@@ -6,7 +6,7 @@ from torch_atlas.document.elements import Code, Mark, Piece, Text, counted, join
 from torch_atlas.document.phrases import refs
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import CallVerdict, Coverage, Judgement
-from torch_atlas.features.export.index import entries_of
+from torch_atlas.features.export.parts import entries_of
 from torch_atlas.features.op_sets.resolving import Resolved, Unrecognised
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import some

@@ -17,12 +17,18 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.project import DEFAULT_TABLE, Project
 from torch_atlas.core.spellings import HIGHER_ORDER
-from torch_atlas.features.coverage.parts import BARE_EXPORTS, TABLE_EXPORTS
-from torch_atlas.features.coverage.records import OWN_OPERATOR, ExportOrder, met_by, users_own
+from torch_atlas.features.coverage.records import (
+    BARE_EXPORTS,
+    OWN_OPERATOR,
+    TABLE_EXPORTS,
+    ExportOrder,
+    met_by,
+    users_own,
+)
 from torch_atlas.features.export.parts import TABLES, TORCHS_TRACES, TRACES
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import all_overloads
-from torch_atlas.features.operators.parts import with_tables
+from torch_atlas.features.operators.records import with_tables
 from torch_atlas.observe.exports import WHOLE_TABLE, Export, Exports
 from torch_atlas.observe.report import Seen
 

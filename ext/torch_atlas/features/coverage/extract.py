@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.calls.call import Call
+from torch_atlas.core.events import Request
 from torch_atlas.core.project import Project
-from torch_atlas.core.request import Request
 from torch_atlas.features.coverage.records import OWN_OPERATOR, ExportOrder, met_by, users_own
 from torch_atlas.observe.exports import WHOLE_TABLE, Export, Exports
 from torch_atlas.observe.extract.notebook import Notebook

@@ -1,11 +1,13 @@
-"""What the worker is asked to export with a table."""
+"""The parts that hold exports with other tables than the default one, and what the worker is asked for them."""
 
 from collections.abc import Iterable, Mapping
 
 from torch_atlas.calls.call import Call
+from torch_atlas.core.part import Part
 from torch_atlas.core.project import BUILTIN_TABLES
 from torch_atlas.core.record import Record
-from torch_atlas.observe.exports import WHOLE_TABLE
+from torch_atlas.features.operators.records import OPERATORS
+from torch_atlas.observe.exports import WHOLE_TABLE, Exports
 
 #: It ends the version of a user's own operator.
 OWN_OPERATOR = "+"
@@ -25,3 +27,9 @@ def users_own(versions: Mapping[str, str]) -> set[str]:
 
 def met_by(names: Iterable[str], versions: Mapping[str, str]) -> dict[str, str]:
     return {name: versions.get(name, "") for name in sorted(names)}
+
+
+TABLE_EXPORTS = Part("table_exports", Exports, "torch_atlas.features.coverage.extract:extract", loader=OPERATORS.loader)
+#: Every example with an empty table, which answers most calls for a small table. It only saves time, so it is never
+#: observed for a build, and no snapshot holds it.
+BARE_EXPORTS = Part("bare_exports", Exports, "", recorded=True)

@@ -10,11 +10,9 @@ from typing import NamedTuple
 from torch_atlas.core.answers import Answer, KnownError
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
-from torch_atlas.features.dtypes.casts import cast_code, cast_for, working
-from torch_atlas.features.dtypes.operator_pages import supports_of
-from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
-from torch_atlas.features.dtypes.records import DTYPES, Support, kernel_in
-from torch_atlas.features.dtypes.strip import SECTION_ID, main_of
+from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, Support, kernel_in
+from torch_atlas.features.dtypes.sections import supports_of
+from torch_atlas.features.dtypes.strip import SECTION_ID, cast_code, cast_for, main_of, working
 from torch_atlas.features.operators.index import all_operators, all_overloads
 
 #: The cure for a quantized tensor is not a cast.

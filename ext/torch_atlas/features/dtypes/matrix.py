@@ -7,10 +7,8 @@ from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_cont
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, counted, paragraph
 from torch_atlas.document.phrases import yes_no
-from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of, notes_of, placeholders
-from torch_atlas.features.dtypes.parts import OPERATOR_DTYPES
-from torch_atlas.features.dtypes.records import DTYPES, Dtypes
-from torch_atlas.features.dtypes.strip import details_id
+from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, Dtypes
+from torch_atlas.features.dtypes.strip import LAYERS, MARKS, UNKNOWN, details_id, layers_of, notes_of, placeholders
 from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import op_ref, operator_path
 

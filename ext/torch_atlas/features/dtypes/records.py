@@ -1,10 +1,16 @@
-"""What became of a call in each dtype, and what is declared of it for other devices."""
+"""What became of a call in each dtype, what is declared of it for other devices, and the parts that hold both."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
+import msgspec
+
 from torch_atlas.calls.call import Call, Change, Choice
+from torch_atlas.core.part import Only, OtherParts, Part
 from torch_atlas.core.record import Record
+from torch_atlas.features.export.parts import TRACES, with_the_projects
+from torch_atlas.features.python_api.index import CALLS
 from torch_atlas.observe.observation import Observation, Outcome
 from torch_atlas.observe.report import Survey
 
@@ -115,3 +121,36 @@ class Dtypes(Survey[DtypeChoice, DtypeRun], frozen=True):
 
 
 _NOT_OBSERVED = DtypeChoice(reason="It was not observed.")
+
+
+_EXTRACT = "torch_atlas.features.dtypes.extract"
+
+
+OPERATOR_DTYPES = Part(
+    "dtypes",
+    Dtypes,
+    f"{_EXTRACT}.overloads:extract",
+    packages=TRACES.packages,
+    loader=TRACES.loader,
+    recorded=True,
+    assemble=partial(with_the_projects, record=Dtypes),
+)
+
+
+def _calls_on_the_pages(parts: OtherParts, only: Only) -> str:
+    texts = {
+        name: found.calls
+        for name, found in parts.get(CALLS, only=only).targets.items()
+        if found.calls and (only is None or name in only)
+    }
+    return msgspec.json.encode(texts).decode()
+
+
+PYTHON_DTYPES = Part(
+    "python_dtypes",
+    Dtypes,
+    f"{_EXTRACT}.python_names:extract",
+    packages=TRACES.packages,
+    recorded=True,
+    needs=_calls_on_the_pages,
+)

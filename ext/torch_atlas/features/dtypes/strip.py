@@ -1,7 +1,7 @@
-"""The dtypes of an operator or of a Python call: a strip of marks, and the results behind it."""
+"""The dtypes of an operator or of a Python call: a strip of marks, the results behind it, and the cast to add."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from torch_atlas.document.elements import (
     Block,
@@ -9,6 +9,7 @@ from torch_atlas.document.elements import (
     Folded,
     Grid,
     GridRow,
+    Mark,
     PageRef,
     Piece,
     Row,
@@ -25,13 +26,111 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
+from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.document.phrases import codes
 from torch_atlas.document.urls import anchor
-from torch_atlas.features.dtypes.casts import cast_code, cast_for, working
-from torch_atlas.features.dtypes.cells import LAYERS, MARKS, UNKNOWN, layers_of, outcome_mark
-from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, DtypeResult, Dtypes, Support
+from torch_atlas.features.dtypes.records import DEVICES, DTYPES, OWN, OWN_IN_CPP, DtypeResult, Dtypes, Support
 from torch_atlas.features.operators.phrases import inputs_text
-from torch_atlas.observe.observation import Observation
+from torch_atlas.observe.observation import Observation, Outcome
+
+_RUNS = Style("✓", "runs", "observed", "good", "Every call that we tried in this dtype ran on the CPU.")
+_SOME = Style(
+    "◐", "runs on some inputs", "observed", "caution", "In this dtype one call ran and another raised.", "works"
+)
+_AS_CUDA = Style("~", "assumed as on CUDA", "unknown", "neutral", "PyTorch's tests reuse CUDA's dtypes for the device.")
+_NO_GRADIENT = Style(
+    "–", "no gradient", "observed", "neutral", "The call ran, but no result of it takes a gradient.", "fails"
+)
+
+#: By the character that stands for each in a grid.
+MARKS = {
+    "r": new_mark("dtype-runs", _RUNS),
+    "s": new_mark("dtype-some", _SOME),
+    "x": Mark("raises"),
+    "n": new_mark("dtype-no-gradient", _NO_GRADIENT),
+    "d": Mark("declared"),
+    "a": new_mark("dtype-assumed", _AS_CUDA),
+    "u": Mark("unknown", "unknown"),
+}
+_KEYS: dict[Outcome, str] = {"runs": "r", "some": "s", "raises": "x", "not-run": "u"}
+UNKNOWN = "u" * len(DTYPES)
+LAYERS = ("CPU", "CPU backward", *DEVICES)
+
+
+def outcome_mark(outcome: Outcome) -> Mark:
+    return Mark("unknown") if outcome == "not-run" else MARKS[_KEYS[outcome]]
+
+
+def layers_of(support: Support) -> tuple[str, ...]:
+    """One for each of LAYERS. Any but the first is empty where it would say nothing."""
+    results = {dtype: each for each in support.results for dtype in each.dtypes}
+    forward = "".join([_KEYS[results[dtype].plain_outcome] if dtype in results else "u" for dtype in DTYPES])
+    backward = ""
+    if any(each.backward and each.backward.plain_outcome != "not-run" for each in support.results):
+        backward = "".join([_backward_key(results.get(dtype)) for dtype in DTYPES])
+    return forward, backward, *(_declared_keys(support, device) for device in DEVICES)
+
+
+def notes_of(support: Support) -> tuple[tuple[str, ...], ...]:
+    """For each dtype on the CPU, forward and backward. They hold the placeholders that stand for the dtype."""
+    notes = {
+        dtype: (_note(each), each.backward.message if each.backward else "")
+        for each in support.results
+        for dtype in each.dtypes
+    }
+    return tuple(zip(*(notes.get(dtype, (support.run.message, "")) for dtype in DTYPES), strict=True))
+
+
+def placeholders(observed: Dtypes, dtypes: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    return {word: tuple(observed.spelled(word, dtype) for dtype in dtypes) for word in (OWN, OWN_IN_CPP)}
+
+
+def _note(result: DtypeResult) -> str:
+    other = "The ordinary call raises; it runs with" if result.ordinary_raises else "It raises with"
+    sentences = (
+        result.outputs and f"It gives {', '.join(result.outputs)}{result.note and f' ({result.note})'}.",
+        result.other_arguments and f"{other} {result.other_arguments}.",
+        result.depends_on_cpu and "On another CPU this may differ.",
+        result.message,
+    )
+    return " ".join(each for each in sentences if isinstance(each, str) and each)
+
+
+def _backward_key(result: DtypeResult | None) -> str:
+    if result is None or result.plain_outcome not in ("runs", "some"):
+        return "u"
+    return _KEYS[result.backward.plain_outcome] if result.backward else "n"
+
+
+def _declared_keys(support: Support, device: str) -> str:
+    listed, key = support.declared.dtypes.get(device), "a" if device in support.declared.inherited else "d"
+    return "".join([key if dtype in listed else "u" for dtype in DTYPES]) if listed else ""
+
+
+_FLOATS = ("float32", "float64")
+
+
+def working(support: Support) -> list[str]:
+    """The dtypes in which the ordinary call runs."""
+    results = (each for each in support.results if each.plain_outcome in ("runs", "some") and not each.ordinary_raises)
+    found = {dtype for each in results for dtype in each.dtypes}
+    return [dtype for dtype in support.outcomes if dtype in found]
+
+
+def cast_for(dtype: str, runs: list[str]) -> str:
+    """One of ``runs`` that keeps the kind of data, or else holds its values. Empty if each would lose a part."""
+    if dtype.startswith("complex"):
+        choices = ("complex64", "complex128")
+    elif "float" in dtype:
+        choices = _FLOATS
+    else:
+        return next((each for each in ("int64", *_FLOATS) if each in runs), "")
+    return next((each for each in choices if each in runs), "")
+
+
+def cast_code(dtype: str) -> str:
+    return f".to(torch.{dtype})"
+
 
 SECTION_ID = "dtypes"
 #: Those that people compute in, for which the strip names a cast.

@@ -2,14 +2,14 @@
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature, ObjectType
-from torch_atlas.features.export import command, escapes, pages, what_was_run
+from torch_atlas.features.export import jit_registry, overviews, pages
+from torch_atlas.features.export.overviews import producer_blocks
 from torch_atlas.features.export.parts import TABLES, TRACES
-from torch_atlas.features.export.producers import producer_blocks
 from torch_atlas.features.operators.slots import OVERLOAD_DETAILS
 
 FEATURE = Feature(
     parts=(TABLES, TRACES),
-    pages=(pages.pages, escapes.pages, what_was_run.pages),
+    pages=(pages.pages, overviews.escapes_page, overviews.what_was_run_page),
     additions=(OVERLOAD_DETAILS.filled_by(producer_blocks),),
     directives=(
         Directive(
@@ -22,5 +22,5 @@ FEATURE = Feature(
     ),
     object_types=(ObjectType("table", "decomposition table"),),
     lookup=pages.lookup_lines,
-    commands=(command.COMMAND,),
+    commands=(jit_registry.COMMAND,),
 )

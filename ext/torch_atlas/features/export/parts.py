@@ -1,16 +1,41 @@
 """The parts that hold the tables, and what was observed of their entries and of export."""
 
 import dataclasses
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from hashlib import sha256
 from typing import TypeVar
 
+from msgspec.structs import replace
+
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.foreign_code import TABLE_PLACES, commented_out, known_or_commented_out, table_recipe
 from torch_atlas.core.part import Names, Only, OtherParts, Part
 from torch_atlas.core.project import BUILTIN_TABLES, Project
-from torch_atlas.features.export.foreign import checked_table
-from torch_atlas.features.export.tables import DecompositionTable
+from torch_atlas.features.export.tables import DecompositionTable, Entry
 from torch_atlas.features.export.traces import Traces
-from torch_atlas.features.operators.parts import BESIDE_OPERATORS, OPERATORS, with_tables
+from torch_atlas.features.operators.records import BESIDE_OPERATORS, OPERATORS, with_tables
 from torch_atlas.observe.report import AnySurvey
+
+_RECIPES = frozenset(map(table_recipe, TABLE_PLACES))
+#: The digests of PyTorch's TorchScript decompositions, which are the same from torch 2.6 to 2.16.
+_TORCHSCRIPT = {
+    "e9bf1561a11bec5f86a6f459b54ae124cd9c2feeccd8d3a4d0142e95595d8357",
+    "f2d7fc28280e7d1a9e86d7af5df45bd582dc2dad8a4e0a310efa2a35a45073ca",
+}
+
+
+def checked_table(table: DecompositionTable, recordings: Sequence[DecompositionTable]) -> DecompositionTable:
+    """Check the recipe, and the TorchScript that libtorch would run. Other source is only ever quoted."""
+    compiled = {entry.source for entry in table.entries if entry.key}
+    sources = tuple(
+        replace(each, code=commented_out(each.code))
+        if index in compiled and sha256(each.code.encode()).hexdigest() not in _TORCHSCRIPT
+        else each
+        for index, each in enumerate(table.sources)
+    )
+    return replace(table, recipe=known_or_commented_out(table.recipe, _RECIPES), sources=sources)
+
 
 _PIPELINE = "torch_atlas.features.export.extract.pipeline"
 
@@ -70,3 +95,17 @@ TRACES = Part(
 TORCHS_TRACES = dataclasses.replace(TRACES, assemble=None)
 #: Half the work, for a comparison of releases that needs nothing else. No snapshot holds it.
 EXPORTS_ALONE = Part("exports", Traces, f"{_PIPELINE}:extract_exports", packages=_OPINFO_PACKAGES, loader=TRACES.loader)
+
+
+@per_catalog
+def _by_overload(catalog: Catalog) -> dict[str, dict[str, Entry]]:
+    entries: dict[str, dict[str, Entry]] = defaultdict(dict)
+    for name in catalog.facts.names(TABLES):
+        for entry in catalog.facts.get(TABLES, name).entries:
+            entries[entry.overload][name] = entry
+    return entries
+
+
+def entries_of(catalog: Catalog, overload: str) -> dict[str, Entry]:
+    """An overload's entry in each table that has one."""
+    return _by_overload(catalog).get(overload, {})

@@ -1,19 +1,36 @@
-"""The short answer about an overload: is it core, who decomposes it, and what does export leave?"""
+"""What default export leaves of an overload, in short and in full, and the changes to the table that alter it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from torch_atlas.calls.call import Call, labels_of
+from torch_atlas.calls.scripts import python_for
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import term
-from torch_atlas.document.elements import Code, Mark, Ref, Table, Text, column, joined, lines, row, text
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Listing,
+    Mark,
+    Ref,
+    Strong,
+    Table,
+    Text,
+    column,
+    joined,
+    lines,
+    paragraph,
+    row,
+    text,
+)
 from torch_atlas.document.marks import core_mark
-from torch_atlas.document.phrases import and_more, refs
+from torch_atlas.document.phrases import and_more, refs, term
+from torch_atlas.document.urls import anchor
 from torch_atlas.document.visible import cut
-from torch_atlas.features.export.index import entries_of
-from torch_atlas.features.export.traces import Traces
+from torch_atlas.features.export.parts import TABLES, entries_of
+from torch_atlas.features.export.traces import OptIn, Traces
 from torch_atlas.features.operators.index import all_operators
-from torch_atlas.features.operators.phrases import op_ref, operator_links
+from torch_atlas.features.operators.phrases import inputs_text, op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.observe.exports import Export, OperatorSet
 from torch_atlas.observe.report import Seen
@@ -187,3 +204,54 @@ def _depends_on(results: Sequence[Seen[Export]]) -> str:
         for name in [each.name for each in call.differs if each.name] or [labels_of(call.differs)]
     )
     return f" (varies with {', '.join(names)})" if names else ""
+
+
+_EXPORT = "program = torch.export.export(model, inputs).run_decompositions(table)"
+
+
+def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
+    if overload.name not in traces.targets:
+        yield paragraph(Mark("unknown"), " Only aten, the keys of tables and a project's own operators are run.")
+        return
+    if not (exports := traces.exports(overload.name)):
+        yield paragraph(Mark("unknown"), " ", traces.reason(overload.name) or "It was not exported.")
+        return
+    rows = (row(_call(call), _result(catalog, overload.name, each)) for call, each in exports)
+    yield Table((column("inputs", "Exported with"), column("left", "Default export leaves")), tuple(rows), "examples")
+    if opt_in := traces.opt_in(overload.name):
+        leaves = operator_links(catalog, opt_in.operators) or "no operator"
+        yield Folded(
+            text(Strong("Reach Core ATen"), " by opting in to ", Ref("table", opt_in.table)),
+            (
+                Listing(opt_in_recipe(catalog, opt_in)),
+                paragraph("For ", inputs_text(opt_in.inputs), " this left ", leaves, "."),
+            ),
+            ids=(f"{anchor('op', overload.name)}--opt-in",),
+        )
+    if traces.is_kept_without_entry(overload.name):
+        note = paragraph("With its key removed from the table, export kept it as one operator.")
+        yield Folded(text(Strong("Keep it whole"), " in export"), (Listing(keep_recipe(overload.name)), note))
+
+
+def _call(call: Call) -> Text:
+    inputs = inputs_text(call.text, call.origin)
+    return text(Strong("With"), " ", differs_text(call), ": ", inputs) if call.differs else inputs
+
+
+def _result(catalog: Catalog, name: str, result: Export) -> Text:
+    return text(Mark("raises"), " ", result.error) if result.error else left_text(catalog, name, result.operators)
+
+
+def opt_in_recipe(catalog: Catalog, opt_in: OptIn) -> str:
+    source = catalog.facts.get(TABLES, opt_in.table).recipe.replace("\ntable = ", "\nextra = ")
+    keys = "".join(f"    {python_for(name)},\n" for name in opt_in.entries)
+    return (
+        f"import torch\n{source}\ntable = torch.export.default_decompositions()\n"
+        f"for op in [\n{keys}]:\n    table[op] = extra[op]\n{_EXPORT}"
+    )
+
+
+def keep_recipe(overload: str) -> str:
+    return (
+        f"import torch\n\ntable = torch.export.default_decompositions()\ndel table[{python_for(overload)}]\n{_EXPORT}"
+    )

@@ -9,17 +9,15 @@ from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.features.coverage.analysis import Coverage
-from torch_atlas.features.history import pages, upgrade_report
-from torch_atlas.features.history.changes import changes_between
-from torch_atlas.features.history.records import Release
+from torch_atlas.features.history import pages, upgrades
+from torch_atlas.features.history.records import Release, changes_between
 from torch_atlas.features.history.sides import patch_notes, refuse_idle_flags, side_named
 from torch_atlas.features.history.upgrades import Upgrade, UpgradeSide, overloads_to_judge
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import Resolved, overloads_for, resolve_op_set
-from torch_atlas.features.operators.index import all_overloads
-from torch_atlas.features.operators.speller import Speller
-from torch_atlas.features.runtimes.choosing import OP_SET_HELP, op_set_argument
+from torch_atlas.features.operators.index import Speller, all_overloads
+from torch_atlas.features.runtimes.standings import OP_SET_HELP, op_set_argument
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import Reader, reading, source_flags
 
@@ -58,9 +56,9 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         output.note(f"These entries of the op set count for nothing in either release: {', '.join(strangers)}")
     versions = {"old": old[0].version, "new": new[0].version}
     if upgrade and options.json:
-        output.show_json(versions | upgrade_report.record(upgrade) | {"unrecognised": strangers})
+        output.show_json(versions | upgrades.record(upgrade) | {"unrecognised": strangers})
     elif upgrade:
-        output.show_blocks(upgrade_report.blocks(upgrade))
+        output.show_blocks(upgrades.blocks(upgrade))
     elif options.json:
         output.show_json(versions | {"changes": changes_between(old[0], new[0])})
     else:

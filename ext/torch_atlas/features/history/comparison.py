@@ -17,14 +17,14 @@ from torch_atlas.document.elements import Break, Code, Inline, Page, Ref, Text, 
 from torch_atlas.document.phrases import refs
 from torch_atlas.document.plain import plain
 from torch_atlas.features.history import pages
-from torch_atlas.features.history.changes import (
+from torch_atlas.features.history.records import (
+    Release,
     ReleaseChange,
     left_by_export,
     newly_left,
     overload_changes,
     pattern_changes,
 )
-from torch_atlas.features.history.records import Release
 from torch_atlas.features.history.stored import known_releases
 
 T = TypeVar("T")

@@ -29,7 +29,8 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import refs
-from torch_atlas.features.history.changes import (
+from torch_atlas.features.history.records import (
+    Release,
     ReleaseChange,
     Value,
     alters_core,
@@ -37,7 +38,6 @@ from torch_atlas.features.history.changes import (
     left_by_export,
     newly_left,
 )
-from torch_atlas.features.history.records import Release
 from torch_atlas.features.history.sides import patch_notes, release_named
 from torch_atlas.features.history.stored import known_releases
 

@@ -15,7 +15,7 @@ from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.observe.exports import EXPORT, Export
 from torch_atlas.observe.report import Report, Survey, merged
 from torch_atlas.store import recorded
-from torch_atlas.store.envelope import Held, encoded_in_lines
+from torch_atlas.store.formats import Held, encoded_in_lines
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""An overload through the stored releases."""
+"""An overload through the stored releases, and the line on releases in its card."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -21,13 +21,15 @@ from torch_atlas.document.elements import (
     paragraph,
     text,
 )
-from torch_atlas.features.history.changes import history, spans
+from torch_atlas.document.phrases import Fact
 from torch_atlas.features.history.pages import change_text, release_page
-from torch_atlas.features.history.records import OverloadFacts
+from torch_atlas.features.history.records import OverloadFacts, history, spans
 from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.operators.index import all_operators, all_overloads
-from torch_atlas.features.operators.phrases import operator_page
+from torch_atlas.features.operators.phrases import op_ref, operator_page
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.python_api.index import observed_of
+from torch_atlas.features.python_api.records import RECORDED
 
 
 def blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
@@ -112,3 +114,25 @@ def when(catalog: Catalog, name: str, holds: Callable[[OverloadFacts], bool]) ->
         else:
             periods.append(f"in {start}" if first == last else f"from {start} to {releases[last].name}")
     return ", and ".join(periods)
+
+
+def of_overload(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
+    if exists := when(catalog, overload.name, lambda _: True):
+        core = when(catalog, overload.name, lambda facts: facts.core)
+        yield Fact("release", "Releases", f"exists {exists}" + (f"; Core ATen {core}" if core else ""))
+
+
+def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
+    """Releases hold operators and no Python names, so this is about the newest operator that export records."""
+    releases = known_releases(catalog)
+    firsts = {
+        overload: next(place for place, each in enumerate(releases) if overload in each.overloads)
+        for overload in observed_of(catalog, name).calls[0].operators(RECORDED) or ()
+        if any(overload in each.overloads for each in releases)
+    }
+    if firsts:
+        newest = max(firsts, key=firsts.__getitem__)
+        which = ", the newest of its operators," if len(firsts) > 1 else ""
+        yield Fact(
+            "release", "Releases", text(op_ref(newest), f"{which} exists {when(catalog, newest, lambda _: True)}")
+        )

@@ -1,11 +1,13 @@
-"""The changes between two releases that matter to one backend."""
+"""The changes between two releases that matter to one backend, for the terminal and as JSON."""
 
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
 
+from torch_atlas.document.elements import Block, Code, Ref, Section, Table, column, counted, paragraph, row
+from torch_atlas.document.phrases import refs
 from torch_atlas.features.coverage.analysis import NOT_IN_SNAPSHOT, Coverage
-from torch_atlas.features.history.changes import ReleaseChange, changes_between
-from torch_atlas.features.history.records import OverloadFacts, Release
+from torch_atlas.features.history.pages import change_row
+from torch_atlas.features.history.records import OverloadFacts, Release, ReleaseChange, changes_between
 from torch_atlas.features.runtimes.standings import Status
 
 #: By call id, what export leaves that the op set lacks; None if only that release could tell. The deciding
@@ -108,3 +110,38 @@ class Upgrade:
 def _status(lacks: Mapping[str, tuple[str, ...] | None], key: str) -> Status:
     lacking = lacks.get(key)
     return "unknown" if lacking is None else "missing" if lacking else "reachable"
+
+
+def blocks(upgrade: Upgrade) -> Iterator[Block]:
+    old, new = upgrade.old, upgrade.new
+    yield paragraph(
+        f"From torch {old.version} to {new.version}, {counted(len(upgrade.changes), 'change')} matter to this op set."
+    )
+    yield Section("Add before you upgrade", (_needed(upgrade.to_add) if upgrade.to_add else paragraph("Nothing."),))
+    if upgrade.to_add_for_some_inputs:
+        yield Section("Needed only for other arguments", (_needed(upgrade.to_add_for_some_inputs),))
+    if upgrade.unjudged:
+        note = paragraph(
+            "Export of these changed, and the stored results do not tell how they fare with this op set. Run ",
+            Code("coverage"),
+            " with each release installed: ",
+            refs("op", upgrade.unjudged),
+        )
+        yield Section("Unknown", (note,))
+    if rows := tuple(change_row(old, new, change) for change in upgrade.changes):
+        yield Section("The changes", (Table((column("name"), column("change")), rows),))
+
+
+def _needed(sources: Mapping[str, list[str]]) -> Table:
+    rows = tuple(row(Ref("op", name), refs("op", sources[name])) for name in sorted(sources))
+    return Table((column("name"), column("for", "Needed for")), rows)
+
+
+def record(upgrade: Upgrade) -> dict[str, Any]:
+    return {
+        "changes": upgrade.changes,
+        "add": upgrade.to_add,
+        "add_for_some_inputs": upgrade.to_add_for_some_inputs,
+        "verdicts": {name: {"old": old, "new": new} for name, (old, new) in upgrade.verdicts.items()},
+        "unknown": upgrade.unjudged,
+    }

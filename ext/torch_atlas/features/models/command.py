@@ -9,15 +9,14 @@ from torch_atlas.core.project import is_import_string
 from torch_atlas.features.coverage.explanations import complaints_of
 from torch_atlas.features.models import json_record, report
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
-from torch_atlas.features.models.needs import lacking_dtypes, missing
-from torch_atlas.features.models.notes import outlook_blocks
 from torch_atlas.features.models.outlooks import Outlook, outlooks_of
 from torch_atlas.features.models.records import ExportedModel
+from torch_atlas.features.models.report import lacking_dtypes, missing, outlook_blocks
 from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
-from torch_atlas.features.operators.speller import speller_of
-from torch_atlas.features.runtimes.choosing import OP_SET_HELP, op_set_argument
+from torch_atlas.features.operators.index import speller_of
 from torch_atlas.features.runtimes.parts import DECLARED
+from torch_atlas.features.runtimes.standings import OP_SET_HELP, op_set_argument
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, Reader, reading
 

@@ -6,10 +6,9 @@ from typing import Any
 
 from torch_atlas.document.plain import plain
 from torch_atlas.features.export.dimensions import cause_text
-from torch_atlas.features.models.needs import lacking_dtypes, missing, ranked_needs
 from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.records import HALVES, ExportedModel
-from torch_atlas.features.models.report import way_out_text
+from torch_atlas.features.models.report import lacking_dtypes, missing, ranked_needs, way_out_text
 from torch_atlas.features.op_sets.resolving import Resolved
 from torch_atlas.observe.dimensions import Cause
 

@@ -1,13 +1,15 @@
-"""The operators of users' exported models, against an op set."""
+"""The operators of users' exported models against an op set, with what ``--backward`` and ``--dynamic`` add."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.document.elements import (
     Block,
     Code,
     Listing,
+    Paragraph,
     Ref,
     Section,
     Table,
@@ -20,11 +22,103 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import and_more, refs
-from torch_atlas.features.models.needs import Need, lacking_dtypes, missing, ranked_needs
-from torch_atlas.features.models.notes import dynamic_blocks, training_note
-from torch_atlas.features.models.records import HALVES, ExportedModel, WayOut
+from torch_atlas.document.phrases import and_more, codes, refs
+from torch_atlas.features.export.dimensions import dimension_blocks
+from torch_atlas.features.models.outlooks import Outlook
+from torch_atlas.features.models.records import HALVES, DynamicShapes, ExportedModel, Training, WayOut
 from torch_atlas.features.op_sets.resolving import Resolved
+
+
+@dataclass(frozen=True)
+class Need:
+    """One missing overload."""
+
+    name: str
+    #: The number of calls in each model that has some.
+    calls: dict[str, int]
+    #: The models that lack nothing else.
+    completes: list[str]
+    #: Those that would lack nothing else once their ways out are taken.
+    completes_with_ways_out: list[str]
+
+
+def missing(model: ExportedModel, op_set: Resolved) -> list[str]:
+    return [name for name in model.uses if name not in op_set.overloads]
+
+
+def lacking_dtypes(model: ExportedModel, op_set: Resolved) -> dict[str, list[str]]:
+    """For each overload of the op set, the dtypes in which the model uses it and the op set does not list it."""
+    found = {}
+    for name, use in model.uses.items():
+        if (listed := op_set.dtypes_of(name)) and (others := sorted(use.dtypes.keys() - listed)):
+            found[name] = others
+    return found
+
+
+def ranked_needs(models: Mapping[str, ExportedModel], op_set: Resolved) -> list[Need]:
+    lacks = {target: set(missing(model, op_set)) for target, model in models.items()}
+    completable = [target for target, model in models.items() if not lacking_dtypes(model, op_set)]
+    needs = []
+    for name in sorted(set[str]().union(*lacks.values())):
+        alone = [target for target in completable if lacks[target] == {name}]
+        nearly = [
+            target
+            for target in completable
+            if lacks[target] - models[target].ways_out.keys() == {name} and target not in alone
+        ]
+        calls = {target: model.uses[name].count for target, model in models.items() if name in lacks[target]}
+        needs.append(Need(name, calls, alone, nearly))
+    return sorted(needs, key=_priority, reverse=True)
+
+
+def _priority(need: Need) -> tuple[int, ...]:
+    return len(need.completes), len(need.completes_with_ways_out), len(need.calls), sum(need.calls.values())
+
+
+_MOST_UNREACHED = 5
+_GIVEN = "An exported program keeps its mode, training or eval, and no hook or autograd.Function's backward. "
+
+
+def training_note(training: Training) -> Paragraph:
+    parameters = counted(training.parameters, "parameter") if training.parameters else None
+    inputs = text("the input " if len(training.inputs) == 1 else "the inputs ", codes(training.inputs))
+    unreached = text(codes(training.unreached[:_MOST_UNREACHED]), and_more(len(training.unreached), _MOST_UNREACHED))
+    return paragraph(
+        "Gradients go from every differentiable output to ",
+        joined([parameters, inputs if training.inputs else None], " and to "),
+        ". ",
+        text("None reaches ", unreached, ". ") if training.unreached else None,
+        "The module was in eval mode, so we called train(). " if training.was_in_eval else None,
+        _GIVEN if training.is_given else None,
+        "A loss counts only if the model computes it, and the optimizer does not.",
+    )
+
+
+def dynamic_blocks(dynamic: DynamicShapes) -> Iterator[Block]:
+    if dynamic.added is None:
+        yield paragraph(
+            "You exported this program, so these are the shapes that you gave it, and a saved one may have further "
+            "conditions. To see what Dim.AUTO does and why, name a function that returns (module, inputs)."
+        )
+    else:
+        yield paragraph(
+            "With Dim.AUTO for every dimension, export adds ",
+            refs("op", dynamic.added) or "no operator",
+            text(", and no longer has ", refs("op", dynamic.dropped)) if dynamic.dropped else None,
+            ".",
+        )
+    if dynamic.arithmetic:
+        yield paragraph("The graph computes with sizes, through Python's own ", codes(dynamic.arithmetic), ".")
+    yield from dimension_blocks(dynamic.dimensions)
+
+
+def outlook_blocks(outlooks: Mapping[str, Sequence[Outlook]]) -> Iterator[Block]:
+    for target, found in outlooks.items():
+        if found:
+            title = "On each runtime" if len(found) > 1 else "What was observed"
+            lines = bullets(text(f"{each.runtime}: ", each.line) for each in found)
+            yield Section(f"{title}: {target}" if len(outlooks) > 1 else title, (lines,))
+
 
 Models = Mapping[str, ExportedModel]
 

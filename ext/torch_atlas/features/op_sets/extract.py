@@ -12,16 +12,23 @@ from msgspec.structs import replace
 
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.events import Request
 from torch_atlas.core.project import split_options
-from torch_atlas.core.request import Request
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 from torch_atlas.features.op_sets.rows.names import is_heading
-from torch_atlas.features.op_sets.rows.nesting import keyed_rows, nested_groups
-from torch_atlas.features.op_sets.rows.row import Alternative, Group, Row, rows_of
-from torch_atlas.features.op_sets.rows.source import Source
+from torch_atlas.features.op_sets.rows.nesting import (
+    NULL,
+    Items,
+    Node,
+    Pairs,
+    Scalar,
+    fields_of,
+    keyed_rows,
+    nested_groups,
+)
+from torch_atlas.features.op_sets.rows.row import Alternative, Group, Row, Source, rows_of
 from torch_atlas.features.op_sets.rows.support import entries_of
 from torch_atlas.features.op_sets.rows.titles import kind_of, name_rank
-from torch_atlas.features.op_sets.rows.tree import NULL, Items, Node, Pairs, Scalar, fields_of
 from torch_atlas.worker import user_code
 from torch_atlas.worker.public_names import members_of, operator_name, operator_text
 

@@ -6,9 +6,8 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.feature import Feature
 from torch_atlas.features.operators import torchscript
 from torch_atlas.features.operators.index import all_overloads
-from torch_atlas.features.operators.object_type import OPERATOR
-from torch_atlas.features.operators.parts import OPERATORS, SCRIPT_OVERLOADS
-from torch_atlas.features.operators.slots import OVERLOAD_FIELDS
+from torch_atlas.features.operators.records import OPERATORS, SCRIPT_OVERLOADS
+from torch_atlas.features.operators.slots import OPERATOR, OVERLOAD_FIELDS
 
 
 def _aliases(catalog: Catalog) -> dict[str, Answer]:

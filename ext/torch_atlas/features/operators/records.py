@@ -1,6 +1,8 @@
-"""Operators as the dispatcher and PyTorch's code generator declare them."""
+"""Operators as the dispatcher and PyTorch's code generator declare them, and the parts that hold them."""
 
 from torch_atlas.core.names import COMPOSITE_KEY, Variant, operator_of
+from torch_atlas.core.part import Part
+from torch_atlas.core.project import Project
 from torch_atlas.core.record import Record
 from torch_atlas.core.sources import Location
 
@@ -76,3 +78,29 @@ class ScriptOverload(Record, frozen=True):
 
 class ScriptOverloads(Record, frozen=True):
     overloads: tuple[ScriptOverload, ...] = ()
+
+
+def with_tables(project: Project, name: str) -> Project:
+    """A table's module may register operators, and its keys may name some that the dispatcher lacks."""
+    return project.narrowed(tables=project.tables)
+
+
+OPERATORS = Part(
+    "operators",
+    Operators,
+    "torch_atlas.features.operators.extract.operators:extract",
+    settings=with_tables,
+    loader="torch_atlas.worker.live_tables:live_tables",
+)
+#: The process of the other quick parts that have its loader. Together they take about as long as it does.
+BESIDE_OPERATORS = "beside operators"
+
+
+SCRIPT_OVERLOADS = Part(
+    "script_overloads",
+    ScriptOverloads,
+    "torch_atlas.features.operators.extract.operators:extract_torchscript",
+    settings=OPERATORS.settings,
+    process=BESIDE_OPERATORS,
+    loader=OPERATORS.loader,
+)

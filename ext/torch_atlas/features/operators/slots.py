@@ -1,8 +1,10 @@
-"""Where a feature may add to the page of an operator. Each takes the operator's name, or one overload."""
+"""The ``atlas:op`` type, and where a feature may add to an operator's page."""
 
 from torch_atlas.core.catalog import Slot
-from torch_atlas.document.cards import Fact
+from torch_atlas.core.feature import ObjectType
+from torch_atlas.core.spellings import HIGHER_ORDER, RULES, KindRules
 from torch_atlas.document.elements import Block, Piece
+from torch_atlas.document.phrases import Fact
 from torch_atlas.features.operators.records import Overload
 
 #: Above the card.
@@ -19,3 +21,12 @@ OVERLOAD_DETAILS = Slot[Overload, Block]()
 OPERATOR_ENDING = Slot[str, Block]()
 #: In an overload's JSON record, as a key and a value.
 OVERLOAD_JSON = Slot[Overload, tuple[str, object]]()
+
+
+OPERATOR = ObjectType(
+    "op",
+    "operator",
+    KindRules(
+        tag="operator", qualifier=r"^[^.]*\.", rank=3, preferred=(RULES.default_namespace, HIGHER_ORDER), has_parts=True
+    ),
+)

@@ -26,8 +26,7 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.phrases import codes
 from torch_atlas.document.urls import anchor
 from torch_atlas.features.operators.index import all_operators, all_overloads
-from torch_atlas.features.operators.parts import SCRIPT_OVERLOADS
-from torch_atlas.features.operators.records import Overload, ScriptOverload
+from torch_atlas.features.operators.records import SCRIPT_OVERLOADS, Overload, ScriptOverload
 
 _PAGE = "operators/torchscript"
 _OWN = "Only TorchScript's interpreter has it. The dispatcher does not, so a backend registers no kernel for it."

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
 from torch_atlas.document.elements import Text, text
-from torch_atlas.features.python_api.index import all_names
-from torch_atlas.features.python_api.parts import CALLS
+from torch_atlas.features.python_api.index import CALLS, all_names
 from torch_atlas.features.python_api.phrases import api_ref, differs_text
 from torch_atlas.features.python_api.records import DECOMPOSED, RECORDED, TriedCall
 

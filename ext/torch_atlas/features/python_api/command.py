@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
+from torch_atlas.calls.scripts import self_contained
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature
@@ -10,9 +11,29 @@ from torch_atlas.core.names import unknown_name
 from torch_atlas.core.spellings import RULES, rewritten
 from torch_atlas.features.python_api import pages
 from torch_atlas.features.python_api.index import all_names, observed_of
-from torch_atlas.features.python_api.json_record import api_record
+from torch_atlas.features.python_api.phrases import export_script
+from torch_atlas.features.python_api.records import DECOMPOSED, FUNCTIONAL, RECORDED, TriedCall, TriedName
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import reading
+
+
+def api_record(name: str, observed: TriedName) -> dict[str, object]:
+    return {"name": name, "calls": [_call_record(each) for each in observed.calls], "reason": observed.reason or None}
+
+
+def _call_record(tried: TriedCall) -> dict[str, object]:
+    """A list is null where it is not known, which an empty one would hide."""
+    return {
+        "call": self_contained(tried.call),
+        "differs": [each.label for each in tried.call.differs],
+        "operators": tried.operators(RECORDED),
+        "functional": tried.operators(FUNCTIONAL),
+        "exports_to": tried.operators(DECOMPOSED),
+        "error": tried.export.message or None,
+        "backward": tried.backward.operators if tried.backward.outcome == "runs" else None,
+        "script": export_script(tried.call),
+    }
+
 
 _NAMESPACES = ("", "torch.", "torch.nn.functional.", "torch.nn.", "torch.Tensor.")
 _NO_TENSORS = ("torch", "aten", "prims", "np", "numpy", "math", "linalg", "fft", "special")

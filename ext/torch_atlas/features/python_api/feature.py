@@ -3,7 +3,7 @@
 from torch_atlas.core.feature import Feature
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_LEAD, OPERATOR_OPENING, OVERLOAD_DETAILS
 from torch_atlas.features.python_api import command, listing, lookup, operator_sections, pages
-from torch_atlas.features.python_api.parts import CALLS, DYNAMIC_EXPORTS, PUBLIC_NAMES
+from torch_atlas.features.python_api.index import CALLS, DYNAMIC_EXPORTS, PUBLIC_NAMES
 
 FEATURE = Feature(
     parts=(PUBLIC_NAMES, CALLS, DYNAMIC_EXPORTS),

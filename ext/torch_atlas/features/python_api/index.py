@@ -1,11 +1,64 @@
-"""Finds public names, their calls, and the names that go with them."""
+"""The parts that hold the Python names and their calls, how to find them, and where a feature may add to a page."""
 
 from collections import defaultdict
+from collections.abc import Hashable, Iterator
 
-from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.calls.call import Call
+from torch_atlas.core.catalog import Catalog, Slot, per_catalog
+from torch_atlas.core.part import Only, OtherParts, Part
 from torch_atlas.core.spellings import rankless_spelling
-from torch_atlas.features.python_api.parts import CALLS, PUBLIC_NAMES
-from torch_atlas.features.python_api.records import PublicName, TriedName
+from torch_atlas.document.elements import Block, Piece
+from torch_atlas.document.phrases import Fact
+from torch_atlas.features.export.parts import TRACES
+from torch_atlas.features.operators.records import BESIDE_OPERATORS, OPERATORS, with_tables
+from torch_atlas.features.python_api.records import (
+    RECORDED,
+    DynamicExports,
+    PublicName,
+    PublicNames,
+    PythonCalls,
+    TriedName,
+)
+from torch_atlas.observe.foreign import checked_calls
+from torch_atlas.observe.parts import probe_part
+
+PUBLIC_NAMES = Part(
+    "public_names",
+    PublicNames,
+    "torch_atlas.features.python_api.extract.docs:extract",
+    settings=with_tables,
+    process=BESIDE_OPERATORS,
+    loader=OPERATORS.loader,
+)
+CALLS = Part(
+    "calls",
+    PythonCalls,
+    "torch_atlas.features.python_api.extract.pipeline:extract",
+    packages=TRACES.packages,
+    loader=OPERATORS.loader,
+    recorded=True,
+    checked=checked_calls,
+)
+
+
+def _typical_calls(parts: OtherParts, only: Only) -> Iterator[tuple[Hashable, Call]]:
+    tried, public = parts.get(CALLS, only=only), parts.get(PUBLIC_NAMES).names
+    for name in tried.targets if only is None else sorted(tried.targets.keys() & set(only)):
+        for first in (each for each in tried.of(name).calls[:1] if each.export.graph):
+            # A binding in C++ only passes its arguments on, so a function and its method are the same program.
+            only_passes_on = first.operators(RECORDED) and name in public and public[name].binds_operator
+            yield (first.export.graph, *first.call.inputs) if only_passes_on else name, first.call
+
+
+DYNAMIC_EXPORTS = probe_part(
+    "dynamic_shapes",
+    DynamicExports,
+    "torch_atlas.features.python_api.extract.dynamic:extract",
+    _typical_calls,
+    packages=CALLS.packages,
+    loader=CALLS.loader,
+    recorded=True,
+)
 
 
 def all_names(catalog: Catalog) -> dict[str, PublicName]:
@@ -32,3 +85,11 @@ def _by_spelling(catalog: Catalog) -> dict[str, list[str]]:
     for name in all_names(catalog):
         groups[rankless_spelling(name)].append(name)
     return groups
+
+
+#: In the card about the ordinary call.
+API_CARD = Slot[str, Fact]()
+#: Below the arguments that change its path.
+API_DETAILS = Slot[str, Block]()
+#: Under "See also", as a label and a value.
+API_RELATED = Slot[str, tuple[str, Piece]]()

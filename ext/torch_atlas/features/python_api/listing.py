@@ -9,8 +9,7 @@ from torch_atlas.document.phrases import the_rest, yes_no
 from torch_atlas.document.table_data import PYTHON_NAMES_FILE
 from torch_atlas.features.operators.index import is_outside_core
 from torch_atlas.features.operators.phrases import op_ref
-from torch_atlas.features.python_api.index import all_names, observed_of
-from torch_atlas.features.python_api.parts import CALLS
+from torch_atlas.features.python_api.index import CALLS, all_names, observed_of
 from torch_atlas.features.python_api.phrases import api_ref
 from torch_atlas.features.python_api.records import DECOMPOSED, RECORDED, TriedCall
 

@@ -1,17 +1,18 @@
-"""The page of one Python name: a card on its ordinary call, then the arguments that change it."""
+"""The page of one Python name: a card on its typical call, then the arguments and the shapes that change it."""
 
 import re
 from collections.abc import Iterator
 
 from torch_atlas.calls.scripts import input_lines
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import card
 from torch_atlas.document.elements import (
     Block,
+    Code,
     Folded,
     Listing,
     Mark,
     Page,
+    PageRef,
     Piece,
     Python,
     Ref,
@@ -19,6 +20,7 @@ from torch_atlas.document.elements import (
     Strong,
     Table,
     Target,
+    Text,
     Url,
     column,
     fields,
@@ -28,13 +30,22 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
+from torch_atlas.document.phrases import Fact, Term, card
+from torch_atlas.document.visible import cut
+from torch_atlas.features.export.dimensions import dimensions_text
 from torch_atlas.features.operators.index import all_operators
-from torch_atlas.features.operators.phrases import source_credit
-from torch_atlas.features.python_api import scripts
-from torch_atlas.features.python_api.card import facts, is_whole
-from torch_atlas.features.python_api.dynamic import dynamic_export, dynamic_section
-from torch_atlas.features.python_api.index import all_names, observed_of, relatives
-from torch_atlas.features.python_api.parts import CALLS, DYNAMIC_EXPORTS
+from torch_atlas.features.operators.phrases import operator_links, source_credit
+from torch_atlas.features.python_api import phrases
+from torch_atlas.features.python_api.index import (
+    API_CARD,
+    API_DETAILS,
+    API_RELATED,
+    CALLS,
+    DYNAMIC_EXPORTS,
+    all_names,
+    observed_of,
+    relatives,
+)
 from torch_atlas.features.python_api.phrases import (
     STAGES,
     VARIANTS_ID,
@@ -47,9 +58,72 @@ from torch_atlas.features.python_api.phrases import (
     with_text,
     without_preposition,
 )
-from torch_atlas.features.python_api.records import FUNCTIONAL, RECORDED, TriedCall, TriedName
-from torch_atlas.features.python_api.slots import API_DETAILS, API_RELATED
-from torch_atlas.features.training.phrases import backward_text, needs_text
+from torch_atlas.features.python_api.records import (
+    DECOMPOSED,
+    FUNCTIONAL,
+    RECORDED,
+    DynamicExport,
+    TriedCall,
+    TriedName,
+)
+from torch_atlas.features.training.phrases import backward_text, needs_in_short, needs_text
+
+_LABELS = {RECORDED: "Export", DECOMPOSED: "The default table"}
+
+
+def dynamic_export(catalog: Catalog, typical: TriedCall) -> DynamicExport | None:
+    every = catalog.facts.get(DYNAMIC_EXPORTS, only=[typical.call.target])
+    found = every.find(DYNAMIC_EXPORTS.name, typical.call, DynamicExport)
+    return found if found and found.outcome != "not-run" else None
+
+
+def dynamic_section(catalog: Catalog, typical: TriedCall) -> Iterator[Block]:
+    if not (dynamic := dynamic_export(catalog, typical)):
+        return
+    stages: list[tuple[str, Piece]] = [
+        (label, _change(catalog, typical.operators(stage) or (), operators))
+        for (stage, label), operators in zip(_LABELS.items(), dynamic.stages, strict=False)
+    ]
+    if dynamic.message and (rest := [*_LABELS.values()][len(stages) :]):
+        stages.append((rest[0], text(Mark("raises"), " ", Code(dynamic.message))))
+    method = paragraph("The same call, with ", Code("Dim.AUTO"), " for every dimension of its inputs.", style="note")
+    yield Section("Dynamic shapes", (method, fields(("Dimensions", dimensions_text(dynamic.dimensions)), *stages)))
+
+
+def _change(catalog: Catalog, static: tuple[str, ...], dynamic: tuple[str, ...]) -> Text:
+    added = operator_links(catalog, (each for each in dynamic if each not in static))
+    dropped = operator_links(catalog, (each for each in static if each not in dynamic))
+    changes = [text("adds ", added) if added else None, text("does without ", dropped) if dropped else None]
+    return joined(changes, "; ") or ("gives the same operators as with static shapes",)
+
+
+_TERMS: tuple[Term, ...] = ("export", "functional", "decomposition-table")
+_MOST_OPERATORS = 5
+
+
+def facts(catalog: Catalog, name: str) -> Iterator[Fact]:
+    ordinary, *others = observed_of(catalog, name).calls
+    varies = any(each.export_path != ordinary.export_path for each in others)
+    more = text(" (", PageRef(api_path(name), "other arguments change this", VARIANTS_ID), ")") if varies else None
+    yield Fact("ordinary-call", "Ordinary call", text(Code(cut(short(ordinary.call.text))), more))
+    for stage, label in stages_reached(ordinary):
+        yield Fact(_TERMS[stage], label, _stage_in_short(catalog, ordinary, stage))
+    yield Fact("backward", "Backward", needs_in_short(catalog, ordinary.backward))
+    yield from catalog.additions(API_CARD, name)
+
+
+def is_whole(tried: TriedCall) -> bool:
+    """Whether the card has all of this call's path."""
+    return cut(tried.export.message) == tried.export.message and all(
+        len(each) <= _MOST_OPERATORS for each in tried.export.stages
+    )
+
+
+def _stage_in_short(catalog: Catalog, tried: TriedCall, stage: int) -> Text:
+    if (operators := tried.operators(stage)) is None:
+        return text(Mark("raises"), " ", Code(cut(tried.export.message)))
+    return operator_links(catalog, operators, _MOST_OPERATORS) or ("no operator",)
+
 
 _BACKWARD = "Backward"
 
@@ -155,18 +229,18 @@ def _steps(catalog: Catalog, tried: TriedCall, ordinary: TriedCall) -> Iterator[
 def _scripts(catalog: Catalog, observed: TriedName) -> Section:
     ordinary, *variants = observed.calls
     others = [
-        Folded(text("The script ", with_text(each.call.differs)), (_plain(scripts.export_script(each.call)),))
+        Folded(text("The script ", with_text(each.call.differs)), (_plain(phrases.export_script(each.call)),))
         for each in variants
         if each.path != ordinary.path
     ]
     if dynamic_export(catalog, ordinary):
-        others.append(Folded(text("The script with dynamic shapes"), (_plain(scripts.dynamic_script(ordinary.call)),)))
+        others.append(Folded(text("The script with dynamic shapes"), (_plain(phrases.dynamic_script(ordinary.call)),)))
     # A terminal cannot fold the others.
     return Section(
-        "Reproduce it", (Listing(scripts.export_script(ordinary.call)), *(others if catalog.whole_site else ()))
+        "Reproduce it", (Listing(phrases.export_script(ordinary.call)), *(others if catalog.whole_site else ()))
     )
 
 
 def _plain(script: str) -> Listing:
     """There are too many folded scripts to highlight."""
-    return Listing(script, "text", (scripts.PRINTING,))
+    return Listing(script, "text", (phrases.PRINTING,))

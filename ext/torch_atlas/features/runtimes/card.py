@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import joined
+from torch_atlas.document.phrases import Fact
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.runtimes import subjects
-from torch_atlas.features.runtimes.known import RUNTIMES
-from torch_atlas.features.runtimes.marks import MARKS, UNKNOWN, declared_key
 from torch_atlas.features.runtimes.phrases import title_of
+from torch_atlas.features.runtimes.records import RUNTIMES
+from torch_atlas.features.runtimes.subjects import MARKS, UNKNOWN, declared_key
 
 
 def of_overload(catalog: Catalog, overload: Overload) -> Iterator[Fact]:

@@ -4,8 +4,8 @@ from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature, ObjectType
 from torch_atlas.core.spellings import KindRules
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_JSON
-from torch_atlas.features.python_api.slots import API_CARD, API_DETAILS
-from torch_atlas.features.runtimes import card, json_record, matrix, runtime_pages, sections
+from torch_atlas.features.python_api.index import API_CARD, API_DETAILS
+from torch_atlas.features.runtimes import card, matrix, runtime_pages, sections
 from torch_atlas.features.runtimes.parts import CASES, DECLARED, RUNS, RUNTIME_EXPORTS
 
 FEATURE = Feature(
@@ -16,7 +16,7 @@ FEATURE = Feature(
         API_CARD.filled_by(card.of_name),
         OPERATOR_OPENING.filled_by(sections.operator_opening),
         OVERLOAD_DETAILS.filled_by(sections.overload_details),
-        OVERLOAD_JSON.filled_by(json_record.overload_json),
+        OVERLOAD_JSON.filled_by(sections.overload_json),
         API_DETAILS.filled_by(sections.python_details),
     ),
     directives=(

@@ -13,11 +13,16 @@ from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.python_api.index import all_names, observed_of
 from torch_atlas.features.python_api.listing import most_wanted_names
 from torch_atlas.features.python_api.phrases import api_ref
-from torch_atlas.features.runtimes.links import deciding_call, details_link, script_links
-from torch_atlas.features.runtimes.marks import MARKS, UNKNOWN
-from torch_atlas.features.runtimes.phrases import notes_of, runtime_ref, title_of
+from torch_atlas.features.runtimes.phrases import (
+    deciding_call,
+    details_link,
+    notes_of,
+    runtime_ref,
+    script_links,
+    title_of,
+)
 from torch_atlas.features.runtimes.standings import built_in_standings
-from torch_atlas.features.runtimes.subjects import Subject, of_name, of_overload, op_set_names
+from torch_atlas.features.runtimes.subjects import MARKS, UNKNOWN, Subject, of_name, of_overload, op_set_names
 
 _LAYERS = ("observed, or else declared", "declared", "observed")
 _AXES = ("Evidence", "Runtime", "Outcome")

@@ -11,12 +11,12 @@ from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.features.export.parts import TORCHS_TRACES, TRACES
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.op_sets.resolving import overloads_for
-from torch_atlas.features.operators.parts import OPERATORS
-from torch_atlas.features.operators.speller import Speller
-from torch_atlas.features.python_api.parts import CALLS
+from torch_atlas.features.operators.index import Speller
+from torch_atlas.features.operators.records import OPERATORS
+from torch_atlas.features.python_api.index import CALLS
 from torch_atlas.features.python_api.records import RECORDED, PythonCalls, TriedCall, TriedName
-from torch_atlas.features.runtimes.known import RUNTIMES
 from torch_atlas.features.runtimes.records import (
+    RUNTIMES,
     CaseOrder,
     Cases,
     Declared,
@@ -71,7 +71,7 @@ def _orders(parts: OtherParts, only: Only) -> str:
 RUNTIME_EXPORTS = Part(
     "runtime_exports",
     Exports,
-    f"{_EXTRACT}.exporting:extract",
+    f"{_EXTRACT}.reading:extract_exports",
     packages=TRACES.packages,
     recorded=True,
     needs=_orders,

@@ -29,14 +29,11 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.phrases import codes, refs, yes_no
 from torch_atlas.features.operators.index import all_overloads, most_wanted_first
-from torch_atlas.features.runtimes.known import RUNTIMES
-from torch_atlas.features.runtimes.links import script_links
-from torch_atlas.features.runtimes.marks import MARKS, declared_key
 from torch_atlas.features.runtimes.parts import RUNS
-from torch_atlas.features.runtimes.phrases import case_text, result_text
-from torch_atlas.features.runtimes.records import RUN
+from torch_atlas.features.runtimes.phrases import case_text, result_text, script_links
+from torch_atlas.features.runtimes.records import RUN, RUNTIMES
 from torch_atlas.features.runtimes.standings import Standings, built_in_standings
-from torch_atlas.features.runtimes.subjects import of_overload
+from torch_atlas.features.runtimes.subjects import MARKS, declared_key, of_overload
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:

@@ -1,19 +1,25 @@
-"""Where an overload stands with a runtime, going by its registry and by export with its table."""
+"""Where an overload stands with a runtime, and how a built-in op set is told from one of the user's."""
 
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from torch_atlas.core.catalog import Catalog, Slot, per_catalog
+from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.facts import Facts
 from torch_atlas.core.part import Only
 from torch_atlas.features.export.parts import TORCHS_TRACES
+from torch_atlas.features.op_sets.arguments import named_op_set
 from torch_atlas.features.op_sets.parts import OP_SETS
+from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.runtimes.parts import DECLARED, RUNTIME_EXPORTS, deciding_export
-from torch_atlas.features.runtimes.records import HOW
+from torch_atlas.features.runtimes.records import HOW, RUNTIMES, Declared
 from torch_atlas.observe.exports import Export
+from torch_atlas.terminal.reader import Reader
 
 Status = Literal["native", "reachable", "missing", "unknown"]
 _NOT_EXPORTED = Export("not-run", "It was not exported.")
@@ -74,3 +80,20 @@ def built_in_standings(catalog: Catalog) -> dict[str, Standings]:
     """Without those whose name an op set of the user's has taken."""
     facts = catalog.facts
     return {name: Standings(catalog, name) for name in facts.names(DECLARED) if name not in facts.names(OP_SETS)}
+
+
+OP_SET_HELP = f"{', '.join(RUNTIMES)}, a file or package.module:attribute; to choose a column, add #supported:TITLE"
+
+
+def built_in(facts: Facts, name: str) -> Declared | None:
+    if name not in RUNTIMES or name in facts.names(OP_SETS):
+        return None
+    if name not in facts.names(DECLARED):
+        raise AtlasError(f"The snapshot has no op set {name}. Make it again with `torch-atlas snapshot -o FILE`.")
+    return facts.get(DECLARED, name)
+
+
+def op_set_argument(reader: Reader, target: str, facts: Facts) -> tuple[OpSet, Declared | None]:
+    """The second is set for a built-in one."""
+    declared = None if target in RUNTIMES and Path(target).is_file() else built_in(facts, target)
+    return declared.op_set if declared else named_op_set(reader, target, facts), declared

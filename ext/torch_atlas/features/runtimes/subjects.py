@@ -1,4 +1,4 @@
-"""All that is known of one overload, or of one Python name, on every runtime."""
+"""All that is known of one overload, or of one Python name, on every runtime, and the marks that sum it up."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -8,17 +8,80 @@ from typing import NamedTuple
 from torch_atlas.calls.call import Call, Choice
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.part import Only
-from torch_atlas.document.elements import Target
+from torch_atlas.document.elements import Mark, Target
+from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.features.python_api.callers import callers_of
-from torch_atlas.features.python_api.index import has_all_calls, observed_of
-from torch_atlas.features.python_api.parts import CALLS
+from torch_atlas.features.python_api.index import CALLS, has_all_calls, observed_of
 from torch_atlas.features.python_api.records import RECORDED
-from torch_atlas.features.runtimes.marks import OF_OUTCOME, PARTLY, UNKNOWN, declared_key
 from torch_atlas.features.runtimes.parts import CASES, RUNS, worth_trying
-from torch_atlas.features.runtimes.records import RUN, Cases, Deployment
+from torch_atlas.features.runtimes.records import EAGER_FALLBACK, RUN, Cases, Deployment
 from torch_atlas.features.runtimes.standings import OWN_OP_SETS, Standing, built_in_standings
-from torch_atlas.observe.observation import Observation
+from torch_atlas.observe.observation import Observation, Outcome
 from torch_atlas.observe.report import Results
+
+UNKNOWN, PARTLY = "?", "p"
+MARKS = {
+    "m": Mark("matches"),
+    PARTLY: new_mark(
+        "partly",
+        Style(
+            "!",
+            "fails for some arguments",
+            "observed",
+            "caution",
+            "A runtime took the ordinary call, and not all others.",
+            "works",
+        ),
+    ),
+    "u": new_mark(
+        "uncompared",
+        Style(
+            "≈",
+            "runs",
+            "observed",
+            "good",
+            "A runtime ran it. Its results are random or unspecified, so we did not compare them.",
+        ),
+    ),
+    "c": new_mark(
+        "converts", Style("→", "converts", "observed", "good", "A converter took it. We could not run the result.")
+    ),
+    "b": new_mark(
+        "falls-back",
+        Style("↷", "not delegated", "observed", "caution", "The delegate left it, or part of it, to other kernels."),
+    ),
+    "d": Mark("mismatch"),
+    "x": Mark("raises"),
+    "n": Mark("native"),
+    "e": new_mark(
+        "eager-fallback",
+        Style("◇", "eager fallback", "declared", "neutral", "The compiler calls the eager kernel for it.", "works"),
+    ),
+    "r": new_mark(
+        "by-table",
+        Style("↓", "decomposed", "declared", "good", "The runtime's table turns it into overloads that it lists."),
+    ),
+    "-": new_mark(
+        "unlisted",
+        Style("–", "not listed", "declared", "caution", "The runtime lists neither it nor all that its table leaves."),
+    ),
+    UNKNOWN: Mark("unknown"),
+}
+OF_OUTCOME: dict[Outcome, str] = {
+    "matches": "m",
+    "runs": "u",
+    "converts": "c",
+    "falls-back": "b",
+    "differs": "d",
+    "raises": "x",
+    "not-run": UNKNOWN,
+}
+_OF_STATUS = {"native": "n", "reachable": "r", "missing": "-", "unknown": UNKNOWN}
+
+
+def declared_key(standing: Standing) -> str:
+    return "e" if standing.note == EAGER_FALLBACK else _OF_STATUS[standing.status]
+
 
 _ORDER = ("missing", "unknown", "reachable", "native")
 _NOT_TRIED = "No call of it was tried."

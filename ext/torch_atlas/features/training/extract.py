@@ -9,13 +9,12 @@ from torch.utils._pytree import tree_map_only
 
 from torch_atlas.calls.call import Call, Choice
 from torch_atlas.calls.extract.overloads.example import Example, invoke, parameters, restore, stored_in, tensors_in
-from torch_atlas.calls.extract.overloads.finding import FoundExamples
+from torch_atlas.calls.extract.overloads.finding import ExampleSupply, FoundExamples
 from torch_atlas.calls.extract.overloads.scope import scope_of
-from torch_atlas.calls.extract.overloads.supply import ExampleSupply
 from torch_atlas.calls.extract.overloads.trials import Trials
 from torch_atlas.calls.extract.overloads.variations import differences, nearest
-from torch_atlas.core.request import Request
-from torch_atlas.features.training.parts import Backwards
+from torch_atlas.core.events import Request
+from torch_atlas.features.training.index import Backwards
 from torch_atlas.observe.backward import BACKWARD, Backward
 from torch_atlas.observe.extract.backward import observe_backward
 from torch_atlas.observe.extract.notebook import Notebook, failure

@@ -3,7 +3,7 @@
 from torch_atlas.core.feature import Feature
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OVERLOAD_DETAILS, OVERLOAD_FIELDS, OVERLOAD_JSON
 from torch_atlas.features.training import errors, pages, sections
-from torch_atlas.features.training.parts import BACKWARDS
+from torch_atlas.features.training.index import BACKWARDS
 
 FEATURE = Feature(
     parts=(BACKWARDS,),

@@ -1,17 +1,43 @@
-"""Finds the backward of an overload, and the overloads whose backward needs one."""
+"""The part that holds the backward of every overload, and indexes over it."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Literal, NamedTuple
 
-from torch_atlas.calls.call import labels_of
+from torch_atlas.calls.call import Call, Choice, labels_of
 from torch_atlas.core.catalog import Catalog, per_catalog
-from torch_atlas.features.export.parts import TRACES
+from torch_atlas.core.part import Part
+from torch_atlas.features.export.parts import TRACES, with_the_projects
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import all_operators, all_overloads, functional_form
-from torch_atlas.features.training.parts import BACKWARDS, TORCHS_BACKWARDS, Backwards
-from torch_atlas.observe.backward import Backward
-from torch_atlas.observe.report import Seen
+from torch_atlas.observe.backward import BACKWARD, Backward
+from torch_atlas.observe.report import Seen, Survey
+
+
+class Backwards(Survey[Choice, Backward], frozen=True):
+    """Each call but the typical one needs a further operator, or fails where the typical one does not."""
+
+    def of(self, overload: str) -> list[Seen[Backward]]:
+        """List the backward of each call. An overload that has no call gets one entry that says why."""
+        if overload in self.targets and not self.calls_of(overload):
+            return [Seen(Call(overload), Backward("not-run", self.targets[overload].reason))]
+        return self.seen(BACKWARD, overload, Backward)
+
+
+BACKWARDS = Part(
+    "backwards",
+    Backwards,
+    "torch_atlas.features.training.extract:extract",
+    packages=TRACES.packages,
+    loader=TRACES.loader,
+    recorded=True,
+    assemble=partial(with_the_projects, record=Backwards),
+)
+#: The same without what a project adds, which would run the user's operators.
+TORCHS_BACKWARDS = dataclasses.replace(BACKWARDS, assemble=None)
+
 
 BackwardsByOverload = Mapping[str, list[Seen[Backward]]]
 

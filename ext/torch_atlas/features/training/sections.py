@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from torch_atlas.calls.call import Call, labels_of
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -18,7 +17,7 @@ from torch_atlas.document.elements import (
     paragraph,
     text,
 )
-from torch_atlas.document.phrases import and_more, refs
+from torch_atlas.document.phrases import Fact, and_more, refs
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import is_core
 from torch_atlas.features.operators.phrases import inputs_text, op_ref, operator_links

@@ -1,12 +1,14 @@
-"""Notes what is running each time that export takes something about a size for granted."""
+"""Notes what is running, and where in the user's model, each time that export takes a size for granted."""
 
 import linecache
+import re
 import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -17,9 +19,33 @@ from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.observe.dimensions import Cause
-from torch_atlas.observe.extract.places import line_text, submodule_in, users_line_in
 from torch_atlas.worker import patches
 from torch_atlas.worker.loading import overload_name
+
+_FRAME = re.compile(r'File "(?P<file>[^"<][^"]*)", line (?P<number>\d+), in .*(?:\n {4}(?P<code>.*))?')
+_IN_A_TORCH = re.compile(r"(^|-packages/)torch/")
+_TORCH = Path(torch.__file__).parent
+
+
+def submodule_in(meta: Mapping[str, Any]) -> str:
+    stack = list((meta.get("nn_module_stack") or {}).values())
+    # Export gives the nodes that its own passes add a made-up module.
+    return stack[-1][0] if stack and not stack[-1][0].startswith("_empty_nn_module_stack") else ""
+
+
+def users_line_in(meta: Mapping[str, Any]) -> str:
+    for frame in reversed(list(_FRAME.finditer(meta.get("stack_trace") or ""))):
+        # A saved program may come from a machine on which torch is somewhere else.
+        if not (path := Path(frame["file"])).is_relative_to(_TORCH) and not _IN_A_TORCH.search(path.as_posix()):
+            return line_text(frame["file"], int(frame["number"]), frame["code"] or "")
+    return ""
+
+
+def line_text(file: str, number: int, code: str) -> str:
+    path = Path(file)
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return f"{shown}:{number}: {code.strip()}".removesuffix(": ")
+
 
 #: The methods of a symbol through which Python and C++ get a plain number.
 _AS_NUMBER = ("SymNode.guard_int", "SymNode.guard_float")

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import torch
 
-from torch_atlas.calls.extract.overloads.text import dtype_text
+from torch_atlas.calls.extract.overloads.example import dtype_text
 
 #: Ten times the precision of float16, as a share of the largest value.
 _HALF_ROUNDING = 0.01

@@ -7,15 +7,14 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from torch_atlas.calls.call import Call, Choice
-from torch_atlas.core.events import Noted
-from torch_atlas.core.request import Request
+from torch_atlas.core.events import Noted, Request
 from torch_atlas.document.visible import visible_json
 from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import AnySurvey, Report
 from torch_atlas.worker import progress
-from torch_atlas.worker.encoding import encoded
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated, unprepared
 from torch_atlas.worker.messages import error_text
+from torch_atlas.worker.progress import encoded
 
 Task = TypeVar("Task")
 R = TypeVar("R")

@@ -1,9 +1,9 @@
-"""Exports samples of overloads with a decomposition table, and notes which entries served which call."""
+"""Exports samples of overloads with a decomposition table, and makes a runtime's table from PyTorch's entries."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -16,8 +16,10 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.overloads.example import Example, StoredTensor, invoke, parameters, tensors_in
+from torch_atlas.calls.extract.overloads.kernels import is_composite
 from torch_atlas.calls.extract.overloads.parsing import example_from
-from torch_atlas.observe.exports import UNKNOWN_ENTRIES, Export
+from torch_atlas.core.project import DEFAULT_TABLE
+from torch_atlas.observe.exports import KEPT_COMPOSITES, UNKNOWN_ENTRIES, Export, RuntimeTable
 from torch_atlas.observe.extract.exporting import (
     EXPORT_SECONDS,
     ExportJob,
@@ -31,7 +33,8 @@ from torch_atlas.observe.extract.exporting import (
 from torch_atlas.observe.extract.notebook import failure
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError
-from torch_atlas.worker.loading import find_overload, is_operator, overload_name
+from torch_atlas.worker.live_tables import assertions_doing_nothing, by_operator
+from torch_atlas.worker.loading import dispatcher_overloads, find_overload, is_operator, overload_name, untouched_tables
 from torch_atlas.worker.messages import export_error_text
 from torch_atlas.worker.values import leaves
 
@@ -176,3 +179,35 @@ def _is_doubtful(job: ExportJob, guard: Guard, step: str) -> bool:
     except Exception:
         return True
     return any(each.layout != torch.strided for each in tensors_in(results))
+
+
+@cache
+def kept_composites() -> dict[Any, Any]:
+    """The kernels of the composites that export keeps whole as Core ATen, such as ``upsample_nearest2d.vec``."""
+    opened = by_operator(untouched_tables()[DEFAULT_TABLE])
+    return {
+        op: partial(op._op_dk, torch.DispatchKey.CompositeImplicitAutograd)
+        for op in dispatcher_overloads().values()
+        if torch.Tag.core in op.tags and is_composite(op) and op not in opened
+        # A question about a size has no kernel to open.
+        if not op.__name__.startswith("sym_")
+    }
+
+
+def default_table() -> dict[Any, Any]:
+    return dict(torch.export.default_decompositions().items())
+
+
+def table_of(lowering: RuntimeTable) -> dict[Any, Any] | None:
+    if not lowering.decomposes:
+        return None
+    found = assertions_doing_nothing() if lowering.drops_assertions else {}
+    tables = untouched_tables() | {KEPT_COMPOSITES: kept_composites()}
+    for source, names in lowering.entries.items():
+        wanted = set(names)
+        for op, function in by_operator(tables.get(source, {})).items():
+            # The default table also opens the composites that a user registers.
+            is_users = source == DEFAULT_TABLE and op.namespace != "aten"
+            if overload_name(op) in wanted or (is_users and overload_name(op) not in lowering.preserved):
+                found[op] = function
+    return found

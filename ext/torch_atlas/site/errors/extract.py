@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from torch_atlas.core.events import Request
 from torch_atlas.core.names import overload_from_schema
-from torch_atlas.core.request import Request
 from torch_atlas.site.errors.records import StandIn, StandIns
 from torch_atlas.worker import compat
 from torch_atlas.worker.loading import load_operators, overload_name

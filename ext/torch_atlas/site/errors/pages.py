@@ -6,8 +6,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Block, Code, Page, PageRef, Ref, Section, Table, column, paragraph, row
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.site.errors.dispatch_keys import KINDS, KeyKind, quantized_namesake, stand_in_for
-from torch_atlas.site.errors.messages import PAGE, with_schemas
-from torch_atlas.site.errors.verifiers import REFUSALS
+from torch_atlas.site.errors.verifiers import PAGE, REFUSALS, with_schemas
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:

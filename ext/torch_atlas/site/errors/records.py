@@ -1,6 +1,8 @@
-"""What takes the place of float arithmetic on quantized tensors."""
+"""What takes the place of float arithmetic on quantized tensors, and the part that holds it."""
 
+from torch_atlas.core.part import Part
 from torch_atlas.core.record import Record
+from torch_atlas.features.operators.records import BESIDE_OPERATORS, OPERATORS
 
 
 class StandIn(Record, frozen=True):
@@ -14,3 +16,13 @@ class StandIn(Record, frozen=True):
 
 class StandIns(Record, frozen=True):
     found: tuple[StandIn, ...] = ()
+
+
+STAND_INS = Part(
+    "stand_ins",
+    StandIns,
+    "torch_atlas.site.errors.extract:extract",
+    settings=OPERATORS.settings,
+    process=BESIDE_OPERATORS,
+    loader=OPERATORS.loader,
+)

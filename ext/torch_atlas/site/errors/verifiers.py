@@ -1,15 +1,39 @@
-"""What the verifiers of torch.export and of ExecuTorch say about an operator that they refuse."""
+"""What the verifiers of torch.export and of ExecuTorch say about an overload, and what such errors share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from torch_atlas.core.answers import Answer, KnownError
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.urls import anchor
 from torch_atlas.features.export.parts import TRACES
-from torch_atlas.features.operators.index import functional_form, is_core
+from torch_atlas.features.operators.index import all_overloads, functional_form, is_core
 from torch_atlas.features.operators.records import Overload
-from torch_atlas.site.errors.messages import NAME, PAGE, answering, with_schemas
+
+PAGE = "errors"
+#: An overload as a message prints it.
+NAME = r"([A-Za-z_][\w.:]*\w)"
+
+
+def overload_for(catalog: Catalog, word: str) -> Overload | None:
+    """The dispatcher prints a default overload as its operator."""
+    found = all_overloads(catalog).get(word) or all_overloads(catalog).get(f"{word}.default")
+    return found if found and found.schema else None
+
+
+def with_schemas(catalog: Catalog) -> Iterator[Overload]:
+    return (each for each in all_overloads(catalog).values() if each.schema)
+
+
+def answering(line: Callable[..., str | Answer]) -> Callable[[Catalog, tuple[str, ...]], Iterable[Answer]]:
+    """``line`` takes the catalog, the overload that the first word names, and the other words."""
+
+    def answers(catalog: Catalog, words: tuple[str, ...]) -> Iterator[Answer]:
+        if (overload := overload_for(catalog, words[0])) and (said := line(catalog, overload, *words[1:])):
+            yield said if isinstance(said, Answer) else Answer("op", words[0], said)
+
+    return answers
+
 
 _LET_THROUGH = (
     "list it in EdgeCompileConfig(_core_aten_ops_exception_list=[...]), if your backend or runtime has a kernel for it."

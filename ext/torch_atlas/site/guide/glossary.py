@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import GLOSSARY, term
 from torch_atlas.document.elements import Code, Page, PageRef, Piece, Section, paragraph
+from torch_atlas.document.phrases import GLOSSARY, term
 
 #: By id: the title, and the pieces of the definition.
 _ENTRIES: dict[str, tuple[str, tuple[Piece, ...]]] = {

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import GLOSSARY, Term
 from torch_atlas.document.elements import (
     Block,
     Bullets,
@@ -18,14 +17,15 @@ from torch_atlas.document.elements import (
     paragraph,
     text,
 )
-from torch_atlas.features.export.escapes import escapes
-from torch_atlas.features.history.changes import changes_between
+from torch_atlas.document.phrases import GLOSSARY, Term
+from torch_atlas.features.export.overviews import escapes
 from torch_atlas.features.history.pages import release_page
+from torch_atlas.features.history.records import changes_between
 from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import census, operator_links
-from torch_atlas.features.python_api import card
+from torch_atlas.features.python_api import pages
 from torch_atlas.features.python_api.index import all_names, observed_of
 from torch_atlas.features.python_api.phrases import api_ref
 from torch_atlas.features.quantization.fx import pattern_card
@@ -88,7 +88,7 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
 def _of_python(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:
     if name in all_names(catalog) and observed_of(catalog, name).calls:
         yield text("For ", api_ref(name), ":")
-        yield from (text(f"{each.label}: ", each.value) for each in card.facts(catalog, name) if each.term in terms)
+        yield from (text(f"{each.label}: ", each.value) for each in pages.facts(catalog, name) if each.term in terms)
 
 
 def _of_pattern(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:

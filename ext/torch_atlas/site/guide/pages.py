@@ -24,7 +24,7 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.marks import MARKS
-from torch_atlas.features.export.escapes import escapes
+from torch_atlas.features.export.overviews import escapes
 from torch_atlas.features.export.pages import purpose
 from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.operators.index import all_overloads
@@ -32,7 +32,7 @@ from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.quantization.benchmarks.file import BENCHMARK_FILE
 from torch_atlas.features.quantization.fx.backends import DEPRECATION
 from torch_atlas.site.guide.overview import overview
-from torch_atlas.store.envelope import envelope_format
+from torch_atlas.store.formats import envelope_format
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:

@@ -7,8 +7,7 @@ import msgspec
 from torch_atlas.calls.call import labels_of
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.urls import slug
-from torch_atlas.features.export.index import entries_of
-from torch_atlas.features.export.parts import TRACES
+from torch_atlas.features.export.parts import TRACES, entries_of
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.records import Overload

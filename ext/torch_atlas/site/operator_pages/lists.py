@@ -25,13 +25,11 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.marks import core_mark
 from torch_atlas.document.phrases import absent, refs, yes_no
-from torch_atlas.features.export.index import entries_of
-from torch_atlas.features.export.parts import TABLES
+from torch_atlas.features.export.parts import TABLES, entries_of
 from torch_atlas.features.history.timeline import only_in_other_releases
 from torch_atlas.features.operators.index import all_operators, all_overloads, most_wanted_first
-from torch_atlas.features.operators.parts import OPERATORS
 from torch_atlas.features.operators.phrases import census
-from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.operators.records import OPERATORS, Overload
 
 PLACEHOLDERS_ID = "default-kernels-that-only-raise"
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from torch_atlas.calls.call import labels_of
+from torch_atlas.calls.higher_order import export_script, written_calls
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall
-from torch_atlas.document.cards import card
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -20,33 +21,53 @@ from torch_atlas.document.elements import (
     SiteFile,
     Strong,
     Target,
+    counted,
     fields,
     paragraph,
     text,
 )
 from torch_atlas.document.marks import core_mark
-from torch_atlas.document.phrases import about, codes, refs
-from torch_atlas.features.export import entries, results
-from torch_atlas.features.export.index import entries_of
-from torch_atlas.features.export.parts import TRACES
+from torch_atlas.document.phrases import Fact, about, card, codes, refs
+from torch_atlas.features.export import entries, verdicts
+from torch_atlas.features.export.parts import TRACES, entries_of
 from torch_atlas.features.export.traces import Traces
-from torch_atlas.features.export.verdicts import one_line, verdict_table
-from torch_atlas.features.operators.index import all_operators, all_overloads, overloads_named
-from torch_atlas.features.operators.parts import OPERATORS
+from torch_atlas.features.export.verdicts import after_export_in_short, one_line, verdict_table
+from torch_atlas.features.operators.index import all_operators, all_overloads, overloads_named, speller_of
 from torch_atlas.features.operators.phrases import operator_page, source_credit, source_link
-from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.operators.records import OPERATORS, Overload
 from torch_atlas.features.operators.slots import (
+    OPERATOR_CARD,
     OPERATOR_ENDING,
     OPERATOR_LEAD,
     OPERATOR_OPENING,
     OVERLOAD_DETAILS,
     OVERLOAD_FIELDS,
 )
-from torch_atlas.features.operators.speller import speller_of
-from torch_atlas.site.operator_pages import higher_order
-from torch_atlas.site.operator_pages.card import facts
+from torch_atlas.features.python_api.callers import IN_BACKWARD, callers_of
+from torch_atlas.features.python_api.index import has_all_calls
 from torch_atlas.site.operator_pages.json_record import json_path
 from torch_atlas.site.operator_pages.lists import PLACEHOLDERS_ID
+
+
+def best_known(catalog: Catalog, overloads: Sequence[Overload]) -> Overload:
+    """The one that Python reaches most directly and, of several, that of Core ATen."""
+
+    def distance(overload: Overload) -> tuple[object, ...]:
+        callers = callers_of(catalog, overload.name) if has_all_calls(catalog) else []
+        way = callers[0].way if callers else IN_BACKWARD + 1
+        return overload.variant == "out", way, not overload.core, bool(callers and callers[0].tried.call.differs)
+
+    return min(overloads, key=distance)
+
+
+def facts(catalog: Catalog, overloads: Sequence[Overload]) -> Iterator[Fact]:
+    main = best_known(catalog, overloads)
+    traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
+    others = f" The table below has {counted(len(overloads) - 1, 'other')}." if overloads[1:] else None
+    yield Fact("overload", "Overload", text(Ref("op", main.name), " ", core_mark(main.core), others))
+    yield Fact("decomposition-table", "After export", after_export_in_short(catalog, main, traces))
+    yield from catalog.additions(OPERATOR_CARD, main)
+
 
 _VARIANTS = {
     "functional": "Functional form",
@@ -97,9 +118,9 @@ def _overload_blocks(catalog: Catalog, overload: Overload, traces: Traces) -> It
     if heading := overload.schema or overload.signature:
         yield Listing(heading, "text")
     yield _facts(catalog, overload)
-    yield from results.blocks(catalog, overload, traces)
+    yield from verdicts.blocks(catalog, overload, traces)
     if not overload.schema:
-        yield from higher_order.blocks(overload.name, traces)
+        yield from higher_order_blocks(overload.name, traces)
     if overload.doc:
         summary = text(Strong("Docstring"), text(" of ", Code(overload.doc_of)) if overload.doc_of else None)
         yield Folded(summary, (Listing(overload.doc, "text"),), open=True)
@@ -181,3 +202,23 @@ def lookup_lines(catalog: Catalog) -> dict[str, str]:
         main = next((each for each in overloads if each.core), overloads[0]).name
         found[f"op {name}"] = lines[main] if len(overloads) == 1 else f"{main.rpartition('.')[2]}: {lines[main]}"
     return found
+
+
+def higher_order_blocks(name: str, traces: Traces) -> Iterator[Block]:
+    results = {call.id: each for call, each in traces.exports(name)}
+    if left := traces.exports_to(name):
+        yield paragraph(
+            "Those are the operators of the top-level graph. A backend also meets those of each function or operator "
+            "that it is given as an argument."
+            if name in left[0]
+            else text(
+                Code("export"),
+                " puts it in the graph, and ",
+                Code("run_decompositions"),
+                " replaces it. What takes its place depends on the call.",
+            )
+        )
+    for call in written_calls(name):
+        if call.id in results:
+            summary = text(Strong("The script"), f" for {labels_of(call.differs)}" if call.differs else None)
+            yield Folded(summary, (Listing(export_script(call)),), open=not results[call.id].error)

@@ -6,7 +6,7 @@ import torch
 from environments import python_of
 from support.commands import atlas, missing_tool, refusal
 from torch_atlas.features.quantization.benchmarks.file import BENCHMARK_FILE
-from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.runtimes.records import RUNTIMES
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from torch.ao.quantization import fuse_modules
 from support.provoked import raised_by
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.feature_list import FEATURES
-from torch_atlas.site.operator_pages.query import read_query
+from torch_atlas.site.operator_pages.command import read_query
 
 pytestmark = pytest.mark.pinned
 

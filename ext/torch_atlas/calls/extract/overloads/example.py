@@ -1,7 +1,8 @@
-"""An example: the arguments of one call, in a form that is cheap to send between processes and cannot be mutated."""
+"""An example: the arguments of one call, in a form that is cheap to send between processes, and as text."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -9,9 +10,39 @@ from typing import Any
 import torch
 
 from torch_atlas.calls.call import Call, Change, Origin
-from torch_atlas.calls.extract.overloads.text import dtype_text, tensor_text, value_text
 from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.values import leaves
+
+_DTYPE_PREFIXES = {"bfloat": "bf", "float": "f", "uint": "u", "int": "i", "complex": "c"}
+
+
+def dtype_text(dtype: torch.dtype) -> str:
+    name = str(dtype).removeprefix("torch.")
+    return re.sub(r"^(bfloat|float|uint|int|complex)", lambda match: _DTYPE_PREFIXES[match[0]], name)
+
+
+def tensor_text(tensor: torch.Tensor) -> str:
+    """``f32[2, 3]``"""
+    if tensor.is_nested:
+        return f"nested {dtype_text(tensor.dtype)}"
+    layout = "" if tensor.layout == torch.strided else f"{str(tensor.layout).removeprefix('torch.')} "
+    return f"{layout}{dtype_text(tensor.dtype)}{list(tensor.shape)}"
+
+
+def value_text(value: Any, other: Callable[[Any], str | None]) -> str:
+    """``other`` gets the first say on each item, and is how tensors get their text."""
+    if (text := other(value)) is not None:
+        return text
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(value_text(item, other) for item in value)}]"
+    if isinstance(value, torch.device):
+        return repr(str(value))
+    if value is None or isinstance(
+        value, int | float | complex | str | torch.dtype | torch.layout | torch.memory_format
+    ):
+        return repr(value)
+    return f"<{type(value).__name__}>"
+
 
 _ORIGINS = ("user", "written", "opinfo", "sibling", "schema")
 USUAL_DTYPES = (torch.float32, torch.float16, torch.int64, torch.bool, torch.complex64)

@@ -1,20 +1,22 @@
-"""Chooses the examples of one overload. Each has run in eager mode."""
+"""Finds the examples of each overload, so that every probe speaks of the same typical call."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from torch_atlas.calls.extract.overloads.adapting import adapted_arguments
+import torch
+
 from torch_atlas.calls.extract.overloads.example import Example, reseed, varied
 from torch_atlas.calls.extract.overloads.guessing import NoGuessError, guesses
-from torch_atlas.calls.extract.overloads.kernels import has_cpu_kernel, is_missing_kernel
+from torch_atlas.calls.extract.overloads.kernels import family, has_cpu_kernel, is_missing_kernel
 from torch_atlas.calls.extract.overloads.oddness import shortlist
-from torch_atlas.calls.extract.overloads.ordinary import ordinary_call
-from torch_atlas.calls.extract.overloads.trials import Trials
-from torch_atlas.calls.extract.overloads.variations import not_contiguous, variations
+from torch_atlas.calls.extract.overloads.opinfo import harvest
+from torch_atlas.calls.extract.overloads.trials import Trials, adapted_arguments
+from torch_atlas.calls.extract.overloads.variations import not_contiguous, ordinary_call, variations
+from torch_atlas.worker.declarations import find_siblings, variant_of
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text
-from torch_atlas.worker.siblings import find_siblings, variant_of
 
 _MOST_EXAMPLES = 12
 _NO_CPU_KERNEL = "This build has no kernel for it that takes dense CPU tensors."
@@ -98,3 +100,17 @@ class ExampleFinder:
             for example in shortlist(self._relatives[name], self._harvest.get(name, ()), most):
                 if (arguments := adapted_arguments(self._op, self._relatives[name], example)) is not None:
                     yield arguments
+
+
+class ExampleSupply:
+    """Reads OpInfo for the ``wanted`` overloads. ``ops`` must hold their relatives too."""
+
+    def __init__(self, ops: Mapping[str, Any], wanted: Iterable[str]) -> None:
+        self._families: dict[str, dict[str, Any]] = defaultdict(dict)
+        for name, op in ops.items():
+            if isinstance(op, torch._ops.OpOverload):
+                self._families[family(name)][name] = op
+        self._harvest = harvest({family(name) for name in wanted})
+
+    def finder(self, name: str, guard: Guard) -> ExampleFinder:
+        return ExampleFinder(name, self._families[family(name)], self._harvest, guard)

@@ -15,12 +15,12 @@ from torch_atlas.calls.extract.overloads.defaults import public_defaults
 from torch_atlas.calls.extract.overloads.example import Example, invoke, named, reseed, tensors_in, traits
 from torch_atlas.calls.extract.overloads.kernels import family, is_composite, letters
 from torch_atlas.calls.extract.overloads.oddness import shortlist
-from torch_atlas.calls.extract.overloads.ordinary import ordinary_call
 from torch_atlas.calls.extract.overloads.trials import Trials
+from torch_atlas.calls.extract.overloads.variations import ordinary_call
 from torch_atlas.worker import compat
+from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.loading import overload_name
-from torch_atlas.worker.memory import kept_for_good
 from torch_atlas.worker.patches import DispatchMode
 from torch_atlas.worker.values import leaves
 

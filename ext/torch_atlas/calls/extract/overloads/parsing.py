@@ -7,8 +7,7 @@ from typing import Any
 
 import torch
 
-from torch_atlas.calls.extract.overloads.example import Example, StoredTensor
-from torch_atlas.calls.extract.overloads.text import dtype_text
+from torch_atlas.calls.extract.overloads.example import Example, StoredTensor, dtype_text
 
 _DTYPES = {dtype_text(each): each for each in vars(torch).values() if isinstance(each, torch.dtype)}
 _NUMBERS = {"inf": math.inf, "nan": math.nan}

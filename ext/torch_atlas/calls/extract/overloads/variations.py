@@ -1,21 +1,197 @@
-"""Calls that differ a little from the ordinary one, and words for the difference."""
+"""Changes an example step by step: towards the call that people write, and from there to its variants."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
 
 from torch_atlas.calls.call import Change
+from torch_atlas.calls.extract.overloads.defaults import DIMENSION, shaped_like, usual_values
 from torch_atlas.calls.extract.overloads.example import (
     Example,
+    Parameter,
+    StoredTensor,
     argument_text,
     parameters,
     restore,
     stored_in,
 )
-from torch_atlas.calls.extract.overloads.oddness import is_data, main_tensor
-from torch_atlas.calls.extract.overloads.ordinary import NewValues, with_tensors
+from torch_atlas.calls.extract.overloads.oddness import (
+    PLACE,
+    is_data,
+    is_odd_number,
+    main_tensor,
+    not_at_default,
+    odd_numbers,
+    oddness,
+    ordinary_first,
+    usual_rank,
+)
 from torch_atlas.calls.extract.overloads.trials import Trials
+
+#: New values for some arguments.
+NewValues = dict[str, Any]
+
+_STARTS = 6
+
+
+def ordinary_call(trials: Trials, examples: Sequence[Example]) -> Example:
+    def key(example: Example) -> tuple[Any, ...]:
+        return ordinary_first(trials.op, example)
+
+    def promise(example: Example) -> tuple[Any, ...]:
+        # Arguments are easier to put right than shapes.
+        found = oddness(trials.op, example)
+        return found.dtype, found.empty, found.thin_input, found.thin_others, found.rank, key(example)
+
+    starts = sorted(examples, key=key)[: _STARTS // 2] + sorted(examples, key=promise)[: _STARTS // 2]
+    if not any(oddness(trials.op, starts[0])):
+        return starts[0]
+    improved = [(_improved(trials, each), each) for each in {each.text: each for each in starts}.values()]
+    return min(improved, key=lambda pair: (oddness(trials.op, pair[0]), _is_doubtful(trials.op, *pair), key(pair[0])))[
+        0
+    ]
+
+
+def _is_doubtful(op: Any, improved: Example, start: Example) -> bool:
+    """Tensors that we reshaped may make no sense, nor may a gradient once its call has other options."""
+    if _is_backward(op):
+        return improved is not start
+    return not {each.text for each in improved.tensors} <= {each.text for each in start.tensors}
+
+
+def _is_backward(op: Any) -> bool:
+    return "backward" in op.name()
+
+
+def _improved(trials: Trials, example: Example) -> Example:
+    while True:
+        before = oddness(trials.op, example)
+        tried = (trials.changed(example, changes) for changes in _steps(trials.op, example) if changes)
+        better = next((each for each in tried if each and oddness(trials.op, each) < before), None)
+        if better is None:
+            return example
+        example = better
+
+
+def _steps(op: Any, example: Example) -> Iterator[NewValues]:
+    found = oddness(op, example)
+    resets = _resets(op, example)
+    yield resets
+    if len(resets) > 1:
+        yield from ({name: value} for name, value in resets.items())
+        yield from ({name: value for name, value in resets.items() if name != kept} for kept in resets)
+    # What we wrote fits together in ways that eager mode does not check.
+    if example.origin == "written":
+        return
+    yield from _tensor_steps(op, example)
+    odd = odd_numbers(op, example)
+    if found.empty or found.does_nothing or found.thin_others:
+        free = [name for name in example.arguments if name not in usual_values(op) or found.does_nothing]
+        odd += [name for name in free if not PLACE.search(name)]
+    options = {
+        each.name: _plain_values(each, example.arguments[each.name]) for each in parameters(op) if each.name in odd
+    }
+    yield from ({name: value} for name, values in options.items() for value in values)
+    yield {name: values[0] for name, values in options.items() if values and not DIMENSION.search(name)}
+    if found.does_nothing:
+        yield from _ways_to_act(op, example)
+
+
+def _resets(op: Any, example: Example) -> NewValues:
+    names, usual = not_at_default(op, example), usual_values(op)
+    return {
+        each.name: each.default
+        if each.has_default
+        else shaped_like(example.arguments[each.name], usual[each.name], each)
+        for each in parameters(op)
+        if each.name in names
+    }
+
+
+def _tensor_steps(op: Any, example: Example) -> Iterator[NewValues]:
+    found, main = oddness(op, example), main_tensor(example)
+    if main is None:
+        return
+    if found.dtype:
+        yield with_tensors(example, _as_float32, is_data)
+    if found.other_dtypes:
+        yield with_tensors(example, _as_float32, lambda _, each: each.dtype.is_floating_point or not each.shape)
+        yield with_tensors(example, torch.Tensor.long, lambda name, each: not is_data(name, each))
+    if len(items := example.arguments.get("tensors", ())) == 1:
+        yield {"tensors": [items[0].tensor(), items[0].tensor()]}
+    if found.strided:
+        yield with_tensors(example, torch.Tensor.contiguous, lambda _, each: each.strides is not None)
+    # What a forward pass saved must keep its shape, which eager mode does not check.
+    if _is_backward(op):
+        return
+    if found.thin_input:
+        yield with_tensors(example, _widened, lambda _, each: 1 in each.shape)
+        yield with_tensors(example, _widened, lambda _, each: each is main)
+    if found.empty:
+        yield with_tensors(example, torch.ones_like, lambda _, each: each is main)
+    if not main.shape:
+        yield with_tensors(example, _batched, lambda _, each: each is main)
+    if not main.shape or (found.rank and usual_rank(op) > 2):
+        yield with_tensors(example, _batched, lambda _, each: len(each.shape) == len(main.shape))
+
+
+def with_tensors(
+    example: Example, change: Callable[[torch.Tensor], torch.Tensor], wanted: Callable[[str, StoredTensor], bool]
+) -> NewValues:
+    """The arguments that hold a wanted dense tensor, with ``change`` applied to it."""
+    touched = set()
+
+    def changed(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [changed(name, item) for item in value]
+        if not isinstance(value, StoredTensor):
+            return value
+        if isinstance(value.data, torch.Tensor) or not wanted(name, value):
+            return value.tensor()
+        touched.add(name)
+        return change(value.tensor())
+
+    values = {name: changed(name, value) for name, value in example.arguments.items()}
+    return {name: value for name, value in values.items() if name in touched}
+
+
+def _as_float32(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.real.float()
+
+
+def _widened(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.repeat([2 if size == 1 else 1 for size in tensor.shape]) if tensor.dim() else tensor
+
+
+def _batched(tensor: torch.Tensor) -> torch.Tensor:
+    return torch.stack([tensor, tensor])
+
+
+def _plain_values(parameter: Parameter, value: Any) -> list[Any]:
+    kind, name = parameter.plain_type, parameter.name
+    if kind == "List[int]" and value:
+        if DIMENSION.search(name):
+            return [value[-1:]] if len(value) > 1 else []
+        plain = [(abs(each) or 2) if is_odd_number(name, each) else each for each in value]
+        lists = [plain, [max(each, 2) for each in plain]] if name == "size" else [plain]
+        return [each for each in lists if each != value]
+    values: dict[str, list[Any]] = {
+        "int": [1] if DIMENSION.search(name) else [2, 5],
+        "float": [0.5, 2.0],
+        "number": [2, 0.5, 5],
+    }
+    return [] if value is None else [each for each in values.get(kind, []) if each != value]
+
+
+def _ways_to_act(op: Any, example: Example) -> Iterator[NewValues]:
+    """For a call that does nothing at its defaults."""
+    for each in parameters(op):
+        value = example.arguments.get(each.name, each.default)
+        if each.plain_type == "bool":
+            yield {each.name: not value}
+        elif value is None and each.plain_type in ("int", "number"):
+            yield {each.name: 1}
 
 
 def variations(trials: Trials, first: Example) -> list[Example]:

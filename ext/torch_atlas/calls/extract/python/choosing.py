@@ -9,10 +9,9 @@ import torch
 from msgspec.structs import replace
 
 from torch_atlas.calls.call import Call
-from torch_atlas.calls.extract.overloads.supply import ExampleSupply
+from torch_atlas.calls.extract.overloads.finding import ExampleSupply
 from torch_atlas.calls.extract.python.forms import Form, Sample
 from torch_atlas.calls.extract.python.names import Public, public_names
-from torch_atlas.calls.extract.python.ordinary import ordinary_call
 from torch_atlas.calls.extract.python.running import Ran, Runner
 from torch_atlas.calls.extract.python.samples import (
     covered,
@@ -21,7 +20,7 @@ from torch_atlas.calls.extract.python.samples import (
     operators_named_for,
     samples_of,
 )
-from torch_atlas.calls.extract.python.variants import variants
+from torch_atlas.calls.extract.python.variants import ordinary_call, variants
 from torch_atlas.calls.extract.python.written import f32, given, written_for
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated, unprepared
 from torch_atlas.worker.loading import dispatcher_overloads

@@ -10,8 +10,7 @@ import torch
 
 from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.overloads.example import reseed, tensors_in
-from torch_atlas.calls.extract.python.forms import Form
-from torch_atlas.calls.extract.python.values import STYLES
+from torch_atlas.calls.extract.python.forms import STYLES, Form
 from torch_atlas.calls.scripts import model_class
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text

@@ -13,13 +13,13 @@ import numpy
 import torch
 
 from torch_atlas.calls.extract.overloads.example import USUAL_DTYPES, call_form, reseed, tensors_in
-from torch_atlas.calls.extract.overloads.supply import ExampleSupply
+from torch_atlas.calls.extract.overloads.finding import ExampleSupply
 from torch_atlas.calls.extract.python.forms import Sample
 from torch_atlas.calls.extract.python.names import Public, plain_overloads, public_names
 from torch_atlas.worker import compat
+from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import overload_name
-from torch_atlas.worker.memory import kept_for_good
 
 _MOST_SAMPLES = 150
 _LARGEST_TENSOR = 20_000

@@ -9,9 +9,8 @@ from typing import Any
 
 import torch
 
-from torch_atlas.calls.extract.python.forms import Sample
+from torch_atlas.calls.extract.python.forms import Sample, Source
 from torch_atlas.calls.extract.python.names import BINARY_SIGNS, Public
-from torch_atlas.calls.extract.python.values import Source
 
 
 def f32(*shape: int) -> torch.Tensor:

@@ -1,20 +1,143 @@
-"""Observes the calls on the pages of Python names in every dtype."""
+"""Observes the calls on the pages of Python names in every dtype, by making the dtype a parameter of their text."""
+
+import ast
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from types import CodeType
+from typing import Any
 
 import msgspec
+import torch
 from msgspec.structs import replace
 
 from torch_atlas.calls.call import Call
+from torch_atlas.calls.extract.overloads.example import named, parameters, tensors_in
+from torch_atlas.calls.extract.overloads.guessing import INDEX_TENSOR, MASK_TENSOR
+from torch_atlas.calls.extract.python.running import inputs_of, model_of
 from torch_atlas.calls.extract.python.samples import covered
-from torch_atlas.core.request import Request
-from torch_atlas.features.dtypes.extract.casting import NoCallError
+from torch_atlas.core.events import Request
+from torch_atlas.features.dtypes.extract.casting import (
+    Arguments,
+    CastableCall,
+    NoCallError,
+    follows,
+    is_integral,
+    torch_dtypes,
+)
 from torch_atlas.features.dtypes.extract.declarations import declared
 from torch_atlas.features.dtypes.extract.observing import cpp_names, observe
-from torch_atlas.features.dtypes.extract.python_calls import calls_of
 from torch_atlas.features.dtypes.records import IN_EACH_DTYPE, DeclaredDtypes, DtypeChoice, DtypeRun, Dtypes
 from torch_atlas.observe.extract.notebook import Notebook
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import load_operators
 from torch_atlas.worker.messages import error_text
+from torch_atlas.worker.patches import DispatchMode
+from torch_atlas.worker.values import leaves
+
+_MOST_CALLS = 6
+_MODULE, _DTYPE = "module", "dtype"
+
+
+def calls_of(texts: Sequence[Call], guard: Guard) -> list[CastableCall]:
+    """The ordinary call, and those of its variants that do real work on data of the same dtype."""
+    with guard.step("the ordinary call"):
+        calls = [_call(texts[0])]
+    for number, text in enumerate(texts[1:]):
+        if len(calls) < _MOST_CALLS and not any(_DTYPE in each.name for each in text.differs):
+            with suppress(Exception), guard.step(f"variant {number}"):
+                other = _call(text)
+                if (other.dtype, other.carriers[0]) == (calls[0].dtype, calls[0].carriers[0]) and _does_work(other):
+                    calls.append(other)
+    return calls
+
+
+def _does_work(call: CastableCall) -> bool:
+    given = tensors_in(call.arguments[call.carriers[0]])
+    made = call.run(call.in_dtype(call.dtype), call.dtype)
+    is_unchanged = any(one.dtype == other.dtype and torch.equal(one, other) for one in given for other in made[:1])
+    return not is_unchanged and all(each.numel() > 1 for each in given)
+
+
+def _call(text: Call) -> CastableCall:
+    arguments: Arguments = dict(zip(text.inputs, inputs_of(text), strict=True))
+    dtypes = {name: each.dtype for name, each in arguments.items() if not is_integral(each.dtype)}
+    tree = ast.parse(text.expression.replace("self.layer", _MODULE, 1), mode="eval")
+    if text.members:
+        arguments[_MODULE] = module = model_of(text).layer
+        weights = [each.dtype for each in module.state_dict().values() if not is_integral(each.dtype)]
+        dtypes |= {_MODULE: weights[0]} if weights else {}
+    dtypes = dtypes or {name: each.dtype for name, each in arguments.items() if _is_integer_data(name, each)}
+    if not dtypes:
+        dtypes[_DTYPE] = arguments[_DTYPE] = _given_a_dtype(tree, arguments)
+    dtype = next(iter(dtypes.values()))
+    if dtype not in torch_dtypes().values():
+        raise NoCallError("It takes quantized or packed tensors.")
+    scalars = _lifted_scalars(tree, arguments) if _DTYPE not in dtypes else {}
+    carriers = tuple(name for name, each in dtypes.items() if follows(each, dtype))
+    run = partial(_run, _compiled(tree))
+    return CastableCall(run, arguments | scalars, dtype, carriers, tuple(scalars), changes=lambda: text.differs)
+
+
+def _is_integer_data(name: str, value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and not (INDEX_TENSOR.search(name) or MASK_TENSOR.search(name))
+
+
+def _compiled(tree: ast.Expression) -> CodeType:
+    return compile(ast.fix_missing_locations(tree), "<call>", "eval")
+
+
+def _run(code: CodeType, arguments: Arguments, dtype: torch.dtype) -> list[torch.Tensor]:
+    return tensors_in(eval(code, {"torch": torch} | arguments))
+
+
+def _given_a_dtype(tree: ast.Expression, arguments: Arguments) -> torch.dtype:
+    """Adds ``dtype=dtype`` to the call of a factory, and returns its default."""
+    with suppress(Exception):
+        default: torch.dtype = tensors_in(eval(_compiled(tree), {"torch": torch} | arguments))[0].dtype
+        assert isinstance(tree.body, ast.Call)
+        tree.body.keywords = [each for each in tree.body.keywords if each.arg != _DTYPE]
+        tree.body.keywords.append(ast.keyword(_DTYPE, ast.Name(_DTYPE, ast.Load())))
+        eval(_compiled(tree), {"torch": torch, _DTYPE: default} | arguments)
+        return default
+    raise NoCallError("It takes no dtype, and no tensor other than indices or a mask.")
+
+
+class _Operands(DispatchMode):
+    """Gathers the numbers that operators take as operands, unlike a probability or a size."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.numbers: set[float] = set()
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        values = named(op, args, kwargs or {})
+        for each in parameters(op):
+            if each.plain_type in ("number", "Tensor"):
+                self.numbers |= {abs(one) for one in leaves(values.get(each.name)) if type(one) in (int, float)}
+        return op(*args, **(kwargs or {}))
+
+
+def _lifted_scalars(tree: ast.Expression, arguments: Arguments) -> dict[str, float]:
+    """Puts a variable in place of each literal operand, so that it can follow the dtype."""
+    operands = _Operands()
+    lifted: dict[str, float] = {}
+    # Here a mode sees composites before they are opened.
+    with suppress(Exception), torch.inference_mode():
+        copies = {name: each.clone() for name, each in arguments.items() if isinstance(each, torch.Tensor)}
+        with operands:
+            eval(_compiled(tree), {"torch": torch} | copies)
+
+    class Lifting(ast.NodeTransformer):
+        def visit_Constant(self, node: ast.Constant) -> ast.AST:
+            value = node.value
+            if isinstance(value, bool) or not isinstance(value, int | float) or value not in operands.numbers:
+                return node
+            lifted[name := f"number{len(lifted)}"] = value
+            return ast.Name(name, ast.Load())
+
+    Lifting().visit(tree)
+    return lifted
 
 
 def extract(request: Request) -> Dtypes:

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from torch_atlas.calls.extract.overloads.example import Example, invoke, parameters
 from torch_atlas.calls.extract.overloads.kernels import has_own_cpu_kernel
-from torch_atlas.features.export.extract.edge_values import edge_examples
-from torch_atlas.features.export.extract.entry_sources import is_composite_entry
-from torch_atlas.features.export.extract.judging import NOT_FINITE, SELF_COMPARED, Execution, judge, run
+from torch_atlas.features.export.extract.judging import NOT_FINITE, SELF_COMPARED, Execution, edge_examples, judge, run
 from torch_atlas.features.export.extract.recorder import Recorder
+from torch_atlas.features.export.extract.tables import is_composite_entry
 from torch_atlas.features.export.traces import (
     DIFFERS_ON_GUESSES,
     Comparison,
@@ -25,9 +24,9 @@ from torch_atlas.features.export.traces import (
 from torch_atlas.observe.exports import OperatorSet
 from torch_atlas.observe.extract.notebook import failure
 from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.live_tables import torchs_table_for
 from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.messages import error_text
-from torch_atlas.worker.ownership import torchs_table_for
 
 #: An entry that never returns would otherwise cost the time limit for each example.
 _MOST_HANGS = 2

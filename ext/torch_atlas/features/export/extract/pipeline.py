@@ -1,6 +1,7 @@
-"""The stages of tracing: examples and entries for each overload, then export, then the recipes."""
+"""The stages of tracing: examples and entries for each overload, then export, then changes to the table."""
 
 import linecache
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,18 +11,17 @@ from msgspec.structs import replace
 
 from torch_atlas.calls.call import DYNAMIC_SHAPES, Call
 from torch_atlas.calls.extract.overloads.example import Example
-from torch_atlas.calls.extract.overloads.kernels import asks_about_shape
+from torch_atlas.calls.extract.overloads.finding import ExampleSupply
+from torch_atlas.calls.extract.overloads.kernels import asks_about_shape, has_core_tag, is_composite
 from torch_atlas.calls.extract.overloads.scope import Scope, scope_of
-from torch_atlas.calls.extract.overloads.supply import ExampleSupply
 from torch_atlas.calls.extract.overloads.variations import differences
 from torch_atlas.calls.higher_order import export_script, written_calls
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.events import Request
 from torch_atlas.core.project import DEFAULT_TABLE
-from torch_atlas.core.request import Request
-from torch_atlas.features.export.extract import recipes
 from torch_atlas.features.export.extract.choosing import second_try, worth_exporting
 from torch_atlas.features.export.extract.entries import EntryRunner
-from torch_atlas.features.export.extract.expansion import expand
+from torch_atlas.features.export.extract.recorder import expand
 from torch_atlas.features.export.traces import (
     ENTRY,
     EXPANSION,
@@ -35,12 +35,11 @@ from torch_atlas.features.export.traces import (
 )
 from torch_atlas.observe.exports import EXPORT, Export
 from torch_atlas.observe.extract.exporting import EXPORT_SECONDS, operators_in
-from torch_atlas.observe.extract.lowerings import default_table
 from torch_atlas.observe.extract.notebook import Notebook, failure
-from torch_atlas.observe.extract.tables import BATCH_SIZE, export_with
+from torch_atlas.observe.extract.tables import BATCH_SIZE, default_table, export_with
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError, unprepared
-from torch_atlas.worker.loading import is_operator
+from torch_atlas.worker.loading import find_overload, is_operator, overload_name
 
 #: One call in fifteen fails with another table's entries, and costs its batch a retry.
 _OPT_IN_BATCH_SIZE = 16
@@ -164,17 +163,15 @@ class _Pipeline:
             if each.to_export and traces.exports_to(name) and not ops[name]._schema.is_mutable
         ]
         listed = [call for call in main if ops[call.target] in default]
-        self._observe(WITHOUT_ENTRY, listed, partial(recipes.without_entry, self._examples))
+        self._observe(WITHOUT_ENTRY, listed, partial(without_entry, self._examples))
         for table in (table for table in OPT_IN_TABLES if table in self._scope.tables):
-            spare, traces = recipes.spare_entries(self._scope.tables[table], default), self._survey()
+            spare, traces = spare_entries(self._scope.tables[table], default), self._survey()
             candidates = [call for call in main if self._may_reach_core(traces, call.target, table, spare)]
-            self._observe(
-                OPT_IN + table, candidates, partial(recipes.opt_in, spare, self._examples), _OPT_IN_BATCH_SIZE
-            )
+            self._observe(OPT_IN + table, candidates, partial(opt_in, spare, self._examples), _OPT_IN_BATCH_SIZE)
 
     def _may_reach_core(self, traces: Traces, name: str, table: str, spare: dict[Any, Any]) -> bool:
         """Say whether the table has an entry for all that is left outside core, and none is known to end in prims."""
-        outside = [each for each in traces.exports_to(name)[0] if not recipes.all_core([each])]
+        outside = [each for each in traces.exports_to(name)[0] if not all_core([each])]
         ends_in_prims = outside == [name] and any(
             each.startswith("prims.") for each in traces.entry(table, name).always
         )
@@ -200,3 +197,41 @@ def _export_script(call: Call, guard: Guard) -> Export:
         for name in ("exported", "program")
     )
     return Export("runs", operators=left) if call.target in (*recorded, *left) else Export()
+
+
+_NOT_REACHED = Export("falls-back")
+
+
+def all_core(operators: Sequence[str]) -> bool:
+    return all(has_core_tag(find_overload(name)) for name in operators)
+
+
+def spare_entries(table: Mapping[Any, Any], default: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Return a table's entries for what default export leaves outside Core ATen."""
+    return {
+        op: function
+        for op, function in table.items()
+        if isinstance(op, torch._ops.OpOverload)
+        and not (op in default or has_core_tag(op) or is_composite(op) or op._schema.is_mutable)
+    }
+
+
+def opt_in(spare: Mapping[Any, Any], examples: Mapping[str, Example], calls: list[Call], guard: Guard) -> list[Export]:
+    """Offer export every spare entry. Where that reaches Core ATen, note the ones that the call really used."""
+    offered = set(map(overload_name, spare))
+    return [
+        Export("runs", operators=found.operators, applied=tuple(sorted(used)))
+        if not found.error and all_core(found.operators) and (used := offered.intersection(found.applied))
+        else _NOT_REACHED
+        for found in export_with(default_table() | dict(spare), calls, guard, examples)
+    ]
+
+
+def without_entry(examples: Mapping[str, Example], calls: list[Call], guard: Guard) -> list[Export]:
+    """Export each call without its own entry. An operator that stays whole meets no other, so one table serves all."""
+    removed = {call.target for call in calls}
+    table = {op: each for op, each in default_table().items() if overload_name(op) not in removed}
+    return [
+        Export("runs", operators=found.operators) if found.operators == (call.target,) else _NOT_REACHED
+        for call, found in zip(calls, export_with(table, calls, guard, examples), strict=True)
+    ]

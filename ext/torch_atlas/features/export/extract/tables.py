@@ -1,17 +1,66 @@
 """Describes each entry of a decomposition table."""
 
+import functools
+import inspect
+import textwrap
+from typing import Any
+
+import torch
 from msgspec.structs import replace
 
+from torch_atlas.core.events import Request
 from torch_atlas.core.project import Project
-from torch_atlas.core.request import Request
 from torch_atlas.core.sources import Source
-from torch_atlas.features.export.extract.entry_sources import describe
-from torch_atlas.features.export.tables import DecompositionTable
+from torch_atlas.features.export.tables import DecompositionTable, Entry
 from torch_atlas.worker import compat
-from torch_atlas.worker.live_tables import operator_for, table_with_recipe
+from torch_atlas.worker.live_tables import operator_for, table_with_recipe, torchs_table_for
 from torch_atlas.worker.loading import overload_name
-from torch_atlas.worker.ownership import torchs_table_for
-from torch_atlas.worker.public_names import public_name
+from torch_atlas.worker.public_names import closure_of, defined_name, operator_name, public_name
+from torch_atlas.worker.sources import layers, read_source, real_name
+
+_LONGEST_BOUND_VALUE = 200
+
+
+def describe(overload: str, function: Any) -> tuple[Entry, Source | None]:
+    """The entry for one key and value of a table. Its ``source`` index is left for the caller to fill."""
+    if isinstance(function, torch.jit.ScriptFunction):
+        return Entry(overload, "torchscript", function.name), Source(function.name, function.code)
+    chain = layers(function)
+    innermost = chain[-1]
+    if _runs_composite_kernel(chain):
+        return Entry(overload, "composite"), None
+    wrappers = tuple(dict.fromkeys(_maker(layer) for layer in chain[:-1] if inspect.isfunction(layer)))
+    if target := operator_name(innermost):
+        return Entry(overload, "operator", real_name(chain), target=target, wrappers=wrappers), None
+    source = read_source(innermost) if inspect.isfunction(innermost) else None
+    entry = Entry(overload, "python" if source else "opaque", real_name(chain), wrappers=wrappers, bound=_bound(chain))
+    return entry, source
+
+
+def is_composite_entry(function: Any) -> bool:
+    return _runs_composite_kernel(layers(function))
+
+
+def _runs_composite_kernel(chain: list[Any]) -> bool:
+    """Export wraps a C++ kernel as a partial of a function that only dispatches to the composite key."""
+    code = getattr(chain[-1], "__code__", None)
+    return (
+        code is not None
+        and "CompositeImplicitAutograd" in code.co_names
+        and any(isinstance(layer, functools.partial) and "kernel" in layer.keywords for layer in chain)
+    )
+
+
+def _maker(wrapper: Any) -> str:
+    return defined_name(wrapper).partition(".<locals>")[0]
+
+
+def _bound(chain: list[Any]) -> dict[str, str]:
+    values: dict[str, object] = closure_of(chain[-1]) if inspect.isfunction(chain[-1]) else {}
+    for layer in reversed(chain):
+        if isinstance(layer, functools.partial):
+            values |= {f"argument {index + 1}": value for index, value in enumerate(layer.args)} | layer.keywords
+    return {name: textwrap.shorten(public_name(value), _LONGEST_BOUND_VALUE) for name, value in values.items()}
 
 
 def extract(request: Request) -> DecompositionTable:

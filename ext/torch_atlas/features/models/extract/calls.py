@@ -12,7 +12,7 @@ from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.calls.extract.overloads.kernels import asks_about_shape
 from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.models.records import Use
-from torch_atlas.observe.extract.places import submodule_in, users_line_in
+from torch_atlas.observe.extract.causes import submodule_in, users_line_in
 from torch_atlas.worker.loading import is_operator, overload_name
 
 _ORIGIN = "torch_atlas_origin"

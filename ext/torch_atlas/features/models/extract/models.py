@@ -1,20 +1,21 @@
-"""Exports users' models with a backend's table, and with the operators that it implements kept whole."""
+"""Exports users' models with a backend's table, and prepares them as each runtime would."""
 
 import dataclasses
 import logging
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.calls.extract.overloads.kernels import is_composite
+from torch_atlas.core import limits
+from torch_atlas.core.events import Request
 from torch_atlas.core.project import DEFAULT_TABLE, Project
-from torch_atlas.core.request import Request
 from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, uses_in
-from torch_atlas.features.models.extract.for_runtimes import prepared_for
 from torch_atlas.features.models.extract.programs import Exported, exported, exporting
 from torch_atlas.features.models.extract.training_steps import training_step
 from torch_atlas.features.models.extract.ways_out import ways_out
@@ -23,17 +24,36 @@ from torch_atlas.features.models.records import (
     ExportedModel,
     ExportedModels,
     ModelOrder,
+    Prepared,
     Training,
     is_saved,
 )
+from torch_atlas.observe.exports import RuntimeTable
 from torch_atlas.observe.extract.dimensions import dimensions_of
-from torch_atlas.observe.extract.lowerings import table_of
-from torch_atlas.observe.extract.steps import steps_of
-from torch_atlas.observe.extract.tables import WatchedTable
-from torch_atlas.worker import user_code
-from torch_atlas.worker.live_tables import table_without
+from torch_atlas.observe.extract.exporting import steps_of
+from torch_atlas.observe.extract.tables import WatchedTable, table_of
+from torch_atlas.worker import patches, user_code
+from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
+from torch_atlas.worker.live_tables import table_without, torchs_table_for
 from torch_atlas.worker.loading import load_operators, overload_name
-from torch_atlas.worker.ownership import torchs_table_for
+from torch_atlas.worker.messages import error_text
+
+
+def prepared_for(program: Any, lowerings: Mapping[str, RuntimeTable]) -> dict[str, Prepared]:
+    results = run_isolated(partial(_prepare, program), list(lowerings.values()), "applying the runtimes' tables")
+    found = (Prepared(error=str(each)) if isinstance(each, LostStepError) else each for each in results)
+    return dict(zip(lowerings, found, strict=True))
+
+
+def _prepare(program: Any, lowering: RuntimeTable, guard: Guard) -> Prepared:
+    patches.apply(patches.FOR_EXPORT)
+    try:
+        with guard.step("decompose", limits.USER_CODE_SECONDS):
+            table = table_of(lowering)
+            lowered = program if table is None else program.run_decompositions(table)
+    except Exception as error:
+        return Prepared(error=error_text(error))
+    return Prepared(tuple(sorted({call.name for call in calls_in(lowered.graph_module)})))
 
 
 def extract(request: Request) -> ExportedModels:

@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from torch_atlas.features.op_sets.records import Dialect
-from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
-from torch_atlas.features.op_sets.rows.nesting import nested_groups, sections
-from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, Row
-from torch_atlas.features.op_sets.rows.source import Source
-from torch_atlas.features.op_sets.rows.tree import Items, Node, Pairs, fields_of, written
-from torch_atlas.features.op_sets.rows.words import Says, says
+from torch_atlas.features.op_sets.rows.nesting import Items, Node, Pairs, fields_of, nested_groups, sections, written
+from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, Row, Source
+from torch_atlas.features.op_sets.rows.words import Says, dtypes_in, says
 
 #: The keys of torchgen's backend YAML that register kernels, and those that only say how to generate them.
 _KERNELS, _DETAILS = {"supported", "autograd", "full_codegen"}, {"symint", "ir_gen", "non_native"}

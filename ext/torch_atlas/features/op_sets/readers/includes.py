@@ -8,7 +8,7 @@ from pathlib import Path
 
 from torch_atlas.core import limits
 from torch_atlas.core.files import read_within
-from torch_atlas.features.op_sets.rows.source import Source, option
+from torch_atlas.features.op_sets.rows.row import Source, option
 
 _DIRECTIVE = re.compile(r"( *)(?:\.\. +|```+\{)(include|literalinclude|csv-table)(?:::|\}) *(.*)", re.I)
 _SNIPPET = re.compile(r"""( *)(?:-+8<-+|\{[%!] *(?:include\S*)?|\{\{ *read_\w+\() *["']?([^"'\s!]+\.[^"'\s!]+).*""")

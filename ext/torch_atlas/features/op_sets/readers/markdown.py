@@ -8,8 +8,7 @@ from markdown_it.token import Token
 
 from torch_atlas.features.op_sets.readers.includes import with_includes
 from torch_atlas.features.op_sets.readers.outline import LABEL, Outline
-from torch_atlas.features.op_sets.rows.row import Alternative, Group
-from torch_atlas.features.op_sets.rows.source import Source
+from torch_atlas.features.op_sets.rows.row import Alternative, Group, Source
 from torch_atlas.features.op_sets.rows.tables import Grid
 from torch_atlas.features.op_sets.rows.words import in_prose
 

@@ -7,12 +7,19 @@ from dataclasses import replace
 
 from torch_atlas.core import limits
 from torch_atlas.features.op_sets.readers.plain import line_rows, listed_groups, split_label
-from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
 from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_name, is_qualified, names_in
-from torch_atlas.features.op_sets.rows.row import Group, Row
-from torch_atlas.features.op_sets.rows.source import Source
+from torch_atlas.features.op_sets.rows.row import Group, Row, Source
 from torch_atlas.features.op_sets.rows.tables import Grid, table_groups
-from torch_atlas.features.op_sets.rows.words import Says, in_prose, is_doubtful, is_negative, is_positive, says, stance
+from torch_atlas.features.op_sets.rows.words import (
+    Says,
+    dtypes_in,
+    in_prose,
+    is_doubtful,
+    is_negative,
+    is_positive,
+    says,
+    stance,
+)
 
 #: Below the levels of headings: a line that serves as one, and a sentence that announces a block.
 LABEL, _LEAD = 100, 101

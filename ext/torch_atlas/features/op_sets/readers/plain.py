@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from torch_atlas.features.op_sets.readers.delimited import grid_of
+from torch_atlas.features.op_sets.readers.files import grid_of
 from torch_atlas.features.op_sets.rows.names import heads_rows, is_heading, is_name, is_qualified, names_in
-from torch_atlas.features.op_sets.rows.row import Group, rows_of
-from torch_atlas.features.op_sets.rows.source import Source
+from torch_atlas.features.op_sets.rows.row import Group, Source, rows_of
 from torch_atlas.features.op_sets.rows.tables import table_groups, title_row
 from torch_atlas.features.op_sets.rows.words import says, takes_a_side
 

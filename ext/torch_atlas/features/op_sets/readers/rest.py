@@ -12,8 +12,7 @@ from docutils.parsers.rst.directives import misc, tables
 from torch_atlas.features.op_sets.readers.includes import with_includes
 from torch_atlas.features.op_sets.readers.outline import Outline
 from torch_atlas.features.op_sets.rows.names import is_dotted_name
-from torch_atlas.features.op_sets.rows.row import Alternative, Group
-from torch_atlas.features.op_sets.rows.source import Source
+from torch_atlas.features.op_sets.rows.row import Alternative, Group, Source
 
 _ROLE = re.compile(r":([\w:-]{1,40}):`~?([^`<]*)(?:<[^`>]*>)?`")
 _LINK = re.compile(r"`([^`<]+)<[^`>]*>`__?")

@@ -9,9 +9,8 @@ import yaml
 
 from torch_atlas.core import limits
 from torch_atlas.features.op_sets.readers.generators import tree_groups
-from torch_atlas.features.op_sets.rows.row import Group
-from torch_atlas.features.op_sets.rows.source import Source
-from torch_atlas.features.op_sets.rows.tree import NULL, Items, Node, Pairs, Scalar, written
+from torch_atlas.features.op_sets.rows.nesting import NULL, Items, Node, Pairs, Scalar, written
+from torch_atlas.features.op_sets.rows.row import Group, Source
 from torch_atlas.features.op_sets.rows.words import Says, in_prose, stance
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

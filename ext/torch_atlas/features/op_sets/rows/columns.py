@@ -5,12 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from torch_atlas.features.op_sets.rows import words
-from torch_atlas.features.op_sets.rows.dtypes import all_but, dtypes_in, dtypes_mentioned
 from torch_atlas.features.op_sets.rows.names import is_dotted_name
-from torch_atlas.features.op_sets.rows.row import Claim, Group, Row, overloads_in
-from torch_atlas.features.op_sets.rows.source import Source, option, quoted
+from torch_atlas.features.op_sets.rows.row import Claim, Group, Row, Source, option, overloads_in, quoted
 from torch_atlas.features.op_sets.rows.titles import dtype_of_column, kind_of
-from torch_atlas.features.op_sets.rows.words import ANSWERS, REFERENCE, Says, in_prose, is_doubtful, says
+from torch_atlas.features.op_sets.rows.words import (
+    ANSWERS,
+    REFERENCE,
+    Says,
+    all_but,
+    dtypes_in,
+    dtypes_mentioned,
+    in_prose,
+    is_doubtful,
+    says,
+)
 
 _NOTHING = ("", "-", "–", "—", "n/a", "none", "null")
 #: A status is short, or else it is repeated. Among many values, a word in the style of code is a name.

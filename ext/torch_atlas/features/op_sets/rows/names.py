@@ -3,8 +3,7 @@
 import re
 from functools import lru_cache
 
-from torch_atlas.features.op_sets.rows.dtypes import dtype_named
-from torch_atlas.features.op_sets.rows.words import MARK, Says, in_prose, says, stance, takes_a_side
+from torch_atlas.features.op_sets.rows.words import MARK, Says, dtype_named, in_prose, says, stance, takes_a_side
 
 _NAME = r"[A-Za-z_]\w*+(?:(?:::|\.)\w++)*+"
 _QUALIFIED = re.compile(r"\w::\w|\b(?:aten|prims|higher_order|ops)\.\w", re.IGNORECASE)

@@ -1,17 +1,67 @@
-"""Finds the operators in nested lists and mappings that were written for no tool that we know."""
+"""JSON, YAML and Python values in one shape, and how operators are found in their lists and mappings."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
 from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_name, is_qualified
-from torch_atlas.features.op_sets.rows.row import OVERLOAD_NAME, Alternative, Group, rows_of
-from torch_atlas.features.op_sets.rows.source import Source, option
+from torch_atlas.features.op_sets.rows.row import OVERLOAD_NAME, Alternative, Group, Source, option, rows_of
 from torch_atlas.features.op_sets.rows.tables import table_groups
 from torch_atlas.features.op_sets.rows.titles import kind_of, name_rank
-from torch_atlas.features.op_sets.rows.tree import NULL, Items, Node, Pairs, Scalar, fields_of, written
-from torch_atlas.features.op_sets.rows.words import ANSWERS, REFERENCE, Says, says, stance, words
+from torch_atlas.features.op_sets.rows.words import ANSWERS, REFERENCE, Says, dtypes_in, says, stance, words
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    line: int
+    #: As written, so YAML's ``no`` stays a word and its ``2.10`` a version.
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Items:
+    line: int
+    items: list["Node"]
+
+
+@dataclass(frozen=True, slots=True)
+class Pairs:
+    line: int
+    pairs: list[tuple[Scalar, "Node"]]
+
+    def get(self, key: str) -> "Node | None":
+        return next((value for each, value in self.pairs if each.text == key), None)
+
+    def keys(self) -> set[str]:
+        return {key.text for key, _ in self.pairs}
+
+
+Node = Scalar | Items | Pairs
+
+NULL = "null"
+
+
+def written(node: Node | None) -> str:
+    if node is None or isinstance(node, Scalar):
+        return "" if node is None or node.text == NULL else node.text
+    if isinstance(node, Items):
+        return ("; " if any(isinstance(item, Pairs) for item in node.items) else ", ").join(map(written, node.items))
+    return ", ".join(f"{key.text}: {text}" for key, value in node.pairs if (text := written(value)))
+
+
+def fields_of(record: Pairs, without: str = "") -> dict[str, str]:
+    """Those of a record within the record get a title such as ``npu.supported``."""
+    fields: dict[str, str] = {}
+    for key, value in record.pairs:
+        if isinstance(value, Items) and len(value.items) == 1:
+            value = value.items[0]
+        if isinstance(value, Pairs):
+            fields |= {f"{key.text}.{title}": text for title, text in fields_of(value).items()}
+        elif key.text != without:
+            # A key that is given twice must not hide its first value.
+            fields[key.text + " " * (key.text in fields)] = written(value)
+    return fields
+
 
 _LIST_KEY = re.compile(r"(\w+ )*(ops|operators|operations)|overloads|op (set|list)|autograd")
 _NAMESPACES = ("aten", "prims", "higher_order", "quantized_decomposed")

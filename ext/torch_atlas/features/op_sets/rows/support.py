@@ -10,11 +10,9 @@ from collections.abc import Iterable, Iterator
 from torch_atlas.features.op_sets.records import OpSetEntry
 from torch_atlas.features.op_sets.rows import words
 from torch_atlas.features.op_sets.rows.columns import Columns
-from torch_atlas.features.op_sets.rows.dtypes import dtypes_in
 from torch_atlas.features.op_sets.rows.names import is_name, is_qualified
-from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, Row
-from torch_atlas.features.op_sets.rows.source import Source, option, quoted
-from torch_atlas.features.op_sets.rows.words import Says, in_prose, is_doubtful, is_negative, stance
+from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, Row, Source, option, quoted
+from torch_atlas.features.op_sets.rows.words import Says, dtypes_in, in_prose, is_doubtful, is_negative, stance
 
 
 def entries_of(groups: Iterable[Group], source: Source) -> tuple[OpSetEntry, ...]:

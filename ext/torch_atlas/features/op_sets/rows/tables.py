@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_heading, is_name, is_qualified, names_in
-from torch_atlas.features.op_sets.rows.row import Group, rows_of
-from torch_atlas.features.op_sets.rows.source import Source, option, quoted
+from torch_atlas.features.op_sets.rows.row import Group, Source, option, quoted, rows_of
 from torch_atlas.features.op_sets.rows.titles import OF_ANOTHER_TOOL, kind_of, name_rank
 from torch_atlas.features.op_sets.rows.words import takes_a_side
 

@@ -3,8 +3,7 @@
 import re
 from functools import lru_cache
 
-from torch_atlas.features.op_sets.rows.dtypes import dtype_named
-from torch_atlas.features.op_sets.rows.words import Says, is_doubtful, stance, words
+from torch_atlas.features.op_sets.rows.words import Says, dtype_named, is_doubtful, stance, words
 
 #: The surest first.
 _NAMES = ("op", "func", "operator", "operation", "overload", "name", "schema", "target", "function", "api", "kernel")

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.python.running import inputs_of, model_of
-from torch_atlas.core.request import Request
+from torch_atlas.core.events import Request
 from torch_atlas.features.python_api.records import DynamicExport, DynamicExports
 from torch_atlas.observe.dimensions import Cause, Dimensions
 from torch_atlas.observe.extract.causes import Causes

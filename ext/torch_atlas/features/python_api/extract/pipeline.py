@@ -13,7 +13,7 @@ from torch_atlas.calls.extract.python.choosing import choose_all
 from torch_atlas.calls.extract.python.names import public_names
 from torch_atlas.calls.extract.python.running import inputs_of, model_of
 from torch_atlas.core.digests import digest
-from torch_atlas.core.request import Request
+from torch_atlas.core.events import Request
 from torch_atlas.features.python_api.records import ExportPath, PythonCalls, PythonChoice, TriedCall
 from torch_atlas.observe.backward import BACKWARD, Backward
 from torch_atlas.observe.exports import EXPORT, OperatorSet

@@ -20,7 +20,7 @@ from torch_atlas.features.quantization.benchmarks.paths import PATHS
 from torch_atlas.features.quantization.benchmarks.records import BenchmarkOptions, Benchmarks, Shape
 from torch_atlas.store.child import run_once
 from torch_atlas.terminal import output
-from torch_atlas.terminal.progress import progress_bars
+from torch_atlas.terminal.output import progress_bars
 
 #: The short and long shapes of PyTorch's own quantized Linear microbenchmark.
 _PYTORCH_SHAPES = ((1, 1, 1), (4, 256, 128), (16, 512, 256), *product((32, 64), (128, 512), (64, 128)))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from torch_atlas.core.build import Engine
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.environment import Engine
 from torch_atlas.document.elements import (
     Block,
     Code,

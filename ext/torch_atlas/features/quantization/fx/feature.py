@@ -8,7 +8,7 @@ from torch_atlas.core.feature import Feature, ObjectType
 from torch_atlas.core.spellings import KindRules
 from torch_atlas.document.elements import counted
 from torch_atlas.features.operators.slots import OPERATOR_OPENING
-from torch_atlas.features.python_api.slots import API_RELATED
+from torch_atlas.features.python_api.index import API_RELATED
 from torch_atlas.features.quantization.fx import backends, command, matrix, pattern_card, pattern_pages
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.patterns import engines, fuser_errors, python_names, registries

@@ -1,12 +1,26 @@
-"""The part that holds what the FX probes observed."""
+"""The part that holds what the FX probes observed, and the check of a snapshot's scripts."""
+
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from torch_atlas.core.foreign_code import Vocabulary
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
-from torch_atlas.features.quantization.fx.foreign import checked_probes
 from torch_atlas.features.quantization.fx.probes import Probes
-from torch_atlas.features.quantization.patterns.parts import BACKEND_NAMES, with_backend
+from torch_atlas.features.quantization.patterns.parts import BACKEND_NAMES, BACKEND_RECIPES, with_backend
+
+#: What no recorded probe has: the words for the engine ``reference``, and the lines of older snapshots.
+_UNRECORDED = """\
+quantize_fx.convert_to_reference_fx, quantize_fx._convert_to_reference_decomposed_fx, quantized.code
+torch.uint8, torch.int8, torch.int16, torch.int32, torch.qint32, torch.bfloat16, torch.channels_last
+# For speed, take the range as it was seen. Without this line the observer searches for a tighter one.
+tq.HistogramObserver.calculate_qparams = tq.MinMaxObserver.calculate_qparams"""
+
+
+def checked_probes(probes: Probes, recordings: Sequence[Probes]) -> Probes:
+    vocabulary = Vocabulary([*BACKEND_RECIPES, _UNRECORDED, *(code for each in recordings for code in each.snippets)])
+    return replace(probes, snippets=tuple(map(vocabulary.checked, probes.snippets)))
 
 
 def _with_backend_and_engine(project: Project, name: str) -> Project:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.spellings import spelling
-from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import Mark, PageRef, Piece, Python, Text, joined, lines, text
 from torch_atlas.document.marks import label_of
-from torch_atlas.document.phrases import refs
+from torch_atlas.document.phrases import Fact, refs
 from torch_atlas.features.quantization.fx.ordinary import declared_calls, first_answer
 from torch_atlas.features.quantization.fx.outcomes import MODE_LABELS, outcome_mark, trouble_text
 from torch_atlas.features.quantization.fx.parts import PROBES

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
-from torch_atlas.document.cards import card
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -27,7 +26,7 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import refs
+from torch_atlas.document.phrases import card, refs
 from torch_atlas.features.quantization.fx.backends import dtypes_text
 from torch_atlas.features.quantization.fx.ordinary import ordinary_calls, script_id, scripted_calls
 from torch_atlas.features.quantization.fx.outcomes import (

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from torch_atlas.core.build import Build, Engine
 from torch_atlas.core.catalog import Catalog, Slot
+from torch_atlas.core.environment import Build, Engine
 from torch_atlas.document.elements import (
     Block,
     Code,

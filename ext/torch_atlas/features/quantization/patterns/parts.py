@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from torch_atlas.core.foreign_code import known_or_commented_out
+from torch_atlas.core.foreign_code import backend_recipe, known_or_commented_out
 from torch_atlas.core.part import Names, Part
 from torch_atlas.core.project import BUILTIN_BACKENDS, Project
-from torch_atlas.core.recipes import backend_recipe
 from torch_atlas.features.quantization.patterns.records import Backend, Registries
 
 _EXTRACT = "torch_atlas.features.quantization.patterns.extract"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import Text, joined, text
+from torch_atlas.document.phrases import Fact
 from torch_atlas.features.operators.phrases import operator_links
 from torch_atlas.features.python_api.index import all_names, has_all_calls, observed_of
 from torch_atlas.features.python_api.phrases import api_ref

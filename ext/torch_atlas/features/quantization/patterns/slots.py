@@ -2,8 +2,8 @@
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Slot
-from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import Block
+from torch_atlas.document.phrases import Fact
 
 #: Patterns that no registry lists, and that get a page all the same.
 MORE_PATTERNS = Slot[None, Pattern]()

@@ -3,7 +3,7 @@
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature, ObjectType
 from torch_atlas.core.spellings import KindRules
-from torch_atlas.features.python_api.slots import API_CARD
+from torch_atlas.features.python_api.index import API_CARD
 from torch_atlas.features.quantization.patterns.slots import (
     MORE_PATTERNS,
     PATTERN_CARD,

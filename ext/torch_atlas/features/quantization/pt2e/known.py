@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from torch_atlas.features.quantization.patterns.records import Mode
-from torch_atlas.features.runtimes.known import RUNTIMES
+from torch_atlas.features.runtimes.records import RUNTIMES
 
 #: Where ``make record`` has torchao and ExecuTorch.
 ENVIRONMENT = RUNTIMES["xnnpack"].environment

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.cards import Fact
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -26,7 +25,7 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.marks import label_of
-from torch_atlas.document.phrases import refs
+from torch_atlas.document.phrases import Fact, refs
 from torch_atlas.features.quantization.fx.outcomes import MODE_LABELS
 from torch_atlas.features.quantization.patterns.python_names import own_patterns
 from torch_atlas.features.quantization.patterns.records import MODES, Mode

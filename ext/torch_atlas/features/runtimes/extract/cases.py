@@ -13,17 +13,16 @@ from torch.utils._pytree import tree_leaves
 
 from torch_atlas.calls.call import Call, Change, Choice
 from torch_atlas.calls.extract.overloads.example import parameters, reseed
-from torch_atlas.calls.extract.overloads.supply import ExampleSupply
+from torch_atlas.calls.extract.overloads.finding import ExampleSupply
 from torch_atlas.calls.extract.python.forms import Form
 from torch_atlas.calls.extract.python.names import Public
 from torch_atlas.calls.extract.python.running import Runner, inputs_of, model_of
 from torch_atlas.calls.extract.python.signatures import Argument
 from torch_atlas.calls.scripts import python_for
-from torch_atlas.core.request import Request
+from torch_atlas.core.events import Request
 from torch_atlas.features.runtimes.records import DEPLOYMENT, CaseOrder, Cases, Deployment, program_of
-from torch_atlas.observe.extract.exporting import EXPORT_SECONDS, ExportJob, Traced, export_all, nodes_by_call
+from torch_atlas.observe.extract.exporting import EXPORT_SECONDS, ExportJob, Traced, export_all, nodes_by_call, steps_of
 from torch_atlas.observe.extract.notebook import Notebook
-from torch_atlas.observe.extract.steps import steps_of
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import dispatcher_overloads, load_operators

@@ -1,23 +1,29 @@
-"""Reads one runtime's registry and its decomposition table."""
+"""Reads a runtime's registry and its decomposition table, and exports with that table."""
 
 import importlib
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib import metadata
 from typing import Any
 
+import msgspec
+from msgspec.structs import replace
+
+from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.overloads.kernels import is_composite
-from torch_atlas.core.request import Request
+from torch_atlas.core.events import Request
 from torch_atlas.features.op_sets.records import Dialect, OpSet, OpSetEntry
-from torch_atlas.features.runtimes.known import RUNTIMES
-from torch_atlas.features.runtimes.records import Declared
-from torch_atlas.observe.exports import KEPT_COMPOSITES, RuntimeTable
-from torch_atlas.observe.extract.lowerings import default_table, kept_composites
-from torch_atlas.worker.live_tables import by_operator
+from torch_atlas.features.runtimes.records import RUNTIMES, Declared, LoweringOrder
+from torch_atlas.observe.exports import KEPT_COMPOSITES, Export, Exports, RuntimeTable
+from torch_atlas.observe.extract.notebook import Notebook
+from torch_atlas.observe.extract.tables import BATCH_SIZE, default_table, export_with, kept_composites, table_of
+from torch_atlas.worker import patches
+from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.live_tables import by_operator, torchs_table_for
 from torch_atlas.worker.loading import load_operators, overload_name, untouched_tables
-from torch_atlas.worker.ownership import torchs_table_for
 from torch_atlas.worker.public_names import members_of, operator_text
 
 
@@ -73,3 +79,20 @@ def _lowering(registry: Registry, default: set[str]) -> RuntimeTable:
     return RuntimeTable(
         True, entries, own, tuple(sorted(default - listed)) if listed else (), registry.drops_assertions
     )
+
+
+def extract_exports(request: Request) -> Exports:
+    notebook = Notebook(request, Exports)
+    load_operators(request.project)
+    patches.apply(patches.FOR_EXPORT)
+    for runtime, order in msgspec.json.decode(request.options, type=dict[str, LoweringOrder]).items():
+        export = partial(_export, table_of(order.lowering) or {})
+        notebook.observe(
+            runtime, [[each] for each in order.calls], Export, export, f"exporting for {runtime}", BATCH_SIZE
+        )
+    return notebook.survey()
+
+
+def _export(table: dict[Any, Any], calls: list[Call], guard: Guard) -> list[Export]:
+    # No other table is ever asked about these results, so the entries that they met are not kept.
+    return [replace(each, applied=(), seen=()) for each in export_with(table, calls, guard)]

@@ -13,7 +13,7 @@ import msgspec
 import torch
 
 from torch_atlas.calls.call import Call
-from torch_atlas.core.request import Request
+from torch_atlas.core.events import Request
 from torch_atlas.features.runtimes import scripts
 from torch_atlas.features.runtimes.extract.reading import backend_module
 from torch_atlas.features.runtimes.records import RUN, Deployment, RunOrder
@@ -23,8 +23,8 @@ from torch_atlas.observe.extract.trial import Trial
 from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import Results
 from torch_atlas.worker import patches
+from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import Guard
-from torch_atlas.worker.memory import kept_for_good
 from torch_atlas.worker.messages import error_text, root_cause, unnumbered
 
 _SECONDS = 90

@@ -1,4 +1,4 @@
-"""Builds a Linear in each of the ways that need no engine."""
+"""Builds a Linear in each of the ways that are timed."""
 
 import copy
 import importlib
@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from torch_atlas.features.quantization.benchmarks.paths import Path
+from torch_atlas.features.quantization.benchmarks.records import QuantizationMode
 from torch_atlas.worker import compat
 
 _PT2E = "quantization.pt2e"
@@ -83,3 +84,26 @@ def _tensors(model: Any) -> Iterator[Any]:
     for each in model.state_dict().values():
         inner = each.__tensor_flatten__()[0] if hasattr(each, "__tensor_flatten__") else ()
         yield from [getattr(each, name) for name in inner] or [each]
+
+
+#: Seven-bit activations: without VNNI the x86 kernels saturate on eight.
+_ACTIVATION_LEVELS = 127
+
+
+def on_engine(linear: Any, x: Any, mode: QuantizationMode) -> tuple[Any, Any]:
+    """A quantized layer with the weights of ``linear``, and its input."""
+    module = compat.private("torch.ao.nn.quantized" + (".dynamic" if mode == "dynamic" else ""), "Linear")
+    layer = module(linear.in_features, linear.out_features)
+    weight = torch.quantize_per_tensor(linear.weight, linear.weight.abs().max().item() / 127, 0, torch.qint8)
+    # Assigning to layer.weight would not reach the packed weights.
+    layer.set_weight_bias(weight, linear.bias)
+    if mode == "dynamic":
+        return layer, x
+    layer.scale, layer.zero_point = _scale_and_zero_point(linear(x), 255)
+    return layer, torch.quantize_per_tensor(x, *_scale_and_zero_point(x, _ACTIVATION_LEVELS), torch.quint8)
+
+
+def _scale_and_zero_point(values: Any, levels: int) -> tuple[float, int]:
+    low, high = min(values.min().item(), 0.0), max(values.max().item(), 0.0)
+    scale = (high - low) / levels or 1.0
+    return scale, round(-low / scale)

@@ -13,11 +13,11 @@ import torch
 from msgspec.structs import replace
 from torch.utils.benchmark import Timer
 
+from torch_atlas.core.events import Request
 from torch_atlas.core.machine import cpu_name, platform_name
-from torch_atlas.core.request import Request
-from torch_atlas.features.quantization.benchmarks.extract.engines import on_engine
 from torch_atlas.features.quantization.benchmarks.extract.paths import (
     NotInstalledError,
+    on_engine,
     on_path,
     product_kernel,
     set_up_compiler,
@@ -35,8 +35,7 @@ from torch_atlas.features.quantization.benchmarks.records import (
     Timing,
 )
 from torch_atlas.worker import compat, progress
-from torch_atlas.worker.build import cpu_lacks_vnni
-from torch_atlas.worker.engines import check_engine, supported_engines
+from torch_atlas.worker.build import check_engine, cpu_lacks_vnni, supported_engines
 from torch_atlas.worker.messages import error_text
 
 Result = TypeVar("Result", Contender, PathResult)

@@ -5,13 +5,12 @@ from contextlib import suppress
 import torch
 from msgspec.structs import replace
 
+from torch_atlas.core.events import Request
 from torch_atlas.core.machine import cpu_name
-from torch_atlas.core.request import Request
 from torch_atlas.features.quantization.fx.probes import REFERENCE, Observation, PatternProbes, Probes
-from torch_atlas.features.quantization.patterns.extract.backends import live_backend_with_recipe
-from torch_atlas.features.quantization.patterns.extract.patterns import pattern_of
+from torch_atlas.features.quantization.patterns.extract.backends import live_backend_with_recipe, pattern_of
 from torch_atlas.worker import compat, patches
-from torch_atlas.worker.engines import check_engine, supported_engines
+from torch_atlas.worker.build import check_engine, supported_engines
 
 
 def extract(request: Request) -> Probes:

@@ -36,7 +36,7 @@ from torch_atlas.features.quantization.fx.extract.scripts import (
 from torch_atlas.features.quantization.fx.extract.trial import Trial
 from torch_atlas.features.quantization.fx.probes import REFERENCE, WITH_CONFIG, Observation, PatternProbes
 from torch_atlas.features.quantization.patterns.records import MODES, Mode
-from torch_atlas.worker.engines import engine_restored
+from torch_atlas.worker.build import engine_restored
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 
 _OWN_QCONFIG = "a qconfig made for its dtype config"

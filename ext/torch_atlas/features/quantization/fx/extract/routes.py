@@ -7,7 +7,7 @@ from typing import Any
 from torch.ao.quantization import quantize_fx
 
 from torch_atlas.calls.patterns import Pattern
-from torch_atlas.features.quantization.patterns.extract.patterns import pattern_of
+from torch_atlas.features.quantization.patterns.extract.backends import pattern_of
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,54 @@
-"""Backend configs, PyTorch's and the user's alike, with the registries that FX derives from them."""
+"""Reads backend configs, PyTorch's and the user's alike, and the patterns in them."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from torch_atlas.calls.patterns import WILDCARD, Pattern
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.events import Request
 from torch_atlas.core.project import Project
-from torch_atlas.core.request import Request
-from torch_atlas.features.quantization.patterns.extract.patterns import from_reversed, pattern_of
 from torch_atlas.features.quantization.patterns.records import Backend, DType, DTypeConfig, Match, PatternConfig
 from torch_atlas.worker import compat, user_code
-from torch_atlas.worker.public_names import importable_name, public_name
+from torch_atlas.worker.public_names import importable_name, public_name, without_spaces
+
+
+def item_name(item: Any) -> str:
+    if isinstance(item, str):
+        return without_spaces(f"torch.Tensor.{item}")
+    if getattr(item, "__name__", "") == "MatchAllNode":
+        return WILDCARD
+    return without_spaces(public_name(item))
+
+
+def from_forward(pattern: Any) -> Pattern:
+    """A single item, or a tuple in which each item feeds the next."""
+    first, *rest = pattern if isinstance(pattern, tuple) and pattern else (pattern,)
+    _check_depth(len(rest))
+    tree = Pattern(item_name(first))
+    for item in rest:
+        tree = Pattern(item_name(item), (tree,))
+    return tree
+
+
+def from_reversed(pattern: Any, depth: int = 0) -> Pattern:
+    """FX's own format: the last operation, followed by the patterns of its arguments."""
+    _check_depth(depth)
+    if not isinstance(pattern, tuple) or not pattern:
+        return Pattern(item_name(pattern))
+    last, *arguments = pattern
+    return Pattern(item_name(last), tuple(from_reversed(argument, depth + 1) for argument in arguments))
+
+
+def pattern_of(config: Any) -> Pattern:
+    """The pattern of a BackendPatternConfig, which sets one spelling or the other."""
+    return from_reversed(config._pattern_complex_format) if config.pattern is None else from_forward(config.pattern)
+
+
+def _check_depth(depth: int) -> None:
+    if depth >= limits.PATTERN_DEPTH:
+        raise AtlasError(f"A pattern is over the limit of {limits.PATTERN_DEPTH} levels. Split it into shorter ones.")
+
 
 _FX = f"{compat.QUANTIZATION}.fx"
 _FIELDS_SHOWN_APART = {"pattern", "_pattern_complex_format", "dtype_configs", "observation_type"}

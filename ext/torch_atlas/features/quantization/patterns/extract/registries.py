@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from torch_atlas.core.request import Request
-from torch_atlas.features.quantization.patterns.extract.patterns import from_forward, from_reversed
+from torch_atlas.core.events import Request
+from torch_atlas.features.quantization.patterns.extract.backends import from_forward, from_reversed
 from torch_atlas.features.quantization.patterns.records import Registries, Registry, RegistryGroup, RegistryRow, Term
 from torch_atlas.worker import compat, user_code
 from torch_atlas.worker.public_names import operator_name, public_name

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from torch_atlas.calls.extract.patterns.models import CannotProbeError
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.digests import digest
+from torch_atlas.core.events import Request
 from torch_atlas.core.machine import cpu_name
-from torch_atlas.core.request import Request
 from torch_atlas.features.quantization.patterns.records import Mode
 from torch_atlas.features.quantization.pt2e import scripts
 from torch_atlas.features.quantization.pt2e.extract import graphs
@@ -26,8 +26,8 @@ from torch_atlas.features.quantization.pt2e.known import KNOWN
 from torch_atlas.features.quantization.pt2e.records import PLACES, Cell, Lowered, Place, Probed, Quantizer
 from torch_atlas.worker import compat, patches, user_code
 from torch_atlas.worker.build import cpu_lacks_vnni
+from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
-from torch_atlas.worker.memory import kept_for_good
 
 _LINEAR, _CONVOLUTION, _EMBEDDING = (Pattern(f"torch.nn.{name}") for name in ("Linear", "Conv2d", "Embedding"))
 

@@ -1,15 +1,16 @@
-"""Chooses the examples of an overload that can show a dtype, and finds the arguments that carry it."""
+"""Observes overloads in every dtype, on the examples that can show one."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import torch
+from msgspec.structs import replace
 
 from torch_atlas.calls.call import Change
-from torch_atlas.calls.extract.overloads.adapting import blank
 from torch_atlas.calls.extract.overloads.example import (
     NEUTRAL,
     Example,
@@ -19,10 +20,16 @@ from torch_atlas.calls.extract.overloads.example import (
     stored_in,
     tensors_in,
 )
-from torch_atlas.calls.extract.overloads.finding import FoundExamples
+from torch_atlas.calls.extract.overloads.finding import ExampleSupply, FoundExamples
+from torch_atlas.calls.extract.overloads.kernels import family
 from torch_atlas.calls.extract.overloads.oddness import is_data, is_exotic
-from torch_atlas.calls.extract.overloads.trials import Trials
+from torch_atlas.calls.extract.overloads.opinfo import infos_about
+from torch_atlas.calls.extract.overloads.scope import scope_of
+from torch_atlas.calls.extract.overloads.trials import Trials, blank
 from torch_atlas.calls.extract.overloads.variations import differences
+from torch_atlas.core.events import Request
+from torch_atlas.core.names import namespace_of
+from torch_atlas.core.project import Project
 from torch_atlas.features.dtypes.extract.casting import (
     Arguments,
     CastableCall,
@@ -31,6 +38,13 @@ from torch_atlas.features.dtypes.extract.casting import (
     is_integral,
     torch_dtypes,
 )
+from torch_atlas.features.dtypes.extract.declarations import declared, overloads_behind
+from torch_atlas.features.dtypes.extract.observing import cpp_names, observe
+from torch_atlas.features.dtypes.records import DEVICES, IN_EACH_DTYPE, DtypeChoice, DtypeRun, Dtypes
+from torch_atlas.observe.extract.notebook import Notebook
+from torch_atlas.worker.compat import NotInThisTorchError
+from torch_atlas.worker.declarations import Declaration, native_functions
+from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.values import leaves
 
 _MOST_CALLS = 8
@@ -153,3 +167,57 @@ def _outs_like_results(guide: Any, outs: Sequence[str], arguments: Arguments) ->
     required = {each.name: None for each in parameters(guide) if each.name in ("dtype", *NEUTRAL)}
     results = invoke(guide, guide, required | arguments)
     return dict(zip(outs, map(blank, results if isinstance(results, tuple) else (results,)), strict=True))
+
+
+#: Besides what is traced. Other namespaces talk to processes and devices, so their arguments are not to be guessed.
+_ONLY_COMPUTE = ("prims", "quantized", "quantized_decomposed")
+
+
+def extract(request: Request) -> Dtypes:
+    scope = scope_of(request)
+    # Asking starts NNPACK, whose operators would otherwise depend on what a worker ran before them.
+    torch.backends.nnpack.is_available()
+    wanted = set(scope.exported)
+    if request.project == Project():
+        wanted |= {name for name in scope.ops if namespace_of(name) in _ONLY_COMPUTE}
+    wanted = wanted.intersection(request.only or wanted)
+    names = [name for name, op in scope.ops.items() if name in wanted and isinstance(op, torch._ops.OpOverload)]
+    notebook, supply = Notebook(request, Dtypes), ExampleSupply(scope.ops, names)
+
+    def observed(name: str, guard: Guard) -> DtypeChoice:
+        finder = supply.finder(name, guard)
+        found = finder.find(scope.examples.get(name, []))
+        if not found.examples:
+            return DtypeChoice(reason=found.reason)
+        try:
+            first, calls = calls_of(finder.trials, found)
+        except NoCallError as reason:
+            return DtypeChoice(reason=str(reason))
+        notebook.once(IN_EACH_DTYPE, call := first.call(scope.ops[name]), DtypeRun, lambda: observe(name, calls, guard))
+        return DtypeChoice((call,))
+
+    targets = notebook.choose(observed, names, DtypeChoice, "running each dtype")
+    return _with_declarations(notebook.survey(targets=targets, cpp_names=cpp_names()))
+
+
+def _with_declarations(observed: Dtypes) -> Dtypes:
+    infos = infos_about({family(name) for name in observed.targets})
+    standing_for = defaultdict(list)
+    for info, names in zip(infos, run_isolated(overloads_behind, infos, "reading OpInfo's dtypes"), strict=True):
+        for name in () if isinstance(names, LostStepError) else names & observed.targets.keys():
+            standing_for[name].append(info)
+    kernels: dict[str, Declaration] = {}
+    with suppress(NotInThisTorchError):
+        kernels = native_functions() if standing_for else {}
+    targets = {
+        name: replace(observed.targets[name], declared=declared(infos, observed.of(name), _devices(kernels.get(name))))
+        for name, infos in standing_for.items()
+    }
+    return replace(observed, targets=observed.targets | targets)
+
+
+def _devices(kernels: Declaration | None) -> Sequence[str]:
+    """Not those for which the overload is known to have no kernel. XPU's are declared in another repository."""
+    if kernels is None or any(key.startswith("Composite") for key in kernels.keys):
+        return DEVICES
+    return [device for device in DEVICES if device in kernels.keys or device == "XPU"]

@@ -1,10 +1,23 @@
-"""Spares ``inspect`` a slow search, which torch sets off for each operator that it defines in Python."""
+"""Spares the interpreter slow work that loading torch sets off: collecting garbage, and searching modules."""
 
+import gc
 import inspect
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
+
+from torch_atlas.core.machine import collector_paused
+
+
+@contextmanager
+def kept_for_good() -> Iterator[None]:
+    """What is made in here stays to the end of the process, so no collection need ever look at it."""
+    with collector_paused():
+        yield
+        gc.freeze()
 
 
 def _file_of(module: object) -> str:
