@@ -40,4 +40,5 @@ FEATURES = (
     search.FEATURE,
 )
 PARTS = parts_of(FEATURES)
+SETTINGS = tuple(each for feature in FEATURES for each in feature.settings)
 OBJECT_TYPES = {each.kind: each for feature in FEATURES for each in feature.object_types}

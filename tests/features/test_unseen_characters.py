@@ -71,5 +71,7 @@ def test_commands_spell_them_out(unseen, command):
 
 def test_the_worker_spells_out_the_names_of_a_users_things(tmp_path):
     (tmp_path / "mine.py").write_text(f"CONFIG = {{'configs': [{{'pattern': type({'Odd' + UNSEEN!r}, (), {{}})}}]}}")
-    backend = run_once(BACKENDS, BACKENDS.request("a", Project(backends={"a": "mine:CONFIG"}, path=(str(tmp_path),))))
+    backend = run_once(
+        BACKENDS, BACKENDS.request("a", Project(path=(str(tmp_path),)).with_settings(backends={"a": "mine:CONFIG"}))
+    )
     assert [each.pattern.name for each in backend.patterns] == [f"mine.Odd{SPELLED}"]

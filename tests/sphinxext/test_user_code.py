@@ -78,12 +78,8 @@ def unruly(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unruly")
     (folder / "unruly.py").write_text(OPERATORS)
     (folder / "ops.txt").write_text(f"sigmoid\n{MARKUP}")
-    settings = projects.Project(
-        ("unruly",),
-        tables={NAME: "unruly:TABLE"},
-        op_sets={NAME: str(folder / "ops.txt")},
-        examples="unruly:EXAMPLES",
-        path=(str(folder),),
+    settings = projects.Project(("unruly",), "unruly:EXAMPLES", (str(folder),)).with_settings(
+        tables={NAME: "unruly:TABLE"}, op_sets={NAME: str(folder / "ops.txt")}
     )
     project = Project(folder, small_snapshot(live_facts(settings)))
     return project, project.build()

@@ -65,7 +65,7 @@ def test_no_process_outlives_a_request_that_succeeds(tmp_path):
 @as_the_product_starts_it
 def test_the_order_of_a_users_set_does_not_follow_our_hash_seed(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text("ORDER = [''.join(set('abcdefghijklmnop'))]")
-    request = OP_SETS.request("a", Project(op_sets={"a": "mine:ORDER"}, path=(str(tmp_path),)))
+    request = OP_SETS.request("a", Project(path=(str(tmp_path),)).with_settings(op_sets={"a": "mine:ORDER"}))
     results = []
     for seed in "12":
         monkeypatch.setenv("PYTHONHASHSEED", seed)
@@ -96,7 +96,7 @@ NESTED = "('relu', " * 40 + "'relu'" + ")" * 40
 )
 def test_a_registry_past_a_limit_is_refused(tmp_path, part, code, limit):
     (tmp_path / "mine.py").write_text(f"REGISTRY = {code}")
-    project = Project(path=(str(tmp_path),), **{part.names.field: {"a": "mine:REGISTRY"}})
+    project = Project(path=(str(tmp_path),)).with_settings(**{part.names.field: {"a": "mine:REGISTRY"}})
     with pytest.raises(AtlasError, match=f"over the limit of {limit}"):
         run_once(part, part.request("a", project))
 

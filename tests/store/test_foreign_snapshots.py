@@ -299,7 +299,7 @@ def test_all_that_we_write_passes_unchanged(part, facts):
 
 @pytest.mark.slow
 def test_the_scripts_for_other_hardware_pass():
-    probes = live_facts(Project(engines={"tensorrt": "reference"})).get(PROBES, "tensorrt", [PATTERN])
+    probes = live_facts(Project().with_settings(engines={"tensorrt": "reference"})).get(PROBES, "tensorrt", [PATTERN])
     assert "reference_fx" in "".join(probes.snippets)
     assert PROBES.checked(probes, all_recordings(PROBES)) == probes
 

@@ -24,7 +24,9 @@ TABLE = {torch.ops.mine.op.default: torch.sin}
 @pytest.mark.parametrize("wanted", [[(OP_SETS, "a")], [(OPERATORS, ""), (TABLES, "a")]], ids=["torch", "operators"])
 def test_a_fork_gives_the_answers_of_a_new_interpreter(tmp_path, monkeypatch, wanted):
     (tmp_path / "mine.py").write_text(MODULE)
-    project = Project(("mine",), tables={"a": "mine:TABLE"}, op_sets={"a": "mine:LOADED"}, path=(str(tmp_path),))
+    project = Project(("mine",), path=(str(tmp_path),)).with_settings(
+        tables={"a": "mine:TABLE"}, op_sets={"a": "mine:LOADED"}
+    )
 
     def answers(*, forked):
         requests = [part.request(name, project) for part, name in wanted]

@@ -33,7 +33,7 @@ NOTICE = "were recorded with torch 2.13.0+cpu"
         (replace(PINNED, torch="2.13.1"), Project(), False),
         (replace(PINNED, torch="2.13.0a0+git1234"), Project(), False),
         (replace(PINNED, commit="0" * 40), Project(), False),
-        (PINNED, Project(engines={"x86": "qnnpack"}), False),
+        (PINNED, Project().with_settings(engines={"x86": "qnnpack"}), False),
         (PINNED, Project(imports=("mine",)), False),
     ],
 )

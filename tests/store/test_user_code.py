@@ -35,7 +35,7 @@ def load():
 
 
 def facts_of(folder, cache=None, **settings):
-    return live_facts(Project(path=(str(folder),), **settings), cache)
+    return live_facts(Project(path=(str(folder),)).with_settings(**settings), cache)
 
 
 def test_it_runs_once_for_each_build_and_leaves_nothing_in_the_cache(tmp_path):

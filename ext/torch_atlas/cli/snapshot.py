@@ -6,41 +6,35 @@ from pathlib import Path
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature, parts_of
-from torch_atlas.core.project import BUILTIN_BACKENDS, BUILTIN_TABLES
-from torch_atlas.features.quantization.pt2e.known import BUILTIN_QUANTIZERS
+from torch_atlas.feature_list import SETTINGS
 from torch_atlas.store.formats import envelope_format
 from torch_atlas.store.snapshot import snapshot_of
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import reading
 
+_WITH_FLAG = [each for each in SETTINGS if each.flag]
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
-    for flag in ("backend", "table", "op-set", "quantizer"):
-        parser.add_argument(f"--{flag}", action="append", default=[], metavar="NAME=TARGET", help="add one of your own")
-    parser.add_argument(
-        "--engine", action="append", default=[], metavar="BACKEND=ENGINE", help="where to probe a backend"
-    )
+    for each in _WITH_FLAG:
+        parser.add_argument(
+            each.flag, dest=each.name, action="append", default=[], metavar=each.metavar, help=each.help
+        )
 
 
 def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     snapshots = envelope_format(*parts_of(features))
     snapshots.check_writable(options.output)
     with reading(options, features) as reader:
-        facts = reader.live(
-            backends=_pairs(options.backend, BUILTIN_BACKENDS),
-            tables=_pairs(options.table, BUILTIN_TABLES),
-            op_sets=_pairs(options.op_set),
-            quantizers=_pairs(options.quantizer, BUILTIN_QUANTIZERS),
-            engines=_pairs(options.engine),
-        )
-        snapshot = snapshot_of(facts)
+        settings = {each.name: _pairs(getattr(options, each.name), each.reserved) for each in _WITH_FLAG}
+        snapshot = snapshot_of(reader.live(**settings))
     snapshots.write(options.output, snapshot)
     output.note(f"Wrote {options.output}.")
     return 0
 
 
-def _pairs(arguments: list[str], taken: tuple[str, ...] = ()) -> dict[str, str]:
+def _pairs(arguments: list[str], taken: tuple[str, ...]) -> dict[str, str]:
     pairs = {}
     for argument in arguments:
         name, _, target = argument.partition("=")

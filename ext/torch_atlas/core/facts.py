@@ -76,5 +76,5 @@ class Facts(ABC):
     def _fetch(self, part: Part[R], name: str, only: Only) -> R: ...
 
     def _files(self, part: Part[Any]) -> dict[str, Path]:
-        targets = part.names.own(self.project) if part.names and part.read_file else {}
+        targets = self.project.own(part.names.field) if part.names and part.read_file else {}
         return {name: Path(target) for name, target in targets.items() if not is_import_string(target)}

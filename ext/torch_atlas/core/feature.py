@@ -9,6 +9,7 @@ from torch_atlas.core.answers import Answer, CallForm, KnownError
 from torch_atlas.core.catalog import Addition, Catalog
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.part import BUILD, Part
+from torch_atlas.core.project import Setting
 from torch_atlas.core.spellings import KindRules
 from torch_atlas.document.elements import Page
 
@@ -38,6 +39,7 @@ class Command:
 @dataclass(frozen=True)
 class Feature:
     parts: tuple[Part[Any], ...] = ()
+    settings: tuple[Setting, ...] = ()
     pages: tuple[Callable[[Catalog], Iterable[Page]], ...] = ()
     #: What it adds to the pages of other features.
     additions: tuple[Addition, ...] = ()

@@ -20,13 +20,9 @@ class Names:
     """For a part that has one record for each backend, table or the like."""
 
     noun: str
-    #: The field of Project that holds the user's own. The setting is called ``atlas_`` and this. It may be empty.
+    #: The name of the setting that holds the user's own, or an empty text if there can be none.
     field: str
     builtin: tuple[str, ...] = ()
-
-    def own(self, project: Project) -> dict[str, str]:
-        targets: dict[str, str] = getattr(project, self.field) if self.field else {}
-        return targets
 
 
 class OtherParts(Protocol):

@@ -1,7 +1,8 @@
 """A user's own code and files, as the settings or the command line name them."""
 
 import re
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -9,6 +10,8 @@ from torch_atlas.core.record import Record
 
 BUILTIN_BACKENDS = ("native", "x86", "fbgemm", "qnnpack", "onednn", "tensorrt", "executorch")
 BUILTIN_TABLES = ("jit", "decomp", "export", "inductor", "jvp")
+#: The table that export applies unless it is given another.
+DEFAULT_TABLE = "export"
 
 
 def split_options(target: str) -> tuple[str, list[tuple[str, str]]]:
@@ -23,38 +26,55 @@ def is_import_string(text: str) -> bool:
 
 
 class Project(Record, frozen=True):
-    """Each mapping goes from a name to ``package.module:attribute``, or for an op set to a file."""
+    """All that the user has named of their own. The default is PyTorch alone."""
 
     imports: tuple[str, ...] = ()
-    backends: dict[str, str] = {}
-    tables: dict[str, str] = {}
-    op_sets: dict[str, str] = {}
     examples: str = ""
-    #: Backend name to the engine that probes it.
-    engines: dict[str, str] = {}
-    #: Folders in which the worker looks for these modules, ahead of the installed packages.
+    #: Folders in which the worker looks for the user's modules, ahead of the installed packages.
     path: tuple[str, ...] = ()
-    #: A file from ``torch-atlas bench``.
-    benchmarks: str = ""
-    quantizers: dict[str, str] = {}
+    #: The entries of each feature's setting that has any, by the setting's name.
+    settings: dict[str, dict[str, str]] = {}
 
-    @property
-    def files(self) -> list[str]:
-        """Those that are read without the worker."""
-        op_sets = (split_options(target)[0] for target in self.op_sets.values() if not is_import_string(target))
-        return [*op_sets, *filter(None, [self.benchmarks])]
+    def own(self, setting: str) -> dict[str, str]:
+        """Return the entries of a setting, such as ``{"mine": "my_backend:TABLE"}`` for ``tables``."""
+        return self.settings.get(setting, {})
+
+    def with_settings(self, **settings: dict[str, str]) -> "Project":
+        return replace(self, settings={name: each for name, each in sorted((self.settings | settings).items()) if each})
 
     @property
     def modules(self) -> set[str]:
-        mappings = self.backends, self.tables, self.op_sets, self.quantizers
-        targets = (*(target for each in mappings for target in each.values()), self.examples)
+        """Every module of the user's that the project names. Nothing that one has a share in may be cached."""
+        targets = (*(target for each in self.settings.values() for target in each.values()), self.examples)
         return {*self.imports, *(target.partition(":")[0] for target in targets if is_import_string(target))}
 
-    def narrowed(self, **settings: Any) -> "Project":
-        """The imports and these settings alone, so that a change to another does not extract a part again."""
-        project = Project(imports=self.imports, **settings)
+    def narrowed(self, *, examples: str = "", **settings: dict[str, str]) -> "Project":
+        """Keep the imports and these settings alone, so that a change to another does not extract a part again."""
+        project = Project(self.imports, examples).with_settings(**settings)
         return project if project == Project() else replace(project, path=self.path)
 
 
-#: The one that export applies unless it is given another.
-DEFAULT_TABLE = "export"
+@dataclass(frozen=True)
+class Setting:
+    """A feature's setting in conf.py, called ``atlas_`` and its name. It maps names of the user's choice to texts."""
+
+    name: str
+    #: The flag that gives one entry to the ``snapshot`` command, if it takes any, and that flag's help.
+    flag: str = ""
+    metavar: str = "NAME=TARGET"
+    help: str = "add one of your own"
+    #: How to write it, for the message about a wrong value.
+    form: str = '{"name": "package.module:attribute"}'
+    #: The names of PyTorch's own, which no entry may have.
+    reserved: tuple[str, ...] = ()
+    #: A text that is no import string is a path from conf.py's folder. A change to that file makes the pages again.
+    may_be_file: bool = False
+    #: If this is given, the setting is one path and no mapping. The project holds it as an entry with an empty name.
+    default_file: str = ""
+    #: It raises AtlasError if the setting does not fit the rest of conf.py.
+    check: Callable[[Project], None] = lambda project: None
+
+    def files(self, project: Project) -> list[str]:
+        """Return the paths of the files that the setting names."""
+        targets = project.own(self.name).values() if self.may_be_file or self.default_file else ()
+        return [split_options(target)[0] for target in targets if not is_import_string(target)]

@@ -11,21 +11,16 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.project import BUILTIN_BACKENDS, BUILTIN_TABLES, Project, is_import_string
-from torch_atlas.features.quantization.pt2e.known import BUILTIN_QUANTIZERS
+from torch_atlas.core.project import Project, Setting, is_import_string
+from torch_atlas.feature_list import SETTINGS
 
 _DEFAULTS: dict[str, Any] = {
     "atlas_pages": None,
     "atlas_snapshot": None,
     "atlas_fresh": False,
-    "atlas_benchmarks": "data/benchmarks.json",
     "atlas_examples": None,
     "atlas_imports": [],
-    "atlas_backends": {},
-    "atlas_tables": {},
-    "atlas_op_sets": {},
-    "atlas_engines": {},
-    "atlas_quantizers": {},
+    **{f"atlas_{each.name}": each.default_file or {} for each in SETTINGS},
 }
 _LONGEST_NAME = 100
 
@@ -53,20 +48,10 @@ def read_settings(app: Sphinx) -> Settings:
     imports = [imports] if isinstance(imports, str) else imports
     if not isinstance(imports, list | tuple) or not all(isinstance(each, str) for each in imports):
         raise AtlasError('atlas_imports must be a list of module names, such as ["my_backend.ops"].')
-    op_sets = _mapping(app, "atlas_op_sets")
-    project = Project(
-        imports=tuple(imports),
-        backends=_mapping(app, "atlas_backends", BUILTIN_BACKENDS),
-        tables=_mapping(app, "atlas_tables", BUILTIN_TABLES),
-        op_sets={name: each if is_import_string(each) else str(folder / each) for name, each in op_sets.items()},
-        examples=_text(app, "atlas_examples"),
-        engines=_mapping(app, "atlas_engines"),
-        quantizers=_mapping(app, "atlas_quantizers", BUILTIN_QUANTIZERS),
-        path=_search_path(folder),
-        benchmarks=str(folder / benchmarks) if (benchmarks := _text(app, "atlas_benchmarks")) else "",
-    )
-    if strangers := project.engines.keys() - {*BUILTIN_BACKENDS, *project.backends}:
-        raise AtlasError(f"atlas_engines names {min(strangers)!r}, which is no backend. Use a key of atlas_backends.")
+    entries = {each.name: _entries(app, each, folder) for each in SETTINGS}
+    project = Project(tuple(imports), _text(app, "atlas_examples"), _search_path(folder)).with_settings(**entries)
+    for each in SETTINGS:
+        each.check(project)
     snapshot = _text(app, "atlas_snapshot")
     return Settings(_prefix(app), project, folder / snapshot if snapshot else None, _flag(app, "atlas_fresh"), folder)
 
@@ -96,9 +81,19 @@ def _text(app: Sphinx, setting: str) -> str:
     return str(value or "")
 
 
-def _mapping(app: Sphinx, setting: str, taken: tuple[str, ...] = ()) -> dict[str, str]:
+def _entries(app: Sphinx, declared: Setting, folder: Path) -> dict[str, str]:
+    """Read a feature's setting, and make each of its paths start at the folder of conf.py."""
+    setting = f"atlas_{declared.name}"
+    if declared.default_file:
+        return {"": str(folder / file)} if (file := _text(app, setting)) else {}
+    return {
+        name: str(folder / each) if declared.may_be_file and not is_import_string(each) else each
+        for name, each in _mapping(app, setting, declared.form, declared.reserved).items()
+    }
+
+
+def _mapping(app: Sphinx, setting: str, form: str, taken: tuple[str, ...]) -> dict[str, str]:
     value = app.config[setting] or {}
-    form = '{"name": "engine"}' if setting == "atlas_engines" else '{"name": "package.module:attribute"}'
     if not isinstance(value, dict):
         raise AtlasError(f"{setting} is of type {type(value).__name__}. Write it as {form}.")
     for name, target in value.items():

@@ -14,7 +14,7 @@ from torch_atlas.core.environment import Environment, recorded_notice
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import additions_of
 from torch_atlas.core.files import PACKAGE
-from torch_atlas.feature_list import FEATURES, PARTS
+from torch_atlas.feature_list import FEATURES, PARTS, SETTINGS
 from torch_atlas.sphinxext.config import Settings
 from torch_atlas.sphinxext.reporting import inform
 from torch_atlas.store.cache import Cache
@@ -73,11 +73,11 @@ class Sources:
         project = self.settings.project
         # What a reader makes of a file may depend on others that it names.
         files = (
-            [file_digest(Path(name)) for name in project.files],
+            [file_digest(Path(name)) for each in SETTINGS for name in each.files(project)],
             digest(msgspec.json.encode(self._live.read_files())),
         )
         package = files_digest([*PACKAGE.rglob("*.py"), *PACKAGE.glob("recorded/*/*")])
-        rest = files, project.op_sets, project.engines, package, self.settings.prefix, bool(find_spec("matplotlib"))
+        rest = files, project.settings, package, self.settings.prefix, bool(find_spec("matplotlib"))
         return digest(f"{facts} {rest}".encode())
 
 

@@ -71,7 +71,7 @@ class LiveFacts(Facts):
         return record
 
     def _names(self, part: Part[Any]) -> Sequence[str]:
-        return (*part.names.builtin, *part.names.own(self.project)) if part.names else ()
+        return (*part.names.builtin, *self.project.own(part.names.field)) if part.names else ()
 
     def _wanted(self, part: Part[Any], name: str) -> Wanted:
         return Wanted(part, part.request(name, part.settings(self.project, name)))

@@ -53,7 +53,7 @@ class Reader:
         self.project = replace(self.project, imports=(*self.project.imports, module))
 
     def live(self, **settings: dict[str, str]) -> LiveFacts:
-        return LiveFacts(parts_of(self._features), replace(self.project, **settings), self._store)
+        return LiveFacts(parts_of(self._features), self.project.with_settings(**settings), self._store)
 
     def facts(self, **settings: dict[str, str]) -> Facts:
         if not self.reads_snapshot:

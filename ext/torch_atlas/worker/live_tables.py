@@ -38,12 +38,12 @@ def operator_for(key: object) -> Any | None:
 def table_with_recipe(name: str, project: Project) -> tuple[dict[Any, Any], str]:
     """A copy of a table with its packets spelled out, and Python that gets it. Raises NotInThisTorchError."""
     load_operators(project)
-    if name in project.tables:
+    if name in project.own("tables"):
         # The user's function may change one of PyTorch's tables in place, so those are copied first.
         for builtin in BUILTIN_TABLES:
             with suppress(compat.NotInThisTorchError):
                 _load_builtin(builtin)
-        return _load_users(project.tables[name], table_setting(name, project))
+        return _load_users(project.own("tables")[name], table_setting(name, project))
     return _load_builtin(name)
 
 
@@ -84,7 +84,7 @@ def _load_users(target: str, setting: str) -> tuple[dict[Any, Any], str]:
 def live_tables(project: Project) -> dict[str, dict[Any, Any]]:
     """Every table that this torch has, and the user's, each by operator."""
     tables = {}
-    for name in (*BUILTIN_TABLES, *project.tables):
+    for name in (*BUILTIN_TABLES, *project.own("tables")):
         with suppress(compat.NotInThisTorchError):
             tables[name] = by_operator(table_with_recipe(name, project)[0])
     return tables

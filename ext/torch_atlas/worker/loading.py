@@ -66,16 +66,16 @@ def load_operators(project: Project) -> frozenset[str]:
         untouched_tables()
     for module in project.imports:
         user_code.import_module(module, "atlas_imports")
-    for name, target in project.tables.items():
+    for name, target in project.own("tables").items():
         user_code.find(target, table_setting(name, project))
-    if not (project.imports or project.tables):
+    if not (project.imports or project.own("tables")):
         return frozenset()
     return frozenset((*_dispatcher_names(), *higher_order_operators())) - builtin
 
 
 def table_setting(name: str, project: Project) -> str:
     """How a message names a user's table: by its setting, or as it was typed on the command line."""
-    return f"table {name}" if project.tables[name] == name else f"atlas_tables[{name!r}]"
+    return f"table {name}" if project.own("tables")[name] == name else f"atlas_tables[{name!r}]"
 
 
 def _dispatcher_names() -> list[str]:

@@ -95,7 +95,9 @@ def write_backend(folder, edits, monkeypatch):
 
 
 def test_a_warm_check_finds_exactly_what_the_edits_broke(full_facts, tmp_path, monkeypatch):
-    project = Project(tables={"mine": "backend:TABLE"}, op_sets={"mine": "backend:OPS"}, path=(str(tmp_path),))
+    project = Project(path=(str(tmp_path),)).with_settings(
+        tables={"mine": "backend:TABLE"}, op_sets={"mine": "backend:OPS"}
+    )
 
     def coverage(edits):
         write_backend(tmp_path, edits, monkeypatch)

@@ -48,7 +48,9 @@ def test_only_what_meets_the_users_entries_is_exported_again(full_facts, tmp_pat
     def run(helper):
         orders.clear()
         (tmp_path / "backend.py").write_text(MODULE.format(helper=helper))
-        facts = live_facts(Project(tables={"mine": "backend:TABLE"}, path=(str(tmp_path),)), tmp_path / "cache")
+        facts = live_facts(
+            Project(path=(str(tmp_path),)).with_settings(tables={"mine": "backend:TABLE"}), tmp_path / "cache"
+        )
         op_set = OpSet("mine", tuple(map(OpSetEntry, ("sigmoid", "mul", "silu", "t"))))
         standings = Coverage(Catalog(facts), op_set, "mine", ABOUT).standings
         return standings, {order["table"]: {call["overload"] for call in order["calls"]} for order in orders}

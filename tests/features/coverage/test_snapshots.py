@@ -52,7 +52,7 @@ def test_a_check_is_refused_where_the_snapshot_does_not_settle_it(small_file, tm
 @pytest.mark.slow
 def test_an_op_set_of_the_snapshot_is_answered_by_real_export_with_no_torch(full_facts, tmp_path):
     (tmp_path / "ops.txt").write_text("silu.default\n")
-    facts = live_facts(Project(op_sets={"npu": str(tmp_path / "ops.txt")}))
+    facts = live_facts(Project().with_settings(op_sets={"npu": str(tmp_path / "ops.txt")}))
     SNAPSHOT.write(tmp_path / "s.json", replace(small_snapshot(facts), table_exports=facts.get(OP_SETS_EXPORTS)))
     (tmp_path / "sitecustomize.py").write_text(NO_TORCH)
     common = {"cwd": tmp_path, "env": {"PYTHONPATH": str(tmp_path)}}

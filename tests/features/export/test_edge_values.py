@@ -31,7 +31,7 @@ EXAMPLES = {op: POSITIVE for op in TABLE if op is not aten.cumsum.default}
 def comparison(tmp_path_factory):
     folder = tmp_path_factory.mktemp("edges")
     (folder / "edges.py").write_text(BACKEND)
-    project = Project(tables={"mine": "edges:TABLE"}, examples="edges:EXAMPLES", path=(str(folder),))
+    project = Project(examples="edges:EXAMPLES", path=(str(folder),)).with_settings(tables={"mine": "edges:TABLE"})
     names = [
         f"aten.{each}.default" for each in ("atan", "asinh", "sinc", "sigmoid", "abs", "tanh", "log2", "cos", "cumsum")
     ]

@@ -42,7 +42,9 @@ def traces_of(folder, table, module=MODULE):
     """Also gives how many overloads were traced for them."""
     (folder / "mine.py").write_text(f"{module}# No earlier run has this in the cache: {uuid.uuid4()}")
     steps = []
-    facts = live_facts(Project(tables={"mine": f"mine:{table}"}, path=(str(folder),)), progress=steps.append)
+    facts = live_facts(
+        Project(path=(str(folder),)).with_settings(tables={"mine": f"mine:{table}"}), progress=steps.append
+    )
     return facts.get(TRACES), max((step.total for step in steps if step.what == "tracing decompositions"), default=0)
 
 

@@ -27,7 +27,7 @@ class Kernel:
 def entries(monkeypatch):
     def read(value, options=""):
         monkeypatch.setattr(user_code, "resolve", lambda target, setting: value)
-        return extract(OP_SETS.request("a", Project(op_sets={"a": f"mine:OPS{options}"}))).entries
+        return extract(OP_SETS.request("a", Project().with_settings(op_sets={"a": f"mine:OPS{options}"}))).entries
 
     return read
 

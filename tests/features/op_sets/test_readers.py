@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import Project
+from torch_atlas.features.op_sets.feature import FEATURE
 from torch_atlas.features.op_sets.readers.files import parse_op_set, read_op_set_file
 from torch_atlas.features.op_sets.resolving import overloads_for
 from torch_atlas.features.operators.index import Speller
@@ -168,7 +169,8 @@ def test_options_follow_the_path(tmp_path):
     (tmp_path / "a#1.csv").write_text("op,Our NPU\nadd,yes\nmul,no\n")
     target = f"{tmp_path}/a#1.csv#supported:our-npu"
     assert [entry.supported for entry in read_op_set_file(Path(target))] == [True, False]
-    assert Project(op_sets={"a": target, "b": "mine:OPS#supported:npu"}).files == [f"{tmp_path}/a#1.csv"]
+    project = Project().with_settings(op_sets={"a": target, "b": "mine:OPS#supported:npu"})
+    assert FEATURE.settings[0].files(project) == [f"{tmp_path}/a#1.csv"]
 
 
 def test_a_yaml_alias_of_itself_ends():

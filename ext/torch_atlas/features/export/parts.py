@@ -60,7 +60,7 @@ def with_the_projects(
 
     Theirs is about their operators, their examples and the overloads in ``also``.
     """
-    project = parts.project.narrowed(tables=parts.project.tables, examples=parts.project.examples)
+    project = parts.project.narrowed(tables=parts.project.own("tables"), examples=parts.project.examples)
     own = {each.name for each in parts.get(OPERATORS).overloads if each.from_project} if project != Project() else set()
     torchs = None if only is None else set(only) - own
     found = extracted(Project(), torchs) if torchs is None or torchs else record()
@@ -71,7 +71,7 @@ def with_the_projects(
 
 
 def _with_the_projects_tables(parts: OtherParts, extracted: Callable[[Project, Only], Traces], only: Only) -> Traces:
-    has_own_code = parts.project.narrowed(tables=parts.project.tables) != Project()
+    has_own_code = parts.project.narrowed(tables=parts.project.own("tables")) != Project()
     tables = [parts.get(TABLES, name) for name in parts.names(TABLES)] if has_own_code else []
     traces = with_the_projects(parts, extracted, only, Traces, {name for table in tables for name in table.own})
     for table in tables:

@@ -27,7 +27,7 @@ from torch_atlas.store.snapshot import StoredFacts
 
 def release_exports(facts: Facts, overloads: Collection[str]) -> dict[str, dict[str, Seen[Export]]]:
     """Return the exports that succeeded, by overload and then by call id."""
-    has_own_code = facts.project.imports or facts.project.tables or facts.project.examples
+    has_own_code = facts.project.imports or facts.project.own("tables") or facts.project.examples
     if has_own_code or isinstance(facts, StoredFacts) or _is_reference(facts.build.version):
         results = _in_traces(facts.get(TRACES), overloads)
     else:

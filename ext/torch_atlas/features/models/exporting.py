@@ -42,7 +42,7 @@ def export_models(
     )
     if op_set:
         order = replace(order, native=tuple(sorted(op_set.overloads)), dtypes=op_set.dtype_limits)
-    project = replace(project, tables=own(table))
+    project = project.with_settings(tables=own(table))
     if not project.modules and all(map(is_saved, targets)):
         # A download may have a module beside it that takes the name of one which torch imports.
         project = replace(project, path=())

@@ -37,7 +37,7 @@ _DEEPEST, _WIDEST = 3, 100
 
 
 def extract(request: Request) -> OpSet:
-    source = Source(named := request.project.op_sets[request.name])
+    source = Source(named := request.project.own("op_sets")[request.name])
     target = split_options(named)[0]
     setting = f"op set {target}" if named == request.name else f"atlas_op_sets[{request.name!r}]"
     for module in request.project.imports:

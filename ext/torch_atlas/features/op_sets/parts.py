@@ -18,7 +18,7 @@ def _read_file(name: str, path: Path) -> OpSet:
 
 def _with_op_set(project: Project, name: str) -> Project:
     # Its own module is imported last in any case, so a command that also imports it does not read it twice.
-    target = project.op_sets[name]
+    target = project.own("op_sets")[name]
     imports = project.imports[:-1] if project.imports[-1:] == (target.partition(":")[0],) else project.imports
     return replace(project, imports=imports).narrowed(op_sets={name: target})
 

@@ -82,7 +82,7 @@ class ScriptOverloads(Record, frozen=True):
 
 def with_tables(project: Project, name: str) -> Project:
     """A table's module may register operators, and its keys may name some that the dispatcher lacks."""
-    return project.narrowed(tables=project.tables)
+    return project.narrowed(tables=project.own("tables"))
 
 
 OPERATORS = Part(

@@ -11,5 +11,5 @@ BENCHMARK_FILE = StoredFormat("torch-atlas-benchmarks", 1, Benchmarks, "benchmar
 
 @per_catalog
 def stored_timings(catalog: Catalog) -> Benchmarks | None:
-    path = catalog.facts.project.benchmarks
+    path = catalog.facts.project.own("benchmarks").get("")
     return BENCHMARK_FILE.read(Path(path)) if path and Path(path).exists() else None

@@ -3,8 +3,10 @@
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import Directive, DirectiveCall
 from torch_atlas.core.environment import Environment
+from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Feature, ObjectType
+from torch_atlas.core.project import BUILTIN_BACKENDS, Project, Setting
 from torch_atlas.core.spellings import KindRules
 from torch_atlas.document.elements import counted
 from torch_atlas.features.operators.slots import OPERATOR_OPENING
@@ -36,8 +38,18 @@ def _recorded_probes(facts: Facts, call: DirectiveCall) -> list[Environment | No
     return [facts.recording(PROBES, name) for name in names if call.observed]
 
 
+def _check_engines(project: Project) -> None:
+    if strangers := project.own("engines").keys() - {*BUILTIN_BACKENDS, *project.own("backends")}:
+        raise AtlasError(f"atlas_engines names {min(strangers)!r}, which is no backend. Use a key of atlas_backends.")
+
+
+_ENGINES = Setting(
+    "engines", "--engine", "BACKEND=ENGINE", "where to probe a backend", form='{"name": "engine"}', check=_check_engines
+)
+
 FEATURE = Feature(
     parts=(BACKENDS, REGISTRIES, PROBES),
+    settings=(Setting("backends", "--backend", reserved=BUILTIN_BACKENDS), _ENGINES),
     pages=(backends.pages, registries.pages, matrix.pages, engines.pages, pattern_pages.pages),
     additions=(
         OPERATOR_OPENING.filled_by(pattern_pages.related_to_operator),

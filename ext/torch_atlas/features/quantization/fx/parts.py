@@ -24,8 +24,8 @@ def checked_probes(probes: Probes, recordings: Sequence[Probes]) -> Probes:
 
 
 def _with_backend_and_engine(project: Project, name: str) -> Project:
-    engines = {name: project.engines[name]} if name in project.engines else {}
-    return replace(with_backend(project, name), engines=engines)
+    engines = {name: project.own("engines")[name]} if name in project.own("engines") else {}
+    return with_backend(project, name).with_settings(engines=engines)
 
 
 PROBES = Part(

@@ -21,7 +21,8 @@ def checked_backend(backend: Backend, recordings: Sequence[Backend]) -> Backend:
 
 
 def with_backend(project: Project, name: str) -> Project:
-    return project.narrowed(backends={name: project.backends[name]}) if name in project.backends else Project()
+    own = project.own("backends")
+    return project.narrowed(backends={name: own[name]}) if name in own else Project()
 
 
 BACKENDS = Part(

@@ -2,6 +2,7 @@
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature, ObjectType
+from torch_atlas.core.project import Setting
 from torch_atlas.core.spellings import KindRules
 from torch_atlas.features.python_api.index import API_CARD
 from torch_atlas.features.quantization.patterns.slots import (
@@ -11,10 +12,12 @@ from torch_atlas.features.quantization.patterns.slots import (
     PATTERN_SECTIONS,
 )
 from torch_atlas.features.quantization.pt2e import command, index, matrix, moving, pattern_sections, quantizer_pages
+from torch_atlas.features.quantization.pt2e.known import BUILTIN_QUANTIZERS
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 
 FEATURE = Feature(
     parts=(QUANTIZERS,),
+    settings=(Setting("quantizers", "--quantizer", reserved=BUILTIN_QUANTIZERS),),
     pages=(matrix.pages, moving.pages, quantizer_pages.pages),
     additions=(
         MORE_PATTERNS.filled_by(index.probed_patterns),

@@ -51,7 +51,8 @@ def pattern_names(facts: Facts, quantizer: str) -> list[str]:
 
 
 def _with_quantizer(project: Project, name: str) -> Project:
-    return project.narrowed(quantizers={name: project.quantizers[name]}) if name in project.quantizers else Project()
+    own = project.own("quantizers")
+    return project.narrowed(quantizers={name: own[name]}) if name in own else Project()
 
 
 QUANTIZERS = Part(

@@ -34,7 +34,7 @@ def extract(request: Request) -> Probes:
     # FX imports it on first use, which each forked worker would do again.
     with suppress(compat.NotInThisTorchError):
         compat.private("torch._dynamo")
-    prober = Prober(config, recipe, engine, is_builtin=request.name not in request.project.backends)
+    prober = Prober(config, recipe, engine, is_builtin=request.name not in request.project.own("backends"))
     patterns = dict(zip(wanted, prober.probe_all(list(wanted.values()), f"probing {request.name}"), strict=True))
     probes = replace(probes, engine=engine, on_default_engine=bool(reason))
     return probes.with_patterns(patterns, prober.snippets)
@@ -43,11 +43,11 @@ def extract(request: Request) -> Probes:
 def _engine(request: Request) -> tuple[str, str]:
     """The engine for a backend, if any, and the reason why it has none of its own."""
     name = request.name
-    if chosen := request.project.engines.get(name):
+    if chosen := request.project.own("engines").get(name):
         if chosen != REFERENCE:
             check_engine(chosen, or_else=[REFERENCE])
         return chosen, ""
-    if name == "native" or name in request.project.backends:
+    if name == "native" or name in request.project.own("backends"):
         default = torch.backends.quantized.engine
         if default in supported_engines():
             return default, "It names no engine."

@@ -56,13 +56,13 @@ _FIELDS_SHOWN_APART = {"pattern", "_pattern_complex_format", "dtype_configs", "o
 
 def live_backend_with_recipe(name: str, project: Project) -> tuple[Any, str]:
     """The BackendConfig, and Python that leaves it in a variable called ``config``. Raises NotInThisTorchError."""
-    if name not in project.backends:
+    if name not in project.own("backends"):
         return compat.builtin_backend(name)
     compat.private(f"{compat.BACKEND_CONFIG}.utils")
     config_type = compat.private(compat.BACKEND_CONFIG, "BackendConfig")
     for module in project.imports:
         user_code.import_module(module, "atlas_imports")
-    target = project.backends[name]
+    target = project.own("backends")[name]
     setting = _setting(name, project)
     found = user_code.resolve(target, setting)
     recipe = user_code.recipe(target, setting, "config")
@@ -83,7 +83,7 @@ def live_backend_with_recipe(name: str, project: Project) -> tuple[Any, str]:
 
 
 def _setting(name: str, project: Project) -> str:
-    return f"backend {name}" if project.backends.get(name, name) == name else f"atlas_backends[{name!r}]"
+    return f"backend {name}" if project.own("backends").get(name, name) == name else f"atlas_backends[{name!r}]"
 
 
 def extract(request: Request) -> Backend:

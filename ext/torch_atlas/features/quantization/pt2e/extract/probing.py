@@ -75,7 +75,7 @@ def _loaded(request: Request) -> Quantizer:
         else:
             for module in request.project.imports:
                 user_code.import_module(module, "atlas_imports")
-            own = recipes_of(request.project.quantizers[request.name])
+            own = recipes_of(request.project.own("quantizers")[request.name])
         patches.apply((*patches.FOR_EXPORT, *patches.FOR_QUANTIZERS))
         if known and known.lowering == "xnnpack":
             patches.apply(patches.FOR_XNNPACK_QUANTIZER)
