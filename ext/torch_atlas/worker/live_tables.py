@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import torch
+import torch.fx.traceback
 
 from torch_atlas.core import limits
 from torch_atlas.core.errors import AtlasError
@@ -138,3 +139,7 @@ def _is_same(one: Any, other: Any) -> bool:
         holds_nothing = not any(each.__closure__ or each.__defaults__ or each.__kwdefaults__ for each in (one, other))
         return one is other or (holds_nothing and one.__globals__ is other.__globals__)
     return one is other
+
+
+def default_table() -> dict[Any, Any]:
+    return dict(torch.export.default_decompositions().items())

@@ -194,10 +194,6 @@ def kept_composites() -> dict[Any, Any]:
     }
 
 
-def default_table() -> dict[Any, Any]:
-    return dict(torch.export.default_decompositions().items())
-
-
 def table_of(lowering: RuntimeTable) -> dict[Any, Any] | None:
     if not lowering.decomposes:
         return None

@@ -7,13 +7,14 @@ from typing import Any
 
 import torch
 
+from torch_atlas.calls.extract.choosing import SampleSource, typical_call
 from torch_atlas.calls.extract.overloads.example import Example, reseed, varied
 from torch_atlas.calls.extract.overloads.guessing import NoGuessError, guesses
 from torch_atlas.calls.extract.overloads.kernels import family, has_cpu_kernel, is_missing_kernel
 from torch_atlas.calls.extract.overloads.oddness import shortlist
 from torch_atlas.calls.extract.overloads.opinfo import harvest
 from torch_atlas.calls.extract.overloads.trials import Trials, adapted_arguments
-from torch_atlas.calls.extract.overloads.variations import not_contiguous, ordinary_call, variations
+from torch_atlas.calls.extract.overloads.variations import ExampleRanking, not_contiguous, variations
 from torch_atlas.worker.declarations import find_siblings, variant_of
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text
@@ -67,19 +68,20 @@ class ExampleFinder:
             examples = examples or self._made_up()
         except NoGuessError as kind:
             return FoundExamples(reason=f"We have no example of its argument of type {kind}.", refused=refused)
-        if examples:
-            return self._arranged(examples, refused)
-        if any(map(is_missing_kernel, self.trials.errors)):
-            return FoundExamples(reason=_NO_CPU_KERNEL, runs_on_cpu=False, refused=refused)
-        first = f" The first gave {error_text(self.trials.errors[0])}" if self.trials.errors else ""
-        return FoundExamples(reason=f"Eager mode accepted none of the inputs that we tried.{first}", refused=refused)
-
-    def _arranged(self, examples: list[Example], refused: list[str]) -> FoundExamples:
         own = [each for each in examples if each.origin == "user"]
         found = examples[len(own) :]
+        if first := typical_call(
+            ExampleRanking(self.trials), SampleSource(own, is_deliberate=True), SampleSource(found)
+        ):
+            return self._arranged(first, own, found, refused)
+        if any(map(is_missing_kernel, self.trials.errors)):
+            return FoundExamples(reason=_NO_CPU_KERNEL, runs_on_cpu=False, refused=refused)
+        said = f" The first gave {error_text(self.trials.errors[0])}" if self.trials.errors else ""
+        return FoundExamples(reason=f"Eager mode accepted none of the inputs that we tried.{said}", refused=refused)
+
+    def _arranged(self, first: Example, own: list[Example], found: list[Example], refused: list[str]) -> FoundExamples:
         if own:
             return FoundExamples(own + varied(found, _MOST_EXAMPLES), spare=found, refused=refused)
-        first = ordinary_call(self.trials, found)
         others = [each for each in variations(self.trials, first) + found if each.text != first.text]
         spare = others + not_contiguous(self.trials, first)
         return FoundExamples([first, *varied(others, _MOST_EXAMPLES - 1)], spare=spare, refused=refused)

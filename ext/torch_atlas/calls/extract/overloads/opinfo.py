@@ -11,12 +11,13 @@ from typing import Any
 import numpy
 import torch
 
+from torch_atlas.calls.extract.choosing import SampleSource, typical_call
 from torch_atlas.calls.extract.overloads.defaults import public_defaults
 from torch_atlas.calls.extract.overloads.example import Example, invoke, named, reseed, tensors_in, traits
 from torch_atlas.calls.extract.overloads.kernels import family, is_composite, letters
 from torch_atlas.calls.extract.overloads.oddness import shortlist
 from torch_atlas.calls.extract.overloads.trials import Trials
-from torch_atlas.calls.extract.overloads.variations import ordinary_call
+from torch_atlas.calls.extract.overloads.variations import ExampleRanking
 from torch_atlas.worker import compat
 from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
@@ -35,12 +36,22 @@ _PLAIN = (type(None), int, float, complex, str, torch.dtype, torch.layout, torch
 Harvest = dict[str, list[Example]]
 
 
-def _database() -> list[Any]:
-    try:
-        with kept_for_good():
-            return list(compat.private("torch.testing._internal.common_methods_invocations", "op_db"))
-    except compat.NotInThisTorchError:
-        return []
+def database(module: str, name: str) -> list[Any]:
+    """Return one of the lists of samples that PyTorch's tests use, or nothing if this torch lacks it."""
+    with suppress(compat.NotInThisTorchError), kept_for_good():
+        return list(compat.private(f"torch.testing._internal.{module}", name))
+    return []
+
+
+def op_infos() -> list[Any]:
+    return database("common_methods_invocations", "op_db")
+
+
+def reseed_samples() -> None:
+    """Seed all three generators that PyTorch's samples draw from."""
+    reseed()
+    random.seed(0)
+    numpy.random.seed(0)
 
 
 @cache
@@ -125,9 +136,10 @@ def _replay_ordinary(op: Any, collector: _Collector, guard: Guard) -> None:
     """Gives the operators below this one, and its backward operators, arguments that are ordinary and fit together."""
     trials = Trials(op, None, guard)
     known = shortlist(op, collector.found[op], _KEPT_PER_OVERLOAD)
-    if not (examples := trials.accepted((each.fresh() for each in known), "opinfo")):
+    examples = trials.accepted((each.fresh() for each in known), "opinfo")
+    examples += trials.written() if examples else []
+    if not (example := typical_call(ExampleRanking(trials), SampleSource(examples))):
         return
-    example = ordinary_call(trials, examples + trials.written())
     with suppress(Exception), guard.step(f"replay {op}"):
         reseed()
         _run_forward(partial(invoke, op, op, example.fresh()), collector)
@@ -149,10 +161,7 @@ def _harvest_one(info: Any, guard: Guard) -> Harvest:
         with_grad = info.supports_autograd and dtype in (torch.float32, torch.float16)
         # A sample that fails, in whatever way, is just not an example.
         with suppress(Exception), guard.step(str(dtype), seconds=30):
-            # Samples draw from all three generators.
-            reseed()
-            random.seed(0)
-            numpy.random.seed(0)
+            reseed_samples()
             for sample in _novel_samples(info, dtype, with_grad):
                 for function in (info.op, *(alias.op for alias in info.aliases)):
                     _run_forward(partial(function, sample.input, *sample.args, **sample.kwargs), collector)
@@ -168,7 +177,7 @@ def _harvest_one(info: Any, guard: Guard) -> Harvest:
 
 def infos_about(families: Collection[str]) -> list[Any]:
     families = [name for name in families if "." not in name]
-    return [info for info in _database() if any(is_about(info, name) for name in families)] if families else []
+    return [info for info in op_infos() if any(is_about(info, name) for name in families)] if families else []
 
 
 def harvest(families: Collection[str]) -> Harvest:

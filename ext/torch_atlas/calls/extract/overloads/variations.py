@@ -1,6 +1,6 @@
 """Changes an example step by step: towards the call that people write, and from there to its variants."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
@@ -35,22 +35,34 @@ NewValues = dict[str, Any]
 _STARTS = 6
 
 
-def ordinary_call(trials: Trials, examples: Sequence[Example]) -> Example:
-    def key(example: Example) -> tuple[Any, ...]:
-        return ordinary_first(trials.op, example)
+class ExampleRanking:
+    """Ranks the examples of one overload, and improves them while its eager operator accepts the change."""
 
-    def promise(example: Example) -> tuple[Any, ...]:
-        # Arguments are easier to put right than shapes.
-        found = oddness(trials.op, example)
-        return found.dtype, found.empty, found.thin_input, found.thin_others, found.rank, key(example)
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._op = trials, trials.op
 
-    starts = sorted(examples, key=key)[: _STARTS // 2] + sorted(examples, key=promise)[: _STARTS // 2]
-    if not any(oddness(trials.op, starts[0])):
-        return starts[0]
-    improved = [(_improved(trials, each), each) for each in {each.text: each for each in starts}.values()]
-    return min(improved, key=lambda pair: (oddness(trials.op, pair[0]), _is_doubtful(trials.op, *pair), key(pair[0])))[
-        0
-    ]
+    def starts(self, accepted: Iterable[Example]) -> list[Example]:
+        def promise(example: Example) -> tuple[Any, ...]:
+            # Arguments are easier to put right than shapes.
+            found = oddness(self._op, example)
+            return found.dtype, found.empty, found.thin_input, found.thin_others, found.rank
+
+        ranked = sorted(accepted, key=lambda example: ordinary_first(self._op, example))
+        if not ranked or not any(oddness(self._op, ranked[0])):
+            return ranked[:1]
+        best = ranked[: _STARTS // 2] + sorted(ranked, key=promise)[: _STARTS // 2]
+        return list({each.text: each for each in best}.values())
+
+    def improved(self, start: Example) -> Example:
+        before = oddness(self._op, start)
+        tried = (self._trials.changed(start, changes) for changes in _steps(self._op, start) if changes)
+        better = (
+            next((each for each in tried if each and oddness(self._op, each) < before), None) if any(before) else None
+        )
+        return self.improved(better) if better else start
+
+    def oddness(self, improved: Example, start: Example) -> tuple[Any, ...]:
+        return oddness(self._op, improved), _is_doubtful(self._op, improved, start), ordinary_first(self._op, improved)
 
 
 def _is_doubtful(op: Any, improved: Example, start: Example) -> bool:
@@ -62,16 +74,6 @@ def _is_doubtful(op: Any, improved: Example, start: Example) -> bool:
 
 def _is_backward(op: Any) -> bool:
     return "backward" in op.name()
-
-
-def _improved(trials: Trials, example: Example) -> Example:
-    while True:
-        before = oddness(trials.op, example)
-        tried = (trials.changed(example, changes) for changes in _steps(trials.op, example) if changes)
-        better = next((each for each in tried if each and oddness(trials.op, each) < before), None)
-        if better is None:
-            return example
-        example = better
 
 
 def _steps(op: Any, example: Example) -> Iterator[NewValues]:

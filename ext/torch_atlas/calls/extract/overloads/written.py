@@ -160,6 +160,21 @@ def _tensor_lists(overload: str) -> Values:
     yield {"tensors": [_random(*shape) for shape in shapes], "indexing": "ij"}
 
 
+@_covers(r"heaviside_?\.")
+def _equal_shapes(overload: str) -> Values:
+    yield {"self": _random(2, 3) - 0.6, "values": _random(2, 3)}
+
+
+@_covers(r"contiguous\.")
+def _transposed(overload: str) -> Values:
+    yield {"self": _random(3, 2).mT}
+
+
+@_covers(r"tensordot\.")
+def _last_two_with_first_two(overload: str) -> Values:
+    yield {"self": _random(2, 3, 4), "other": _random(3, 4, 2), "dims_self": [1, 2], "dims_other": [0, 1]}
+
+
 @_covers(r"stft\.")
 def _signals(overload: str) -> Values:
     yield {"self": _random(2, 32), "n_fft": 8, "return_complex": True}

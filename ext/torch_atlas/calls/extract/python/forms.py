@@ -22,7 +22,7 @@ STYLES = range(5)
 _NORMAL, _UNIT, _ABOVE_ONE, _NEAR_IDENTITY, _LITERAL = STYLES
 
 
-class Source(NamedTuple):
+class PythonText(NamedTuple):
     """A value that is given as Python text."""
 
     text: str
@@ -30,7 +30,7 @@ class Source(NamedTuple):
 
 def value_source(value: Any, tensor: Callable[[torch.Tensor], str]) -> str:
     """Raises ValueError for what has no text, such as a function."""
-    if isinstance(value, Source):
+    if isinstance(value, PythonText):
         return value.text
     if isinstance(value, torch.Tensor):
         return tensor(value)

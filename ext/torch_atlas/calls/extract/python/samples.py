@@ -1,6 +1,5 @@
 """Arguments for each public name, from PyTorch's OpInfo and ModuleInfo databases."""
 
-import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,17 +8,13 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-import numpy
 import torch
 
-from torch_atlas.calls.extract.overloads.example import USUAL_DTYPES, call_form, reseed, tensors_in
-from torch_atlas.calls.extract.overloads.finding import ExampleSupply
+from torch_atlas.calls.extract.overloads.example import USUAL_DTYPES, tensors_in
+from torch_atlas.calls.extract.overloads.opinfo import database, op_infos, reseed_samples
 from torch_atlas.calls.extract.python.forms import Sample
-from torch_atlas.calls.extract.python.names import Public, plain_overloads, public_names
-from torch_atlas.worker import compat
-from torch_atlas.worker.interpreter import kept_for_good
+from torch_atlas.calls.extract.python.names import Public, public_names
 from torch_atlas.worker.isolation import Guard
-from torch_atlas.worker.loading import overload_name
 
 _MOST_SAMPLES = 150
 _LARGEST_TENSOR = 20_000
@@ -27,21 +22,15 @@ _LARGEST_TENSOR = 20_000
 _AFFIXES = re.compile(r"(_with_indices|_copy|_)$|^(unsafe_|native_|Lazy)")
 
 
-def _database(module: str, name: str) -> list[Any]:
-    with suppress(compat.NotInThisTorchError), kept_for_good():
-        return list(compat.private(f"torch.testing._internal.{module}", name))
-    return []
-
-
 @cache
 def covered() -> dict[str, list[Any]]:
     """The OpInfos or ModuleInfos that test each public name."""
     found = defaultdict(list)
-    for info in _database("common_methods_invocations", "op_db"):
+    for info in op_infos():
         for name in (info.name, *(alias.name.removeprefix("torch.") for alias in info.aliases)):
             for each in (f"torch.{name}", f"torch.{name}_", f"torch.Tensor.{name}", f"torch.Tensor.{name}_"):
                 found[each].append(info)
-    for info in _database("common_modules", "module_db"):
+    for info in database("common_modules", "module_db"):
         found[f"torch.nn.{info.module_cls.__name__}"].append(info)
     return {name: infos for name, infos in found.items() if name in public_names()}
 
@@ -64,10 +53,7 @@ def samples_of(name: str, guard: Guard) -> list[Sample]:
     for place, info in enumerate(covered().get(name, ())):
         # What fails, in whatever way, is just not a sample.
         with suppress(Exception), guard.step(f"samples {name} {place}", seconds=30):
-            # Samples draw from all three generators.
-            reseed()
-            random.seed(0)
-            numpy.random.seed(0)
+            reseed_samples()
             found.extend(_of_module(info) if hasattr(info, "module_cls") else _of_function(info, public_names()[name]))
     return found
 
@@ -111,20 +97,3 @@ def _as_passed_on(info: Any, sample: Sample, public: Public) -> Sample | None:
     with suppress(Exception), _Catching(public.value) as catching:
         info.op(*sample.args, **sample.kwargs)
     return catching.caught
-
-
-def operators_named_for(public: Public) -> dict[str, Any]:
-    return {overload_name(op): op for op in plain_overloads(public)}
-
-
-def operator_samples(public: Public, supply: ExampleSupply, guard: Guard) -> tuple[list[Sample], str]:
-    """The ordinary calls of the operator of the same name, and why it has none."""
-    samples, reasons = [], []
-    for name, op in operators_named_for(public).items():
-        found = supply.finder(name, guard).find([])
-        reasons.append(found.reason)
-        for example in found.examples[:1]:
-            # Guessed indexes mean nothing.
-            if example.origin != "schema" or all(each.dtype.is_floating_point for each in example.tensors):
-                samples.append(Sample(*call_form(op, example.fresh())))
-    return samples, reasons[0] if reasons and all(reasons) else ""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 from typing import Any
@@ -26,11 +26,23 @@ def accepted(forms: Iterable[Form], runner: Runner) -> Iterator[Ran]:
     return filter(None, map(runner.run, sorted(forms, key=_odd_tensors)[:_TRIED]))
 
 
-def ordinary_call(forms: Sequence[Form], runner: Runner) -> Ran | None:
-    plain = [reduced(ran, runner) for ran in islice(accepted(forms, runner), _COMPARED)]
-    if not plain:
-        return None
-    best = min(plain, key=_oddness)
+class FormRanking:
+    """Ranks the forms of one name, and leaves out the arguments that eager mode can do without."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def starts(self, accepted: Iterable[Ran]) -> list[Ran]:
+        return list(islice(accepted, _COMPARED))
+
+    def improved(self, start: Ran) -> Ran:
+        return reduced(start, self._runner)
+
+    def oddness(self, improved: Ran, start: Ran) -> tuple[Any, ...]:
+        return _oddness(improved)
+
+
+def in_usual_shapes(best: Ran, runner: Runner) -> Ran:
     roomier = (ran for form in _with_usual_shapes(best.form) if (ran := runner.run(form)))
     return next((ran for ran in roomier if _oddness(ran) < _oddness(best)), best)
 
@@ -47,12 +59,12 @@ def _with_usual_shapes(form: Form) -> Iterator[Form]:
     yield form
 
 
-def reduced(ran: Ran, runner: Runner, keep: str = "") -> Ran:
-    """Without each argument that eager mode can do without, and does not miss with a warning."""
+def reduced(ran: Ran, runner: Runner, keep: str = "", is_alike: Callable[[Ran], bool] = bool) -> Ran:
+    """Leave out each argument that eager mode can do without, and does not miss with a warning."""
     for argument in reversed(ran.form.arguments):
         if not argument.required and argument.name != keep:
             shorter = runner.run(ran.form.without(argument.name))
-            if shorter and shorter.warned <= ran.warned and shorter.degenerate <= ran.degenerate:
+            if shorter and shorter.warned <= ran.warned and shorter.degenerate <= ran.degenerate and is_alike(shorter):
                 ran = shorter
     return ran
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from torch_atlas.calls.extract.python.forms import Sample, Source
+from torch_atlas.calls.extract.python.forms import PythonText, Sample
 from torch_atlas.calls.extract.python.names import BINARY_SIGNS, Public
 
 
@@ -152,7 +152,7 @@ def _modules(spatial: int) -> Iterator[tuple[str, list[Sample]]]:
     yield r"nn\.MultiheadAttention", [layer(given(8, 2), sequence, sequence, sequence)]
     yield r"nn\.TransformerEncoderLayer", [layer(given(8, 2), sequence)]
     yield r"nn\.TransformerDecoderLayer", [layer(given(8, 2), sequence, sequence)]
-    encoder, decoder = (Source(f"torch.nn.Transformer{each}Layer(8, 2)") for each in ("Encoder", "Decoder"))
+    encoder, decoder = (PythonText(f"torch.nn.Transformer{each}Layer(8, 2)") for each in ("Encoder", "Decoder"))
     yield r"nn\.TransformerEncoder", [layer(given(encoder, 1), sequence)]
     yield r"nn\.TransformerDecoder", [layer(given(decoder, 1), sequence, sequence)]
     yield r"nn\.Transformer", [layer(given(8, 2, 1, 1), sequence, sequence)]

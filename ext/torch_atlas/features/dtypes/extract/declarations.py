@@ -1,7 +1,6 @@
 """The dtypes that PyTorch's OpInfo database lists for other devices, and the overloads that each entry stands for."""
 
 import ast
-import random
 import unittest
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -11,12 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy
 import torch
 
-from torch_atlas.calls.extract.overloads.example import reseed, tensors_in
+from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.calls.extract.overloads.kernels import family, is_composite
-from torch_atlas.calls.extract.overloads.opinfo import is_about
+from torch_atlas.calls.extract.overloads.opinfo import is_about, reseed_samples
 from torch_atlas.features.dtypes.extract.casting import name_of, torch_dtypes
 from torch_atlas.features.dtypes.records import DEVICES, DeclaredDtypes, Support
 from torch_atlas.worker import compat
@@ -138,9 +136,7 @@ def overloads_behind(info: Any, guard: Guard) -> set[str]:
     dtype = next((each for each in (torch.float32, *torch_dtypes().values()) if each in supported), None)
     found: set[Any] = set()
     with suppress(Exception), guard.step("samples", seconds=30):
-        reseed()
-        random.seed(0)
-        numpy.random.seed(0)
+        reseed_samples()
         for sample in islice(info.sample_inputs_func(info, "cpu", dtype, False), _MOST_SAMPLES):
             if all(each.numel() for each in tensors_in(sample.input)):
                 for function in (info.op, *(alias.op for alias in info.aliases)):

@@ -9,26 +9,21 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch._dispatch.python import enable_python_dispatcher
 
+from torch_atlas.calls.extract.forecasts import Forecast, opener
 from torch_atlas.calls.extract.overloads.example import Example, call_form, parameters, stored_in
 from torch_atlas.calls.extract.overloads.finding import FoundExamples
-from torch_atlas.calls.extract.overloads.kernels import has_core_tag
 from torch_atlas.calls.extract.overloads.oddness import is_exotic, main_tensor, ordinary_first
 from torch_atlas.calls.extract.overloads.trials import Trials
 from torch_atlas.calls.extract.overloads.variations import differences, nearest
-from torch_atlas.features.export.extract.recorder import UNSEEN
 from torch_atlas.worker.isolation import Guard
-from torch_atlas.worker.loading import overload_name
-from torch_atlas.worker.patches import DispatchMode
 
 _MOST_EXPORTS = 8
 #: Its functional form shows the rest.
 _MOST_EXPORTS_IF_MUTABLE = 4
-_DEEPEST = 24
 
 #: The operators that are likely to be left, or None if the forecast failed.
-Forecast = frozenset[str] | None
+_Left = frozenset[str] | None
 
 
 def worth_exporting(
@@ -87,7 +82,7 @@ def _distinct(trials: Trials, first: Example, others: list[Example], forecast: "
     return list(chosen.values())
 
 
-def _is_news(left: frozenset[str], known: list[Forecast]) -> bool:
+def _is_news(left: frozenset[str], known: list[_Left]) -> bool:
     """Two variations at once are no news if they leave what the two leave between them."""
     parts = [each for each in known if each is not None and each <= left]
     return not parts or frozenset().union(*parts) != left
@@ -107,47 +102,17 @@ class _Forecaster:
 
     def __init__(self, trials: Trials, table: Mapping[Any, Any], guard: Guard) -> None:
         self._table, self._guard = table, guard
-        self._op = trials.op if _opener(trials.op, table) else trials.functional or trials.op
-        self.opens = bool(_opener(self._op, table))
-        self._known: dict[str, Forecast] = {}
+        self._op = trials.op if opener(trials.op, table) else trials.functional or trials.op
+        self.opens = bool(opener(self._op, table))
+        self._known: dict[str, _Left] = {}
 
-    def __call__(self, example: Example) -> Forecast:
+    def __call__(self, example: Example) -> _Left:
         if example.text not in self._known:
             self._known[example.text] = None
             with suppress(Exception), self._guard.step(f"forecast {len(self._table)} {example.text}"):
-                mode = _Opening(self._table)
-                with torch.inference_mode(), enable_python_dispatcher():
-                    mode.visit(self._op, *call_form(self._op, example.fresh()))
+                mode = Forecast(self._table).of_operator(self._op, *call_form(self._op, example.fresh()))
                 self._known[example.text] = frozenset(mode.left)
         return self._known[example.text]
 
-    def gives(self, left: Forecast, example: Example) -> bool:
+    def gives(self, left: _Left, example: Example) -> bool:
         return self(example) == left
-
-
-def _opener(op: Any, table: Mapping[Any, Any]) -> Any:
-    if op in table:
-        return table[op]
-    return op.decompose if op._can_decompose() and not has_core_tag(op) else None
-
-
-class _Opening(DispatchMode):
-    def __init__(self, table: Mapping[Any, Any]) -> None:
-        super().__init__()
-        self._table, self._depth = table, 0
-        self.left: set[str] = set()
-
-    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return self.visit(op, args, kwargs or {})
-
-    def visit(self, op: Any, args: Any, kwargs: Mapping[str, Any]) -> Any:
-        if self._depth < _DEEPEST and (function := _opener(op, self._table)):
-            self._depth += 1
-            with self:
-                result = function(*args, **kwargs)
-            self._depth -= 1
-            if result is not NotImplemented:
-                return result
-        if not overload_name(op).startswith(UNSEEN):
-            self.left.add(overload_name(op))
-        return op(*args, **kwargs)

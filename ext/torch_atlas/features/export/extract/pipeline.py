@@ -36,9 +36,10 @@ from torch_atlas.features.export.traces import (
 from torch_atlas.observe.exports import EXPORT, Export
 from torch_atlas.observe.extract.exporting import EXPORT_SECONDS, operators_in
 from torch_atlas.observe.extract.notebook import Notebook, failure
-from torch_atlas.observe.extract.tables import BATCH_SIZE, default_table, export_with
+from torch_atlas.observe.extract.tables import BATCH_SIZE, export_with
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError, unprepared
+from torch_atlas.worker.live_tables import default_table
 from torch_atlas.worker.loading import find_overload, is_operator, overload_name
 
 #: One call in fifteen fails with another table's entries, and costs its batch a retry.

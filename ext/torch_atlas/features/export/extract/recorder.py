@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from torch_atlas.calls.extract.forecasts import UNSEEN
 from torch_atlas.calls.extract.overloads.example import Example, call_form, tensor_text, tensors_in, value_text
 from torch_atlas.calls.extract.overloads.kernels import has_own_cpu_kernel, is_composite
 from torch_atlas.features.export.traces import Expansion, ExpansionNode, GraphLine
@@ -13,8 +14,6 @@ from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.patches import DispatchMode
 
 MOST_CALLS_KEPT = 60
-#: Bookkeeping of autograd and of dispatch modes, which no graph shows.
-UNSEEN = ("aten.detach.", "aten.lift_fresh.", "profiler.", "prim.")
 
 
 class Recorder(DispatchMode):

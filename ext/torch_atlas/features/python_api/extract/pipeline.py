@@ -9,7 +9,7 @@ import torch
 from msgspec.structs import replace
 
 from torch_atlas.calls.call import Call, Change
-from torch_atlas.calls.extract.python.choosing import choose_all
+from torch_atlas.calls.extract.python.finding import choose_all
 from torch_atlas.calls.extract.python.names import public_names
 from torch_atlas.calls.extract.python.running import inputs_of, model_of
 from torch_atlas.core.digests import digest

@@ -19,10 +19,10 @@ from torch_atlas.features.op_sets.records import Dialect, OpSet, OpSetEntry
 from torch_atlas.features.runtimes.records import RUNTIMES, Declared, LoweringOrder
 from torch_atlas.observe.exports import KEPT_COMPOSITES, Export, Exports, RuntimeTable
 from torch_atlas.observe.extract.notebook import Notebook
-from torch_atlas.observe.extract.tables import BATCH_SIZE, default_table, export_with, kept_composites, table_of
+from torch_atlas.observe.extract.tables import BATCH_SIZE, export_with, kept_composites, table_of
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard
-from torch_atlas.worker.live_tables import by_operator, torchs_table_for
+from torch_atlas.worker.live_tables import by_operator, default_table, torchs_table_for
 from torch_atlas.worker.loading import load_operators, overload_name, untouched_tables
 from torch_atlas.worker.public_names import members_of, operator_text
 

@@ -1,0 +1,159 @@
+"""Finds the calls of each public name: the typical one, and its variants."""
+
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import torch
+from msgspec.structs import replace
+
+from torch_atlas.calls.call import Call
+from torch_atlas.calls.extract.choosing import SampleSource, typical_call
+from torch_atlas.calls.extract.forecasts import Forecast
+from torch_atlas.calls.extract.overloads.example import Example, call_form, parameters
+from torch_atlas.calls.extract.overloads.finding import ExampleSupply
+from torch_atlas.calls.extract.python.forms import Form, Sample
+from torch_atlas.calls.extract.python.names import Public, plain_overloads, public_names
+from torch_atlas.calls.extract.python.running import Ran, Runner, inputs_of, model_of
+from torch_atlas.calls.extract.python.samples import (
+    covered,
+    namesakes,
+    samples_of,
+)
+from torch_atlas.calls.extract.python.variants import FormRanking, accepted, in_usual_shapes, reduced, variants
+from torch_atlas.calls.extract.python.written import f32, given, written_for
+from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated, unprepared
+from torch_atlas.worker.live_tables import default_table
+from torch_atlas.worker.loading import dispatcher_overloads, overload_name
+from torch_atlas.worker.messages import error_text
+
+_NOT_CALLED = "PyTorch has no sample for it, and it may act on files or on the process, so we do not guess a call."
+_NO_SAMPLE = "Neither OpInfo nor ModuleInfo has a sample for it, and we wrote none."
+_FINDING_SECONDS = 60
+
+
+class Chosen(NamedTuple):
+    calls: Sequence[Call] = ()
+    reason: str = ""
+    #: Export is likely to refuse what it returns.
+    gives_tensors: bool = True
+    #: The first warning of eager mode for each call.
+    warnings: Sequence[str] = ()
+
+
+def choose_all(names: list[str]) -> dict[str, Chosen]:
+    # These are read once, for all the workers.
+    covered()
+    operators = [overload_name(op) for name in names for op in plain_overloads(public_names()[name])]
+    choose = partial(_choose, ExampleSupply(dispatcher_overloads(), operators), default_table())
+    found = run_isolated(choose, names, "choosing Python calls")
+    return {
+        name: Chosen(reason=unprepared(each)) if isinstance(each, LostStepError) else each
+        for name, each in zip(names, found, strict=True)
+    }
+
+
+def _choose(supply: ExampleSupply, table: Mapping[Any, Any], name: str, guard: Guard) -> Chosen:
+    # Each model is a class of its own, and so part of a cycle. Left to pile up, they would fill a worker's memory.
+    gc.collect()
+    return _Finder(public_names()[name], supply, table, guard).chosen()
+
+
+class _Finder:
+    def __init__(self, public: Public, supply: ExampleSupply, table: Mapping[Any, Any], guard: Guard) -> None:
+        self._public, self._table, self._guard, self._runner = public, table, guard, Runner(guard)
+        self._examples_of = cache(lambda op: supply.finder(overload_name(op), guard).find([]))
+
+    def chosen(self) -> Chosen:
+        public, runner, ranking = self._public, self._runner, FormRanking(self._runner)
+        written = _forms(public, written_for(public))
+        sources = [public.name] if public.name in covered() else namesakes(public)
+        forms = _forms(public, [each for source in sources for each in samples_of(source, self._guard)])
+        ours = SampleSource(filter(None, map(runner.run, written[:1])), is_deliberate=True)
+        if typical := typical_call(ranking, ours, SampleSource(accepted(forms, runner))):
+            typical = typical if written else in_usual_shapes(typical, runner)
+        else:
+            refusals, written, forms = list(runner.errors), [], _forms(public, self._operator_samples())
+            guessed = SampleSource(filter(None, map(runner.run, [*forms, *_guesses(public)])), is_deliberate=True)
+            if not (typical := typical_call(ranking, guessed)):
+                return Chosen(reason=self._why_none(refusals))
+        typical = self._like_its_operator(typical)
+        found = [(typical, ()), *variants(typical, forms, written, runner)]
+        calls = [replace(ran.call, differs=differs) for ran, differs in found]
+        return Chosen(calls, "", typical.gives_tensors, [ran.warning for ran, _ in found])
+
+    def _operator_samples(self) -> list[Sample]:
+        """Return the typical call of each overload of the same name, but none with indexes that were guessed."""
+        return [
+            Sample(*call_form(op, example.fresh()))
+            for op in plain_overloads(self._public)
+            for example in self._examples_of(op).examples[:1]
+            if example.origin != "schema" or all(each.dtype.is_floating_point for each in example.tensors)
+        ]
+
+    def _why_none(self, refusals: list[Exception]) -> str:
+        """``refusals`` are what eager mode said to PyTorch's samples and to ours."""
+        reasons = [self._examples_of(op).reason for op in plain_overloads(self._public)]
+        if self._public.name not in covered():
+            if reasons and all(reasons):
+                return reasons[0]
+            # A TypeError only says that a guess had the wrong arguments.
+            refusals = [each for each in self._runner.errors[len(refusals) :] if not isinstance(each, TypeError)]
+        if refusals:
+            return f"Eager mode accepted none of the inputs that we tried. The first gave {error_text(refusals[0])}"
+        may_be_called = self._public.kind == "module" or reasons or any(_guesses(self._public))
+        return _NO_SAMPLE if may_be_called or self._public.name in covered() else _NOT_CALLED
+
+    def _like_its_operator(self, typical: Ran) -> Ran:
+        """Where the name only calls the overload of its own name, see that the two pages give one answer.
+
+        If the overload's typical call takes another path, the name gets that call, provided that it can spell it.
+        """
+        own = self._forecast(typical)
+        if not own or len(own.called) != 1 or (op := own.called[0]) not in plain_overloads(self._public):
+            return typical
+        with suppress(Exception), self._guard.step("the forecast of its operator", _FINDING_SECONDS):
+            example = self._examples_of(op).examples[0]
+            wanted = Forecast(self._table).of_operator(op, *call_form(op, example.fresh())).left
+
+            def agrees(ran: Ran) -> bool:
+                return (found := self._forecast(ran)) is not None and found.left == wanted
+
+            forms = _forms(self._public, list(_spellings(op, example))) if own.left != wanted else []
+            for ran in filter(agrees, filter(None, map(self._runner.run, forms))):
+                return reduced(ran, self._runner, is_alike=agrees)
+        return typical
+
+    def _forecast(self, ran: Ran) -> Forecast | None:
+        with suppress(Exception), self._guard.step(f"forecast {ran.call.id}"):
+            return Forecast(self._table).of_function(model_of(ran.call), partial(inputs_of, ran.call))
+        return None
+
+
+def _spellings(op: Any, example: Example) -> Iterator[Sample]:
+    """Yield the ways in which a Python function may take an overload's arguments."""
+    args, kwargs = call_form(op, example.fresh())
+    yield Sample(args, kwargs)
+    if len(args) == 1 and isinstance(args[0], list):
+        yield Sample(args[0], kwargs)
+    # A binding's default is not always the schema's.
+    for each in parameters(op):
+        if each.has_default and each.name not in example.arguments:
+            yield Sample(*call_form(op, example.fresh() | {each.name: each.default}))
+
+
+def _forms(public: Public, samples: Sequence[Sample]) -> list[Form]:
+    return [Form.of(public, sample) for sample in samples]
+
+
+@cache
+def _tensor_functions() -> set[Any]:
+    return {each for listed in torch.overrides.get_overridable_functions().values() for each in listed}
+
+
+def _guesses(public: Public) -> Iterator[Form]:
+    """Other functions save files or change the state of the process."""
+    if public.kind in ("method", "property") or (public.kind == "function" and public.value in _tensor_functions()):
+        yield from _forms(public, [given(f32(4, 6)), given(f32(4, 6), f32(4, 6))])
