@@ -73,10 +73,11 @@ def with_the_projects(
 def _with_the_projects_tables(parts: OtherParts, extracted: Callable[[Project, Only], Traces], only: Only) -> Traces:
     has_own_code = parts.project.narrowed(tables=parts.project.own("tables")) != Project()
     tables = [parts.get(TABLES, name) for name in parts.names(TABLES)] if has_own_code else []
-    traces = with_the_projects(parts, extracted, only, Traces, {name for table in tables for name in table.own})
-    for table in tables:
-        traces = traces.with_shared_entries(table.name, table.taken_from)
-    return traces
+
+    def adapted(project: Project, only: Only) -> Traces:
+        return extracted(project, only).for_tables(tables if project == Project() else ())
+
+    return with_the_projects(parts, adapted, only, Traces, {name for table in tables for name in table.own})
 
 
 # PyTorch's OpInfo database, the source of most examples, imports these.

@@ -1,16 +1,19 @@
 """What was observed by running decompositions and export on the samples of overloads."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, Literal, NamedTuple, Self
 
 from msgspec.structs import replace
 
 from torch_atlas.calls.call import Choice, Origin
 from torch_atlas.core.record import Record
 from torch_atlas.core.spellings import HIGHER_ORDER
+from torch_atlas.features.export.tables import DecompositionTable
 from torch_atlas.observe.exports import EXPORT, Export, OperatorSet
 from torch_atlas.observe.observation import Observation
-from torch_atlas.observe.report import Seen, Survey
+from torch_atlas.observe.report import Report, Seen, Survey
 
 #: The names of the probes. Each of the last three is followed by the name of a table.
 WITHOUT_ENTRY = "export without its entry"
@@ -127,30 +130,48 @@ class OverloadChoice(Choice, frozen=True):
     #: It is false if this build has no kernel that takes dense CPU tensors.
     runs_on_cpu: bool = True
 
+    def merged(self, later: Self) -> Self:
+        """Also keep the reason why a later run had no call, since that is why the user's entry was not run."""
+        return replace(super().merged(later), reason=later.reason)
+
 
 class Traces(Survey[OverloadChoice, Export | EntryTrace | Expansion], frozen=True):
-    #: For each of the user's tables and each overload, the table of PyTorch's that holds the very same entry.
-    taken_from: dict[str, dict[str, str]] = {}
+    """The calls of each overload, with what export and each table's entry made of them."""
 
-    def with_shared_entries(self, table: str, taken_from: Mapping[str, str]) -> "Traces":
-        """Say that the entries which a table took from others do there what they do in those."""
-        return replace(self, taken_from=self.taken_from | {table: dict(taken_from)}) if taken_from else self
+    def for_tables(self, tables: Sequence[DecompositionTable]) -> "Traces":
+        """Adapt PyTorch's traces to a project's tables, which share some of its entries and replace others."""
+
+        def adapted(report: Report[Any]) -> Report[Any]:
+            seen = defaultdict(dict, {probe: dict(each) for probe, each in report.observations.items()})
+            for table in tables:
+                for name, source in table.taken_from.items():
+                    traces = report.observations.get(ENTRY + source, {})
+                    seen[ENTRY + table.name] |= {key: traces[key] for key in ids(name) if key in traces}
+                # If the user's entry cannot be observed, the one that it replaced must not speak for it.
+                for name, kind in product(table.own, (ENTRY, EXPANSION)):
+                    for key in ids(name):
+                        seen[kind + table.name].pop(key, None)
+            return Report(report.environment, {probe: each for probe, each in seen.items() if each})
+
+        def ids(overload: str) -> list[str]:
+            return [call.id for call in self.calls_of(overload)]
+
+        return replace(self, reports=tuple(map(adapted, self.reports))) if tables else self
 
     def reason(self, overload: str) -> str:
         """Say why an overload has no call, if we know."""
         return self.targets[overload].reason if overload in self.targets else ""
 
     def entry(self, table: str, overload: str) -> EntryTrace:
-        source = self.taken_from.get(table, {}).get(overload, table)
-        # A user's entry is observed last, perhaps on another call than the recorded one.
-        for _, trace in self.seen(ENTRY + source, overload, EntryTrace)[-1:]:
+        """Return what the table's entry did, or else say why it was not run."""
+        for _, trace in self.seen(ENTRY + table, overload, EntryTrace):
             return trace
         if overload.startswith(HIGHER_ORDER):
             return EntryTrace("not-run", "A higher-order operator has no schema to make examples from.")
         return EntryTrace("not-run", self.reason(overload) or "It is not among the stored traces.")
 
     def expansion(self, table: str, overload: str) -> Expansion | None:
-        return next((each for _, each in reversed(self.seen(EXPANSION + table, overload, Expansion))), None)
+        return next((each for _, each in self.seen(EXPANSION + table, overload, Expansion)), None)
 
     def operator_sets(self, table: str, overload: str) -> tuple[OperatorSet, ...]:
         """Return the distinct sets that a table's entry produced, the main one first. None at all means unknown."""

@@ -28,6 +28,8 @@ def extract(request: Request) -> Backwards:
     names = [
         name for name in scope.traced if name in scope.exported and isinstance(scope.ops[name], torch._ops.OpOverload)
     ]
+    if not names:
+        return Backwards()
     notebook, supply = Notebook(request, Backwards), ExampleSupply(scope.ops, names)
     _warm_up()
 
@@ -59,12 +61,15 @@ class _Calls:
         typical = self._noted(first)
         if typical.outcome == "refused" or not typical.is_known or any(each.is_out for each in parameters(self._op)):
             return
-        known, count = _findings(typical), 0
-        others = {each.text: each for each in (*found.examples[1:], *found.spare) if each.text != first.text}
+        known, texts = _findings(typical), {first.text}
+        others = {each.text: each for each in (*found.examples[1:], *found.spare)}
         for other in sorted(others.values(), key=lambda each: (each.origin != "user", _ones(each), each.plainness)):
-            if count < _MOST_OTHERS and _is_usual(other, first) and (new := self._findings(other) - known):
-                near = self._nearest(first, other, new)
-                known, count = known | _findings(self._noted(near)), count + 1
+            if len(texts) <= _MOST_OTHERS and _is_usual(other, first) and (new := self._findings(other) - known):
+                # One that differs from an earlier call only in its tensors' values would take that call's result.
+                if (near := self._nearest(first, other, new)).text in texts:
+                    continue
+                texts.add(near.text)
+                known |= _findings(self._noted(near))
                 changes = differences(self._op, first, near)
                 # Beside an option or a further tensor, the shapes that had to change with it tell nothing.
                 chosen = [each for each in changes if not stored_in(first.arguments.get(each.name))]
@@ -104,7 +109,7 @@ class _Calls:
 
 
 def _is_usual(example: Example, first: Example) -> bool:
-    """Empty tensors, single numbers, odd strides and other dtypes take paths that say little about a network."""
+    """Say whether a network might make this call. It has no empty tensor, odd strides or other dtype."""
     is_odd = any(0 in each.shape or each.strides for each in example.tensors) or _scalars(example) > _scalars(first)
     is_usual = example.dtype_rank == first.dtype_rank and not is_odd
     return example.origin == "user" or (is_usual and example.origin != "schema")
@@ -119,6 +124,7 @@ def _ones(example: Example) -> int:
 
 
 def _findings(backward: Backward) -> set[Hashable]:
+    """Return what a reader learns from this backward: its operators, and the ways in which it fails."""
     if backward.outcome != "runs":
         return set() if backward.outcome == "no-input" or not backward.is_known else {backward.outcome}
     found: set[Hashable] = {"runs", *backward.operators}

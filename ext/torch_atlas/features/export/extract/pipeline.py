@@ -1,7 +1,7 @@
-"""The stages of tracing: examples and entries for each overload, then export, then changes to the table."""
+"""Traces overloads in stages: it finds examples and runs the entries, then exports, and then changes the table."""
 
 import linecache
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -45,12 +45,18 @@ from torch_atlas.worker.loading import find_overload, is_operator, overload_name
 #: One call in fifteen fails with another table's entries, and costs its batch a retry.
 _OPT_IN_BATCH_SIZE = 16
 _EXPANDED_TABLES = ("export", "decomp")
+#: A change to the table did not have the effect that it was tried for.
+_NOT_REACHED = Export("falls-back")
+
+#: It exports a batch of calls, whose examples it is given by call id.
+_Exporter = Callable[[Mapping[str, Example], list[Call], Guard], list[Export]]
 
 
 class _Traced(NamedTuple):
     choice: OverloadChoice
     #: The typical example comes first.
     to_export: list[Example] = []
+    #: It is exported too if export raises for all the others.
     second_try: Example | None = None
     #: What eager mode said to each example of the user's that it refused.
     refused: list[str] = []
@@ -62,6 +68,7 @@ def extract(request: Request, *, export_only: bool = False) -> Traces:
 
 
 def extract_exports(request: Request) -> Traces:
+    """Observe the default table alone, which is half the work."""
     return extract(request, export_only=True)
 
 
@@ -84,13 +91,8 @@ class _Pipeline:
             self._traced[name], self._targets[name] = found, found.choice
         self._export({name: each.to_export for name, each in self._traced.items() if each.to_export})
         so_far = self._survey()
-        self._export(
-            {
-                name: [each.second_try]
-                for name, each in self._traced.items()
-                if each.second_try and all(e.error and c.text != each.second_try.text for c, e in so_far.exports(name))
-            }
-        )
+        failed = (name for name in names if all(each.error for _, each in so_far.exports(name)))
+        self._export({name: [example] for name in failed if (example := self._traced[name].second_try)})
         if not self._export_only and DEFAULT_TABLE in self._scope.tables:
             self._try_recipes()
         return self._survey().restricted(names)
@@ -136,27 +138,28 @@ class _Pipeline:
         return OverloadChoice(calls, reason, len(calls))
 
     def _export(self, examples: dict[str, list[Example]]) -> None:
-        calls: list[Call] = []
+        """Add the examples to their overloads' calls, and export them with the default table."""
         for name, chosen in examples.items():
             op, first = self._scope.ops[name], self._traced[name].to_export[0]
             pairs = [(each.call(op, differences(op, first, each)), each) for each in chosen]
             # With static shapes export answers such a question itself, and leaves nothing.
             if asks_about_shape(op):
                 pairs.append((replace(pairs[0][0], dynamic=True, differs=(DYNAMIC_SHAPES,)), chosen[0]))
-            self._examples |= {call.id: example for call, example in pairs}
-            self._targets[name] = replace(
-                self._targets[name],
-                calls=(*self._targets[name].calls, *(c for c, _ in pairs if c != self._targets[name].calls[0])),
-            )
-            calls += (call for call, _ in pairs)
-        self._observe(EXPORT, calls, lambda batch, guard: export_with(default_table(), batch, guard, self._examples))
+            calls = {call.id: call for call in self._targets[name].calls}
+            for call, example in pairs:
+                # Examples that differ only in their tensors' values are one call.
+                calls.setdefault(call.id, call)
+                self._examples.setdefault(call.id, example)
+            self._targets[name] = replace(self._targets[name], calls=tuple(calls.values()))
+        so_far = self._survey()
+        new = [call for name in examples for call in so_far.calls_of(name) if not so_far.find(EXPORT, call, Export)]
+        self._observe(EXPORT, new, _by_default, "exporting")
 
-    def _observe(self, probe: str, calls: list[Call], work: Any, size: int = BATCH_SIZE) -> None:
-        self._notebook.observe(
-            probe, [[call] for call in calls], Export, work, probe.replace("export", "exporting"), size
-        )
+    def _observe(self, probe: str, calls: list[Call], work: _Exporter, what: str, size: int = BATCH_SIZE) -> None:
+        self._notebook.observe(probe, [[call] for call in calls], Export, partial(work, self._examples), what, size)
 
     def _try_recipes(self) -> None:
+        """Try the two changes that people make to the default table: removing an entry, and adding another table's."""
         default, traces, ops = self._scope.tables[DEFAULT_TABLE], self._survey(), self._scope.ops
         main = [
             self._targets[name].calls[0]
@@ -164,15 +167,17 @@ class _Pipeline:
             if each.to_export and traces.exports_to(name) and not ops[name]._schema.is_mutable
         ]
         listed = [call for call in main if ops[call.target] in default]
-        self._observe(WITHOUT_ENTRY, listed, partial(without_entry, self._examples))
+        self._observe(WITHOUT_ENTRY, listed, _without_entry, "exporting without an entry")
         for table in (table for table in OPT_IN_TABLES if table in self._scope.tables):
-            spare, traces = spare_entries(self._scope.tables[table], default), self._survey()
+            spare, traces = _spare_entries(self._scope.tables[table], default), self._survey()
             candidates = [call for call in main if self._may_reach_core(traces, call.target, table, spare)]
-            self._observe(OPT_IN + table, candidates, partial(opt_in, spare, self._examples), _OPT_IN_BATCH_SIZE)
+            self._observe(
+                OPT_IN + table, candidates, partial(_opt_in, spare), f"adding entries of {table}", _OPT_IN_BATCH_SIZE
+            )
 
     def _may_reach_core(self, traces: Traces, name: str, table: str, spare: dict[Any, Any]) -> bool:
         """Say whether the table has an entry for all that is left outside core, and none is known to end in prims."""
-        outside = [each for each in traces.exports_to(name)[0] if not all_core([each])]
+        outside = [each for each in traces.exports_to(name)[0] if not _is_core(each)]
         ends_in_prims = outside == [name] and any(
             each.startswith("prims.") for each in traces.entry(table, name).always
         )
@@ -200,14 +205,11 @@ def _export_script(call: Call, guard: Guard) -> Export:
     return Export("runs", operators=left) if call.target in (*recorded, *left) else Export()
 
 
-_NOT_REACHED = Export("falls-back")
+def _is_core(name: str) -> bool:
+    return has_core_tag(find_overload(name))
 
 
-def all_core(operators: Sequence[str]) -> bool:
-    return all(has_core_tag(find_overload(name)) for name in operators)
-
-
-def spare_entries(table: Mapping[Any, Any], default: Mapping[Any, Any]) -> dict[Any, Any]:
+def _spare_entries(table: Mapping[Any, Any], default: Mapping[Any, Any]) -> dict[Any, Any]:
     """Return a table's entries for what default export leaves outside Core ATen."""
     return {
         op: function
@@ -217,18 +219,22 @@ def spare_entries(table: Mapping[Any, Any], default: Mapping[Any, Any]) -> dict[
     }
 
 
-def opt_in(spare: Mapping[Any, Any], examples: Mapping[str, Example], calls: list[Call], guard: Guard) -> list[Export]:
+def _by_default(examples: Mapping[str, Example], calls: list[Call], guard: Guard) -> list[Export]:
+    return export_with(default_table(), calls, guard, examples)
+
+
+def _opt_in(spare: Mapping[Any, Any], examples: Mapping[str, Example], calls: list[Call], guard: Guard) -> list[Export]:
     """Offer export every spare entry. Where that reaches Core ATen, note the ones that the call really used."""
     offered = set(map(overload_name, spare))
     return [
         Export("runs", operators=found.operators, applied=tuple(sorted(used)))
-        if not found.error and all_core(found.operators) and (used := offered.intersection(found.applied))
+        if not found.error and all(map(_is_core, found.operators)) and (used := offered.intersection(found.applied))
         else _NOT_REACHED
         for found in export_with(default_table() | dict(spare), calls, guard, examples)
     ]
 
 
-def without_entry(examples: Mapping[str, Example], calls: list[Call], guard: Guard) -> list[Export]:
+def _without_entry(examples: Mapping[str, Example], calls: list[Call], guard: Guard) -> list[Export]:
     """Export each call without its own entry. An operator that stays whole meets no other, so one table serves all."""
     removed = {call.target for call in calls}
     table = {op: each for op, each in default_table().items() if overload_name(op) not in removed}
