@@ -2,7 +2,8 @@
 
 import operator
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import torch
@@ -36,6 +37,7 @@ from torch_atlas.worker.messages import export_error_text
 from torch_atlas.worker.values import leaves
 
 _BATCH_SIZE = 32
+_BACKWARD_SECONDS = 120
 _DIGEST_LENGTH = 12
 
 
@@ -50,7 +52,7 @@ def extract(request: Request) -> PythonCalls:
     notebook.observe(BACKWARD, [[call] for call in calls], Backward, _backward, "differentiating Python calls")
     warnings = {call.id: said for each in chosen.values() for call, said in zip(each.calls, each.warnings, strict=True)}
     new = [call for call in calls if not notebook.known(EXPORT, call, ExportPath)]
-    _export(notebook, new, warnings, {name for name, each in chosen.items() if not each.gives_tensors})
+    _export(notebook, new, warnings, {call.id for call in new if not chosen[call.target].gives_tensors})
     tried = notebook.survey(targets={name: PythonChoice(tuple(each.calls)) for name, each in chosen.items()})
     shown = {name: _worth_showing(tried.of(name).calls, each.reason) for name, each in chosen.items()}
     return replace(tried, targets=shown).restricted(shown)
@@ -59,49 +61,46 @@ def extract(request: Request) -> PythonCalls:
 def _backward(calls: list[Call], guard: Guard) -> list[Backward]:
     [call] = calls
     try:
-        with guard.step(BACKWARD):
+        with guard.step(BACKWARD, _BACKWARD_SECONDS):
             model = model_of(call)
             return [observe_backward(model, inputs_of(call), model.parameters(), list(call.inputs))]
     except LostStepError as lost:
         return [failure(Backward, lost)]
 
 
-def _export(notebook: Notebook[PythonCalls], calls: list[Call], warnings: dict[str, str], odd: Collection[str]) -> None:
-    """Note the path of each call. The calls of the ``odd`` names give no tensor, so export is likely to refuse them."""
+def _export(notebook: Notebook[PythonCalls], calls: list[Call], warnings: dict[str, str], doubtful: set[str]) -> None:
+    """Note the path of each call. Export is likely to refuse those whose ids are in ``doubtful``."""
 
     def exported(batch: list[Call], read: StageReader[Any], guard: Guard) -> list[Stages[Any]]:
-        apart = [place for place, call in enumerate(batch) if call.target in odd]
+        apart = [place for place, call in enumerate(batch) if call.id in doubtful]
         return export_all(list(map(ExportJob.of, batch)), read, guard, apart)
 
     def graphs(batch: list[Call], guard: Guard) -> list[str]:
-        return ["".join(each.results) for each in exported(batch, _read_graphs, guard)]
+        return ["".join(each.results) for each in exported(batch, read_graphs, guard)]
 
-    def paths(groups: list[list[Call]], guard: Guard) -> list[None]:
-        for group, found in zip(groups, exported([each[0] for each in groups], _read_paths, guard), strict=True):
-            path = failure(ExportPath, found.error, export_error_text) if found.error else ExportPath("runs")
-            for call in group:
-                details = {"stages": found.results, "graph": graph_of[call.id], "warning": warnings[call.id]}
-                notebook.note(EXPORT, call, replace(path, **details))
-        return [None] * len(groups)
+    def path(call: Call, found: Stages[OperatorSet]) -> ExportPath:
+        ending = failure(ExportPath, found.error, export_error_text) if found.error else ExportPath("runs")
+        return replace(ending, stages=found.results, graph=graph_of[call.id], warning=warnings[call.id])
+
+    def paths(batch: list[Call], guard: Guard) -> list[ExportPath]:
+        return list(map(path, batch, exported(batch, _read_paths, guard)))
 
     recorded = notebook.in_batches(graphs, calls, "exporting Python calls", _BATCH_SIZE)
     graph_of = {call.id: each if isinstance(each, str) else "" for call, each in zip(calls, recorded, strict=True)}
+    doubtful |= {key for key, graph in graph_of.items() if not graph}
     # Decomposing is the slow stage, so it is done once for each graph. A call that has none fails by itself.
-    groups = grouped((graph_of[call.id] or call.id, call) for call in calls)
-    odd = {*odd, *(call.target for call in calls if not graph_of[call.id])}
-    notebook.in_batches(paths, groups, "decomposing them", _BATCH_SIZE)
+    groups = grouped(((graph_of[call.id] or call.id, warnings[call.id]), call) for call in calls)
+    notebook.observe(EXPORT, groups, ExportPath, paths, "decomposing them", _BATCH_SIZE)
 
 
-def _read_graphs(traced: Traced) -> Iterator[dict[int, str]]:
-    """Yield a digest of each call's graph and outputs. Calls that export records alike are decomposed alike."""
-    outputs = iter(traced.program.graph.output_node().args[0])
-    nodes = nodes_by_call(traced.program, traced.batch)
-    yield {
-        place: _digest(nodes[place], [next(outputs) for _ in range(traced.outputs[place])]) for place in traced.batch
-    }
+def read_graphs(traced: Traced) -> Iterator[dict[int, str]]:
+    """Yield a digest of each call's graph, of the order in which it takes its inputs, and of its outputs."""
+    graph, nodes = traced.program.graph, nodes_by_call(traced.program, traced.batch)
+    inputs, outputs = graph.find_nodes(op="placeholder"), iter(graph.output_node().args[0])
+    yield {place: _digest(inputs, nodes[place], list(islice(outputs, traced.outputs[place]))) for place in traced.batch}
 
 
-def _digest(nodes: list[Any], outputs: list[Any]) -> str:
+def _digest(inputs: list[Any], nodes: list[Any], outputs: list[Any]) -> str:
     places: dict[Any, int] = {}
 
     def value(node: Any) -> Any:
@@ -112,9 +111,11 @@ def _digest(nodes: list[Any], outputs: list[Any]) -> str:
         return places.setdefault(node, len(places)), layouts, [each.requires_grad for each in tensors]
 
     steps = [(n.target, torch.fx.map_arg((n.args, dict(n.kwargs)), value), value(n), len(n.users)) for n in nodes]
+    results = list(torch.fx.map_arg(outputs, value))
+    order = [places[each] for each in inputs if each in places]
     # Sizes that depend on data, and the nodes that check them, are numbered through the whole batch.
     numbers: dict[str, int] = {}
-    text = re.sub(r" on node '\w+'", "", repr([steps, list(torch.fx.map_arg(outputs, value))]))
+    text = re.sub(r" on node '\w+'", "", repr([order, steps, results]))
     text = re.sub(r"\bu\d+\b", lambda found: f"u{numbers.setdefault(found[0], len(numbers))}", text)
     return digest(text.encode())[:_DIGEST_LENGTH]
 
