@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from torch_atlas.calls.call import Call, Choice
+from torch_atlas.calls.call import Call, Change, Choice
 from torch_atlas.core.record import Record
 from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import Seen, Survey
@@ -53,6 +53,24 @@ class Exports(Survey[Choice, Export], frozen=True):
             for key in wanted.keys() & seen.keys()
             if seen[key].holds_for(versions)
         }
+
+
+class GraphStep(Record, frozen=True, array_like=True):
+    """A call of an overload in an exported graph, with the arguments on which a runtime's support often turns."""
+
+    overload: str
+    #: The rank of its first tensor, unless the overload is pointwise.
+    rank: int | None = None
+    #: The widest dtype of its tensors, unless that is float32.
+    dtype: str = ""
+    #: Its words and flags that are not at their defaults.
+    options: tuple[Change, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """Write it for a reader, as in ``aten.scatter_reduce.two(2-D, reduce='mean')``."""
+        details = ["" if self.rank is None else f"{self.rank}-D", self.dtype, *(each.label for each in self.options)]
+        return f"{self.overload}({', '.join(filter(None, details))})" if any(details) else self.overload
 
 
 class RuntimeTable(Record, frozen=True):

@@ -77,8 +77,8 @@ class DtypeRun(Observation, frozen=True):
     #: The arguments that were given each dtype, and the number of calls.
     carriers: tuple[str, ...] = ()
     calls: int = 0
-    #: By input dtype, the output dtypes or the error under CPU autocast, where it makes a difference. None if not run.
-    autocast: dict[str, str] | None = None
+    #: What came of each input dtype for which CPU autocast makes a difference. It is None if that was not run.
+    autocast: dict[str, DtypeResult] | None = None
 
 
 class DtypeChoice(Choice, frozen=True):

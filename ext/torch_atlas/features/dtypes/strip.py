@@ -188,7 +188,7 @@ def autocast_text(support: Support) -> Piece:
     if not support.run.autocast:
         return None if support.run.autocast is None else "changes nothing"
     changes = (
-        f"{dtype} inputs {'raise' if ': ' in found else 'give'} {found}"
+        f"{dtype} inputs raise {found.message}" if found.fails else f"{dtype} inputs give {', '.join(found.outputs)}"
         for dtype, found in support.run.autocast.items()
     )
     return "; ".join(changes)

@@ -1,49 +1,46 @@
 """How a model is likely to fare on a runtime, going by the calls that were tried one at a time."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Piece, Text, counted, joined, text
 from torch_atlas.document.phrases import and_more
 from torch_atlas.document.visible import cut
-from torch_atlas.features.models.records import ExportedModel, Prepared
+from torch_atlas.features.models.records import ExportedModel
 from torch_atlas.features.operators.phrases import some
 from torch_atlas.features.runtimes.parts import CASES, RUNS
 from torch_atlas.features.runtimes.records import DEPLOYMENT, EAGER_FALLBACK, RUN, RUNTIMES
 from torch_atlas.features.runtimes.standings import Standings
+from torch_atlas.observe.exports import Export, GraphStep
 from torch_atlas.observe.observation import Observation
 
 #: The steps of a call, and its result.
-Tried = Collection[tuple[Collection[str], Observation]]
+Tried = Collection[tuple[Collection[GraphStep], Observation]]
 
 
 class Failure(NamedTuple):
-    #: As in ``aten.scatter_reduce.two(2-D, reduce='mean')``.
-    step: str
+    step: GraphStep
     result: Observation
     #: No call like it passed.
     always: bool
 
 
-def overload_of(step: str) -> str:
-    return step.partition("(")[0]
+def _in_any_rank(step: GraphStep) -> GraphStep:
+    return replace(step, rank=None)
 
 
-def has_other_dtype(step: str) -> bool:
-    return re.search(r"[( ](bool|[a-z]+\d\w*)[,)]", step) is not None
-
-
-def _in_any_rank(step: str) -> str:
-    return re.sub(r"\(\d+-D\)|(?<=\()\d+-D, ", "", step)
+def _with_any_arguments(step: GraphStep) -> GraphStep:
+    return GraphStep(step.overload)
 
 
 class _Blame:
     """Lays each failed call on those of its steps that pass nowhere. ``alike`` says which steps count as one."""
 
-    def __init__(self, tried: Tried, alike: Callable[[str], str]) -> None:
+    def __init__(self, tried: Tried, alike: Callable[[GraphStep], GraphStep]) -> None:
         self.alike = alike
         self.passed = {
             alike(step)
@@ -52,7 +49,7 @@ class _Blame:
             for step in steps
         }
         #: With each failure, the other steps that it may take.
-        self._failed: dict[str, list[tuple[frozenset[str], Observation]]] = defaultdict(list)
+        self._failed: dict[GraphStep, list[tuple[frozenset[GraphStep], Observation]]] = defaultdict(list)
         for steps, result in sorted(tried, key=lambda pair: len(pair[0])):
             own = frozenset(map(alike, steps))
             suspects = own - self.passed
@@ -60,38 +57,38 @@ class _Blame:
             for step in (suspects or own) if result.fails and not is_explained else ():
                 self._failed[step].append(((suspects or own) - {step}, result))
 
-    def failure(self, step: str, among: Collection[str]) -> Observation | None:
+    def failure(self, step: GraphStep, among: Collection[GraphStep]) -> Observation | None:
         present = set(map(self.alike, among))
         return next((result for others, result in self._failed.get(self.alike(step), ()) if others <= present), None)
 
 
 class Evidence:
     def __init__(self, tried: Tried) -> None:
-        self._levels = [_Blame(tried, alike) for alike in (str, _in_any_rank, overload_of)]
+        self._levels = [_Blame(tried, alike) for alike in (lambda step: step, _in_any_rank, _with_any_arguments)]
         self._tried = {
             _in_any_rank(step) for steps, result in tried if result.plain_outcome != "not-run" for step in steps
         }
         #: A delegate that left a call to others has not shown that it can do it.
         self.taken = {
-            overload_of(step)
+            step.overload
             for steps, result in tried
             if result.plain_outcome in ("matches", "runs", "converts")
             for step in steps
         }
 
-    def failures(self, steps: Collection[str]) -> Iterator[Failure]:
+    def failures(self, steps: Collection[GraphStep]) -> Iterator[Failure]:
         """The calls that are most like a step decide."""
         for step in steps:
             for level in self._levels:
                 has_passed = level.alike(step) in level.passed
                 result = level.failure(step, steps)
                 # That other words fail says nothing of these, unless none works.
-                if result and not (has_passed and level.alike is overload_of):
+                if result and not (has_passed and level.alike is _with_any_arguments):
                     yield Failure(step, result, not has_passed)
                 if result or has_passed:
                     break
 
-    def was_tried(self, step: str) -> bool:
+    def was_tried(self, step: GraphStep) -> bool:
         return _in_any_rank(step) in self._tried
 
 
@@ -128,8 +125,8 @@ def _evidence(catalog: Catalog, runtime: str, overloads: Collection[str]) -> Evi
     return Evidence([tried[program] for program in sorted(tried)])
 
 
-def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: Prepared) -> Outlook:
-    standings, recorded = Standings(catalog, runtime), set(map(overload_of, steps))
+def _outlook(catalog: Catalog, runtime: str, steps: Collection[GraphStep], prepared: Export) -> Outlook:
+    standings, recorded = Standings(catalog, runtime), {step.overload for step in steps}
     evidence = _evidence(catalog, runtime, {*recorded, *prepared.operators})
     # A registry may lack what the runtime handles in a pass of its own.
     shown_to_work = {
@@ -143,12 +140,16 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: P
     made = {
         each
         for step in untried
-        for each in standings.left(overload_of(step), recorded).operators
+        for each in standings.left(step.overload, recorded).operators
         if each in prepared.operators
     }
     failures = [
         *evidence.failures(steps),
-        *(each for each in evidence.failures(sorted(made - recorded - evidence.taken)) if each.always),
+        *(
+            each
+            for each in evidence.failures([*map(GraphStep, sorted(made - recorded - evidence.taken))])
+            if each.always
+        ),
     ]
     eager = [
         each
@@ -157,7 +158,7 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: P
     ]
     fallback, is_tried = RUNTIMES[runtime].fallback, RUNTIMES[runtime].tried
     # That float32 works says little of another dtype.
-    retyped = [each for each in untried if is_tried and has_other_dtype(each)]
+    retyped = [each.text for each in untried if is_tried and each.dtype]
     others = len(untried) - len(retyped)
     findings = [
         text("its table raises ", Code(prepared.error)) if prepared.error else None,
@@ -176,18 +177,18 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[str], prepared: P
         "missing": missing,
         "fails": [
             {
-                "call": each.step,
+                "call": each.step.text,
                 "outcome": each.result.plain_outcome,
                 "detail": each.result.message,
                 "always": each.always,
             }
             for each in failures
         ],
-        "untried": untried if is_tried else None,
+        "untried": [each.text for each in untried] if is_tried else None,
         "error": prepared.error or None,
     }
-    failing = frozenset(overload_of(each.step) for each in failures if each.always)
-    doubts = [f"{each.step} fails for some inputs" for each in failures if not each.always]
+    failing = frozenset(each.step.overload for each in failures if each.always)
+    doubts = [f"{each.step.text} fails for some inputs" for each in failures if not each.always]
     if not is_tried:
         doubts.append(f"{runtime} is declared only, and no call was tried on it")
     elif untried:
@@ -199,7 +200,7 @@ def _failures_text(label: str, failures: list[Failure]) -> Text:
     def one(failure: Failure) -> Text:
         detail = failure.result.message
         said = cut(detail, _LONGEST_DETAIL)
-        return text(Code(failure.step), f" ({'differs ' * (failure.result.plain_outcome == 'differs')}{said})")
+        return text(Code(failure.step.text), f" ({'differs ' * (failure.result.plain_outcome == 'differs')}{said})")
 
     return text(f"{label}: ", _named(list(map(one, failures)))) if failures else ()
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from torch_atlas.core.record import Record
 from torch_atlas.observe.dimensions import Dimensions
-from torch_atlas.observe.exports import RuntimeTable
+from torch_atlas.observe.exports import Export, GraphStep, RuntimeTable
 
 Half = Literal["forward", "backward"]
 HALVES: tuple[Half, ...] = ("forward", "backward")
@@ -93,13 +93,6 @@ class DynamicShapes(Record, frozen=True):
     arithmetic: tuple[str, ...] = ()
 
 
-class Prepared(Record, frozen=True):
-    """What a runtime's table leaves of a model, or what it raised."""
-
-    operators: tuple[str, ...] = ()
-    error: str = ""
-
-
 class ExportedModel(Record, frozen=True):
     #: Empty if no table was applied.
     table: str = ""
@@ -115,8 +108,9 @@ class ExportedModel(Record, frozen=True):
     training: Training | None = None
     dynamic: DynamicShapes | None = None
     #: The calls that export records, with their words and flags.
-    steps: tuple[str, ...] = ()
-    for_runtimes: dict[str, Prepared] = {}
+    steps: tuple[GraphStep, ...] = ()
+    #: What each runtime's table leaves of the model.
+    for_runtimes: dict[str, Export] = {}
 
     def counts_in(self, half: Half) -> dict[str, int]:
         return {name: count for name, use in self.uses.items() if (count := sum(use.calls_in(half).values()))}

@@ -1,5 +1,6 @@
 """The runtimes that we know, what each declares, and how calls are put to them."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,7 +8,7 @@ from torch_atlas.calls.call import Call, Choice
 from torch_atlas.core.digests import digest
 from torch_atlas.core.record import Record
 from torch_atlas.features.op_sets.records import OpSet
-from torch_atlas.observe.exports import RuntimeTable
+from torch_atlas.observe.exports import GraphStep, RuntimeTable
 from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import Survey
 
@@ -18,6 +19,8 @@ DEFAULT_KERNEL = "PyTorch's default kernel, which may call others"
 
 #: The names of the probes, and of the Python that defines a runtime's ``run(model, inputs)``.
 DEPLOYMENT, RUN = "deployment", "run"
+
+_HELD = re.compile(r"(\w+_)?(weight|bias)|bias_[kv]|running_\w+|window|[wb]_[ih]h|params\d+")
 
 
 class Declared(Record, frozen=True):
@@ -42,7 +45,7 @@ class Deployment(Observation, frozen=True):
     #: It is equal for calls that give a runtime the same graph, outputs and values, and that so share a result.
     program: str = ""
     #: The calls that export records, with their words and flags.
-    steps: tuple[str, ...] = ()
+    steps: tuple[GraphStep, ...] = ()
     #: The places of the inputs that a model would hold, such as a weight. Some runtimes take those only as constants.
     held: tuple[int, ...] = ()
     #: The places of the inputs that it changes.
@@ -76,9 +79,15 @@ class RunOrder(Record, frozen=True):
     calls: list[Call]
 
 
+def held_inputs(call: Call) -> tuple[int, ...]:
+    """Return the places of the inputs that a real model would hold, going by their names. One input always stays."""
+    held = tuple(place for place, name in enumerate(call.inputs) if _HELD.fullmatch(name))
+    return held if len(held) < len(call.inputs) else ()
+
+
 def program_of(call: Call, graph: str = "") -> str:
     """Return the key of the calls that share a result. ``graph`` is the digest of what export records, if any."""
-    return digest(f"{graph or call.text} {list(call.inputs.values())}".encode())[:12]
+    return digest(f"{graph or call.text} {list(call.inputs.values())} {held_inputs(call)}".encode())[:12]
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 
-from torch_atlas.calls.call import Call
+from torch_atlas.calls.call import Call, Change
 from torch_atlas.calls.extract.overloads.example import named, parameters
 from torch_atlas.calls.extract.python.running import inputs_of, model_of
+from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.extract.dimensions import export_dynamic
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import is_operator, overload_name
@@ -171,30 +172,28 @@ _ENUMERATION = re.compile(r"reduction|(\w+_)?mode")
 _IDLE = re.compile(r"cudnn_enabled?|pin_memory|non_blocking")
 
 
-def steps_of(nodes: Iterable[Any]) -> tuple[str, ...]:
-    """Each as in ``aten.scatter_reduce.two(2-D, reduce='mean')``: its rank, unless it is pointwise; the widest dtype
-    of its tensors, unless that is float32; and its options."""
-    return tuple(sorted(set(map(_step, nodes))))
+def steps_of(nodes: Iterable[Any]) -> tuple[GraphStep, ...]:
+    """Return the distinct steps that these nodes of a graph take."""
+    return tuple(sorted(set(map(_step, nodes)), key=lambda each: each.text))
 
 
-def _step(node: Any) -> str:
+def _step(node: Any) -> GraphStep:
     if not isinstance(node.target, torch._ops.OpOverload):
-        return overload_name(node.target)
+        return GraphStep(overload_name(node.target))
     given = named(node.target, node.args, node.kwargs)
-    options = [
-        f"{each.name}={value!r}"
+    options = tuple(
+        Change("value", each.name, repr(value))
         for each in parameters(node.target)
         if isinstance(value := given.get(each.name), int | str) and not each.is_default(value)
         if (isinstance(value, bool | str) or _ENUMERATION.fullmatch(each.name)) and not _IDLE.fullmatch(each.name)
-    ]
+    )
     values: list[Any] = [each.meta.get("val") for each in node.all_input_nodes]
     dtypes = {each.dtype for each in values if isinstance(each, torch.Tensor)}
     # A view computes nothing, and an assertion is dropped.
-    if dtypes and not node.target.is_view and node.meta.get("val") is not None:
-        options[:0] = [name for name in [_widest(dtypes)] if name != "float32"]
-    if values and isinstance(values[0], torch.Tensor) and torch.Tag.pointwise not in node.target.tags:
-        options.insert(0, f"{values[0].dim()}-D")
-    return overload_name(node.target) + (f"({', '.join(options)})" if options else "")
+    dtype = _widest(dtypes) if dtypes and not node.target.is_view and node.meta.get("val") is not None else ""
+    has_rank = values and isinstance(values[0], torch.Tensor) and torch.Tag.pointwise not in node.target.tags
+    rank = values[0].dim() if has_rank else None
+    return GraphStep(overload_name(node.target), rank, "" if dtype == "float32" else dtype, options)
 
 
 def _widest(dtypes: set[Any]) -> str:

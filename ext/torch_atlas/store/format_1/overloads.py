@@ -129,7 +129,13 @@ def dtypes(old: Json, part: str, calls: dict[str, Call]) -> Json:
         if each.get("results"):
             survey.targets[name]["calls"] = [call := calls.get(name) or replace(sample(name, ""), expression=name)]
             results = list(map(result, each["results"]))
-            survey.note(
-                "dtypes", call, observation("runs", results=results, **picked(each, "carriers", "calls", "autocast"))
-            )
+            run = observation("runs", results=results, **picked(each, "carriers", "calls"))
+            if each.get("autocast") is not None:
+                run["autocast"] = {dtype: _under_autocast(said) for dtype, said in each["autocast"].items()}
+            survey.note("dtypes", call, run)
     return survey.json(**picked(old[part], "cpp_names"))
+
+
+def _under_autocast(said: str) -> Json:
+    """Read a text that is either an error, or the dtypes of the outputs."""
+    return observation("raises", said) if ": " in said else observation("runs", outputs=said.split(", "))

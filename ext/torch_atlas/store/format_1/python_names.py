@@ -1,11 +1,16 @@
 """Converts what was observed of Python calls, and what runtimes did with them."""
 
+import re
+
 from msgspec.structs import replace
 
 from torch_atlas.calls.call import Call, Change
 from torch_atlas.core.digests import digest
+from torch_atlas.observe.exports import GraphStep
 from torch_atlas.store.format_1.overloads import backward, dtypes
-from torch_atlas.store.format_1.surveys import Json, SurveyJson, changes, observation, picked
+from torch_atlas.store.format_1.surveys import Json, SurveyJson, changes, changes_in, observation, picked
+
+_DETAILS = re.compile(r"(?:(\d+)-D)?(?:, )?(?:(\w+)(?=,|$))?(.*)", re.DOTALL)
 
 
 def converted(old: Json) -> Json:
@@ -49,6 +54,13 @@ def _path(old: Json, **fields: object) -> Json:
     )
 
 
+def _step(text: str) -> GraphStep:
+    """Read a step such as ``aten.sort.default(2-D, int64, descending=True)``."""
+    overload, _, details = text.removesuffix(")").partition("(")
+    rank, dtype, options = _DETAILS.findall(details)[0]
+    return GraphStep(overload, int(rank) if rank else None, dtype, changes_in(options))
+
+
 def _runtimes(old: Json, sharing: dict[str, list[Call]]) -> Json:
     cases = SurveyJson(old, "cases")
     described, reasons = (old.get("cases", {}).get(key, {}) for key in ("cases", "reasons"))
@@ -64,7 +76,8 @@ def _runtimes(old: Json, sharing: dict[str, list[Call]]) -> Json:
         sharing |= {each: [call] for each, call in own.items()}
     for key, calls in sharing.items():
         for call in calls if key in described or key in reasons else ():
-            details = picked(described.get(key, {}), "steps", "held", "changed", "returns", "random")
+            details = picked(described.get(key, {}), "held", "changed", "returns", "random")
+            details["steps"] = list(map(_step, described.get(key, {}).get("steps", ())))
             found = observation("runs" if key in described else "not-run", reasons.get(key, ""), program=key, **details)
             cases.note("deployment", call, found)
     runs = {}

@@ -247,7 +247,7 @@ class _Observer:
             return names
         return tuple(filter(works, names)) or names
 
-    def autocast(self) -> dict[str, str] | None:
+    def autocast(self) -> dict[str, DtypeResult] | None:
         """For float32, and for the dtype that autocast itself hands on from one operator to the next."""
         changes = {}
         for dtype in (torch.float32, torch.bfloat16):
@@ -260,7 +260,7 @@ class _Observer:
             except LostStepError:
                 return None
             if (found.outcome, found.outputs) != (eager.outcome, eager.outputs):
-                changes[name_of(dtype)] = found.message or ", ".join(_names(found.outputs))
+                changes[name_of(dtype)] = DtypeResult(found.outcome, found.message, outputs=_names(found.outputs))
         return changes
 
 

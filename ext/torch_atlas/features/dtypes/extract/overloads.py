@@ -27,6 +27,7 @@ from torch_atlas.calls.extract.overloads.opinfo import infos_about
 from torch_atlas.calls.extract.overloads.scope import scope_of
 from torch_atlas.calls.extract.overloads.trials import Trials, blank
 from torch_atlas.calls.extract.overloads.variations import differences
+from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.events import Request
 from torch_atlas.core.names import namespace_of
 from torch_atlas.core.project import Project
@@ -173,6 +174,10 @@ def _outs_like_results(guide: Any, outs: Sequence[str], arguments: Arguments) ->
 _ONLY_COMPUTE = ("prims", "quantized", "quantized_decomposed")
 
 
+class _Refusal(DtypeChoice, frozen=True):
+    """The overload refuses one of the user's own examples, which is their error and no result."""
+
+
 def extract(request: Request) -> Dtypes:
     scope = scope_of(request)
     # Asking starts NNPACK, whose operators would otherwise depend on what a worker ran before them.
@@ -187,6 +192,8 @@ def extract(request: Request) -> Dtypes:
     def observed(name: str, guard: Guard) -> DtypeChoice:
         finder = supply.finder(name, guard)
         found = finder.find(scope.examples.get(name, []))
+        if found.refused:
+            return _Refusal(reason=f"atlas_examples: {name} refuses an example ({found.refused[0]}). Correct it.")
         if not found.examples:
             return DtypeChoice(reason=found.reason)
         try:
@@ -197,6 +204,8 @@ def extract(request: Request) -> Dtypes:
         return DtypeChoice((call,))
 
     targets = notebook.choose(observed, names, DtypeChoice, "running each dtype")
+    if refusals := [each.reason for each in targets.values() if isinstance(each, _Refusal)]:
+        raise AtlasError(refusals[0])
     return _with_declarations(notebook.survey(targets=targets, cpp_names=cpp_names()))
 
 

@@ -29,7 +29,7 @@ from torch_atlas.features.dtypes.extract.declarations import declared
 from torch_atlas.features.dtypes.extract.observing import cpp_names, observe
 from torch_atlas.features.dtypes.records import IN_EACH_DTYPE, DeclaredDtypes, DtypeChoice, DtypeRun, Dtypes
 from torch_atlas.observe.extract.notebook import Notebook
-from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.isolation import Guard, LostStepError, unprepared
 from torch_atlas.worker.loading import load_operators
 from torch_atlas.worker.messages import error_text
 from torch_atlas.worker.patches import DispatchMode
@@ -149,6 +149,8 @@ def extract(request: Request) -> Dtypes:
             calls = calls_of(every[name], guard)
         except NoCallError as reason:
             return DtypeChoice(reason=str(reason))
+        except LostStepError as lost:
+            return DtypeChoice(reason=unprepared(lost))
         except Exception as error:
             return DtypeChoice(reason=f"Its call could not be made again: {error_text(error)}")
         notebook.once(IN_EACH_DTYPE, every[name][0], DtypeRun, lambda: observe(name, calls, guard))

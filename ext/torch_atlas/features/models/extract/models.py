@@ -24,36 +24,35 @@ from torch_atlas.features.models.records import (
     ExportedModel,
     ExportedModels,
     ModelOrder,
-    Prepared,
     Training,
     is_saved,
 )
-from torch_atlas.observe.exports import RuntimeTable
+from torch_atlas.observe.exports import Export, RuntimeTable
 from torch_atlas.observe.extract.dimensions import dimensions_of
 from torch_atlas.observe.extract.exporting import steps_of
+from torch_atlas.observe.extract.notebook import failure
 from torch_atlas.observe.extract.tables import WatchedTable, table_of
 from torch_atlas.worker import patches, user_code
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.live_tables import table_without, torchs_table_for
 from torch_atlas.worker.loading import load_operators, overload_name
-from torch_atlas.worker.messages import error_text
 
 
-def prepared_for(program: Any, lowerings: Mapping[str, RuntimeTable]) -> dict[str, Prepared]:
+def prepared_for(program: Any, lowerings: Mapping[str, RuntimeTable]) -> dict[str, Export]:
     results = run_isolated(partial(_prepare, program), list(lowerings.values()), "applying the runtimes' tables")
-    found = (Prepared(error=str(each)) if isinstance(each, LostStepError) else each for each in results)
+    found = (failure(Export, each) if isinstance(each, LostStepError) else each for each in results)
     return dict(zip(lowerings, found, strict=True))
 
 
-def _prepare(program: Any, lowering: RuntimeTable, guard: Guard) -> Prepared:
+def _prepare(program: Any, lowering: RuntimeTable, guard: Guard) -> Export:
     patches.apply(patches.FOR_EXPORT)
     try:
         with guard.step("decompose", limits.USER_CODE_SECONDS):
             table = table_of(lowering)
             lowered = program if table is None else program.run_decompositions(table)
     except Exception as error:
-        return Prepared(error=error_text(error))
-    return Prepared(tuple(sorted({call.name for call in calls_in(lowered.graph_module)})))
+        return failure(Export, error)
+    return Export("runs", operators=tuple(sorted({call.name for call in calls_in(lowered.graph_module)})))
 
 
 def extract(request: Request) -> ExportedModels:

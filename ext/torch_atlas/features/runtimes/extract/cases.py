@@ -1,7 +1,6 @@
 """Prepares the calls that every runtime is given: the Python calls, and the ordinary calls of overloads."""
 
 import keyword
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -20,19 +19,19 @@ from torch_atlas.calls.extract.python.running import Runner, inputs_of, model_of
 from torch_atlas.calls.extract.python.signatures import Argument
 from torch_atlas.calls.scripts import python_for
 from torch_atlas.core.events import Request
-from torch_atlas.features.runtimes.records import DEPLOYMENT, CaseOrder, Cases, Deployment, program_of
+from torch_atlas.features.runtimes.records import DEPLOYMENT, CaseOrder, Cases, Deployment, held_inputs, program_of
+from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.extract.exporting import EXPORT_SECONDS, ExportJob, Traced, export_all, nodes_by_call, steps_of
-from torch_atlas.observe.extract.notebook import Notebook
+from torch_atlas.observe.extract.notebook import Notebook, failure
 from torch_atlas.worker import patches
-from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.loading import dispatcher_overloads, load_operators
 from torch_atlas.worker.messages import error_text
 
 _BATCH_SIZE = 32
 _NO_TENSOR = "It gives no dense tensor, so there is nothing to compare."
-_HELD = re.compile(r"(\w+_)?(weight|bias)|bias_[kv]|running_\w+|window|[wb]_[ih]h|params\d+")
-#: Steps whose results are whatever was in memory, or in any order.
-_UNSPECIFIED = re.compile(r"aten\.(empty|new_empty|resize)|.*sorted=False")
+#: The results of these overloads are whatever was in memory, and with this option they come in any order.
+_UNINITIALISED, _UNSORTED = ("aten.empty", "aten.new_empty", "aten.resize"), Change("value", "sorted", "False")
 #: Masks, positions and spectra are the other tensors that a float32 model has. Each makes one from a float32 tensor.
 _OTHER_DTYPES = {
     "bool": "{} > 0",
@@ -61,13 +60,11 @@ def extract(request: Request) -> Cases:
 def _deployments(programs: dict[str, str], calls: list[Call], guard: Guard) -> list[Deployment]:
     found = [replace(_described(call, guard), program=programs[call.id]) for call in calls]
     places = [place for place, each in enumerate(found) if each.outcome == "runs"]
-    for place, result in zip(
-        places, export_all([ExportJob.of(calls[i]) for i in places], _read_steps, guard), strict=True
-    ):
+    exported = export_all([ExportJob.of(calls[place]) for place in places], _read_steps, guard)
+    for place, result in zip(places, exported, strict=True):
         steps = result.results[0] if result.results else ()
-        found[place] = replace(
-            found[place], steps=steps, random=found[place].random or any(map(_UNSPECIFIED.match, steps))
-        )
+        is_unspecified = any(each.overload.startswith(_UNINITIALISED) or _UNSORTED in each.options for each in steps)
+        found[place] = replace(found[place], steps=steps, random=found[place].random or is_unspecified)
     return found
 
 
@@ -119,20 +116,20 @@ def _described(call: Call, guard: Guard) -> Deployment:
     try:
         with guard.step(f"eager {call.id}", EXPORT_SECONDS):
             (result, tensors, changed), *others = map(outcome, range(1, 4))
+    except LostStepError as lost:
+        return failure(Deployment, lost)
     except Exception as error:
         return Deployment("not-run", f"Eager mode raises {error_text(error)}")
     if not tensors or any(each.layout != torch.strided or each.is_quantized for each in tensors):
         return Deployment("not-run", _NO_TENSOR)
     random = any(_values(again) != _values(tensors) for _, again, _ in others)
-    held = tuple(place for place, name in enumerate(call.inputs) if _HELD.fullmatch(name))
-    held = held if len(held) < len(call.inputs) else ()
     returns: Any = "tensor" if torch.is_tensor(result) else "several" if result else "nothing"
-    return Deployment("runs", held=held, changed=changed, returns=returns, random=random)
+    return Deployment("runs", held=held_inputs(call), changed=changed, returns=returns, random=random)
 
 
 def _values(tensors: Sequence[torch.Tensor]) -> str:
     return repr([each.tolist() for each in tensors])
 
 
-def _read_steps(traced: Traced) -> Iterator[dict[int, tuple[str, ...]]]:
+def _read_steps(traced: Traced) -> Iterator[dict[int, tuple[GraphStep, ...]]]:
     yield {place: steps_of(nodes) for place, nodes in nodes_by_call(traced.program, traced.batch).items()}
