@@ -9,7 +9,7 @@ import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ from torch_atlas.features.history.stored import store_release, stored_releases
 from torch_atlas.features.quantization.pt2e.known import ENVIRONMENT as QUANTIZERS_ENVIRONMENT
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 from torch_atlas.features.runtimes.records import RUNTIMES, Virtualenv
-from torch_atlas.observe.report import AnySurvey, Report, Survey, merged
+from torch_atlas.observe.report import AnySurvey, Survey, merged
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.formats import Held, encoded_in_lines
 from torch_atlas.store.installed import Installed
@@ -74,18 +74,12 @@ def _results(record: Any) -> Any:
 def with_new_results(stored: AnySurvey, fresh: AnySurvey) -> AnySurvey:
     """Return the fresh survey, but with each result that was stored already left in the report that it came from."""
 
-    def only(report: Report[Any], wanted: Callable[[str, str], bool]) -> Report[Any]:
-        probes = report.observations.items()
-        kept = {probe: {key: each for key, each in seen.items() if wanted(probe, key)} for probe, seen in probes}
-        return Report(report.environment, {probe: seen for probe, seen in kept.items() if seen})
-
     def is_unchanged(probe: str, key: str) -> bool:
-        return (found := fresh.observations.get(probe, {}).get(key)) is not None and found == stored.observations.get(
-            probe, {}
-        ).get(key)
+        now, before = (each.observations.get(probe, {}).get(key) for each in (fresh, stored))
+        return now is not None and now == before
 
-    old = (only(each, is_unchanged) for each in stored.reports)
-    new = (only(each, lambda probe, key: not is_unchanged(probe, key)) for each in fresh.reports)
+    old = (each.only(is_unchanged) if each.is_of_cpu else each for each in stored.reports)
+    new = (each.only(lambda probe, key: not is_unchanged(probe, key)) for each in fresh.reports)
     return replace(fresh, reports=merged([*old, *new]))
 
 

@@ -1,6 +1,6 @@
 """Reports, the one function that merges them, and the record of a part that is observed."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -23,6 +23,16 @@ class Report(Record, Generic[S], frozen=True):
     environment: Environment = Environment("")
     #: By the probe's name, and then by call id.
     observations: dict[str, dict[str, S]] = {}
+
+    @property
+    def is_of_cpu(self) -> bool:
+        return self.environment.device == "cpu"
+
+    def only(self, wanted: Callable[[str, str], bool]) -> "Report[S]":
+        """Keep the observations for whose probe and call id ``wanted`` holds."""
+        probes = self.observations.items()
+        kept = {probe: {key: each for key, each in seen.items() if wanted(probe, key)} for probe, seen in probes}
+        return Report(self.environment, {probe: seen for probe, seen in kept.items() if seen})
 
 
 def merged(reports: Iterable[Report[S]]) -> tuple[Report[S], ...]:
@@ -54,8 +64,8 @@ class Survey(Record, Generic[C, S], frozen=True, dict=True, gc=True):
 
     @cached_property
     def observations(self) -> dict[str, dict[str, S]]:
-        """Give the observation that speaks for each probe and call id."""
-        reports = merged(Report(observations=each.observations) for each in self.reports)
+        """Give the observation that speaks for each probe and call id. No other device speaks for the CPU."""
+        reports = merged(Report(observations=each.observations) for each in self.reports if each.is_of_cpu)
         return reports[0].observations if reports else {}
 
     @property
@@ -105,13 +115,7 @@ class Survey(Record, Generic[C, S], frozen=True, dict=True, gc=True):
 
     def about(self, ids: Collection[str]) -> Self:
         """Keep only what was observed of the calls that have these ids."""
-
-        def kept(report: Report[S]) -> Report[S]:
-            probes = report.observations.items()
-            found = {probe: {key: each for key, each in seen.items() if key in ids} for probe, seen in probes}
-            return Report(report.environment, {probe: seen for probe, seen in found.items() if seen})
-
-        return replace(self, reports=merged(map(kept, self.reports)))
+        return replace(self, reports=merged(each.only(lambda probe, key: key in ids) for each in self.reports))
 
     def observed_in(self, environment: Environment) -> Self:
         """Say where its observations were made, which the worker leaves to the store."""

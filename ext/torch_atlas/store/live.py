@@ -113,5 +113,5 @@ class LiveFacts(Facts):
 
     def _companions(self, wanted: Wanted) -> list[Wanted]:
         """List the other quick parts of a quick part's worker, where they cost next to nothing."""
-        quick = (part for part in self.parts if not (part.recorded or wanted.part.recorded))
+        quick = (part for part in self.parts if not (part.recorded or part.needs or wanted.part.recorded))
         return [each for part in quick for each in self._all_of(part) if each.worker == wanted.worker]

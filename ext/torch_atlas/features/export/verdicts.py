@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from torch_atlas.calls.call import Call, labels_of
 from torch_atlas.calls.scripts import python_for
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -138,7 +139,11 @@ def advice(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
     if opt_in := traces.opt_in(overload.name):
         gives = operator_links(catalog, opt_in.operators, 6) or "no operator"
         return text("Opting in to ", Ref("table", opt_in.table), " reaches core: ", gives)
-    if _must_be_implemented(catalog, overload, exports[0].observation):
+    typical = exports[0].observation
+    is_passed_over = overload.name in typical.operators and overload.name not in typical.applied
+    if is_passed_over and DEFAULT_TABLE in entries_of(catalog, overload.name):
+        return ("The default table has an entry for it, which export does not apply.",)
+    if _must_be_implemented(catalog, overload, typical):
         return ("Not core and in no table: a backend has to implement it.",)
     return ()
 

@@ -74,7 +74,8 @@ def names_in_short(operators: tuple[str, ...]) -> str:
 def outcome_line(tried: TriedCall) -> str:
     """What becomes of the operators that export records."""
     if (left := tried.operators(DECOMPOSED)) is None:
-        return "run_decompositions raises" if tried.export.stages else "export raises"
+        step = ("export", "run_decompositions({})", "run_decompositions")[len(tried.export.stages)]
+        return f"{step} raises"
     if left == tried.operators(RECORDED):
         return "the default table changes nothing" if left else "export records no operator"
     return f"the default table leaves {names_in_short(left)}"

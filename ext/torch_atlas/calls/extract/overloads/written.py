@@ -175,6 +175,12 @@ def _last_two_with_first_two(overload: str) -> Values:
     yield {"self": _random(2, 3, 4), "other": _random(3, 4, 2), "dims_self": [1, 2], "dims_other": [0, 1]}
 
 
+@_covers(r"istft\.")
+def _spectrum_and_window(overload: str) -> Values:
+    # Without a window it warns.
+    yield {"self": _random(2, 5, 6).to(torch.complex64), "n_fft": 8, "window": _random(8)}
+
+
 @_covers(r"stft\.")
 def _signals(overload: str) -> Values:
     yield {"self": _random(2, 32), "n_fft": 8, "return_complex": True}
