@@ -4,7 +4,7 @@ from torch_atlas.observe.observation import Observation
 
 
 class NoGradient(Observation, frozen=True):
-    """An input that gets no gradient, of a call whose other inputs do."""
+    """Says why one input gets no gradient, in a call whose other inputs do."""
 
     input: str = ""
 
@@ -25,7 +25,7 @@ class Backward(Observation, frozen=True, tag="backward"):
 
     @property
     def is_known(self) -> bool:
-        """A crash may come from the call itself, and so says nothing of its backward."""
+        """Say whether it tells anything of the backward. A crash may come from the call itself."""
         return self.outcome not in ("not-run", "crashes", "hangs")
 
 

@@ -11,7 +11,7 @@ Reason = Literal["example", "weight", "check", "unrolled", "number", "unknown"]
 
 
 class Cause(Record, frozen=True):
-    """What was running when export took a size for granted."""
+    """Says what was running when export took a size for granted."""
 
     reason: Reason = "unknown"
     #: Empty if it was Python code between operators.
@@ -42,7 +42,7 @@ class Dimension(Record, frozen=True):
 
 
 class Condition(Record, frozen=True):
-    """Something that must hold of sizes that are symbols."""
+    """States something that must hold of sizes that are symbols."""
 
     text: str
     cause: Cause = Cause()

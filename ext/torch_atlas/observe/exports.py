@@ -20,7 +20,7 @@ KEPT_COMPOSITES = "composite kernels"
 
 
 class Export(Observation, frozen=True, tag="export"):
-    """What ``torch.export.export(...).run_decompositions(table)`` left of one call."""
+    """Says what ``torch.export.export(...).run_decompositions(table)`` left of one call."""
 
     #: They are sorted. Python's own functions, such as ``getitem``, are left out.
     operators: OperatorSet = ()
@@ -42,7 +42,7 @@ class Export(Observation, frozen=True, tag="export"):
 
 
 class Exports(Survey[Choice, Export], frozen=True):
-    """Exports with other tables than the default one. Each table is a probe."""
+    """Holds exports with other tables than the default one. Each table is a probe."""
 
     def holding_for(self, calls: Iterable[Call], versions: Mapping[str, str]) -> dict[str, Seen[Export]]:
         """Find, by call id, an export that holds for this table, whichever table it was made with."""
@@ -56,7 +56,7 @@ class Exports(Survey[Choice, Export], frozen=True):
 
 
 class GraphStep(Record, frozen=True, array_like=True):
-    """A call of an overload in an exported graph, with the arguments on which a runtime's support often turns."""
+    """Describes a node of an exported graph by its overload and the arguments on which support often turns."""
 
     overload: str
     #: The rank of its first tensor, unless the overload is pointwise.
@@ -74,7 +74,7 @@ class GraphStep(Record, frozen=True, array_like=True):
 
 
 class RuntimeTable(Record, frozen=True):
-    """How a runtime prepares an exported program. It names PyTorch's own entries, so it needs no other package."""
+    """Says how a runtime prepares an exported program. It names PyTorch's entries, so it needs no other package."""
 
     #: False if it takes the program as export recorded it.
     decomposes: bool = True

@@ -37,7 +37,7 @@ _PLAIN: dict[Outcome, Outcome] = {"crashes": "raises", "hangs": "not-run"}
 
 
 class Observation(Record, frozen=True):
-    """A probe that finds out more than this has a subclass with further fields."""
+    """Says how a probe ended. One that finds out more has a subclass with further fields."""
 
     outcome: Outcome = "not-run"
     #: The error, the reason why nothing was run, or else a remark.

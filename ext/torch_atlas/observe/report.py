@@ -18,7 +18,7 @@ T = TypeVar("T", bound=Observation)
 
 
 class Report(Record, Generic[S], frozen=True):
-    """All that was observed in one environment. It holds results only, so nothing in it is ever run."""
+    """Holds all that was observed in one environment. It has results only, so nothing in it is ever run."""
 
     environment: Environment = Environment("")
     #: By the probe's name, and then by call id.
@@ -47,14 +47,14 @@ def merged(reports: Iterable[Report[S]]) -> tuple[Report[S], ...]:
 
 
 class Seen(NamedTuple, Generic[T]):
-    """A call, with what one probe observed of it."""
+    """Pairs a call with what one probe observed of it."""
 
     call: Call
     observation: T
 
 
 class Survey(Record, Generic[C, S], frozen=True, dict=True, gc=True):
-    """The calls of some targets, and the reports on them. Where several reports have a call, the last one speaks."""
+    """Holds the calls of some targets, and the reports on them. Of several reports on a call, the last speaks."""
 
     #: It is empty in a part that observes the calls of another.
     targets: dict[str, C] = {}
@@ -123,7 +123,7 @@ class Survey(Record, Generic[C, S], frozen=True, dict=True, gc=True):
 
 
 class Results(Survey[Choice, Observation], frozen=True):
-    """The record of a probe that finds out no more than an outcome and a message."""
+    """Is the record of a probe that finds out no more than an outcome and a message."""
 
 
 AnySurvey = Survey[Any, Any]

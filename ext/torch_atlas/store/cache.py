@@ -27,7 +27,7 @@ def default_folder() -> Path:
 
 
 class Cache:
-    """An entry is an envelope. Its name is made of its key and of its own digest, which shows any damage."""
+    """Keeps each entry in a file whose name is made of its key and of its own digest, which shows any damage."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or default_folder()

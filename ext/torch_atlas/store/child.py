@@ -49,7 +49,7 @@ def start_worker(requests: Sequence[Request]) -> subprocess.Popen[bytes]:
 
 
 class Child:
-    """One process that answers requests in order. Closing it ends it and all that it started."""
+    """Runs one process that answers requests in order. Closing it ends that process and all that it started."""
 
     def __init__(self, requests: Sequence[Request]) -> None:
         self._process = start_worker(requests)

@@ -31,7 +31,7 @@ class _Header(Record, frozen=True):
 
 @dataclass(frozen=True)
 class StoredFormat(Generic[R]):
-    """A file is the record's own fields, after ``format`` and ``version``."""
+    """Reads and writes one kind of file, which holds a record's own fields after ``format`` and ``version``."""
 
     name: str
     version: int
@@ -97,7 +97,7 @@ class StoredFormat(Generic[R]):
         }
 
     def _opens_file(self, opening: bytes) -> bool:
-        """Whether a file of this format starts so. It is not parsed, since one that was cut short is ours too."""
+        """Say whether a file of this format starts so. It is not parsed, since one that was cut short is ours too."""
         found = _OPENING.match(opening.decode(errors="replace"))
         return bool(found and found["format"] == self.name and found["field"] in self.record.__struct_fields__)
 
@@ -107,7 +107,7 @@ Envelope = Any
 
 
 class Held(NamedTuple):
-    """One record of a part."""
+    """Holds one record of a part, with its name and where it was observed."""
 
     part: Part[Any]
     name: str

@@ -25,7 +25,7 @@ _SWITCH = re.compile(r"(?!TORCH_ATLAS|.*_DIR$)(TORCH|PYTORCH|ATEN|ONEDNN|DNNL|MK
 
 
 def find_module(name: str) -> ModuleSpec | None:
-    """Not importlib's find_spec, which would ask a mock in sys.modules."""
+    """Find a module without importing it. ``importlib.util.find_spec`` would ask a mock in ``sys.modules``."""
     return next(filter(None, (finder.find_spec(name, None) for finder in sys.meta_path)), None)
 
 
@@ -54,7 +54,7 @@ class Installed:
 
     @functools.cached_property
     def plug_ins(self) -> dict[str, str]:
-        """The version of each device plug-in. Importing torch imports these too, and they register kernels."""
+        """Give the version of each device plug-in. Importing torch imports these too, and they register kernels."""
         return {
             each.dist.name: each.dist.version for each in metadata.entry_points(group="torch.backends") if each.dist
         }
@@ -79,7 +79,7 @@ class Installed:
         return files_digest(PACKAGE.rglob("*.py"))
 
     def _checkout_digest(self, package: str) -> str:
-        """A package that is used from a checkout changes while its version stays. An installed one gives no digest."""
+        """Return a digest of a package that is used from a checkout, since that changes while its version stays."""
         if package not in self._checkouts:
             spec = find_module(package)
             folder = Path(spec.origin).parent if spec and spec.origin and not is_installed(spec.origin) else None
@@ -88,5 +88,5 @@ class Installed:
 
     @staticmethod
     def version(package: str) -> str:
-        """Empty if it is not installed."""
+        """Return a package's version, or an empty text if it is not installed."""
         return next((each.version for each in metadata.distributions(name=package)), "")

@@ -16,14 +16,14 @@ _SECONDS_BETWEEN_SAVES = 20
 
 
 class _Unread(Survey[Choice, msgspec.Raw], frozen=True):
-    """Reports whose observations stay JSON, since only the worker looks into them."""
+    """Holds reports whose observations stay JSON, since only the worker looks into them."""
 
 
 _JOURNAL = Part("journal", _Unread, "")
 
 
 class Journal:
-    """``earlier`` holds further observations that need not be made again."""
+    """Collects what the worker notes. ``earlier`` holds further observations that need not be made again."""
 
     def __init__(self, cache: Cache, key: str, environment: Environment, earlier: AnySurvey | None = None) -> None:
         self._cache, self._key, self._saved = cache, key, time.monotonic()

@@ -47,7 +47,7 @@ class LiveFacts(Facts):
         self.prepare(None)
 
     def digest(self) -> str:
-        """Of every part. It extracts whatever is not ready."""
+        """Return a digest of every part, extracting whatever is not ready."""
         self.prepare_all()
         records = (
             (self.get(part, name), self.recording(part, name)) for part in self.parts for name in self.names(part)
@@ -77,7 +77,7 @@ class LiveFacts(Facts):
         return Wanted(part, part.request(name, part.settings(self.project, name)))
 
     def _supplied(self, wanted: Wanted) -> Wanted:
-        """With what it needs of other parts, so that it is extracted again when that changes."""
+        """Add to a request what it needs of other parts, so that it is extracted again when that changes."""
         part, request = wanted
         if not part.needs or self._store.recorded(wanted):
             return wanted

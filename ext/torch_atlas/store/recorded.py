@@ -31,7 +31,7 @@ def read_recorded(path: Path, part: Part[Any], name: str = "") -> Held:
 
 
 def find_recorded(part: Part[Any], request: Request, installed: Environment) -> Held | None:
-    """Only for PyTorch's own registries, and for the source that the installed torch was built from."""
+    """Return the recording, if the request is about PyTorch's own registries in a torch built from that source."""
     path = recorded_path(part, request.name, installed.torch)
     if part.requires(request.name):
         # The reader may have no way to observe it. Its provenance says which release it is from.

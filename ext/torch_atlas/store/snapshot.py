@@ -23,7 +23,7 @@ def snapshot_of(facts: LiveFacts) -> Envelope:
 
 
 class StoredFacts(Facts):
-    """Of the project, only the files count: nothing is imported. The snapshot may come from someone else."""
+    """Reads a snapshot, which may be someone else's. Of the project only files count: nothing is imported."""
 
     def __init__(self, parts: Sequence[Part[Any]], snapshot: Envelope, project: Project | None = None) -> None:
         super().__init__(parts, project or Project())

@@ -36,7 +36,7 @@ class Wanted(NamedTuple):
 
     @property
     def worker(self) -> bytes:
-        """Equal for those that one worker may extract, itself or in its forks."""
+        """Give a key that is equal for the requests that one worker may answer, itself or in its forks."""
         return msgspec.json.encode([self.request.loader or self.request.process, self.request.project])
 
 
@@ -49,7 +49,7 @@ class Store:
         fresh: bool | str = False,
         earlier: Callable[[Wanted], AnySurvey | None] = lambda wanted: None,
     ) -> None:
-        """``fresh`` passes over the recorded data: all of it, or the part of that name.
+        """Make a store. ``fresh`` passes over the recorded data: all of it, or the part of that name.
 
         ``earlier`` gives observations, beside those in the cache, that an extraction need not make again.
         """
@@ -61,7 +61,7 @@ class Store:
 
     @property
     def held(self) -> list[Held]:
-        """All that was asked for so far."""
+        """List all that was asked for so far."""
         return list(self._held.values())
 
     def recorded(self, wanted: Wanted) -> Held | None:

@@ -50,7 +50,7 @@ def _engines() -> tuple[tuple[Engine, ...], str]:
 
 
 def supported_engines() -> list[str]:
-    """In the order of their ids. Some releases list "none", which runs nothing."""
+    """List the engines of this build in the order of their ids, without "none", which runs nothing."""
     return [name for name in _known_engines() if name in torch.backends.quantized.supported_engines]
 
 
@@ -59,7 +59,7 @@ def _known_engines() -> list[str]:
 
 
 def check_engine(name: str, or_else: Sequence[str] = ()) -> None:
-    """``or_else`` are further choices for the message to offer."""
+    """Refuse an engine that this build lacks. ``or_else`` are further choices for the message to offer."""
     supported = [*supported_engines(), *or_else]
     if name not in _known_engines():
         raise unknown_name("engine", name, supported)
@@ -70,7 +70,7 @@ def check_engine(name: str, or_else: Sequence[str] = ()) -> None:
 
 @contextmanager
 def engine_restored() -> Iterator[None]:
-    """The selected engine is global to the process."""
+    """Select the present engine again after the block, since the choice holds for the whole process."""
     before = torch.backends.quantized.engine
     try:
         yield

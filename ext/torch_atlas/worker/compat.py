@@ -36,7 +36,7 @@ ENGINE_IDS = {"none": 0, "fbgemm": 1, "qnnpack": 2, "onednn": 3, "x86": 4}
 
 
 def private(module: str, attribute: str = "") -> Any:
-    """A module of PyTorch's, or one of its attributes."""
+    """Return a module of PyTorch's, or one of its attributes, or raise NotInThisTorchError."""
     try:
         return pkgutil.resolve_name(f"{module}:{attribute}") if attribute else importlib.import_module(module)
     except (ImportError, AttributeError) as error:
@@ -48,12 +48,12 @@ def private(module: str, attribute: str = "") -> Any:
 
 
 def _is_about(error: ImportError, module: str) -> bool:
-    """Whether what could not be imported belongs to the package of ``module``."""
+    """Say whether what could not be imported belongs to the package of ``module``."""
     return error.name.partition(".")[0] == module.partition(".")[0] if error.name else module in str(error)
 
 
 def builtin_table(name: str) -> tuple[Any, str]:
-    """One of PyTorch's tables, and the Python that gets it."""
+    """Return one of PyTorch's tables, and the Python that gets it."""
     module, expression = foreign_code.TABLE_PLACES[name]
     attribute = expression.removesuffix("()")
     found = private(module, attribute)
@@ -61,7 +61,7 @@ def builtin_table(name: str) -> tuple[Any, str]:
 
 
 def builtin_backend(name: str) -> tuple[Any, str]:
-    """One of PyTorch's backend configs, and the Python that gets it."""
+    """Return one of PyTorch's backend configs, and the Python that gets it."""
     # The getters use this module without importing it.
     private(f"{BACKEND_CONFIG}.utils")
     return private(f"{BACKEND_CONFIG}.{name}", f"get_{name}_backend_config")(), foreign_code.backend_recipe(name)

@@ -53,13 +53,13 @@ def _own_keys(entry: dict[str, Any]) -> set[str]:
 
 
 def _structured_keys(entry: dict[str, Any]) -> set[str]:
-    """Only dense devices serve an overload through its delegate; sparse and other kernels are each overload's own."""
+    """Return the keys that a delegate serves. They are the dense devices: other kernels are each overload's own."""
     dense = {key.name for key in compat.private("torchgen.model", "STRUCTURED_DISPATCH_KEYS")}
     return _own_keys(entry) & dense
 
 
 def kernel_requirements() -> dict[str, bool]:
-    """For each aten overload, whether it has no default kernel, so that a new backend must bring one."""
+    """Say of each aten overload whether it has no default kernel, so that a new backend must bring one."""
     requirements = {}
     for line in _read(torch, "include/ATen/RegistrationDeclarations.h").splitlines():
         _, found, comment = line.partition('// {"schema"')
@@ -97,7 +97,7 @@ def _functional_name(name: str) -> str:
 
 
 def _signature(schema: Any, variant: Variant) -> tuple[object, ...]:
-    """What the forms of one operation share. An out= form takes its dtype and device from ``out``."""
+    """Return what the forms of one operation share. An out= form takes its dtype and device from ``out``."""
     arguments = [argument for argument in schema.arguments if not _is_out(argument)]
     if {argument.name for argument in arguments} >= _TENSOR_OPTIONS:
         arguments = [argument for argument in arguments if argument.name not in _TENSOR_OPTIONS]

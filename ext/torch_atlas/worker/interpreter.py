@@ -14,7 +14,7 @@ from torch_atlas.core.machine import collector_paused
 
 @contextmanager
 def kept_for_good() -> Iterator[None]:
-    """What is made in here stays to the end of the process, so no collection need ever look at it."""
+    """Hide all that is made in the block from the collector, since it stays to the end of the process."""
     with collector_paused():
         yield
         gc.freeze()
@@ -27,7 +27,7 @@ def _file_of(module: object) -> str:
 
 
 def find_modules_by_file() -> None:
-    """To find the module of a frame, ``inspect`` resolves the links in every module's path. Equal paths are enough."""
+    """Let ``inspect`` find a frame's module by its path. By itself it resolves the links in every module's path."""
     search = inspect.getmodule
     modules: dict[str, ModuleType] = {}
 

@@ -53,7 +53,7 @@ class LostStepError(Exception):
 
 
 class _StepInProgress:
-    """What a worker is doing, in memory that its parent can read after its death."""
+    """Holds what a worker is doing, in memory that its parent can read after its death."""
 
     def __init__(self) -> None:
         self._memory = mmap.mmap(-1, 24)
@@ -66,7 +66,7 @@ class _StepInProgress:
 
 
 class Guard:
-    """A task's means of marking its steps."""
+    """Lets a task mark its steps."""
 
     def __init__(self, status: _StepInProgress, lost: dict[bytes, LostStepError]) -> None:
         self._status = status
@@ -75,7 +75,7 @@ class Guard:
 
     @contextmanager
     def step(self, name: str, seconds: float = STEP_SECONDS) -> Iterator[None]:
-        """``name`` must be unique in the task, and the same when the task runs again. The innermost is blamed."""
+        """Mark a risky step. Its name must be unique in the task, and the same on each run. The innermost is blamed."""
         step = hashlib.blake2b(name.encode(errors="replace"), digest_size=16).digest()
         if step in self._lost:
             raise self._lost[step]
@@ -178,7 +178,7 @@ def run_isolated(
     cores: int | None = None,
     on_result: Callable[[R], None] = lambda result: None,
 ) -> list[R | LostStepError]:
-    """The result of each task, in order. A task that dies outside its steps gives the error as its result.
+    """Return the result of each task, in order. A task that dies outside its steps gives the error as its result.
 
     Workers inherit ``work`` and ``tasks``; only results are pickled. An exception in ``work`` is raised here.
     """

@@ -30,14 +30,14 @@ _builtin: dict[str, tuple[dict[Any, Any], str]] = {}
 
 
 def operator_for(key: object) -> Any | None:
-    """The operator that a key stands for. The ``jit`` table's keys are schema strings."""
+    """Return the operator that a key stands for. The ``jit`` table's keys are schema strings."""
     if isinstance(key, str) and "::" in key:
         return find_overload(overload_from_schema(key))
     return key if is_operator(key) else None
 
 
 def table_with_recipe(name: str, project: Project) -> tuple[dict[Any, Any], str]:
-    """A copy of a table with its packets spelled out, and Python that gets it. Raises NotInThisTorchError."""
+    """Return a copy of a table with its packets spelled out, and Python that gets it, or raise NotInThisTorchError."""
     load_operators(project)
     if name in project.own("tables"):
         # The user's function may change one of PyTorch's tables in place, so those are copied first.
@@ -83,7 +83,7 @@ def _load_users(target: str, setting: str) -> tuple[dict[Any, Any], str]:
 
 
 def live_tables(project: Project) -> dict[str, dict[Any, Any]]:
-    """Every table that this torch has, and the user's, each by operator."""
+    """Return every table that this torch has, and the user's, each by operator."""
     tables = {}
     for name in (*BUILTIN_TABLES, *project.own("tables")):
         with suppress(compat.NotInThisTorchError):
@@ -96,7 +96,7 @@ def by_operator(table: Mapping[Any, Any]) -> dict[Any, Any]:
 
 
 def table_without(name: str, kept: Collection[str], project: Project) -> dict[Any, Any]:
-    """What a backend gives export: its table, without the entries for the overloads that it keeps whole."""
+    """Return what a backend gives export: its table, without the entries for the overloads that it keeps whole."""
     try:
         table = by_operator(table_with_recipe(name, project)[0])
     except compat.NotInThisTorchError as error:
@@ -105,7 +105,7 @@ def table_without(name: str, kept: Collection[str], project: Project) -> dict[An
 
 
 def assertions_doing_nothing() -> dict[Any, Any]:
-    """An entry for each assertion: an overload of aten that returns nothing, changes nothing and only checks."""
+    """Return an empty entry for each overload of aten that returns nothing, changes nothing and only checks."""
     words = ("assert", "check", "constrain")
     return {
         op: lambda *args, **kwargs: None
@@ -116,7 +116,7 @@ def assertions_doing_nothing() -> dict[Any, Any]:
 
 
 def torchs_table_for(op: Any, table: str, function: Any) -> str:
-    """The table of PyTorch's in which this entry was observed already. Empty if it is the user's own."""
+    """Name the table of PyTorch's in which this entry was observed already. The user's own entry is in none."""
     # Export comes first, since the recorded exports were made with its entries.
     in_order = sorted(_torchs_tables(), key=lambda name: name != "export")
     candidates = (name for name in in_order if name == table or table not in BUILTIN_TABLES)

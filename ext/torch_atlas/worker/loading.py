@@ -38,7 +38,7 @@ def _higher_order_registry() -> dict[str, Any]:
 
 
 def higher_order_operators() -> dict[str, Any]:
-    """PyTorch's and the user's, by name. One that torch registers later would depend on what else has run."""
+    """Return PyTorch's and the user's by name, but none that torch registers later, as that depends on what has run."""
     builtin = _load_torch()
     return {
         name: op
@@ -49,7 +49,7 @@ def higher_order_operators() -> dict[str, Any]:
 
 @functools.cache
 def untouched_tables() -> dict[str, dict[Any, Any]]:
-    """Copies of PyTorch's tables from before the user's code ran, which may change them."""
+    """Return copies of PyTorch's tables from before the user's code ran, which may change them."""
     _load_torch()
     tables = {}
     with patches.inductor_table_unfixed():
@@ -60,7 +60,7 @@ def untouched_tables() -> dict[str, dict[Any, Any]]:
 
 
 def load_operators(project: Project) -> frozenset[str]:
-    """Import all that registers operators or table entries. Returns the overloads that the user's code added."""
+    """Import all that registers operators or table entries, and return the overloads that the user's code added."""
     builtin = _load_torch()
     if project != Project():
         untouched_tables()
@@ -74,7 +74,7 @@ def load_operators(project: Project) -> frozenset[str]:
 
 
 def table_setting(name: str, project: Project) -> str:
-    """How a message names a user's table: by its setting, or as it was typed on the command line."""
+    """Name a user's table for a message: by its setting, or as it was typed on the command line."""
     return f"table {name}" if project.own("tables")[name] == name else f"atlas_tables[{name!r}]"
 
 
@@ -83,7 +83,7 @@ def _dispatcher_names() -> list[str]:
 
 
 def overload_name(op: Any) -> str:
-    """``aten.add.Tensor`` for an overload, and ``higher_order.cond`` for a higher-order operator."""
+    """Name an overload as in ``aten.add.Tensor``, and a higher-order operator as in ``higher_order.cond``."""
     if isinstance(op, torch._ops.OpOverload):
         return overload_from_schema(op.name())
     return f"{op.namespace}.{op.name()}"
@@ -102,11 +102,11 @@ def find_overload(name: str) -> Any | None:
 
 
 def dispatcher_overloads() -> dict[str, Any]:
-    """Every overload that the dispatcher knows, by name. TorchScript's own, such as ``aten.add.int``, are not."""
+    """Return every overload that the dispatcher knows, by name. That leaves out TorchScript's, as ``aten.add.int``."""
     return {name: op for name in _dispatcher_names() if (op := find_overload(name)) is not None}
 
 
 def overloads_of(packet: Any) -> list[Any]:
-    """The overloads of an operator packet that the dispatcher knows."""
+    """List the overloads of an operator packet that the dispatcher knows."""
     overloads = (getattr(packet, name) for name in packet.overloads())
     return [op for op in overloads if torch._C._dispatch_has_kernel(op.name())]

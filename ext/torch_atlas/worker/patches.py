@@ -6,8 +6,9 @@ fail when the pinned torch no longer uses a name.
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple
+from unittest import mock
 
 from torch import DispatchKey
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -115,7 +116,7 @@ FOR_PROBES = (
 
 
 def _exported_once(export: Callable[..., Any]) -> Callable[..., Any]:
-    """A pattern is a new closure over the same code each time, and its inputs are random but for their shapes."""
+    """Export each pattern once. It is a new closure over the same code each time, with random inputs of one shape."""
     graphs: dict[str, Any] = {}
 
     def once(pattern: Any, inputs: Any, is_cuda: bool = False, **keywords: Any) -> Any:
@@ -150,17 +151,29 @@ def apply(patches: tuple[Patch, ...]) -> None:
 
 
 class DispatchMode(TorchDispatchMode):
-    """The base of the modes through which we watch operators run."""
+    """Is the base of the modes through which we watch operators run."""
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
-        """Nothing is compiled here, and the guard against it imports the compiler and slows every call."""
+        """Turn off the guard against compiling, which imports the compiler and slows every call."""
         return False
+
+
+class OperatorLog(DispatchMode):
+    """Lists the operators that are called under it, in order."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.called: list[Any] = []
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.called.append(op)
+        return op(*args, **(kwargs or {}))
 
 
 @contextmanager
 def inductor_table_unfixed() -> Iterator[None]:
-    """Inductor keeps its table from the first call on. Ours must not shut out what the user registers afterwards."""
+    """Keep Inductor from fixing its table at our first call, which would shut out what the user registers later."""
     make: Any = None
     with suppress(NotInThisTorchError):
         make = private("torch._inductor.decomposition", "fast_random_decomps")
@@ -170,43 +183,37 @@ def inductor_table_unfixed() -> Iterator[None]:
         make.cache_clear()
 
 
-@contextmanager
-def table_lookups_reported(report: Callable[[Any], None]) -> Iterator[None]:
-    """Tells of each operator for which tracing looks in its table. Dead ones show nowhere else."""
+def _followed(
+    owner: Any, name: str, before: Callable[..., object] | None = None, after: Callable[[Any], object] | None = None
+) -> AbstractContextManager[object]:
+    """For a block, hand the arguments of each call of a function to ``before``, and its result to ``after``."""
+    function = getattr(owner, name)
+
+    def following(*args: Any, **kwargs: Any) -> Any:
+        if before:
+            before(*args, **kwargs)
+        result = function(*args, **kwargs)
+        if after:
+            after(result)
+        return result
+
+    return mock.patch.object(owner, name, following)
+
+
+def table_lookups_reported(report: Callable[[Any], None]) -> AbstractContextManager[object]:
+    """Report each operator for which tracing looks in its table. Dead ones show nowhere else."""
     module = private("torch.fx.experimental.proxy_tensor")
-    look_up = module.maybe_handle_decomp
-
-    def reporting(mode: Any, op: Any, *rest: Any) -> Any:
-        report(op)
-        return look_up(mode, op, *rest)
-
-    module.maybe_handle_decomp = reporting
-    try:
-        yield
-    finally:
-        module.maybe_handle_decomp = look_up
+    return _followed(module, "maybe_handle_decomp", before=lambda mode, op, *rest: report(op))
 
 
-@contextmanager
-def size_guards_reported(report: Callable[[Any], None]) -> Iterator[None]:
-    """Tells of each note that tracing makes of where a guard on a size arose. The note holds only the last frame."""
-    shapes = private("torch.fx.experimental.symbolic_shapes", "ShapeEnv")
-    make_note = shapes._get_sloc
-
-    def reporting(*args: Any, **kwargs: Any) -> Any:
-        report(note := make_note(*args, **kwargs))
-        return note
-
-    shapes._get_sloc = reporting
-    try:
-        yield
-    finally:
-        shapes._get_sloc = make_note
+def size_guards_reported(report: Callable[[Any], None]) -> AbstractContextManager[object]:
+    """Report each note that tracing makes of where a guard on a size arose. The note holds only the last frame."""
+    return _followed(private("torch.fx.experimental.symbolic_shapes", "ShapeEnv"), "_get_sloc", after=report)
 
 
 @contextmanager
 def autograd_functions_reported(report: Callable[[Any], None]) -> Iterator[None]:
-    """Tells of each ``autograd.Function`` that is applied. An exported program keeps no trace of them."""
+    """Report each ``autograd.Function`` that is applied. An exported program keeps no trace of them."""
     context = private("torch.autograd.function", "BackwardCFunction")
     context.__init__ = lambda self: report(self._forward_cls)
     try:
@@ -215,21 +222,9 @@ def autograd_functions_reported(report: Callable[[Any], None]) -> Iterator[None]
         del context.__init__
 
 
-@contextmanager
-def tensor_hooks_reported(report: Callable[[Any], None]) -> Iterator[None]:
-    """Tells of each hook that is put on a tensor's gradient. An exported program keeps no trace of them either."""
-    tensor = private("torch", "Tensor")
-    register = tensor.register_hook
-
-    def reporting(self: Any, hook: Any) -> Any:
-        report(hook)
-        return register(self, hook)
-
-    tensor.register_hook = reporting
-    try:
-        yield
-    finally:
-        tensor.register_hook = register
+def tensor_hooks_reported(report: Callable[[Any], None]) -> AbstractContextManager[object]:
+    """Report each hook that is put on a tensor's gradient. An exported program keeps no trace of them either."""
+    return _followed(private("torch", "Tensor"), "register_hook", before=lambda tensor, hook: report(hook))
 
 
 def hooks_of(tensor: Any) -> list[Any]:
@@ -239,7 +234,7 @@ def hooks_of(tensor: Any) -> list[Any]:
 
 @contextmanager
 def traced_as_by_export(kept: Iterable[Any]) -> Iterator[None]:
-    """Export's own changes for a trace: no vendor's kernels, and these composites are left for a table to open."""
+    """Trace as export does: with no vendor's kernels, and with these composites left for a table to open."""
     with (
         private("torch.export._trace", "_ignore_backend_decomps")(),
         private("torch.export.exported_program", "_override_composite_implicit_decomp")(

@@ -18,7 +18,7 @@ _DEEPEST = 4
 
 @functools.cache
 def _exported() -> dict[int, str]:
-    """Functions whose own module and name say nothing, such as ``torch._C._nn.linear``. Later namespaces win."""
+    """Name the functions whose own module and name say nothing, as ``torch._C._nn.linear``. Later namespaces win."""
     names: dict[int, str] = {}
     for prefix, namespace in (
         ("operator", operator),
@@ -42,19 +42,19 @@ def _exported() -> dict[int, str]:
 
 
 def _belongs_to(function: Any, prefix: str) -> bool:
-    """False for a helper that a namespace merely imports, such as ``typing.cast``."""
+    """Say whether a function is a namespace's own, and no helper that it merely imports, such as ``typing.cast``."""
     return prefix == "operator" or (getattr(function, "__module__", None) or "torch").startswith("torch")
 
 
 def operator_name(value: object) -> str:
-    """The canonical name of an overload or an operator packet; empty for anything else."""
+    """Return the canonical name of an overload or an operator packet, and an empty one for anything else."""
     if isinstance(value, torch._ops.OpOverloadPacket):
         return value._qualified_op_name.replace("::", ".")
     return overload_name(value) if is_operator(value) else ""
 
 
 def importable_name(value: Any) -> str:
-    """The shortest dotted name that leads to this very object; empty if there is none."""
+    """Return the shortest dotted name that leads to this very object, or an empty one if there is none."""
     if id(value) in _exported():
         return _exported()[id(value)]
     module = getattr(value, "__module__", None)
@@ -75,7 +75,7 @@ def holds(module: str, attribute: str, value: object) -> bool:
 
 
 def defined_name(function: Any) -> str:
-    """Where a Python function's ``def`` stands, whatever ``functools.wraps`` has copied over it."""
+    """Say where a Python function's ``def`` stands, whatever ``functools.wraps`` has copied over it."""
     return f"{function.__globals__.get('__name__')}.{function.__code__.co_qualname}"
 
 
@@ -90,7 +90,7 @@ def closure_of(function: Any) -> dict[str, object]:
 
 
 def public_name(value: Any, depth: int = 0) -> str:
-    """A name or a short expression that is the same on every run."""
+    """Return a name or a short expression that is the same on every run."""
     if value is None or isinstance(value, bool | int | float | torch.dtype | torch.qscheme | torch.memory_format):
         return str(value)
     if isinstance(value, enum.Enum):
@@ -133,7 +133,7 @@ def _arguments(partial: "functools.partial[Any]", name_of: "functools.partial[st
 
 
 def without_spaces(name: str) -> str:
-    """Names in objects.inv end at the first space."""
+    """Take the spaces out of a name, since a name in objects.inv ends at the first one."""
     return re.sub(r"\s", "_", name.replace(", ", ","))
 
 

@@ -101,7 +101,7 @@ def _describe_fault(request: Request, error: Exception) -> str:
 
 
 def _watch_parent() -> Callable[[], None]:
-    """End this process and its workers when the store's end of standard input closes. Returns how to stop that."""
+    """End this process and its workers when the store closes standard input, and return a way to stop watching."""
     # A process, not a thread: a kernel that hangs may hold the interpreter's lock.
     watcher = os.fork()
     if watcher == 0:

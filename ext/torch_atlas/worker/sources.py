@@ -20,7 +20,7 @@ _NEXT_STATEMENT = re.compile(r"\s*[\w@]")
 
 
 def layers(function: Any) -> list[Any]:
-    """The callable and all that it wraps, outermost first."""
+    """List a callable and all that it wraps, outermost first."""
     found = [function]
     while len(found) < _MOST_WRAPPERS and not operator_name(outer := found[-1]):
         if isinstance(outer, functools.partial):
@@ -51,7 +51,7 @@ def read_source(function: Any) -> Source | None:
 
 
 def _plain_definition(code: CodeType) -> tuple[list[str], int] | None:
-    """What inspect gives, for a function that plainly ends where its bytecode does. Tokenizing all takes seconds."""
+    """Return what ``inspect`` would, if a function plainly ends where its bytecode does. Tokenizing takes seconds."""
     file, first = linecache.getlines(code.co_filename), code.co_firstlineno
     last = max(filter(None, map(itemgetter(1), code.co_positions())), default=0)
     following = next((line for line in file[last : last + 3] if line.strip()), "")
@@ -65,7 +65,7 @@ def _indent(line: str) -> int:
 
 
 def real_name(chain: list[Any]) -> str:
-    """The name under which a module holds the outermost layer that has one; else that of the innermost ``def``."""
+    """Return the name under which a module holds the outermost layer that has one, or else that of the innermost."""
     functions = [layer for layer in chain if inspect.isfunction(layer)]
     modules = dict.fromkeys(function.__globals__.get("__name__", "") for function in reversed(functions))
     for function in functions:
@@ -80,7 +80,7 @@ def is_fallback(lowering: Any) -> bool:
 
 
 def custom_op_doc(op: Any) -> str:
-    """That of the function under ``torch.library.custom_op``."""
+    """Return the docstring of the function under ``torch.library.custom_op``."""
     with suppress(compat.NotInThisTorchError):
         if definition := compat.private("torch._library.custom_ops", "OPDEFS").get(op.name()):
             return own_doc(getattr(definition, "_init_fn", None))
@@ -88,6 +88,6 @@ def custom_op_doc(op: Any) -> str:
 
 
 def own_doc(value: object) -> str:
-    """Not inspect.getdoc, which would inherit one, nor that of the type of a callable object."""
+    """Return the docstring of a function or class itself. ``inspect.getdoc`` would inherit one."""
     doc = value.__doc__ if inspect.isfunction(value) or inspect.isclass(value) else None
     return inspect.cleandoc(doc).strip() if isinstance(doc, str) else ""

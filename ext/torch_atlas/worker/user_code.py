@@ -65,7 +65,7 @@ def import_module(name: str, setting: str) -> ModuleType:
 
 
 def find(target: str, setting: str) -> Any:
-    """The object that ``package.module:attribute`` names."""
+    """Return the object that ``package.module:attribute`` names."""
     module, colon, attribute = target.partition(":")
     if not (module and colon and attribute):
         raise AtlasError(f"{setting}: {target!r} is not an import string. Write it as package.module:attribute.")
@@ -80,7 +80,7 @@ def find(target: str, setting: str) -> Any:
 
 @functools.cache
 def resolve(target: str, setting: str) -> Any:
-    """The object that an import string names or, if that is a function, what it returns."""
+    """Return the object that an import string names or, if that is a function, what it returns."""
     found = find(target, setting)
     if not callable(found) or isinstance(found, Iterable):
         return found
@@ -89,14 +89,14 @@ def resolve(target: str, setting: str) -> Any:
 
 
 def recipe(target: str, setting: str, variable: str) -> str:
-    """Python that does what ``resolve`` does."""
+    """Write Python that does what ``resolve`` does."""
     module, _, attribute = target.partition(":")
     call = "" if resolve(target, setting) is find(target, setting) else "()"
     return f"from {module} import {attribute.partition('.')[0]}\n\n{variable} = {attribute}{call}"
 
 
 def _describe(error: BaseException) -> str:
-    """The error and the last line of the user's own files on the way to it."""
+    """Give the error and the last line of the user's own files on the way to it."""
     text = f"{type(error).__name__}: {error}"
     frames = [
         frame

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def leaves(value: Any) -> Iterator[Any]:
-    """The items of an operator's arguments or results, at any depth."""
+    """Yield the items of an operator's arguments or results, at any depth."""
     if isinstance(value, list | tuple):
         for item in value:
             yield from leaves(item)

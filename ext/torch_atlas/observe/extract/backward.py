@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 import torch
@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_leaves
 from torch_atlas.observe.backward import Backward, NoGradient
 from torch_atlas.observe.observation import Observation, Outcome
 from torch_atlas.worker.messages import error_text
-from torch_atlas.worker.patches import DispatchMode
+from torch_atlas.worker.patches import OperatorLog
 
 _PARAMETERS = "parameters"
 # Autograd unpacks a saved output with detach, and asks a tensor for its device or layout through prim.
@@ -27,7 +27,7 @@ _FAILURES: tuple[Outcome, ...] = ("no-derivative", "raises", "refused", "not-run
 def observe_backward(
     function: Callable[..., Any], tensors: Sequence[Any], parameters: Iterable[Any] = (), names: Sequence[str] = ()
 ) -> Backward:
-    """The backward of ``function(*tensors)``, for every input that can have a gradient.
+    """Differentiate ``function(*tensors)`` for every input that can have a gradient.
 
     It is given copies of ``tensors``. ``parameters`` are leaves that it holds itself. ``names`` has a name for each
     tensor, and tensors of one name count as one input. A crash in PyTorch is for the caller to isolate.
@@ -64,7 +64,7 @@ class _Call:
         return [*dict.fromkeys(own), *([_PARAMETERS] if self.parameters else [])]
 
     def forward(self, inputs: Sequence[str]) -> tuple[list[Any], list[Any]]:
-        """The leaves of these inputs, and what the call returned or wrote to that requires a gradient."""
+        """Run the call, and return the leaves of these inputs and the results that require a gradient."""
         torch.default_generator.manual_seed(0)
         pairs = zip(self.names, self.tensors, strict=True)
         leaves = [each.detach().requires_grad_(name in inputs and can_have_gradient(each)) for name, each in pairs]
@@ -78,19 +78,6 @@ class _Call:
         wanted = [each for each in outputs.values() if each.numel()] or list(outputs.values())
         leaves += self.parameters if _PARAMETERS in inputs else ()
         return [each for each in leaves if each.requires_grad], wanted[: self.outputs]
-
-
-class _Watch(DispatchMode):
-    def __init__(self) -> None:
-        super().__init__()
-        self.operators: dict[str, None] = {}
-
-    def __torch_dispatch__(
-        self, op: Any, types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
-    ) -> Any:
-        if not str(op).startswith(_BOOKKEEPING):
-            self.operators[str(op)] = None
-        return op(*args, **(kwargs or {}))
 
 
 def _observe(call: _Call) -> Backward:
@@ -123,7 +110,7 @@ def _observe(call: _Call) -> Backward:
 
 
 def _has_by_products(call: _Call, inputs: Sequence[str]) -> bool:
-    """Whether it has a backward operator for its first output alone, as a norm has that also returns its statistics."""
+    """Say whether a backward operator serves its first output alone, as for a norm that also returns statistics."""
     if len(call.forward(inputs[:1])[1]) < 2:
         return False
     first = _first_derivative(dataclasses.replace(call, outputs=1), inputs)
@@ -142,7 +129,7 @@ def _first_derivative(call: _Call, inputs: Sequence[str]) -> Backward:
         except Exception as error:
             return Backward(message=f"We could not make a gradient for its output: {error_text(error)}")
         try:
-            with _Watch() as watch:
+            with OperatorLog() as log:
                 gradients = _gradients(outputs, leaves, seeds)
         except Exception as error:
             return Backward(_failure(error, "raises"), message=error_text(error))
@@ -150,7 +137,8 @@ def _first_derivative(call: _Call, inputs: Sequence[str]) -> Backward:
     said = (each.message for each in heard if isinstance(each.message, Warning))
     warning = next((error_text(each) for each in said if NO_AUTOGRAD_KERNEL in str(each)), "")
     if gradients:
-        return Backward("runs", warning, operators=tuple(watch.operators))
+        operators = (each for each in dict.fromkeys(map(str, log.called)) if not each.startswith(_BOOKKEEPING))
+        return Backward("runs", warning, operators=tuple(operators))
     return Backward("no-derivative" if warning else "not-differentiable", message=warning)
 
 
@@ -161,7 +149,7 @@ def _second_derivative(call: _Call, inputs: Sequence[str]) -> Observation:
             # Inside a network the incoming gradient depends on the weights, so even a linear call's is differentiated.
             seeds = [_seed(each).requires_grad_() for each in outputs]
             # Under a mode autograd skips its checks of a gradient's values, which ours would not always pass.
-            with _Watch():
+            with OperatorLog():
                 gradients = _gradients(outputs, leaves, seeds, create_graph=True)
                 tracked = [each for each in gradients if each.requires_grad]
                 if _gradients(tracked, leaves + seeds, [_seed(each) for each in tracked]):
@@ -177,7 +165,7 @@ def _gradients(outputs: Sequence[Any], leaves: Sequence[Any], seeds: Sequence[An
 
 
 def _seed(output: Any) -> Any:
-    """A gradient for an output. Its values differ, since equal ones cancel in the backward of a softmax or a norm."""
+    """Make a gradient for an output. Its values differ, since equal ones cancel in the backward of a softmax."""
     if output.layout != torch.strided or output.is_nested:
         return output.detach().clone()
     return torch.linspace(0.5, 1.5, output.numel()).to(output.device, output.dtype).reshape(output.shape)

@@ -98,7 +98,7 @@ class Causes:
         return id(place) in self._moments and self._moments[id(place)][1].is_branch
 
     def at(self, place: Any, size: int | None = None) -> Cause:
-        """``place`` is what a shape environment keeps beside a guard. ``size`` is the number that it demands."""
+        """Return the cause of the guard that a shape environment noted at ``place``, and that demands ``size``."""
         if id(place) not in self._moments:
             return Cause()
         moment = self._moments[id(place)][1]
@@ -109,7 +109,7 @@ class Causes:
 
 
 def _moment(frames: Sequence[FrameType], in_table: bool) -> _Moment:
-    """``frames`` start with the outermost."""
+    """Describe what is running in these frames, of which the outermost comes first."""
     dispatching = (each for each in frames if each.f_code.co_name == "__torch_dispatch__")
     call = next((each for each in dispatching if isinstance(each.f_locals.get("func"), torch._ops.OpOverload)), None)
     outside = frames[: frames.index(call)] if call else frames
@@ -165,7 +165,7 @@ def _users_line(frames: Sequence[FrameType]) -> str:
 
 
 def _torchs_function(frames: Sequence[FrameType]) -> str:
-    """The innermost function of torch.nn, unless the user's code lies deeper."""
+    """Name the innermost function of torch.nn, unless the user's code lies deeper."""
     for frame in reversed(frames):
         module = frame.f_globals.get("__name__", "")
         if _is_users(frame):
@@ -175,23 +175,13 @@ def _torchs_function(frames: Sequence[FrameType]) -> str:
     return ""
 
 
-class _Counter(patches.DispatchMode):
-    calls = 0
-
-    def __torch_dispatch__(
-        self, op: Any, types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
-    ) -> Any:
-        self.calls += 1
-        return op(*args, **(kwargs or {}))
-
-
 def _unrolls(moment: _Moment) -> bool:
-    """Whether the operator makes more calls when the size that it took is larger."""
+    """Say whether the operator makes more calls when the size that it took is larger."""
     return 0 < _calls(moment, 0) < _calls(moment, _MORE)
 
 
 def _calls(moment: _Moment, more: int) -> int:
-    """On meta tensors, which hold no data. Zero if the operator refuses them."""
+    """Count the calls that the operator makes on meta tensors, or return zero if it refuses them."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, torch.SymInt):
@@ -202,8 +192,8 @@ def _calls(moment: _Moment, more: int) -> int:
 
     try:
         args, kwargs = tree_map(plain, moment.arguments)
-        with _Counter() as counter:
+        with patches.OperatorLog() as log:
             moment.op(*args, **kwargs)
     except Exception:
         return 0
-    return counter.calls
+    return len(log.called)

@@ -13,7 +13,7 @@ _HALF_ROUNDING = 0.01
 
 
 class Mismatch(NamedTuple):
-    """How two results differ."""
+    """Says how two results differ."""
 
     #: With ``lost``, only eager mode's value is finite. With ``infinite``, they differ only where eager mode's is not.
     aspect: Literal["count", "type", "number", "shape", "dtype", "lost", "infinite", "rounding", "values"]

@@ -24,7 +24,7 @@ _FAR = 1009
 
 
 def export_dynamic(module: Any, args: Sequence[Any], kwargs: Mapping[str, Any] | None = None) -> Any:
-    """With ``Dim.AUTO`` for every dimension of every tensor among the inputs."""
+    """Export with ``Dim.AUTO`` for every dimension of every tensor among the inputs."""
     shapes = torch.export.ShapesCollection()
     for each in tree_leaves((args, kwargs)):
         if isinstance(each, torch.Tensor):
@@ -33,7 +33,7 @@ def export_dynamic(module: Any, args: Sequence[Any], kwargs: Mapping[str, Any] |
 
 
 def dimensions_of(program: Any, causes: Causes | None = None) -> Dimensions:
-    """``program`` is as export returned it. What a table fixed since then counts, as they share their symbols."""
+    """Read a program as export returned it. What a table has fixed since then counts, as they share their symbols."""
     inputs = (node for node in program.graph.nodes if node.name in program.graph_signature.user_inputs)
     tensors = {node.name: node.meta["val"] for node in inputs if isinstance(node.meta.get("val"), torch.Tensor)}
     sizes = {f"{name}.shape[{index}]": size for name, each in tensors.items() for index, size in enumerate(each.shape)}
@@ -78,7 +78,7 @@ class _Reader:
         return self._causes.at(self._shapes.replacements_slocs.get(symbol), size)
 
     def _conditions(self) -> Iterator[tuple[Condition, set[Any]]]:
-        """Of the guards, those that rule out larger sizes that no earlier one does, with the symbols that they bind.
+        """Yield the guards that rule out larger sizes that no earlier one does, with the symbols that they bind.
 
         The others hold always, or for all but tiny sizes. A branch in the user's own code always counts.
         """
@@ -100,7 +100,7 @@ class _Reader:
                 yield Condition(self._text(holds), self._causes.at(guard.sloc, demanded)), bound
 
     def _trials(self) -> Iterator[dict[Any, int]]:
-        """The example with one size larger, and with all of them, within the bounds that are told anyway."""
+        """Yield the example with one size larger, and with all of them, within the bounds that are told anyway."""
         for symbols in (*([each] for each in self._example), list(self._example)):
             for times, more in ((1, 1), (1, 2), (1, 3), (2, 0), (2, 1), (_FAR, 0)):
                 larger = {each: self._example[each] * times + more for each in symbols}
@@ -115,7 +115,7 @@ class _Reader:
 
 
 def _is_inequality(expression: Any) -> bool:
-    """Tracing notes that two sizes differ at each branch that it did not take, such as that for broadcasting."""
+    """Say whether a guard says that sizes differ, as tracing notes at each branch that it does not take."""
     return getattr(expression, "rel_op", "") == "!="
 
 

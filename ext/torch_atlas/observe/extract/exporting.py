@@ -36,7 +36,7 @@ class ExportJob(NamedTuple):
 
 
 class Traced(NamedTuple):
-    """An exported program that holds some of the jobs."""
+    """Holds an exported program that contains some of the jobs."""
 
     program: Any
     #: The places of those jobs.
@@ -46,7 +46,7 @@ class Traced(NamedTuple):
 
 
 class Stages(NamedTuple, Generic[T]):
-    """What was read of one call at each stage that succeeded, and the error that ended the next."""
+    """Holds what was read of one call at each stage that succeeded, and the error that ended the next."""
 
     results: tuple[T, ...] = ()
     error: Exception | None = None

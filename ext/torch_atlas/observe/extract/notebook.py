@@ -33,7 +33,7 @@ def failure(kind: type[T], error: Exception, describe: Callable[[Exception], str
 
 
 class Notebook(Generic[S]):
-    """The observations of one request. ``record`` is the survey that answers it."""
+    """Collects the observations of one request. ``record`` is the type of the survey that answers it."""
 
     def __init__(self, request: Request, record: type[S]) -> None:
         # Export, and much that builds on it, logs each failure at length before it raises.

@@ -44,7 +44,7 @@ _NO_EXAMPLE = Export("not-run", "Its example cannot be made again from its text.
 
 
 class WatchedTable:
-    """``owner_in`` tells from a node's metadata which call it comes from, or None.
+    """Applies a table, and notes which entries each call met. ``owner_in`` finds the call in a node's metadata.
 
     With ``forgiving``, an entry that raises declines instead, so that one call's failure does not cost the others'.
     So does each of ``suspects``, at once: those may spoil the graph in a way that shows only when export ends.
@@ -183,7 +183,7 @@ def _is_doubtful(job: ExportJob, guard: Guard, step: str) -> bool:
 
 @cache
 def kept_composites() -> dict[Any, Any]:
-    """The kernels of the composites that export keeps whole as Core ATen, such as ``upsample_nearest2d.vec``."""
+    """Return the kernels of the composites that export keeps whole, such as ``upsample_nearest2d.vec``."""
     opened = by_operator(untouched_tables()[DEFAULT_TABLE])
     return {
         op: partial(op._op_dk, torch.DispatchKey.CompositeImplicitAutograd)

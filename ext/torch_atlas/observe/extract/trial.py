@@ -14,7 +14,7 @@ T = TypeVar("T", bound=Observation)
 
 
 class Trial:
-    """The variables of one script. It starts with those that it is given."""
+    """Holds the variables of one script, starting with those that it is given."""
 
     def __init__(self, **variables: Any) -> None:
         self.variables = variables

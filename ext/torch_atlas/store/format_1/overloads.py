@@ -68,7 +68,7 @@ def _traces(old: Json) -> Json:
 
 
 def _table_exports(old: Json, part: str) -> Json:
-    """Format 1 knew a user's entry by a digest of its code, and their operator by one of their files."""
+    """Convert exports with users' tables. Format 1 knew their entries by digests, which are no longer made."""
     survey = SurveyJson(old, part)
     tables: Json = {name: each for name, each in old.get("tables", {}).items() if each.get("files_fingerprint")}
     for place, result in enumerate(old[part].get("results", ())):

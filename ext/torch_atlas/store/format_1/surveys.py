@@ -25,7 +25,7 @@ _LOSS = re.compile(r"(?:^|: )(the process was ended by [\w ]+|stopped after \S+ 
 
 
 class SurveyJson:
-    """A survey with one report, whose environment is the provenance that the snapshot gives under ``label``."""
+    """Builds a survey with one report, whose environment is the snapshot's provenance under ``label``."""
 
     def __init__(self, old: Json, label: str, **environment: Any) -> None:
         self.targets: Json = {}

@@ -33,7 +33,7 @@ _SHORTEST_STEM = 3
 
 @cache
 def usual_values(op: Any) -> dict[str, Any]:
-    """For arguments without a default in the schema. One number stands for a list of that number."""
+    """Return the usual value of each argument that has no default. One number stands for a list of that number."""
     if op.namespace != "aten":
         return {}
     found = {}
@@ -57,7 +57,7 @@ def shaped_like(value: Any, usual: Any, parameter: Parameter) -> Any:
 
 
 def _candidates(op: Any, parameter: Parameter) -> Iterator[Any]:
-    """First from the function with the longest name inside the operator's: batch_norm for native_batch_norm."""
+    """Yield Python's defaults for an argument, first that of the function whose name is nearest to the operator's."""
     own = letters(op._schema.name.partition("::")[2])
     by_stem = public_defaults().get(parameter.name, {})
     by_stem = {**public_defaults().get(_PYTHON_NAMES.get(parameter.name, ""), {}), **by_stem}
@@ -72,7 +72,7 @@ def _candidates(op: Any, parameter: Parameter) -> Iterator[Any]:
 
 @cache
 def public_defaults() -> dict[str, Mapping[str, list[Any]]]:
-    """By argument and then by function: those of torch.nn.functional, of aten's schemas, then of torch's builtins."""
+    """Collect the defaults of torch.nn.functional, aten's schemas and torch's builtins, by argument and function."""
     found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for name, function in sorted(vars(torch.nn.functional).items()):
         if inspect.isfunction(function) and not name.startswith("_"):
@@ -92,7 +92,7 @@ def public_defaults() -> dict[str, Mapping[str, list[Any]]]:
 
 
 def _documented_defaults(function: Any) -> Iterator[tuple[str, Any]]:
-    """A builtin has its signature only as the first paragraph of its docstring."""
+    """Yield a builtin's defaults from the first paragraph of its docstring, which is its only signature."""
     signature = (function.__doc__ or "").strip().partition("\n\n")[0]
     for name, text in re.findall(r"(\w+)=([^,)]+)", signature):
         with suppress(ValueError, SyntaxError):

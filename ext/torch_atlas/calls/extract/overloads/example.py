@@ -22,7 +22,7 @@ def dtype_text(dtype: torch.dtype) -> str:
 
 
 def tensor_text(tensor: torch.Tensor) -> str:
-    """``f32[2, 3]``"""
+    """Describe a tensor as in ``f32[2, 3]``."""
     if tensor.is_nested:
         return f"nested {dtype_text(tensor.dtype)}"
     layout = "" if tensor.layout == torch.strided else f"{str(tensor.layout).removeprefix('torch.')} "
@@ -30,7 +30,7 @@ def tensor_text(tensor: torch.Tensor) -> str:
 
 
 def value_text(value: Any, other: Callable[[Any], str | None]) -> str:
-    """``other`` gets the first say on each item, and is how tensors get their text."""
+    """Write a value as text. ``other`` is asked first about each item, and is how tensors get their text."""
     if (text := other(value)) is not None:
         return text
     if isinstance(value, list | tuple):
@@ -52,7 +52,7 @@ NEUTRAL = {"layout": torch.strided, "device": torch.device("cpu"), "pin_memory":
 
 @dataclass(frozen=True)
 class Parameter:
-    """One argument of a schema. Reading these from torch each time is slow."""
+    """Holds what a schema says of one argument, since reading that from torch each time is slow."""
 
     name: str
     #: As in ``Optional[List[int]]``, with ``ScalarType`` and the like kept apart from ``int``.
@@ -161,7 +161,7 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
 
 @dataclass(frozen=True)
 class Effect:
-    """What eager mode made of a call."""
+    """Says what eager mode made of a call."""
 
     #: Of the tensors that it returned or wrote to.
     shapes: tuple[tuple[int, ...], ...] = ()
@@ -216,7 +216,7 @@ class Example:
 
     @cached_property
     def dtype_rank(self) -> int:
-        """0 for float32, and higher for the less usual dtypes."""
+        """Give 0 for float32, and more for the less usual dtypes."""
         dtypes = [tensor.dtype for tensor in self.tensors if tensor.dtype.is_floating_point or tensor.dtype.is_complex]
         dtypes = dtypes or [tensor.dtype for tensor in self.tensors[:1]]
         dtypes += [value for value in self.arguments.values() if isinstance(value, torch.dtype)]
@@ -224,7 +224,7 @@ class Example:
 
     @cached_property
     def plainness(self) -> tuple[Any, ...]:
-        """Sorts simple examples first. Depends on the text alone, to last between releases."""
+        """Give a key that sorts simple examples first. It follows from the text alone, so it lasts between releases."""
         sizes = [math.prod(tensor.shape) for tensor in self.tensors]
         return (
             self.origin not in ("user", "written"),
@@ -248,7 +248,7 @@ class Example:
 
 
 def traits(arguments: Iterable[tuple[Hashable, Any]]) -> frozenset[Hashable]:
-    """The properties of a call on which a decomposition is likely to branch."""
+    """Return the properties of a call on which a decomposition is likely to branch."""
     found: set[Hashable] = set()
     names, ranks = [], []
     for name, value in arguments:
@@ -271,7 +271,7 @@ def traits(arguments: Iterable[tuple[Hashable, Any]]) -> frozenset[Hashable]:
 
 
 def varied(examples: Iterable[Example], most: int) -> list[Example]:
-    """The plainest example, the plainest of each other dtype, then those that add the most traits. Plainest first."""
+    """Choose the plainest example of each dtype, and then those that add the most traits. The plainest comes first."""
     by_text: dict[str, Example] = {}
     for example in sorted(examples, key=lambda example: example.plainness):
         by_text.setdefault(example.text, example)
@@ -295,7 +295,7 @@ def named(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, 
 
 
 def call_form(op: Any, arguments: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-    """Arguments as the dispatcher hands them to a decomposition: by position unless they are keyword-only."""
+    """Arrange arguments as the dispatcher hands them to a decomposition: by position unless they are keyword-only."""
     positional = [parameter for parameter in parameters(op) if not parameter.keyword_only]
     while positional and positional[-1].name not in arguments:
         positional.pop()

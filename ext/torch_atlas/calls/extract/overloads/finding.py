@@ -41,7 +41,7 @@ class FoundExamples:
 
 
 class ExampleFinder:
-    """``relatives`` are the overloads of the same family, this one among them."""
+    """Finds the examples of one overload. ``relatives`` are the overloads of its family, itself among them."""
 
     def __init__(
         self, name: str, relatives: Mapping[str, Any], harvest: Mapping[str, Sequence[Example]], guard: Guard

@@ -32,12 +32,12 @@ _SIMPLE = {
 
 
 class NoGuessError(Exception):
-    """The message is the type for which we have no value."""
+    """We have no value for the type that the message names."""
 
 
 @dataclass(frozen=True)
 class _Filling:
-    """One way to fill all arguments, so that the tensors of a call fit each other."""
+    """Describes one way to fill all arguments, so that the tensors of a call fit each other."""
 
     shape: tuple[int, ...]
     dtype: torch.dtype
@@ -46,7 +46,7 @@ class _Filling:
 
 
 def guesses(op: Any, known: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Arguments without out= tensors, the most usual first. ``known`` gives the values of some, by name."""
+    """Yield guessed arguments without out= tensors, the most usual first. ``known`` gives some values by name."""
     needed = [each for each in parameters(op) if not each.is_out and (not each.has_default or each.name in known)]
     rank = re.search(r"([123])d", op.name())
     shapes = ((2, 2, *(4,) * int(rank[1])), *_SHAPES) if rank else _SHAPES

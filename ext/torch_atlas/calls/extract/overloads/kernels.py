@@ -24,17 +24,17 @@ def has_own_cpu_kernel(op: Any) -> bool:
 
 
 def has_cpu_kernel(op: Any) -> bool:
-    """TorchScript's own operators, which the dispatcher does not know, run anywhere."""
+    """Say whether it can take CPU tensors. TorchScript's own operators, which the dispatcher does not know, can."""
     return is_composite(op) or has_own_cpu_kernel(op) or not torch._C._dispatch_has_kernel(op.name())
 
 
 def is_missing_kernel(error: Exception) -> bool:
-    """Whether a call ended at an operator that has no CPU kernel, as a generated out= variant of one does."""
+    """Say whether a call ended at an operator that has no CPU kernel, as a generated out= variant of one does."""
     return isinstance(error, NotImplementedError) and "with arguments from the 'CPU' backend" in str(error)
 
 
 def asks_about_shape(op: Any) -> bool:
-    """Whether it takes a tensor and returns only symbolic sizes, or truths about them."""
+    """Say whether it takes a tensor and returns only symbolic sizes, or truths about them."""
     # Only the schema's text tells SymInt from int.
     returned = str(op._schema).rpartition("-> ")[2]
     takes_tensor = any(str(each.type) == "Tensor" for each in op._schema.arguments)
@@ -47,12 +47,12 @@ def has_core_tag(op: Any) -> bool:
 
 @cache
 def letters(name: str) -> str:
-    """A name without its spelling and its rank, so that one can be sought in another: ``maxpool``."""
+    """Strip a name of its case, underscores and rank, as in ``maxpool``, so that it can be sought in another."""
     return re.sub(r"\dd|[^a-z0-9]", "", name.lower())
 
 
 def family(overload: str) -> str:
-    """A name shared by the overloads that are likely to take the same inputs: ``add`` for ``aten.add_.Tensor``."""
+    """Name the overloads that are likely to take the same inputs, as ``add`` does for ``aten.add_.Tensor``."""
     namespace, name = overload.split(".")[:2]
     name = re.sub(r"^__[ir]?(and|or|xor|lshift|rshift)__$", r"\1", name).strip("_")
     name = re.sub(r"^(native|special|linalg|unsafe)_|_(copy|functional|ex)$", "", name)

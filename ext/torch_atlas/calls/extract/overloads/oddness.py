@@ -27,7 +27,7 @@ _ORDINARY_KEPT = 3
 
 
 class Oddness(NamedTuple):
-    """Counts of what is unusual, the worst kind first."""
+    """Counts what is unusual about an example, the worst kind first."""
 
     dtype: int
     empty: int
@@ -68,7 +68,7 @@ def oddness(op: Any, example: Example) -> Oddness:
 
 
 def ordinary_first(op: Any, example: Example) -> tuple[Any, ...]:
-    """A sort key. Between equally ordinary calls it takes matrices, flags that are off, and counts above one."""
+    """Return a sort key. Among equally ordinary calls it prefers matrices, flags that are off, and counts above one."""
     ranks = [len(tensor.shape) for tensor in data_tensors(example)]
     values = list(example.arguments.values())
     return (
@@ -88,7 +88,7 @@ def ordinary_first(op: Any, example: Example) -> tuple[Any, ...]:
 
 
 def is_exotic(op: Any, example: Example, first: Example) -> bool:
-    """Whether it is empty, or works on one number, where the ordinary call does not."""
+    """Say whether an example is empty, or works on one number, where the typical call does not."""
     ours, theirs = main_tensor(first), main_tensor(example)
     if ours and theirs and math.prod(theirs.shape) == 1 < math.prod(ours.shape):
         return True
@@ -96,7 +96,7 @@ def is_exotic(op: Any, example: Example, first: Example) -> bool:
 
 
 def shortlist(op: Any, examples: Iterable[Example], most: int) -> list[Example]:
-    """The most ordinary examples, then varied ones."""
+    """Choose the most ordinary examples, and then varied ones."""
     ranked = sorted(examples, key=lambda example: ordinary_first(op, example))
     ordinary = list({each.text: each for each in reversed(ranked)}.values())
     ordinary = sorted(ordinary, key=lambda example: ordinary_first(op, example))[:_ORDINARY_KEPT]
@@ -115,7 +115,7 @@ def not_at_default(op: Any, example: Example) -> list[str]:
 
 
 def odd_numbers(op: Any, example: Example) -> list[str]:
-    """The arguments that hold a negative number, a zero, a long fraction, or a flag in place of a number."""
+    """List the arguments that hold a negative number, a zero, a long fraction, or a flag in place of a number."""
     usual, given = usual_values(op), example.arguments
     return [
         each.name
@@ -137,14 +137,14 @@ def is_odd_number(name: str, value: Any) -> bool:
 
 
 def usual_rank(op: Any) -> int:
-    """A batch of images or signals where the name says so, and otherwise a matrix."""
+    """Return the rank of a batch of images or signals where the name says so, and otherwise that of a matrix."""
     if spatial := re.search(r"(?<!atleast_)([123])d", op.name()):
         return int(spatial[1]) + 2
     return 4 if _ON_IMAGES.search(op.name()) else 2
 
 
 def is_data(name: str, tensor: StoredTensor) -> bool:
-    """Whether it holds values to compute with, rather than indices or a mask."""
+    """Say whether a tensor holds values to compute with, rather than indices or a mask."""
     return tensor.dtype.is_floating_point or not (INDEX_TENSOR.search(name) or MASK_TENSOR.search(name))
 
 
@@ -154,7 +154,7 @@ def data_tensors(example: Example) -> list[StoredTensor]:
 
 
 def main_tensor(example: Example) -> StoredTensor | None:
-    """What the operator works on. A backward operator takes the gradient before it."""
+    """Return the tensor that the operator works on, which in a backward operator comes after the gradient."""
     named = (example.arguments.get(name) for name in ("self", "input"))
     return next((each for each in (*named, *data_tensors(example)) if isinstance(each, StoredTensor)), None)
 

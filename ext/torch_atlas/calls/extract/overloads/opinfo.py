@@ -62,7 +62,7 @@ def _stems(info_name: str, *other_names: str) -> tuple[str, ...]:
 
 
 def is_about(info: Any, operator_family: str) -> bool:
-    """Whether the names suggest that an OpInfo tests this family, as ``softmax`` does ``softmax_backward_data``."""
+    """Say whether the names suggest that an OpInfo tests this family, as ``softmax`` does ``softmax_backward_data``."""
     own = letters(operator_family)
     stems = _stems(info.name, info.aten_name or "", info.aten_backward_name or "", *(a.name for a in info.aliases))
     return any(stem == own or (len(stem) > 2 and stem in own) for stem in stems)
@@ -133,7 +133,7 @@ def _run_backward(function: Callable[[], Any], arguments: list[Any], collector: 
 
 
 def _replay_ordinary(op: Any, collector: _Collector, guard: Guard) -> None:
-    """Gives the operators below this one, and its backward operators, arguments that are ordinary and fit together."""
+    """Run an operator's typical call, so that those below it and its backward get arguments that fit together."""
     trials = Trials(op, None, guard)
     known = shortlist(op, collector.found[op], _KEPT_PER_OVERLOAD)
     examples = trials.accepted((each.fresh() for each in known), "opinfo")
@@ -181,7 +181,7 @@ def infos_about(families: Collection[str]) -> list[Any]:
 
 
 def harvest(families: Collection[str]) -> Harvest:
-    """Examples by overload. Those of one family do not depend on which other families are asked for."""
+    """Return OpInfo's examples by overload. Those of one family do not depend on which others are asked for."""
     infos = infos_about(families)
     found: Harvest = defaultdict(list)
     # Read once, for all the workers.

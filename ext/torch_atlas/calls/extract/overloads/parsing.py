@@ -17,7 +17,7 @@ _SPELLED = {"] strides [": "][", "[]": "[()]"}
 
 
 def example_from(text: str) -> Example:
-    """Raises ValueError for a value that its text does not describe, such as a sparse tensor."""
+    """Make the example, or raise ValueError for a value that its text does not describe, such as a sparse tensor."""
 
     def as_python(match: re.Match[str]) -> str:
         return f"'{match['name']}': " if match["name"] else _SPELLED.get(match[0], match[0])

@@ -30,7 +30,7 @@ _FORM = "Give each operator a list of examples: tuples of arguments, or dicts of
 
 
 def user_examples(target: str) -> dict[str, list[dict[str, Any]]]:
-    """Arguments by name, for each overload."""
+    """Load the examples that an import string names, as each overload's arguments by name."""
     if not target:
         return {}
     # The user's tensors may be random, and pages must not change between builds.

@@ -31,7 +31,7 @@ class _NoFitError(Exception):
 
 
 def adapted_arguments(op: Any, source: Any, example: Example) -> dict[str, Any] | None:
-    """Arguments for ``op`` without its out= tensors, matched by name and else by position."""
+    """Fit an example of ``source`` to ``op``, by name and else by position. The out= tensors are left out."""
     theirs = [parameter for parameter in parameters(source) if not parameter.is_out]
     ours = [parameter for parameter in parameters(op) if not parameter.is_out]
     values = example.fresh()
@@ -81,7 +81,7 @@ def _as_type(kind: str, value: Any) -> Any:
 
 
 def with_outs(op: Any, functional: Any | None, arguments: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """The arguments with each guess at the out= tensors. A guess that is empty gets its shape from the first run."""
+    """Yield the arguments with each guess at the out= tensors. An empty guess gets its shape from the first run."""
     outs = [parameter for parameter in parameters(op) if parameter.is_out]
     if all(parameter.name in arguments for parameter in outs):
         yield dict(arguments)
@@ -104,7 +104,7 @@ def _empty(parameter: Parameter, dtype: torch.dtype) -> Any:
 
 
 def blank(value: Any) -> Any:
-    """A fresh tensor like this result, which gives away none of its values."""
+    """Make a fresh tensor like this result, which gives away none of its values."""
     if isinstance(value, list | tuple):
         return [blank(item) for item in value]
     if value is None:
@@ -119,7 +119,7 @@ _UNINITIALISED = re.compile(r"empty|resize")
 
 
 class Trials:
-    """``functional`` is the form of an out= overload that tells the shapes of its results."""
+    """Tries arguments on one overload. For an out= overload, ``functional`` is the form that tells its shapes."""
 
     def __init__(self, op: Any, functional: Any | None, guard: Guard) -> None:
         self.op, self.functional, self._guard = op, functional, guard
@@ -146,7 +146,7 @@ class Trials:
         return [each for filling in fillings for each in self.accepted(filling, "written", 1)]
 
     def changed(self, example: Example, changes: Mapping[str, Any]) -> Example | None:
-        """The example with some other arguments, if eager mode accepts them."""
+        """Return the example with some other arguments, if eager mode accepts them."""
         outs = {each.name for each in parameters(self.op) if each.is_out}
         arguments = {**example.fresh(), **changes}
         # A few kernels write to out= without resizing it, so it is dropped only where it may no longer fit.

@@ -66,7 +66,7 @@ class ExampleRanking:
 
 
 def _is_doubtful(op: Any, improved: Example, start: Example) -> bool:
-    """Tensors that we reshaped may make no sense, nor may a gradient once its call has other options."""
+    """Say whether improving may have made nonsense: it reshaped a tensor, or gave a gradient's call other options."""
     if _is_backward(op):
         return improved is not start
     return not {each.text for each in improved.tensors} <= {each.text for each in start.tensors}
@@ -141,7 +141,7 @@ def _tensor_steps(op: Any, example: Example) -> Iterator[NewValues]:
 def with_tensors(
     example: Example, change: Callable[[torch.Tensor], torch.Tensor], wanted: Callable[[str, StoredTensor], bool]
 ) -> NewValues:
-    """The arguments that hold a wanted dense tensor, with ``change`` applied to it."""
+    """Return the arguments that hold a wanted dense tensor, with ``change`` applied to that tensor."""
     touched = set()
 
     def changed(name: str, value: Any) -> Any:
@@ -187,7 +187,7 @@ def _plain_values(parameter: Parameter, value: Any) -> list[Any]:
 
 
 def _ways_to_act(op: Any, example: Example) -> Iterator[NewValues]:
-    """For a call that does nothing at its defaults."""
+    """Yield changes that may give an effect to a call that has none at its defaults."""
     for each in parameters(op):
         value = example.arguments.get(each.name, each.default)
         if each.plain_type == "bool":
@@ -197,13 +197,13 @@ def _ways_to_act(op: Any, example: Example) -> Iterator[NewValues]:
 
 
 def variations(trials: Trials, first: Example) -> list[Example]:
-    """The ordinary call in float16, and with each of its choices made the other way."""
+    """Return the typical call in float16, and with each of its choices made the other way."""
     tried = (trials.changed(first, changes) for changes in _small_changes(trials.op, first) if changes)
     return [each for each in tried if each]
 
 
 def not_contiguous(trials: Trials, first: Example) -> list[Example]:
-    """For export alone: a few eager kernels take contiguous input for granted, so results are not to be compared."""
+    """Return the typical call on a transposed tensor. It is only exported, as some eager kernels misread such input."""
     main = main_tensor(first)
     if not main or len(main.shape) < 2:
         return []
@@ -225,7 +225,7 @@ def _small_changes(op: Any, first: Example) -> Iterator[NewValues]:
 
 
 def nearest(trials: Trials, first: Example, other: Example, is_alike: Callable[[Example], bool]) -> Example:
-    """``other`` with every argument put back to the ordinary call's that can be, while ``is_alike`` holds."""
+    """Return ``other`` with as many arguments as can be put back to the typical call's while ``is_alike`` holds."""
     recast = (trials.changed(start, changes) for start, changes in _recasts(first, other))
     other = next((each for each in recast if each and is_alike(each)), other)
     ours = _values(trials.op, first)
@@ -243,7 +243,7 @@ def nearest(trials: Trials, first: Example, other: Example, is_alike: Callable[[
 
 
 def _recasts(first: Example, other: Example) -> Iterator[tuple[Example, NewValues]]:
-    """Each in the dtype of the other, since often just one of dtype and arguments matters."""
+    """Yield each call's change to the dtype of the other, since often just one of dtype and arguments matters."""
     ours, theirs = main_tensor(first), main_tensor(other)
     if ours and theirs and ours.dtype != theirs.dtype:
         yield other, _cast(other, theirs.dtype, ours.dtype)

@@ -94,7 +94,7 @@ class _Finder:
         ]
 
     def _why_none(self, refusals: list[Exception]) -> str:
-        """``refusals`` are what eager mode said to PyTorch's samples and to ours."""
+        """Say why there is no call. ``refusals`` are what eager mode said to PyTorch's samples and to ours."""
         reasons = [self._examples_of(op).reason for op in plain_overloads(self._public)]
         if self._public.name not in covered():
             if reasons and all(reasons):
@@ -154,6 +154,6 @@ def _tensor_functions() -> set[Any]:
 
 
 def _guesses(public: Public) -> Iterator[Form]:
-    """Other functions save files or change the state of the process."""
+    """Yield calls on one or two matrices, but only for what takes tensors. Other functions may write files."""
     if public.kind in ("method", "property") or (public.kind == "function" and public.value in _tensor_functions()):
         yield from _forms(public, [given(f32(4, 6)), given(f32(4, 6), f32(4, 6))])

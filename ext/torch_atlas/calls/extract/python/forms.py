@@ -23,13 +23,13 @@ _NORMAL, _UNIT, _ABOVE_ONE, _NEAR_IDENTITY, _LITERAL = STYLES
 
 
 class PythonText(NamedTuple):
-    """A value that is given as Python text."""
+    """Holds a value that is given as Python text."""
 
     text: str
 
 
 def value_source(value: Any, tensor: Callable[[torch.Tensor], str]) -> str:
-    """Raises ValueError for what has no text, such as a function."""
+    """Write a value as Python, or raise ValueError for one that has no text, such as a function."""
     if isinstance(value, PythonText):
         return value.text
     if isinstance(value, torch.Tensor):
@@ -135,7 +135,7 @@ class Form:
         return replace(self, arguments=tuple(changed))
 
     def call(self, style: int) -> Call:
-        """Raises ValueError if an argument has no text."""
+        """Write it as a call, or raise ValueError if an argument has no text."""
         inputs: dict[str, str] = {}
         texts: dict[str, str] = {}
 
@@ -169,7 +169,7 @@ def _variable(argument: Argument, taken: Mapping[str, str]) -> str:
 
 
 def _written(arguments: list[Argument], source: Callable[[Argument], str]) -> list[str]:
-    """As people write them: what is required, and tensors, by position, and options by keyword."""
+    """Write arguments as people do: tensors and what is required by position, and options by keyword."""
     ordered = sorted(arguments, key=lambda each: (each.position is None, each.position or 0))
     forced = max((place + 1 for place, each in enumerate(ordered) if not each.takes_keyword), default=0)
     written, by_position = [], True

@@ -72,7 +72,7 @@ def _tensor_members() -> list[Public]:
 
 
 def plain_overloads(public: Public) -> list[Any]:
-    """Those of the operator that a function written in C++ is named for, without its out= forms."""
+    """List the overloads of the operator that a function is named for, without its out= forms."""
     name = getattr(public.value, "__name__", public.last)
     packet = None if public.kind == "module" or name.startswith("__") else getattr(torch.ops.aten, name, None)
     overloads = overloads_of(packet) if isinstance(packet, torch._ops.OpOverloadPacket) else []
@@ -90,7 +90,7 @@ def docstring(public: Public) -> str:
 
 
 def quoted_words(public: Public, parameter: str) -> list[str]:
-    """The strings that the docstring names where it describes a parameter."""
+    """List the strings that the docstring names where it describes a parameter."""
     docs = [docstring(public)]
     if public.kind == "method" and hasattr(torch, public.last.rstrip("_")):
         docs.append(inspect.cleandoc(getattr(torch, public.last.rstrip("_")).__doc__ or ""))

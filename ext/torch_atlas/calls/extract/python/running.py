@@ -14,20 +14,20 @@ from torch_atlas.calls.extract.python.forms import STYLES, Form
 from torch_atlas.calls.scripts import model_class
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text
-from torch_atlas.worker.patches import DispatchMode
+from torch_atlas.worker.patches import OperatorLog
 
 #: Their results hold whatever was in memory.
 _UNINITIALISED = ("aten::empty", "aten::new_empty", "aten::resize", "aten::set_")
 
 
 def inputs_of(call: Call, seed: int = 0) -> list[torch.Tensor]:
-    """The same values each time."""
+    """Make a call's tensors, with the same values each time."""
     reseed(seed)
     return [eval(source, {"torch": torch}) for source in call.inputs.values()]
 
 
 def model_of(call: Call) -> torch.nn.Module:
-    """Its ``forward`` takes the inputs."""
+    """Make the module whose ``forward`` takes the inputs and makes the call."""
     namespace: dict[str, Any] = {"torch": torch, "__name__": __name__}
     reseed()
     exec(f"{call.preamble}\n{model_class(call)}", namespace)
@@ -39,7 +39,7 @@ def model_of(call: Call) -> torch.nn.Module:
 
 @dataclass(frozen=True)
 class Ran:
-    """A form that eager mode accepted."""
+    """Holds a form that eager mode accepted, with what it did."""
 
     form: Form
     call: Call
@@ -58,16 +58,6 @@ class Ran:
         return bool(self.warning)
 
 
-class _Watching(DispatchMode):
-    def __init__(self) -> None:
-        super().__init__()
-        self.seen: set[str] = set()
-
-    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        self.seen.add(op.name())
-        return op(*args, **(kwargs or {}))
-
-
 class Runner:
     """Tries the forms of one name in eager mode."""
 
@@ -77,7 +67,7 @@ class Runner:
         self.errors: list[Exception] = []
 
     def run(self, form: Form) -> Ran | None:
-        """With the most usual tensors that it accepts, and that give numbers."""
+        """Run a form with the most usual tensors that it accepts and that give numbers."""
         first = None
         for call in _calls(form):
             key = call.id
@@ -92,19 +82,19 @@ class Runner:
         try:
             with self._guard.step(step), warnings.catch_warnings(record=True) as warned:
                 warnings.simplefilter("always")
-                model, inputs, watching = model_of(call), inputs_of(call), _Watching()
+                model, inputs, log = model_of(call), inputs_of(call), OperatorLog()
                 # Some functions check their arguments only where no mode is watching. Nor may it be luck that it runs.
                 for seed in range(2):
                     model(*inputs_of(call, seed))
-                with watching:
+                with log:
                     returned = tensors_in(model(*inputs))
                 results = [each for each in returned if each.layout == torch.strided and not each.is_quantized]
-                if all(name.startswith(_UNINITIALISED) for name in watching.seen) and watching.seen:
+                if log.called and all(op.name().startswith(_UNINITIALISED) for op in log.called):
                     results = []
                 # Here a mode sees composites before they are opened.
                 with suppress(Exception), torch.inference_mode():
                     again = inputs_of(call)
-                    with watching:
+                    with log:
                         model(*again)
                 before = inputs_of(call)[:1]
                 unchanged = any(_equal(*pair) for pair in zip(results, before, strict=False))
@@ -115,7 +105,8 @@ class Runner:
             self.errors.append(error.with_traceback(None))
             return None
         warning = _warning_text(warned[0].message) if warned else ""
-        return Ran(form, call, frozenset(watching.seen), degenerate, unchanged, bool(returned), warning)
+        dispatched = frozenset(op.name() for op in log.called)
+        return Ran(form, call, dispatched, degenerate, unchanged, bool(returned), warning)
 
 
 def _warning_text(warning: Warning | str) -> str:

@@ -24,7 +24,7 @@ _AFFIXES = re.compile(r"(_with_indices|_copy|_)$|^(unsafe_|native_|Lazy)")
 
 @cache
 def covered() -> dict[str, list[Any]]:
-    """The OpInfos or ModuleInfos that test each public name."""
+    """Return the OpInfos or ModuleInfos that test each public name."""
     found = defaultdict(list)
     for info in op_infos():
         for name in (info.name, *(alias.name.removeprefix("torch.") for alias in info.aliases)):
@@ -44,7 +44,7 @@ def _by_stem() -> dict[str, list[str]]:
 
 
 def namesakes(public: Public) -> list[str]:
-    """The covered names that are likely to take the same arguments: ``F.relu`` for ``torch.relu_``."""
+    """List the covered names that are likely to take the same arguments: ``F.relu`` for ``torch.relu_``."""
     return _by_stem().get(public.last) or _by_stem().get(_AFFIXES.sub("", public.last), [])
 
 
@@ -93,7 +93,7 @@ class _Catching(torch.overrides.TorchFunctionMode):
 
 
 def _as_passed_on(info: Any, sample: Sample, public: Public) -> Sample | None:
-    """An OpInfo may wrap its function, and hand it the arguments in another order."""
+    """Catch the arguments that reach the function, since an OpInfo may wrap it and pass them in another order."""
     with suppress(Exception), _Catching(public.value) as catching:
         info.op(*sample.args, **sample.kwargs)
     return catching.caught

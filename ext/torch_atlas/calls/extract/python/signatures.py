@@ -29,7 +29,7 @@ class Argument(NamedTuple):
 
 
 def python_signature(public: Public, *, of_forward: bool = False) -> inspect.Signature:
-    """Without ``self``. Raises ValueError where there is none."""
+    """Return the signature without ``self``, or raise ValueError where there is none."""
     function = (
         (public.value.forward if of_forward else public.value.__init__) if public.kind == "module" else public.value
     )
@@ -45,7 +45,7 @@ def python_signature(public: Public, *, of_forward: bool = False) -> inspect.Sig
 def bound(
     public: Public, args: Sequence[Any], kwargs: Mapping[str, Any], *, of_forward: bool = False
 ) -> list[Argument]:
-    """A method's tensor is the first of ``args``."""
+    """Give each argument its name and place. A method's tensor is the first of ``args``."""
     receiver = [Argument("self", each, 0, True, False) for each in args[: public.kind in ("method", "property")]]
     found = None
     with suppress(ValueError):
@@ -121,7 +121,7 @@ def _fits(parameter: Parameter, value: Any) -> bool:
 
 
 def parameter_names(public: Public) -> tuple[str, ...]:
-    """Of those that can be passed by position, without a method's own tensor."""
+    """List the parameters that can be passed by position, without a method's own tensor."""
     with suppress(ValueError):
         return tuple(each.name for each in python_signature(public).parameters.values() if each.kind in _BY_POSITION)
     longest = max(_schemas(public), key=len, default=[])
@@ -141,7 +141,7 @@ def defaults(public: Public) -> list[tuple[str, Any]]:
 
 
 def options(public: Public) -> list[Argument]:
-    """Each parameter that takes a bool or a string, with its default; with an empty string if it has none."""
+    """List each parameter that takes a bool or a string, with its default or else an empty string."""
     found: list[Argument] = []
     if public.kind == "module":
         found += [each._replace(of_constructor=True) for each in _python_options(public, False)]

@@ -22,7 +22,7 @@ _TRIED = 60
 
 
 def accepted(forms: Iterable[Form], runner: Runner) -> Iterator[Ran]:
-    """The least odd first."""
+    """Yield the forms that eager mode accepts, those with the most usual tensors first."""
     return filter(None, map(runner.run, sorted(forms, key=_odd_tensors)[:_TRIED]))
 
 
@@ -48,7 +48,7 @@ def in_usual_shapes(best: Ran, runner: Runner) -> Ran:
 
 
 def _with_usual_shapes(form: Form) -> Iterator[Form]:
-    """Samples test corners, so some have only vectors, or only a batch of one."""
+    """Yield the form with matrices for vectors, or a batch of two for one, since samples test such corners."""
     tensors = [each for each in form.arguments if torch.is_tensor(each.value) and not each.of_constructor]
     if not tensors or not (first := tensors[0].value).is_floating_point():
         return
@@ -121,7 +121,7 @@ _OTHER_SAMPLES = 10
 def variants(
     ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runner: Runner
 ) -> list[tuple[Ran, tuple[Change, ...]]]:
-    """Each with how it differs. Further numbers and shapes are kept only where eager mode runs other operators."""
+    """List other calls, each with how it differs. Further numbers and shapes count only if they run other operators."""
     found: dict[tuple[Change, ...], Ran] = {}
     seen, others = {ordinary.dispatched}, 0
     for ran, is_choice in _candidates(ordinary, forms, written, runner):
@@ -161,7 +161,7 @@ def _candidates(
 
 
 def _tests_a_corner(form: Form, flags: set[str]) -> bool:
-    """It has something empty, or a bool for a number."""
+    """Say whether a form has something empty, or a bool for a number."""
     plain = [each for each in form.arguments if not tensors_in(each.value)]
     return any(not each.numel() for each in form.tensors) or any(
         each.value in ((), [])
@@ -171,7 +171,7 @@ def _tests_a_corner(form: Form, flags: set[str]) -> bool:
 
 
 def _changes(base: Form, forms: Sequence[Form]) -> list[Argument]:
-    """The values that the signature, the docstring and the samples give to arguments."""
+    """List the values that the signature, the docstring and the samples give to arguments."""
     idle = [("dtype", torch.float32), *defaults(base.public)]
     found = [each._replace(value=not each.value) for each in base.arguments if isinstance(each.value, bool)]
     for option in options(base.public):
@@ -194,7 +194,7 @@ def _changes(base: Form, forms: Sequence[Form]) -> list[Argument]:
 
 
 def _has_sizes(value: Any) -> bool:
-    """Such a value seldom fits the other arguments of another sample."""
+    """Say whether a value holds tensors or sizes, which seldom fit the other arguments of another sample."""
     return bool(tensors_in(value)) or isinstance(value, list | tuple)
 
 
@@ -203,14 +203,14 @@ def _key(argument: Argument) -> str:
 
 
 def _is_choice(base: Form, argument: Argument) -> bool:
-    """A word, a flag, or a tensor where there was none or the reverse."""
+    """Say whether an argument is a word, a flag, or a tensor where there was none or the reverse."""
     before = base.get(argument.name)
     had_tensor = bool(before and tensors_in(before.value))
     return isinstance(argument.value, str | bool) or bool(tensors_in(argument.value)) != had_tensor
 
 
 def _with(argument: Argument, base: Form, forms: Sequence[Form], runner: Runner) -> Ran | None:
-    """It may need other arguments than the ordinary call's, as ``mode="linear"`` needs three dimensions."""
+    """Find a call with this argument. It may need others to change too, as ``mode="linear"`` needs three dimensions."""
     if ran := next(filter(None, (runner.run(base.having(each)) for each in _in_sizes_of(base, argument))), None):
         return ran
     if not _is_choice(base, argument) and base.get(argument.name):
@@ -223,7 +223,7 @@ def _with(argument: Argument, base: Form, forms: Sequence[Form], runner: Runner)
 
 
 def _in_sizes_of(base: Form, argument: Argument) -> Iterator[Argument]:
-    """A bias or a mask from another sample has that sample's sizes."""
+    """Yield another sample's bias or mask in each shape that the sizes of ``base`` can make, and then as it is."""
     value = argument.value
     if torch.is_tensor(value) and value.dim() and (value.is_floating_point() or value.dtype == torch.bool):
         sizes = dict.fromkeys(size for each in base.tensors for size in each.shape)
@@ -233,7 +233,7 @@ def _in_sizes_of(base: Form, argument: Argument) -> Iterator[Argument]:
 
 
 def _closer_to(base: Form, ran: Ran, runner: Runner) -> Ran:
-    """With the ordinary call's numbers, where eager mode runs the same operators on them."""
+    """Put the typical call's numbers back, where eager mode runs the same operators on them."""
     for argument in (each for each in base.arguments if each.required and not tensors_in(each.value)):
         closer = runner.run(ran.form.having(argument)) if ran.form.get(argument.name) else None
         ran = closer if closer and closer.dispatched == ran.dispatched else ran
