@@ -1,4 +1,4 @@
-"""An op set that is a Python object: any mapping or collection of things that stand for operators."""
+"""Reads an op set that is a Python object: any mapping or collection of things that stand for operators."""
 
 import dataclasses
 import enum
@@ -26,7 +26,7 @@ from torch_atlas.features.op_sets.rows.nesting import (
     keyed_rows,
     nested_groups,
 )
-from torch_atlas.features.op_sets.rows.row import Alternative, Group, Row, Source, rows_of
+from torch_atlas.features.op_sets.rows.row import Alternative, Group, OpRow, OpSource, rows_of
 from torch_atlas.features.op_sets.rows.support import entries_of
 from torch_atlas.features.op_sets.rows.titles import kind_of, name_rank
 from torch_atlas.worker import user_code
@@ -37,7 +37,7 @@ _DEEPEST, _WIDEST = 3, 100
 
 
 def extract(request: Request) -> OpSet:
-    source = Source(named := request.project.own("op_sets")[request.name])
+    source = OpSource(named := request.project.own("op_sets")[request.name])
     target = split_options(named)[0]
     setting = f"op set {target}" if named == request.name else f"atlas_op_sets[{request.name!r}]"
     for module in request.project.imports:
@@ -61,12 +61,12 @@ def _distinct(entries: Iterable[OpSetEntry], *, exact: bool) -> tuple[OpSetEntry
     return tuple(sorted(distinct.values(), key=lambda entry: (entry.text, repr(entry))))
 
 
-def _groups(members: Any, source: Source, under: tuple[str, ...] = (), *, has_values: bool = True) -> list[Group]:
+def _groups(members: Any, source: OpSource, under: tuple[str, ...] = (), *, has_values: bool = True) -> list[Group]:
     is_mapping = hasattr(members, "keys")
     items = list(islice(members.keys() if is_mapping else members, limits.REGISTRY_ENTRIES + 1))
     source.check_size(len(items))
     if not has_values:
-        return [[Row(operator_text(item), 0) for item in items]]
+        return [[OpRow(operator_text(item), 0) for item in items]]
     if not is_mapping or not hasattr(members, "__getitem__"):
         records = [item for item in items if isinstance(item, Mapping)]
         rows = [row for item in items if not isinstance(item, Mapping) for row in _member_rows(item, under)]
@@ -100,7 +100,7 @@ def _member_rows(item: Any, under: tuple[str, ...]) -> Group:
 
 
 def _node(value: Any, depth: int = 0) -> Node | None:
-    """None for what is no data, such as a kernel."""
+    """Turn a value into a node, or into None if it is no data, as a kernel is not."""
     if value is None:
         return Scalar(0, NULL)
     if value is NotImplemented:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,9 +16,12 @@ from torch_atlas.features.operators.index import Speller, all_operators, all_ove
 from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
 
 _ARGUMENT = re.compile(r"(\S+) (\w+)(?:=(?:\[[^\]]*\]|[^,]*))?(?:,|$)")
+# Suggestions cost a few milliseconds each, and nobody reads a thousand.
+_MOST_SUGGESTIONS = 200
 
 
 def also_served(catalog: Catalog, name: str, dialect: Dialect) -> list[str]:
+    """List the other overloads that a kernel for this one serves, with the tool that the op set is written for."""
     overloads = all_overloads(catalog)
     is_out = overloads[name].variant == "out"
     if dialect == "torchgen":
@@ -33,7 +37,7 @@ def also_served(catalog: Catalog, name: str, dialect: Dialect) -> list[str]:
 
 
 def served_by_schema(catalog: Catalog, entry: OpSetEntry) -> list[str]:
-    """For a schema that names no overload of ours, those with the same arguments.
+    """Find the overloads that have the arguments of a schema which names no overload of ours.
 
     It may leave out the overload's name; and ExecuTorch declares out= forms that torch knows only as functional.
     """
@@ -47,7 +51,7 @@ def served_by_schema(catalog: Catalog, entry: OpSetEntry) -> list[str]:
 
 
 def own_operator(catalog: Catalog, entry: OpSetEntry, named: list[str]) -> list[str]:
-    """Among a backend's own operators, a name means torch's only if the arguments are of the same types."""
+    """Resolve one of a backend's own operators. Its name means torch's only if the arguments' types are the same."""
     head, bracket, _ = entry.text.partition("(")
     if "::" in head or head.startswith("aten.") or not (bracket or entry.dialect):
         return named
@@ -65,7 +69,7 @@ def needs_dense_kernel(catalog: Catalog, name: str) -> bool:
 
 
 def _inputs(schema: str) -> list[tuple[str, str]]:
-    """The type and name of each argument that is not written to."""
+    """List the type and name of each argument that is not written to."""
     arguments = _ARGUMENT.findall(schema.partition("(")[2].rpartition(") ->")[0])
     return [(kind.replace("SymInt", "int"), name) for kind, name in arguments if "!" not in kind]
 
@@ -80,10 +84,8 @@ def reached_by(catalog: Catalog, texts: list[str]) -> dict[str, tuple[list[str],
     observed, found = {name: catalog.facts.get(CALLS, only=public).of(name) for name in public}, {}
     for text, name in (pair for pair in names.items() if pair[1] in observed):
         # Export makes a graph functional before any table applies, and so may put other overloads in it.
-        calls, stem = (
-            [each.export.stages for each in observed[name].calls if each.export.stages],
-            name.split(".")[-1].lower(),
-        )
+        calls = [each.export.stages for each in observed[name].calls if each.export.stages]
+        stem = name.split(".")[-1].lower()
         recorded = sorted({each for stages in calls for each in stages[0]})
         is_alone = {stages[0][0] for stages in calls if len(stages[0]) == 1}
         own = [each for each in recorded if each in is_alone or stem.replace("_", "") in each.replace("_", "")]
@@ -91,12 +93,7 @@ def reached_by(catalog: Catalog, texts: list[str]) -> dict[str, tuple[list[str],
     return found
 
 
-# Suggestions cost a few milliseconds each, and nobody reads a thousand.
-_MOST_SUGGESTIONS = 200
-
-
-@dataclass(frozen=True)
-class Unrecognised:
+class Unrecognised(NamedTuple):
     text: str
     line: int
     nearest: str
@@ -114,7 +111,7 @@ class Resolved:
     entries: dict[str, list[OpSetEntry]] = field(default_factory=dict)
 
     def dtypes_of(self, overload: str) -> frozenset[str] | None:
-        """None unless every entry for it names its dtypes."""
+        """Return the dtypes that the overload is limited to, or None unless every entry for it names some."""
         listed = [entry.dtypes for entry in self.entries.get(overload, ())]
         return frozenset(name for each in listed for name in each) if listed and all(listed) else None
 
@@ -124,7 +121,7 @@ class Resolved:
 
 
 def overloads_for(entry: OpSetEntry, speller: Speller) -> list[str]:
-    """Those that it names, supported or not: all of an operator's, unless it is a schema or the entry is exact."""
+    """List the overloads that an entry names: all of an operator's, unless it is a schema or is exact."""
     name = speller.canonical(entry.text)
     if name not in speller.operators:
         return [name] if name else []
@@ -193,7 +190,7 @@ def resolve_op_set(catalog: Catalog, op_set: OpSet, *, suggest: bool = True) -> 
 
 
 def _is_of_other_dtypes(denial: OpSetEntry, claims: list[OpSetEntry]) -> bool:
-    """As in a table with a row for each operator and dtype."""
+    """Say whether the denial is for other dtypes than the claims, as in a table with a row for each dtype."""
     return bool(denial.dtypes) and all(claim.dtypes and not {*claim.dtypes} & {*denial.dtypes} for claim in claims)
 
 

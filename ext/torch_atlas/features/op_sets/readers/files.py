@@ -1,8 +1,5 @@
-"""Chooses the reader of an op-set file by its suffix, and reads CSV and TSV as spreadsheets save them."""
+"""Chooses the reader of an op-set file by its suffix."""
 
-import csv
-import re
-from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -10,24 +7,22 @@ from torch_atlas.core import limits
 from torch_atlas.core.files import read_within
 from torch_atlas.core.project import split_options
 from torch_atlas.features.op_sets.records import OpSetEntry
-from torch_atlas.features.op_sets.rows.names import heads_rows
-from torch_atlas.features.op_sets.rows.row import Group, Source
+from torch_atlas.features.op_sets.rows.row import OpSource
 from torch_atlas.features.op_sets.rows.support import entries_of
-from torch_atlas.features.op_sets.rows.tables import Grid, table_groups
 
 #: Modules of this folder, by name so that only the parser in use is loaded. Any other file is a plain list.
 _READERS = {"delimited": ".csv .tsv", "structured": ".json .yaml .yml", "markdown": ".md .markdown", "rest": ".rst"}
 
 
 def read_op_set_file(target: Path) -> tuple[OpSetEntry, ...]:
-    """``target`` is the path with its options, if it has any."""
+    """Read the file at this path, which may end in options such as ``#name:TITLE``."""
     path = Path(split_options(str(target))[0])
     cure = "Check the path." + " The options are #name:, #supported:, #unsupported: and #ignore:." * ("#" in path.name)
     return parse_op_set(read_within(path, limits.OP_SET_FILE_BYTES, "op set", cure), str(target))
 
 
 def parse_op_set(data: bytes, target: str) -> tuple[OpSetEntry, ...]:
-    source = Source(target)
+    source = OpSource(target)
     text, suffix = source.text_of(data), Path(source.origin).suffix.lower()
     module = next((name for name, suffixes in _READERS.items() if suffix in suffixes.split()), "plain")
     try:
@@ -37,41 +32,3 @@ def parse_op_set(data: bytes, target: str) -> tuple[OpSetEntry, ...]:
     if not entries:
         raise source.error(1, "it lists no operator. Write one name on each line, such as aten.add.Tensor.")
     return entries
-
-
-#: A Markdown fence or rule, or the line in which Excel names the separator.
-_NO_ROW = re.compile(r"```.*|sep=.?|[-=:+| ]{3,}")
-
-
-def read(text: str, source: Source) -> Iterator[Group]:
-    return table_groups(grid_of(text.split("\n"), source), source)
-
-
-def grid_of(lines: list[str], source: Source) -> Grid:
-    # A little room for titles and comments; the exact count comes later.
-    source.check_size((len(lines) - lines.count("")) // 2)
-    separator = max("\t;,|", key=lambda candidate: sum(candidate in line for line in lines))
-    source.check_size(max(line.count(separator) for line in lines))
-    ended = [f"{line}\n" for line in lines]
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
-    grid, start = [], 0
-    try:
-        for cells in reader:
-            if any("\n" in cell for cell in cells):
-                # Only here is it strict: elsewhere, a space after a closing quote does no harm.
-                [*csv.reader(ended[start : reader.line_num], delimiter=separator, skipinitialspace=True, strict=True)]
-            grid.append((start + 1, [cell.strip() for cell in cells]))
-            start = reader.line_num
-    except csv.Error as error:
-        if '"' in lines[start]:
-            raise source.error(start + 1, "a quote that opens in this row is never closed. Close it.") from None
-        raise source.error(start + 1, f"it cannot be read as a table ({error}). Save it as CSV again.") from None
-    grid = [(line, cells) for line, cells in grid if any(cells) and not _NO_ROW.fullmatch("".join(cells))]
-    is_comment = [re.match(r"#\D", cells[0]) is not None for _, cells in grid] + [True]
-    first = is_comment.index(False) if False in is_comment else 0
-    # A comment such as "# Not supported" heads the rows below it, unless those are commented out too.
-    return [
-        (line, cells)
-        for index, (line, cells) in enumerate(grid)
-        if not is_comment[index] or (not is_comment[index + 1] and heads_rows(cells[0], is_first=index < first))
-    ]

@@ -1,4 +1,4 @@
-"""The files that are written for a code generator, which their keys tell from any other JSON or YAML."""
+"""Reads the files that are written for a code generator, which their keys tell from any other JSON or YAML."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from torch_atlas.features.op_sets.records import Dialect
 from torch_atlas.features.op_sets.rows.nesting import Items, Node, Pairs, fields_of, nested_groups, sections, written
-from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, Row, Source
+from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, OpRow, OpSource
 from torch_atlas.features.op_sets.rows.words import Says, dtypes_in, says
 
 #: The keys of torchgen's backend YAML that register kernels, and those that only say how to generate them.
@@ -15,7 +15,7 @@ _PLAIN_RECORD = {"op", "func", "variants", "cpp_no_default_args"}
 _SPECIAL_KEY = re.compile(r"(quant|sparse|nested|mkldnn|meta$|zerotensor)|", re.I)
 
 
-def tree_groups(root: Node, source: Source) -> Iterator[Group]:
+def tree_groups(root: Node, source: OpSource) -> Iterator[Group]:
     is_yaml = not source.is_json
     keys = [record.keys() for record in _records(root)]
     has_kernels = any(each >= {"op", "dispatch"} or ("kernels" in each and each & {"op", "func"}) for each in keys)
@@ -42,12 +42,12 @@ def _has_funcs(node: Node) -> bool:
     return any(record.get("func") for record in _records(node))
 
 
-def _declared(node: Node, dialect: Dialect, source: Source, under: tuple[str, ...] = ()) -> Iterator[Group]:
+def _declared(node: Node, dialect: Dialect, source: OpSource, under: tuple[str, ...] = ()) -> Iterator[Group]:
     """Read a list of names, or of records with ``op`` or ``func``. A bare name is the default overload."""
     rows, others = [], []
     for item in node.items if isinstance(node, Items) else [node]:
         if isinstance(item, Pairs) and (name := item.get(key := "op") or item.get(key := "func")):
-            row = Row(written(name), name.line, fields_of(item, key), under=under, exact=True, dialect=dialect)
+            row = OpRow(written(name), name.line, fields_of(item, key), under=under, exact=True, dialect=dialect)
             rows.append(_limited(row, item))
         else:
             others.append(item)
@@ -56,7 +56,7 @@ def _declared(node: Node, dialect: Dialect, source: Source, under: tuple[str, ..
         yield [replace(row, exact=True, dialect=dialect) for row in group]
 
 
-def _limited(row: Row, record: Pairs) -> Row:
+def _limited(row: OpRow, record: Pairs) -> OpRow:
     """Keep the limit of a record that has kernels only for some dtypes, or for sparse or other special tensors."""
     if isinstance(aliases := record.get("type_alias"), Pairs) and isinstance(kernels := record.get("kernels"), Items):
         # ExecuTorch's kernels with arg_meta take only the dtypes that their aliases list.
@@ -73,7 +73,7 @@ def _limited(row: Row, record: Pairs) -> Row:
     return replace(row, claims=(Claim(Says.UNREAD, max(kinds)),), only_for=max(kinds))
 
 
-def _backend(root: Pairs, source: Source, *, is_torchgens: bool) -> Iterator[Group]:
+def _backend(root: Pairs, source: OpSource, *, is_torchgens: bool) -> Iterator[Group]:
     """Read torchgen's backend YAML, or lists of ``func`` records under keys such as ``official``."""
     has_details = is_torchgens or "supported" in root.keys() & _KERNELS
     details = [(key, value) for key, value in root.pairs if has_details and key.text in _DETAILS]
@@ -94,7 +94,7 @@ def _backend(root: Pairs, source: Source, *, is_torchgens: bool) -> Iterator[Gro
             yield [replace(row, doubt=doubt) for row in rows if row.name.partition("(")[0] not in listed]
 
 
-def _selected(root: Pairs, operators: Pairs, source: Source) -> Iterator[Group]:
+def _selected(root: Pairs, operators: Pairs, source: OpSource) -> Iterator[Group]:
     """Read the selected_operators.yaml of a selective build, of PyTorch or of ExecuTorch."""
     if (everything := root.get("include_all_operators")) and says(written(everything)) is Says.YES:
         raise source.error(everything.line, "it selects every operator and lists none. Give the kernels' own file.")
@@ -104,5 +104,5 @@ def _selected(root: Pairs, operators: Pairs, source: Source) -> Iterator[Group]:
         fields, remark = (fields_of(value), "") if isinstance(value, Pairs) else ({}, written(value))
         # As in torchgen, it is true unless the file says otherwise.
         exact = says(fields.get("include_all_overloads", "true")) is not Says.YES
-        rows.append(Row(key.text, key.line, fields, remark, exact=exact, dialect=dialect))
+        rows.append(OpRow(key.text, key.line, fields, remark, exact=exact, dialect=dialect))
     yield rows

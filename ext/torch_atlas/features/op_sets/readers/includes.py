@@ -8,7 +8,7 @@ from pathlib import Path
 
 from torch_atlas.core import limits
 from torch_atlas.core.files import read_within
-from torch_atlas.features.op_sets.rows.row import Source, option
+from torch_atlas.features.op_sets.rows.row import OpSource, option
 
 _DIRECTIVE = re.compile(r"( *)(?:\.\. +|```+\{)(include|literalinclude|csv-table)(?:::|\}) *(.*)", re.I)
 _SNIPPET = re.compile(r"""( *)(?:-+8<-+|\{[%!] *(?:include\S*)?|\{\{ *read_\w+\() *["']?([^"'\s!]+\.[^"'\s!]+).*""")
@@ -17,14 +17,14 @@ _OPENS_LITERAL = re.compile(r" *(?:\.\. +(?:code|code-block|sourcecode)::.*|\.\.
 _OPTION = re.compile(r" *:([\w-]+): *(.*)")
 
 
-def with_includes(text: str, source: Source) -> str:
+def with_includes(text: str, source: OpSource) -> str:
     """Return the whole text. The source learns on which line of its own file each line stands, or is included."""
     lines = list(_lines(text, [Path(source.origin)], source, []))
     source.lines = [number for number, _ in lines]
     return "\n".join(line for _, line in lines)
 
 
-def _lines(text: str, chain: list[Path], source: Source, sizes: list[int], at: int = 0) -> Iterator[tuple[int, str]]:
+def _lines(text: str, chain: list[Path], source: OpSource, sizes: list[int], at: int = 0) -> Iterator[tuple[int, str]]:
     source.check_size(text.count("\n"), limits.OP_SET_DOCUMENT_CELLS, "lines and cells")
     lines, index, literal = text.split("\n"), 0, None
     while index < len(lines):
@@ -56,7 +56,7 @@ def _lines(text: str, chain: list[Path], source: Source, sizes: list[int], at: i
 
 
 def _included(
-    name: str, options: dict[str, str], chain: list[Path], source: Source, sizes: list[int], line: int
+    name: str, options: dict[str, str], chain: list[Path], source: OpSource, sizes: list[int], line: int
 ) -> tuple[Path, str]:
     # Sphinx and MkDocs find some paths from the root of the documentation, which is a folder above the document.
     roots = chain[0].absolute().parents[: None if name.startswith("/") or chain[0].suffix != ".rst" else 1]

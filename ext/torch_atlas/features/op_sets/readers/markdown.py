@@ -1,4 +1,4 @@
-"""Markdown: its tables, lists and blocks of names."""
+"""Reads the tables, lists and blocks of names in Markdown."""
 
 import re
 import textwrap
@@ -8,8 +8,8 @@ from markdown_it.token import Token
 
 from torch_atlas.features.op_sets.readers.includes import with_includes
 from torch_atlas.features.op_sets.readers.outline import LABEL, Outline
-from torch_atlas.features.op_sets.rows.row import Alternative, Group, Source
-from torch_atlas.features.op_sets.rows.tables import Grid
+from torch_atlas.features.op_sets.rows.row import Alternative, Group, OpSource
+from torch_atlas.features.op_sets.rows.tables import Sheet
 from torch_atlas.features.op_sets.rows.words import in_prose
 
 _TABLE_WITHOUT_RULE = re.compile(r"\|.*|[^|\n]*+\|.*+(?:\n[^|\n]*+\|.*+)+")
@@ -20,14 +20,14 @@ _BOX = re.compile(
 )
 
 
-def read(text: str, source: Source) -> list[Group]:
+def read(text: str, source: OpSource) -> list[Group]:
     outline = Outline(text := with_includes(text, source), source)
     # The fences around a set of MyST's tabs hold nothing else.
     _boxes(re.sub(r"(?ms)^([:`]{3,})\{tab-set\}(.*?)^\1 *$", r"\2", text) + "\n", 0, outline, source)
     return outline.groups()
 
 
-def _boxes(text: str, offset: int, outline: Outline, source: Source) -> None:
+def _boxes(text: str, offset: int, outline: Outline, source: OpSource) -> None:
     position = 0
     for box in _BOX.finditer(text):
         _blocks(text[position : box.start()], offset, outline, source)
@@ -40,9 +40,9 @@ def _boxes(text: str, offset: int, outline: Outline, source: Source) -> None:
     _blocks(text[position:], offset, outline, source)
 
 
-def _blocks(text: str, offset: int, outline: Outline, source: Source) -> None:
+def _blocks(text: str, offset: int, outline: Outline, source: OpSource) -> None:
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
-    grid: Grid = []
+    grid: Sheet = []
     lines, depth = text.split("\n"), 0
     for index, token in enumerate(tokens):
         line = offset + (token.map[0] + 1 if token.map else 1)
@@ -95,7 +95,7 @@ def _piece(token: Token) -> str:
     return token.markup if token.tag == "s" or (token.markup.startswith("_") and token.nesting) else token.content
 
 
-def _html(html: str, line: int, outline: Outline, source: Source) -> None:
+def _html(html: str, line: int, outline: Outline, source: OpSource) -> None:
     html = re.sub(r"<!--.*?(-->|$)", "", html, flags=re.S)
     if re.search(r"<(td|li)\b", html) and re.search(r"\baten(\.|::)", html):
         raise source.error(line, "it lists operators in HTML, which we do not read. Write that as a Markdown table.")

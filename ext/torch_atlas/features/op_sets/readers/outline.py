@@ -1,4 +1,4 @@
-"""What Markdown and reST share: tables and lists count by the headings and the sentence above them."""
+"""Collects the rows of a Markdown or reST document, each with the headings and the sentence above it."""
 
 import re
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from dataclasses import replace
 from torch_atlas.core import limits
 from torch_atlas.features.op_sets.readers.plain import line_rows, listed_groups, split_label
 from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_name, is_qualified, names_in
-from torch_atlas.features.op_sets.rows.row import Group, Row, Source
-from torch_atlas.features.op_sets.rows.tables import Grid, table_groups
+from torch_atlas.features.op_sets.rows.row import Group, OpRow, OpSource
+from torch_atlas.features.op_sets.rows.tables import Sheet, table_groups
 from torch_atlas.features.op_sets.rows.words import (
     Says,
     dtypes_in,
@@ -27,14 +27,14 @@ _MENTION = re.compile(r"\b(?:aten|prims)(?:\.|::)\w+(?:\.\w+)?")
 
 
 class Outline:
-    """A reader tells it each block in turn."""
+    """A reader hands it each block of a document in turn, and then asks for the groups of rows."""
 
-    def __init__(self, text: str, source: Source) -> None:
+    def __init__(self, text: str, source: OpSource) -> None:
         source.check_size(sum(map(text.count, "\n|,")), limits.OP_SET_DOCUMENT_CELLS, "lines and cells")
         self._source = source
         #: The level and the text of all that stands above the next block.
         self._above: list[tuple[int, str]] = []
-        self._mentions: list[tuple[Row, bool]] = []
+        self._mentions: list[tuple[OpRow, bool]] = []
         #: For the last item at each depth of the open list: where its rows start, and its text.
         self._items: list[tuple[int, str]] = []
         self._list: Group = []
@@ -60,11 +60,11 @@ class Outline:
         self._above = [*(each for each in self._above if each[0] < max(level, 1)), (max(level, 1), text)]
         if is_qualified(text) and is_name(text):
             doubt = "it is a heading, which does not say whether it is supported; put it in a list or a table"
-            self._mentions.append((Row(text, line, under=("prose",), doubt=doubt), False))
+            self._mentions.append((OpRow(text, line, under=("prose",), doubt=doubt), False))
 
     def paragraph(self, text: str, line: int) -> None:
         self._end_list()
-        lines, prose, rows = [each.strip() for each in text.split("\n")], list[str](), list[Row]()
+        lines, prose, rows = [each.strip() for each in text.split("\n")], list[str](), list[OpRow]()
         are_names = lines[1:] and all(map(is_name, lines))
         for number, each in enumerate(lines, line):
             label, listed = split_label(each.partition(" # ")[0].strip())
@@ -79,7 +79,7 @@ class Outline:
         self._groups.append(rows)
 
     def item(self, depth: int, text: str, line: int) -> None:
-        """Of a list, whose outermost items have depth 0."""
+        """Read an item of a list, whose outermost items have depth 0."""
         text = " ".join(text.split())
         del self._items[depth:]
         is_below_name = self._items and _names_an_operator(names_in(self._items[-1][1])[0][0])
@@ -112,7 +112,7 @@ class Outline:
             self._mention(re.sub(r"[\w.:]+\(", "", text), line, denies=False)
         self._add(groups * is_list)
 
-    def table(self, grid: Grid, *, titled: bool, caption: str = "") -> None:
+    def table(self, grid: Sheet, *, titled: bool, caption: str = "") -> None:
         self._end_list()
         self._add([*table_groups(grid, self._source, (*self._under(), caption), titled=titled)])
 
@@ -120,7 +120,7 @@ class Outline:
         return tuple(text for _, text in self._above)
 
     def _add(self, groups: list[Group]) -> None:
-        """A sentence announces one block, but a warning holds until another sentence or heading."""
+        """Add a block's rows. A sentence announces one block, but a warning holds until another one or a heading."""
         self._groups += groups
         self._above = [(n, it) for n, it in self._above if n < _LEAD or is_doubtful(it) or len(it.split()) <= 4]
 
@@ -140,11 +140,11 @@ class Outline:
 
     def _mention(self, text: str, line: int, *, denies: bool) -> None:
         doubt = "it is named in a sentence or in code, which we do not read; put it in a list, or add #ignore:prose"
-        rows = (Row(name, line, under=("prose",), doubt=doubt, aside=True) for name in _MENTION.findall(text))
+        rows = (OpRow(name, line, under=("prose",), doubt=doubt, aside=True) for name in _MENTION.findall(text))
         self._mentions += ((row, denies) for row in rows)
 
     def _end_list(self) -> None:
-        """Items that name no operator are prose, such as a table of contents."""
+        """Close the open list. If no item names an operator it is prose, such as a table of contents."""
         rows, self._list, self._items = self._list, [], []
         doubt = "its list reads as prose; write it with its namespace, as in aten.add"
         if rows:
@@ -153,12 +153,12 @@ class Outline:
 
 
 def _names_an_operator(text: str) -> bool:
-    """In a document, a word with a capital is prose."""
+    """Say whether a word of a document may be an operator. One with a capital is prose."""
     return is_dotted_name(text) or (is_name(text) and text.islower())
 
 
 def _is_list_line(text: str, *, is_labelled: bool) -> bool:
-    """Whether a line of a paragraph lists operators, and does not just start with one."""
+    """Say whether a line of a paragraph lists operators, and does not just start with one."""
     names, remark = names_in(text.rstrip("."))
     if not all(map(_names_an_operator, names)):
         return False

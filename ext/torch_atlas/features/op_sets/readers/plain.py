@@ -1,11 +1,11 @@
-"""A plain list: names on lines, perhaps under headings."""
+"""Reads a plain list, which has names on lines, perhaps under headings."""
 
 import re
 from collections.abc import Iterator
 
-from torch_atlas.features.op_sets.readers.files import grid_of
+from torch_atlas.features.op_sets.readers.delimited import grid_of
 from torch_atlas.features.op_sets.rows.names import heads_rows, is_heading, is_name, is_qualified, names_in
-from torch_atlas.features.op_sets.rows.row import Group, Source, rows_of
+from torch_atlas.features.op_sets.rows.row import Group, OpSource, rows_of
 from torch_atlas.features.op_sets.rows.tables import table_groups, title_row
 from torch_atlas.features.op_sets.rows.words import says, takes_a_side
 
@@ -14,7 +14,7 @@ _SEPARATOR = re.compile(r"[\t,;|]")
 _DECORATION = re.compile(r"```.*|[-=~*_+| ]{3,}")
 
 
-def read(text: str, source: Source) -> Iterator[Group]:
+def read(text: str, source: OpSource) -> Iterator[Group]:
     lines = text.split("\n")
     source.check_size((len(lines) - lines.count("")) // 2)
     bare = [_COMMENT.split(line, maxsplit=1)[0] for line in lines]
@@ -27,7 +27,7 @@ def read(text: str, source: Source) -> Iterator[Group]:
     return listed_groups(lines, 1, source)
 
 
-def listed_groups(lines: list[str], start: int, source: Source, under: tuple[str, ...] = ()) -> Iterator[Group]:
+def listed_groups(lines: list[str], start: int, source: OpSource, under: tuple[str, ...] = ()) -> Iterator[Group]:
     parts = ([each.strip() for each in [*_COMMENT.split(line, maxsplit=1), ""][:2]] for line in lines)
     filled = [(n, a, b) for n, (a, b) in enumerate(parts, start) if (a or b) and not _DECORATION.fullmatch(a)]
     rows: Group = []
@@ -50,7 +50,7 @@ def listed_groups(lines: list[str], start: int, source: Source, under: tuple[str
 
 
 def split_label(text: str, following: str = "") -> tuple[str, str]:
-    """Return ``Not supported`` and ``mul, div``, for a line that has either or both."""
+    """Split a line such as ``Not supported: mul, div`` into its label and its list. Either may be empty."""
     label, colon, rest = text.partition(": ")
     is_group = label[:1].isupper() and not re.search("[.:]", label) and all(map(is_name, names_in(rest)[0]))
     if colon and (is_heading(label) or (is_group and ("," in rest or " " in label or is_qualified(rest)))):
@@ -58,7 +58,7 @@ def split_label(text: str, following: str = "") -> tuple[str, str]:
     return (text, "") if is_heading(text, following) else ("", text)
 
 
-def line_rows(text: str, number: int, fields: dict[str, str], under: tuple[str, ...], source: Source) -> Group:
+def line_rows(text: str, number: int, fields: dict[str, str], under: tuple[str, ...], source: OpSource) -> Group:
     if is_name(text):
         return rows_of(text, number, fields, under)
     source.check_size(sum(map(text.count, "\t,;|/ ")) // 2)

@@ -1,4 +1,4 @@
-"""reST: its grid, simple, list and CSV tables, its lists and its blocks of names."""
+"""Reads the tables, lists and blocks of names in reST."""
 
 import re
 from itertools import count
@@ -12,14 +12,14 @@ from docutils.parsers.rst.directives import misc, tables
 from torch_atlas.features.op_sets.readers.includes import with_includes
 from torch_atlas.features.op_sets.readers.outline import Outline
 from torch_atlas.features.op_sets.rows.names import is_dotted_name
-from torch_atlas.features.op_sets.rows.row import Alternative, Group, Source
+from torch_atlas.features.op_sets.rows.row import Alternative, Group, OpSource
 
 _ROLE = re.compile(r":([\w:-]{1,40}):`~?([^`<]*)(?:<[^`>]*>)?`")
 _LINK = re.compile(r"`([^`<]+)<[^`>]*>`__?")
 
 
 class _AsWritten(states.Inliner):
-    """To docutils, ``add_`` is a link, and Sphinx's roles are errors."""
+    """Leaves inline text as it is, since to docutils ``add_`` is a link and Sphinx's roles are errors."""
 
     def init_customizations(self, settings: Any) -> None:
         """It needs no patterns."""
@@ -29,7 +29,7 @@ class _AsWritten(states.Inliner):
 
 
 class _Other(rst.Directive):
-    """Any directive but a table. It runs nothing, and its content is read like the rest of the page."""
+    """Stands for any directive but a table. It runs nothing, and its content is read like the rest of the page."""
 
     optional_arguments, final_argument_whitespace, has_content = 1, True, True
 
@@ -56,7 +56,7 @@ _DIRECTIVES = {"table": tables.RSTTable, "list-table": tables.ListTable, "csv-ta
 _SUBSTITUTIONS = {"replace": misc.Replace, "unicode": misc.Unicode}
 
 
-def read(text: str, source: Source) -> list[Group]:
+def read(text: str, source: OpSource) -> list[Group]:
     outline = Outline(text := with_includes(text, source), source)
     settings = frontend.get_default_settings(rst.Parser)
     settings.file_insertion_enabled = settings.raw_enabled = False
@@ -75,7 +75,7 @@ def read(text: str, source: Source) -> list[Group]:
 
 
 class _Page:
-    def __init__(self, document: nodes.document, lines: list[str], outline: Outline, source: Source) -> None:
+    def __init__(self, document: nodes.document, lines: list[str], outline: Outline, source: OpSource) -> None:
         self._substitutions = {name: node.astext() for name, node in document.substitution_defs.items()}
         self._lines, self._outline, self._source = lines, outline, source
         self._position = 0
@@ -133,7 +133,7 @@ class _Page:
         return re.sub(r"\\(.)", r"\1", text).strip()
 
     def _line(self, node: nodes.Node) -> int:
-        """Docutils does not number the rows of a table, so we look for the text, from where the last was found."""
+        """Find a node's line by its text, from where the last was found, since docutils does not number rows."""
         first = next((word for each in node.findall(nodes.Text) for word in each.split()), "")
         ahead = range(self._position, min(self._position + 200, len(self._lines)))
         found = next((index for index in ahead if first in self._lines[index]), None)

@@ -1,4 +1,4 @@
-"""JSON and YAML. Both are composed as YAML, whose nodes know their lines."""
+"""Reads JSON and YAML. Both are composed as YAML, whose nodes know their lines."""
 
 import json
 import re
@@ -10,13 +10,13 @@ import yaml
 from torch_atlas.core import limits
 from torch_atlas.features.op_sets.readers.generators import tree_groups
 from torch_atlas.features.op_sets.rows.nesting import NULL, Items, Node, Pairs, Scalar, written
-from torch_atlas.features.op_sets.rows.row import Group, Source
+from torch_atlas.features.op_sets.rows.row import Group, OpSource
 from torch_atlas.features.op_sets.rows.words import Says, in_prose, stance
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def read(text: str, source: Source) -> Iterator[Group]:
+def read(text: str, source: OpSource) -> Iterator[Group]:
     try:
         text = _json_as_yaml(text) if source.is_json else text
         depth = 0
@@ -54,7 +54,7 @@ def _json_as_yaml(text: str) -> str:
 
 
 def _warnings_in_comments(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """To YAML, mul beside or below "# not supported" is just mul, but not to the person who wrote it."""
+    """Yield each line beside or below a comment such as "# not supported", which YAML itself would ignore."""
     above = ""
     for number, line in enumerate(text.split("\n"), 1):
         code, _, comment = (part.strip() for part in f" {line}".partition(" #"))
@@ -66,9 +66,9 @@ def _warnings_in_comments(text: str) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 class _Converter:
-    """It writes aliases out and counts as it goes, since a few of them can stand for millions of values."""
+    """Turns YAML's nodes into ours, and counts as it goes, since a few aliases can stand for millions of values."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: OpSource) -> None:
         self._source, self._values, self._characters = source, 0, 0
 
     def node(self, node: yaml.Node, above: tuple[yaml.Node, ...]) -> Node:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from torch_atlas.features.op_sets.rows import words
 from torch_atlas.features.op_sets.rows.names import is_dotted_name
-from torch_atlas.features.op_sets.rows.row import Claim, Group, Row, Source, option, overloads_in, quoted
+from torch_atlas.features.op_sets.rows.row import Claim, Group, OpRow, OpSource, option, overloads_in, quoted
 from torch_atlas.features.op_sets.rows.titles import dtype_of_column, kind_of
 from torch_atlas.features.op_sets.rows.words import (
     ANSWERS,
@@ -28,8 +28,8 @@ _SWITCH = re.compile(r"(device|is|include)_\w+|structured\w*|\w*(op_?api|autogra
 _OF_OVERLOADS = re.compile(r"\boverloads?\b|(\.|except )(Scalar|Tensor|default|out)\b")
 
 
-class Column:
-    """What a cell means depends on its neighbours: among counts a 0 is no "no", and among ticks an x is no "yes"."""
+class ColumnCells:
+    """Reads a cell by its neighbours: among counts a 0 is no "no", and among ticks an x is no "yes"."""
 
     def __init__(self, cells: Counter[str]) -> None:
         self.cells, self._counts = {*cells} - {""}, cells
@@ -45,7 +45,7 @@ class Column:
         return None if self.has_counts and REFERENCE.fullmatch(cell) else self._letters.get(cell.lower()) or says(cell)
 
     def may_be_status(self, cell: str, name: str) -> bool:
-        """Anything may, except prose, a link, a number, a condition such as ``rank < 5``, and the name of a kernel."""
+        """Say whether a cell may be a status, as prose, links, numbers, conditions and kernels' names cannot."""
         is_prose = len(cell.split()) >= _PROSE_WORDS and (cell[-1] == "." or self._counts[cell] < 3)
         if not cell or REFERENCE.fullmatch(cell) or is_prose or re.search(r"\w ?[=<>≤≥]", cell):
             return bool(self.says(cell) or dtypes_in(cell))
@@ -56,12 +56,12 @@ class Column:
 
 
 class Columns:
-    def __init__(self, rows: Group, source: Source) -> None:
+    def __init__(self, rows: Group, source: OpSource) -> None:
         cells: dict[str, Counter[str]] = defaultdict(Counter)
         for title, cell in (pair for row in rows for pair in row.fields.items()):
             cells[title][cell] += 1
-        self._all = {title: Column(found) for title, found in cells.items() if not source.chose("ignore", title)}
-        self._source, self._remarks = source, Column(Counter(row.remark for row in rows))
+        self._all = {title: ColumnCells(found) for title, found in cells.items() if not source.chose("ignore", title)}
+        self._source, self._remarks = source, ColumnCells(Counter(row.remark for row in rows))
         chosen = {title: source.choice(title) for title in self._all}
         self._kinds = {each: {True: "status", False: "opposite", None: kind_of(each)}[chosen[each]] for each in chosen}
         self._statuses = list(self._kinds.values()).count("status")
@@ -93,7 +93,7 @@ class Columns:
                 "of that; or #supported:all if no column does.",
             )
 
-    def _is_mark(self, row: Row, title: str) -> bool:
+    def _is_mark(self, row: OpRow, title: str) -> bool:
         cell = row.fields.get(title, "")
         if row.dialect:
             # A code generator registers the kernel whatever else its record holds, so only a denial is in question.
@@ -103,7 +103,7 @@ class Columns:
         is_gap = cell == "0" or (not cell and self._all[title].has_versions)
         return not is_count and (is_gap or self._all[title].may_be_status(cell, row.name))
 
-    def claims(self, row: Row) -> Iterator[Claim]:
+    def claims(self, row: OpRow) -> Iterator[Claim]:
         """Yield all that the row's own cells say."""
         ticks = {}
         for title, kind in self._kinds.items():
@@ -125,7 +125,7 @@ class Columns:
         said = column.says(remark) or in_prose(remark) or (Says.UNREAD if is_open else None)
         yield Claim(said, remark, words.dtypes_after_yes(remark))
 
-    def _cell(self, row: Row, title: str, kind: str, cell: str) -> Claim:
+    def _cell(self, row: OpRow, title: str, kind: str, cell: str) -> Claim:
         column = self._all[title]
         said, dtypes = column.says(cell), dtypes_in(cell)
         if kind == "status":

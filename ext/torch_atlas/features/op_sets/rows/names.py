@@ -26,7 +26,7 @@ def is_schema(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_name(text: str) -> bool:
-    """By its shape alone. ``yes`` and ``fp32`` are none, though ``full`` is an operator as well as a status."""
+    """Say whether it looks like an operator's name. ``yes`` and ``fp32`` do not, but ``full`` is one."""
     if not re.fullmatch(_NAME, text := text.strip("`*'\"")):
         return is_schema(text)
     return is_qualified(text) or text == "full" or not (dtype_named(text) or says(text))
@@ -37,7 +37,7 @@ def is_dotted_name(text: str) -> bool:
 
 
 def marked_apart(cell: str) -> list[str]:
-    """The parts of a cell such as ``add, ~~mul~~``, in which each name has a mark of its own. Empty for any other."""
+    """Split a cell such as ``add, ~~mul~~``, in which each name has its own mark. Any other gives nothing."""
     parts = [part.strip() for part in re.split(r"[,\n]", cell)]
     if len(parts) < 2 or not any(MARK.search(part) or _STRUCK.fullmatch(part) for part in parts[1:]):
         return []
@@ -45,7 +45,7 @@ def marked_apart(cell: str) -> list[str]:
 
 
 def names_in(cell: str) -> tuple[list[str], str]:
-    """The names in a cell or a list item, and the remark beside them. What has no such shape is one name."""
+    """Return the names in a cell or a list item, and the remark beside them. Any other text is one name."""
     if re.fullmatch(_NAME, cell):
         return [cell], ""
     text = cell[bullet.end() :] if (bullet := _BULLET.match(cell)) else cell

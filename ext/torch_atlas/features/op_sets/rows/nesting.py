@@ -1,14 +1,20 @@
-"""JSON, YAML and Python values in one shape, and how operators are found in their lists and mappings."""
+"""Holds JSON, YAML and Python values in one shape, and finds the operators in their lists and mappings."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_name, is_qualified
-from torch_atlas.features.op_sets.rows.row import OVERLOAD_NAME, Alternative, Group, Source, option, rows_of
+from torch_atlas.features.op_sets.rows.row import OVERLOAD_NAME, Alternative, Group, OpSource, option, rows_of
 from torch_atlas.features.op_sets.rows.tables import table_groups
 from torch_atlas.features.op_sets.rows.titles import kind_of, name_rank
 from torch_atlas.features.op_sets.rows.words import ANSWERS, REFERENCE, Says, dtypes_in, says, stance, words
+
+NULL = "null"
+_LIST_KEY = re.compile(r"(\w+ )*(ops|operators|operations)|overloads|op (set|list)|autograd")
+_NAMESPACES = ("aten", "prims", "higher_order", "quantized_decomposed")
+_GROUP_NAME = re.compile("name|title|group|category")
+_METADATA = re.compile(r"(?i)name|title|backend|device|version|description|_?comment|meta(data)?|defaults|[.$].*|x-.*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +44,6 @@ class Pairs:
 
 Node = Scalar | Items | Pairs
 
-NULL = "null"
-
 
 def written(node: Node | None) -> str:
     if node is None or isinstance(node, Scalar):
@@ -50,7 +54,7 @@ def written(node: Node | None) -> str:
 
 
 def fields_of(record: Pairs, without: str = "") -> dict[str, str]:
-    """Those of a record within the record get a title such as ``npu.supported``."""
+    """Return a record's fields as text. Those of a record within it get a title such as ``npu.supported``."""
     fields: dict[str, str] = {}
     for key, value in record.pairs:
         if isinstance(value, Items) and len(value.items) == 1:
@@ -63,13 +67,7 @@ def fields_of(record: Pairs, without: str = "") -> dict[str, str]:
     return fields
 
 
-_LIST_KEY = re.compile(r"(\w+ )*(ops|operators|operations)|overloads|op (set|list)|autograd")
-_NAMESPACES = ("aten", "prims", "higher_order", "quantized_decomposed")
-_GROUP_NAME = re.compile("name|title|group|category")
-_METADATA = re.compile(r"(?i)name|title|backend|device|version|description|_?comment|meta(data)?|defaults|[.$].*|x-.*")
-
-
-def nested_groups(node: Node, source: Source, under: tuple[str, ...] = ()) -> Iterator[Group]:
+def nested_groups(node: Node, source: OpSource, under: tuple[str, ...] = ()) -> Iterator[Group]:
     if not isinstance(node, Pairs):
         yield from _list(node.items if isinstance(node, Items) else [node], source, under)
     elif key := _name_key(node, source, listed=False):
@@ -108,7 +106,7 @@ def _has_status(node: Node) -> bool:
     return isinstance(node, Pairs) and "status" in map(kind_of, node.keys())
 
 
-def _list(items: list[Node], source: Source, under: tuple[str, ...]) -> Iterator[Group]:
+def _list(items: list[Node], source: OpSource, under: tuple[str, ...]) -> Iterator[Group]:
     lists = [item for item in items if isinstance(item, Items)]
     cells = [cell.text for item in lists for cell in item.items if isinstance(cell, Scalar)]
     source.check_size(max(len(cells), len(items)))
@@ -138,7 +136,7 @@ def _list(items: list[Node], source: Source, under: tuple[str, ...]) -> Iterator
     yield from (records, keyed_rows(pairs, under))
 
 
-def _name_key(node: Pairs, source: Source, *, listed: bool = True) -> str:
+def _name_key(node: Pairs, source: OpSource, *, listed: bool = True) -> str:
     """Return the key of the operator's name, if this is the record of one operator."""
     texts = {key.text: value.text for key, value in node.pairs if isinstance(value, Scalar) and written(value)}
     if chosen := next((key for key in texts if source.chose("name", key)), ""):
@@ -164,7 +162,7 @@ def _is_known(key: str) -> bool:
     return takes_a_side or key in _NAMESPACES or _LIST_KEY.fullmatch(words(key)) is not None
 
 
-def _is_section(key: Scalar, value: Node, source: Source, *, surely: bool = False) -> bool:
+def _is_section(key: Scalar, value: Node, source: OpSource, *, surely: bool = False) -> bool:
     """Tell whether operators stand below a key. ``surely`` is for a record, which has lists of other words too."""
     text, is_known = written(value), _is_known(key.text) and not (surely and key.text == "overloads")
     if is_dotted_name(key.text) or (isinstance(value, Items) and dtypes_in(text)):
@@ -182,7 +180,7 @@ def _is_section(key: Scalar, value: Node, source: Source, *, surely: bool = Fals
     return any(below) or source.choice(key.text) is not None
 
 
-def _is_operator(item: Node, source: Source) -> bool:
+def _is_operator(item: Node, source: OpSource) -> bool:
     if isinstance(item, Scalar):
         return is_name(item.text) and not (OVERLOAD_NAME.fullmatch(item.text) or REFERENCE.fullmatch(item.text))
     if isinstance(item, Items):
@@ -191,7 +189,7 @@ def _is_operator(item: Node, source: Source) -> bool:
     return has_operators or bool(_name_key(item, source))
 
 
-def sections(pairs: list[tuple[Scalar, Node]], source: Source, under: tuple[str, ...] = ()) -> Iterator[Group]:
+def sections(pairs: list[tuple[Scalar, Node]], source: OpSource, under: tuple[str, ...] = ()) -> Iterator[Group]:
     """Read a mapping that has lists of operators below some of its keys."""
     # Beside a dotted name, the other keys are operators too, unless they plainly are not.
     has_names = any(is_dotted_name(key.text) for key, _ in pairs)

@@ -1,4 +1,4 @@
-"""What every reader finds, and the op set that it is reading."""
+"""The rows that every reader finds, and the source that they come from, with the user's options for it."""
 
 import re
 from collections.abc import Iterable
@@ -17,6 +17,10 @@ from torch_atlas.features.op_sets.rows.words import Says, words
 
 _OF_OVERLOADS = ("overloads", "exclusions", "opposite")
 OVERLOAD_NAME = re.compile(r"(Tensor|Scalar)\w*|default|out")
+#: A heading may be a whole sentence, which nobody would type.
+_MOST_WORDS = 12
+#: What word processors and web pages leave in text that is copied from them.
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\xad]")
 
 
 class Alternative(str):
@@ -34,7 +38,7 @@ class Claim(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class OpRow:
     name: str
     line: int
     fields: dict[str, str] = field(default_factory=dict)
@@ -53,11 +57,11 @@ class Row:
 
 
 #: The rows of one table or list, whose columns are read together.
-Group = list[Row]
+Group = list[OpRow]
 
 
 def rows_of(cell: str, line: int, fields: dict[str, str], under: tuple[str, ...], remark: str = "") -> Group:
-    """One for each name in the cell. A column of its own may give the namespace or the overloads."""
+    """Make a row for each name in the cell. A column of its own may give the namespace or the overloads."""
     if parts := marked_apart(cell):
         return [row for part in parts for row in rows_of(part, line, fields, under, remark)]
     names, beside = names_in(cell)
@@ -72,8 +76,8 @@ def rows_of(cell: str, line: int, fields: dict[str, str], under: tuple[str, ...]
         if kind_of(title) == "overloads":
             names = overloads or names
         else:
-            excluded += [Row(name, line, remark="no", under=under) for name in overloads]
-    return [*(Row(name, line, fields, f"{beside} {remark}".strip(), under) for name in names), *excluded]
+            excluded += [OpRow(name, line, remark="no", under=under) for name in overloads]
+    return [*(OpRow(name, line, fields, f"{beside} {remark}".strip(), under) for name in names), *excluded]
 
 
 def overloads_in(cell: str, title: str) -> list[str]:
@@ -85,14 +89,8 @@ def overloads_in(cell: str, title: str) -> list[str]:
     return listed if is_sure and all(is_name(each) or each in ("int", "float") for each in listed) else []
 
 
-#: A heading may be a whole sentence, which nobody would type.
-_MOST_WORDS = 12
-#: What word processors and web pages leave in text that is copied from them.
-_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\xad]")
-
-
 def option(kind: str, title: str) -> str:
-    """As a user would add it to the op set's name, with nothing that a shell needs quoted."""
+    """Spell an option as a user would add it to the op set's name, with nothing that a shell needs quoted."""
     return f"#{kind}:" + ("-".join(re.findall(r"\w+", title.lower())[:_MOST_WORDS]) or title.strip() or "blank")
 
 
@@ -105,7 +103,9 @@ def _key(title: str) -> str:
     return re.sub(r"(?<=\w)-|[_\ufe0f]", "", option("", title)[2:])
 
 
-class Source:
+class OpSource:
+    """The file or object that is being read, and the options after its name."""
+
     def __init__(self, target: str) -> None:
         self.origin, options = split_options(target)
         self.is_json = self.origin.lower().endswith(".json")
@@ -132,7 +132,7 @@ class Source:
         return True
 
     def choice(self, title: str) -> bool | None:
-        """Whether the user said that a column, heading, key or word means supported."""
+        """Say whether the user's options make a column, heading, key or word mean supported, or give None."""
         return False if self.chose("unsupported", title) else self.chose("supported", title) or None
 
     def settled(self, said: Says | None, text: str) -> Says | None:

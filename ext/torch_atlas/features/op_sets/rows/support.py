@@ -11,11 +11,11 @@ from torch_atlas.features.op_sets.records import OpSetEntry
 from torch_atlas.features.op_sets.rows import words
 from torch_atlas.features.op_sets.rows.columns import Columns
 from torch_atlas.features.op_sets.rows.names import is_name, is_qualified
-from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, Row, Source, option, quoted
+from torch_atlas.features.op_sets.rows.row import Alternative, Claim, Group, OpRow, OpSource, option, quoted
 from torch_atlas.features.op_sets.rows.words import Says, dtypes_in, in_prose, is_doubtful, is_negative, stance
 
 
-def entries_of(groups: Iterable[Group], source: Source) -> tuple[OpSetEntry, ...]:
+def entries_of(groups: Iterable[Group], source: OpSource) -> tuple[OpSetEntry, ...]:
     found = [*groups]
     source.check_size(sum(map(len, found)))
     headings, entries = _Headings([row for rows in found for row in rows], source), []
@@ -30,7 +30,7 @@ def entries_of(groups: Iterable[Group], source: Source) -> tuple[OpSetEntry, ...
     return tuple(sorted(entries, key=lambda entry: entry.line))
 
 
-def _entry(row: Row, claims: list[Claim], source: Source) -> OpSetEntry:
+def _entry(row: OpRow, claims: list[Claim], source: OpSource) -> OpSetEntry:
     said = {source.settled(claim.says, claim.text): claim for claim in reversed(claims)}
     limits = [claim.dtypes for claim in claims if claim.dtypes]
     dtypes = tuple(name for name in next(iter(limits), ()) if all(name in each for each in limits))
@@ -72,7 +72,7 @@ def _unread(claim: Claim) -> str:
 class _Headings:
     """Reads the headings, keys and tabs above each row."""
 
-    def __init__(self, rows: Group, source: Source) -> None:
+    def __init__(self, rows: Group, source: OpSource) -> None:
         self._source = source
         listed = [row for row in rows if not row.aside and is_name(row.name)]
         paths = {row.under for row in listed if len(row.remark.split()) < 4} or {row.under for row in listed}

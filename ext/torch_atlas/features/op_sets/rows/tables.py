@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from torch_atlas.features.op_sets.rows.names import is_dotted_name, is_heading, is_name, is_qualified, names_in
-from torch_atlas.features.op_sets.rows.row import Group, Source, option, quoted, rows_of
+from torch_atlas.features.op_sets.rows.row import Group, OpSource, option, quoted, rows_of
 from torch_atlas.features.op_sets.rows.titles import OF_ANOTHER_TOOL, kind_of, name_rank
 from torch_atlas.features.op_sets.rows.words import takes_a_side
 
 #: The line and the cells of each row.
-Grid = list[tuple[int, list[str]]]
+Sheet = list[tuple[int, list[str]]]
 
 _MOST_COLUMNS, _ROWS_ABOVE_TITLES = 200, 8
 
 
-def title_row(grid: Grid, source: Source, *, surely: bool = False) -> int | None:
+def title_row(grid: Sheet, source: OpSource, *, surely: bool = False) -> int | None:
     """Find the row of titles. A caption such as "Our ops" above a wider row is none."""
     top, found = [cells for _, cells in grid[: _ROWS_ABOVE_TITLES + 1]], []
     is_wide = [sum(map(bool, cells)) > 1 for cells in top]
@@ -35,8 +35,10 @@ def title_row(grid: Grid, source: Source, *, surely: bool = False) -> int | None
     return next((index for index in found if is_wide[index]), found[0] if found else None)
 
 
-def table_groups(grid: Grid, source: Source, under: tuple[str, ...] = (), *, titled: bool = False) -> Iterator[Group]:
-    """``titled`` is for a format that marks its first row as the titles."""
+def table_groups(
+    grid: Sheet, source: OpSource, under: tuple[str, ...] = (), *, titled: bool = False
+) -> Iterator[Group]:
+    """Yield the rows of a table. ``titled`` is for a format that marks its first row as the titles."""
     if not (grid := [(line, cells) for line, cells in grid if any(cells)]):
         return
     index = (None if any(map(is_dotted_name, grid[0][1])) else 0) if titled else title_row(grid, source)
@@ -75,7 +77,7 @@ def table_groups(grid: Grid, source: Source, under: tuple[str, ...] = (), *, tit
         yield rows
 
 
-def _name_column(titles: list[str], names: list[list[str]], source: Source, line: int) -> int:
+def _name_column(titles: list[str], names: list[list[str]], source: OpSource, line: int) -> int:
     def sureness(column: int) -> tuple[int, ...]:
         rank, found = name_rank(titles[column]), {*filter(is_name, names[column])}
         qualified = sum(map(is_qualified, found))
@@ -91,7 +93,7 @@ def _name_column(titles: list[str], names: list[list[str]], source: Source, line
     return titles.index(best[0])
 
 
-def _rows(body: Grid, titles: list[str], column: int, under: tuple[str, ...]) -> Group:
+def _rows(body: Sheet, titles: list[str], column: int, under: tuple[str, ...]) -> Group:
     rows, section = [], ""
     for (line, cells), (_, following) in zip(body, [*body[1:], (0, [""] * len(titles))], strict=True):
         filled = [cell for cell in cells if cell]

@@ -22,7 +22,7 @@ _SEPARATOR = re.compile(r"[\s,;/|、\uff0c`'\"\[\]{}]+")
 
 
 def dtype_named(text: str) -> str:
-    """Torch's name for it; empty if it is no dtype."""
+    """Return torch's name for a dtype, or an empty text if it is none."""
     name = _QUALIFIER.sub("", text.strip().lower()).removesuffix("_t")
     name = re.sub(r"^[a-z]+(?=\d)", lambda kind: _KINDS.get(kind[0], kind[0]), _NICKNAMES.get(name, name))
     return name if _TORCH_NAME.fullmatch(name) else ""
