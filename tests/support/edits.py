@@ -18,7 +18,7 @@ def without_operator(snapshot, name):
         snapshot,
         operators=operators,
         tables=tables,
-        traces=snapshot.traces.restricted(filter(kept, snapshot.traces.overloads)),
+        traces=snapshot.traces.restricted(filter(kept, snapshot.traces.targets)),
     )
 
 

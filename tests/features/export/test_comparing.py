@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from torch_atlas.calls.extract.overloads.example import Example
-from torch_atlas.observe.extract.comparing import judge, run
+from torch_atlas.features.export.extract.judging import judge, run
 
 NEG = torch.ops.aten.neg.default
 

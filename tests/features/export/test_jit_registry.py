@@ -9,7 +9,7 @@ import torch.jit._decompositions
 from support.commands import ROOT, missing_tool, python
 from torch_atlas.core.sources import Source
 from torch_atlas.features.export.jit_registry import FILE_NAME, source_file
-from torch_atlas.features.export.tables import DecompositionTable, Entry
+from torch_atlas.features.export.tables import DecompositionTable, TableEntry
 
 # Stand-ins for torch's two headers, so that the file can be linked and run in a second.
 HEADER = """#pragma once
@@ -58,7 +58,7 @@ def test_quotes_and_delimiters_survive(compiler, tmp_path):
     code = 'def f():\n  return ")" + ")code0" + ")code1"  # \\ é'
     schema = 'my::f(str mode="a\\"b??/é1") -> ()'
     table = DecompositionTable(
-        "jit", entries=(Entry("my.f.default", "torchscript", "f", 0, key=schema),), sources=(Source("f", code),)
+        "jit", entries=(TableEntry("my.f.default", "torchscript", "f", 0, key=schema),), sources=(Source("f", code),)
     )
     (tmp_path / FILE_NAME).write_text(source_file(table), encoding="utf-8")
     assert read_back(compiler, tmp_path) == (code, {schema: "f"})

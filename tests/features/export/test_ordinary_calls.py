@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 
 from support.real_export import TENSOR, find, left_by_export
+from torch_atlas.calls.call import labels_of
 from torch_atlas.features.export.parts import TRACES
 
 pytestmark = pytest.mark.pinned
@@ -15,8 +16,8 @@ pytestmark = pytest.mark.pinned
 
 @pytest.fixture(scope="module")
 def exports(full_facts):
-    overloads = full_facts.get(TRACES).overloads.items()
-    return {name: each.exports for name, each in overloads if each.exports and name.startswith("aten.")}
+    traces = full_facts.get(TRACES)
+    return {name: found for name in traces.targets if name.startswith("aten.") and (found := traces.exports(name))}
 
 
 def arguments(inputs):
@@ -27,7 +28,7 @@ def arguments(inputs):
 
 
 def share(exports, is_unusual):
-    return sum(bool(is_unusual(name, each[0].inputs)) for name, each in exports.items()) / len(exports)
+    return sum(bool(is_unusual(name, each[0].call.text)) for name, each in exports.items()) / len(exports)
 
 
 @pytest.mark.parametrize(
@@ -48,12 +49,12 @@ def share(exports, is_unusual):
     ],
 )
 def test_what_a_schema_demands_is_at_the_python_functions_default(exports, name, function, same):
-    given, declared = arguments(exports[f"aten.{name}"][0].inputs), inspect.signature(function).parameters
+    given, declared = arguments(exports[f"aten.{name}"][0].call.text), inspect.signature(function).parameters
     assert {each: given[each] for each in same} == {each: declared[each].default for each in same}
 
 
 def test_a_convolution_is_a_plain_one_on_a_batch_of_images(exports):
-    given = arguments(exports["aten.convolution.default"][0].inputs)
+    given = arguments(exports["aten.convolution.default"][0].call.text)
     assert len(given["input"][1]) == 4
     assert [set(given[each]) for each in ("stride", "padding", "dilation")] == [{1}, {0}, {1}]
     assert (given["groups"], given["transposed"]) == (1, False)
@@ -61,13 +62,13 @@ def test_a_convolution_is_a_plain_one_on_a_batch_of_images(exports):
 
 @pytest.mark.parametrize("name", ["dropout", "native_dropout", "alpha_dropout", "feature_dropout"])
 def test_dropout_drops(exports, name):
-    given = arguments(exports[f"aten.{name}.default"][0].inputs)
+    given = arguments(exports[f"aten.{name}.default"][0].call.text)
     assert (given["p"], given["train"]) == (0.5, True)
 
 
 def test_a_default_that_does_nothing_gives_way(exports):
     def first(name):
-        return arguments(exports[f"aten.{name}"][0].inputs)
+        return arguments(exports[f"aten.{name}"][0].call.text)
 
     assert first("_to_copy.default")["dtype"] != torch.float32
     assert first("transpose.int")["dim0"] != first("transpose.int")["dim1"]
@@ -80,7 +81,7 @@ def test_few_first_examples_set_an_argument_that_has_a_default(exports):
         optional = {each.name for each in find(name)._schema.arguments if each.has_default_value()} - {"device"}
         return optional & set(re.findall(r"(\w+)=", inputs))
 
-    assert not sets_one("aten.softplus.default", exports["aten.softplus.default"][0].inputs)
+    assert not sets_one("aten.softplus.default", exports["aten.softplus.default"][0].call.text)
     assert share(exports, sets_one) < 0.025
 
 
@@ -93,18 +94,16 @@ def test_few_first_examples_have_an_odd_tensor(exports):
 
 
 def test_no_first_example_has_a_negative_epsilon_or_momentum(exports):
-    assert [name for name, each in exports.items() if re.search(r"\b(eps|momentum|p)=-", each[0].inputs)] == []
+    assert [name for name, each in exports.items() if re.search(r"\b(eps|momentum|p)=-", each[0].call.text)] == []
 
 
 def test_all_but_the_first_are_labelled_with_what_differs(exports):
     for name, (first, *others) in exports.items():
-        assert not first.differs
+        assert not first.call.differs
         for other in others:
-            assert other.differs, name
-            for argument in re.findall(r"(\w+)=", other.differs):
-                assert arguments(first.inputs).get(argument) != arguments(other.inputs).get(argument) or (
-                    "strides" in other.differs
-                ), name
+            assert other.call.differs, name
+            for change in (each for each in other.call.differs if each.name):
+                assert first.call.arguments.get(change.name) != other.call.arguments.get(change.name), name
 
 
 @pytest.mark.parametrize(
@@ -120,13 +119,17 @@ def test_all_but_the_first_are_labelled_with_what_differs(exports):
 )
 def test_arguments_that_change_what_export_leaves_are_tried(exports, name, differs, leaves):
     first, *others = exports[f"aten.{name}.default"]
-    [other] = [each for each in others if each.differs == differs]
-    assert other.operators == left_by_export(f"aten.{name}.default", other.inputs) != first.operators
-    assert leaves in other.operators
+    [other] = [each for each in others if labels_of(each.call.differs) == differs]
+    assert (
+        other.observation.operators
+        == left_by_export(f"aten.{name}.default", other.call.text)
+        != first.observation.operators
+    )
+    assert leaves in other.observation.operators
 
 
 def test_questions_about_a_shape_are_also_exported_with_dynamic_shapes(exports):
-    dynamic = {name: each[-1] for name, each in exports.items() if each[-1].dynamic}
+    dynamic = {name: each[-1] for name, each in exports.items() if each[-1].call.dynamic}
     assert {"aten.sym_size.int", "aten.sym_numel.default", "aten.sym_stride.int"} <= set(dynamic)
-    assert all(exports[name][0].operators == () and ".sym_" in name for name in dynamic)
-    assert dynamic["aten.sym_size.int"].operators == ("aten.sym_size.int",)
+    assert all(exports[name][0].observation.operators == () and ".sym_" in name for name in dynamic)
+    assert dynamic["aten.sym_size.int"].observation.operators == ("aten.sym_size.int",)

@@ -3,10 +3,15 @@
 import uuid
 
 import pytest
+from msgspec.structs import replace
 
+from support import made_up
 from support.facts import live_facts
+from torch_atlas.calls.call import Call
 from torch_atlas.core.project import Project
 from torch_atlas.features.export.parts import TRACES
+from torch_atlas.features.export.tables import DecompositionTable
+from torch_atlas.features.export.traces import ENTRY, EntryTrace, OverloadChoice, Traces
 
 pytestmark = pytest.mark.slow
 
@@ -77,3 +82,23 @@ def test_an_entry_that_the_user_put_into_one_of_pytorchs_tables_is_their_own(ful
         assert traces.operator_sets(table, f"aten.{name}.default")[0] == ("prims.tanh.default",)
     assert traces.operator_sets("mine", "aten.silu.default")[0] == ("aten.mul.Tensor", "aten.sigmoid.default")
     assert traces.operator_sets("inductor", "aten.cos.default")[0] == ("aten.sin.default",)
+
+
+def test_an_entry_that_was_not_observed_does_not_take_the_trace_of_the_one_that_it_replaced(facts):
+    name, torchs = "aten.silu.default", facts.get(TRACES, only=["aten.silu.default"])
+    lost = Traces({name: OverloadChoice(reason="Preparing it crashes.")})
+    assert torchs.entry("decomp", name).comparison.matched
+    traces = torchs.for_tables([DecompositionTable("decomp", own=(name,))]).merged(lost)
+    assert traces.entry("decomp", name) == EntryTrace("not-run", "Preparing it crashes.")
+    assert traces.expansion("decomp", name) is None
+    assert traces.entry("export", name) == torchs.entry("export", name)
+
+
+def test_an_entry_is_shown_on_the_users_examples_though_one_of_them_is_the_recorded_call(facts):
+    name, torchs = "aten.silu.default", facts.get(TRACES, only=["aten.silu.default"])
+    own, trace = Call(name, {"self": "f32[7, 7, 7]"}, origin="user"), EntryTrace("declines")
+    theirs = replace(
+        made_up.traces_of(ENTRY + "decomp", (own, trace)),
+        targets={name: OverloadChoice((own, torchs.calls_of(name)[0]))},
+    )
+    assert torchs.merged(theirs).entry("decomp", name) == trace

@@ -1,11 +1,13 @@
 import pytest
 
+from support.made_up import traces_of
+from torch_atlas.calls.call import Call, Change
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.plain import plain
 from torch_atlas.features.export.parts import TRACES
-from torch_atlas.features.export.traces import ExportResult, OverloadTraces, Traces
 from torch_atlas.features.export.verdicts import advice, after_export, one_line, takes_only_quantized
 from torch_atlas.features.operators.index import all_overloads
+from torch_atlas.observe.exports import EXPORT, Export
 from torch_atlas.site.operator_pages.json_record import operator_record
 
 pytestmark = pytest.mark.pinned
@@ -26,7 +28,7 @@ def test_there_is_no_advice_where_export_is_unknown_or_raises(catalog):
     unknown = [
         name
         for name, each in all_overloads(catalog).items()
-        if not takes_only_quantized(each) and all(result.error for result in traces.exports(name)[:1])
+        if not takes_only_quantized(each) and all(result.error for _, result in traces.exports(name)[:1])
     ]
     assert len(unknown) > 243
     assert [name for name in unknown if said(catalog, advice, name)] == []
@@ -46,8 +48,10 @@ def test_a_verdict_names_the_arguments_that_overturn_it(catalog):
 
 def test_a_call_that_works_does_not_stand_in_for_an_ordinary_call_that_raises(catalog):
     name = "aten.median.default"
-    exports = ExportResult("self=f32[2]", error="No."), ExportResult("self=f16[2]", (name,), differs="float16")
-    traces = Traces({name: OverloadTraces(2, exports=exports)})
+    half = Call(name, {"self": "f16[2]"}, differs=(Change("dtype", value="float16"),))
+    traces = traces_of(
+        EXPORT, (Call(name, {"self": "f32[2]"}), Export("raises", "No.")), (half, Export("runs", operators=(name,)))
+    )
     assert said(catalog, after_export, name, traces).endswith("export raises; with float16: stays as it is")
     assert "export raises (varies with float16)" in said(catalog, one_line, name, traces)
     assert said(catalog, advice, name, traces) == ""

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from torch_atlas.calls.call import Call
 from torch_atlas.features.history import stored
 from torch_atlas.features.history.records import (
     OverloadFacts,
@@ -14,19 +15,32 @@ from torch_atlas.features.history.records import (
 )
 from torch_atlas.features.history.release_facts import code_digest, release_of
 from torch_atlas.features.history.stored import store_release, stored_names, stored_release
+from torch_atlas.observe.exports import Export
+from torch_atlas.observe.report import Seen
 
-FACTS = st.builds(
-    OverloadFacts,
-    st.sampled_from(["a", "b"]),
-    st.sampled_from([(), ("core",), ("core", "pointwise")]),
-    st.dictionaries(st.sampled_from(["export", "decomp"]), st.sampled_from(["", "1", "2"])),
-    st.dictionaries(st.sampled_from(["x", "y"]), st.sampled_from(["", "p", "p q"])),
-)
+
+def exports(name="f", **left):
+    """By the text of a call, the operators that export left of it."""
+    calls = ((Call(name, {"self": text}), tuple(names.split())) for text, names in left.items())
+    return {call.id: Seen(call, Export("runs", operators=names)) for call, names in calls}
+
+
+def facts_of(name):
+    return st.builds(
+        OverloadFacts,
+        st.sampled_from(["a", "b"]),
+        st.sampled_from([(), ("core",), ("core", "pointwise")]),
+        st.dictionaries(st.sampled_from(["export", "decomp"]), st.sampled_from(["", "1", "2"])),
+        st.dictionaries(st.sampled_from("xy"), st.sampled_from(["", "p", "p q"])).map(lambda it: exports(name, **it)),
+    )
+
+
+OVERLOADS = st.fixed_dictionaries({}, optional={name: facts_of(name) for name in "fgh"})
 BACKENDS = st.dictionaries(
     st.just("x86"), st.dictionaries(st.sampled_from("AB"), st.sampled_from([(), ("i8",)]), min_size=1)
 )
-RELEASES = st.builds(Release, st.just("1.0.0"), st.just(""), st.dictionaries(st.sampled_from("fgh"), FACTS), BACKENDS)
-BASE = OverloadFacts("s", (), {"export": "1"}, {"x": "p"})
+RELEASES = st.builds(Release, st.just("1.0.0"), st.just(""), OVERLOADS, BACKENDS)
+BASE = OverloadFacts("s", (), {"export": "1"}, exports(x="p"))
 
 
 def release(**overloads):
@@ -42,8 +56,8 @@ def release(**overloads):
         (replace(BASE, tags=("pointwise",)), [("tags", (), ("pointwise",))]),
         (replace(BASE, tables={}), [("table:export", "1", None)]),
         (replace(BASE, tables={"export": "2"}), [("table:export", "1", "2")]),
-        (replace(BASE, exports={"x": "q"}), [("export", ("p",), ("q",))]),
-        (replace(BASE, exports={"other inputs": "q"}), []),
+        (replace(BASE, exports=exports(x="q")), [("export", ("p",), ("q",))]),
+        (replace(BASE, exports=exports(other="q")), []),
     ],
 )
 def test_one_overload_before_and_after(after, expected):
@@ -54,7 +68,7 @@ def test_one_overload_before_and_after(after, expected):
 
 def test_only_equal_inputs_show_that_export_newly_leaves_an_operator():
     old = release(f=BASE, g=BASE)
-    new = release(f=replace(BASE, exports={"x": "p q"}), g=replace(BASE, exports={"y": "r"}))
+    new = release(f=replace(BASE, exports=exports(x="p q")), g=replace(BASE, exports=exports(y="r")))
     assert newly_left(left_by_export(old), new, changes_between(old, new)) == {"q": ["aten.f.default"]}
 
 

@@ -7,13 +7,17 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.document.plain import plain
 from torch_atlas.features.history import pages
-from torch_atlas.features.history.sides import patch_notes, refuse_idle_flags, release_named
+from torch_atlas.features.history.sides import patch_notes, refuse_idle_flags, side_named
 from torch_atlas.features.history.stored import stored_releases
 
 
 @pytest.fixture
 def catalog(small, tmp_path):
     return Catalog(stored_facts(small), folder=tmp_path)
+
+
+def release_named(side, catalog):
+    return side_named(side, catalog).release
 
 
 def notes(catalog, *sides):

@@ -1,12 +1,17 @@
 import pytest
 
+from torch_atlas.calls.call import Call
 from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.history.upgrades import Upgrade, UpgradeSide
+from torch_atlas.observe.exports import Export
+from torch_atlas.observe.report import Seen
 
 
 def facts(left, applied="", *, core=False, half=None):
-    exports = {"x": left} | ({"half": half} if half else {})
-    return OverloadFacts("s", ("core",) * core, {}, exports, {"x": applied} if applied else {})
+    results = {"x": Export("runs", operators=tuple(left.split()), applied=tuple(applied.split()))}
+    results |= {"half": Export("runs", operators=tuple(half.split()))} if half else {}
+    exports = (Seen(Call("f", {"self": text}), each) for text, each in results.items())
+    return OverloadFacts("s", ("core",) * core, {}, {each.call.id: each for each in exports})
 
 
 def upgrade(before, after, native="p", **options):

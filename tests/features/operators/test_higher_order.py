@@ -9,12 +9,14 @@ import torch
 from msgspec.structs import replace
 
 from support.commands import atlas, python
-from support.facts import Snapshot, stored_facts
-from torch_atlas.calls.higher_order import CALLS
+from support.facts import Snapshot, observed_now, stored_facts
+from support.made_up import traces_of
+from torch_atlas.calls.higher_order import written_calls
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.plain import plain_blocks
-from torch_atlas.features.export.traces import ExportResult, OverloadTraces, Traces
+from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.operators.records import OPERATORS
+from torch_atlas.observe.exports import EXPORT, Export
 from torch_atlas.site.operator_pages import pages
 
 OWN = '''
@@ -36,16 +38,6 @@ class Repeat(torch._ops.HigherOrderOperator):
 
 repeat = Repeat("repeat_body")
 '''
-OBSERVE = """
-import json
-from torch_atlas.features.export.extract.higher_order import CALLS, observe
-from torch_atlas.worker.isolation import run_isolated
-from torch_atlas.worker.loading import higher_order_operators
-
-names = list(higher_order_operators())
-for name, found in zip(names, run_isolated(observe, names, "")):
-    print(name, *(each.error.partition(":")[0] or ",".join(each.operators) for each in found.exports))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -76,9 +68,15 @@ def test_the_docstring_signature_and_place_are_torchs(found):
 @pytest.mark.slow
 @pytest.mark.pinned
 def test_each_written_call_reaches_its_operator(found):
-    lines = (line.replace("higher_order.", "").split() for line in python("-c", OBSERVE).stdout.splitlines())
-    left = {name: results for name, *results in lines if results}
-    assert {f"higher_order.{name}" for name in left} == set(CALLS)
+    traces = observed_now(TRACES, only=found)
+    assert {name for name in found if traces.exports(name)} == set(filter(written_calls, found))
+    left = {
+        name.removeprefix("higher_order."): [
+            each.error.partition(":")[0] or ",".join(each.operators).replace("higher_order.", "")
+            for _, each in traces.exports(name)
+        ]
+        for name in found
+    }
     for name in ("cond", "scan", "while_loop", "map_impl", "auto_functionalized_v2", "with_effects", "out_dtype"):
         assert left[name] == [name]
     assert left["wrap_with_set_grad_enabled"] == ["aten.sin.default"]
@@ -88,7 +86,7 @@ def test_each_written_call_reaches_its_operator(found):
 
 def test_the_page_has_a_script_only_for_what_was_run(facts, found):
     name = "higher_order.cond"
-    traces = Traces({name: OverloadTraces(1, exports=(ExportResult(CALLS[name][0].text, (name,)),))})
+    traces = traces_of(EXPORT, (written_calls(name)[0], Export("runs", operators=(name,))))
     operators = replace(facts.get(OPERATORS), overloads=tuple(found.values()))
     catalog = Catalog(stored_facts(Snapshot(build=facts.build, operators=operators, traces=traces)))
     cond, scan = (plain_blocks(pages.blocks(catalog, each)) for each in (name, "higher_order.scan"))

@@ -8,9 +8,9 @@ from torch_atlas.features.export.parts import TRACES
 def test_every_exported_example_is_made_again_from_its_text(full_facts):
     traces = full_facts.get(TRACES)
     texts = {
-        result.inputs
-        for name in traces.overloads
-        for result in traces.exports(name)
+        call.text
+        for name in traces.targets
+        for call, result in traces.exports(name)
         if not result.error and not name.startswith("higher_order.")
     }
     assert len(texts) > 500

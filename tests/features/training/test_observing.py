@@ -33,18 +33,22 @@ class Once(torch.autograd.Function):
         (torch.floor, "runs", ["zeros_like.default"], "zero"),
         (F.hardsigmoid, "runs", ["hardsigmoid_backward.default"], "no-derivative"),
         (Once.apply, "runs", ["mul.Tensor"], "untracked"),
-        (torch.argmax, "not-differentiable", [], "unknown"),
-        (lambda x: x.detach().requires_grad_(), "not-differentiable", [], "unknown"),
-        (torch.unique, "no-derivative", [], "unknown"),
-        (lambda x: torch.sin(x, out=torch.empty(0)), "refused", [], "unknown"),
-        (lambda x: torch.linalg.qr(x, mode="r"), "raises", [], "unknown"),
-        (lambda x: x @ x, "unknown", [], "unknown"),
+        (torch.argmax, "not-differentiable", [], "not-run"),
+        (lambda x: x.detach().requires_grad_(), "not-differentiable", [], "not-run"),
+        (torch.unique, "no-derivative", [], "not-run"),
+        (lambda x: torch.sin(x, out=torch.empty(0)), "refused", [], "not-run"),
+        (lambda x: torch.linalg.qr(x, mode="r"), "raises", [], "not-run"),
+        (lambda x: x @ x, "not-run", [], "not-run"),
     ],
 )
 def test_each_outcome_is_told_from_the_others(function, outcome, operators, second):
     found = observe_backward(function, [x := floats()])
-    assert (found.outcome, found.operators, found.second) == (outcome, tuple(f"aten.{e}" for e in operators), second)
-    assert bool(found.message) == (outcome in ("no-derivative", "refused", "raises", "unknown"))
+    assert (found.outcome, found.operators, found.second.outcome) == (
+        outcome,
+        tuple(f"aten.{e}" for e in operators),
+        second,
+    )
+    assert bool(found.message) == (outcome in ("no-derivative", "refused", "raises", "not-run"))
     assert x.equal(floats()) and not x.requires_grad
 
 

@@ -4,7 +4,6 @@ import pytest
 import torch
 from msgspec.structs import replace
 from torch._functorch.aot_autograd import aot_function
-from torch_atlas.features.training.records import Backwards
 
 from support.facts import live_facts, observed_now, stored_facts
 from torch_atlas.core.catalog import Catalog
@@ -14,7 +13,8 @@ from torch_atlas.document.elements import Fields, walk
 from torch_atlas.document.plain import plain
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.features.export.parts import TRACES
-from torch_atlas.features.training.index import BACKWARDS
+from torch_atlas.features.training.index import BACKWARDS, Backwards
+from torch_atlas.observe.backward import BACKWARD, Backward
 from torch_atlas.site.operator_pages.pages import blocks
 
 pytestmark = pytest.mark.pinned
@@ -30,6 +30,16 @@ def full(x: torch.Tensor) -> torch.Tensor:
 full.register_autograd(lambda ctx, gradient: gradient.erf())
 torch.library.define("mine::dropped", "(Tensor x) -> Tensor")
 torch.library.impl("mine::dropped", "CPU", lambda x: x.detach().sin())
+
+@torch.library.custom_op("mine::picky", mutates_args=())
+def picky(x: torch.Tensor, n: int) -> torch.Tensor:
+    return x.sin()
+
+picky.register_autograd(
+    lambda ctx, gradient: (gradient.erf() if ctx.is_positive else gradient.cos(), None),
+    setup_context=lambda ctx, inputs, output: setattr(ctx, "is_positive", bool((inputs[0] > 0).all())),
+)
+EXAMPLES = {"mine.picky.default": [(torch.ones(2), 1), (-torch.ones(2), 1)]}
 """
 
 
@@ -40,16 +50,14 @@ def shown(facts, overload):
 
 @pytest.mark.slow
 def test_the_recording_is_what_a_fresh_run_gives(facts):
-    assert observed_now(BACKWARDS, only=SAMPLE).overloads == {
-        name: facts.get(BACKWARDS).overloads[name] for name in SAMPLE
-    }
+    assert observed_now(BACKWARDS, only=SAMPLE).by_overload() == facts.get(BACKWARDS).by_overload(SAMPLE)
 
 
 def test_the_ordinary_call_is_the_one_that_was_exported(facts):
     traces = facts.get(TRACES)
-    both = {name: calls[0] for name, calls in facts.get(BACKWARDS).overloads.items() if traces.exports(name)}
+    both = {name: calls[0].call for name, calls in facts.get(BACKWARDS).by_overload().items() if traces.exports(name)}
     assert len(both) > 2000
-    assert [name for name, call in both.items() if call.inputs != traces.exports(name)[0].inputs] == []
+    assert [name for name, call in both.items() if call != traces.exports(name)[0].call] == []
 
 
 @pytest.mark.parametrize("name", ["gelu", "tanh", "softplus", "hardswish", "log1p", "erfinv"])
@@ -58,8 +66,8 @@ def test_it_agrees_with_aot_autograd(facts, name):
     traced = aot_function(getattr(torch.ops.aten, name).default, lambda graph, _: graphs.append(graph) or graph)
     traced(torch.rand(3, requires_grad=True)).sum().backward()
     called = {str(node.target) for node in graphs[1].graph.nodes if node.op == "call_function"}
-    ordinary = facts.get(BACKWARDS).overloads[f"aten.{name}.default"][0]
-    assert {*ordinary.backward.operators} == called - {"aten.detach.default"}
+    ordinary = facts.get(BACKWARDS).seen(BACKWARD, f"aten.{name}.default", Backward)[0]
+    assert {*ordinary.observation.operators} == called - {"aten.detach.default"}
 
 
 @pytest.mark.parametrize(
@@ -96,9 +104,13 @@ def test_the_json_of_an_operator(full_site):
 @pytest.mark.slow
 def test_a_users_operators_are_observed(tmp_path):
     (tmp_path / "mine.py").write_text(OWN)
-    facts = live_facts(Project(imports=("mine",), path=(str(tmp_path),)))
-    found = facts.get(BACKWARDS, only=["mine.full.default", "mine.dropped.default", "aten.silu.default"]).overloads
-    assert found["mine.full.default"][0].backward.operators == ("aten.erf.default",)
+    facts = live_facts(Project(imports=("mine",), examples="mine:EXAMPLES", path=(str(tmp_path),)))
+    found = facts.get(
+        BACKWARDS, only=["mine.picky.default", "mine.full.default", "mine.dropped.default", "aten.silu.default"]
+    ).by_overload()
+    assert found["mine.full.default"][0].observation.operators == ("aten.erf.default",)
     # PyTorch only warns of this one.
-    assert found["mine.dropped.default"][0].backward.outcome == "no-derivative"
-    assert found["aten.silu.default"][0].backward.operators == ("aten.silu_backward.default",)
+    assert found["mine.dropped.default"][0].observation.outcome == "no-derivative"
+    assert found["aten.silu.default"][0].observation.operators == ("aten.silu_backward.default",)
+    # Its second example is the same call with other values, and must not overwrite the result of the first.
+    assert [each.observation.operators for each in found["mine.picky.default"]] == [("aten.erf.default",)]

@@ -8,14 +8,14 @@ from torch_atlas.observe.dimensions import Cause, Condition, Dimension, Dimensio
 
 
 def dimensions_text(found: Dimensions) -> Text:
-    """In short: a line for those that stay dynamic, and one for each other dimension and each condition."""
-    free = [each.name for each in found.dimensions if state_text(each) == ("dynamic",)]
+    """Give a line for the dimensions that stay dynamic, and one for each other dimension and each condition."""
+    free = [each.name for each in found.dimensions if _state_text(each) == ("dynamic",)]
     others = (each for each in found.dimensions if each.name not in free)
     return lines(
         [
             text("Dynamic: ", codes(free)) if free else None,
-            *(_with_cause(text(Code(each.name), " is ", state_text(each)), each.cause) for each in others),
-            *(text("It requires ", condition_text(each)) for each in found.conditions),
+            *(_with_cause(text(Code(each.name), " is ", _state_text(each)), each.cause) for each in others),
+            *(text("It requires ", _condition_text(each)) for each in found.conditions),
         ]
     )
 
@@ -24,14 +24,14 @@ def dimension_blocks(found: Dimensions) -> Iterator[Block]:
     if not found.dimensions:
         yield paragraph("No input has a dimension.")
         return
-    rows = (row(Code(each.name), state_text(each), cause_text(each.cause)) for each in found.dimensions)
+    rows = (row(Code(each.name), _state_text(each), cause_text(each.cause)) for each in found.dimensions)
     yield Table((column("dimension"), column("is"), column("why")), tuple(rows), "dimensions")
     if found.conditions:
         yield paragraph("The program also requires:")
-        yield bullets(map(condition_text, found.conditions))
+        yield bullets(map(_condition_text, found.conditions))
 
 
-def state_text(dimension: Dimension) -> Text:
+def _state_text(dimension: Dimension) -> Text:
     if dimension.state == "fixed":
         return text(f"fixed at {dimension.size}")
     if dimension.state == "tied":
@@ -43,7 +43,7 @@ def state_text(dimension: Dimension) -> Text:
     )
 
 
-def condition_text(condition: Condition) -> Text:
+def _condition_text(condition: Condition) -> Text:
     return _with_cause(text(Code(condition.text)), condition.cause)
 
 
@@ -53,7 +53,7 @@ def _with_cause(statement: Text, cause: Cause) -> Text:
 
 
 def cause_text(cause: Cause) -> Text:
-    """Empty where the cause was not observed."""
+    """Say why a size is not free. The text is empty where the cause was not observed."""
     who = Ref("op", cause.operator) if cause.operator else Code(cause.function) if cause.function else "the code"
     match cause.reason:
         case "unknown":

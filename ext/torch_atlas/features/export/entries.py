@@ -27,7 +27,7 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.phrases import codes, refs
 from torch_atlas.document.urls import anchor, slug
 from torch_atlas.features.export.parts import TABLES, entries_of
-from torch_atlas.features.export.tables import Entry
+from torch_atlas.features.export.tables import TableEntry
 from torch_atlas.features.export.traces import (
     Comparison,
     EntryTrace,
@@ -48,9 +48,10 @@ _REMARKS = {
     "raises": " (its entry raised, so it stays)",
     "cycle": " (met again inside itself, so we stop here)",
 }
+_MOST_IN_SUMMARY = 8
 
 
-def graph_blocks(graphs: Sequence[TracedGraph]) -> Iterator[Block]:
+def _graph_blocks(graphs: Sequence[TracedGraph]) -> Iterator[Block]:
     if not graphs:
         return
     main, *others = graphs
@@ -96,7 +97,7 @@ def _picture(graph: TracedGraph) -> Graph:
     return Graph("The calls listed above, as a graph", tuple(nodes), tuple(edges))
 
 
-def expansion_block(catalog: Catalog, table: str, expansion: Expansion, traces: Traces) -> Folded:
+def _expansion_block(catalog: Catalog, table: str, expansion: Expansion, traces: Traces) -> Folded:
     expanded: set[ExpansionNode] = set()
 
     def item(step: ExpansionNode) -> Item:
@@ -127,9 +128,6 @@ def _leaves(step: ExpansionNode) -> set[str]:
     return {step.operator}
 
 
-_MOST_IN_SUMMARY = 8
-
-
 def entry_id(overload: str, table: str) -> str:
     return f"{anchor('op', overload)}--in-{slug(table)}"
 
@@ -141,7 +139,7 @@ def shows_torch_source(catalog: Catalog, overload: str) -> bool:
     return any(source and (source.location is None or source.location.in_torch) for source in sources)
 
 
-def what_it_is(entry: Entry) -> Text:
+def what_it_is(entry: TableEntry) -> Text:
     match entry.kind:
         case "composite":
             return text("C++ composite (", Code("CompositeImplicitAutograd"), "), with no Python source")
@@ -153,7 +151,7 @@ def what_it_is(entry: Entry) -> Text:
 
 
 def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
-    """Tables that hold the same function share one block."""
+    """Show an overload's entries, with one block for all the tables that hold the same function."""
     groups: dict[object, list[str]] = {}
     found = entries_of(catalog, overload.name)
     for table, entry in found.items():
@@ -165,14 +163,14 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
         source = catalog.facts.get(TABLES, tables[0]).source_of(entry)
         content = [*_observed(catalog, trace), *_declared(catalog, tables, entry, source)]
         expansions = ((table, traces.expansion(table, overload.name)) for table in tables)
-        content += (expansion_block(catalog, table, each, traces) for table, each in expansions if each)
+        content += (_expansion_block(catalog, table, each, traces) for table, each in expansions if each)
         summary = text("In ", refs("table", tables), ": ", produced(catalog, trace, _MOST_IN_SUMMARY))
         ids = tuple(entry_id(overload.name, table) for table in tables)
         yield Folded(summary, tuple(content), open="export" in tables and overload.variant == "functional", ids=ids)
 
 
 def produced(catalog: Catalog, trace: EntryTrace, most: int, *, short: bool = False) -> Text:
-    """The operators of the main graph, or why there is none."""
+    """Name the operators of the main graph, or say why there is none."""
     if not trace.graphs:
         return text(outcome_mark(trace.outcome))
     return operator_links(catalog, trace.graphs[0].operators, most, short=short) or ("no operator",)
@@ -182,7 +180,7 @@ def outcome_mark(outcome: str) -> Mark:
     return {"declines": Mark("declines"), "not-run": Mark("unknown")}.get(outcome) or Mark("raises", outcome)
 
 
-def _declared(catalog: Catalog, tables: list[str], entry: Entry, source: Source | None) -> Iterator[Block]:
+def _declared(catalog: Catalog, tables: list[str], entry: TableEntry, source: Source | None) -> Iterator[Block]:
     yield fields(
         ("Table", refs("table", tables)),
         ("Function", what_it_is(entry)),
@@ -203,13 +201,13 @@ def _observed(catalog: Catalog, trace: EntryTrace) -> Iterator[Block]:
     yield fields(
         ("On every example", operator_links(catalog, trace.always)),
         ("On some examples", operator_links(catalog, sometimes)),
-        ("Against eager", comparison_text(trace.comparison)),
-        ("No graph", lines(map(failure_text, trace.failures))),
+        ("Against eager", _comparison_text(trace.comparison)),
+        ("No graph", lines(map(_failure_text, trace.failures))),
     )
-    yield from graph_blocks(trace.graphs)
+    yield from _graph_blocks(trace.graphs)
 
 
-def failure_text(failure: NoGraph) -> Text:
+def _failure_text(failure: NoGraph) -> Text:
     detail = "it returned NotImplemented" if failure.outcome == "declines" else failure.message.rstrip(".")
     return text(
         outcome_mark(failure.outcome),
@@ -219,7 +217,7 @@ def failure_text(failure: NoGraph) -> Text:
     )
 
 
-def comparison_text(comparison: Comparison) -> Text:
+def _comparison_text(comparison: Comparison) -> Text:
     parts: list[Piece] = []
     if smallest := comparison.smallest:
         count = f" on {counted(comparison.differed, 'example')}. The smallest is "

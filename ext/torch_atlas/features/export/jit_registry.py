@@ -1,6 +1,7 @@
 """Writes the C++ file of TorchScript's decompositions, also as ``torch-atlas jit-decompositions``."""
 
 import argparse
+import json
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -61,21 +62,15 @@ def source_file(table: DecompositionTable) -> str:
 
 
 def _raw(code: str) -> str:
-    """A raw string whose closing delimiter is nowhere in the code."""
+    """Return the code as a raw C++ string, with a closing delimiter that is nowhere in it."""
     candidates = (f"code{number}" for number in count())
     delimiter = next(each for each in candidates if f"){each}" not in code)
     return f'R"{delimiter}({code}){delimiter}"'
 
 
 def _quoted(value: str) -> str:
-    def escaped(byte: int) -> str:
-        if chr(byte) in '"\\':
-            return f"\\{chr(byte)}"
-        # Octal escapes end after three digits; hexadecimal ones would swallow what follows.
-        return chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}"
-
-    # Two question marks start a trigraph before C++17.
-    return '"' + "".join(map(escaped, value.encode())).replace("??", "?\\?") + '"'
+    """Return a C++ string. JSON's escapes are those of C++, where two question marks may also start a trigraph."""
+    return json.dumps(value, ensure_ascii=False).replace("??", "?\\?")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""What is gathered over all overloads: what escapes Core ATen, what produces each overload, and what was run."""
+"""What is gathered over all overloads: what escapes Core ATen, what was run, and what produces each overload."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -33,10 +33,14 @@ from torch_atlas.features.operators.index import functional_form, is_core, most_
 from torch_atlas.features.operators.phrases import inputs_text, operator_links, operator_path
 from torch_atlas.features.operators.records import Overload
 
+#: Stands for real default export where a table's name is expected. No table can have a space in its name.
+_AFTER_EXPORT = "default export"
+_WRITE_BACK = ("aten.copy_.default", "aten.copy.default", "aten.resize_.default", "prims.copy_to.default")
+
 
 @per_catalog
 def escapes(catalog: Catalog) -> dict[str, list[str]]:
-    """Each non-core overload that default export left of an aten overload, with all that led to it."""
+    """Map each overload outside Core ATen that default export leaves to the overloads of aten that lead to it."""
     traces = catalog.facts.get(TRACES)
     found: dict[str, set[str]] = defaultdict(set)
     for name in traces.targets:
@@ -47,13 +51,12 @@ def escapes(catalog: Catalog) -> dict[str, list[str]]:
 
 
 def escapes_page(catalog: Catalog) -> Iterator[Page]:
-    traces = catalog.facts.get(TRACES)
     description = "The operators outside Core ATen that default export leaves, and what leads to each."
-    yield Page("escapes", "What escapes Core ATen", tuple(_blocks(catalog, traces)), description, parent="tables")
+    yield Page("escapes", "What escapes Core ATen", tuple(_escapes_blocks(catalog)), description, parent="tables")
 
 
-def _blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
-    found = escapes(catalog)
+def _escapes_blocks(catalog: Catalog) -> Iterator[Block]:
+    found, traces = escapes(catalog), catalog.facts.get(TRACES)
     yield paragraph(
         f"Default export does not always end in Core ATen. On our examples it left {counted(len(found), 'overload')} "
         "outside it.",
@@ -99,26 +102,15 @@ def _what_was_run_blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
         "defaults. Each was accepted by the eager operator.",
         style="lead",
     )
-    by_table = {
-        name: {
-            overload: traces.entry(name, overload)
-            for overload in most_wanted_first(
-                catalog, (each.overload for each in catalog.facts.get(TABLES, name).entries)
-            )
-        }
-        for name in catalog.facts.names(TABLES)
-    }
     outcomes = "declines", "raises", "crashes", "hangs", "not-run"
-    rows = []
-    for name, entries in by_table.items():
+    by_table, rows = {}, []
+    for name in catalog.facts.names(TABLES):
+        overloads = most_wanted_first(catalog, (each.overload for each in catalog.facts.get(TABLES, name).entries))
+        by_table[name] = entries = {overload: traces.entry(name, overload) for overload in overloads}
         counts = Counter[str](each.outcome for each in entries.values())
+        untraced_counts = (str(counts[each]) for each in outcomes)
         rows.append(
-            row(
-                Ref("table", name),
-                f"{len(entries):,}",
-                _share(counts["runs"], len(entries)),
-                *(str(counts[each]) for each in outcomes),
-            )
+            row(Ref("table", name), f"{len(entries):,}", _share(counts["runs"], len(entries)), *untraced_counts)
         )
     yield Table(tuple(map(column, ("table", "entries", "traced", *outcomes))), tuple(rows), "tables")
     aten = most_wanted_first(catalog, (name for name in traces.targets if name.startswith("aten.")))
@@ -127,11 +119,8 @@ def _what_was_run_blocks(catalog: Catalog, traces: Traces) -> Iterator[Block]:
     for name, entries in by_table.items():
         if untraced := tuple(_untraced_row(key, each) for key, each in entries.items() if not each.graphs):
             table = Table((column("overload"), column("why")), untraced, "overloads")
-            yield Section(
-                f"Not traced in {name}",
-                (Folded(text(counted(len(untraced), "overload")), (table,)),),
-                id=f"untraced-{slug(name)}",
-            )
+            folded = Folded(text(counted(len(untraced), "overload")), (table,))
+            yield Section(f"Not traced in {name}", (folded,), id=f"untraced-{slug(name)}")
 
 
 def _share(part: int, whole: int) -> str:
@@ -186,39 +175,29 @@ def _differences(catalog: Catalog, by_table: dict[str, dict[str, EntryTrace]]) -
     )
 
 
-#: Stands for real default export where a table's name is expected. No table can have a space in its name.
-AFTER_EXPORT = "default export"
-
-
 @per_catalog
 def producers(catalog: Catalog) -> dict[str, dict[str, list[str]]]:
-    """For each overload and table, the overloads whose entry produced it, with variants folded."""
+    """Give, for each overload and table, the overloads whose entry produced it, under their functional forms."""
     traces = catalog.facts.get(TRACES)
     found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for name in traces.targets:
         source = functional_form(catalog, name)
         results = {table: traces.entry(table, name).operators for table in entries_of(catalog, name)}
-        results[AFTER_EXPORT] = tuple(each for left in traces.exports_to(name) for each in left)
+        results[_AFTER_EXPORT] = tuple(each for left in traces.exports_to(name) for each in left)
         for table, operators in results.items():
             for operator in operators:
                 # A variant that calls its functional form and copies the result tells nobody anything.
                 is_plumbing = source != name and operator in (source, *_WRITE_BACK)
                 if operator != name and not is_plumbing:
                     found[operator][table].add(source)
-    order = (AFTER_EXPORT, *catalog.facts.names(TABLES))
+    order = (_AFTER_EXPORT, *catalog.facts.names(TABLES))
     return {name: {key: sorted(tables[key]) for key in order if key in tables} for name, tables in found.items()}
-
-
-_WRITE_BACK = ("aten.copy_.default", "aten.copy.default", "aten.resize_.default", "prims.copy_to.default")
 
 
 def producer_blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
     if catalog.whole_site and (by_table := producers(catalog).get(overload.name)):
         total = len({name for names in by_table.values() for name in names})
-        listed = fields(*((_producer_label(table), refs("op", names)) for table, names in by_table.items()))
+        labels = {table: "After default export" if table == _AFTER_EXPORT else f"In {table}" for table in by_table}
+        listed = fields(*((labels[table], refs("op", names)) for table, names in by_table.items()))
         note = paragraph("In-place and out= forms are listed under their functional form.", style="note")
         yield Folded(text(f"Produced by {counted(total, 'overload')}"), (listed, note))
-
-
-def _producer_label(table: str) -> str:
-    return "After default export" if table == AFTER_EXPORT else f"In {table}"

@@ -9,7 +9,6 @@ from torch_atlas.core.names import namespace_of, operator_of
 from torch_atlas.document.elements import (
     Block,
     Code,
-    Column,
     Download,
     Folded,
     Listing,
@@ -33,7 +32,7 @@ from torch_atlas.document.urls import slug
 from torch_atlas.features.export import jit_registry
 from torch_atlas.features.export.entries import comparison_mark, comparison_word, entry_id, produced, what_it_is
 from torch_atlas.features.export.parts import TABLES, TRACES
-from torch_atlas.features.export.tables import DecompositionTable, Entry
+from torch_atlas.features.export.tables import DecompositionTable, TableEntry
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import operator_path, source_credit
@@ -82,18 +81,17 @@ def purpose(name: str) -> str:
 
 
 def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | None = None) -> tuple[Block, ...]:
-    """``only`` limits the entries, and with them the tracing."""
+    """List a table's entries. ``only`` limits them, and with them the tracing."""
     table = catalog.facts.get(TABLES, name)
     if table.absent:
         return (absent(table.absent),)
     operators = len({operator_of(entry.overload) for entry in table.entries})
     size = f" It has entries for {counted(len(table.entries), 'overload')} of {counted(operators, 'operator')}."
-    entries = [entry for entry in table.entries if only is None or entry.overload in only]
-    traces = catalog.facts.get(TRACES, only=[entry.overload for entry in entries]) if observed else None
-    columns: list[Column] = [column("overload"), column("function")]
+    entries = {entry.overload: entry for entry in table.entries if only is None or entry.overload in only}
+    traces = catalog.facts.get(TRACES, only=list(entries)) if observed else None
+    columns = [column("overload"), column("function")]
     columns += [column("produces", "Produced (main example)"), column("eager", "Against eager")] if observed else []
-    order = {name: place for place, name in enumerate(most_wanted_first(catalog, (each.overload for each in entries)))}
-    rows = tuple(_row(catalog, table, each, traces) for each in sorted(entries, key=lambda each: order[each.overload]))
+    rows = tuple(_row(catalog, table, entries[each], traces) for each in most_wanted_first(catalog, entries))
     recipe = Folded(text("Get it in Python"), (Listing(table.recipe),))
     found: list[Block] = [paragraph(purpose(name), size, style="lead"), recipe]
     if table.unrecognised:
@@ -104,7 +102,7 @@ def blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | Non
     return tuple(found)
 
 
-def _row(catalog: Catalog, table: DecompositionTable, entry: Entry, traces: Traces | None) -> Row:
+def _row(catalog: Catalog, table: DecompositionTable, entry: TableEntry, traces: Traces | None) -> Row:
     name = entry.overload
     cells: list[Piece] = [Ref("op", name), _function(table, entry)]
     facets = {"Namespace": (namespace_of(name),), "Core": yes_no(is_core(catalog, name)), "Kind": (entry.kind,)}
@@ -116,7 +114,7 @@ def _row(catalog: Catalog, table: DecompositionTable, entry: Entry, traces: Trac
     return row(*cells, key=name, facets=facets)
 
 
-def _function(table: DecompositionTable, entry: Entry) -> Text:
+def _function(table: DecompositionTable, entry: TableEntry) -> Text:
     if entry.kind == "composite":
         return ("C++ composite",)
     if entry.source is None:

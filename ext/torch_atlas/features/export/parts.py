@@ -12,10 +12,12 @@ from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.foreign_code import TABLE_PLACES, commented_out, known_or_commented_out, table_recipe
 from torch_atlas.core.part import Names, Only, OtherParts, Part
 from torch_atlas.core.project import BUILTIN_TABLES, Project
-from torch_atlas.features.export.tables import DecompositionTable, Entry
+from torch_atlas.features.export.tables import DecompositionTable, TableEntry
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.records import BESIDE_OPERATORS, OPERATORS, with_tables
 from torch_atlas.observe.report import AnySurvey
+
+S = TypeVar("S", bound=AnySurvey)
 
 _RECIPES = frozenset(map(table_recipe, TABLE_PLACES))
 #: The digests of PyTorch's TorchScript decompositions, which are the same from torch 2.6 to 2.16.
@@ -36,10 +38,6 @@ def checked_table(table: DecompositionTable, recordings: Sequence[DecompositionT
     )
     return replace(table, recipe=known_or_commented_out(table.recipe, _RECIPES), sources=sources)
 
-
-_PIPELINE = "torch_atlas.features.export.extract.pipeline"
-
-S = TypeVar("S", bound=AnySurvey)
 
 TABLES = Part(
     "tables",
@@ -80,33 +78,29 @@ def _with_the_projects_tables(parts: OtherParts, extracted: Callable[[Project, O
     return with_the_projects(parts, adapted, only, Traces, {name for table in tables for name in table.own})
 
 
-# PyTorch's OpInfo database, the source of most examples, imports these.
-_OPINFO_PACKAGES = ("expecttest", "numpy")
-
 TRACES = Part(
     "traces",
     Traces,
-    f"{_PIPELINE}:extract",
-    packages=_OPINFO_PACKAGES,
+    "torch_atlas.features.export.extract.pipeline:extract",
+    # PyTorch's OpInfo database, the source of most examples, imports these.
+    packages=("expecttest", "numpy"),
     loader=OPERATORS.loader,
     recorded=True,
     assemble=_with_the_projects_tables,
 )
 #: The same without what a project adds, which would trace the user's entries.
 TORCHS_TRACES = dataclasses.replace(TRACES, assemble=None)
-#: Half the work, for a comparison of releases that needs nothing else. No snapshot holds it.
-EXPORTS_ALONE = Part("exports", Traces, f"{_PIPELINE}:extract_exports", packages=_OPINFO_PACKAGES, loader=TRACES.loader)
 
 
 @per_catalog
-def _by_overload(catalog: Catalog) -> dict[str, dict[str, Entry]]:
-    entries: dict[str, dict[str, Entry]] = defaultdict(dict)
+def _by_overload(catalog: Catalog) -> dict[str, dict[str, TableEntry]]:
+    entries: dict[str, dict[str, TableEntry]] = defaultdict(dict)
     for name in catalog.facts.names(TABLES):
         for entry in catalog.facts.get(TABLES, name).entries:
             entries[entry.overload][name] = entry
     return entries
 
 
-def entries_of(catalog: Catalog, overload: str) -> dict[str, Entry]:
-    """An overload's entry in each table that has one."""
+def entries_of(catalog: Catalog, overload: str) -> dict[str, TableEntry]:
+    """Return an overload's entry in each table that has one."""
     return _by_overload(catalog).get(overload, {})

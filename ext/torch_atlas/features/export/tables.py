@@ -10,7 +10,7 @@ from torch_atlas.core.sources import Source
 EntryKind = Literal["python", "torchscript", "composite", "operator", "opaque"]
 
 
-class Entry(Record, frozen=True):
+class TableEntry(Record, frozen=True):
     overload: str
     kind: EntryKind
     #: The name under which Python finds the function, or else the name of its definition.
@@ -31,7 +31,7 @@ class DecompositionTable(Record, frozen=True):
     name: str
     #: Python that leaves the table in a variable called ``table``.
     recipe: str = ""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[TableEntry, ...] = ()
     sources: tuple[Source, ...] = ()
     #: Keys that are no operator.
     unrecognised: tuple[str, ...] = ()
@@ -51,5 +51,5 @@ class DecompositionTable(Record, frozen=True):
         others = dict.fromkeys(self.own, f"own in {self.name}") | self.taken_from
         return {entry.overload: others.get(entry.overload, self.name) for entry in self.entries}
 
-    def source_of(self, entry: Entry) -> Source | None:
+    def source_of(self, entry: TableEntry) -> Source | None:
         return None if entry.source is None else self.sources[entry.source]

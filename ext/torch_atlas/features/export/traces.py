@@ -87,17 +87,13 @@ class EntryTrace(Observation, frozen=True, tag="entry"):
     comparison: Comparison = Comparison()
 
     @property
-    def operator_sets(self) -> tuple[OperatorSet, ...]:
-        return tuple(graph.operators for graph in self.graphs)
-
-    @property
     def operators(self) -> OperatorSet:
-        """Every operator that some example produced."""
+        """List every operator that some example produced."""
         return tuple(sorted({name for graph in self.graphs for name in graph.operators}))
 
     @property
     def always(self) -> OperatorSet:
-        """The operators that every traced example produced."""
+        """List the operators that every traced example produced."""
         return tuple(name for name in self.operators if all(name in graph.operators for graph in self.graphs))
 
 
@@ -175,7 +171,7 @@ class Traces(Survey[OverloadChoice, Export | EntryTrace | Expansion], frozen=Tru
 
     def operator_sets(self, table: str, overload: str) -> tuple[OperatorSet, ...]:
         """Return the distinct sets that a table's entry produced, the main one first. None at all means unknown."""
-        return self.entry(table, overload).operator_sets
+        return tuple(graph.operators for graph in self.entry(table, overload).graphs)
 
     def exports(self, overload: str) -> list[Seen[Export]]:
         """List what default export made of each call, the typical one first."""

@@ -41,6 +41,7 @@ _MOST_IN_CARD = 5
 _MOST_FOR_CPU = 3
 _PACKED_WEIGHTS = re.compile(r"\(Tensor \w+, (__torch__\.[\w.]+)")
 _DEFAULT_KEYS = {"CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"}
+_EXPORT = "program = torch.export.export(model, inputs).run_decompositions(table)"
 
 
 def verdict_table(catalog: Catalog, overloads: list[Overload], traces: Traces) -> Table:
@@ -64,7 +65,7 @@ def verdict_table(catalog: Catalog, overloads: list[Overload], traces: Traces) -
 
 
 def after_export(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
-    """The result of the ordinary call, then a line for each other result, with the arguments that lead to it."""
+    """Give the result of the typical call, and then each other result with the arguments that lead to it."""
     if not (results := traces.exports(overload.name)):
         return _unknown(overload, traces)
     first = results[0].observation
@@ -72,10 +73,10 @@ def after_export(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
     def left(result: Export) -> Text:
         if result.error:
             return text(Mark("raises", "export raises"))
-        return left_text(catalog, overload.name, result.operators, _MOST_IN_VERDICT)
+        return _left_text(catalog, overload.name, result.operators, _MOST_IN_VERDICT)
 
     def other(alike: list[Seen[Export]]) -> Text:
-        labels, result = [differs_text(call) for call, _ in alike if call.differs], alike[0].observation
+        labels, result = [_differs_text(call) for call, _ in alike if call.differs], alike[0].observation
         when = text("with ", joined(labels, " or ")) if labels else "for other inputs"
         if first.operators and set(first.operators) < set(result.operators):
             extra = [name for name in result.operators if name not in first.operators]
@@ -86,18 +87,18 @@ def after_export(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
 
 
 def after_export_in_short(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
-    """The result of the ordinary call, and what others depend on."""
+    """Give the result of the typical call, and name the arguments that change it."""
     if takes_only_quantized(overload):
         return text("It takes quantized tensors only.")
     if not (results := traces.exports(overload.name)):
         return _unknown(overload, traces)
     if (first := results[0].observation).error:
         return text(Mark("raises", "export raises"), " ", Code(cut(first.error)))
-    return text(left_text(catalog, overload.name, first.operators, _MOST_IN_CARD), _depends_on(results))
+    return text(_left_text(catalog, overload.name, first.operators, _MOST_IN_CARD), _depends_on(results))
 
 
 def _other_results(results: Sequence[Seen[Export]]) -> list[list[Seen[Export]]]:
-    """Those that end otherwise than the ordinary call, grouped by how they end."""
+    """Group the calls that end otherwise than the typical one by how they end."""
     groups: dict[OperatorSet | None, list[Seen[Export]]] = {}
     for each in results:
         groups.setdefault(None if each.observation.error else each.observation.operators, []).append(each)
@@ -112,11 +113,11 @@ def _unknown(overload: Overload, traces: Traces) -> Text:
     return text(Mark("unknown", "unknown"), ": another vendor's kernel, declared only for ", joined(map(Code, keys)))
 
 
-def differs_text(call: Call) -> Text:
+def _differs_text(call: Call) -> Text:
     return text(labels_of(call.differs) if call.dynamic else Code(labels_of(call.differs)))
 
 
-def left_text(catalog: Catalog, name: str, left: OperatorSet, most: int = 0) -> Text:
+def _left_text(catalog: Catalog, name: str, left: OperatorSet, most: int = 0) -> Text:
     if left == (name,):
         return ("stays as it is",)
     return operator_links(catalog, left, most) or ("no operator is left",)
@@ -127,7 +128,7 @@ def takes_only_quantized(overload: Overload) -> bool:
 
 
 def advice(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
-    """What a reader who meets this overload can do about it."""
+    """Say what a reader who meets this overload can do about it."""
     if takes_only_quantized(overload):
         return _quantized_only(catalog, overload)
     exports = traces.exports(overload.name)
@@ -149,7 +150,7 @@ def advice(catalog: Catalog, overload: Overload, traces: Traces) -> Text:
 
 
 def _quantized_only(catalog: Catalog, overload: Overload) -> Text:
-    """What the dispatcher declares, which holds whatever export does."""
+    """Say what the dispatcher declares, which holds whatever export does."""
     for_cpu = operator_links(catalog, for_cpu_with_same_weights(catalog, overload), _MOST_FOR_CPU)
     return text(
         "Its kernel is registered for ",
@@ -162,7 +163,7 @@ def _quantized_only(catalog: Catalog, overload: Overload) -> Text:
 
 
 def for_cpu_with_same_weights(catalog: Catalog, overload: Overload) -> list[str]:
-    """The overloads that extend this one's name, and apply the same class of packed weights to a tensor."""
+    """List the overloads that extend this one's name, and apply the same class of packed weights on the CPU."""
     if not (weights := _PACKED_WEIGHTS.search(overload.schema)):
         return []
     related = (each for name, each in all_operators(catalog).items() if name.startswith(f"{overload.operator}_"))
@@ -182,7 +183,7 @@ def _must_be_implemented(catalog: Catalog, overload: Overload, ordinary: Export)
 
 
 def one_line(catalog: Catalog, overload: Overload, traces: Traces) -> str:
-    """The verdict as the lookup shows it."""
+    """Give the verdict as the lookup shows it."""
     parts = ["Core ATen" if overload.core else "not core"]
     if takes_only_quantized(overload):
         parts.append("takes quantized tensors only")
@@ -211,9 +212,6 @@ def _depends_on(results: Sequence[Seen[Export]]) -> str:
     return f" (varies with {', '.join(names)})" if names else ""
 
 
-_EXPORT = "program = torch.export.export(model, inputs).run_decompositions(table)"
-
-
 def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Block]:
     if overload.name not in traces.targets:
         yield paragraph(Mark("unknown"), " Only aten, the keys of tables and a project's own operators are run.")
@@ -240,11 +238,11 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
 
 def _call(call: Call) -> Text:
     inputs = inputs_text(call.text, call.origin)
-    return text(Strong("With"), " ", differs_text(call), ": ", inputs) if call.differs else inputs
+    return text(Strong("With"), " ", _differs_text(call), ": ", inputs) if call.differs else inputs
 
 
 def _result(catalog: Catalog, name: str, result: Export) -> Text:
-    return text(Mark("raises"), " ", result.error) if result.error else left_text(catalog, name, result.operators)
+    return text(Mark("raises"), " ", result.error) if result.error else _left_text(catalog, name, result.operators)
 
 
 def opt_in_recipe(catalog: Catalog, opt_in: OptIn) -> str:

@@ -7,37 +7,20 @@ which it holds, and the script only picks rows.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import permutations
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import msgspec
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import is_private, public_first
+from torch_atlas.core.names import is_private
 from torch_atlas.document.elements import Break, Code, Inline, Page, Ref, Text, Widget, paragraph
 from torch_atlas.document.phrases import refs
 from torch_atlas.document.plain import plain
 from torch_atlas.features.history import pages
-from torch_atlas.features.history.records import (
-    Release,
-    ReleaseChange,
-    left_by_export,
-    newly_left,
-    overload_changes,
-    pattern_changes,
-)
+from torch_atlas.features.history.records import Release, SharedChange, left_by_export, newly_left, shared_changes
 from torch_atlas.features.history.stored import known_releases
 
-T = TypeVar("T")
-
 _FILE = "releases.js"
-
-
-class _Shared(NamedTuple):
-    """A change between any release of one set and any of another. A set has a bit for each release."""
-
-    olds: int
-    news: int
-    change: ReleaseChange
 
 
 def page(catalog: Catalog) -> Iterator[Page]:
@@ -56,32 +39,10 @@ def files(catalog: Catalog) -> dict[str, str]:
     return {_FILE: f"window.atlasReleases = {msgspec.json.encode(_Packer(releases).packed()).decode()};\n"}
 
 
-def _shared_changes(releases: Sequence[Release]) -> Iterator[_Shared]:
-    """In the order of ``changes_between``."""
-    for name in public_first({name for each in releases for name in each.overloads}):
-        for (olds, old), (news, new) in _differing([each.overloads.get(name) for each in releases]):
-            yield from (_Shared(olds, news, change) for change in overload_changes(name, old, new))
-    for backend, name in sorted(
-        {(key, name) for each in releases for key in each.backends for name in each.backends[key]}
-    ):
-        for (olds, before), (news, after) in _differing(
-            [each.backends.get(backend, {}).get(name) for each in releases]
-        ):
-            yield from (_Shared(olds, news, change) for change in pattern_changes(backend, name, before, after))
-
-
-def _differing(states: list[T]) -> Iterator[tuple[tuple[int, T], tuple[int, T]]]:
-    """Each pair of unequal states, with the set of releases that are in each."""
-    sets: dict[int, int] = defaultdict(int)
-    for place, state in enumerate(states):
-        sets[states.index(state)] |= 1 << place
-    return permutations([(bits, states[first]) for first, bits in sets.items()], 2)
-
-
 class _Packer:
     def __init__(self, releases: Sequence[Release]) -> None:
         self._releases = releases
-        self._shared = list(_shared_changes(releases))
+        self._shared = list(shared_changes(releases))
         self._pieces: dict[Inline, int] = {}
 
     def packed(self) -> dict[str, Any]:
@@ -97,16 +58,16 @@ class _Packer:
     def _numbers(self, text: Text) -> list[int]:
         return [self._pieces.setdefault(each, len(self._pieces)) for each in text]
 
-    def _row(self, shared: _Shared) -> list[Any]:
-        """Sets of releases and of sections, the name, the text, and the table that has the source."""
+    def _row(self, shared: SharedChange) -> list[Any]:
+        """Return a row: its sets of releases and of sections, its text, and the table that has the source."""
         olds, news, change = shared
         old, new = (self._releases[bits.bit_length() - 1] for bits in (olds, news))
         sections = sum(2 << place for place, each in enumerate(pages.SECTIONS) if each.holds(old, new, change))
         text = self._numbers((pages.name_of(change), *pages.change_text(old, new, change, with_source=False)))
-        return [olds, news, sections, text, *([_table(change)] if _table(change) else [])]
+        return [olds, news, sections, text, *([change.owner] if change.kind == "table" else [])]
 
     def _newly_left(self) -> list[list[Any]]:
-        """As rows of the first section. They are not changes, but follow from them."""
+        """Return the rows of the first section. They are not changes, but follow from them."""
         evidence = [each for each in self._shared if each.change.subject in ("export", "exists")]
         left = [left_by_export(each) for each in self._releases]
         olds_by_row: dict[tuple[str, int, Text], int] = defaultdict(int)
@@ -120,14 +81,9 @@ class _Packer:
         return [[olds, 1 << second, 1, self._numbers(text)] for (_, second, text), olds in ordered]
 
     def _sources(self) -> dict[str, list[str]]:
-        """By overload and table, its place in each release. Lines move, so rows cannot share them."""
-        entries = dict.fromkeys((change.name, _table(change)) for *_, change in self._shared if _table(change))
+        """Give each entry's place in each release. Lines move, so rows cannot share them."""
+        entries = dict.fromkeys((each.name, each.owner) for *_, each in self._shared if each.kind == "table")
         return {f"{name} {table}": [_place(each, name, table) for each in self._releases] for name, table in entries}
-
-
-def _table(change: ReleaseChange) -> str:
-    kind, _, owner = change.subject.partition(":")
-    return owner if kind == "table" else ""
 
 
 def _place(release: Release, name: str, table: str) -> str:
@@ -136,7 +92,7 @@ def _place(release: Release, name: str, table: str) -> str:
 
 
 def _piece(inline: Inline) -> object:
-    """Plain text, or a tag with its text and, for a link, the kind of object."""
+    """Return plain text, or else a tag with its text and, for a link, the kind of object."""
     match inline:
         case Ref():
             return ["code", inline.name, inline.kind]

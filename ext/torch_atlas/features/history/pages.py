@@ -32,13 +32,12 @@ from torch_atlas.document.phrases import refs
 from torch_atlas.features.history.records import (
     Release,
     ReleaseChange,
-    Value,
     alters_core,
     changes_between,
     left_by_export,
     newly_left,
 )
-from torch_atlas.features.history.sides import patch_notes, release_named
+from torch_atlas.features.history.sides import patch_notes, side_named
 from torch_atlas.features.history.stored import known_releases
 
 COMPARISON_PAGE = "changes/compare"
@@ -50,15 +49,23 @@ METHOD = (
 )
 
 
+#: It says whether a change between two releases is of some kind.
+_Test = Callable[[Release, Release, ReleaseChange], bool]
+
+
 class ChangeSection(NamedTuple):
     title: str
-    holds: Callable[[Release, Release, ReleaseChange], bool]
+    holds: _Test
     #: How the name of its table begins, if that has downloads.
     table: str = ""
 
 
-def _about(subject: str) -> Callable[[Release, Release, ReleaseChange], bool]:
-    return lambda old, new, change: change.subject.partition(":")[0] == subject
+def _about(kind: str) -> _Test:
+    return lambda old, new, change: change.kind == kind
+
+
+def _exists(now: bool) -> _Test:
+    return lambda old, new, change: change.kind == "exists" and change.new is now
 
 
 NEWLY_LEFT = "Newly left by export"
@@ -66,12 +73,20 @@ SECTIONS = (
     ChangeSection("Core ATen", alters_core),
     ChangeSection("Changed schemas", _about("schema")),
     ChangeSection("Other results of export", _about("export"), "export"),
-    ChangeSection("Deleted overloads", lambda old, new, change: change.subject == "exists" and not change.new),
-    ChangeSection("New overloads", lambda old, new, change: change.subject == "exists" and not change.old, "new"),
+    ChangeSection("Deleted overloads", _exists(now=False)),
+    ChangeSection("New overloads", _exists(now=True), "new"),
     ChangeSection("Table entries", _about("table"), "entries"),
     ChangeSection("Backend configs", _about("backend")),
     ChangeSection("Tags", _about("tags"), "tags"),
 )
+#: The columns of the list of releases.
+_COUNTED = {
+    "Core ATen": alters_core,
+    "Schemas": _about("schema"),
+    "New": _exists(now=True),
+    "Deleted": _exists(now=False),
+    "Table entries": _about("table"),
+}
 
 
 def release_page(name: str) -> str:
@@ -90,14 +105,10 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         yield Page(
             release_page(new.name), title, (steps, *blocks(old, new, changes)), description, None, "changes", False
         )
-        core = sum(alters_core(old, new, change) for change in changes)
-        counts = [
-            len(newly_left(left_by_export(old), new, changes)),
-            core,
-            *(sum(map(test, changes)) for test in _COUNTED.values()),
-        ]
-        rows.append(row(PageRef(release_page(new.name), title), *map(str, counts)))
-    titles = (NEWLY_LEFT, "Core ATen", *_COUNTED)
+        left = len(newly_left(left_by_export(old), new, changes))
+        counts = (sum(holds(old, new, change) for change in changes) for holds in _COUNTED.values())
+        rows.append(row(PageRef(release_page(new.name), title), str(left), *map(str, counts)))
+    titles = (NEWLY_LEFT, *_COUNTED)
     columns = (column("release"), *(column(title.lower().replace(" ", "-"), title) for title in titles))
     compare = PageRef(COMPARISON_PAGE, "Compare any two releases", optional=True)
     lead = paragraph(
@@ -114,14 +125,6 @@ def _steps(previous: Sequence[Release], following: Sequence[Release]) -> Block:
         PageRef(COMPARISON_PAGE, "Compare any two releases"),
     ]
     return paragraph(joined(links, " · "))
-
-
-_COUNTED: dict[str, Callable[[ReleaseChange], bool]] = {
-    "Schemas": lambda change: change.subject == "schema",
-    "New": lambda change: change.subject == "exists" and bool(change.new),
-    "Deleted": lambda change: change.subject == "exists" and not change.new,
-    "Table entries": lambda change: change.subject.startswith("table:"),
-}
 
 
 def blocks(old: Release, new: Release, changes: Sequence[ReleaseChange]) -> tuple[Block, ...]:
@@ -145,7 +148,7 @@ def blocks(old: Release, new: Release, changes: Sequence[ReleaseChange]) -> tupl
 
 
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
-    old, new = (release_named(side, catalog) for side in call.arguments)
+    old, new = (side_named(side, catalog).release for side in call.arguments)
     notes = patch_notes(call.arguments, (old, new), catalog)
     return *(paragraph(note, style="note") for note in notes), *blocks(old, new, changes_between(old, new))
 
@@ -168,12 +171,11 @@ def core_mark(release: Release, name: str) -> Mark:
 
 
 def name_of(change: ReleaseChange) -> Ref:
-    return Ref("pattern" if change.subject.startswith("backend:") else "op", change.name)
+    return Ref("pattern" if change.kind == "backend" else "op", change.name)
 
 
 def change_row(old: Release, new: Release, change: ReleaseChange) -> Row:
-    kind, _, owner = change.subject.partition(":")
-    facets = {"Table": (owner,), "Change": (_entry_verb(change),)} if kind == "table" else {}
+    facets = {"Table": (change.owner,), "Change": (_entry_verb(change),)} if change.kind == "table" else {}
     return row(name_of(change), change_text(old, new, change), key=change.name, facets=facets)
 
 
@@ -182,9 +184,8 @@ def _entry_verb(change: ReleaseChange) -> str:
 
 
 def change_text(old: Release, new: Release, change: ReleaseChange, *, with_source: bool = True) -> Text:
-    kind, _, owner = change.subject.partition(":")
-    before, after = _items(change.old), _items(change.new)
-    match kind:
+    before, after = (each if isinstance(each, tuple) else () for each in (change.old, change.new))
+    match change.kind:
         case "exists":
             if alters_core(old, new, change):
                 return ("new, in Core ATen" if change.new else "deleted, from Core ATen",)
@@ -197,16 +198,12 @@ def change_text(old: Release, new: Release, change: ReleaseChange, *, with_sourc
             return text("export left ", _left(change.name, before), " and now leaves ", _left(change.name, after))
         case "table":
             verb = {"added": "added to ", "dropped": "dropped from ", "rewritten": "rewritten in "}[_entry_verb(change)]
-            links = joined(source_link(each, change.name, owner) for each in (old, new)) if with_source else ()
-            return text(verb, Ref("table", owner), text(" (source: ", links, ")") if links else None)
+            links = joined(source_link(each, change.name, change.owner) for each in (old, new)) if with_source else ()
+            return text(verb, Ref("table", change.owner), text(" (source: ", links, ")") if links else None)
         case "backend":
             verb = {"added": "added to ", "dropped": "dropped from ", "rewritten": "changed on "}[_entry_verb(change)]
-            return lines([text(verb, Ref("backend", owner)), *_gained_and_lost(before, after)])
+            return lines([text(verb, Ref("backend", change.owner)), *_gained_and_lost(before, after)])
     return text("tags: ", joined(_gained_and_lost(before, after)))
-
-
-def _items(value: Value) -> tuple[str, ...]:
-    return value if isinstance(value, tuple) else ()
 
 
 def _gained_and_lost(before: Sequence[str], after: Sequence[str]) -> list[Text]:

@@ -1,7 +1,9 @@
 """The facts about one torch release that are worth comparing, and the differences between two releases."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
+from typing import NamedTuple, TypeVar
 
 from torch_atlas.core.environment import Build
 from torch_atlas.core.names import public_first
@@ -9,6 +11,9 @@ from torch_atlas.core.record import Record
 from torch_atlas.core.sources import Location
 from torch_atlas.observe.exports import Export
 from torch_atlas.observe.report import Seen
+
+T = TypeVar("T")
+Value = bool | str | tuple[str, ...] | None
 
 
 class OverloadFacts(Record, frozen=True):
@@ -50,11 +55,8 @@ class Release(Record, frozen=True):
         return self.build.release
 
 
-Value = bool | str | tuple[str, ...] | None
-
-
 class ReleaseChange(Record, frozen=True):
-    """``old`` and ``new`` are None where a release has no such table entry or pattern."""
+    """One difference between two releases. A side is None where its release has no such entry or pattern."""
 
     name: str
     #: exists, schema, core, tags, export, table:NAME or backend:NAME.
@@ -62,28 +64,51 @@ class ReleaseChange(Record, frozen=True):
     old: Value
     new: Value
 
+    @property
+    def kind(self) -> str:
+        return self.subject.partition(":")[0]
+
+    @property
+    def owner(self) -> str:
+        """Name the table or backend that it is in. It is empty for any other change."""
+        return self.subject.partition(":")[2]
+
+
+class SharedChange(NamedTuple):
+    """A change between any release of one set and any of another. A set has a bit for each release."""
+
+    olds: int
+    news: int
+    change: ReleaseChange
+
 
 def changes_between(old: Release, new: Release) -> list[ReleaseChange]:
-    found = [
-        change
-        for name in public_first(old.overloads.keys() | new.overloads.keys())
-        for change in overload_changes(name, old.overloads.get(name), new.overloads.get(name))
-    ]
-    for backend in sorted(old.backends.keys() | new.backends.keys()):
-        before, after = old.backends.get(backend, {}), new.backends.get(backend, {})
-        for name in sorted(before.keys() | after.keys()):
-            found += pattern_changes(backend, name, before.get(name), after.get(name))
-    return found
+    return [change for olds, _, change in shared_changes((old, new)) if olds == 1]
 
 
-def pattern_changes(backend: str, name: str, old: Value, new: Value) -> list[ReleaseChange]:
-    return [ReleaseChange(name, f"backend:{backend}", old, new)] if old != new else []
+def shared_changes(releases: Sequence[Release]) -> Iterator[SharedChange]:
+    """Yield the changes between all pairs of these releases, in both directions, with overloads before patterns."""
+    for name in public_first({name for each in releases for name in each.overloads}):
+        for (olds, old), (news, new) in _differing([each.overloads.get(name) for each in releases]):
+            yield from (SharedChange(olds, news, change) for change in overload_changes(name, old, new))
+    patterns = {(backend, name) for each in releases for backend, names in each.backends.items() for name in names}
+    for backend, name in sorted(patterns):
+        configs = [each.backends.get(backend, {}).get(name) for each in releases]
+        for (olds, before), (news, after) in _differing(configs):
+            yield SharedChange(olds, news, ReleaseChange(name, f"backend:{backend}", before, after))
+
+
+def _differing(states: list[T]) -> Iterator[tuple[tuple[int, T], tuple[int, T]]]:
+    """Yield each pair of unequal states, with the set of releases that are in each."""
+    sets: dict[int, int] = defaultdict(int)
+    for place, state in enumerate(states):
+        sets[states.index(state)] |= 1 << place
+    return permutations([(bits, states[first]) for first, bits in sets.items()], 2)
 
 
 def overload_changes(name: str, old: OverloadFacts | None, new: OverloadFacts | None) -> Iterator[ReleaseChange]:
     if old is None or new is None:
-        if old is not new:
-            yield ReleaseChange(name, "exists", old is not None, new is not None)
+        yield ReleaseChange(name, "exists", old is not None, new is not None)
         return
     if old.schema != new.schema:
         yield ReleaseChange(name, "schema", old.schema, new.schema)
@@ -97,9 +122,12 @@ def overload_changes(name: str, old: OverloadFacts | None, new: OverloadFacts | 
         if before != after:
             yield ReleaseChange(name, f"table:{table}", before, after)
     # Other inputs may give other operators in one and the same release.
-    pairs = ((seen, new.exports[key]) for key, seen in old.exports.items() if key in new.exports)
-    differing = [(was.call, was.observation.operators, now.observation.operators) for was, now in pairs]
-    if differing := [each for each in differing if each[1] != each[2]]:
+    results = (
+        (call, was.operators, new.exports[key].observation.operators)
+        for key, (call, was) in old.exports.items()
+        if key in new.exports
+    )
+    if differing := [each for each in results if each[1] != each[2]]:
         _, *left = min(differing, key=lambda each: (each[0].dynamic, len(each[0].text), each[0].text))
         yield ReleaseChange(name, "export", *left)
 
@@ -109,7 +137,7 @@ def _entry(facts: OverloadFacts, table: str) -> str | None:
 
 
 def alters_core(old: Release, new: Release, change: ReleaseChange) -> bool:
-    """Whether the set of core overloads is another after it. A core overload may also be new, or be deleted."""
+    """Say whether it changes the set of core overloads, as a core overload that is new or deleted does too."""
     if change.subject == "exists":
         return (new if change.new else old).overloads[change.name].core
     return change.subject == "core"
@@ -120,7 +148,7 @@ def left_by_export(release: Release) -> set[str]:
 
 
 def newly_left(before: set[str], new: Release, changes: Sequence[ReleaseChange]) -> dict[str, list[str]]:
-    """Overloads that export leaves in the new release and did not leave ``before``, with what leads to each.
+    """Map each overload that export leaves in the new release, and did not leave ``before``, to those that lead to it.
 
     The evidence must be a new overload, or equal inputs that gave another result: a new example proves nothing.
     """
@@ -138,17 +166,10 @@ def newly_left(before: set[str], new: Release, changes: Sequence[ReleaseChange])
 
 
 def history(name: str, releases: Sequence[Release]) -> list[tuple[Release, Release, ReleaseChange]]:
-    """Each change to an overload, with the releases before and after it, oldest first."""
+    """List each change to an overload, with the releases before and after it, oldest first."""
     return [
         (old, new, change)
         for old, new in pairwise(releases)
         if (before := old.overloads.get(name)) is not (after := new.overloads.get(name))
         for change in overload_changes(name, before, after)
     ]
-
-
-def spans(present: Sequence[bool]) -> list[tuple[int, int]]:
-    """The first and last index of each run of True."""
-    starts = [index for index, here in enumerate(present) if here and not (index and present[index - 1])]
-    ends = [index for index, here in enumerate(present) if here and not any(present[index + 1 : index + 2])]
-    return list(zip(starts, ends, strict=True))

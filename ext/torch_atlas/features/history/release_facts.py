@@ -3,8 +3,6 @@
 import ast
 import functools
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable
 
 from torch_atlas.calls.call import Call
 from torch_atlas.core.catalog import Catalog
@@ -12,11 +10,11 @@ from torch_atlas.core.digests import digest
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import namespace_of
 from torch_atlas.features.coverage.exports import exported_by_default
-from torch_atlas.features.export.parts import EXPORTS_ALONE, TABLES, TRACES
+from torch_atlas.features.export.parts import TABLES, TRACES
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.history.stored import stored_releases
-from torch_atlas.features.operators.records import OPERATORS, Overload
+from torch_atlas.features.operators.records import OPERATORS
 from torch_atlas.features.quantization.fx.config_dump import dtype_line
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.observe.exports import Export
@@ -24,68 +22,27 @@ from torch_atlas.observe.report import Seen
 from torch_atlas.store.recorded import recorded_path
 from torch_atlas.store.snapshot import StoredFacts
 
-
-def release_exports(facts: Facts, overloads: Collection[str]) -> dict[str, dict[str, Seen[Export]]]:
-    """Return the exports that succeeded, by overload and then by call id."""
-    has_own_code = facts.project.imports or facts.project.own("tables") or facts.project.examples
-    if has_own_code or isinstance(facts, StoredFacts) or _is_reference(facts.build.version):
-        results = _in_traces(facts.get(TRACES), overloads)
-    else:
-        results = _on_stored_inputs(facts, overloads)
-    found: dict[str, dict[str, Seen[Export]]] = defaultdict(dict)
-    for call, each in results:
-        if not each.error:
-            found[call.target][call.id] = Seen(
-                call.plain, Export("runs", operators=each.operators, applied=each.applied)
-            )
-    return found
-
-
-def _is_reference(version: str) -> bool:
-    """Say whether the site's own examples are those of this torch."""
-    return recorded_path(TRACES, "", version).exists()
-
-
-def _in_traces(traces: Traces, overloads: Iterable[str]) -> list[Seen[Export]]:
-    return [each for name in overloads for each in traces.exports(name)]
-
-
-def _on_stored_inputs(facts: Facts, overloads: Collection[str]) -> list[Seen[Export]]:
-    stored: dict[str, list[Call]] = {}
-    for release in sorted(stored_releases(), key=lambda each: not _is_reference(each.version)):
-        for name, each in release.overloads.items():
-            stored[name] = stored.get(name) or [call for call, _ in each.exports.values()]
-    calls = [call for name in overloads for call in stored.get(name, ())]
-    new = [name for name in overloads if name not in stored]
-    own_examples = _in_traces(facts.get(EXPORTS_ALONE, only=new), new) if new else []
-    return [*exported_by_default(Catalog(facts), calls), *own_examples]
-
-
 #: Other namespaces come and go with the libraries that a build includes.
 _IN_EVERY_BUILD = ("aten", "prims", "quantized", "quantized_decomposed")
 
 
 def release_of(facts: Facts) -> Release:
-    tracked = {each.name for each in facts.get(OPERATORS).overloads if is_tracked(each)}
-    exports = release_exports(facts, sorted(tracked))
-    entries: dict[str, dict[str, str]] = {}
+    overloads = {
+        each.name: OverloadFacts(each.schema, each.tags, {}, {})
+        for each in facts.get(OPERATORS).overloads
+        if each.from_project or namespace_of(each.name) in _IN_EVERY_BUILD
+    }
+    for call, each in _exports(facts, sorted(overloads)):
+        if not each.error:
+            export = Export("runs", operators=each.operators, applied=each.applied)
+            overloads[call.target].exports[call.id] = Seen(call.plain, export)
     places = set()
     for table in (facts.get(TABLES, name) for name in facts.names(TABLES)):
-        for entry in (entry for entry in table.entries if entry.overload in tracked):
+        for entry in (entry for entry in table.entries if entry.overload in overloads):
             source = table.source_of(entry)
-            entries.setdefault(entry.overload, {})[table.name] = code = code_digest(source.code) if source else ""
+            overloads[entry.overload].tables[table.name] = code = code_digest(source.code) if source else ""
             if source and (where := source.location):
                 places.add((code, f"{where.path}:{where.first_line}-{where.last_line}"))
-    overloads = {
-        each.name: OverloadFacts(
-            each.schema,
-            each.tags,
-            entries.get(each.name, {}),
-            exports[each.name],
-        )
-        for each in facts.get(OPERATORS).overloads
-        if each.name in tracked
-    }
     backends = {
         backend.name: {each.name: tuple(sorted(map(dtype_line, each.dtype_configs))) for each in backend.patterns}
         for backend in (facts.get(BACKENDS, name) for name in facts.names(BACKENDS))
@@ -94,13 +51,32 @@ def release_of(facts: Facts) -> Release:
     return Release(facts.build.version.partition("+")[0], facts.build.commit, overloads, backends, dict(sorted(places)))
 
 
-def is_tracked(overload: Overload) -> bool:
-    return overload.from_project or namespace_of(overload.name) in _IN_EVERY_BUILD
+def _exports(facts: Facts, overloads: list[str]) -> list[Seen[Export]]:
+    """Export these overloads on the stored releases' calls where that can be done, since only equal calls compare."""
+    has_own_code = facts.project.imports or facts.project.own("tables") or facts.project.examples
+    if has_own_code or isinstance(facts, StoredFacts) or _is_reference(facts.build.version):
+        return _in_traces(facts.get(TRACES), overloads)
+    stored: dict[str, list[Call]] = {}
+    for release in sorted(stored_releases(), key=lambda each: not _is_reference(each.version)):
+        for name, each in release.overloads.items():
+            stored[name] = stored.get(name) or [call for call, _ in each.exports.values()]
+    calls = [call for name in overloads for call in stored.get(name, ())]
+    new = [name for name in overloads if name not in stored]
+    return [*exported_by_default(Catalog(facts), calls), *_in_traces(facts.get(TRACES, only=new), new)]
+
+
+def _is_reference(version: str) -> bool:
+    """Say whether the site's own examples are those of this torch."""
+    return recorded_path(TRACES, "", version).exists()
+
+
+def _in_traces(traces: Traces, overloads: list[str]) -> list[Seen[Export]]:
+    return [each for name in overloads for each in traces.exports(name)]
 
 
 @functools.cache
 def code_digest(code: str) -> str:
-    """Blind to comments, formatting, docstrings, type annotations and the function's own decorators."""
+    """Digest a function without its comments, formatting, docstrings, type annotations and own decorators."""
     try:
         # A multi-line string can keep a nested function from being dedented.
         tree = ast.parse(f"if 1:\n{code}" if code[:1].isspace() else code)
@@ -113,7 +89,7 @@ def code_digest(code: str) -> str:
 
 
 def _shape(node: object) -> object:
-    """Not ast.dump, whose output differs between Python versions."""
+    """Turn a syntax tree into plain data. The output of ast.dump would differ between Python versions."""
     if isinstance(node, list):
         return [_shape(item) for item in node if not _says_nothing(item)]
     if isinstance(node, ast.AnnAssign):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
@@ -19,16 +20,18 @@ _VERSION = re.compile(
 _ONE_RECORD = "We hold one record for each minor release"
 
 
-def side_named(side: str, catalog: Catalog) -> tuple[Release, Facts | None]:
-    """``installed``, a release such as ``2.9`` or ``2.9.1+cpu``, or a snapshot file. A stored release has no facts."""
+class Side(NamedTuple):
+    release: Release
+    #: A stored release has none.
+    facts: Facts | None = None
+
+
+def side_named(side: str, catalog: Catalog) -> Side:
+    """Find ``installed``, a release such as ``2.9`` or ``2.9.1+cpu``, or a snapshot file."""
     if version := _version_in(side, catalog):
-        return stored_release(version["minor"]), None
+        return Side(stored_release(version["minor"]))
     facts = catalog.facts if side == "installed" else read_snapshot(catalog.folder / side, catalog.facts.parts)
-    return release_of(facts), facts
-
-
-def release_named(side: str, catalog: Catalog) -> Release:
-    return side_named(side, catalog)[0]
+    return Side(release_of(facts), facts)
 
 
 def _version_in(side: str, catalog: Catalog) -> re.Match[str] | None:
@@ -38,7 +41,7 @@ def _version_in(side: str, catalog: Catalog) -> re.Match[str] | None:
 
 
 def patch_notes(sides: Sequence[str], releases: Sequence[Release], catalog: Catalog) -> list[str]:
-    """About each side that another patch stands for. Two patches of one release are refused: they would seem equal."""
+    """Note each side that another patch stands for. Refuse two patches of one release, which would seem equal."""
     stored = [
         (version["minor"] + version["patch"] if version["patch"] else release.version, release)
         for side, release in zip(sides, releases, strict=True)
@@ -58,7 +61,7 @@ def patch_notes(sides: Sequence[str], releases: Sequence[Release], catalog: Cata
 
 
 def refuse_idle_flags(sides: Sequence[str], flags: Sequence[str]) -> None:
-    """``flags`` are those given that say how to read the installed torch."""
+    """Refuse these flags, which say how to read the installed torch, if neither side is that torch."""
     if flags and "installed" not in sides:
         raise AtlasError(
             f"{' and '.join(flags)} would change nothing, as neither side is `installed`. "

@@ -38,16 +38,16 @@ class _SinceBase(Survey[Choice, Export], frozen=True):
 _RELEASE = Part("release", _SinceBase, "")
 
 
-def release_order(name: str) -> tuple[int, ...]:
+def _release_order(name: str) -> tuple[int, ...]:
     return tuple(int(part) for part in name.split(".") if part.isdecimal())
 
 
 def stored_names() -> list[str]:
-    return sorted((path.stem for path in FOLDER.glob("*.json")), key=release_order)
+    return sorted((path.stem for path in FOLDER.glob("*.json")), key=_release_order)
 
 
 def stored_releases() -> list[Release]:
-    """Oldest first."""
+    """Read the releases, oldest first."""
     releases = [Release("")]
     for name in stored_names():
         _, _, difference, provenance = recorded.read_recorded(FOLDER / f"{name}.json", _RELEASE)
@@ -57,15 +57,9 @@ def stored_releases() -> list[Release]:
             backend: _applied(base.backends.get(backend, {}), patterns)
             for backend, patterns in difference.backends.items()
         }
-        releases.append(
-            Release(
-                provenance.torch,
-                provenance.commit,
-                _with_exports(base, difference),
-                {backend: patterns for backend, patterns in backends.items() if patterns},
-                _applied(base.places, difference.places),
-            )
-        )
+        backends = {backend: patterns for backend, patterns in backends.items() if patterns}
+        overloads, places = _with_exports(base, difference), _applied(base.places, difference.places)
+        releases.append(Release(provenance.torch, provenance.commit, overloads, backends, places))
     return releases[1:]
 
 
@@ -81,40 +75,37 @@ def stored_release(name: str) -> Release:
 
 
 def store_release(release: Release) -> None:
-    """The file of the next release changes with it, so all are written again."""
+    """Add or replace a release. The file of the next one changes with it, so all are written again."""
     by_name = {each.name: each for each in stored_releases()} | {release.name: release}
     base = Release("")
-    for name in sorted(by_name, key=release_order):
+    for name in sorted(by_name, key=_release_order):
         new = by_name[name]
-        backends = {
-            backend: changed
-            for backend in sorted(base.backends.keys() | new.backends.keys())
-            if (changed := _changed(base.backends.get(backend, {}), new.backends.get(backend, {})))
-        }
-        environment, absent = Environment(new.version, new.commit, recorded=True), OverloadFacts()
-        exports = {
-            key: each.exports
-            for key, each in new.overloads.items()
-            if each.exports != base.overloads.get(key, absent).exports
-        }
-        difference = _SinceBase(
-            targets={key: Choice(tuple(call for call, _ in each.values())) for key, each in exports.items()},
-            reports=merged(
-                [
-                    Report(
-                        environment,
-                        {EXPORT: {key: seen for each in exports.values() for key, (_, seen) in each.items()}},
-                    )
-                ]
-            ),
-            base=base.name,
-            overloads=_changed(_declared(base), _declared(new)),
-            backends=backends,
-            places=_changed(base.places, new.places),
-        )
-        held = Held(_RELEASE, "", difference, environment)
+        environment = Environment(new.version, new.commit, recorded=True)
+        held = Held(_RELEASE, "", _difference(base, new, environment), environment)
         write_if_changed(FOLDER / f"{name}.json", encoded_in_lines(held))
         base = new
+
+
+def _difference(base: Release, new: Release, environment: Environment) -> _SinceBase:
+    backends = {
+        backend: changed
+        for backend in sorted(base.backends.keys() | new.backends.keys())
+        if (changed := _changed(base.backends.get(backend, {}), new.backends.get(backend, {})))
+    }
+    exports = {
+        name: each.exports
+        for name, each in new.overloads.items()
+        if each.exports != base.overloads.get(name, OverloadFacts()).exports
+    }
+    observations = {key: export for each in exports.values() for key, (_, export) in each.items()}
+    return _SinceBase(
+        targets={name: Choice(tuple(call for call, _ in each.values())) for name, each in exports.items()},
+        reports=merged([Report(environment, {EXPORT: observations})]),
+        base=base.name,
+        overloads=_changed(_declared(base), _declared(new)),
+        backends=backends,
+        places=_changed(base.places, new.places),
+    )
 
 
 def _declared(release: Release) -> dict[str, OverloadFacts]:

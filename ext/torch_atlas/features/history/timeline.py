@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
@@ -23,7 +24,7 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.phrases import Fact
 from torch_atlas.features.history.pages import change_text, release_page
-from torch_atlas.features.history.records import OverloadFacts, history, spans
+from torch_atlas.features.history.records import OverloadFacts, history
 from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.operators.index import all_operators, all_overloads
 from torch_atlas.features.operators.phrases import op_ref, operator_page
@@ -33,7 +34,7 @@ from torch_atlas.features.python_api.records import RECORDED
 
 
 def blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
-    exists = when(catalog, overload.name, lambda _: True)
+    exists = when(catalog, overload.name)
     if exists:
         events = history(overload.name, known_releases(catalog))
         notable = any(
@@ -49,7 +50,7 @@ def blocks(catalog: Catalog, overload: Overload) -> Iterator[Block]:
 
 @per_catalog
 def only_in_other_releases(catalog: Catalog) -> dict[str, list[str]]:
-    """By operator, the overloads that other releases have and this torch lacks."""
+    """Give, by operator, the overloads that other releases have and this torch lacks."""
     sets = [set(release.overloads) for release in known_releases(catalog)] or [set()]
     groups = defaultdict(list)
     for name in sorted(set.union(*sets) - set.intersection(*sets) - all_overloads(catalog).keys()):
@@ -70,12 +71,12 @@ def absent_lookup_lines(catalog: Catalog) -> dict[str, str]:
 
 
 def absent_sections(catalog: Catalog, operator: str) -> Iterator[Section]:
-    """A section for each overload that only other releases have."""
+    """Yield a section for each overload that only other releases have."""
     for name in only_in_other_releases(catalog).get(operator, []):
         schema = next(
             each.overloads[name].schema for each in reversed(known_releases(catalog)) if name in each.overloads
         )
-        notice = paragraph(f"Not in this torch. It exists {when(catalog, name, lambda _: True)}.", style="warning")
+        notice = paragraph(f"Not in this torch. It exists {when(catalog, name)}.", style="warning")
         yield Section(name, (notice, Listing(schema, "text"), *_content(catalog, name)), Target("op", name))
 
 
@@ -93,7 +94,7 @@ def _periods(catalog: Catalog, name: str) -> Fields:
     known = [release.overloads[name] for release in known_releases(catalog) if name in release.overloads]
     tables = dict.fromkeys(table for facts in known for table in facts.tables)
     return fields(
-        ("Exists", when(catalog, name, lambda _: True)),
+        ("Exists", when(catalog, name)),
         ("Core ATen", when(catalog, name, lambda facts: facts.core)),
         *((f"In {table}", when(catalog, name, _is_in(table))) for table in tables),
     )
@@ -103,27 +104,28 @@ def _is_in(table: str) -> Callable[[OverloadFacts], bool]:
     return lambda facts: table in facts.tables
 
 
-def when(catalog: Catalog, name: str, holds: Callable[[OverloadFacts], bool]) -> str:
-    """``since 2.8``, or ``from 2.6 or earlier to 2.7``."""
-    releases = known_releases(catalog)
-    periods = []
-    for first, last in spans([name in each.overloads and holds(each.overloads[name]) for each in releases]):
-        start = releases[first].name + ("" if first else " or earlier")
-        if last == len(releases) - 1:
-            periods.append(f"since {start}")
-        else:
-            periods.append(f"in {start}" if first == last else f"from {start} to {releases[last].name}")
+def when(catalog: Catalog, name: str, holds: Callable[[OverloadFacts], bool] = lambda facts: True) -> str:
+    """Name the releases that have the overload and of which this holds, as in ``from 2.6 or earlier to 2.7``."""
+    releases, periods = known_releases(catalog), []
+    for is_so, run in groupby(releases, lambda each: name in each.overloads and holds(each.overloads[name])):
+        if is_so:
+            first, *later = run
+            last, start = [first, *later][-1], first.name + " or earlier" * (first is releases[0])
+            if last is releases[-1]:
+                periods.append(f"since {start}")
+            else:
+                periods.append(f"from {start} to {last.name}" if later else f"in {start}")
     return ", and ".join(periods)
 
 
 def of_overload(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
-    if exists := when(catalog, overload.name, lambda _: True):
+    if exists := when(catalog, overload.name):
         core = when(catalog, overload.name, lambda facts: facts.core)
         yield Fact("release", "Releases", f"exists {exists}" + (f"; Core ATen {core}" if core else ""))
 
 
 def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
-    """Releases hold operators and no Python names, so this is about the newest operator that export records."""
+    """Say since when a Python name's newest operator exists, as the releases hold no Python names."""
     releases = known_releases(catalog)
     firsts = {
         overload: next(place for place, each in enumerate(releases) if overload in each.overloads)
@@ -133,6 +135,4 @@ def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
     if firsts:
         newest = max(firsts, key=firsts.__getitem__)
         which = ", the newest of its operators," if len(firsts) > 1 else ""
-        yield Fact(
-            "release", "Releases", text(op_ref(newest), f"{which} exists {when(catalog, newest, lambda _: True)}")
-        )
+        yield Fact("release", "Releases", text(op_ref(newest), f"{which} exists {when(catalog, newest)}"))

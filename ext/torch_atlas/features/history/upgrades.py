@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from torch_atlas.document.elements import Block, Code, Ref, Section, Table, column, counted, paragraph, row
 from torch_atlas.document.phrases import refs
-from torch_atlas.features.coverage.analysis import NOT_IN_SNAPSHOT, Coverage
+from torch_atlas.features.coverage.analysis import UNSETTLED, Coverage
 from torch_atlas.features.history.pages import change_row
 from torch_atlas.features.history.records import OverloadFacts, Release, ReleaseChange, changes_between
 from torch_atlas.features.runtimes.standings import Status
@@ -24,7 +24,7 @@ class UpgradeSide(NamedTuple):
 
 
 def overloads_to_judge(old: Release, new: Release, native: Collection[str]) -> list[str]:
-    """Those that may fare otherwise with this op set. Export that takes the same steps gives the same result."""
+    """List those that may fare otherwise with this op set. Export that takes the same steps gives the same result."""
 
     def steps(facts: OverloadFacts, key: str) -> tuple[object, ...]:
         export = facts.exports[key].observation
@@ -41,7 +41,7 @@ def overloads_to_judge(old: Release, new: Release, native: Collection[str]) -> l
 
 
 class Upgrade:
-    """``used`` narrows it to the overloads of some models."""
+    """What a backend needs in order to move between two releases. ``used`` narrows it to some models' overloads."""
 
     def __init__(
         self, old: UpgradeSide, new: UpgradeSide, native: Collection[str], used: Collection[str] | None = None
@@ -65,13 +65,13 @@ class Upgrade:
 
     @property
     def unjudged(self) -> list[str]:
-        """They may have stopped running."""
+        """List the overloads that may have stopped running."""
         doubtful = {("unknown", "missing"), ("unknown", "unknown"), ("reachable", "unknown"), (None, "unknown")}
         return [name for name, pair in self.verdicts.items() if pair in doubtful]
 
     def _lacks(self, side: UpgradeSide, name: str) -> Lacks:
         standing = side.coverage.standings.get(name) if side.coverage else None
-        if side.coverage and standing and standing.reason != NOT_IN_SNAPSHOT:
+        if side.coverage and standing and standing is not UNSETTLED:
             verdicts = side.coverage.verdicts(name)
             return {each.call.id: None if each.export.error else each.lacking for each in verdicts}
         facts = side.release.overloads.get(name, OverloadFacts())

@@ -52,14 +52,10 @@ def _operator_named(catalog: Catalog, word: str) -> str:
 
 
 def _missing_words(catalog: Catalog) -> Iterator[tuple[str, ...]]:
-    operators = (name for name in all_operators(catalog) if name in _observed_operators(catalog))
+    observed = set(map(operator_of, at_hand(catalog)))
+    operators = (name for name in all_operators(catalog) if name in observed)
     bare = (name.removeprefix("aten.") for name in all_operators(catalog) if "_backward" in name)
     return ((word,) for word in dict.fromkeys((*_all_by_word(catalog), *operators, *bare)))
-
-
-@per_catalog
-def _observed_operators(catalog: Catalog) -> set[str]:
-    return set(map(operator_of, at_hand(catalog)))
 
 
 def _missing_answers(catalog: Catalog, words: tuple[str, ...]) -> Iterable[Answer]:
@@ -81,7 +77,7 @@ def _missing_answers(catalog: Catalog, words: tuple[str, ...]) -> Iterable[Answe
 
 
 def _distance(catalog: Catalog, name: str, word: str) -> tuple[bool, ...]:
-    """Sorts first the overload that the reader is likeliest to have called."""
+    """Return a key that sorts first the overload that the reader is likeliest to have called."""
     is_private, is_variant = name.startswith("aten._"), functional_form(catalog, name) != name
     is_named = name.split(".")[1].strip("_") in (each.strip("_") for each in re.findall(r"\w+", word))
     return not is_named, is_private, is_variant, not name.endswith(".default")
@@ -106,7 +102,7 @@ def _line(catalog: Catalog, gap: Gap) -> str:
 
 
 def _runs(catalog: Catalog, name: str, *, second: bool) -> bool:
-    """Whether its ordinary call was seen to pass a gradient on, and with ``second`` to do so twice."""
+    """Say whether its typical call was seen to pass a gradient on, and with ``second`` to do so twice."""
     calls = at_hand(catalog).get(name, ())
     return any(
         each.observation.second.outcome == "runs" or (each.observation.outcome == "runs" and not second)
@@ -115,7 +111,7 @@ def _runs(catalog: Catalog, name: str, *, second: bool) -> bool:
 
 
 def _rewriting(catalog: Catalog, name: str, *, second: bool) -> str:
-    """Advice to write it as export does, if every operator that export leaves has the derivative."""
+    """Advise writing it as export does, if every operator that export leaves has the derivative."""
     left = catalog.facts.get(TRACES, only=[name]).exports_to(name)[:1] if at_hand(catalog) else ()
     if not left or not 0 < len(left[0]) <= _MOST_NAMED or not all(_runs(catalog, e, second=second) for e in left[0]):
         return ""
@@ -146,7 +142,7 @@ def _not_seen(catalog: Catalog, own: BackwardsByOverload, with_out: bool) -> str
 
 
 def _about_an_operator(label: str, pattern: str, line: str) -> KnownError:
-    """For a message that names an operator of aten without its namespace, and has one cure for all."""
+    """Describe a message that names an operator of aten without its namespace, and has one cure for all."""
 
     def words(catalog: Catalog) -> Iterator[tuple[str, ...]]:
         backwards = (call.observation for calls in at_hand(catalog).values() for call in calls)

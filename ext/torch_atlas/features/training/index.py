@@ -15,15 +15,19 @@ from torch_atlas.features.operators.index import all_operators, all_overloads, f
 from torch_atlas.observe.backward import BACKWARD, Backward
 from torch_atlas.observe.report import Seen, Survey
 
+BackwardsByOverload = Mapping[str, list[Seen[Backward]]]
+
 
 class Backwards(Survey[Choice, Backward], frozen=True):
-    """Each call but the typical one needs a further operator, or fails where the typical one does not."""
+    """The backward of each overload's typical call, and of those that need a further operator or fail."""
 
-    def of(self, overload: str) -> list[Seen[Backward]]:
+    def by_overload(self, overloads: Iterable[str] | None = None) -> BackwardsByOverload:
         """List the backward of each call. An overload that has no call gets one entry that says why."""
-        if overload in self.targets and not self.calls_of(overload):
-            return [Seen(Call(overload), Backward("not-run", self.targets[overload].reason))]
-        return self.seen(BACKWARD, overload, Backward)
+        return {
+            name: self.seen(BACKWARD, name, Backward) or [Seen(Call(name), Backward(message=self.targets[name].reason))]
+            for name in (self.targets if overloads is None else overloads)
+            if name in self.targets
+        }
 
 
 BACKWARDS = Part(
@@ -39,17 +43,10 @@ BACKWARDS = Part(
 TORCHS_BACKWARDS = dataclasses.replace(BACKWARDS, assemble=None)
 
 
-BackwardsByOverload = Mapping[str, list[Seen[Backward]]]
-
-
 class OperatorBackwards(NamedTuple):
     calls: BackwardsByOverload
     #: Of the operators that those backwards need.
     traces: Traces
-
-
-def _by_overload(backwards: Backwards, names: Iterable[str] | None = None) -> BackwardsByOverload:
-    return {name: found for name in (backwards.targets if names is None else names) if (found := backwards.of(name))}
 
 
 @per_catalog
@@ -58,12 +55,12 @@ def _by_operator(catalog: Catalog) -> dict[str, OperatorBackwards]:
 
 
 def backwards_of(catalog: Catalog, operator: str) -> OperatorBackwards:
-    """For all its overloads at once, since what is not recorded costs a process for each request."""
+    """Get the backwards of all an operator's overloads at once, since each request may cost a process."""
     if catalog.whole_site:
         return OperatorBackwards(at_hand(catalog), catalog.facts.get(TRACES))
     if operator not in (known := _by_operator(catalog)):
         names = [each.name for each in all_operators(catalog).get(operator, ()) if each.schema]
-        found = _by_overload(catalog.facts.get(BACKWARDS, only=names), names)
+        found = catalog.facts.get(BACKWARDS, only=names).by_overload(names)
         needed = {each for name in names for call in found.get(name, ())[:1] for each in call.observation.operators}
         known[operator] = OperatorBackwards(found, catalog.facts.get(TRACES, only=sorted(needed)))
     return known[operator]
@@ -71,15 +68,15 @@ def backwards_of(catalog: Catalog, operator: str) -> OperatorBackwards:
 
 @per_catalog
 def at_hand(catalog: Catalog) -> BackwardsByOverload:
-    """Every backward that takes no time to get: a command does not wait minutes for a list."""
+    """Return every backward that takes no time to get, since a command should not wait minutes for a list."""
     if catalog.whole_site:
-        return _by_overload(catalog.facts.get(BACKWARDS))
-    return _by_overload(catalog.facts.get(TORCHS_BACKWARDS)) if catalog.facts.recording(BACKWARDS) else {}
+        return catalog.facts.get(BACKWARDS).by_overload()
+    return catalog.facts.get(TORCHS_BACKWARDS).by_overload() if catalog.facts.recording(BACKWARDS) else {}
 
 
 @per_catalog
 def needed_by(catalog: Catalog) -> dict[str, list[str]]:
-    """For each overload, those whose backward called it, with variants folded."""
+    """Give, for each overload, those whose backward called it, under their functional forms."""
     found: dict[str, set[str]] = defaultdict(set)
     for name, calls in at_hand(catalog).items():
         for operator in {each for call in calls for each in call.observation.operators}:
@@ -88,7 +85,7 @@ def needed_by(catalog: Catalog) -> dict[str, list[str]]:
 
 
 def prominence(name: str) -> tuple[bool, bool, str]:
-    """Sorts the public overloads of aten first."""
+    """Return a key that sorts the public overloads of aten first."""
     return not name.startswith("aten."), name.startswith("aten._"), name
 
 

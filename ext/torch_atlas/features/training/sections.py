@@ -43,17 +43,8 @@ def card_facts(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
 def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:
     (ordinary, backward), *others = _calls(catalog, overload) or [Seen(Call(overload.name), Backward())]
     inputs = text("Observed for ", inputs_text(ordinary.text, ordinary.origin)) if backward.operators else None
-    yield (
-        "Backward needs",
-        lines(
-            [
-                needs_text(catalog, backward),
-                *without_lines(backward),
-                inputs,
-                *(_other_call(catalog, backward, *each) for each in others),
-            ]
-        ),
-    )
+    other_calls = (_other_call(catalog, backward, *each) for each in others)
+    yield "Backward needs", lines([needs_text(catalog, backward), *without_lines(backward), inputs, *other_calls])
     traces = backwards_of(catalog, overload.operator).traces
     yield "Backward after export", _after_export(catalog, backward.operators, traces)
     yield "Second derivative", second_text(backward)
@@ -80,7 +71,7 @@ def _other_call(catalog: Catalog, ordinary: Backward, call: Call, backward: Back
 
 
 def _after_export(catalog: Catalog, operators: Sequence[str], traces: Traces) -> Text:
-    """What default export makes of the ordinary call of each."""
+    """Say what default export makes of each of these operators."""
     found, kept = [], []
     for name in operators:
         results = [each for _, each in traces.exports(name)]
@@ -100,7 +91,7 @@ def _after_export(catalog: Catalog, operators: Sequence[str], traces: Traces) ->
 
 
 def _entry(catalog: Catalog, name: str, traces: Traces) -> Text:
-    """What one of PyTorch's tables would make of an overload outside Core ATen, short of prims."""
+    """Say what one of PyTorch's tables would make of an overload outside Core ATen, short of prims."""
     for table in () if is_core(catalog, name) else _TABLES:
         for operators in traces.operator_sets(table, name)[:1]:
             if operators and all(each.startswith("aten.") and each != name for each in operators):
@@ -115,8 +106,8 @@ def overload_details(catalog: Catalog, overload: Overload) -> Iterator[Block]:
 
 
 def overload_json(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, object]]:
-    """An empty list does not tell a backward that needs nothing from one that there is not, so the outcome is given."""
+    """Give the outcome beside the operators, since an empty list may be a backward that needs none, or no backward."""
     backward = next((each.observation for each in _calls(catalog, overload)), Backward())
     yield "backward", backward.operators
     yield "derivative", backward.outcome if backward.is_known else "unknown"
-    yield "second_derivative", backward.second.outcome.replace("not-run", "unknown")
+    yield "second_derivative", "unknown" if backward.second.outcome == "not-run" else backward.second.outcome

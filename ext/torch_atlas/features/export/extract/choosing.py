@@ -29,6 +29,7 @@ _Left = frozenset[str] | None
 def worth_exporting(
     trials: Trials, found: FoundExamples, tables: Mapping[str, Mapping[Any, Any]], guard: Guard
 ) -> list[Example]:
+    """Return the user's examples, or else the typical one and those of which export may leave something else."""
     op, first = trials.op, found.examples[0]
     own = [each for each in found.examples if each.origin == "user"]
     if own:
@@ -54,7 +55,7 @@ def worth_exporting(
 
 
 def second_try(trials: Trials, found: FoundExamples) -> Example | None:
-    """A call to export if the ordinary one raises: the same with its optional tensors, as a module passes them."""
+    """Choose a call to export if the typical one raises: the same with its optional tensors, as a module has them."""
     first = found.examples[0]
     fuller = [each for each in found.spare if _dtype(each) == _dtype(first) and _given(each) > _given(first)]
     if not fuller:
@@ -83,7 +84,7 @@ def _distinct(trials: Trials, first: Example, others: list[Example], forecast: "
 
 
 def _is_news(left: frozenset[str], known: list[_Left]) -> bool:
-    """Two variations at once are no news if they leave what the two leave between them."""
+    """Say whether a forecast shows more than the known ones do between them."""
     parts = [each for each in known if each is not None and each <= left]
     return not parts or frozenset().union(*parts) != left
 

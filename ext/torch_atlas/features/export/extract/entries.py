@@ -62,7 +62,7 @@ class EntryRunner:
         return EntryTrace(outcome, graphs=tuple(self._graphs.values()), failures=failures, comparison=comparison)
 
     def _trace_without_outs(self, step: str, example: Example) -> bool:
-        """Some entries are registered for an out= overload, and take only the arguments of its functional form."""
+        """Try again without the out= arguments, which some entries of an out= overload do not take."""
         outs = {each.name for each in parameters(self._op) if each.is_out}
         if not outs:
             return False

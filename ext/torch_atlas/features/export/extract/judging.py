@@ -58,7 +58,7 @@ def run(function: Any, op: Any, arguments: dict[str, Any]) -> Execution:
 
 
 def judge(op: Any, function: Any, example: Example, actual: Execution) -> Difference | str:
-    """The difference, or why there was no comparison, or an empty text for a match."""
+    """Return the difference from eager mode, or why there was no comparison, or an empty text for a match."""
     if _UNINITIALISED_NAME.search(overload_name(op)):
         return _UNINITIALISED
     expected = run(op, op, example.fresh())
@@ -97,32 +97,20 @@ def _agree_in_float64(op: Any, function: Any, example: Example) -> bool:
     return first_mismatch(actual.values, expected.values) is None
 
 
-#: It takes the examples' values past 88, where the exponential overflows in float32.
-_LARGE = 100
-
-
-def _negative(tensor: torch.Tensor) -> None:
-    tensor.copy_(-tensor.abs())
-
-
 def _with_a_zero(tensor: torch.Tensor) -> None:
     # Only one, since equal values leave the order of indexes open.
     tensor[(0,) * tensor.dim()] = 0
 
 
-def _large(tensor: torch.Tensor) -> None:
-    tensor.mul_(_LARGE)
-
-
-def _large_and_negative(tensor: torch.Tensor) -> None:
-    tensor.copy_(-tensor.abs() * _LARGE)
-
-
-_CHANGES: dict[str, Callable[[torch.Tensor], None]] = {
-    "negative values": _negative,
+#: It takes the examples' values past 88, where the exponential overflows in float32.
+_LARGE = 100
+_NEGATIVE = "negative values"
+#: Each changes a tensor in place.
+_CHANGES: dict[str, Callable[[torch.Tensor], object]] = {
+    _NEGATIVE: lambda tensor: tensor.copy_(-tensor.abs()),
     "a zero": _with_a_zero,
-    "large values": _large,
-    "large negative values": _large_and_negative,
+    "large values": lambda tensor: tensor.mul_(_LARGE),
+    "large negative values": lambda tensor: tensor.copy_(-tensor.abs() * _LARGE),
 }
 
 
@@ -131,7 +119,7 @@ def edge_examples(op: Any, example: Example) -> Iterator[tuple[str, Example]]:
     inputs = [each.name for each in parameters(op) if not each.is_out and each.name in example.arguments]
     for label, change in _CHANGES.items():
         # Elsewhere an integer may be an index or a size.
-        takes_integers = change is _negative and torch.Tag.pointwise in op.tags
+        takes_integers = label == _NEGATIVE and torch.Tag.pointwise in op.tags
         original = example.fresh()
         names = [name for name in inputs if _changeable(original[name], takes_integers)]
         for chosen in dict.fromkeys([tuple(names[:1]), tuple(names)]) if names else ():
@@ -143,7 +131,7 @@ def edge_examples(op: Any, example: Example) -> Iterator[tuple[str, Example]]:
 
 
 def _changeable(value: Any, takes_integers: bool) -> list[torch.Tensor]:
-    """Complex tensors stay as they are, since PyTorch's own kernels overflow on large ones."""
+    """List the tensors to change. Complex ones stay, since PyTorch's own kernels overflow on large ones."""
     return [
         each
         for each in tensors_in(value)

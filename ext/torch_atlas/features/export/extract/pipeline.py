@@ -62,19 +62,14 @@ class _Traced(NamedTuple):
     refused: list[str] = []
 
 
-def extract(request: Request, *, export_only: bool = False) -> Traces:
+def extract(request: Request) -> Traces:
     patches.apply(patches.FOR_EXPORT)
-    return _Pipeline(Notebook(request, Traces), scope_of(request), export_only=export_only).run()
-
-
-def extract_exports(request: Request) -> Traces:
-    """Observe the default table alone, which is half the work."""
-    return extract(request, export_only=True)
+    return _Pipeline(Notebook(request, Traces), scope_of(request)).run()
 
 
 class _Pipeline:
-    def __init__(self, notebook: Notebook[Traces], scope: Scope, *, export_only: bool) -> None:
-        self._notebook, self._scope, self._export_only = notebook, scope, export_only
+    def __init__(self, notebook: Notebook[Traces], scope: Scope) -> None:
+        self._notebook, self._scope = notebook, scope
         self._supply = ExampleSupply(scope.ops, scope.traced)
         self._traced: dict[str, _Traced] = {}
         self._targets: dict[str, OverloadChoice] = {}
@@ -93,7 +88,7 @@ class _Pipeline:
         so_far = self._survey()
         failed = (name for name in names if all(each.error for _, each in so_far.exports(name)))
         self._export({name: [example] for name in failed if (example := self._traced[name].second_try)})
-        if not self._export_only and DEFAULT_TABLE in self._scope.tables:
+        if DEFAULT_TABLE in self._scope.tables:
             self._try_recipes()
         return self._survey().restricted(names)
 
@@ -110,14 +105,14 @@ class _Pipeline:
             return _Traced(OverloadChoice(reason=found.reason, runs_on_cpu=found.runs_on_cpu), refused=found.refused)
         typical = found.examples[0].call(op)
         for table in self._scope.traced[name]:
-            if table == DEFAULT_TABLE or not self._export_only:
-                runner = EntryRunner(table, op, self._scope.tables[table][op], guard)
-                self._notebook.known(EXPANSION + table, typical, Expansion)
-                self._notebook.once(ENTRY + table, typical, EntryTrace, partial(runner.trace, found.examples))
-                if table in _EXPANDED_TABLES and runner.graph_examples and not self._export_only:
-                    with suppress(Exception), guard.step(f"expand {table}"):
-                        expansion = expand(op, self._scope.tables[table], runner.graph_examples[0])
-                        self._notebook.note(EXPANSION + table, typical, expansion)
+            runner = EntryRunner(table, op, self._scope.tables[table][op], guard)
+            # An entry that is known is not run, and so gives no example to expand.
+            self._notebook.known(EXPANSION + table, typical, Expansion)
+            self._notebook.once(ENTRY + table, typical, EntryTrace, partial(runner.trace, found.examples))
+            if table in _EXPANDED_TABLES and runner.graph_examples:
+                with suppress(Exception), guard.step(f"expand {table}"):
+                    expansion = expand(op, self._scope.tables[table], runner.graph_examples[0])
+                    self._notebook.note(EXPANSION + table, typical, expansion)
         choice = OverloadChoice((typical,), examples=len(found.examples))
         if name not in self._scope.exported:
             return _Traced(choice, refused=found.refused)

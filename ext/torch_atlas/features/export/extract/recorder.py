@@ -1,4 +1,4 @@
-"""Records the operators that an entry calls: as lines of code, and as a tree if a table is applied many times."""
+"""Records the operators that an entry calls: as lines of code, or as a tree if a table is applied again and again."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -13,7 +13,10 @@ from torch_atlas.features.export.traces import Expansion, ExpansionNode, GraphLi
 from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.patches import DispatchMode
 
-MOST_CALLS_KEPT = 60
+_MOST_CALLS_KEPT = 60
+_DEEPEST = 24
+#: An operator may rightly call itself once or twice with simpler arguments.
+_MOST_REPEATS = 2
 
 
 class Recorder(DispatchMode):
@@ -39,7 +42,7 @@ class Recorder(DispatchMode):
                 self._names[id(result)] = self._names[id(args[0])][0], result
             return result
         self.operators.add(name)
-        if len(self.calls) < MOST_CALLS_KEPT:
+        if len(self.calls) < _MOST_CALLS_KEPT:
             self.calls.append(self._line(name, args, kwargs, result))
         else:
             self.omitted += 1
@@ -72,11 +75,6 @@ class Recorder(DispatchMode):
         if not isinstance(value, torch.Tensor):
             return None
         return self._names[id(value)][0] if id(value) in self._names else f"constant({tensor_text(value)})"
-
-
-_DEEPEST = 24
-#: An operator may rightly call itself once or twice with simpler arguments.
-_MOST_REPEATS = 2
 
 
 def expand(op: Any, table: Mapping[Any, Any], example: Example) -> Expansion:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from torch_atlas.core.events import Request
 from torch_atlas.core.project import Project
 from torch_atlas.core.sources import Source
-from torch_atlas.features.export.tables import DecompositionTable, Entry
+from torch_atlas.features.export.tables import DecompositionTable, TableEntry
 from torch_atlas.worker import compat
 from torch_atlas.worker.live_tables import operator_for, table_with_recipe, torchs_table_for
 from torch_atlas.worker.loading import overload_name
@@ -21,28 +21,27 @@ from torch_atlas.worker.sources import layers, read_source, real_name
 _LONGEST_BOUND_VALUE = 200
 
 
-def describe(overload: str, function: Any) -> tuple[Entry, Source | None]:
-    """The entry for one key and value of a table. Its ``source`` index is left for the caller to fill."""
+def _describe(overload: str, function: Any) -> tuple[TableEntry, Source | None]:
+    """Describe one key and value of a table. The entry's ``source`` index is left for the caller to fill."""
     if isinstance(function, torch.jit.ScriptFunction):
-        return Entry(overload, "torchscript", function.name), Source(function.name, function.code)
+        return TableEntry(overload, "torchscript", function.name), Source(function.name, function.code)
     chain = layers(function)
     innermost = chain[-1]
-    if _runs_composite_kernel(chain):
-        return Entry(overload, "composite"), None
+    if is_composite_entry(function):
+        return TableEntry(overload, "composite"), None
     wrappers = tuple(dict.fromkeys(_maker(layer) for layer in chain[:-1] if inspect.isfunction(layer)))
     if target := operator_name(innermost):
-        return Entry(overload, "operator", real_name(chain), target=target, wrappers=wrappers), None
+        return TableEntry(overload, "operator", real_name(chain), target=target, wrappers=wrappers), None
     source = read_source(innermost) if inspect.isfunction(innermost) else None
-    entry = Entry(overload, "python" if source else "opaque", real_name(chain), wrappers=wrappers, bound=_bound(chain))
+    entry = TableEntry(
+        overload, "python" if source else "opaque", real_name(chain), wrappers=wrappers, bound=_bound(chain)
+    )
     return entry, source
 
 
 def is_composite_entry(function: Any) -> bool:
-    return _runs_composite_kernel(layers(function))
-
-
-def _runs_composite_kernel(chain: list[Any]) -> bool:
-    """Export wraps a C++ kernel as a partial of a function that only dispatches to the composite key."""
+    """Say whether it runs a C++ kernel, which export wraps as a partial that dispatches to the composite key."""
+    chain = layers(function)
     code = getattr(chain[-1], "__code__", None)
     return (
         code is not None
@@ -76,7 +75,7 @@ def extract(request: Request) -> DecompositionTable:
     entries = []
     for name in names:
         key = keys[name]
-        entry, source = describe(name, table[key])
+        entry, source = _describe(name, table[key])
         index = sources.setdefault(source, len(sources)) if source else None
         entries.append(replace(entry, source=index, key=key if isinstance(key, str) else ""))
     unrecognised = sorted(public_name(key) for key, op in operators.items() if op is None)
