@@ -33,7 +33,7 @@ BATCH = 100
 @pytest.fixture(scope="module")
 def backend(full_facts, tmp_path_factory):
     folder = tmp_path_factory.mktemp("backend")
-    names = sorted(name for name in full_facts.get(TRACES).overloads if name.startswith("aten."))
+    names = sorted(name for name in full_facts.get(TRACES).targets if name.startswith("aten."))
     (folder / "ops.txt").write_text("\n".join(random.Random(0).sample(names, 55) + CROSSROADS))
     (folder / "crossroads.py").write_text(BACKEND)
     exec(BACKEND, scope := {})
@@ -41,7 +41,7 @@ def backend(full_facts, tmp_path_factory):
     def coverage(table):
         found = json.loads(atlas("coverage", "ops.txt", "--table", f"crossroads:{table}", "--json", cwd=folder).stdout)
         traces = full_facts.get(TRACES)
-        static = [name for name in names if not any(each.dynamic for each in traces.exports(name))]
+        static = [name for name in names if not any(each.dynamic for each in traces.calls_of(name))]
         calls = [(name, found["exports"][name]["inputs"]) for name in static if name in found["exports"]]
         return found, calls, table_without(found["native"], scope[table])
 
@@ -69,6 +69,6 @@ def test_an_overload_fares_as_in_plain_export(backend):
 def test_so_does_an_overload_that_a_table_of_few_entries_leaves_otherwise(backend, full_facts):
     found, calls, table = backend("OWN")
     traces = full_facts.get(TRACES)
-    calls = [(name, inputs) for name, inputs in calls if traces.exports(name)[0].applied]
+    calls = [(name, inputs) for name, inputs in calls if traces.exports(name)[0].observation.applied]
     assert len(calls) > 700
     assert list(disagreements(found, drawn(calls, 200), table)) == []

@@ -126,3 +126,13 @@ def test_a_decomposition_that_differs_from_eager_fails(full_facts, tmp_path):
     not_finite, raising = (each for each in found["unchecked"] if "acosh" in each)
     assert not_finite.endswith("they differ only where a result is infinite or not a number.")
     assert "raises for self=bool" in raising
+
+
+@pytest.mark.slow
+def test_an_example_that_eager_mode_refuses_is_an_error(full_facts, tmp_path):
+    (tmp_path / "given.py").write_text(
+        "import torch\nEXAMPLES = {'aten.mm.default': (torch.ones(2, 3), torch.ones(2, 3))}"
+    )
+    (tmp_path / "ops.txt").write_text("mm")
+    message = refusal("coverage", "ops.txt", "--examples", "given:EXAMPLES", cwd=tmp_path)
+    assert "aten.mm.default refuses an example" in message

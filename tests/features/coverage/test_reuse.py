@@ -1,15 +1,23 @@
 """The calls that meet the user's entries are exported in every run, and the others once."""
 
 import json
+import logging
 
+import msgspec
 import pytest
 
 from support.facts import live_facts
+from torch_atlas.calls.call import Call
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.project import Project
+from torch_atlas.features.coverage import extract
 from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.records import TABLE_EXPORTS, ExportRequest
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
+from torch_atlas.observe.exports import WHOLE_TABLE
+from torch_atlas.observe.extract.notebook import Notebook
 from torch_atlas.store.child import Child
+from torch_atlas.worker.isolation import LostStepError
 
 pytestmark = pytest.mark.slow
 
@@ -53,7 +61,7 @@ def test_only_what_meets_the_users_entries_is_exported_again(full_facts, tmp_pat
         )
         op_set = OpSet("mine", tuple(map(OpSetEntry, ("sigmoid", "mul", "silu", "t"))))
         standings = Coverage(Catalog(facts), op_set, "mine", ABOUT).standings
-        return standings, {order["table"]: {call["overload"] for call in order["calls"]} for order in orders}
+        return standings, {order["table"]: {call["target"] for call in order["calls"]} for order in orders}
 
     found, ran = run("sigmoid")
     # The empty name stands for PyTorch's entries alone.
@@ -64,3 +72,15 @@ def test_only_what_meets_the_users_entries_is_exported_again(full_facts, tmp_pat
     found, ran = run("exp")
     assert ran == {"mine": set(ABOUT[:5])}
     assert found["aten.tanh_.default"].blockers == ("aten.exp.default",)
+
+
+def test_a_batch_that_was_lost_holds_for_no_other_table(monkeypatch):
+    monkeypatch.setattr(extract, "live_tables", lambda project: {})
+    monkeypatch.setattr(extract.patches, "apply", lambda patches: None)
+    monkeypatch.setattr(logging, "disable", lambda level: None)
+    monkeypatch.setattr(Notebook, "run", lambda self, work, tasks, what: [LostStepError("crashes", "")] * len(tasks))
+    wanted = ExportRequest("", {WHOLE_TABLE: "one"}, (Call("aten.silu.default", {"self": "f32[2]"}),))
+    found = extract.extract(TABLE_EXPORTS.request("", Project(), msgspec.json.encode(wanted).decode()))
+    [(_, export)] = found.holding_for(wanted.calls, wanted.versions).values()
+    assert export.outcome == "not-run"
+    assert found.holding_for(wanted.calls, {WHOLE_TABLE: "another"}) == {}

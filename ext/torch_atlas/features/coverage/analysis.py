@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from torch_atlas.calls.call import Call
 from torch_atlas.core.catalog import Catalog, per_catalog
@@ -27,9 +27,8 @@ NOT_IN_SNAPSHOT = "The snapshot holds no export of it with this op set and table
 _NOT_HELD = Export("not-run", NOT_IN_SNAPSHOT)
 
 
-@dataclass(frozen=True)
-class CallVerdict:
-    """On one example."""
+class CallVerdict(NamedTuple):
+    """How one call fares with the op set."""
 
     call: Call
     export: Export
@@ -41,10 +40,11 @@ class CallVerdict:
         return "unknown" if self.export.error else "missing" if self.lacking else "reachable"
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
+    """How an overload fares with the op set, over all its calls."""
+
     status: Status
-    #: That of the ordinary call. None if there is no example.
+    #: The verdict on the call that decides. It is None if there is no call.
     main: CallVerdict | None = None
     #: The other examples that end the other way: missing for an overload that is reachable, and the reverse.
     exceptions: tuple[CallVerdict, ...] = ()
@@ -53,9 +53,12 @@ class Judgement:
 
     @property
     def blockers(self) -> tuple[str, ...]:
-        """What has to be implemented, if only for some inputs."""
+        """List what has to be implemented, if only for some inputs."""
         verdicts = [self.main] if self.status == "missing" else self.exceptions
         return tuple(sorted({name for each in verdicts if each for name in each.lacking}))
+
+
+UNSETTLED = Judgement("unknown", reason=NOT_IN_SNAPSHOT)
 
 
 class Coverage:
@@ -96,23 +99,25 @@ class Coverage:
 
     @cached_property
     def standings(self) -> dict[str, Judgement]:
-        """For aten, the higher-order operators, and whatever else the op set or the user's project has."""
+        """Judge aten, the higher-order operators, and whatever else the op set or the user's project has."""
         return {name: self._standing(name) for name in self._names}
 
     @property
     def unsettled(self) -> list[str]:
-        """The overloads that are unknown only because a snapshot does not hold their exports."""
-        return [name for name, each in self.standings.items() if each.reason == NOT_IN_SNAPSHOT]
+        """List the overloads that are unknown only because a snapshot does not hold their exports."""
+        return [name for name, each in self.standings.items() if each is UNSETTLED]
 
     def verdicts(self, name: str) -> list[CallVerdict]:
-        """The deciding one comes first."""
+        """Judge each call of an overload, starting with the one that decides its status."""
         found = []
         # A question about a shape vanishes with static shapes, but a backend must be ready for it.
         for call, _ in sorted(default_exports(self.catalog).exports(name), key=lambda each: not each.call.dynamic):
             export = self.exports[key].observation if (key := call.id) in self.exports else _NOT_HELD
-            lacking = tuple(each for each in export.operators if each not in self.native)
-            found.append(CallVerdict(call, export, lacking))
+            found.append(self._verdict(call, export))
         return found
+
+    def _verdict(self, call: Call, export: Export) -> CallVerdict:
+        return CallVerdict(call, export, tuple(each for each in export.operators if each not in self.native))
 
     def _standing(self, name: str) -> Judgement:
         verdicts = self.verdicts(name)
@@ -123,7 +128,7 @@ class Coverage:
             return Judgement("unknown", reason=default_exports(self.catalog).reason(name) or "It has no example.")
         # One example that is not settled may be the one that makes it reachable for some inputs only.
         if any(each.export is _NOT_HELD for each in verdicts):
-            return Judgement("unknown", reason=NOT_IN_SNAPSHOT)
+            return UNSETTLED
         if main.export.error:
             return Judgement("unknown", main, reason=f"Export fails. {main.export.error}")
         exceptions = tuple(each for each in verdicts if each.status not in (main.status, "unknown"))
@@ -142,7 +147,7 @@ class Coverage:
         ]
 
     def next_steps(self, most: int = 20) -> list[tuple[str, list[str]]]:
-        """The overloads that are all that the most others lack, each with those others."""
+        """Rank overloads by how many others lack nothing else, and give those others with each."""
         gains = defaultdict(set)
         for name in self.names("missing"):
             only, *more = self.standings[name].blockers
@@ -153,13 +158,13 @@ class Coverage:
 
     @property
     def kept_whole(self) -> list[str]:
-        """The overloads of the op set whose entry is taken out of the table."""
+        """List the overloads of the op set whose entry is taken out of the table."""
         return sorted(self.entries & self.native)
 
 
 @per_catalog
 def project_coverages(catalog: Catalog) -> dict[str, Coverage]:
-    """For each of the project's op sets, through the table of the same name if there is one."""
+    """Give the coverage of each of the project's op sets, through the table of the same name if there is one."""
     tables = catalog.facts.names(TABLES)
     return {
         name: Coverage(catalog, catalog.facts.get(OP_SETS, name), name if name in tables else DEFAULT_TABLE)
@@ -168,7 +173,7 @@ def project_coverages(catalog: Catalog) -> dict[str, Coverage]:
 
 
 class BuiltInCoverage(Coverage):
-    """Its exports are recorded, of the deciding example alone."""
+    """The coverage of a runtime with its own table, from the recorded export of each deciding call."""
 
     def __init__(self, catalog: Catalog, declared: Declared) -> None:
         self._runtime = Standings(catalog, declared.op_set.name)
@@ -180,10 +185,8 @@ class BuiltInCoverage(Coverage):
         return self._runtime.declared.lowering.overloads
 
     def verdicts(self, name: str) -> list[CallVerdict]:
-        if not (default := deciding_export(default_exports(self.catalog), name)):
-            return []
-        export = self._runtime.left(name)
-        return [CallVerdict(default.call, export, tuple(each for each in export.operators if each not in self.native))]
+        default = deciding_export(default_exports(self.catalog), name)
+        return [self._verdict(default.call, self._runtime.left(name))] if default else []
 
     @property
     def kept_whole(self) -> list[str]:
@@ -191,7 +194,7 @@ class BuiltInCoverage(Coverage):
 
 
 def coverage_of(catalog: Catalog, op_set: OpSet, declared: Declared | None, table: str) -> Coverage:
-    """With no table named, a built-in op set has its runtime's, and any other the default one."""
+    """Make the coverage of an op set. With no table named, a runtime has its own, and any other the default one."""
     if declared and not table:
         return BuiltInCoverage(catalog, declared)
     return Coverage(catalog, op_set, table or DEFAULT_TABLE, is_built_in=declared is not None)

@@ -1,4 +1,4 @@
-"""The gate: whether a stored result is still true, the op set names only operators, and its table matches eager."""
+"""Checks that a stored result is still true, that the op set names only operators, and that its table matches eager."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +21,8 @@ _WORTH = {"native": 3, "reachable": 2, "reachable for some inputs": 1, "missing"
 
 
 class Earlier(msgspec.Struct):
+    """The keys of a stored ``--json`` result that a check reads."""
+
     native: list[str]
     reachable: list[str]
     missing: list[str] = []
@@ -31,7 +33,7 @@ class Earlier(msgspec.Struct):
 
 
 class Findings(msgspec.Struct):
-    """Each is a list of sentences. Any but ``unchecked`` fails the check."""
+    """What a check found, as lists of sentences. Any but ``unchecked`` fails the check."""
 
     lost: list[str] = []
     gained: list[str] = []
@@ -130,6 +132,7 @@ def _compare(coverage: Coverage, earlier: Earlier, findings: Findings) -> None:
 
 
 def _differences(trace: EntryTrace) -> Iterator[str]:
+    """Yield the ways in which an entry is known to be wrong."""
     if smallest := trace.comparison.smallest:
         yield f"differs from eager for {smallest.inputs}. {smallest.detail}"
     elif DIFFERS_ON_GUESSES in trace.comparison.not_compared:
@@ -141,13 +144,9 @@ def _differences(trace: EntryTrace) -> Iterator[str]:
 
 
 def _export_failure(coverage: Coverage, name: str) -> list[str]:
-    """An entry may give eager's values and still be of no use, as when it writes to its input."""
+    """Say if the entry makes export fail. It may do so with eager's values, as when it writes to its input."""
     main = coverage.standings[name].main if name in coverage.standings else None
-    if (
-        main
-        and name in main.export.applied
-        and main.export.error
-        and default_exports(coverage.catalog).exports_to(name)
-    ):
+    exports_by_default = default_exports(coverage.catalog).exports_to(name)
+    if main and main.export.error and name in main.export.applied and exports_by_default:
         return [f"makes export fail for {main.call.text}: {main.export.error}"]
     return []

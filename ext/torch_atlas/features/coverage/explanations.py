@@ -62,7 +62,7 @@ def unrecognised_text(entry: Unrecognised) -> Text:
 
 
 def complaints_of(name: str, resolved: Resolved) -> list[str]:
-    """One message for all the entries that count for no operator."""
+    """Return one message for all the entries that count for no operator, or none if there is no such entry."""
     if not resolved.unrecognised:
         return []
     shown = "; ".join(plain(unrecognised_text(each)) for each in resolved.unrecognised[:_MOST_NAMES])

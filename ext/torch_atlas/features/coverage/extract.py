@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from torch_atlas.calls.call import Call
 from torch_atlas.core.events import Request
 from torch_atlas.core.project import Project
-from torch_atlas.features.coverage.records import OWN_OPERATOR, ExportOrder, met_by, users_own
+from torch_atlas.features.coverage.records import OWN_OPERATOR, ExportRequest, users_own, with_met
 from torch_atlas.observe.exports import WHOLE_TABLE, Export, Exports
 from torch_atlas.observe.extract.notebook import Notebook
 from torch_atlas.observe.extract.tables import BATCH_SIZE, export_with
@@ -23,42 +22,45 @@ _TRIAL_SIZE = 16
 
 
 def extract(request: Request) -> Exports:
-    order, notebook = msgspec.json.decode(request.options, type=ExportOrder), Notebook(request, Exports)
-    table, own = _table(order, request.project), users_own(order.versions)
+    wanted, notebook = msgspec.json.decode(request.options, type=ExportRequest), Notebook(request, Exports)
+    table, own = _table(wanted, request.project), users_own(wanted.versions)
     patches.apply(patches.FOR_EXPORT)
-    probe = f"table {order.versions[WHOLE_TABLE]}"
+    probe = f"table {wanted.versions[WHOLE_TABLE]}"
     suspects: set[Any] = set()
 
     def export(calls: list[Call], guard: Guard) -> list[Export]:
         guarded = {op: _guarded(name, each, guard) for op, each in table.items() if (name := overload_name(op)) in own}
         results = export_with(table | guarded, calls, guard, suspects=suspects)
-        return [with_versions(*pair) for pair in zip(calls, results, strict=True)]
-
-    def with_versions(call: Call, found: Export) -> Export:
         # The kernels of a user's operator run even where no table is asked about it.
-        names = {*found.met, *found.applied, *found.operators, *found.seen, *own.intersection([call.target])}
-        return replace(found, seen=(), met=met_by(names, order.versions))
+        return [with_met(each, wanted.versions, own & {call.target}) for call, each in zip(calls, results, strict=True)]
 
-    holding = notebook.earlier.holding_for(order.calls, order.versions)
+    def observe(calls: list[Call], what: str, size: int) -> None:
+        results = notebook.observe(probe, [[call] for call in calls], Export, export, what, size)
+        for call, each in zip(calls, results, strict=True):
+            # A batch that was lost has met no entry, and would otherwise hold for every table.
+            if each.outcome == "not-run":
+                notebook.note(probe, call, with_met(each, wanted.versions, [WHOLE_TABLE]))
+            if each.error and call.target in own:
+                suspects.add(find_overload(call.target))
+
+    holding = notebook.earlier.holding_for(wanted.calls, wanted.versions)
     for call, found in holding.values():
         notebook.recall(probe, call, found)
     # The user's entries go first. One that breaks export would have each batch that meets it halved to the end.
-    first = [[call] for call in order.calls if call.target in own]
-    tried = notebook.observe(probe, first, Export, export, "trying your entries", _TRIAL_SIZE)
-    suspects.update(find_overload(call.target) for [call], each in zip(first, tried, strict=True) if each.error)
-    rest = [[call] for call in order.calls if call.target not in own and call.id not in holding]
-    notebook.observe(probe, rest, Export, export, "exporting", BATCH_SIZE)
+    observe([call for call in wanted.calls if call.target in own], "trying your entries", _TRIAL_SIZE)
+    rest = [call for call in wanted.calls if call.target not in own and call.id not in holding]
+    observe(rest, "exporting", BATCH_SIZE)
     return notebook.survey()
 
 
-def _table(order: ExportOrder, project: Project) -> dict[Any, Any]:
+def _table(wanted: ExportRequest, project: Project) -> dict[Any, Any]:
     # A user's operator has a version even where it has no entry, or is kept whole.
-    versions = {name: version for name, version in order.versions.items() if version != OWN_OPERATOR}
+    versions = {name: version for name, version in wanted.versions.items() if version != OWN_OPERATOR}
     return {
         op: function
         for source, entries in live_tables(project).items()
         for op, function in entries.items()
-        if (version := versions.get(overload_name(op))) and source == (order.table or version)
+        if (version := versions.get(overload_name(op))) and source == (wanted.table or version)
     }
 
 

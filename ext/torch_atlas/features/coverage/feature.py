@@ -24,7 +24,7 @@ from torch_atlas.observe.report import Report, merged
 
 
 def _for_each_op_set(parts: OtherParts, extracted: Callable[[Project, Only], Exports], only: Only) -> Exports:
-    """With its own table and with the default one, less what the traces hold already."""
+    """Export for each op set with its own table and the default one, and leave out what the traces hold already."""
     catalog = Catalog(cast(Facts, parts))
     if not (coverages := project_coverages(catalog)):
         return Exports()
@@ -32,19 +32,15 @@ def _for_each_op_set(parts: OtherParts, extracted: Callable[[Project, Only], Exp
     held = from_default_export(catalog, default_exports(catalog).targets)
     by_op_set = {
         f"{each.name} with {each.table}": {
-            key: seen.observation
-            for key, seen in sorted(each.exports.items())
-            if seen.observation != held[key].observation
+            key: found for key, (_, found) in sorted(each.exports.items()) if found != held[key].observation
         }
         for each in (*coverages.values(), *plain)
     }
-    return Exports(
-        reports=merged([Report(catalog.facts.provenance(TABLES, DEFAULT_TABLE) or Environment(""), by_op_set)])
-    )
+    environment = catalog.facts.provenance(TABLES, DEFAULT_TABLE) or Environment("")
+    return Exports(reports=merged([Report(environment, by_op_set)]))
 
 
 OP_SETS_EXPORTS = dataclasses.replace(TABLE_EXPORTS, extractor="", assemble=_for_each_op_set)
-
 
 FEATURE = Feature(
     parts=(OP_SETS_EXPORTS,),

@@ -17,6 +17,7 @@ from torch_atlas.document.elements import (
     PageRef,
     Piece,
     Ref,
+    Row,
     Section,
     Table,
     Text,
@@ -120,27 +121,20 @@ def terminal_blocks(coverage: Coverage) -> Iterator[Block]:
 def blocks(coverage: Coverage) -> tuple[Block, ...]:
     recorded = RecordedColumns(coverage, ("overload", "status", "why"))
     names = most_wanted_first(coverage.catalog, coverage.standings, core_first=True)
-    standings = {name: coverage.standings[name] for name in names}
-    rows = tuple(
-        row(
-            Ref("op", name),
-            status_mark(each),
-            explanation(coverage, name),
-            *recorded.cells(name),
-            key=name,
-            facets={
-                "Status": (each.status,),
-                "Depends on input": yes_no(each.exceptions),
-                "Core": yes_no(is_core(coverage.catalog, name)),
-            },
-        )
-        for name, each in standings.items()
-    )
+
+    def overload_row(name: str) -> Row:
+        standing = coverage.standings[name]
+        facets = {
+            "Status": (standing.status,),
+            "Depends on input": yes_no(standing.exceptions),
+            "Core": yes_no(is_core(coverage.catalog, name)),
+        }
+        why = explanation(coverage, name)
+        return row(Ref("op", name), status_mark(standing), why, *recorded.cells(name), key=name, facets=facets)
+
+    columns = column("overload"), column("status"), column("why"), *recorded.columns
     table = Table(
-        (column("overload"), column("status"), column("why"), *recorded.columns),
-        rows,
-        "overloads",
-        f"coverage-{slug(coverage.name)}-{slug(coverage.table)}",
+        columns, tuple(map(overload_row, names)), "overloads", f"coverage-{slug(coverage.name)}-{slug(coverage.table)}"
     )
     note = paragraph(
         "It is ",
@@ -157,9 +151,10 @@ def blocks(coverage: Coverage) -> tuple[Block, ...]:
 
 
 class RecordedColumns:
-    """The op set's own columns, and the docstrings of its custom operators. ``taken`` are the keys of the others."""
+    """The columns that the op set's own file has, and one for the docstrings of its custom operators."""
 
     def __init__(self, coverage: Coverage, taken: Sequence[str]) -> None:
+        """``taken`` are the keys of the table's other columns."""
         self._entries = coverage.resolved.entries
         overloads = (all_overloads(coverage.catalog)[name] for name in coverage.native)
         self._docs = {each.name: each.doc for each in overloads if each.from_project and each.doc}
@@ -186,7 +181,7 @@ class RecordedColumns:
 
 
 def native_blocks(coverage: Coverage) -> tuple[Block, ...]:
-    """It needs no export."""
+    """List only what the backend implements, which needs no export."""
     recorded = RecordedColumns(coverage, ("overload",))
     names = most_wanted_first(coverage.catalog, coverage.native)
     rows = tuple(row(Ref("op", name), *recorded.cells(name), key=name) for name in names)
@@ -197,7 +192,7 @@ def native_blocks(coverage: Coverage) -> tuple[Block, ...]:
 
 
 def supported_blocks(coverage: Coverage) -> tuple[Block, ...]:
-    """In two tables, so that the op set's own columns have room."""
+    """List what is implemented and what is reachable, in two tables so that the op set's own columns have room."""
     recorded = RecordedColumns(coverage, ("overload", "status", "why"))
     native = most_wanted_first(coverage.catalog, coverage.names("native"))
     offered = (name for name in coverage.names("reachable") if _is_offered(coverage, name))
@@ -225,7 +220,7 @@ def supported_blocks(coverage: Coverage) -> tuple[Block, ...]:
 
 
 def _is_offered(coverage: Coverage, name: str) -> bool:
-    """Not what the op set denies, even if export takes it apart, nor what never reaches the backend."""
+    """Say whether to list a reachable overload: the op set must not deny it, and it must reach the backend."""
     is_denied = not coverage.resolved.unsupported.isdisjoint((name, functional_form(coverage.catalog, name)))
     main = coverage.standings[name].main
     return not is_denied and main is not None and bool(main.export.operators)

@@ -22,7 +22,7 @@ for op in (operator.attrgetter(name)(torch.ops) for name in sorted(taken)):
 
 
 def table_in_python(coverage: Coverage) -> str:
-    """It leaves in ``table`` the very table that the coverage was observed with."""
+    """Return a script that leaves in ``table`` the very table that the coverage was observed with."""
     if coverage.lowering:
         return _runtimes_table(coverage.catalog, coverage.lowering)
     source = coverage.catalog.facts.get(TABLES, coverage.table)

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 
+from msgspec.structs import replace
+
 from torch_atlas.calls.call import Call
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import BUILTIN_TABLES
 from torch_atlas.core.record import Record
 from torch_atlas.features.operators.records import OPERATORS
-from torch_atlas.observe.exports import WHOLE_TABLE, Exports
+from torch_atlas.observe.exports import WHOLE_TABLE, Export, Exports
 
 #: It ends the version of a user's own operator.
 OWN_OPERATOR = "+"
 
 
-class ExportOrder(Record, frozen=True):
+class ExportRequest(Record, frozen=True):
     #: The user's table. If it is empty, the entries are taken from those of PyTorch's tables that ``versions`` names.
     table: str
+    #: Whose entry each overload has. An overload that has none is kept whole.
     versions: dict[str, str]
     calls: tuple[Call, ...]
 
@@ -25,8 +28,10 @@ def users_own(versions: Mapping[str, str]) -> set[str]:
     return {name for name, version in versions.items() if name != WHOLE_TABLE and version not in BUILTIN_TABLES}
 
 
-def met_by(names: Iterable[str], versions: Mapping[str, str]) -> dict[str, str]:
-    return {name: versions.get(name, "") for name in sorted(names)}
+def with_met(export: Export, versions: Mapping[str, str], also: Iterable[str] = ()) -> Export:
+    """Note in an export the version of each entry that it asked the table for."""
+    names = sorted({*export.met, *export.applied, *export.operators, *export.seen, *also})
+    return replace(export, seen=(), met={name: versions.get(name, "") for name in names})
 
 
 TABLE_EXPORTS = Part("table_exports", Exports, "torch_atlas.features.coverage.extract:extract", loader=OPERATORS.loader)

@@ -77,6 +77,9 @@ def _table_exports(old: Json, part: str) -> Json:
             own = dict.fromkeys(table.get("fingerprints", {}).values(), f"own in {name}")
             versions = {key: each.partition("+") for key, each in result.get("met", {}).items()}
             met = {key: own.get(entry, entry) + mark for key, (entry, mark, _) in versions.items()}
+            # This holds for any table, and the digest of the whole table that it came with is no longer ours.
+            if result.get("error") == "Its example cannot be made again from its text.":
+                met = {}
             probe = "table empty" if part == "bare_exports" else f"result {place} with {name}"
             survey.note(probe, call, _export(result | {"met": met}))
     return survey.json()
