@@ -37,7 +37,7 @@ def test_snapshot_stores_all_the_facts(full_facts, tmp_path):
     aten = [name for name in torch._C._dispatch_get_all_op_names() if name.startswith("aten::")]
     assert {each.schema.partition("(")[0] for each in snapshot.operators.overloads} >= set(aten)
     assert snapshot.traces.exports_to("aten.silu.default")[0] == ("aten.mul.Tensor", "aten.sigmoid.default")
-    assert snapshot.probes["qnnpack"].cell("torch.nn.Linear", 0).outcome != "not-run"
+    assert snapshot.probes["qnnpack"].results["torch.nn.Linear"]["static"].was_run
     assert {each.torch for each in snapshot.provenance.values()} == {torch.__version__}
     assert snapshot.provenance["traces"].packages["numpy"]
     assert str(ROOT) not in (tmp_path / "all.json").read_text()

@@ -41,8 +41,8 @@ def _profiled(overloads):
 
 
 def assert_reproduced(seen, output, calls, *, same_cpu=True):
-    if seen.outcome == "raises":
-        assert output == f"raised {seen.detail.partition(':')[0]}"
+    if seen.fails:
+        assert output == f"raised {seen.message.partition(':')[0]}"
         return
     assert output.startswith("kernels:")
     quantized = {

@@ -59,5 +59,5 @@ def assert_reproduced(cell, output):
     elif cell.error_db is not None:
         assert printed_error(output) == pytest.approx(cell.error_db, abs=0.5)
     if cell.lowered:
-        assert ("\nraised " in output) == bool(cell.lowered.raised)
-        assert cell.lowered.raised or all(f"'{name}'" in output for name, _ in cell.lowered.kernels)
+        assert ("\nraised " in output) == cell.lowered.fails
+        assert cell.lowered.fails or all(f"'{name}'" in output for name, _ in cell.lowered.kernels)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from torch_atlas.calls.call import Call
+from torch_atlas.calls.scripts import input_lines, model_class
 from torch_atlas.core.record import Record
 
 WILDCARD = "*"
 
 
 class Pattern(Record, frozen=True):
-    """The last operation of a pattern, with the patterns that feed it."""
+    """A pattern is its last operation, with the patterns that feed that one."""
 
     item: str
     inputs: tuple[Pattern, ...] = ()
 
     @property
     def name(self) -> str:
-        """``A+B`` when A feeds B, and ``(A,B)+C`` when both feed C."""
+        """Give ``A+B`` when A feeds B, and ``(A,B)+C`` when both feed C."""
         if not self.inputs:
             return self.item
         feeds = ",".join(each.name for each in self.inputs)
@@ -23,10 +25,21 @@ class Pattern(Record, frozen=True):
 
     @property
     def items(self) -> tuple[str, ...]:
-        """The operations in data-flow order, without wildcards."""
+        """List the operations in data-flow order, without wildcards."""
         earlier = tuple(item for each in self.inputs for item in each.items)
         return earlier if self.item == WILDCARD else (*earlier, self.item)
 
     @property
     def branches(self) -> bool:
         return len(self.inputs) > 1 or any(each.branches for each in self.inputs)
+
+
+def seeded_model(call: Call) -> str:
+    """Return Python that defines ``model`` and its inputs, with the same random numbers on every run."""
+    return "\n".join([f"{model_class(call)}\n\n", "torch.manual_seed(0)", "model = Model().eval()", *input_lines(call)])
+
+
+def passed_inputs(call: Call, pattern: Pattern) -> list[str]:
+    """List the arguments with which a script runs the model. A pattern that works in place is given copies."""
+    in_place = any(item.endswith("_") for item in pattern.items)
+    return [f"{name}.clone()" if in_place else name for name in call.inputs]

@@ -20,7 +20,13 @@ def python_for(overload: str) -> str:
 
 def model_class(call: Call, first: Sequence[str] = ()) -> str:
     """Return the class ``Model``, whose ``forward`` runs the statements ``first`` and then makes the call."""
-    made = [*(f"self.{name} = {value}" for name, value in call.members.items()), *call.setup]
+    made, rest = [], list(call.setup)
+    for name, value in call.members.items():
+        made.append(f"self.{name} = {value}")
+        # A statement that adjusts a layer reads best right below it.
+        while rest and rest[0].startswith(f"self.{name}."):
+            made.append(rest.pop(0))
+    made += rest
     last = f"return {call.expression}"
     last = f"with {call.context}:\n    {last}" if call.context else last
     methods = [

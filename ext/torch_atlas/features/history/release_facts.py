@@ -15,7 +15,6 @@ from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.features.history.stored import stored_releases
 from torch_atlas.features.operators.records import OPERATORS
-from torch_atlas.features.quantization.fx.config_dump import dtype_line
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.observe.exports import Export
 from torch_atlas.observe.report import Seen
@@ -44,7 +43,9 @@ def release_of(facts: Facts) -> Release:
             if source and (where := source.location):
                 places.add((code, f"{where.path}:{where.first_line}-{where.last_line}"))
     backends = {
-        backend.name: {each.name: tuple(sorted(map(dtype_line, each.dtype_configs))) for each in backend.patterns}
+        backend.name: {
+            each.name: tuple(sorted(dtypes.line for dtypes in each.dtype_configs)) for each in backend.patterns
+        }
         for backend in (facts.get(BACKENDS, name) for name in facts.names(BACKENDS))
         if backend.patterns
     }

@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 
-from torch_atlas.store.format_1 import overloads, python_names
+from torch_atlas.store.format_1 import overloads, python_names, quantization
 from torch_atlas.store.format_1.surveys import Json
 
 
 def converted(old: Json) -> Json:
     """Return the snapshot in format 2. A part that is only read from torch has not changed."""
-    new: dict[str, Any] = old | overloads.converted(old) | python_names.converted(old)
+    new: dict[str, Any] = old | overloads.converted(old) | python_names.converted(old) | quantization.converted(old)
     fields: Json = msgspec.to_builtins(new)
     return fields

@@ -7,39 +7,38 @@ import warnings
 import pytest
 import torch
 
-from torch_atlas.core.catalog import Catalog
+from torch_atlas.calls.call import Change, labels_of
 from torch_atlas.core.project import BUILTIN_BACKENDS
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.plain import plain
-from torch_atlas.features.quantization.fx.ordinary import ordinary_calls
-from torch_atlas.features.quantization.fx.outcomes import detail_text
+from torch_atlas.features.quantization.fx.outcomes import detail_text, outcome_mark
 from torch_atlas.features.quantization.fx.parts import PROBES
+from torch_atlas.features.quantization.patterns.records import MODES
 
 pytestmark = pytest.mark.pinned
 
 
 @pytest.fixture(scope="module")
 def call(facts):
-    catalog = Catalog(facts)
-    return lambda pattern, mode="static", backend="x86": ordinary_calls(catalog, pattern, backend)[mode]
+    return lambda pattern, mode="static", backend="x86": facts.get(PROBES, backend).results[pattern][mode]
 
 
 def test_a_bag_that_should_average_is_summed(call):
     found = call("torch.nn.EmbeddingBag", "weight-only")
     # The sum of 8 rows is off their mean by 7 times that mean.
-    assert found.observation.error_db == pytest.approx(20 * math.log10(1 / 7), abs=0.1)
-    assert (label_of(found.mark), found.observation.limit) == ("wrong output", "")
-    assert re.search(r'A fault .* Works with mode="sum"', plain(found.detail))
+    assert found.error_db == pytest.approx(20 * math.log10(1 / 7), abs=0.1)
+    assert (label_of(outcome_mark(found)), found.limit) == ("wrong output", "")
+    assert re.search(r'A fault .* Works with mode="sum"', plain(detail_text(found)))
 
 
 def test_every_functional_convolution_raises_until_all_is_spelled_out(facts):
-    patterns = facts.get(PROBES, "x86").patterns
+    patterns = facts.get(PROBES, "x86").results
     names = [name for name in patterns if name.startswith("torch.nn.functional.conv")]
     assert len(names) == 12
-    for seen in (seen for name in names for seen in (*patterns[name].cells, patterns[name].usual)):
+    for seen in (seen for name in names for probe, seen in patterns[name].items() if probe != "qat"):
         with_stride, spelled_out = seen.retries
-        assert (seen.outcome, seen.departures) == ("raises", ())
-        assert (with_stride.outcome, with_stride.departures) == ("raises", ("stride=1",))
+        assert (seen.outcome, seen.differs) == ("raises", ())
+        assert (with_stride.outcome, with_stride.differs) == ("raises", (Change("value", "stride", "1"),))
         assert spelled_out.works
 
 
@@ -51,28 +50,28 @@ def test_a_fixed_range_is_a_limit_and_no_fault(call, name, low, high):
     layer, x = getattr(torch.nn, name)(), torch.randn(2, 8, 8, 8)
     clipped = 20 * torch.log10(layer(x).norm() / (layer(x) - layer(x.clamp(low, high))).norm())
     found = call(f"torch.nn.{name}")
-    assert found.observation.error_db == pytest.approx(clipped.item(), abs=0.3)
-    assert (label_of(found.mark), found.observation.fault, found.observation.wrong) == ("lossy", "", False)
-    assert re.search(r"fixed range.* Works with x = torch\.rand\(", plain(found.detail))
+    assert found.error_db == pytest.approx(clipped.item(), abs=0.3)
+    assert (label_of(outcome_mark(found)), found.fault, found.wrong) == ("lossy", "", False)
+    assert re.search(r"fixed range.* Works with x = torch\.rand\(", plain(detail_text(found)))
 
 
 def test_a_range_shared_with_the_input_is_a_limit_of_calibration(call):
-    assert "calibration" in call("torch.mean").observation.limit
+    assert "calibration" in call("torch.mean").limit
 
 
 def test_a_setup_that_works_is_given_where_no_argument_helps(call):
     found = call("torch.nn.ConvTranspose2d", backend="onednn")
-    assert re.search(r"Per channel weight observer .* Works with a qconfig made for", plain(found.detail))
-    found = call("(torch.nn.Conv2d,*)+torch.add", backend="onednn").observation
+    assert re.search(r"Per channel weight observer .* Works with a qconfig made for", plain(detail_text(found)))
+    found = call("(torch.nn.Conv2d,*)+torch.add", backend="onednn")
     assert (found.outcome, found.retries[-1].outcome) == ("quantized", "fused")
-    assert "backend_config passed" in found.retries[-1].departures
+    assert "backend_config passed" in labels_of(found.retries[-1].differs)
 
 
 def test_each_mode_has_its_own_outcome(call):
-    assert call("torch.nn.LSTM").observation.outcome == "float"
-    assert call("torch.nn.LSTM", "dynamic").observation.outcome == "quantized"
+    assert call("torch.nn.LSTM").outcome == "float"
+    assert call("torch.nn.LSTM", "dynamic").outcome == "quantized"
     pair = "torch.nn.ConvTranspose2d+torch.nn.BatchNorm2d"
-    assert [call(pair, mode).observation.outcome for mode in ("static", "qat")] == ["fused", "raises"]
+    assert [call(pair, mode).outcome for mode in ("static", "qat")] == ["fused", "raises"]
 
 
 def runs(tree, arguments):
@@ -112,16 +111,15 @@ def beyond_the_defaults(code, arguments):
 def test_no_probe_departs_from_the_defaults_without_saying_so(facts):
     found = {}
     for probes in (facts.get(PROBES, name) for name in BUILTIN_BACKENDS):
-        for pattern, each in probes.patterns.items():
-            ordinary = [seen for first in each.ordinary.values() for seen in (first, *first.retries)]
-            for seen in (seen for seen in each.observations if seen.script):
+        for pattern, each in probes.results.items():
+            for probe, seen in ((name, seen) for name in each for seen in each[name].forms if seen.script):
                 script, said = probes.script(seen), plain(detail_text(seen)).replace('"', "'")
                 model = re.search(r"^class Model.*?(?=\n\n(mapping|activation) =)", script, re.DOTALL | re.MULTILINE)[0]
                 if model not in found:
                     found[model] = list(beyond_the_defaults(model, re.search(r"expected = model\((.*)\)", script)[1]))
                 assert [each for each in found[model] if each not in said] == [], script
                 assert ("Identity" in model) == ("Identity" in pattern + said), script
-                if any(seen is other for other in ordinary):
+                if probe in MODES:
                     of_this_call = re.split("Works with|Fuses with|Also raises with", said)[0]
                     assert ("backend_config=" in script) == ("backend_config passed" in of_this_call), script
                     assert ("tq.QConfig(" in script) == ("a qconfig made" in of_this_call), script

@@ -91,8 +91,10 @@ def test_the_directive_keeps_its_options(catalog):
 
 def test_the_probes_of_a_format_1_snapshot_are_shown_with_a_caveat():
     facts = read_snapshot(ROOT / "tests/store/data/snapshot-1.json", PARTS)
-    probed = {name for backend in facts.names(PROBES) for name in facts.get(PROBES, backend).patterns}
+    probed = {name for backend in facts.names(PROBES) for name in facts.get(PROBES, backend).targets}
     pages = [page for page in pattern_pages.pages(Catalog(facts)) if page.target.name in probed]
     assert pages
-    for page in (*pages, *matrix.pages(Catalog(facts))):
+    for page in pages:
         assert "from an older snapshot" in words(page.blocks)
+    [row] = grid_of(Catalog(facts), observed="").rows
+    assert "from an older snapshot" in row.notes[0][0]

@@ -1,7 +1,6 @@
 import random
 
 import pytest
-from msgspec.structs import replace
 
 from support.facts import observed_now
 from support.probe_scripts import assert_reproduced, outputs_of
@@ -11,26 +10,28 @@ from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx.outcomes import outcome_mark
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
+from torch_atlas.features.quantization.patterns.surveys import NOT_STORED
 
 ENGINES = ("x86", "fbgemm", "qnnpack", "onednn")
 
 
 def cells_of(facts, backend):
-    return [(name, cell) for name, each in facts.get(PROBES, backend).patterns.items() for cell in each.cells]
+    probes = facts.get(PROBES, backend)
+    return [(each.name, cell) for each in facts.get(BACKENDS, backend).patterns for _, cell in probes.of(each).cells]
 
 
 def test_nine_cells_in_ten_have_an_outcome_and_the_rest_a_reason(full_facts):
     cells = [cell for engine in ENGINES for _, cell in cells_of(full_facts, engine)]
     declared = sum(len(each.dtype_configs) for engine in ENGINES for each in full_facts.get(BACKENDS, engine).patterns)
-    assert len(cells) == declared
+    assert sum(cell.message != NOT_STORED for cell in cells) == declared
     assert sum(cell.outcome != "not-run" for cell in cells) >= 0.9 * declared
-    assert all(cell.detail for cell in cells if cell.outcome in ("not-run", "raises"))
+    assert all(cell.message for cell in cells if cell.outcome in ("not-run", "raises"))
 
 
 def test_backends_without_an_engine_of_their_own(full_facts):
     assert full_facts.get(PROBES, "native").engine == full_facts.build.default_engine
     for backend in ("tensorrt", "executorch"):
-        assert {(cell.outcome, "no engine" in cell.detail) for _, cell in cells_of(full_facts, backend)} == {
+        assert {(cell.outcome, "no engine" in cell.message) for _, cell in cells_of(full_facts, backend)} == {
             ("not-run", True)
         }
 
@@ -49,7 +50,7 @@ def test_backends_without_an_engine_of_their_own(full_facts):
     ],
 )
 def test_the_kernels_decide(full_facts, backend, pattern, outcome, kernel):
-    cell = full_facts.get(PROBES, backend).cell(pattern, 0)
+    cell = next(cell for name, cell in cells_of(full_facts, backend) if name == pattern)
     assert (cell.outcome, cell.kernels) == (outcome, (kernel,))
     assert not cell.fault
     assert (cell, *cell.retries)[-1].error_db > 20
@@ -59,8 +60,8 @@ def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
     ran = [
         (probes, name, seen)
         for probes in (full_facts.get(PROBES, engine) for engine in ENGINES)
-        for name, each in probes.patterns.items()
-        for first in (*each.cells, *each.ordinary.values())
+        for name, each in probes.results.items()
+        for first in each.values()
         for seen in (first, *(retry for retry in first.retries if retry.works))
         if seen.script
     ]
@@ -74,23 +75,24 @@ def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
     for (probes, pattern, seen), script, printed in zip(sample, scripts, outputs_of(scripts), strict=True):
         page = full_site.page(f"reference/patterns/{slug(pattern)}")
         assert script in [each.text_content() for each in page.iter("pre")]
-        assert_reproduced(seen, *printed, same_cpu=probes.cpu == cpu_name())
+        assert_reproduced(seen, *printed, same_cpu=probes.environment.cpu == cpu_name())
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("backend", "count"), [("qnnpack", 40), ("onednn", 20)])
 def test_a_fresh_observation_gives_what_the_site_shows(full_facts, backend, count):
     shown = full_facts.get(PROBES, backend)
-    names = {*random.Random(0).sample(sorted(shown.patterns), count), "torch.nn.Sigmoid", "torch.nn.PixelShuffle"}
+    names = {*random.Random(0).sample(sorted(shown.targets), count), "torch.nn.Sigmoid", "torch.nn.PixelShuffle"}
     fresh, shown = observed_now(PROBES, backend, names), shown.restricted(names)
-    if fresh.cpu == shown.cpu:
-        assert fresh == replace(shown, torch=fresh.torch)
+    if shown.environment.cpu == cpu_name():
+        assert (fresh.targets, fresh.observations) == (shown.targets, shown.observations)
     # Another CPU may round in another way.
     assert verdicts(fresh) == verdicts(shown)
 
 
 def verdicts(probes):
-    cells = {name: (*each.cells, *each.ordinary.values()) for name, each in probes.patterns.items()}
     return {
-        name: [(cell.outcome, cell.kernels, probes.script(cell)) for cell in found] for name, found in cells.items()
+        (name, probe): (seen.outcome, seen.kernels, seen.script, probes.script(seen), probes.calls_of(name)[0])
+        for name, found in probes.results.items()
+        for probe, seen in found.items()
     }

@@ -1,7 +1,6 @@
 import pytest
 
-from torch_atlas.features.quantization.pt2e.kernels import is_fused, runs_in_int8
-from torch_atlas.features.quantization.pt2e.records import Cell, Lowered
+from torch_atlas.features.quantization.pt2e.records import Converted, Lowered
 
 TWO = ("Conv2d(8, 8, 1)",) * 2
 QCONV, CONV = ("qconv", "uint8"), ("aten.convolution.default", "float32")
@@ -23,14 +22,16 @@ QCONV, CONV = ("qconv", "uint8"), ("aten.convolution.default", "float32")
     ],
 )
 def test_a_neighbours_kernel_does_not_count(outcome, neighbours, kernels, expected):
-    assert runs_in_int8(Cell(outcome, neighbours=neighbours, lowered=Lowered(tuple(kernels)))) is expected
+    cell = Converted(outcome, neighbours=neighbours, lowered=Lowered("runs", kernels=tuple(kernels)))
+    assert cell.runs_in_int8 is expected
 
 
 def test_without_a_lowering_it_is_unknown():
-    assert runs_in_int8(Cell("quantized")) is None
-    assert runs_in_int8(Cell("quantized", lowered=Lowered((QCONV,), raised="RuntimeError"))) is None
+    assert Converted("quantized").runs_in_int8 is None
+    assert Converted("quantized", lowered=Lowered("raises", "RuntimeError", kernels=(QCONV,))).runs_in_int8 is None
 
 
 def test_what_the_compiler_takes_apart_is_not_fused():
-    apart = Lowered((("qlinear", "uint8"), ("aten.tanh.default", "float32")))
-    assert [is_fused(Cell("fused", lowered=each)) for each in (None, Lowered((QCONV,)), apart)] == [True, True, False]
+    whole = Lowered("runs", kernels=(QCONV,))
+    apart = Lowered("runs", kernels=(("qlinear", "uint8"), ("aten.tanh.default", "float32")))
+    assert [Converted("fused", lowered=each).is_fused for each in (None, whole, apart)] == [True, True, False]

@@ -12,7 +12,7 @@ RANDN = "torch.randn({shape})"
 
 @dataclass(frozen=True)
 class Departure:
-    """What a call has beyond its defaults. Each field is filled in as those of LayerArguments are."""
+    """Holds what a call has beyond its defaults. Each field is filled in as those of LayerArguments are."""
 
     #: Arguments of the module's constructor, and of the function or method, each as ``name=value``.
     module: tuple[str, ...] = ()
@@ -129,7 +129,7 @@ UNARY = LayerArguments()
 
 
 def arguments_for(item: str) -> tuple[LayerArguments, int | None]:
-    """The row for a public name such as ``torch.nn.Conv2d``, and the number of spatial dimensions in that name."""
+    """Return the row for a public name such as ``torch.nn.Conv2d``, and the spatial dimensions in that name."""
     word = item.rpartition(".")[2].replace("_", "").lower()
     spatial = re.fullmatch(r"(.+)([123])d", word)
     return _BY_NAME.get(spatial[1] if spatial else word, UNARY), int(spatial[2]) if spatial else None

@@ -1,38 +1,40 @@
-"""Writes the smallest model that holds a pattern, as Python."""
+"""Writes the smallest model that holds a pattern, as a call."""
 
 import inspect
 import pkgutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import torch
+from msgspec.structs import replace
 
+from torch_atlas.calls.call import Call, Change
 from torch_atlas.calls.extract.patterns.arguments import Departure, LayerArguments, arguments_for
 from torch_atlas.calls.patterns import WILDCARD, Pattern
 
 METHOD = "torch.Tensor."
 _IMAGE_DIMENSIONS = 4
 _SIZE = 8
+_TOKENS, _HEADS = {"x": "torch.randn(2, 8, 8)"}, dict.fromkeys("qkv", "torch.randn(2, 2, 8, 8)")
+#: The expression, inputs and layers of the operations that take sequences, and so fit no row of ``arguments``.
+_WRITTEN: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
+    "torch.nn.RMSNorm": ("self.layer(x)", _TOKENS, {"layer": "torch.nn.RMSNorm(8)"}),
+    "torch.nn.functional.rms_norm": ("torch.nn.functional.rms_norm(x, [8])", _TOKENS, {}),
+    "torch.nn.MultiheadAttention": ("self.layer(x, x, x)[0]", _TOKENS, {"layer": "torch.nn.MultiheadAttention(8, 2)"}),
+    "torch.nn.functional.scaled_dot_product_attention": (
+        "torch.nn.functional.scaled_dot_product_attention(q, k, v)",
+        _HEADS,
+        {},
+    ),
+}
 
 
 class CannotProbeError(Exception):
     """We cannot put the question to PyTorch. The message is the reason for "not run"."""
 
 
-@dataclass(frozen=True)
-class ModelSource:
-    #: Defines ``model`` and its inputs.
-    code: str
-    #: The inputs, as written in a call.
-    arguments: str
-    imports: tuple[str, ...]
-    #: All in it that is neither required nor a default, such as ``mode="sum"``.
-    departures: tuple[str, ...] = ()
-
-
 def live_item(item: str) -> Any:
-    """What FX calls this operation: a class, a function, or the name of a Tensor method."""
+    """Return what FX calls this operation: a class, a function, or the name of a Tensor method."""
     if item.startswith(METHOD):
         return item.removeprefix(METHOD)
     unknown = CannotProbeError(f"torch-atlas has no example inputs for {item}.")
@@ -45,41 +47,23 @@ def live_item(item: str) -> Any:
         raise unknown from None
 
 
-def model_source(pattern: Pattern) -> ModelSource:
-    """The ordinary call."""
-    return _source(pattern, {})
+def calls_holding(pattern: Pattern, target: str) -> list[Call]:
+    """Return the typical model that holds the pattern, and then other ways to write it, each with one change.
 
-
-def fallback_sources(pattern: Pattern) -> list[ModelSource]:
-    """Other ways to write it, each with one operation changed."""
-    changes = ({item: each} for item in pattern.items for each in arguments_for(item)[0].fallbacks)
-    # One that is about the function leaves the module as it is.
-    return list(dict.fromkeys([model_source(pattern), *(_source(pattern, each) for each in changes)]))[1:]
-
-
-def _source(pattern: Pattern, changes: dict[str, Departure]) -> ModelSource:
+    ``target`` is the pattern's own name, or that of the fused or QAT module that FX makes of it.
+    """
     if pattern.item == WILDCARD:
         raise CannotProbeError("The pattern ends in a wildcard, so it names no operation to run.")
-    writer = _ModelWriter(_dimensions(pattern), changes)
-    result = writer.expression(pattern)
-    lines = ["class Model(torch.nn.Module):"]
-    if writer.members:
-        lines += ["    def __init__(self):", "        super().__init__()"]
-        lines += [*(f"        {member}" for member in writer.members), ""]
-    lines += [f"    def forward(self, {', '.join(writer.inputs)}):", f"        return {result}", "", ""]
-    lines += ["torch.manual_seed(0)", "model = Model().eval()"]
-    lines += [f"{name} = {data}" for name, data in writer.inputs.items()]
-    in_place = any(item.endswith("_") for item in pattern.items)
-    return ModelSource(
-        code="\n".join(lines),
-        arguments=", ".join(f"{name}.clone()" if in_place else name for name in writer.inputs),
-        imports=("operator",) if any(item.startswith("operator.") for item in pattern.items) else (),
-        departures=tuple(dict.fromkeys(writer.departures)),
-    )
+    if pattern.name in _WRITTEN:
+        return [Call(target, {}, *_WRITTEN[pattern.name], origin="written")]
+    fallbacks = ({item: each} for item in pattern.items for each in arguments_for(item)[0].fallbacks)
+    calls = (_ModelWriter(_dimensions(pattern), each).call(pattern, target) for each in ({}, *fallbacks))
+    # A fallback that is about the function leaves the module as it is.
+    return list({each.id: each for each in calls}.values())
 
 
 def _dimensions(pattern: Pattern) -> int:
-    """The first operation that cares decides."""
+    """Return the rank of the inputs, which the first operation that cares decides."""
     for layer_arguments, spatial in map(arguments_for, pattern.items):
         if spatial or layer_arguments.dimensions:
             return layer_arguments.dimensions or 2 + (spatial or 0)
@@ -91,22 +75,34 @@ def _growth(pattern: Pattern) -> int:
 
 
 class _ModelWriter:
-    """Whatever it writes of a Departure, it also notes in ``departures``."""
+    """Writes one model. Whatever it takes from a Departure, it also notes as a way in which the call differs."""
 
-    def __init__(self, dimensions: int, changes: dict[str, Departure]) -> None:
-        self._dimensions, self._changes = dimensions, changes
-        self._names: set[str] = set()
-        self.members: list[str] = []
-        self.inputs: dict[str, str] = {}
-        self.departures: list[str] = []
+    def __init__(self, dimensions: int, fallbacks: dict[str, Departure]) -> None:
+        self._dimensions, self._fallbacks = dimensions, fallbacks
+        self._members: dict[str, str] = {}
+        self._inputs: dict[str, str] = {}
+        self._setup: list[str] = []
+        self._differs: list[Change] = []
 
-    def expression(self, pattern: Pattern) -> str:
+    def call(self, pattern: Pattern, target: str) -> Call:
+        return Call(
+            target,
+            expression=self._expression(pattern),
+            inputs=self._inputs,
+            members=self._members,
+            setup=tuple(self._setup),
+            preamble="import operator" if any(item.startswith("operator.") for item in pattern.items) else "",
+            differs=tuple(dict.fromkeys(self._differs)),
+            origin="written",
+        )
+
+    def _expression(self, pattern: Pattern) -> str:
         row, spatial = arguments_for(pattern.item)
-        extras = (row.always, self._changes.get(pattern.item, Departure()))
+        extras = (row.always, self._fallbacks.get(pattern.item, Departure()))
         size = _SIZE + _growth(pattern) - row.growth
         feeds = [*pattern.inputs, *[Pattern(WILDCARD)] * (row.operands - len(pattern.inputs))]
         operands = [
-            self._input(row, extras, size) if each.item == WILDCARD else self.expression(each) for each in feeds
+            self._input(row, extras, size) if each.item == WILDCARD else self._expression(each) for each in feeds
         ]
         live = live_item(pattern.item)
         if inspect.isclass(live):
@@ -120,12 +116,14 @@ class _ModelWriter:
 
     def _layer(self, item: str, row: LayerArguments, extras: Sequence[Departure]) -> str:
         options = [option for each in extras for option in each.module]
-        name = self._unused(item.rpartition(".")[2].lower())
-        setup = [f"{name}.{each.setup}" for each in extras if each.setup]
-        self.members.append(f"self.{name} = {item}({', '.join(filter(None, [row.module, *options]))})")
-        self.members += (f"self.{each}" for each in setup)
-        self.departures += [*options, *setup]
-        return f"self.{name}"
+        layer = self._member(
+            item.rpartition(".")[2].lower(), f"{item}({', '.join(filter(None, [row.module, *options]))})"
+        )
+        setup = [f"{layer}.{each.setup}" for each in extras if each.setup]
+        self._setup += setup
+        self._differs += map(_given, options)
+        self._differs += (Change("code", value=each.removeprefix("self.")) for each in setup)
+        return layer
 
     def _call_arguments(self, row: LayerArguments, extras: Sequence[Departure], spatial: int) -> list[str]:
         fields = {name: ", ".join(digit * spatial) for name, digit in (("zeros", "0"), ("ones", "1"), ("threes", "3"))}
@@ -134,29 +132,32 @@ class _ModelWriter:
         for name, shape in row.tensors:
             if f"{{{name}}}" in "".join(written):
                 fields[name] = self._member(name, f"torch.nn.Parameter(torch.randn({shape.format(**fields)}))")
-        self.departures += (option.format(**fields) for option, _ in options)
+        self._differs += (_given(option.format(**fields)) for option, _ in options)
         if any(bare for _, bare in options):
-            self.departures[-1] += " by position"
+            self._differs[-1] = replace(self._differs[-1], value=f"{self._differs[-1].value} by position")
         return [each.format(**fields) for each in written if each]
 
     def _member(self, name: str, value: str) -> str:
-        member = f"self.{self._unused(name)}"
-        self.members.append(f"{member} = {value}")
-        return member
+        self._members[name := self._unused(name)] = value
+        return f"self.{name}"
 
     def _input(self, row: LayerArguments, extras: Sequence[Departure], size: int) -> str:
         name = self._unused("x")
         shape = (_SIZE if self._dimensions == 2 else 2, _SIZE, *[size] * (self._dimensions - 2))
         other = next((each.data for each in extras if each.data), "")
-        self.inputs[name] = (other or row.data).format(shape=", ".join(map(str, shape)))
+        self._inputs[name] = (other or row.data).format(shape=", ".join(map(str, shape)))
         if other:
-            self.departures.append(f"{name} = {self.inputs[name]}")
+            self._differs.append(Change("code", value=f"{name} = {self._inputs[name]}"))
         return name
 
     def _unused(self, name: str) -> str:
-        candidates = (name, *(f"{name}{number}" for number in range(2, len(self._names) + 2)))
-        self._names.add(chosen := next(each for each in candidates if each not in self._names))
-        return chosen
+        taken = self._members | self._inputs
+        candidates = (name, *(f"{name}{number}" for number in range(2, len(taken) + 2)))
+        return next(each for each in candidates if each not in taken)
+
+
+def _given(option: str) -> Change:
+    return Change("value", *option.split("=", 1))
 
 
 def _check_method(name: str) -> None:

@@ -19,8 +19,8 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.plain import plain
 from torch_atlas.features.quantization.benchmarks.records import Benchmarks, Contender, PathResult, ShapeResult
-from torch_atlas.features.quantization.fx.outcomes import LOSSY
-from torch_atlas.features.quantization.fx.probes import LOSSY_DB, NOISE_DB
+from torch_atlas.features.quantization.patterns.outcomes import LOSSY
+from torch_atlas.features.quantization.patterns.surveys import LOSSY_DB, NOISE_DB
 
 _MOST_NAMED = 3
 

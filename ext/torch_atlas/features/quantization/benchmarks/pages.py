@@ -30,7 +30,7 @@ from torch_atlas.features.quantization.benchmarks import fastest
 from torch_atlas.features.quantization.benchmarks.file import stored_timings
 from torch_atlas.features.quantization.benchmarks.plots import speedup_plot
 from torch_atlas.features.quantization.benchmarks.records import MODES, Benchmarks, Contender, PathResult, ShapeResult
-from torch_atlas.features.quantization.fx.outcomes import LOSSY
+from torch_atlas.features.quantization.patterns.outcomes import LOSSY
 
 _TITLE = "Quantized Linear against float32"
 

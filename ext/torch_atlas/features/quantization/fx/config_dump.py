@@ -1,4 +1,4 @@
-"""A backend config as sorted text and as JSON."""
+"""Writes a backend config as sorted text and as JSON."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,14 +7,13 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.document.plain import plain
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx.outcomes import (
-    default_mapping_if_different,
-    default_mapping_text,
     detail_text,
     notable_calls,
     outcome_text,
+    usual_if_different,
     where_probed,
 )
-from torch_atlas.features.quantization.fx.probes import Observation, PatternProbes, Probes
+from torch_atlas.features.quantization.fx.probes import FxObservation, Probes
 from torch_atlas.features.quantization.patterns.index import sorted_configs
 from torch_atlas.features.quantization.patterns.records import Backend, DTypeConfig, PatternConfig
 
@@ -45,45 +44,39 @@ def _require(backend: Backend) -> None:
 
 def _lines(config: PatternConfig, probes: Probes | None) -> Iterator[str]:
     yield config.name
-    for index, dtypes in enumerate(config.dtype_configs):
-        yield f"  dtypes: {dtype_line(dtypes) or 'any'}"
+    probed = (probes or Probes()).of(config)
+    for dtypes, seen in probed.cells:
+        yield f"  dtypes: {dtypes.line or 'any'}"
         if probes:
-            yield f"    observed: {plain(outcome_text(probes.cell(config.name, index))).strip()}"
-    for mode, seen in notable_calls(probes.patterns.get(config.name) if probes else None).items():
-        yield f"  {plain(default_mapping_text(mode, seen)).strip()}"
+            yield f"    observed: {plain(outcome_text(seen)).strip()}"
+    yield from (f"  {plain(each).strip()}" for each in notable_calls(probed))
     yield f"  observation_type: {config.observation_type}"
     yield from (f"  {name}: {value}" for name, value in sorted(config.fields.items()))
 
 
 def record(backend: Backend, probes: Probes | None = None) -> dict[str, Any]:
     _require(backend)
-    observed = {"engine": probes.engine, "torch": probes.torch, "cpu": probes.cpu} if probes else {}
-    return {
-        "name": backend.name,
-        **observed,
-        "patterns": [_pattern(each, probes) for each in sorted_configs(backend.patterns)],
-    }
+    observed = (
+        {"engine": probes.engine, "torch": probes.environment.torch, "cpu": probes.environment.cpu} if probes else {}
+    )
+    patterns = [_pattern(each, probes) for each in sorted_configs(backend.patterns)]
+    return {"name": backend.name, **observed, "patterns": patterns}
 
 
 def _pattern(config: PatternConfig, probes: Probes | None) -> dict[str, Any]:
-    dtype_configs = [
-        _dtypes(each) | (_observation(probes, probes.cell(config.name, index)) if probes else {})
-        for index, each in enumerate(config.dtype_configs)
-    ]
-    usual = default_mapping_if_different(probes.patterns.get(config.name)) if probes else None
-    return {
+    found: dict[str, Any] = {
         "name": config.name,
-        "dtype_configs": dtype_configs,
+        "dtype_configs": list(map(_dtypes, config.dtype_configs)),
         "observation_type": config.observation_type,
         "fields": dict(sorted(config.fields.items())),
-        **({"with_defaults": _observation(probes, usual)} if probes and usual else {}),
-        **({"ordinary": _ordinary(config, probes)} if probes else {}),
     }
-
-
-def _ordinary(config: PatternConfig, probes: Probes) -> dict[str, Any]:
-    calls = probes.patterns.get(config.name, PatternProbes()).ordinary
-    return {mode: _observation(probes, seen) for mode, seen in calls.items()}
+    if probes:
+        probed = probes.of(config)
+        found["dtype_configs"] = [_dtypes(dtypes) | _observation(probes, seen) for dtypes, seen in probed.cells]
+        if usual := usual_if_different(probed):
+            found["with_defaults"] = _observation(probes, usual)
+        found["ordinary"] = {mode: _observation(probes, seen) for mode, seen in probed.ordinary.items()}
+    return found
 
 
 def _dtypes(config: DTypeConfig) -> dict[str, Any]:
@@ -92,25 +85,15 @@ def _dtypes(config: DTypeConfig) -> dict[str, Any]:
     return {**names, "dynamic": config.dynamic, "constraints": constraints}
 
 
-def _observation(probes: Probes, seen: Observation) -> dict[str, Any]:
+def _observation(probes: Probes, seen: FxObservation) -> dict[str, Any]:
     return {
-        "outcome": seen.outcome,
+        "outcome": seen.plain_outcome,
         "detail": plain(detail_text(seen)),
         "kernels": seen.kernels,
         "error_db": seen.error_db,
         "wrong": seen.wrong,
         "limit": seen.limit,
-        "departures": seen.departures,
+        "departures": [each.label for each in seen.differs],
         "script": probes.script(seen),
         "retries": [_observation(probes, each) for each in seen.retries],
     }
-
-
-def dtype_line(config: DTypeConfig) -> str:
-    """``input quint8, output quint8, weight qint8 (quant_min_lower_bound=-127)``"""
-    parts = []
-    for role, dtype in config.roles.items():
-        if dtype:
-            limits = ", ".join(f"{name}={value}" for name, value in dtype.constraints.items())
-            parts.append(f"{role} {dtype.name}" + (f" ({limits})" if limits else ""))
-    return ", ".join([*parts, *(["dynamic"] if config.dynamic else [])])

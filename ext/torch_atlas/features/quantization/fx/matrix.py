@@ -1,4 +1,4 @@
-"""All patterns against all backends."""
+"""The matrix of all patterns against all backends."""
 
 from collections.abc import Iterator
 
@@ -6,27 +6,16 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import unknown_name
-from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, Ref, counted, paragraph, text
+from torch_atlas.document.elements import Block, Grid, GridRow, Page, PageRef, counted, paragraph, text
 from torch_atlas.document.phrases import refs
 from torch_atlas.features.quantization.fx.backends import gone
-from torch_atlas.features.quantization.fx.matrix_cells import (
-    ANY_DTYPE,
-    DECLARATIONS,
-    NOT_LISTED,
-    OVERALL,
-    Cell,
-    cells_of,
-    difference_cell,
-    marks_for,
-)
-from torch_atlas.features.quantization.fx.ordinary import script_id, scripted_calls
-from torch_atlas.features.quantization.fx.outcomes import MODE_LABELS, caveat_for, probed_cpus
+from torch_atlas.features.quantization.fx.matrix_cells import ANY_DTYPE, DECLARATIONS, OVERALL, cells_of, marks_for
+from torch_atlas.features.quantization.fx.outcomes import probed_cpus
 from torch_atlas.features.quantization.fx.parts import PROBES
-from torch_atlas.features.quantization.fx.probes import Probes
 from torch_atlas.features.quantization.patterns.index import differences, pattern_index
+from torch_atlas.features.quantization.patterns.outcomes import GridCell, grid_row
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
-from torch_atlas.features.quantization.patterns.pattern_text import pattern_label, pattern_path, short_label
-from torch_atlas.features.quantization.patterns.records import PatternConfig
+from torch_atlas.features.quantization.patterns.records import MODE_LABELS, PatternConfig
 
 _DIFFERENCES = "differences"
 _AXES = ("Mode or dtype", "Backend", "Outcome")
@@ -73,70 +62,31 @@ def _blocks(catalog: Catalog, columns: list[str], only: list[str] | None, *, obs
     listings.sort(key=lambda listed: _interest(catalog, listed))
     cells = [cells_of(listed, probes) for listed in listings]
     used = dict.fromkeys(layer for row in cells for column in row.values() for layer in column)
-    leading = [
-        OVERALL if observed else ANY_DTYPE,
-        *(each for each in (*MODE_LABELS.values(), DECLARATIONS) if each in used),
-    ]
-    layers = tuple(dict.fromkeys([*leading, *used]))
-    rows = tuple(_row(*pair, columns, layers, backends, probes) for pair in zip(listings, cells, strict=True))
-    grid = Grid("Pattern", tuple(columns), rows, marks_for(len(backends)), layers, _AXES, "patterns", "matrix")
-    return _lead(len(rows), list(probes.values())), grid, paragraph("Each has a page: ", refs("backend", backends), ".")
+    leading = (each for each in (*MODE_LABELS.values(), DECLARATIONS) if each in used)
+    layers = tuple(dict.fromkeys([OVERALL if observed else ANY_DTYPE, *leading, *used]))
 
+    def row(listed: dict[str, PatternConfig], cells: dict[str, dict[str, GridCell]]) -> GridRow:
+        aspects = ", ".join(differences(listed.values()))
+        compared = GridCell("x", f"They differ in {aspects}.") if aspects else GridCell("=")
+        lines = (
+            [cells.get(name, {}).get(layer, GridCell("-")) if name in backends else compared for name in columns]
+            if any(layer in each for each in cells.values())
+            else []
+            for layer in layers
+        )
+        return grid_row(next(iter(listed.values())).pattern, list(lines))
 
-def _lead(count: int, probes: list[Probes]) -> Block:
-    cpus = probed_cpus(probes)
-    seen = text(
-        f"what came of the call as people write it, on {cpus} (",
-        PageRef("backends", "on which engine"),
-        f").{caveat_for(probes)}",
-    )
-    return paragraph(
-        f"{counted(count, 'pattern')}. A mark says ",
-        seen if cpus else "whether the backend declares the pattern.",
-        style="lead",
+    rows, cpus = tuple(map(row, listings, cells)), probed_cpus(probes.values())
+    seen = text(f"what came of the call as people write it, on {cpus} (", PageRef("backends", "on which engine"), ").")
+    meaning = seen if cpus else "whether the backend declares the pattern."
+    return (
+        paragraph(f"{counted(len(rows), 'pattern')}. A mark says ", meaning, style="lead"),
+        Grid("Pattern", tuple(columns), rows, marks_for(len(backends)), layers, _AXES, "patterns", "matrix"),
+        paragraph("Each has a page: ", refs("backend", backends), "."),
     )
 
 
 def _interest(catalog: Catalog, listed: dict[str, PatternConfig]) -> tuple[bool, bool]:
-    """Layers with weights come first, and the modules that nobody writes last."""
+    """Return a key that sorts layers with weights first, and the modules that nobody writes last."""
     first = next(iter(next(iter(listed.values())).pattern.items), "")
     return first.startswith("torch.ao."), not pattern_index(catalog).modules_of(first, "reference_quantized_module")
-
-
-def _row(
-    listed: dict[str, PatternConfig],
-    cells: dict[str, dict[str, Cell]],
-    columns: list[str],
-    layers: tuple[str, ...],
-    backends: list[str],
-    probes: dict[str, Probes],
-) -> GridRow:
-    pattern, aspects = next(iter(listed.values())).pattern, differences(listed.values())
-
-    def line(layer: str) -> list[Cell]:
-        if not any(layer in each for each in cells.values()):
-            return []
-        return [
-            cells.get(name, {}).get(layer, NOT_LISTED) if name in backends else difference_cell(aspects)
-            for name in columns
-        ]
-
-    def script(backend: str, cell: Cell) -> PageRef | None:
-        if cell.seen is None or not cell.seen.script:
-            return None
-        calls = [seen for _, seen in scripted_calls(listed[backend], probes[backend])]
-        return (
-            PageRef(pattern_path(pattern.name), "", script_id(backend, calls.index(cell.seen)))
-            if cell.seen in calls
-            else None
-        )
-
-    lines = [line(layer) for layer in layers]
-    return GridRow(
-        (Ref("pattern", pattern.name, short_label(pattern)),),
-        tuple("".join(cell.key for cell in each) for each in lines),
-        tuple(tuple(cell.note for cell in each) for each in lines),
-        pattern.name,
-        other_names=(pattern_label(pattern),),
-        evidence=Evidence.of(map(script, columns, each) for each in lines),
-    )

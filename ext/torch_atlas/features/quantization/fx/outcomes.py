@@ -1,136 +1,91 @@
-"""The outcome of a probe, as a mark and in words."""
+"""Puts the outcome of an FX probe into a mark and into words."""
 
 from collections.abc import Iterable, Iterator
 
 from torch_atlas.document.elements import Code, Mark, Paragraph, Piece, Ref, Text, joined, paragraph, text
 from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.document.phrases import refs
-from torch_atlas.features.quantization.fx.probes import REFERENCE, Observation, PatternProbes, Probes
-from torch_atlas.features.quantization.patterns.records import Mode
-
-LOSSY = new_mark(
-    "lossy",
-    Style(
-        "↘",
-        "lossy",
-        "observed",
-        "caution",
-        "It ran quantized, but far from float: a limit of the method, no fault.",
-        "works",
-    ),
+from torch_atlas.document.urls import slug
+from torch_atlas.features.quantization.fx.probes import REFERENCE, FxObservation, PatternProbes, Probes, dtypes_probe
+from torch_atlas.features.quantization.patterns.outcomes import (
+    LOSSY,
+    called_with,
+    changes_text,
+    distance_text,
+    sentences,
 )
-SIMULATED = new_mark(
-    "simulated",
-    Style(
-        "◉",
-        "in reference",
-        "observed",
-        "neutral",
-        "FX quantized it in a reference model. No quantized kernel ran.",
-        "works",
-    ),
-)
-MODE_LABELS: dict[Mode, str] = {"static": "static", "dynamic": "dynamic", "qat": "QAT", "weight-only": "weight-only"}
-_OLD_PROBES = " These probes are from an older snapshot: their scripts show arguments that are not the defaults."
+from torch_atlas.features.quantization.patterns.records import MODE_LABELS, Mode
+
+_NO_KERNEL = "FX quantized it in a reference model. No quantized kernel ran."
+SIMULATED = new_mark("simulated", Style("◉", "in reference", "observed", "neutral", _NO_KERNEL, "works"))
 
 
-def outcome_mark(observation: Observation) -> Mark:
-    if observation.limit:
+def outcome_mark(seen: FxObservation) -> Mark:
+    if seen.limit:
         return LOSSY
-    if observation.wrong:
+    if seen.wrong:
         return Mark("wrong")
-    if observation.simulated and observation.runs_quantized:
-        return Mark(SIMULATED.kind, f"{observation.outcome} in reference")
-    return Mark("unknown" if observation.outcome == "not-run" else observation.outcome)
+    if seen.simulated and seen.runs_quantized:
+        return Mark(SIMULATED.kind, f"{seen.outcome} in reference")
+    return Mark(seen.plain_outcome if seen.is_quantized or seen.plain_outcome in ("float", "raises") else "unknown")
 
 
-def outcome_text(observation: Observation) -> Text:
-    return text(outcome_mark(observation), " ", detail_text(observation))
+def outcome_text(seen: FxObservation) -> Text:
+    return text(outcome_mark(seen), " ", detail_text(seen))
 
 
-def detail_text(observation: Observation) -> Text:
-    """What happened, what the call had beyond its defaults, and the form that works."""
-    called = text("Called with ", departures_text(observation.departures)) if observation.departures else None
-    return sentences([*_what_happened(observation), called, *retries_text(observation)])
+def detail_text(seen: FxObservation) -> Text:
+    """Say what happened, what the call had beyond its defaults, and which form of it works."""
+    floats = text("in float: ", refs("op", seen.float_kernels)) if seen.float_kernels else None
+    ran = joined([refs("op", seen.kernels), floats, distance_text(seen)], "; ")
+    return sentences([ran, *_remarks(seen), called_with(seen.differs), *_retries(seen)])
 
 
-def _what_happened(observation: Observation) -> list[Piece]:
-    if observation.outcome == "raises":
-        return [f"at {observation.step}: {observation.detail}"]
-    floats = text("in float: ", refs("op", observation.float_kernels)) if observation.float_kernels else None
-    ran = joined([refs("op", observation.kernels), floats, _error(observation)], "; ")
-    return [
-        ran,
-        observation.detail,
-        observation.fault,
-        observation.limit and f"A limit of the method. {observation.limit}",
-    ]
+def trouble_text(seen: FxObservation) -> Text:
+    """Say what went wrong and which form of the call works, without naming the kernels."""
+    return sentences([distance_text(seen), *_remarks(seen), *_retries(seen)])
 
 
-def _error(observation: Observation) -> str:
-    if observation.error_db is not None:
-        return f"{observation.error_db:g} dB from float"
-    return "equal to float" if observation.exact else ""
+def _remarks(seen: FxObservation) -> list[Piece]:
+    if seen.stage:
+        return [f"at {seen.stage}: {seen.message}"]
+    return [seen.message, seen.fault, seen.limit and f"A limit of the method. {seen.limit}"]
 
 
-def trouble_text(observation: Observation) -> Text:
-    """As the detail, without the kernels."""
-    first, *rest = _what_happened(observation)
-    opening = first if observation.outcome == "raises" else _error(observation)
-    return sentences([opening, *rest, *retries_text(observation)])
+def _retries(seen: FxObservation) -> Iterator[Text]:
+    for each in seen.retries:
+        opening = "Also raises with " if not each.works else "Fuses with " if seen.works else "Works with "
+        yield text(opening, what_differs(each, seen), f" ({error})" if (error := distance_text(each)) else None)
 
 
-def retries_text(observation: Observation) -> Iterator[Text]:
-    for each in observation.retries:
-        change = departures_text(what_differs(each, observation))
-        if not each.works:
-            yield text("Also raises with ", change)
-        else:
-            opening = "Fuses with " if observation.works else "Works with "
-            yield text(opening, change, f" ({error})" if (error := _error(each)) else None)
+def what_differs(retry: FxObservation, first: FxObservation) -> Text:
+    return changes_text(each for each in retry.differs if each not in first.differs)
 
 
-def what_differs(retry: Observation, first: Observation) -> list[str]:
-    return [each for each in retry.departures if each not in first.departures]
+def usual_if_different(probed: PatternProbes) -> FxObservation | None:
+    """Return the result of the default qconfig mapping, unless the dtype config that is like it has the same mark."""
+    usual = probed.ordinary.get(probed.usual_mode)
+    peers = [seen for dtypes, seen in probed.cells if probed.default_dtypes in ("", dtypes_probe(dtypes))]
+    return usual if usual and _stands_out(usual, peers) else None
 
 
-def departures_text(departures: Iterable[str]) -> Text:
-    return joined(Code(each) if "=" in each or "(" in each else each for each in departures)
+def notable_calls(probed: PatternProbes) -> Iterator[Text]:
+    """Describe the ordinary calls of which the cells of the dtype configs give a wrong idea."""
+    notable: dict[Mode, FxObservation] = {probed.usual_mode: usual} if (usual := usual_if_different(probed)) else {}
+    for mode, seen in probed.ordinary.items():
+        if mode != probed.usual_mode and not seen.works and _stands_out(seen, (cell for _, cell in probed.cells)):
+            notable[mode] = seen
+    for mode, seen in notable.items():
+        yield text(f"With the default qconfig mapping, {MODE_LABELS[mode]}: ", outcome_text(seen))
 
 
-def sentences(pieces: Iterable[Piece]) -> Text:
-    found: Text = ()
-    for piece in filter(None, pieces):
-        has_stop = bool(found) and isinstance(found[-1], str) and found[-1].endswith((".", "!", "?"))
-        found = text(found, " " if has_stop else ". " if found else None, piece)
-    return found
+def _stands_out(seen: FxObservation, peers: Iterable[FxObservation]) -> bool:
+    return seen.was_run and outcome_mark(seen) not in map(outcome_mark, peers)
 
 
-def default_mapping_if_different(probes: PatternProbes | None) -> Observation | None:
-    """The result of the default mapping, where it is not that of the declared config."""
-    usual = probes.usual if probes else None
-    if probes is None or usual is None:
-        return None
-    peers = probes.cells if probes.usual_peer is None else probes.cells[probes.usual_peer :][:1]
-    return usual if _stands_out(usual, peers) else None
-
-
-def notable_calls(probes: PatternProbes | None) -> dict[Mode, Observation]:
-    """The ordinary calls of which the cells of the dtype configs give a wrong idea."""
-    if probes is None:
-        return {}
-    usual = default_mapping_if_different(probes)
-    others = {mode: each for mode, each in probes.other_modes.items() if not each.works}
-    others = {mode: each for mode, each in others.items() if _stands_out(each, probes.cells)}
-    return {probes.usual_mode: usual, **others} if usual else others
-
-
-def _stands_out(seen: Observation, peers: Iterable[Observation]) -> bool:
-    return seen.outcome != "not-run" and outcome_mark(seen) not in map(outcome_mark, peers)
-
-
-def default_mapping_text(mode: Mode, seen: Observation) -> Text:
-    return text(f"With the default qconfig mapping, {MODE_LABELS[mode]}: ", outcome_text(seen))
+def script_id(backend: str, place: int) -> str:
+    """Return the id that a pattern's page gives to the script of one of a backend's ``observations``."""
+    return f"script-{slug(backend)}-{place}"
 
 
 def engine_text(probes: Probes) -> Text:
@@ -138,32 +93,22 @@ def engine_text(probes: Probes) -> Text:
 
 
 def where_probed(probes: Probes) -> Paragraph:
-    """Where a backend's probes ran."""
+    """Say on which engine and machine a backend's probes ran, or why they did not."""
     hint = text(" If it is for other hardware, give it the engine ", Code(REFERENCE), ", which needs no kernels.")
     if not probes.engine:
-        reasons = [cell.detail for each in probes.patterns.values() for cell in each.cells]
+        reasons = [seen.message for each in probes.results.values() for seen in each.values()]
         return paragraph(Mark("unknown"), " ", text(reasons[0], hint) if reasons else "It has no patterns.")
-    machine = f", with torch {probes.torch} on {probes.cpu}. "
+    machine = f", with torch {probes.environment.torch} on {probed_cpus([probes])}. "
     method = "Each dtype config is probed with a qconfig made for it, and with this backend config passed."
     if probes.engine == REFERENCE:
         meaning = " That shows what FX quantizes and the error of a simulation in float, and nothing about kernels."
         return paragraph("Observed in reference mode", machine, method, meaning)
-    return paragraph(
-        "Observed on the ",
-        Ref("engine", probes.engine),
-        " engine",
-        ", this build's default, as the backend has no engine of its own" if probes.on_default_engine else None,
-        machine,
-        method,
-        hint if probes.on_default_engine and probes.backend != "native" else None,
-        caveat_for([probes]),
-    )
-
-
-def caveat_for(probes: Iterable[Probes]) -> str:
-    return "" if all(each.lists_departures for each in probes if each.engine) else _OLD_PROBES
+    stand_in = ", this build's default, as the backend has no engine of its own" if probes.on_default_engine else None
+    advice = hint if probes.on_default_engine and probes.name != "native" else None
+    return paragraph("Observed on the ", engine_text(probes), " engine", stand_in, machine, method, advice)
 
 
 def probed_cpus(probes: Iterable[Probes]) -> str:
-    """Not always the reader's, as probes may be recorded. Empty if nothing ran."""
-    return " and ".join(dict.fromkeys(each.cpu for each in probes if each.engine))
+    """Name the CPUs on which anything ran. They need not be the reader's, as probes may be recorded."""
+    reports = (report for each in probes if each.engine for report in each.reports)
+    return " and ".join(dict.fromkeys(each.environment.cpu for each in reports))

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.foreign_code import Vocabulary
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
-from torch_atlas.features.quantization.fx.probes import Probes
+from torch_atlas.features.quantization.fx.probes import PatternProbes, Probes
+from torch_atlas.features.quantization.patterns.index import pattern_index
 from torch_atlas.features.quantization.patterns.parts import BACKEND_NAMES, BACKEND_RECIPES, with_backend
 
 #: What no recorded probe has: the words for the engine ``reference``, and the lines of older snapshots.
@@ -18,9 +20,11 @@ torch.uint8, torch.int8, torch.int16, torch.int32, torch.qint32, torch.bfloat16,
 tq.HistogramObserver.calculate_qparams = tq.MinMaxObserver.calculate_qparams"""
 
 
-def checked_probes(probes: Probes, recordings: Sequence[Probes]) -> Probes:
-    vocabulary = Vocabulary([*BACKEND_RECIPES, _UNRECORDED, *(code for each in recordings for code in each.snippets)])
-    return replace(probes, snippets=tuple(map(vocabulary.checked, probes.snippets)))
+def _checked(probes: Probes, recordings: Sequence[Probes]) -> Probes:
+    ours = (code for each in recordings for code in each.pieces.values())
+    vocabulary = Vocabulary([*BACKEND_RECIPES, _UNRECORDED, *ours])
+    code = {name: vocabulary.checked(each) for name, each in probes.code.items()}
+    return replace(probes, code=probes.foreign_models(vocabulary) | code)
 
 
 def _with_backend_and_engine(project: Project, name: str) -> Project:
@@ -36,5 +40,11 @@ PROBES = Part(
     _with_backend_and_engine,
     process="probes",
     recorded=True,
-    checked=checked_probes,
+    checked=_checked,
 )
+
+
+def on_each_backend(catalog: Catalog, pattern: str) -> dict[str, PatternProbes]:
+    """Return what was observed of a pattern on each backend that lists it."""
+    configs = pattern_index(catalog).configs.get(pattern, {})
+    return {backend: catalog.facts.get(PROBES, backend).of(config) for backend, config in configs.items()}

@@ -1,4 +1,4 @@
-"""Patterns, dtype configs and their fields as text."""
+"""Puts patterns, dtype configs and their fields into words."""
 
 import re
 from collections.abc import Iterable
@@ -33,10 +33,10 @@ def pattern_label(pattern: Pattern) -> str:
     return item if not feeds else f"({feeds}){ARROW}{item}" if len(pattern.inputs) > 1 else f"{feeds}{ARROW}{item}"
 
 
-def short_label(pattern: Pattern) -> str:
-    """``Conv2d → F.relu``"""
+def short_ref(pattern: Pattern) -> Ref:
+    """Link to the pattern under a short label, as in ``Conv2d → F.relu``."""
     label = pattern_label(pattern).replace("torch.nn.functional.", "F.").replace("any input", "any")
-    return re.sub(r"\btorch\.(?:(?:ao\.)?nn\.|(?=Tensor\.))", "", label)
+    return Ref("pattern", pattern.name, re.sub(r"\btorch\.(?:(?:ao\.)?nn\.|(?=Tensor\.))", "", label))
 
 
 def pattern_path(name: str) -> str:
@@ -86,21 +86,6 @@ def dtype_config_text(config: DTypeConfig) -> Text:
 def _dtype(dtype: DType) -> Text:
     limits = ", ".join(f"{_CONSTRAINTS.get(name, name)} {value}" for name, value in dtype.constraints.items())
     return text(Code(dtype.name), f" ({limits})" if limits else None)
-
-
-def dtype_label(config: DTypeConfig) -> str:
-    """The one dtype that tells a config from its neighbours: ``quint8``, or ``dynamic float16``."""
-    activation = config.input or config.output
-    weight = config.weight.name if config.weight else "any"
-    if config.dynamic:
-        return f"dynamic {weight}"
-    if activation and activation.name == "float32" and config.weight:
-        return f"weight-only {weight}"
-    return activation.name if activation else "any"
-
-
-def observation_text(config: PatternConfig) -> Text:
-    return text(Code(config.observation_type))
 
 
 def fields_text(catalog: Catalog, config: PatternConfig) -> Text:

@@ -1,16 +1,13 @@
 """Backend configs and the other registries of PyTorch's quantization stack."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.record import Record
 
 Mode = Literal["static", "dynamic", "qat", "weight-only"]
-
-
-MODES: tuple[Mode, ...] = ("static", "dynamic", "qat", "weight-only")
+MODE_LABELS: dict[Mode, str] = {"static": "static", "dynamic": "dynamic", "qat": "QAT", "weight-only": "weight-only"}
+MODES = tuple(MODE_LABELS)
 
 
 class DType(Record, frozen=True):
@@ -35,6 +32,26 @@ class DTypeConfig(Record, frozen=True):
         if self.dynamic:
             return "dynamic"
         return "weight-only" if self.input and self.input.name == "float32" and self.weight else "static"
+
+    @property
+    def label(self) -> str:
+        """Give the one dtype that tells it from its neighbours, as in ``quint8`` or ``dynamic float16``."""
+        activation, weight = self.input or self.output, self.weight.name if self.weight else "any"
+        if self.dynamic:
+            return f"dynamic {weight}"
+        if activation and activation.name == "float32" and self.weight:
+            return f"weight-only {weight}"
+        return activation.name if activation else "any"
+
+    @property
+    def line(self) -> str:
+        """Give all of it in one line, as in ``input quint8, weight qint8 (quant_min_lower_bound=-127)``."""
+        parts = []
+        for role, dtype in self.roles.items():
+            if dtype:
+                limits = ", ".join(f"{name}={value}" for name, value in dtype.constraints.items())
+                parts.append(f"{role} {dtype.name}" + (f" ({limits})" if limits else ""))
+        return ", ".join([*parts, *(["dynamic"] if self.dynamic else [])])
 
 
 class PatternConfig(Record, frozen=True):

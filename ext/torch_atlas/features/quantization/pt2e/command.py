@@ -8,12 +8,11 @@ from torch_atlas.core.directive import chosen_rows
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.document.elements import Block, Bullets, Item, Listing, Section, text
 from torch_atlas.document.plain import plain
-from torch_atlas.features.quantization.fx.outcomes import MODE_LABELS
-from torch_atlas.features.quantization.patterns.records import Mode
-from torch_atlas.features.quantization.pt2e.kernels import is_fused, own_kernels, runs_in_int8
-from torch_atlas.features.quantization.pt2e.outcomes import departures_of, detail_text, mark_of, where_probed
+from torch_atlas.features.quantization.patterns.outcomes import called_with
+from torch_atlas.features.quantization.patterns.records import MODE_LABELS, Mode
+from torch_atlas.features.quantization.pt2e.outcomes import detail_text, mark_of, where_probed
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS, pattern_names
-from torch_atlas.features.quantization.pt2e.records import Place, Probed, Quantizer
+from torch_atlas.features.quantization.pt2e.records import Placement, Probed, Quantizer
 from torch_atlas.features.quantization.pt2e.scripts import script
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, own, reading
@@ -33,17 +32,16 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     probes = [each for name, each in quantizer.patterns.items() if only is None or name in only]
     if options.json:
         patterns = [_record(quantizer, each, mode, scripts=options.scripts) for each in probes for mode in each.cells]
-        output.show_json({"name": quantizer.name, "versions": quantizer.versions, "patterns": patterns})
+        versions = dict(sorted(quantizer.environment.packages.items()))
+        output.show_json({"name": quantizer.name, "versions": versions, "patterns": patterns})
     else:
-        sections = (
-            Section(each.pattern.name, (*_blocks(quantizer, each, scripts=options.scripts),)) for each in probes
-        )
+        sections = (Section(each.pattern.name, (*_blocks(quantizer, each, options.scripts),)) for each in probes)
         output.show_blocks([where_probed(quantizer), *sections])
     return 0
 
 
-def _blocks(quantizer: Quantizer, probed: Probed, *, scripts: bool) -> Iterator[Block]:
-    items = [Item(departures)] if (departures := departures_of(probed)) else []
+def _blocks(quantizer: Quantizer, probed: Probed, scripts: bool) -> Iterator[Block]:
+    items = [Item(departures)] if (departures := called_with(probed.call.differs)) else []
     for mode, place, cell in probed.each_cell():
         outcome = text(f"{MODE_LABELS[mode]}, {place}: ", mark_of(quantizer, cell), ". ", detail_text(quantizer, cell))
         items.append(Item(outcome))
@@ -54,21 +52,27 @@ def _blocks(quantizer: Quantizer, probed: Probed, *, scripts: bool) -> Iterator[
 
 
 def _record(quantizer: Quantizer, probed: Probed, mode: Mode, *, scripts: bool) -> dict[str, Any]:
-    def of(place: Place) -> dict[str, Any]:
+    def of(place: Placement) -> dict[str, Any]:
         cell = probed.cells[mode][place]
         return {
-            "outcome": "quantized" if cell.is_quantized and not is_fused(cell) else cell.outcome,
+            "outcome": "quantized" if cell.is_quantized and not cell.is_fused else cell.plain_outcome,
             "wrong": mark_of(quantizer, cell).kind == "wrong",
             "error_db": cell.error_db,
             "detail": plain(detail_text(quantizer, cell)),
             "graph": cell.graph,
-            "int8_kernel": runs_in_int8(cell),
-            "kernels": [name for name, _ in own_kernels(cell)],
+            "int8_kernel": cell.runs_in_int8,
+            "kernels": [name for name, _ in cell.own_kernels],
             **({"script": script(quantizer, probed.pattern.name, mode, place)} if scripts else {}),
         }
 
-    head = {"name": probed.pattern.name, "mode": mode}
-    return {**head, **of("alone"), "departures": probed.departures, "between": of("between")}
+    departures = [each.label for each in probed.call.differs]
+    return {
+        "name": probed.pattern.name,
+        "mode": mode,
+        **of("alone"),
+        "departures": departures,
+        "between": of("between"),
+    }
 
 
 COMMAND = Command("quantizer", "print what a PT2E quantizer quantizes", add_arguments, run)

@@ -11,14 +11,14 @@ from torch_atlas.features.quantization.patterns.slots import (
     PATTERN_IN_SHORT,
     PATTERN_SECTIONS,
 )
-from torch_atlas.features.quantization.pt2e import command, index, matrix, moving, pattern_sections, quantizer_pages
+from torch_atlas.features.quantization.pt2e import command, index, moving, pattern_sections, quantizer_pages
 from torch_atlas.features.quantization.pt2e.known import BUILTIN_QUANTIZERS
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 
 FEATURE = Feature(
     parts=(QUANTIZERS,),
     settings=(Setting("quantizers", "--quantizer", reserved=BUILTIN_QUANTIZERS),),
-    pages=(matrix.pages, moving.pages, quantizer_pages.pages),
+    pages=(quantizer_pages.matrix_pages, moving.pages, quantizer_pages.pages),
     additions=(
         MORE_PATTERNS.filled_by(index.probed_patterns),
         PATTERN_CARD.filled_by(pattern_sections.of_pattern),

@@ -12,19 +12,19 @@ from torch_atlas.features.quantization.pt2e.records import Probed, Quantizer
 
 @per_catalog
 def all_quantizers(catalog: Catalog) -> dict[str, Quantizer]:
-    """Empty without the full reference: probing a user's own takes minutes, which no other directive should cost."""
+    """Return them by name, or none without the full reference, since probing a user's own takes minutes."""
     names = catalog.facts.names(QUANTIZERS) if catalog.whole_site else ()
     return {name: catalog.facts.get(QUANTIZERS, name) for name in names}
 
 
 def successors(catalog: Catalog) -> dict[str, Quantizer]:
-    """By the backend config whose users move to it."""
+    """Return for each backend config the quantizer that its users move to."""
     found = all_quantizers(catalog)
     return {each.succeeds: found[name] for name, each in KNOWN.items() if each.succeeds and name in found}
 
 
 def variants_of(catalog: Catalog, name: str) -> dict[str, Quantizer]:
-    """By the setting that differs."""
+    """Return the quantizers that are this one with another setting, each under that setting."""
     found = all_quantizers(catalog)
     settings = {other: each.variant_of for other, each in KNOWN.items() if other in found and each.variant_of}
     return {setting: found[other] for other, (original, setting) in settings.items() if original == name}
@@ -34,8 +34,8 @@ def is_variant(name: str) -> bool:
     return name in KNOWN and KNOWN[name].variant_of is not None
 
 
-def title_of(name: str) -> str:
-    return KNOWN[name].title if name in KNOWN else name
+def is_module(item: str) -> bool:
+    return item.rpartition(".")[2][:1].isupper()
 
 
 def probed_patterns(catalog: Catalog, _: None) -> Iterator[Pattern]:
@@ -43,11 +43,10 @@ def probed_patterns(catalog: Catalog, _: None) -> Iterator[Pattern]:
 
 
 def most_wanted_first(catalog: Catalog, probes: Iterable[Probed]) -> list[Pattern]:
-    """Single layers with weights, then other single modules, and then the rest."""
+    """Sort the patterns: single layers with weights, then other single modules, and then the rest."""
 
     def interest(pattern: Pattern) -> tuple[bool, bool, bool]:
-        is_module = pattern.items[0].rpartition(".")[2][:1].isupper()
         has_weights = pattern_index(catalog).modules_of(pattern.items[0], "reference_quantized_module")
-        return bool(pattern.inputs), not has_weights, not is_module
+        return bool(pattern.inputs), not has_weights, not is_module(pattern.items[0])
 
     return sorted(dict.fromkeys(each.pattern for each in probes), key=interest)

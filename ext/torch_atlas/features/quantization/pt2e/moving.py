@@ -10,7 +10,6 @@ from torch_atlas.document.elements import (
     Folded,
     Listing,
     Page,
-    Ref,
     Section,
     Table,
     Text,
@@ -23,20 +22,19 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx.backends import gone
-from torch_atlas.features.quantization.fx.ordinary import ordinary_calls
-from torch_atlas.features.quantization.fx.outcomes import MODE_LABELS
+from torch_atlas.features.quantization.fx.parts import PROBES, on_each_backend
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
-from torch_atlas.features.quantization.patterns.pattern_text import short_label
-from torch_atlas.features.quantization.patterns.records import MODES
-from torch_atlas.features.quantization.pt2e.changes import Change, change_between, new_side, old_side
-from torch_atlas.features.quantization.pt2e.index import all_quantizers, most_wanted_first, successors
+from torch_atlas.features.quantization.patterns.pattern_text import short_ref
+from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES
+from torch_atlas.features.quantization.pt2e.changes import LossOrGain, change_between, new_side, old_side
+from torch_atlas.features.quantization.pt2e.index import all_quantizers, is_module, most_wanted_first, successors
 from torch_atlas.features.quantization.pt2e.records import Quantizer
 from torch_atlas.features.quantization.pt2e.scripts import script
 
 _SHOWN_IN_SCRIPTS = "torch.nn.Linear"
-_CHANGES: tuple[Change, ...] = ("lost", "partly lost", "gained")
+_CHANGES: tuple[LossOrGain, ...] = ("lost", "partly lost", "gained")
 #: A change, its pattern, and the old and the new outcome.
-_Finding = tuple[Change, Pattern, Text, Text]
+_Finding = tuple[LossOrGain, Pattern, Text, Text]
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -57,7 +55,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 
 
 def _findings(catalog: Catalog, backend: str, quantizer: Quantizer) -> dict[_Finding, list[str]]:
-    """With the modes in which each holds."""
+    """Return all that is lost and gained, each with the modes in which that is so."""
     found = defaultdict(list)
     for pattern in most_wanted_first(catalog, quantizer.patterns.values()):
         for mode in MODES:
@@ -70,37 +68,25 @@ def _findings(catalog: Catalog, backend: str, quantizer: Quantizer) -> dict[_Fin
 def _blocks(catalog: Catalog, backend: str, quantizer: Quantizer) -> Iterator[Block]:
     findings = _findings(catalog, backend, quantizer)
 
-    def link(pattern: Pattern) -> Ref:
-        return Ref("pattern", pattern.name, short_label(pattern))
-
-    def modules(wanted: Change) -> Text:
+    def modules(wanted: LossOrGain) -> Text:
         modes: dict[Pattern, list[str]] = defaultdict(list)
         for (change, pattern, *_), each in findings.items():
-            if change == wanted and not pattern.inputs and pattern.item.rpartition(".")[2][:1].isupper():
+            if change == wanted and not pattern.inputs and is_module(pattern.item):
                 modes[pattern] += each
         return joined(
-            text(link(key), None if "static" in each else f" ({', '.join(each)})") for key, each in modes.items()
+            text(short_ref(key), None if "static" in each else f" ({', '.join(each)})") for key, each in modes.items()
         )
 
     yield fields(*((f"Modules {change}", modules(change)) for change in _CHANGES))
-    columns = (
-        column("pattern"),
-        column("change"),
-        column("modes"),
-        column("old", backend),
-        column("new", quantizer.name),
-    )
-    rows = tuple(
-        row(
-            *(link(pattern), change, ", ".join(modes), old, new),
-            key=pattern.name,
-            facets={"Change": (change,), "Mode": tuple(modes)},
-        )
-        for (change, pattern, old, new), modes in findings.items()
-    )
-    yield Table(columns, rows, "changes", f"moving-to-{slug(quantizer.name)}")
-    old_call = ordinary_calls(catalog, _SHOWN_IN_SCRIPTS, backend).get("static")
-    if old_call and _SHOWN_IN_SCRIPTS in quantizer.patterns:
-        new_script = script(quantizer, _SHOWN_IN_SCRIPTS, "static", "alone")
-        yield Folded(text(f"Before: a Linear layer with FX and {backend}"), (Listing(old_call.script),))
-        yield Folded(text(f"After: the same with PT2E and {quantizer.name}"), (Listing(new_script),))
+    columns = *map(column, ("pattern", "change", "modes")), column("old", backend), column("new", quantizer.name)
+    rows = []
+    for (change, pattern, old, new), modes in findings.items():
+        facets = {"Change": (change,), "Mode": tuple(modes)}
+        rows.append(row(short_ref(pattern), change, ", ".join(modes), old, new, key=pattern.name, facets=facets))
+    yield Table(columns, tuple(rows), "changes", f"moving-to-{slug(quantizer.name)}")
+    probed = on_each_backend(catalog, _SHOWN_IN_SCRIPTS).get(backend)
+    if probed and "static" in probed.ordinary and _SHOWN_IN_SCRIPTS in quantizer.patterns:
+        before = catalog.facts.get(PROBES, backend).script(probed.ordinary["static"])
+        after = script(quantizer, _SHOWN_IN_SCRIPTS, "static", "alone")
+        yield Folded(text(f"Before: a Linear layer with FX and {backend}"), (Listing(before),))
+        yield Folded(text(f"After: the same with PT2E and {quantizer.name}"), (Listing(after),))

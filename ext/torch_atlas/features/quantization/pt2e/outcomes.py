@@ -1,13 +1,12 @@
-"""The outcome of a cell, as a mark and in words."""
+"""Puts what a quantizer did with a pattern into a mark and into words."""
 
 from collections.abc import Mapping
 
 from torch_atlas.document.elements import Code, Mark, Paragraph, Text, joined, paragraph, text
 from torch_atlas.document.marks import Style, new_mark
-from torch_atlas.features.quantization.fx.outcomes import LOSSY, departures_text, sentences
-from torch_atlas.features.quantization.fx.probes import LOSSY_DB
-from torch_atlas.features.quantization.pt2e.kernels import is_fused, own_kernels, runs_in_int8
-from torch_atlas.features.quantization.pt2e.records import IN_FLOAT, PLACES, Cell, Lowered, Place, Probed, Quantizer
+from torch_atlas.features.quantization.patterns.outcomes import LOSSY, distance_text, sentences
+from torch_atlas.features.quantization.patterns.surveys import LOSSY_DB
+from torch_atlas.features.quantization.pt2e.records import PLACES, Converted, Lowered, Placement, Quantizer
 
 KERNEL = Mark("quantized", "int8 kernel")
 IN_GRAPH = new_mark(
@@ -41,14 +40,14 @@ KEYS = {mark: key for key, mark in MARKS.items()}
 QUANTIZED = (KERNEL, IN_GRAPH, BESIDE, LOSSY)
 
 
-def mark_of(quantizer: Quantizer, cell: Cell) -> Mark:
-    if cell.outcome == "not-run":
+def mark_of(quantizer: Quantizer, cell: Converted) -> Mark:
+    if cell.plain_outcome == "not-run":
         return Mark("unknown")
-    if cell.outcome == "raises" or (cell.is_quantized and cell.lowered and cell.lowered.raised):
+    if cell.fails or (cell.is_quantized and cell.lowered and cell.lowered.fails):
         return Mark("raises")
-    if cell.wrong or (_lowering_spoils(cell) and not quantizer.lacks_vnni):
+    if cell.wrong or (_lowering_spoils(cell) and cell not in quantizer.without_vnni):
         return Mark("wrong")
-    in_int8 = runs_in_int8(cell)
+    in_int8 = cell.runs_in_int8
     if not cell.is_quantized and not in_int8:
         return Mark("float")
     if in_int8 is False:
@@ -56,53 +55,47 @@ def mark_of(quantizer: Quantizer, cell: Cell) -> Mark:
     return LOSSY if cell.error_db is not None and cell.error_db < LOSSY_DB else KERNEL if in_int8 else IN_GRAPH
 
 
-def _lowering_spoils(cell: Cell) -> bool:
+def _lowering_spoils(cell: Converted) -> bool:
     after = cell.lowered.error_db if cell.lowered else None
     return after is not None and after < LOSSY_DB <= (LOSSY_DB if cell.exact else cell.error_db or 0)
 
 
-def answer(quantizer: Quantizer, cells: Mapping[Place, Cell]) -> tuple[Mark, Place]:
-    """That of the pattern alone, unless neighbours make the difference."""
+def answer(quantizer: Quantizer, cells: Mapping[Placement, Converted]) -> tuple[Mark, Placement]:
+    """Return the mark of one mode and the place that it is for, which is alone unless neighbours make a difference."""
     alone, between = (mark_of(quantizer, cells[place]) for place in PLACES)
     return (BESIDE, "between") if alone == Mark("float") and between in QUANTIZED else (alone, "alone")
 
 
-def detail_text(quantizer: Quantizer, cell: Cell) -> Text:
-    if cell.outcome == "raises":
-        return text(f"at {cell.step}: {cell.detail}")
-    error = "Equal to float" if cell.exact else None if cell.error_db is None else f"{cell.error_db:g} dB from float"
-    fused = "Fused" if is_fused(cell) and not cell.detail else None
-    remark = None if cell.detail.startswith(IN_FLOAT) and runs_in_int8(cell) is not None else cell.detail
+def detail_text(quantizer: Quantizer, cell: Converted) -> Text:
+    if cell.stage:
+        return text(f"at {cell.stage}: {cell.message}")
+    fused = "Fused" if cell.is_fused and not cell.message else None
+    floats = f"In float: {', '.join(cell.float_steps)}." if cell.float_steps and cell.runs_in_int8 is None else None
     lowered = _lowered_text(quantizer, cell, cell.lowered) if cell.lowered else None
-    return sentences([fused, error, remark, lowered])
+    return sentences([fused, distance_text(cell, "Equal to float"), cell.message, floats, lowered])
 
 
-def _lowered_text(quantizer: Quantizer, cell: Cell, lowered: Lowered) -> Text:
-    if lowered.raised:
-        return text(f"Lowering it raises {lowered.raised}")
-    kernels = joined(text(Code(name), f" on {dtype}") for name, dtype in dict.fromkeys(own_kernels(cell)))
+def _lowered_text(quantizer: Quantizer, cell: Converted, lowered: Lowered) -> Text:
+    if lowered.outcome != "runs":
+        return text(f"Lowering it raises {lowered.message}")
+    kernels = joined(text(Code(name), f" on {dtype}") for name, dtype in dict.fromkeys(cell.own_kernels))
     error = None if lowered.error_db is None else f", {lowered.error_db:g} dB"
-    cause = " on this CPU, which lacks VNNI" if quantizer.lacks_vnni and _lowering_spoils(cell) else None
+    cause = " on this CPU, which lacks VNNI" if _lowering_spoils(cell) and cell in quantizer.without_vnni else None
     return text("Lowered: ", kernels or "no kernel of its own", error, cause)
 
 
-def departures_of(probed: Probed) -> Text:
-    return text("Called with ", departures_text(probed.departures)) if probed.departures else ()
-
-
 def where_probed(quantizer: Quantizer) -> Paragraph:
-    versions = ", ".join(f"{name} {version}" for name, version in quantizer.versions.items())
+    """Say with which packages, on which CPU and in which way a quantizer was run."""
+    settings = []
+    for each in (report.environment for report in quantizer.reports):
+        versions = (f"{name} {version}" for name, version in [("torch", each.torch), *sorted(each.packages.items())])
+        settings.append(f"Observed with {', '.join(versions)} on {each.cpu}. ")
+    warning = " That CPU lacks VNNI, so its int8 kernels saturate and are far less exact than the graph."
+    cure = text(" On such a CPU, give the config ", Code("reduce_range=True"), ".")
     return paragraph(
-        f"Observed with torch {quantizer.torch}, {versions} on {quantizer.cpu}. ",
+        *dict.fromkeys(settings),
         "A pattern that it quantizes was also lowered and run." if quantizer.lowering else "Nothing was lowered.",
         text(" Models are exported with ", Code("strict=True"), ".") if quantizer.strict else None,
-        text(
-            " That CPU lacks VNNI, so its int8 kernels saturate and are far less exact than the graph. On such a CPU, "
-            "give the config ",
-            Code("reduce_range=True"),
-            ".",
-        )
-        if quantizer.lacks_vnni
-        else None,
+        text(warning, cure) if quantizer.without_vnni else None,
         style="note",
     )

@@ -1,20 +1,25 @@
-"""The part that holds each quantizer's results, and the patterns that it is given."""
+"""The part that holds each quantizer's results: the patterns that it is given, and the check of a snapshot's code."""
+
+from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.facts import Facts
+from torch_atlas.core.foreign_code import NOT_OURS, Vocabulary, known_or_commented_out
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import Names, Only, OtherParts, Part
 from torch_atlas.core.project import BUILTIN_BACKENDS, Project
 from torch_atlas.features.quantization.patterns.index import reading_order
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
-from torch_atlas.features.quantization.pt2e.foreign import checked_quantizer
 from torch_atlas.features.quantization.pt2e.known import BUILTIN_QUANTIZERS, KNOWN
-from torch_atlas.features.quantization.pt2e.records import Quantizer
+from torch_atlas.features.quantization.pt2e.records import Converted, Quantizer
+from torch_atlas.features.quantization.pt2e.scripts import LOWERINGS
+from torch_atlas.observe.report import Report
 
 #: What today's models are made of, and no backend config lists.
-NEWER = (
+_NEWER = (
     "torch.nn.GELU",
     "torch.nn.functional.gelu",
     "torch.nn.SiLU",
@@ -27,20 +32,17 @@ NEWER = (
 _NEWER_FUSIONS = (("torch.nn.Linear", "torch.nn.GELU"), ("torch.nn.Conv2d", "torch.nn.SiLU"))
 
 
-def is_made_by_fx(pattern: Pattern) -> bool:
-    """The fused and QAT modules of the old stack. No model that is exported for PT2E holds one."""
-    return any(item.startswith("torch.ao.") for item in pattern.items)
-
-
 def _to_probe(parts: OtherParts, only: Only) -> list[Pattern]:
     listed = (config.pattern for name in BUILTIN_BACKENDS for config in parts.get(BACKENDS, name).patterns)
-    newer = (*map(Pattern, NEWER), *(Pattern(last, (Pattern(first),)) for first, last in _NEWER_FUSIONS))
-    wanted = {each for each in (*listed, *newer) if not is_made_by_fx(each) and (only is None or each.name in only)}
+    newer = (*map(Pattern, _NEWER), *(Pattern(last, (Pattern(first),)) for first, last in _NEWER_FUSIONS))
+    # No model that is exported for PT2E holds one of the fused and QAT modules that FX makes.
+    written = (each for each in (*listed, *newer) if not any(item.startswith("torch.ao.") for item in each.items))
+    wanted = {each for each in written if only is None or each.name in only}
     return sorted(wanted, key=reading_order)
 
 
 def pattern_names(facts: Facts, quantizer: str) -> list[str]:
-    """It probes nothing."""
+    """List the quantizer's patterns without running it."""
     if facts.is_ready(QUANTIZERS, quantizer):
         return list(facts.get(QUANTIZERS, quantizer).patterns)
     if quantizer not in facts.names(QUANTIZERS):
@@ -55,6 +57,27 @@ def _with_quantizer(project: Project, name: str) -> Project:
     return project.narrowed(quantizers={name: own[name]}) if name in own else Project()
 
 
+def _checked(quantizer: Quantizer, recordings: Sequence[Quantizer]) -> Quantizer:
+    vocabulary = Vocabulary(model for each in recordings for model in each.models().values())
+    recipes = {recipe for each in recordings for recipe in each.code.values()}
+
+    def checked(cell: Converted) -> Converted:
+        is_ours = all(vocabulary.has_expression(f"torch.nn.{each}") for each in cell.neighbours)
+        return (
+            cell
+            if is_ours and (quantizer.lowering in LOWERINGS or not cell.lowered)
+            else Converted("not-run", NOT_OURS)
+        )
+
+    def checked_report(report: Report[Converted]) -> Report[Converted]:
+        probes = report.observations.items()
+        return Report(report.environment, {probe: {key: checked(seen[key]) for key in seen} for probe, seen in probes})
+
+    code = {name: known_or_commented_out(each, recipes) for name, each in quantizer.code.items()}
+    reports = tuple(map(checked_report, quantizer.reports))
+    return replace(quantizer, reports=reports, code=quantizer.foreign_models(vocabulary) | code)
+
+
 QUANTIZERS = Part(
     "quantizers",
     Quantizer,
@@ -65,5 +88,5 @@ QUANTIZERS = Part(
     recorded=True,
     requires=lambda name: KNOWN[name].packages if name in KNOWN else (),
     needs=lambda parts, only: msgspec.json.encode(_to_probe(parts, only)).decode(),
-    checked=checked_quantizer,
+    checked=_checked,
 )

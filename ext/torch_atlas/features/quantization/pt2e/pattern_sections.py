@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.grouping import by_key
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -26,20 +27,13 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.phrases import Fact, refs
-from torch_atlas.features.quantization.fx.outcomes import MODE_LABELS
+from torch_atlas.features.quantization.patterns.outcomes import called_with
 from torch_atlas.features.quantization.patterns.python_names import own_patterns
-from torch_atlas.features.quantization.patterns.records import MODES, Mode
+from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES, Mode
 from torch_atlas.features.quantization.pt2e.changes import new_side, old_side
 from torch_atlas.features.quantization.pt2e.index import all_quantizers, is_variant, successors
-from torch_atlas.features.quantization.pt2e.outcomes import (
-    MARKS,
-    QUANTIZED,
-    answer,
-    departures_of,
-    detail_text,
-    mark_of,
-)
-from torch_atlas.features.quantization.pt2e.records import Cell, Place, Quantizer
+from torch_atlas.features.quantization.pt2e.outcomes import MARKS, QUANTIZED, answer, detail_text, mark_of
+from torch_atlas.features.quantization.pt2e.records import Converted, Placement, Quantizer
 from torch_atlas.features.quantization.pt2e.scripts import SCRIPT_ID, script_of_all
 
 
@@ -48,7 +42,7 @@ def _that_tried(quantizers: Iterable[Quantizer], pattern: Pattern) -> list[Quant
 
 
 def _first_answer(quantizer: Quantizer, pattern: Pattern) -> tuple[Mode, Mark]:
-    """In the first mode that quantizes it, or else in the first of all."""
+    """Return the first mode that quantizes the pattern, or else the first of all, and its mark."""
     marks = [(mode, answer(quantizer, cells)[0]) for mode, cells in quantizer.patterns[pattern.name].cells.items()]
     return next((each for each in marks if each[1] in QUANTIZED), marks[0])
 
@@ -96,7 +90,7 @@ def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         "In a graph, ",
         Code("int8(x)"),
         " is a quantize and a dequantize. Between layers, the error is that of the whole model. ",
-        departures_of(quantizers[0].patterns[pattern.name]),
+        called_with(quantizers[0].patterns[pattern.name].call.differs),
         style="note",
     )
     listing = script_of_all(quantizers, pattern.name)
@@ -121,15 +115,18 @@ def _side_by_side(catalog: Catalog, pattern: Pattern, pairs: dict[str, Quantizer
 
 
 def _rows(quantizers: list[Quantizer], pattern: Pattern) -> Iterator[Row]:
-    """Those that say the very same share a row."""
-    groups: dict[Text, list[Text]] = defaultdict(list)
-    for quantizer in quantizers:
-        for mode, placed in quantizer.patterns[pattern.name].cells.items():
-            outcome = lines(_cell_text(quantizer, place, cell) for place, cell in placed.items())
-            groups[outcome].append(text(Ref("quantizer", quantizer.name), f", {MODE_LABELS[mode]}"))
+    """Make a row for each outcome, which the quantizers and modes that say the very same share."""
+    groups = by_key(
+        (
+            lines(_cell_text(each, *cell) for cell in placed.items()),
+            text(Ref("quantizer", each.name), f", {MODE_LABELS[mode]}"),
+        )
+        for each in quantizers
+        for mode, placed in each.patterns[pattern.name].cells.items()
+    )
     return (row(lines(names), outcome) for outcome, names in groups.items())
 
 
-def _cell_text(quantizer: Quantizer, place: Place, cell: Cell) -> Text:
+def _cell_text(quantizer: Quantizer, place: Placement, cell: Converted) -> Text:
     verdict = text(Strong(f"{place.capitalize()}: "), mark_of(quantizer, cell), " ", detail_text(quantizer, cell))
     return lines([verdict, cell.graph and Code(cell.graph)])

@@ -1,7 +1,8 @@
-"""The page of one quantizer: the support table that it does not publish."""
+"""The support tables that quantizers do not publish: one of them all, and one on the page of each."""
 
 from collections.abc import Iterator
 
+from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.names import unknown_name
@@ -11,52 +12,68 @@ from torch_atlas.document.elements import (
     Folded,
     Grid,
     Listing,
+    Mark,
     Page,
     PageRef,
     Ref,
     Target,
+    Text,
     counted,
     paragraph,
     text,
 )
-from torch_atlas.document.phrases import about
+from torch_atlas.document.phrases import about, refs
 from torch_atlas.document.plain import plain
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx.backends import gone
-from torch_atlas.features.quantization.fx.outcomes import MODE_LABELS, sentences
+from torch_atlas.features.quantization.patterns.outcomes import GridCell, called_with, grid_row, sentences
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
-from torch_atlas.features.quantization.patterns.records import Mode
+from torch_atlas.features.quantization.patterns.pattern_text import pattern_path
+from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES, Mode
 from torch_atlas.features.quantization.pt2e.index import (
     all_quantizers,
+    is_variant,
     most_wanted_first,
     successors,
-    title_of,
     variants_of,
 )
-from torch_atlas.features.quantization.pt2e.matrix import GridCell, grid_row
+from torch_atlas.features.quantization.pt2e.known import KNOWN
 from torch_atlas.features.quantization.pt2e.outcomes import (
     KEYS,
     MARKS,
     QUANTIZED,
     answer,
-    departures_of,
     detail_text,
     mark_of,
     where_probed,
 )
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS, pattern_names
-from torch_atlas.features.quantization.pt2e.records import PLACES, Place, Probed, Quantizer
-from torch_atlas.features.quantization.pt2e.scripts import script
+from torch_atlas.features.quantization.pt2e.records import PLACES, Placement, Probed, Quantizer
+from torch_atlas.features.quantization.pt2e.scripts import SCRIPT_ID, script
+
+
+def matrix_pages(catalog: Catalog) -> Iterator[Page]:
+    if not (quantizers := {name: each for name, each in all_quantizers(catalog).items() if not is_variant(name)}):
+        return
+    patterns = most_wanted_first(catalog, (probed for each in quantizers.values() for probed in each.patterns.values()))
+    rows = tuple(
+        grid_row(pattern, [[_mode_cell(each, pattern, mode) for each in quantizers.values()] for mode in MODES])
+        for pattern in patterns
+    )
+    layers, axes = tuple(MODE_LABELS.values()), ("Mode", "Quantizer", "Outcome")
+    method = "torchao's PT2E quantizers publish no table, so we ran each on every pattern. From FX? See "
+    lead = paragraph(method, PageRef("moving-to-pt2e", "what is lost and gained"), ".", style="lead")
+    grid = Grid("Pattern", tuple(quantizers), rows, MARKS, layers, axes, "patterns", "quantizers")
+    blocks = lead, grid, paragraph("Each has a page: ", refs("quantizer", quantizers), ".")
+    yield Page("quantizers", "Patterns by quantizer", blocks, "What each PT2E quantizer quantizes.", rank=39)
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     for name, quantizer in all_quantizers(catalog).items():
         content = _blocks(catalog, quantizer, list(quantizer.patterns.values()), list(quantizer.recipes))
         description = f"The patterns that the {name} quantizer of PT2E quantizes, in each mode."
-        target = Target("quantizer", name)
-        yield Page(
-            f"quantizers/{slug(name)}", f"The {title_of(name)} quantizer", content, description, target, "quantizers"
-        )
+        title = f"The {KNOWN[name].title if name in KNOWN else name} quantizer"
+        yield Page(f"quantizers/{slug(name)}", title, content, description, Target("quantizer", name), "quantizers")
 
 
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
@@ -87,7 +104,7 @@ def _tally(quantizer: Quantizer, probes: list[Probed], mode: Mode) -> str:
 def _blocks(catalog: Catalog, quantizer: Quantizer, probes: list[Probed], modes: list[Mode]) -> tuple[Block, ...]:
     columns = [(mode, place) for mode in modes for place in PLACES]
     rows = tuple(
-        grid_row(pattern, [[_cell(quantizer, quantizer.patterns[pattern.name], *each) for each in columns]])
+        grid_row(pattern, [[_place_cell(quantizer, quantizer.patterns[pattern.name], *each) for each in columns]])
         for pattern in most_wanted_first(catalog, probes)
     )
     titles = tuple(f"{MODE_LABELS[mode]} {place}" for mode, place in columns)
@@ -114,7 +131,21 @@ def _blocks(catalog: Catalog, quantizer: Quantizer, probes: list[Probed], modes:
     return lead, where_probed(quantizer), grid, *scripts
 
 
-def _cell(quantizer: Quantizer, probed: Probed, mode: Mode, place: Place) -> GridCell:
+def _mode_cell(quantizer: Quantizer, pattern: Pattern, mode: Mode) -> GridCell:
+    if mode not in quantizer.recipes:
+        return GridCell("-")
+    if (probed := quantizer.patterns.get(pattern.name)) is None:
+        return GridCell("?")
+    mark, place = answer(quantizer, probed.cells[mode])
+    return _cell(probed, mark, detail_text(quantizer, probed.cells[mode][place]))
+
+
+def _place_cell(quantizer: Quantizer, probed: Probed, mode: Mode, place: Placement) -> GridCell:
     cell = probed.cells[mode][place]
-    note = sentences([detail_text(quantizer, cell), departures_of(probed), cell.graph and f"Graph: {cell.graph}"])
-    return KEYS[mark_of(quantizer, cell)], plain(note)
+    return _cell(probed, mark_of(quantizer, cell), detail_text(quantizer, cell), cell.graph)
+
+
+def _cell(probed: Probed, mark: Mark, detail: Text, graph: str = "") -> GridCell:
+    note = plain(sentences([detail, called_with(probed.call.differs), graph and f"Graph: {graph}"]))
+    link = None if mark == Mark("unknown") else PageRef(pattern_path(probed.pattern.name), "", SCRIPT_ID)
+    return GridCell(KEYS[mark], note, link)

@@ -1,16 +1,16 @@
-"""The script of a cell. The probe executes these very pieces, and the pages print them."""
+"""Writes the script of a cell. The probe executes these very pieces, and the pages print them."""
 
 from collections.abc import Mapping, Sequence
 from textwrap import indent
 
 from torch_atlas.document.elements import Listing
 from torch_atlas.features.quantization.patterns.records import Mode
-from torch_atlas.features.quantization.pt2e.records import Cell, Place, Probed, Quantizer, Stage
+from torch_atlas.features.quantization.pt2e.records import Converted, Placement, Probed, Quantizer
 
 #: A quantizer's name, a mode and a place.
-Choice = tuple[str, Mode, Place]
+_CellKey = tuple[str, Mode, Placement]
 
-#: Of the fold on a pattern's page that holds ``script_of_all``.
+#: The id of the fold on a pattern's page that holds ``script_of_all``.
 SCRIPT_ID = "script-of-quantizers"
 #: A shorter piece, in characters, would save too little for a file of its own.
 _WORTH_SHARING = 500
@@ -100,7 +100,7 @@ def float_run(mode: Mode) -> str:
     return _TRAINED_FLOAT_RUN if mode == "qat" else _FLOAT_RUN
 
 
-def stages(mode: Mode, *, strict: bool) -> dict[Stage, str]:
+def stages(mode: Mode, *, strict: bool) -> dict[str, str]:
     trains = mode == "qat"
     arguments = f"model{'.train()' if trains else ''}, inputs(){', strict=True' if strict else ''}"
     conversion = "pt2e.move_exported_model_to_eval(convert_pt2e(prepared))" if trains else "convert_pt2e(prepared)"
@@ -113,20 +113,20 @@ def stages(mode: Mode, *, strict: bool) -> dict[Stage, str]:
     }
 
 
-def _pieces(quantizer: Quantizer, probed: Probed, mode: Mode, cell: Cell) -> tuple[str, ...]:
+def _pieces(quantizer: Quantizer, probed: Probed, mode: Mode, cell: Converted) -> tuple[str, ...]:
     return (
-        f"{probed.model}\n",
+        f"{quantizer.pieces[probed.call.id]}\n",
         BETWEEN if cell.neighbours else "",
         surrounding(cell.neighbours),
-        quantizer.recipes[mode],
+        quantizer.recipe(mode),
         "\n".join([float_run(mode), *stages(mode, strict=quantizer.strict).values()]),
         _REPORT,
         f"{LOWERINGS[quantizer.lowering]}\n{_LOWERED_REPORT}" if cell.lowered else "",
     )
 
 
-def script(quantizer: Quantizer, pattern: str, mode: Mode, place: Place) -> str:
-    """Empty if nothing ran."""
+def script(quantizer: Quantizer, pattern: str, mode: Mode, place: Placement) -> str:
+    """Return the script of one cell. It is empty if nothing ran."""
     probed = quantizer.patterns[pattern]
     if (cell := probed.cells[mode][place]).outcome == "not-run":
         return ""
@@ -138,7 +138,7 @@ def script_of_all(quantizers: Sequence[Quantizer], pattern: str) -> Listing:
 
     It is not highlighted: hundreds of pages have one, and it is long.
     """
-    cells: dict[Choice, tuple[str, ...]] = {
+    cells: dict[_CellKey, tuple[str, ...]] = {
         (quantizer.name, mode, place): _pieces(quantizer, probed, mode, cell)
         for quantizer in quantizers
         if (probed := quantizer.patterns.get(pattern))
@@ -163,7 +163,7 @@ def script_of_all(quantizers: Sequence[Quantizer], pattern: str) -> Listing:
     return Listing("\n\n".join([opening, choosing, model, *rest]) + "\n", "text", shared)
 
 
-def _branches(pieces: Mapping[Choice, str]) -> str:
+def _branches(pieces: Mapping[_CellKey, str]) -> str:
     distinct = dict.fromkeys(pieces.values())
     if len(distinct) == 1:
         return next(iter(distinct))
@@ -174,8 +174,8 @@ def _branches(pieces: Mapping[Choice, str]) -> str:
     )
 
 
-def _condition(chosen: set[Choice], choices: Sequence[Choice]) -> str:
-    """By as few of the three arguments as tell these choices from the others."""
+def _condition(chosen: set[_CellKey], choices: Sequence[_CellKey]) -> str:
+    """Write a test for the chosen cells, of as few of the three arguments as tell them from the others."""
     for places in ((2,), (1,), (0,), (0, 1), (0, 2), (0, 1, 2)):
         values = {tuple(each[place] for place in places) for each in chosen}
         if all(each in chosen for each in choices if tuple(each[place] for place in places) in values):

@@ -1,31 +1,35 @@
-"""Probes every cell of one backend."""
+"""Probes every pattern of one backend."""
 
 from contextlib import suppress
 
 import torch
-from msgspec.structs import replace
 
+from torch_atlas.calls.call import Call
 from torch_atlas.core.events import Request
-from torch_atlas.core.machine import cpu_name
-from torch_atlas.features.quantization.fx.probes import REFERENCE, Observation, PatternProbes, Probes
-from torch_atlas.features.quantization.patterns.extract.backends import live_backend_with_recipe, pattern_of
+from torch_atlas.features.quantization.fx.probes import REFERENCE, FxCalls, FxObservation, Probes, dtypes_probe
+from torch_atlas.features.quantization.patterns.extract.backends import (
+    dtype_config_of,
+    live_backend_with_recipe,
+    pattern_of,
+)
+from torch_atlas.observe.extract.notebook import Notebook
 from torch_atlas.worker import compat, patches
 from torch_atlas.worker.build import check_engine, supported_engines
 
 
 def extract(request: Request) -> Probes:
-    probes = Probes(request.name, torch=str(torch.__version__), cpu=cpu_name(), lists_departures=True)
     try:
         config, recipe = live_backend_with_recipe(request.name, request.project)
     except compat.NotInThisTorchError:
-        return probes
+        return Probes(name=request.name)
     named = {pattern_of(each).name: each for each in config.configs}
-    wanted = {name: each for name, each in named.items() if not request.only or name in request.only}
-    engine, reason = _engine(request)
+    wanted = {name: each for name, each in sorted(named.items()) if not request.only or name in request.only}
+    notebook, (engine, reason) = Notebook(request, Probes), _engine(request)
     if not engine:
-        cell = Observation("not-run", reason)
-        patterns = {name: PatternProbes((cell,) * len(each.dtype_configs)) for name, each in wanted.items()}
-        return replace(probes, patterns=patterns)
+        for name, dtypes in ((name, dtypes) for name, each in wanted.items() for dtypes in each.dtype_configs):
+            notebook.note(dtypes_probe(dtype_config_of(dtypes)), Call(name), FxObservation("not-run", reason))
+        targets = {name: FxCalls((Call(name),) if each.dtype_configs else ()) for name, each in wanted.items()}
+        return notebook.survey(name=request.name, targets=targets)
 
     # Imported late: it needs the quantization stack, which a later torch may lack.
     from torch_atlas.features.quantization.fx.extract.prober import Prober
@@ -34,14 +38,13 @@ def extract(request: Request) -> Probes:
     # FX imports it on first use, which each forked worker would do again.
     with suppress(compat.NotInThisTorchError):
         compat.private("torch._dynamo")
-    prober = Prober(config, recipe, engine, is_builtin=request.name not in request.project.own("backends"))
-    patterns = dict(zip(wanted, prober.probe_all(list(wanted.values()), f"probing {request.name}"), strict=True))
-    probes = replace(probes, engine=engine, on_default_engine=bool(reason))
-    return probes.with_patterns(patterns, prober.snippets)
+    prober = Prober(notebook, config, recipe, engine, is_builtin=request.name not in request.project.own("backends"))
+    targets, code = prober.probe_all(wanted, f"probing {request.name}")
+    return notebook.survey(name=request.name, targets=targets, code=code, engine=engine, on_default_engine=bool(reason))
 
 
 def _engine(request: Request) -> tuple[str, str]:
-    """The engine for a backend, if any, and the reason why it has none of its own."""
+    """Return the engine for a backend, if there is any, and the reason why it has none of its own."""
     name = request.name
     if chosen := request.project.own("engines").get(name):
         if chosen != REFERENCE:

@@ -1,11 +1,12 @@
 """Records the kernels that a model runs, and tells the quantized ones from the float ones by their arguments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from msgspec.structs import replace
 
+from torch_atlas.features.quantization.fx.probes import FxObservation
 from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.patches import DispatchMode
 from torch_atlas.worker.values import leaves
@@ -13,25 +14,43 @@ from torch_atlas.worker.values import leaves
 _CONVERSIONS = ("aten.quantize_per_", "aten.dequantize.", "aten._to_copy.")
 
 
-@dataclass(frozen=True)
-class Kernel:
+class _Kernel(NamedTuple):
     name: str
     quantized: bool
     #: It only gives the same memory another shape.
     view: bool
 
 
-def kernels_run_by(call: Callable[..., Any], inputs: Sequence[Any]) -> list[Kernel]:
-    """The kernels that worked on the inputs or on anything made from them, conversions apart."""
-    with _KernelRecorder(inputs) as recorder:
-        call(*inputs)
-    return recorder.kernels
+def kernel_verdict(model: Any, inputs: Callable[[], list[Any]], parts: int) -> FxObservation:
+    """Judge a converted model by the first kernel that it runs, since the dtype config describes that one."""
+    # A run of its own: recording can change the path that a composite operator takes, and must cause no "raises".
+    with _KernelRecorder(given := inputs()) as recorder:
+        model(*given)
+    if not recorder.kernels:
+        if any(each.is_quantized for each in _operands_of_last_step(model, inputs())):
+            return FxObservation("quantized", "It takes a quantized tensor and needs no kernel.")
+        return FxObservation("float", "It takes a float tensor and needs no kernel.")
+    working = [kernel for kernel in recorder.kernels if not kernel.view] or recorder.kernels
+    ran = FxObservation(
+        "quantized",
+        kernels=tuple(dict.fromkeys(kernel.name for kernel in working if kernel.quantized)),
+        float_kernels=tuple(dict.fromkeys(kernel.name for kernel in working if not kernel.quantized)),
+    )
+    if not working[0].quantized:
+        return replace(ran, outcome="float", message="Only a later part runs quantized." if ran.kernels else "")
+    if ran.float_kernels:
+        return replace(ran, message="A later part runs in float.")
+    if parts > 1:
+        return replace(ran, outcome="fused") if len(working) == 1 else replace(ran, message="Its parts run apart.")
+    return ran
 
 
 class _KernelRecorder(DispatchMode):
+    """Notes the kernels that work on the inputs or on anything made from them, but for conversions."""
+
     def __init__(self, inputs: Sequence[Any]) -> None:
         super().__init__()
-        self.kernels: list[Kernel] = []
+        self.kernels: list[_Kernel] = []
         # Holding the tensors keeps their ids from being reused.
         self._data = {id(tensor): tensor for tensor in inputs}
 
@@ -44,17 +63,17 @@ class _KernelRecorder(DispatchMode):
             name = overload_name(op)
             if not name.startswith(_CONVERSIONS):
                 quantized = op.namespace == "quantized" or any(map(_holds_quantized_data, arguments))
-                self.kernels.append(Kernel(name, quantized, op.is_view))
+                self.kernels.append(_Kernel(name, quantized, op.is_view))
         return result
 
 
 def _holds_quantized_data(value: Any) -> bool:
-    """A quantized tensor, or weights that an engine has packed."""
+    """Say whether it is a quantized tensor, or weights that an engine has packed."""
     return isinstance(value, torch.ScriptObject) or (isinstance(value, torch.Tensor) and value.is_quantized)
 
 
-def operands_of_last_step(module: Any, inputs: Sequence[Any]) -> list[Any]:
-    """The tensors that reached the last operation of a converted model. One such as Identity runs no kernel."""
+def _operands_of_last_step(module: Any, inputs: Sequence[Any]) -> list[Any]:
+    """Return the tensors that reach the last operation of a converted model. Identity, for one, runs no kernel."""
     interpreter = torch.fx.Interpreter(module, garbage_collect_values=False)
     interpreter.run(*inputs)
     calls = [node for node in module.graph.nodes if node.op.startswith("call_") and not _converts(node)]

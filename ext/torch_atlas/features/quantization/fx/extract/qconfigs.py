@@ -1,18 +1,15 @@
 """Writes the qconfig that asks for one dtype config. FX ignores a qconfig that misses any of its constraints."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from torch_atlas.calls.extract.patterns.models import CannotProbeError
-from torch_atlas.features.quantization.patterns.records import Mode
 
 _FLOATS = (torch.float32, torch.float16, torch.bfloat16)
 
 
-@dataclass(frozen=True)
-class MappingDefaults:
+class MappingDefaults(NamedTuple):
     """What PyTorch's default mapping does for this pattern and engine, for all that a dtype config leaves open."""
 
     activation: Any
@@ -34,12 +31,6 @@ def qconfig_source(config: Any, defaults: MappingDefaults, *, qat: bool) -> str:
 
 def activation_dtype(config: Any, defaults: MappingDefaults) -> Any:
     return config.input_dtype or config.output_dtype or defaults.activation
-
-
-def mode_of(config: Any) -> Mode:
-    if config.is_dynamic:
-        return "dynamic"
-    return "weight-only" if config.input_dtype == torch.float32 and config.weight_dtype else "static"
 
 
 def has_plain_dtype(config: Any) -> bool:

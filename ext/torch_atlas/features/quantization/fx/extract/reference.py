@@ -4,23 +4,23 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.quantization.fx.probes import Observation
+from torch_atlas.features.quantization.fx.probes import FxObservation
 
 _TO_QUANTIZED = ("quantize_per_", "choose_qparams", "convert_element_type")
 _REFERENCE_MODULES = ".reference."
 
 
-def reference_verdict(model: Any, parts: int) -> Observation:
+def reference_verdict(model: Any, parts: int) -> FxObservation:
     """As for kernels, the first operation decides. ``parts`` is the number of operations in the pattern."""
     steps = _steps(model)
     if not steps or not _takes_quantized(model, steps[0]):
         later = any(_takes_quantized(model, each) for each in steps)
-        return Observation("float", "Only a later part is quantized." if later else "", simulated=True)
+        return FxObservation("float", "Only a later part is quantized." if later else "", simulated=True)
     if parts == 1:
-        return Observation("quantized", simulated=True)
+        return FxObservation("quantized", simulated=True)
     if any(_dequantizes(source) and _follows(source, steps) for each in steps[1:] for source in each.all_input_nodes):
-        return Observation("quantized", "Its parts are quantized apart.", simulated=True)
-    return Observation("fused", simulated=True)
+        return FxObservation("quantized", "Its parts are quantized apart.", simulated=True)
+    return FxObservation("fused", simulated=True)
 
 
 def _steps(model: Any) -> list[Any]:

@@ -1,8 +1,7 @@
 """How a model comes to hold a pattern. Users do not write fused and QAT modules: FX makes them from other patterns."""
 
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch.ao.quantization import quantize_fx
 
@@ -10,8 +9,7 @@ from torch_atlas.calls.patterns import Pattern
 from torch_atlas.features.quantization.patterns.extract.backends import pattern_of
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     #: What the float model is written with.
     written: Pattern
     qat: bool = False

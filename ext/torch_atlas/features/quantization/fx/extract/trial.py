@@ -1,134 +1,105 @@
-"""Executes one script step by step, and judges what came of it."""
+"""Executes one script stage by stage, and tells a limit of the method from a fault where its error is large."""
 
-import functools
-from dataclasses import replace as changed
-from types import CodeType
+import math
 from typing import Any
 
 import torch
 import torch.ao.quantization as tq
 from msgspec.structs import replace
 
-from torch_atlas.calls.extract.patterns.models import CannotProbeError
-from torch_atlas.features.quantization.fx.extract.accuracy import Simulation, with_error
-from torch_atlas.features.quantization.fx.extract.kernels import Kernel, kernels_run_by, operands_of_last_step
+from torch_atlas.calls.patterns import seeded_model
+from torch_atlas.features.quantization.fx.extract.kernels import kernel_verdict
 from torch_atlas.features.quantization.fx.extract.reference import reference_verdict
 from torch_atlas.features.quantization.fx.extract.scripts import TO_REFERENCE, Script
-from torch_atlas.features.quantization.fx.probes import REFERENCE, Observation
-from torch_atlas.worker.isolation import Guard, LostStepError
+from torch_atlas.features.quantization.fx.probes import REFERENCE, FxObservation
+from torch_atlas.features.quantization.patterns.extract.trial import PatternTrial
+from torch_atlas.features.quantization.patterns.surveys import LOSSY_DB, NOISE_DB
+from torch_atlas.observe.extract.comparing import decibels
+from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text
 from torch_atlas.worker.public_names import public_name
 
-_STEP_SECONDS = 60
+_STAGE_SECONDS = 60
+#: A kernel rounds in other ways than the simulation, which moves a large error by less than this.
+_SAME_DB = 3
+_FIXED_RANGE = "The input is given the fixed range of the output, which clips it."
+_CALIBRATION = "The range from calibration is too wide or too narrow for this output."
 
 
-class Trial:
+class FxTrial(PatternTrial):
     """``config`` stands in for the script's recipe, which would build the same BackendConfig again."""
 
     def __init__(self, script: Script, config: Any) -> None:
-        self._script = script
-        self._names: dict[str, Any] = {"__name__": "probe", "config": config}
-        self._clips_input = False
-        self._execute(script.opening, script.selection)
-        try:
-            self._execute(script.model.code, script.float_run)
-        except Exception as error:
-            raise CannotProbeError(f"Our float model for this pattern does not run: {error_text(error)}") from error
+        super().__init__(__name__="probe", config=config)
+        self._script, self._clips_input = script, False
+        self.execute(script.opening, script.selection)
+        self.run_float_model(seeded_model(script.call), script.float_run)
 
-    @property
-    def model(self) -> Any:
-        return self._names["model"]
-
-    @property
-    def returns_tensor(self) -> bool:
-        return isinstance(self._names["expected"], torch.Tensor)
-
-    def observe(self, parts: int, guard: Guard, *, explain: bool) -> Observation:
-        """``parts`` is the number of operations in the pattern. To ``explain`` a large error takes more runs."""
-        if failure := self._run(guard):
+    def observe(self, parts: int, guard: Guard, *, explain: bool) -> FxObservation:
+        """Run and judge a pattern of ``parts`` operations. To ``explain`` a large error takes more runs."""
+        if failure := self._failure(guard):
             return failure
-        converted = self._names["quantized"]
-        seen = reference_verdict(converted, parts) if self._script.engine == REFERENCE else self._judge(parts)
+        converted, expected, actual = (self.variables[name] for name in ("quantized", "expected", "actual"))
+        is_simulated = self._script.engine == REFERENCE
+        seen = reference_verdict(converted, parts) if is_simulated else kernel_verdict(converted, self._inputs, parts)
         classes = (type(each) for each in converted.modules())
         modules = (public_name(each) for each in classes if ".quantized." in each.__module__)
         seen = replace(seen, modules=tuple(dict.fromkeys(name for name in modules if "Packed" not in name)))
-        expected, actual = self._names["expected"], self._names["actual"]
-        seen = with_error(seen, expected, actual, lambda: self._simulation(guard) if explain else None)
-        if explain and seen.wrong and seen.error_db is not None and not self._repeats():
+        if not isinstance(expected, torch.Tensor):
+            return replace(seen, exact=expected == actual)
+        if (ratio := decibels(actual, expected)) is None:
+            return replace(seen, wrong=True, message="Its output does not have the form of the float model's.")
+        if (seen := self.measured(seen)).exact or ratio >= LOSSY_DB:
+            return seen
+        seen = replace(seen, wrong=not ratio > NOISE_DB)
+        return self._explained(seen, ratio, guard) if explain else seen
+
+    def _failure(self, guard: Guard) -> FxObservation | None:
+        def after(stage: str) -> None:
+            if stage == "calibrate":
+                self._clips_input = _clips_input(self.variables["prepared"], self._inputs())
+
+        self.execute(self._script.mapping)
+        # A task runs several scripts, and a crash must be laid to one of them.
+        stages, label = self._script.stages, " ".join(self._script.pieces())
+        return self.failure_in(
+            stages, FxObservation, guard, _STAGE_SECONDS, label=label, describe=error_text, after=after
+        )
+
+    def _explained(self, seen: FxObservation, ratio: float, guard: Guard) -> FxObservation:
+        simulated = decibels(self._simulation(guard), self.variables["expected"])
+        if simulated is not None and simulated < ratio + _SAME_DB:
+            seen = replace(seen, limit=_FIXED_RANGE if self._clips_input else _CALIBRATION)
+        elif simulated is not None:
+            figure = "equal to float" if math.isinf(simulated) else f"{simulated:.0f} dB from float"
+            seen = replace(seen, wrong=True, fault=f"A fault of the lowering or the kernel: simulated, it is {figure}.")
+        if seen.wrong and seen.error_db is not None and not self._repeats():
             return replace(seen, error_db=None, fault=f"{seen.fault} Its output differs from run to run.".strip())
         return seen
 
+    def _simulation(self, guard: Guard) -> Any:
+        """Return the output of the reference model, which has the same scales and zero points and computes in float."""
+        if self._script.engine == REFERENCE:
+            return self.variables["actual"]
+        twin = FxTrial(self._script._replace(converter=TO_REFERENCE), self.variables["config"])
+        return None if twin._failure(guard) else twin.variables["actual"]
+
     def _repeats(self) -> bool:
-        """A kernel may read uninitialised memory, so each run finds other bytes in what was freed."""
-        first = self._names["actual"]
+        """Say whether it gives the same output whatever is in freed memory, which a faulty kernel may read."""
+        first = self.variables["actual"]
         for byte in (0, 85, 255):
             litter = [torch.full((first.numel() * size,), byte, dtype=torch.uint8) for size in (1, 4, 32) * 4]
             del litter
-            if not torch.equal(first, self._names["quantized"](*self._inputs())):
+            if not torch.equal(first, self.variables["quantized"](*self._inputs())):
                 return False
         return True
 
-    def _run(self, guard: Guard) -> Observation | None:
-        """What it raised, if anything."""
-        self._execute(self._script.mapping)
-        for step, source in self._script.steps.items():
-            try:
-                # A task runs several scripts, and a crash must be laid to one of them.
-                with guard.step(f"{step} {self._script}", _STEP_SECONDS):
-                    self._execute(source)
-            except LostStepError as lost:
-                return Observation("raises", f"It {lost.outcome}: {lost}.", step)
-            except Exception as error:
-                return Observation("raises", error_text(error), step)
-            if step == "calibrate":
-                self._clips_input = _clips_input(self._names["prepared"], self._inputs())
-        return None
-
-    def _simulation(self, guard: Guard) -> Simulation | None:
-        twin = self
-        if self._script.engine != REFERENCE:
-            twin = Trial(changed(self._script, converter=TO_REFERENCE), self._names["config"])
-            if twin._run(guard):
-                return None
-        return Simulation(twin._names["actual"], self._clips_input)
-
-    def _judge(self, parts: int) -> Observation:
-        # A run of its own: recording can change the path that a composite operator takes, and must cause no "raises".
-        kernels = kernels_run_by(self._names["quantized"], self._inputs())
-        if kernels:
-            return verdict(kernels, parts)
-        operands = operands_of_last_step(self._names["quantized"], self._inputs())
-        if any(each.is_quantized for each in operands):
-            return Observation("quantized", "It takes a quantized tensor and needs no kernel.")
-        return Observation("float", "It takes a float tensor and needs no kernel.")
-
     def _inputs(self) -> list[Any]:
-        return eval(f"[{self._script.model.arguments}]", self._names)
-
-    def _execute(self, *sources: str) -> None:
-        for source in sources:
-            exec(_compiled(source), self._names)
-
-
-def verdict(kernels: list[Kernel], parts: int) -> Observation:
-    """The first kernel decides between quantized and float: it is the one that the dtype config describes."""
-    working = [kernel for kernel in kernels if not kernel.view] or kernels
-    ran = Observation(
-        "quantized",
-        kernels=tuple(dict.fromkeys(kernel.name for kernel in working if kernel.quantized)),
-        float_kernels=tuple(dict.fromkeys(kernel.name for kernel in working if not kernel.quantized)),
-    )
-    if not working[0].quantized:
-        return replace(ran, outcome="float", detail="Only a later part runs quantized." if ran.kernels else "")
-    if ran.float_kernels:
-        return replace(ran, detail="A later part runs in float.")
-    if parts > 1:
-        return replace(ran, outcome="fused") if len(working) == 1 else replace(ran, detail="Its parts run apart.")
-    return ran
+        return eval(f"[{self._script.arguments}]", self.variables)
 
 
 def _clips_input(prepared: Any, inputs: list[Any]) -> bool:
-    """Whether an input has values outside a fixed range that its observer gives it."""
+    """Say whether an input has values outside a fixed range that its observer gives it."""
     placeholders = (node for node in prepared.graph.nodes if node.op == "placeholder")
     for node, values in zip(placeholders, inputs, strict=True):
         for layer in (prepared.get_submodule(user.target) for user in node.users if user.op == "call_module"):
@@ -137,8 +108,3 @@ def _clips_input(prepared: Any, inputs: list[Any]) -> bool:
                 if steps.min() < each.quant_min - 1 or steps.max() > each.quant_max + 1:
                     return True
     return False
-
-
-@functools.lru_cache(maxsize=256)
-def _compiled(source: str) -> CodeType:
-    return compile(source, "<probe>", "exec", dont_inherit=True)

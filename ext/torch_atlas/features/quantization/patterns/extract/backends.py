@@ -110,11 +110,11 @@ def _pattern_config(config: Any) -> PatternConfig:
         for name, value in vars(config).items()
         if name not in _FIELDS_SHOWN_APART and value is not None and value != {}
     }
-    dtype_configs = tuple(map(_dtype_config, config.dtype_configs))
+    dtype_configs = tuple(map(dtype_config_of, config.dtype_configs))
     return PatternConfig(pattern_of(config), dtype_configs, public_name(config.observation_type), fields)
 
 
-def _dtype_config(config: Any) -> DTypeConfig:
+def dtype_config_of(config: Any) -> DTypeConfig:
     return DTypeConfig(
         input=_constrained(config.input_dtype_with_constraints),
         output=_constrained(config.output_dtype_with_constraints),

@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.quantization.pt2e.records import IN_FLOAT, Cell
+from torch_atlas.features.quantization.patterns.records import Mode
+from torch_atlas.features.quantization.pt2e.records import Converted
 
 _QUANTIZE, _DEQUANTIZE = re.compile(r"quantize_(per|affine)"), re.compile(r"dequantize_(per|affine)")
 _NEIGHBOURS = re.compile(r"(^|\.)(before\.\d+|after)$")
@@ -26,6 +27,18 @@ def _quantizes(node: Any) -> bool:
     return node.op == "call_function" and bool(_QUANTIZE.match(_name(node)))
 
 
+def _quantizes_dynamically(node: Any) -> bool:
+    return _quantizes(node) and any(each.target is operator.getitem for each in node.all_input_nodes[1:])
+
+
+def mode_shown(module: Any) -> Mode:
+    """Tell the mode from what is done to the input of a quantized layer."""
+    if any(map(_quantizes_dynamically, module.graph.nodes)):
+        return "dynamic"
+    users = (user for node in module.graph.find_nodes(op="placeholder") for user in node.users)
+    return "static" if any(map(_quantizes, users)) else "weight-only"
+
+
 def _is_step(node: Any) -> bool:
     is_conversion = _quantizes(node) or _dequantizes(node) or _name(node).startswith("choose_qparams")
     return isinstance(node.target, torch._ops.OpOverload) and not is_conversion and "assert" not in _name(node)
@@ -36,7 +49,7 @@ def _is_neighbour(node: Any) -> bool:
 
 
 def own_steps(module: Any) -> list[Any]:
-    """The pattern's operators that work on the inputs, or on anything made from them."""
+    """List the pattern's operators that work on the inputs, or on anything made from them."""
     reached: set[Any] = set()
     for node in module.graph.nodes:
         if node.op == "placeholder" or not reached.isdisjoint(node.all_input_nodes):
@@ -50,7 +63,7 @@ def _is_annotated(node: Any) -> bool:
 
 
 def _quantized_steps(module: Any) -> set[Any]:
-    """A dequantize before an operator proves nothing: it may be there for the output of the layer before."""
+    """Find the annotated operators that take quantized data. A dequantize alone may be that of the layer before."""
     found: set[Any] = set()
     for node in filter(_is_step, module.graph.nodes):
         if _is_annotated(node) and any(_dequantizes(each) or each in found for each in node.all_input_nodes):
@@ -59,35 +72,35 @@ def _quantized_steps(module: Any) -> set[Any]:
 
 
 def is_fenced(module: Any) -> bool:
-    """The pattern takes only dequantized tensors and its result is quantized, so a compiler may yet make it int8."""
+    """Say whether the pattern stands between a dequantize and a quantize, so that a compiler may yet make it int8."""
     steps = own_steps(module)
     return bool(steps) and _dequantizes(steps[0].all_input_nodes[0]) and all(map(_quantizes, steps[-1].users))
 
 
-def verdict(module: Any, parts: int, *, had_steps: bool, between: bool) -> Cell:
-    """As in the old stack's probes, the first operator that is no view decides between quantized and float."""
+def verdict(module: Any, parts: int, *, had_steps: bool, between: bool) -> Converted:
+    """Judge a converted model. As in FX's probes, the first operator that is no view decides whether it is float."""
     steps, quantized = own_steps(module), _quantized_steps(module)
     if not steps:
         if had_steps and between:
-            return Cell("fused" if quantized else "float", "It is folded into the layer before it.")
-        return Cell("quantized" if between and quantized else "float", "It leaves no operator in the graph.")
+            return Converted("fused" if quantized else "float", "It is folded into the layer before it.")
+        return Converted("quantized" if between and quantized else "float", "It leaves no operator in the graph.")
     working = [each for each in steps if not each.target.is_view] or steps
-    in_float = list(dict.fromkeys(_name(each) for each in working if each not in quantized))
+    in_float = tuple(dict.fromkeys(_name(each) for each in working if each not in quantized))
     if working[0] not in quantized:
         is_partly = not quantized.isdisjoint(working)
-        return Cell("float", _ONLY_LATER if is_partly else _FENCED if between and is_fenced(module) else "")
+        return Converted("float", _ONLY_LATER if is_partly else _FENCED if between and is_fenced(module) else "")
     if in_float:
-        return Cell("quantized", f"{IN_FLOAT}{', '.join(in_float)}.")
+        return Converted("quantized", float_steps=in_float)
     if not any(map(_dequantizes, working[0].all_input_nodes)):
-        return Cell("fused", "It is fused with the layer before it.")
+        return Converted("fused", "It is fused with the layer before it.")
     if parts == 1:
-        return Cell("quantized")
+        return Converted("quantized")
     is_one = all(not quantized.isdisjoint(each.all_input_nodes) for each in working[1:])
-    return Cell("fused") if is_one else Cell("quantized", "Its parts are quantized apart.")
+    return Converted("fused") if is_one else Converted("quantized", "Its parts are quantized apart.")
 
 
 def graph_text(module: Any) -> str:
-    """As in ``relu(linear(uint8(x), int8(weight), bias))``. A step with several users gets a name first."""
+    """Write it as in ``relu(linear(uint8(x), int8(weight), bias))``. A step with several users gets a name first."""
     named: dict[Any, str] = {}
     definitions = []
 
@@ -99,13 +112,9 @@ def graph_text(module: Any) -> str:
         if _dequantizes(node):
             source = node.args[0]
             dtypes = [each for each in (*node.args, *node.kwargs.values()) if isinstance(each, torch.dtype)]
-            is_dynamic = _quantizes(source) and any(
-                each.target is operator.getitem for each in source.all_input_nodes[1:]
-            )
+            dtype = str(dtypes[0]).removeprefix("torch.") if dtypes else "dequantize"
             inner = written(source.args[0] if _quantizes(source) else source)
-            return (
-                f"{'dynamic_' * is_dynamic}{str(dtypes[0]).removeprefix('torch.') if dtypes else 'dequantize'}({inner})"
-            )
+            return f"{'dynamic_' * _quantizes_dynamically(source)}{dtype}({inner})"
         if node.target is operator.getitem:
             return f"{written(node.args[0])}[{node.args[1]}]"
         call = f"{_name(node)}({', '.join(map(written, node.all_input_nodes))})"
@@ -126,7 +135,7 @@ def _constant_name(node: Any) -> str:
 
 
 def shape_of(module: Any, *, by_source: bool) -> str:
-    """Equal for graphs that differ only in names, scales and weights.
+    """Return a text that is equal for graphs that differ only in names, scales and weights.
 
     With ``by_source`` they must come from the same functions too, since quantizers look for those.
     """

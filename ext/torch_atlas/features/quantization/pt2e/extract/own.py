@@ -11,7 +11,7 @@ _SETTING = "atlas_quantizers"
 
 
 def recipes_of(target: str) -> dict[Mode | None, str]:
-    """Under None if the user does not say which mode it is."""
+    """Return the Python for each mode. The key is None if the user does not say which mode it is."""
     if not find_spec("torchao"):
         raise AtlasError(f"{_SETTING}: probing {target} needs torchao. Install it with `pip install torchao`.")
     base = compat.private("torchao.quantization.pt2e.quantizer", "Quantizer")

@@ -1,68 +1,78 @@
 """Probes every cell of one quantizer: each distinct graph once, and then each distinct converted graph's lowering."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from importlib import metadata
+from itertools import product
 from typing import NamedTuple
 
 import msgspec
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.calls.extract.patterns.models import CannotProbeError
+from torch_atlas.calls.extract.patterns.models import CannotProbeError, calls_holding
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.digests import digest
 from torch_atlas.core.events import Request
-from torch_atlas.core.machine import cpu_name
+from torch_atlas.core.grouping import by_key
 from torch_atlas.features.quantization.patterns.records import Mode
+from torch_atlas.features.quantization.patterns.surveys import piece_name
 from torch_atlas.features.quantization.pt2e import scripts
 from torch_atlas.features.quantization.pt2e.extract import graphs
-from torch_atlas.features.quantization.pt2e.extract.models import with_model
 from torch_atlas.features.quantization.pt2e.extract.own import recipes_of
-from torch_atlas.features.quantization.pt2e.extract.trial import Trial
+from torch_atlas.features.quantization.pt2e.extract.trial import QuantizerTrial
 from torch_atlas.features.quantization.pt2e.known import KNOWN
-from torch_atlas.features.quantization.pt2e.records import PLACES, Cell, Lowered, Place, Probed, Quantizer
+from torch_atlas.features.quantization.pt2e.records import (
+    PLACES,
+    Converted,
+    PatternCall,
+    Placement,
+    Quantizer,
+    probe_name,
+)
+from torch_atlas.observe.extract.notebook import Notebook
 from torch_atlas.worker import compat, patches, user_code
-from torch_atlas.worker.build import cpu_lacks_vnni
 from torch_atlas.worker.interpreter import kept_for_good
-from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
+from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated, unprepared
 
 _LINEAR, _CONVOLUTION, _EMBEDDING = (Pattern(f"torch.nn.{name}") for name in ("Linear", "Conv2d", "Embedding"))
+#: The mode that each layer shows, for the modes in which it is quantized alone.
+_Layers = dict[tuple[Mode, Pattern], Mode]
 
 
-class _Seen(NamedTuple):
-    cell: Cell
-    #: Equal for converted graphs that get the same kernels. Empty if this one is not to be lowered.
+class _Result(NamedTuple):
+    #: The spellings that the quantizer cannot tell apart. The first of them ran.
+    alike: list[PatternCall]
+    mode: Mode
+    place: Placement
+    cell: Converted
+    #: It is equal for converted graphs that get the same kernels, and empty if this one is not to be lowered.
     shape: str = ""
 
-
-_Cells = dict[tuple[Mode, Place], _Seen]
-#: For each mode, the layers that it quantizes alone, and that can therefore be neighbours.
-_Layers = dict[Mode, list[Pattern]]
+    def note(self, notebook: Notebook[Quantizer]) -> None:
+        for each in self.alike:
+            notebook.note(probe_name(self.mode, self.place), each.call, self.cell)
 
 
 def extract(request: Request) -> Quantizer:
-    logging.disable(logging.CRITICAL)
-    quantizer = replace(_loaded(request), torch=str(torch.__version__), cpu=cpu_name())
-    what = f"probing {request.name}"
-    patterns = msgspec.json.decode(request.options, type=list[Pattern])
-    layers = _quantized_layers(quantizer)
+    notebook, quantizer = Notebook(request, Quantizer), _loaded(request)
+    targets = {each.name: _chosen(each) for each in msgspec.json.decode(request.options, type=list[Pattern])}
+    probes = [probe_name(*each) for each in product(quantizer.recipes, PLACES)]
+    written = (each for each in targets.values() if each.calls)
+    if new := [each for each in written if not all(notebook.known(probe, each.call, Converted) for probe in probes)]:
+        _lower_all(notebook, quantizer, list(_convert_all(notebook, quantizer, new)))
+    return replace(quantizer, targets=dict(sorted(targets.items())), reports=notebook.survey().reports)
 
-    keys = run_isolated(partial(_key, quantizer), patterns, f"exporting for {request.name}")
-    firsts: dict[object, Pattern] = {}
-    for key, pattern in zip(keys, patterns, strict=True):
-        firsts.setdefault(key, pattern)
-    answers = run_isolated(partial(_probe, quantizer, layers), list(firsts.values()), what)
-    seen = {key: _or_not_run(quantizer, answer) for key, answer in zip(firsts, answers, strict=True)}
-    cells = dict(zip(firsts, _with_lowerings(quantizer, list(firsts.values()), list(seen.values())), strict=True))
-    results = {each.name: replace(_written(each), cells=cells[key]) for key, each in zip(keys, patterns, strict=True)}
-    return replace(quantizer, patterns=results)
+
+def _chosen(pattern: Pattern) -> PatternCall:
+    try:
+        return PatternCall(tuple(calls_holding(pattern, pattern.name)[:1]), pattern=pattern)
+    except CannotProbeError as reason:
+        return PatternCall(reason=str(reason), pattern=pattern)
 
 
 def _loaded(request: Request) -> Quantizer:
-    """With all that it needs imported, so that no forked worker imports it again."""
+    """Return a survey with only the quantizer's settings, and import all it needs, so that no fork does so again."""
     with kept_for_good():
         if known := KNOWN.get(request.name):
             recipes = {mode: known.recipe(mode) for mode in known.modes}
@@ -70,8 +80,6 @@ def _loaded(request: Request) -> Quantizer:
             if known.lowering == "inductor":
                 # A forked worker cannot use its parent's pool of compilers.
                 compat.private("torch._inductor.config").compile_threads = 1
-            lacks_vnni = known.lowering == "inductor" and cpu_lacks_vnni()
-            quantizer = Quantizer(request.name, recipes, known.strict, known.lowering, lacks_vnni)
         else:
             for module in request.project.imports:
                 user_code.import_module(module, "atlas_imports")
@@ -81,112 +89,106 @@ def _loaded(request: Request) -> Quantizer:
             patches.apply(patches.FOR_XNNPACK_QUANTIZER)
         # The first export loads half of torch.
         torch.export.export(torch.nn.ReLU(), (torch.zeros(1),))
-    if not known:
-        quantizer = Quantizer(request.name, {mode or _mode_of(recipe): recipe for mode, recipe in own.items()})
-    packages = known.packages if known else ("torchao",)
-    return replace(quantizer, versions={name: metadata.version(name) for name in packages})
+    if known:
+        return replace(_made_by(request.name, recipes), strict=known.strict, lowering=known.lowering)
+    return _made_by(request.name, {mode or _mode_of(recipe): recipe for mode, recipe in own.items()})
 
 
-def _alone(quantizer: Quantizer, patterns: Sequence[Pattern]) -> dict[tuple[Mode, Pattern], Cell]:
-    """Those of these patterns that it quantizes."""
-    jobs = [(mode, pattern) for mode in quantizer.recipes for pattern in patterns]
-
-    def observed(job: tuple[Mode, Pattern], guard: Guard) -> Cell:
-        return Trial(quantizer, with_model(job[1]), job[0]).observe(guard)
-
-    cells = zip(jobs, run_isolated(observed, jobs, f"trying {quantizer.name}", cores=1), strict=True)
-    return {job: cell for job, cell in cells if isinstance(cell, Cell) and cell.is_quantized}
+def _made_by(name: str, recipes: dict[Mode, str]) -> Quantizer:
+    code = {piece_name(each): each for each in recipes.values()}
+    return Quantizer(name=name, code=code, recipes={mode: piece_name(each) for mode, each in recipes.items()})
 
 
-def _quantized_layers(quantizer: Quantizer) -> _Layers:
-    found = _alone(quantizer, (_LINEAR, _CONVOLUTION))
-    return {mode: [pattern for each, pattern in found if each == mode] for mode in quantizer.recipes}
+def _quantized_alone(quantizer: Quantizer, layers: Sequence[Pattern]) -> _Layers:
+    def shown(job: tuple[Mode, Pattern], guard: Guard) -> Mode | None:
+        trial = QuantizerTrial(quantizer, _chosen(job[1]), job[0])
+        return graphs.mode_shown(trial.variables["quantized"]) if trial.observe(guard).is_quantized else None
+
+    jobs = list(product(quantizer.recipes, layers))
+    answers = zip(jobs, run_isolated(shown, jobs, f"trying {quantizer.name}", cores=1), strict=True)
+    return {job: mode for job, mode in answers if isinstance(mode, str)}
 
 
 def _mode_of(recipe: str) -> Mode:
-    """By what it does to the inputs of the layers that have weights."""
-    cells = _alone(Quantizer("your quantizer", {"static": recipe}), (_LINEAR, _CONVOLUTION, _EMBEDDING)).values()
-    if any("dynamic_" in cell.graph for cell in cells):
-        return "dynamic"
-    return "weight-only" if cells and not any("(x)" in cell.graph for cell in cells) else "static"
+    """Tell the mode of a user's quantizer from what it does to the layers that have weights."""
+    quantizer = _made_by("your quantizer", {"static": recipe})
+    shown = set(_quantized_alone(quantizer, (_LINEAR, _CONVOLUTION, _EMBEDDING)).values())
+    return "dynamic" if "dynamic" in shown else "weight-only" if shown == {"weight-only"} else "static"
 
 
-def _written(pattern: Pattern) -> Probed:
-    with suppress(CannotProbeError):
-        return with_model(pattern)
-    return Probed(pattern)
+def _convert_all(notebook: Notebook[Quantizer], quantizer: Quantizer, chosen: list[PatternCall]) -> Iterator[_Result]:
+    """Quantize each distinct model. Note the results that are complete, and yield those that are yet to be lowered."""
+    layers = _quantized_alone(quantizer, (_LINEAR, _CONVOLUTION))
+    keys = run_isolated(partial(_key, quantizer), chosen, f"exporting for {quantizer.name}")
+    groups = list(by_key(zip(keys, chosen, strict=True)).values())
+
+    def converted(alike: list[PatternCall], guard: Guard) -> list[_Result]:
+        results = [each for mode in quantizer.recipes for each in _convert(quantizer, layers, alike, mode, guard)]
+        for each in (each for each in results if not each.shape):
+            each.note(notebook)
+        return [each for each in results if each.shape]
+
+    for alike, answer in zip(groups, notebook.run(converted, groups, f"probing {quantizer.name}"), strict=True):
+        if isinstance(answer, LostStepError):
+            for mode, place in product(quantizer.recipes, PLACES):
+                _Result(alike, mode, place, Converted("not-run", unprepared(answer))).note(notebook)
+        else:
+            yield from answer
 
 
-def _key(quantizer: Quantizer, pattern: Pattern, guard: Guard) -> str:
-    """Equal for spellings that the quantizer cannot tell apart. One that does not export is probed by itself."""
+def _key(quantizer: Quantizer, chosen: PatternCall, guard: Guard) -> str:
+    """Return a key that is equal for spellings that it cannot tell apart. One that does not export gets its own."""
     with suppress(Exception):
-        trial = Trial(quantizer, with_model(pattern), "static")
-        exported = trial.exported()
+        trial = QuantizerTrial(quantizer, chosen, "static")
+        trial.execute(trial.stages["export"])
+        exported, expected = trial.variables["exported"], trial.variables["expected"]
         # Ours are set up globally. A user's may well treat a class of module in a way of its own.
         modules = "" if quantizer.name in KNOWN else graphs.modules_of(exported)
-        traits = graphs.shape_of(exported, by_source=True), modules, len(pattern.items), trial.expected.tolist()
+        traits = graphs.shape_of(exported, by_source=True), modules, len(chosen.pattern.items), expected.tolist()
         return digest(repr(traits).encode())
-    return pattern.name
+    return chosen.pattern.name
 
 
-def _probe(quantizer: Quantizer, layers: _Layers, pattern: Pattern, guard: Guard) -> _Cells:
-    cells: _Cells = {}
-    for mode in quantizer.recipes:
-        try:
-            probed = with_model(pattern)
-            trial = Trial(quantizer, probed, mode)
-            neighbours = trial.layers_around(convolutions=_CONVOLUTION in layers[mode])
-            cells[mode, "alone"] = _seen(trial, alone := trial.observe(guard), lowers=alone.is_quantized)
-            if _LINEAR not in layers[mode] and any(each.startswith("Linear") for each in neighbours):
-                raise CannotProbeError(
-                    "The quantizer leaves Linear in float, so we have no quantized neighbour for it."
-                )
-            trial = Trial(quantizer, probed, mode, neighbours)
-            cell = trial.observe(guard)
-            may_be_int8 = cell.is_quantized or (cell.outcome == "float" and graphs.is_fenced(trial.quantized))
-            cells[mode, "between"] = _seen(trial, cell, lowers=may_be_int8 and not alone.is_quantized)
-        except CannotProbeError as reason:
-            for place in PLACES:
-                cells.setdefault((mode, place), _Seen(Cell("not-run", str(reason))))
-    return cells
+def _convert(
+    quantizer: Quantizer, layers: _Layers, alike: list[PatternCall], mode: Mode, guard: Guard
+) -> list[_Result]:
+    """Quantize a model in one mode, first alone and then between layers that this mode quantizes."""
+    results: list[_Result] = []
+
+    def add(place: Placement, cell: Converted, *, lowers: bool = False) -> None:
+        shape = lowers and quantizer.lowering and graphs.shape_of(trial.variables["quantized"], by_source=False)
+        results.append(_Result(alike, mode, place, cell, digest(shape.encode()) if shape else ""))
+
+    try:
+        trial = QuantizerTrial(quantizer, alike[0], mode)
+        neighbours = trial.layers_around(convolutions=(mode, _CONVOLUTION) in layers)
+        add("alone", alone := trial.observe(guard), lowers=alone.is_quantized)
+        if (mode, _LINEAR) not in layers and any(each.startswith("Linear") for each in neighbours):
+            raise CannotProbeError("The quantizer leaves Linear in float, so we have no quantized neighbour for it.")
+        trial = QuantizerTrial(quantizer, alike[0], mode, neighbours)
+        cell = trial.observe(guard)
+        may_be_int8 = cell.is_quantized or (cell.outcome == "float" and graphs.is_fenced(trial.variables["quantized"]))
+        add("between", cell, lowers=may_be_int8 and not alone.is_quantized)
+    except CannotProbeError as reason:
+        for place in PLACES[len(results) :]:
+            add(place, Converted("not-run", str(reason)))
+    return results
 
 
-def _seen(trial: Trial, cell: Cell, *, lowers: bool) -> _Seen:
-    return _Seen(cell, digest(graphs.shape_of(trial.quantized, by_source=False).encode()) if lowers else "")
+def _lower_all(notebook: Notebook[Quantizer], quantizer: Quantizer, results: list[_Result]) -> None:
+    """Lower the first converted graph of each shape, and note every result of that shape with its kernels."""
 
+    def lower(group: list[_Result], guard: Guard) -> None:
+        first = group[0]
+        trial = QuantizerTrial(quantizer, first.alike[0], first.mode, first.cell.neighbours)
+        trial.observe(guard)
+        lowered = trial.lower(guard)
+        for each in group:
+            has_same_numbers = (each.mode, each.cell) == (first.mode, first.cell)
+            own = lowered if has_same_numbers else replace(lowered, error_db=None)
+            each._replace(cell=replace(each.cell, lowered=own)).note(notebook)
 
-def _or_not_run(quantizer: Quantizer, answer: _Cells | LostStepError) -> _Cells:
-    if not isinstance(answer, LostStepError):
-        return answer
-    lost = _Seen(Cell("not-run", f"Our own part of the probe {answer.outcome}: {answer}."))
-    return {(mode, place): lost for mode in quantizer.recipes for place in PLACES}
-
-
-def _with_lowerings(
-    quantizer: Quantizer, patterns: Sequence[Pattern], results: Sequence[_Cells]
-) -> list[dict[Mode, dict[Place, Cell]]]:
-    jobs: dict[str, tuple[Pattern, Mode, Cell]] = {}
-    for pattern, cells in zip(patterns, results, strict=True):
-        for (mode, _), (cell, shape) in cells.items():
-            if shape and quantizer.lowering:
-                jobs.setdefault(shape, (pattern, mode, cell))
-    answers = run_isolated(partial(_lower, quantizer), list(jobs.values()), f"lowering for {quantizer.name}")
-    lowerings = {shape: each for shape, each in zip(jobs, answers, strict=True) if isinstance(each, Lowered)}
-
-    def completed(mode: Mode, seen: _Seen) -> Cell:
-        if not (lowered := lowerings.get(seen.shape)):
-            return seen.cell
-        has_same_numbers = jobs[seen.shape][1:] == (mode, seen.cell)
-        return replace(seen.cell, lowered=lowered if has_same_numbers else replace(lowered, error_db=None))
-
-    return [
-        {mode: {place: completed(mode, cells[mode, place]) for place in PLACES} for mode in quantizer.recipes}
-        for cells in results
-    ]
-
-
-def _lower(quantizer: Quantizer, job: tuple[Pattern, Mode, Cell], guard: Guard) -> Lowered:
-    pattern, mode, cell = job
-    trial = Trial(quantizer, with_model(pattern), mode, cell.neighbours)
-    trial.observe(guard)
-    return trial.lower(guard)
+    groups = list(by_key((each.shape, each) for each in results).values())
+    for group, lost in zip(groups, notebook.run(lower, groups, f"lowering for {quantizer.name}"), strict=True):
+        for each in group if lost else ():
+            each.note(notebook)

@@ -1,6 +1,5 @@
 """Executes one cell's script stage by stage, and judges what came of it."""
 
-import math
 import re
 from typing import Any
 
@@ -8,12 +7,12 @@ import torch
 from msgspec.structs import replace
 
 from torch_atlas.calls.extract.patterns.models import CannotProbeError
+from torch_atlas.features.quantization.patterns.extract.trial import PatternTrial
 from torch_atlas.features.quantization.patterns.records import Mode
 from torch_atlas.features.quantization.pt2e import scripts
 from torch_atlas.features.quantization.pt2e.extract import graphs
-from torch_atlas.features.quantization.pt2e.records import NO_LAYER, Cell, Lowered, Probed, Quantizer
-from torch_atlas.worker.isolation import Guard, LostStepError
-from torch_atlas.worker.messages import error_text, unnumbered
+from torch_atlas.features.quantization.pt2e.records import NO_LAYER, Converted, Lowered, PatternCall, Quantizer
+from torch_atlas.worker.isolation import Guard
 
 _STAGE_SECONDS = 180
 #: Inductor's first compilation builds a header, and the wait for the C++ compiler counts as time asleep.
@@ -21,34 +20,19 @@ _LOWERING_SECONDS = 900
 _CONVERSION = re.compile(r"quantized_decomposed\.|XNNConvert$|getitem$|prims\.inductor_force_stride")
 
 
-class Trial:
-    def __init__(self, quantizer: Quantizer, probed: Probed, mode: Mode, neighbours: tuple[str, ...] = ()) -> None:
-        self._quantizer, self._probed, self._mode, self._neighbours = quantizer, probed, mode, neighbours
-        self._stages = scripts.stages(mode, strict=quantizer.strict)
-        # Strict export looks a model's globals up in the module that they name. Without a name it takes them as given.
-        self._names: dict[str, Any] = {}
-        self._execute(scripts.OPENING, scripts.BETWEEN)
-        try:
-            self._execute(probed.model, scripts.surrounding(neighbours), scripts.float_run(mode))
-        except Exception as error:
-            raise CannotProbeError(f"Our float model for this pattern does not run: {error_text(error)}") from error
-        if not isinstance(self.expected, torch.Tensor):
+class QuantizerTrial(PatternTrial):
+    def __init__(self, quantizer: Quantizer, chosen: PatternCall, mode: Mode, neighbours: tuple[str, ...] = ()) -> None:
+        # It has no __name__, since strict export would look a model's globals up in the module of that name.
+        super().__init__()
+        self._quantizer, self._pattern, self._mode, self._neighbours = quantizer, chosen.pattern, mode, neighbours
+        self.stages = scripts.stages(mode, strict=quantizer.strict)
+        self.execute(scripts.OPENING, scripts.BETWEEN)
+        self.run_float_model(chosen.model, scripts.surrounding(neighbours), scripts.float_run(mode))
+        if not isinstance(self.variables["expected"], torch.Tensor):
             raise CannotProbeError("It gives no tensor, so there is nothing to quantize.")
 
-    @property
-    def expected(self) -> Any:
-        return self._names["expected"]
-
-    @property
-    def quantized(self) -> Any:
-        return self._names["quantized"]
-
-    def exported(self) -> Any:
-        self._execute(self._stages["export"])
-        return self._names["exported"]
-
     def layers_around(self, *, convolutions: bool) -> tuple[str, ...]:
-        """For each input and for the output, a layer that keeps its shape."""
+        """Return for each input, and for the output, a layer that keeps its shape."""
 
         def layer(tensor: Any) -> str:
             if not (tensor.is_floating_point() and tensor.dim()):
@@ -57,61 +41,35 @@ class Trial:
                 return f"Conv2d({tensor.shape[1]}, {tensor.shape[1]}, 1)"
             return f"Linear({tensor.shape[-1]}, {tensor.shape[-1]})"
 
-        return tuple(map(layer, (*self._names["inputs"](), self.expected)))
+        return tuple(map(layer, (*self.variables["inputs"](), self.variables["expected"])))
 
-    def observe(self, guard: Guard) -> Cell:
-        return replace(self._observe(guard), neighbours=self._neighbours)
+    def observe(self, guard: Guard) -> Converted:
+        exported_steps: list[Any] = []
 
-    def _observe(self, guard: Guard) -> Cell:
-        self._execute(self._quantizer.recipes[self._mode])
-        had_steps = False
-        for stage, source in self._stages.items():
-            try:
-                with guard.step(f"{self._mode} {self._neighbours} {stage}", _STAGE_SECONDS):
-                    self._execute(source)
-            except Exception as error:
-                return Cell("raises", _message(error), stage)
+        def after(stage: str) -> None:
+            # The later stages change the exported graph in place.
             if stage == "export":
-                had_steps = bool(graphs.own_steps(self._names["exported"]))
-        parts, actual = len(self._probed.pattern.items), self._names["actual"]
-        cell = graphs.verdict(self.quantized, parts, had_steps=had_steps, between=bool(self._neighbours))
-        exact = isinstance(actual, torch.Tensor) and torch.equal(self.expected, actual)
-        return replace(cell, graph=graphs.graph_text(self.quantized), exact=exact, error_db=self._decibels(actual))
+                exported_steps.extend(graphs.own_steps(self.variables["exported"]))
+
+        self.execute(self._quantizer.recipe(self._mode))
+        label = f"{self._mode} {self._neighbours}"
+        if not (cell := self.failure_in(self.stages, Converted, guard, _STAGE_SECONDS, label=label, after=after)):
+            converted, parts = self.variables["quantized"], len(self._pattern.items)
+            cell = graphs.verdict(converted, parts, had_steps=bool(exported_steps), between=bool(self._neighbours))
+            cell = self.measured(replace(cell, graph=graphs.graph_text(converted)))
+        return replace(cell, neighbours=self._neighbours)
 
     def lower(self, guard: Guard) -> Lowered:
-        """After ``observe``."""
+        """Compile or delegate the model that ``observe`` has converted, and run it."""
         # Otherwise torch.compile counts each model as one more version of the last, and soon stops compiling.
         torch.compiler.reset()
-        try:
-            with guard.step("lower", _LOWERING_SECONDS):
-                self._execute(scripts.LOWERINGS[self._quantizer.lowering])
-        except Exception as error:
-            return Lowered(self._kernels(), _message(error))
-        return Lowered(self._kernels(), error_db=self._decibels(self._names["lowered"]))
-
-    def _kernels(self) -> tuple[tuple[str, str], ...]:
-        return tuple(
+        failure = self.failure_in(
+            {"lower": scripts.LOWERINGS[self._quantizer.lowering]}, Lowered, guard, _LOWERING_SECONDS
+        )
+        kernels = tuple(
             (name, dtype.removeprefix("torch.").removeprefix("xnn_datatype_"))
-            for name, dtype in self._names.get("kernels", ())
+            for name, dtype in self.variables.get("kernels", ())
             if not _CONVERSION.match(name)
         )
-
-    def _decibels(self, actual: Any) -> float | None:
-        if not isinstance(actual, torch.Tensor) or actual.shape != self.expected.shape:
-            return None
-        expected = self.expected.double()
-        decibels = (20 * torch.log10(expected.norm() / (expected - actual.double()).norm())).item()
-        return round(decibels, 1) + 0.0 if math.isfinite(decibels) else None
-
-    def _execute(self, *sources: str) -> None:
-        for source in sources:
-            exec(compile(source, "<probe>", "exec", dont_inherit=True), self._names)
-
-
-def _message(error: BaseException) -> str:
-    """The innermost one. Pass managers wrap it in others that only name the pass."""
-    if isinstance(error, LostStepError):
-        return f"It {error.outcome}: {error}."
-    while error.__cause__ is not None and str(error.__cause__):
-        error = error.__cause__
-    return unnumbered(error_text(error))
+        # Other cells borrow this result, and exactness would not hold for their scales.
+        return replace(failure or self.measured(Lowered("runs"), "lowered"), kernels=kernels, exact=False)
