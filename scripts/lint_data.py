@@ -118,7 +118,7 @@ def marks_lead_to_calls(catalog: Catalog) -> Iterator[str]:
         return {call.id for each in survey.targets.values() for call in each.calls}
 
     # These parts choose calls that others observe too.
-    shared = {key for part in (TRACES, CALLS, CASES) for key in ids(catalog.facts.get(part))}
+    shared = ids(catalog.facts.get(TRACES)) | ids(catalog.facts.get(CALLS)) | ids(catalog.facts.get(CASES))
     for label, survey in _surveys(catalog):
         every = shared | ids(survey)
         for probe, seen in survey.observations.items():

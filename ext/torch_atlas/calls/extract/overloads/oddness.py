@@ -22,6 +22,8 @@ from torch_atlas.worker.values import leaves
 #: Arguments that name a place or a choice, so that zero is as plain as any other value.
 PLACE = re.compile(r"start|offset|index|idx|level|mode|low|from|min|zero_point|normalization|pad|layout|dims_")
 _ON_IMAGES = re.compile(r"convolution|scaled_dot_product|(batch|group|instance)_norm|shuffle")
+#: A factory is told its device, and PyTorch warns of a Fourier transform that is given no window.
+_ALWAYS_GIVEN = ("device", "window")
 _MOST_DIGITS = 6
 _ORDINARY_KEPT = 3
 
@@ -109,7 +111,7 @@ def not_at_default(op: Any, example: Example) -> list[str]:
         each.name
         for each in parameters(op)
         if each.name in given
-        and each.name != "device"
+        and each.name not in _ALWAYS_GIVEN
         and (each.has_default or (each.name in usual and not is_usual(given[each.name], usual[each.name])))
     ]
 

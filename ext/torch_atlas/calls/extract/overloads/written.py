@@ -177,7 +177,6 @@ def _last_two_with_first_two(overload: str) -> Values:
 
 @_covers(r"istft\.")
 def _spectrum_and_window(overload: str) -> Values:
-    # Without a window it warns.
     yield {"self": _random(2, 5, 6).to(torch.complex64), "n_fft": 8, "window": _random(8)}
 
 
