@@ -59,7 +59,7 @@ def oddness(op: Any, example: Example) -> Oddness:
         other_dtypes=sum(
             each.dtype != main.dtype if is_data(name, each) else each.dtype == torch.int32
             for name, each in given
-            if main
+            if main and name not in _ALWAYS_GIVEN
         ),
         odd_numbers=0 if is_ours else len(odd_numbers(op, example)),
         thin_input=_thinness(main.shape) if main else 0,
