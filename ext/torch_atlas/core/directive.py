@@ -76,6 +76,14 @@ def chosen_rows(option: str, names: Iterable[str]) -> list[str] | None:
     return [name for name in known if name in found]
 
 
+def chosen_columns(option: str, names: Iterable[str]) -> list[str]:
+    """Return the names that the option gives, in its order and whatever their case."""
+    known, wanted = {name.lower(): name for name in names}, words(option.lower())
+    if strangers := [word for word in wanted if word not in known]:
+        raise unknown_name("column", strangers[0], known)
+    return list(dict.fromkeys(known[word] for word in wanted))
+
+
 def named_by_content(block: Block) -> Block:
     """The downloads of a directive's grid must not take the place of those of another selection."""
     if not isinstance(block, Grid):
