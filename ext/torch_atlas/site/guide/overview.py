@@ -28,7 +28,7 @@ from torch_atlas.features.operators.phrases import census, operator_links
 from torch_atlas.features.python_api import pages
 from torch_atlas.features.python_api.index import all_names, observed_of
 from torch_atlas.features.python_api.phrases import api_ref
-from torch_atlas.features.quantization.fx import pattern_card
+from torch_atlas.features.quantization.fx import pattern_pages
 from torch_atlas.features.quantization.patterns.index import pattern_index
 
 _MOST_NAMED = 3
@@ -94,7 +94,7 @@ def _of_python(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:
 def _of_pattern(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:
     if name in pattern_index(catalog).all:
         yield text("For ", Ref("pattern", name), ":")
-        facts = pattern_card.facts(catalog, pattern_index(catalog).all[name])
+        facts = pattern_pages.card_facts(catalog, pattern_index(catalog).all[name])
         yield from (text(f"{each.label}: ", each.value) for each in facts if each.term in terms and each.value)
 
 

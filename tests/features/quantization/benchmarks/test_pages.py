@@ -1,5 +1,5 @@
 from torch_atlas.document.plain import plain
-from torch_atlas.features.quantization.benchmarks import fastest, pages
+from torch_atlas.features.quantization.benchmarks import pages
 from torch_atlas.features.quantization.benchmarks.records import (
     Benchmarks,
     Contender,
@@ -32,12 +32,12 @@ def test_the_fastest_is_named_for_each_shape_and_is_never_noise():
         )
 
     results = Benchmarks("2.13.0", "", "", "", 1, 1, (at(1, 9, 10), at(2, 2, 4), at(3, 2, 1), at(4, 2, 1)))
-    assert [[plain(cell) for cell in each.cells] for each in next(fastest.blocks(results)).rows[:3]] == [
+    assert [[plain(cell) for cell in each.cells] for each in next(pages.fastest_blocks(results)).rows[:3]] == [
         ["1×2×3", "float32, eager", "1.00", "exact", "float32, eager", "1.00", "exact"],
         ["2×2×3", "x86 static", "4.00", "35", "PT2E static, compiled", "2.00", "30"],
         ["3×2×3", "PT2E static, compiled", "8.00", "30", "PT2E static, compiled", "8.00", "30"],
     ]
-    assert fastest.sentence(results).startswith("Of 4 shapes, the fastest is PT2E static, compiled at 2;")
+    assert pages.wins_sentence(results).startswith("Of 4 shapes, the fastest is PT2E static, compiled at 2;")
     assert "raises No compiler" in plain(pages.table(results).rows[4].cells[3])
 
 

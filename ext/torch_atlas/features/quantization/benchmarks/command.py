@@ -16,11 +16,9 @@ from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
 from torch_atlas.features.quantization.benchmarks import pages
 from torch_atlas.features.quantization.benchmarks.file import BENCHMARK_FILE
-from torch_atlas.features.quantization.benchmarks.paths import PATHS
-from torch_atlas.features.quantization.benchmarks.records import BenchmarkOptions, Benchmarks, Shape
+from torch_atlas.features.quantization.benchmarks.records import PATHS, BenchmarkOptions, Benchmarks, Shape
 from torch_atlas.store.child import run_once
 from torch_atlas.terminal import output
-from torch_atlas.terminal.output import progress_bars
 
 #: The short and long shapes of PyTorch's own quantized Linear microbenchmark.
 _PYTORCH_SHAPES = ((1, 1, 1), (4, 256, 128), (16, 512, 256), *product((32, 64), (128, 512), (64, 128)))
@@ -34,35 +32,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="store the results here")
     parser.add_argument("--shapes", "--shape", nargs="+", action="extend", metavar="BATCHxINxOUT")
     parser.add_argument("--engines", "--engine", nargs="+", action="extend", metavar="ENGINE")
-    parser.add_argument(
-        "--paths",
-        "--path",
-        nargs="+",
-        action="extend",
-        metavar="PATH",
-        help=f"beside the engines, only these: {', '.join(PATHS)}, or {_NO_PATHS}",
-    )
+    choices = f"beside the engines, only these: {', '.join(PATHS)}, or {_NO_PATHS}"
+    parser.add_argument("--paths", "--path", nargs="+", action="extend", metavar="PATH", help=choices)
     parser.add_argument("--threads", type=int, default=1)
 
 
 def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     if not 1 <= options.threads <= _MOST_THREADS:
         raise AtlasError(f"--threads is {options.threads}. Give a number from 1 to {_MOST_THREADS}.")
-    shapes = [_shape(each) for each in options.shapes or ()] or [
+    shapes = set(map(_shape, options.shapes or ())) or {
         Shape(*each) for each in (*_PYTORCH_SHAPES, *_TRANSFORMER_SHAPES)
-    ]
+    }
     engines, paths = _names(options.engines), _names(options.paths) or list(PATHS)
     if strangers := [name for name in paths if name not in (*PATHS, _NO_PATHS)]:
         raise unknown_name("path", strangers[0], [*PATHS, _NO_PATHS])
     if options.output:
         BENCHMARK_FILE.check_writable(options.output)
     wanted = BenchmarkOptions(
-        tuple(sorted(set(shapes), key=lambda each: (each.multiply_adds, each))),
+        tuple(sorted(shapes, key=lambda each: (each.multiply_adds, each))),
         tuple(dict.fromkeys(engines)),
         options.threads,
         tuple(name for name in PATHS if name in paths),
     )
-    with progress_bars() as bars:
+    with output.progress_bars() as bars:
         results = run_once(_TIMINGS, _TIMINGS.request("", Project(), msgspec.json.encode(wanted).decode()), bars)
     if options.output:
         BENCHMARK_FILE.write(options.output, results, indent=True)

@@ -1,6 +1,7 @@
-"""The stored timings of quantized Linear."""
+"""Shows the stored timings: which way to run a Linear is fastest at which shape, and then every figure."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from torch_atlas.core.catalog import Catalog
@@ -21,18 +22,48 @@ from torch_atlas.document.elements import (
     column,
     counted,
     joined,
+    lines,
     paragraph,
     row,
     text,
 )
+from torch_atlas.document.phrases import with_code
 from torch_atlas.document.plain import plain
-from torch_atlas.features.quantization.benchmarks import fastest
 from torch_atlas.features.quantization.benchmarks.file import stored_timings
 from torch_atlas.features.quantization.benchmarks.plots import speedup_plot
-from torch_atlas.features.quantization.benchmarks.records import MODES, Benchmarks, Contender, PathResult, ShapeResult
+from torch_atlas.features.quantization.benchmarks.records import (
+    MODES,
+    Benchmarks,
+    Contender,
+    Entrant,
+    PathResult,
+    ShapeResult,
+    is_lossy,
+)
 from torch_atlas.features.quantization.patterns.outcomes import LOSSY
+from torch_atlas.features.quantization.patterns.surveys import LOSSY_DB, NOISE_DB
 
 _TITLE = "Quantized Linear against float32"
+_TURNS = (
+    "Each layer is timed with `torch.utils.benchmark`. For each shape the contenders take turns, {rounds} times over. "
+    "The median is over those turns, and the spread is their interquartile range. One whose calls are slow stops after "
+    "about a second. On an engine, static Linear takes and returns a quantized tensor, so its time leaves out the "
+    "conversions. Dynamic Linear takes a float tensor and quantizes it on each call."
+)
+_WEIGHTS = (
+    "All contenders have the weights of one float layer, for an engine quantized per tensor and packed. Weight bytes "
+    "count the values, without padding. The error is the ratio of signal to noise against the float32 output, so "
+    "higher is better."
+)
+_PATHS = (
+    "The other paths take and return float tensors; bfloat16 takes and returns bfloat16. Compiled means "
+    "`torch.compile` with Inductor's freezing on, and its time includes the checks of each call, which a whole model "
+    "pays once. PT2E uses the default config of `X86InductorQuantizer`. torchao's paths use `quantize_` with "
+    "`Int8DynamicActivationInt8WeightConfig` or `Int8WeightOnlyConfig`, and `set_inductor_config=False`. All quantize "
+    "weights per channel. Their speed depends much on the CPU's int8 and bfloat16 instructions. Without VNNI, PT2E's "
+    "eight-bit activations saturate, which shows in its error."
+)
+_MOST_NAMED = 3
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -49,33 +80,14 @@ def engine_fields(catalog: Catalog, engine: Engine) -> Iterator[tuple[str, Piece
 def blocks(catalog: Catalog) -> tuple[Block, ...]:
     results, torch_version = stored_timings(catalog), catalog.facts.build.version
     if results is None:
-        cure = text("Run ", Code("torch-atlas bench -o data/benchmarks.json"), " in the folder of ", Code("conf.py"))
-        return (
-            paragraph(
-                "There are no stored results. ",
-                cure,
-                ", or name another file in ",
-                Code("atlas_benchmarks"),
-                ".",
-                style="warning",
-            ),
-        )
-    found: list[Block] = [
-        paragraph(
-            fastest.sentence(results),
-            " Whether int8 is faster depends on the shape and on the engine.",
-            style="lead",
-        ),
-        machine(results),
-    ]
+        cure = "Run `torch-atlas bench -o data/benchmarks.json` in the folder of `conf.py`, or name another file in "
+        return (paragraph(with_code(f"There are no stored results. {cure}`atlas_benchmarks`."), style="warning"),)
+    lead = wins_sentence(results), " Whether int8 is faster depends on the shape and on the engine."
+    found: list[Block] = [paragraph(*lead, style="lead"), machine(results)]
     if results.torch != torch_version:
-        found.append(
-            paragraph(
-                f"These results are from torch {results.torch}, but this site describes torch {torch_version}.",
-                style="warning",
-            )
-        )
-    found += fastest.blocks(results)
+        warning = f"These results are from torch {results.torch}, but this site describes torch {torch_version}."
+        found.append(paragraph(warning, style="warning"))
+    found += fastest_blocks(results)
     summary = Table(
         tuple(map(column, ("engine", "mode", "faster-on", "worst", "best"))), tuple(_summary(results)), "contenders"
     )
@@ -83,18 +95,17 @@ def blocks(catalog: Catalog) -> tuple[Block, ...]:
     found.append(Section("Each against float32", (scale, summary)))
     if plots := tuple(filter(None, _plots(results))):
         found.append(Section("Speed-up against size", plots))
-    return (*found, Section("All timings", (table(results),)), Section("Method", _method(results)))
+    return (*found, Section("All timings", (table(results),)), Section("Method", (*_method(results),)))
 
 
 def machine(results: Benchmarks) -> Block:
     threads = counted(results.threads, "thread")
     torchao = f" and torchao {results.torchao}" if results.torchao else ""
+    cpu = f"{results.cpu} ({results.platform}, {results.instructions})"
+    warning = " That CPU lacks VNNI, the instructions made for int8, so a newer one may rank them differently."
     return paragraph(
-        f"Measured with torch {results.torch}{torchao} on {results.cpu} ({results.platform}, "
-        f"{results.instructions}), with {threads}.",
-        " That CPU lacks VNNI, the instructions made for int8, so a newer one may rank them differently."
-        if results.lacks_vnni
-        else "",
+        f"Measured with torch {results.torch}{torchao} on {cpu}, with {threads}.",
+        warning if results.lacks_vnni else None,
     )
 
 
@@ -107,8 +118,8 @@ def _plots(results: Benchmarks) -> Iterator[Picture | None]:
         yield speedup_plot(results, f"{title} Linear with no engine", [each.label for each in paths])
 
 
-def _name(each: Contender | PathResult) -> tuple[Piece, str]:
-    """For the columns of the engine and the mode."""
+def _name(each: Entrant) -> tuple[Piece, str]:
+    """Return what stands in the columns of the engine and the mode."""
     if isinstance(each, Contender):
         return Ref("engine", each.engine), each.mode
     return "Inductor" if each.compiled else "eager", each.recipe
@@ -117,19 +128,15 @@ def _name(each: Contender | PathResult) -> tuple[Piece, str]:
 def _summary(results: Benchmarks) -> Iterator[Row]:
     for each in results.entrants:
         if found := sorted((speedup, shape.label) for shape, speedup in results.speedups(each.label)):
-            lossy = fastest.lossy_shapes(results, each.label)
-            wins = text(
-                f"{sum(speedup > 1 for speedup, _ in found)} of {counted(len(found), 'shape')}",
-                text("; ", LOSSY, f" at {lossy}") if lossy else None,
-            )
-            yield row(
-                *_name(each), wins, *(f"{fastest.factor(value)}× at {shape}" for value, shape in (found[0], found[-1]))
-            )
+            lossy = results.lossy_shapes(each.label)
+            wins = f"{sum(speedup > 1 for speedup, _ in found)} of {counted(len(found), 'shape')}"
+            extremes = (f"{_factor(value)}× at {shape}" for value, shape in (found[0], found[-1]))
+            yield row(*_name(each), text(wins, text("; ", LOSSY, f" at {lossy}") if lossy else None), *extremes)
         else:
             yield row(*_name(each), _failure(each), "", "")
 
 
-def _failure(each: Contender | PathResult) -> Text:
+def _failure(each: Entrant) -> Text:
     return text(Mark("raises" if each.raised else "unknown"), " ", each.raised or each.not_run)
 
 
@@ -149,7 +156,7 @@ def table(results: Benchmarks) -> Table:
 
 
 def terminal_blocks(results: Benchmarks) -> Iterator[Block]:
-    """A table for each shape, narrow enough for a terminal. Each reason for a failure is given once."""
+    """Yield a table for each shape that is narrow enough for a terminal, and each reason for a failure once."""
     whole = table(results)
     reasons: dict[Text, None] = {}
     yield machine(results)
@@ -162,25 +169,20 @@ def terminal_blocks(results: Benchmarks) -> Iterator[Block]:
         columns = (whole.columns[2], whole.columns[1], *whole.columns[3:])
         yield Section(shape, (Table(columns, tuple(narrow)),))
     yield from map(paragraph, reasons)
-    yield paragraph(fastest.sentence(results))
+    yield paragraph(wins_sentence(results))
 
 
-def _row(result: ShapeResult, each: Contender | PathResult) -> Row:
+def _row(result: ShapeResult, each: Entrant) -> Row:
     engine, mode = _name(each)
     facets = {"Engine": (plain(text(engine)),), "Mode": (mode,)}
     figures: tuple[Piece, ...] = (_failure(each), "", "", "", "")
     if each.timing:
-        error = "" if each == result.baseline else fastest.error_text(each)
+        error = "" if each == result.baseline else _error_text(each)
         spread = "one call" if each.timing.turns == 1 else f"{each.timing.iqr_us:,.1f}"
-        figures = (
-            f"{each.timing.median_us:,.1f}",
-            spread,
-            fastest.factor(result.speedup(each) or 0),
-            f"{each.weight_bytes:,}",
-            error,
-        )
+        speedup = _factor(result.speedup(each) or 0)
+        figures = f"{each.timing.median_us:,.1f}", spread, speedup, f"{each.weight_bytes:,}", error
     # The mark is not beside the error, which must stay a number to be sorted.
-    marked = text(mode, fastest.error_mark(each))
+    marked = text(mode, _error_mark(each))
     return row(result.shape.label, engine, marked, *figures, key=result.shape.label, facets=facets)
 
 
@@ -196,46 +198,81 @@ def _kernels(results: Benchmarks) -> Iterator[Row]:
         yield row(label, joined([named[usual], *others], "; "))
 
 
-def _method(results: Benchmarks) -> tuple[Block, ...]:
-    return (*_method_for_engines(results), *_method_for_paths(results))
-
-
-def _method_for_paths(results: Benchmarks) -> Iterator[Block]:
+def _method(results: Benchmarks) -> Iterator[Block]:
+    yield paragraph(with_code(_TURNS.format(rounds=results.rounds)))
+    yield paragraph(_WEIGHTS)
     if kernels := tuple(_kernels(results)):
-        yield paragraph(
-            "The other paths take and return float tensors; bfloat16 takes and returns bfloat16. Compiled means ",
-            Code("torch.compile"),
-            " with Inductor's freezing on, and its time includes the checks of each call, which a whole model pays "
-            "once. PT2E uses the default config of ",
-            Code("X86InductorQuantizer"),
-            ". torchao's paths use ",
-            Code("quantize_"),
-            " with ",
-            Code("Int8DynamicActivationInt8WeightConfig"),
-            " or ",
-            Code("Int8WeightOnlyConfig"),
-            ", and ",
-            Code("set_inductor_config=False"),
-            ". All quantize weights per channel. Their speed depends much on the CPU's int8 and bfloat16 "
-            "instructions. Without VNNI, PT2E's eight-bit activations saturate, which shows in its error.",
-        )
+        yield paragraph(with_code(_PATHS))
         yield Table((column("path"), column("kernel", "Multiplies with")), kernels, "paths")
 
 
-def _method_for_engines(results: Benchmarks) -> tuple[Block, ...]:
-    return (
-        paragraph(
-            "Each layer is timed with ",
-            Code("torch.utils.benchmark"),
-            f". For each shape the contenders take turns, {results.rounds} times over. The median is over those "
-            "turns, and the spread is their interquartile range. One whose calls are slow stops after about a "
-            "second. On an engine, static Linear takes and returns a "
-            "quantized tensor, so its time leaves out the conversions. Dynamic Linear takes a float tensor "
-            "and quantizes it on each call.",
-        ),
-        paragraph(
-            "All contenders have the weights of one float layer, for an engine quantized per tensor and packed. "
-            "Weight bytes count the values, without padding. The error is the ratio of signal to noise against the "
-            "float32 output, so higher is better."
-        ),
-    )
+def _fastest_of(result: ShapeResult, entrants: Iterable[Entrant]) -> Entrant:
+    """Return the fastest of these and eager float32, passing over any whose output is mostly noise."""
+    sound = (each for each in entrants if each.error_db is None or each.error_db > NOISE_DB)
+    return max((result.baseline, *sound), key=lambda each: result.speedup(each) or 0)
+
+
+def wins_sentence(results: Benchmarks) -> str:
+    wins = Counter(plain(_marked(_fastest_of(each, each.entrants))) for each in results.results)
+    most = wins.most_common(_MOST_NAMED)
+    named = [f"{label} at {count}" for label, count in most]
+    if rest := wins.total() - sum(count for _, count in most):
+        named.append(f"another at {rest}")
+    return f"Of {counted(wins.total(), 'shape')}, the fastest is {'; '.join(named)}." if wins else "No shape was timed."
+
+
+def _error_mark(each: Entrant) -> Text:
+    """Make the mark that follows a result whose output is far from float32's. For any other it is empty."""
+    if not is_lossy(each):
+        return ()
+    return text(" ", LOSSY if (each.error_db or 0) > NOISE_DB else Mark("wrong"))
+
+
+def _marked(each: Entrant) -> Text:
+    return text(each.label, _error_mark(each))
+
+
+def fastest_blocks(results: Benchmarks) -> Iterator[Block]:
+    has_both = bool(results.engines) and any(each.paths for each in results.results)
+    columns = [column("shape", "Batch × in × out"), column("fastest"), column("speed-up", "Speed-up")]
+    columns.append(column("error", "Error dB"))
+    if has_both:
+        columns += [
+            column("without", "Fastest without the deprecated stack"),
+            column("its-speed-up", "Its speed-up"),
+            column("its-error", "Its error dB"),
+        ]
+    yield Table(tuple(columns), tuple(_fastest_row(each, has_both=has_both) for each in results.results), "shapes")
+    if any(is_lossy(_fastest_of(each, among)) for each in results.results for among in (each.entrants, each.paths)):
+        yield paragraph(
+            LOSSY,
+            f" means less than {LOSSY_DB} dB of signal to noise against float32. Below such a path stands the fastest "
+            "that is not.",
+            style="note",
+        )
+    if results.engines:
+        yield paragraph(
+            "Speed-ups are over eager float32. An engine's static Linear is timed without quantizing its input and "
+            "dequantizing its output, as in the middle of a quantized model.",
+            style="note",
+        )
+
+
+def _fastest_row(result: ShapeResult, *, has_both: bool) -> Row:
+    without = _fastest_cells(result, result.paths) if has_both else ()
+    return row(result.shape.label, *_fastest_cells(result, result.entrants), *without, key=result.shape.label)
+
+
+def _fastest_cells(result: ShapeResult, entrants: Sequence[Entrant]) -> tuple[Piece, ...]:
+    """Give the name, speed-up and error of the fastest. If it is lossy, a second line has the fastest that is not."""
+    best, other = _fastest_of(result, entrants), _fastest_of(result, (each for each in entrants if not is_lossy(each)))
+    instead = f"Else {other.label}: {_factor(result.speedup(other) or 0)}×" if is_lossy(best) else None
+    return lines([_marked(best), instead]), _factor(result.speedup(best) or 0), _error_text(best)
+
+
+def _factor(speedup: float) -> str:
+    return f"{speedup:.2f}" if speedup >= 0.1 else f"{speedup:.2g}"
+
+
+def _error_text(each: Entrant) -> str:
+    return "exact" if each.error_db is None else f"{each.error_db:g}"

@@ -5,7 +5,6 @@ import math
 import re
 
 from torch_atlas.document.elements import Picture
-from torch_atlas.features.quantization.benchmarks.fastest import lossy_shapes
 from torch_atlas.features.quantization.benchmarks.records import Benchmarks
 
 # Told apart by shape as well, and dark and light enough for both colour schemes.
@@ -15,7 +14,7 @@ _MOST_TICKS = 20
 
 
 def speedup_plot(results: Benchmarks, title: str, labels: list[str]) -> Picture | None:
-    """None with no timings, and without matplotlib; the table has the same figures."""
+    """Plot these entrants, or return None with no timings or no matplotlib. The table has the same figures."""
     if not any(map(results.speedups, labels)):
         return None
     try:
@@ -31,7 +30,7 @@ def speedup_plot(results: Benchmarks, title: str, labels: list[str]) -> Picture 
         shapes = sorted({each.shape for each in results.results}, key=lambda shape: (shape.multiply_adds, shape))
         for index, label in enumerate(labels):
             points = sorted((shapes.index(shape), speedup) for shape, speedup in results.speedups(label))
-            lossy = lossy_shapes(results, label)
+            lossy = results.lossy_shapes(label)
             name = label + (f" (lossy at {lossy})" if lossy else "")
             colour, marker = _STYLES[index % len(_STYLES)]
             if points:

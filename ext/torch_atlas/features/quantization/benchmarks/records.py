@@ -1,15 +1,38 @@
 """Timings of quantized Linear against float32, and the options that ask for them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
 from torch_atlas.core.record import Record
+from torch_atlas.features.quantization.patterns.surveys import LOSSY_DB
 
 QuantizationMode = Literal["static", "dynamic"]
 MODES: tuple[QuantizationMode, ...] = ("static", "dynamic")
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
+Recipe = Literal[
+    "float32", "bfloat16", "PT2E static", "PT2E dynamic", "torchao int8 dynamic", "torchao int8 weight-only"
+]
+
+
+class LinearPath(NamedTuple):
+    recipe: Recipe
+    compiled: bool
+
+
+#: By the name that ``--paths`` takes. Eager float32 is the baseline, and an eager PT2E model only simulates int8.
+PATHS = {
+    "float32-compiled": LinearPath("float32", compiled=True),
+    "bfloat16": LinearPath("bfloat16", compiled=False),
+    "bfloat16-compiled": LinearPath("bfloat16", compiled=True),
+    "pt2e-static": LinearPath("PT2E static", compiled=True),
+    "pt2e-dynamic": LinearPath("PT2E dynamic", compiled=True),
+    "int8-dynamic": LinearPath("torchao int8 dynamic", compiled=False),
+    "int8-dynamic-compiled": LinearPath("torchao int8 dynamic", compiled=True),
+    "int8-weight-only": LinearPath("torchao int8 weight-only", compiled=False),
+    "int8-weight-only-compiled": LinearPath("torchao int8 weight-only", compiled=True),
+}
 
 
 class Shape(Record, frozen=True, order=True):
@@ -41,7 +64,7 @@ class BenchmarkOptions(Record, frozen=True):
 
 
 class Timing(Record, frozen=True):
-    """Microseconds for one call, over all rounds."""
+    """Holds the microseconds that one call took, over all rounds."""
 
     median_us: Annotated[float, msgspec.Meta(ge=1e-6, le=1e12)]
     iqr_us: Annotated[float, msgspec.Meta(ge=0, le=1e12)]
@@ -67,7 +90,7 @@ class Contender(Record, frozen=True):
 
 
 class PathResult(Record, frozen=True):
-    """Of a way that needs no engine. The fields that a Contender has too mean the same."""
+    """Holds the result of a way that needs no engine. The fields that a Contender has too mean the same."""
 
     recipe: str
     compiled: bool
@@ -84,6 +107,13 @@ class PathResult(Record, frozen=True):
         return f"{self.recipe}, {'compiled' if self.compiled else 'eager'}"
 
 
+Entrant = Contender | PathResult
+
+
+def is_lossy(each: Entrant) -> bool:
+    return each.error_db is not None and each.error_db < LOSSY_DB
+
+
 class ShapeResult(Record, frozen=True):
     shape: Shape
     float32: Timing
@@ -96,10 +126,10 @@ class ShapeResult(Record, frozen=True):
         return PathResult("float32", False, self.float32, self.float32_weight_bytes)
 
     @property
-    def entrants(self) -> tuple[Contender | PathResult, ...]:
+    def entrants(self) -> tuple[Entrant, ...]:
         return (*self.contenders, *self.paths)
 
-    def speedup(self, contender: Contender | PathResult) -> float | None:
+    def speedup(self, contender: Entrant) -> float | None:
         return self.float32.median_us / contender.timing.median_us if contender.timing else None
 
 
@@ -122,14 +152,13 @@ class Benchmarks(Record, frozen=True):
         return tuple(dict.fromkeys(each.engine for result in self.results for each in result.contenders))
 
     @property
-    def entrants(self) -> list[Contender | PathResult]:
-        """One result of each, for its name."""
+    def entrants(self) -> list[Entrant]:
+        """List one result of each contender and path, for the sake of its name."""
         return list({each.label: each for result in self.results for each in result.entrants}.values())
 
     def speedups(self, label: str) -> list[tuple[Shape, float]]:
-        return [
-            (result.shape, speedup)
-            for result in self.results
-            for each in result.entrants
-            if each.label == label and (speedup := result.speedup(each))
-        ]
+        own = ((result, each) for result in self.results for each in result.entrants if each.label == label)
+        return [(result.shape, speedup) for result, each in own if (speedup := result.speedup(each))]
+
+    def lossy_shapes(self, label: str) -> int:
+        return sum(is_lossy(each) for result in self.results for each in result.entrants if each.label == label)

@@ -1,4 +1,4 @@
-"""What quantization adds to the site."""
+"""What FX quantization, its registries and its engines add to the site."""
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import Directive, DirectiveCall
@@ -11,24 +11,20 @@ from torch_atlas.core.spellings import KindRules
 from torch_atlas.document.elements import counted
 from torch_atlas.features.operators.slots import OPERATOR_OPENING
 from torch_atlas.features.python_api.index import API_RELATED
-from torch_atlas.features.quantization.fx import backends, command, matrix, pattern_card, pattern_pages
+from torch_atlas.features.quantization.fx import backends, command, matrix, pattern_pages
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.patterns import engines, fuser_errors, python_names, registries
-from torch_atlas.features.quantization.patterns.index import pattern_index
+from torch_atlas.features.quantization.patterns.index import PATTERN_CARD, pattern_index
 from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
-from torch_atlas.features.quantization.patterns.slots import PATTERN_CARD
 
 
 def _lookup_lines(catalog: Catalog) -> dict[str, str]:
     facts = catalog.facts
-    configs = (facts.get(BACKENDS, name) for name in facts.names(BACKENDS))
+    configs, maps = (facts.get(BACKENDS, name) for name in facts.names(BACKENDS)), facts.get(REGISTRIES).registries
     return {
-        **{f"pattern {name}": pattern_card.one_line(catalog, name) for name in pattern_index(catalog).all},
+        **{f"pattern {name}": pattern_pages.one_line(catalog, name) for name in pattern_index(catalog).all},
         **{f"backend {each.name}": each.absent or counted(len(each.patterns), "pattern") for each in configs},
-        **{
-            f"registry {each.name}": each.absent or counted(len(each.rows), "entry", "entries")
-            for each in facts.get(REGISTRIES).registries
-        },
+        **{f"registry {each.name}": each.absent or counted(len(each.rows), "entry", "entries") for each in maps},
         **{f"engine {each.name}": engines.one_line(facts.build, each) for each in facts.build.engines},
     }
 

@@ -1,4 +1,4 @@
-"""The page of one quantization pattern: its backends, its fusions, and what it is swapped and lowered to."""
+"""The page of one quantization pattern: its card, its backends and fusions, and what it is swapped and lowered to."""
 
 from collections.abc import Iterator
 
@@ -6,12 +6,17 @@ from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.grouping import by_key
 from torch_atlas.core.names import operator_of
+from torch_atlas.core.spellings import spelling
 from torch_atlas.document.elements import (
     Block,
     Code,
     Folded,
     Listing,
+    Mark,
     Page,
+    PageRef,
+    Piece,
+    Python,
     Ref,
     Row,
     Section,
@@ -25,7 +30,8 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import card, refs
+from torch_atlas.document.marks import label_of
+from torch_atlas.document.phrases import Fact, card, refs
 from torch_atlas.features.quantization.fx.backends import dtypes_text
 from torch_atlas.features.quantization.fx.outcomes import (
     engine_text,
@@ -33,23 +39,31 @@ from torch_atlas.features.quantization.fx.outcomes import (
     outcome_text,
     probed_cpus,
     script_id,
+    trouble_text,
     what_differs,
 )
 from torch_atlas.features.quantization.fx.parts import PROBES, on_each_backend
-from torch_atlas.features.quantization.fx.pattern_card import facts, lowerings, one_line, spellings_left_out
-from torch_atlas.features.quantization.fx.probes import REFERENCE, PatternProbes
-from torch_atlas.features.quantization.patterns.index import pattern_index, reading_order
+from torch_atlas.features.quantization.fx.probes import REFERENCE, FxObservation, PatternProbes
+from torch_atlas.features.quantization.patterns.index import (
+    PATTERN_CARD,
+    PATTERN_IN_SHORT,
+    PATTERN_SECTIONS,
+    pattern_index,
+    reading_order,
+)
+from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.features.quantization.patterns.pattern_text import (
     fields_text,
     pattern_label,
     pattern_path,
     pattern_ref,
     pattern_tree,
+    python_name,
     terms_text,
 )
-from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES, Term
-from torch_atlas.features.quantization.patterns.slots import PATTERN_SECTIONS
+from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES, Mode, RegistryValue
 
+_MOST_SPELLINGS = 3
 _ORDINARY_METHOD = (
     "Default arguments, random input and PyTorch's default qconfig for each mode. A backend config is passed "
     "only if it is not one of PyTorch's."
@@ -66,7 +80,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
     listed = on_each_backend(catalog, pattern.name)
     ran = {backend: each for backend, each in listed.items() if any(seen.was_run for seen in each.observations)}
-    yield card(facts(catalog, pattern))
+    yield card(card_facts(catalog, pattern))
     yield from catalog.additions(PATTERN_SECTIONS, pattern)
     if calls := tuple(_ordinary_rows(ran)):
         table = Table((column("backend"), column("mode"), column("outcome")), calls, "calls")
@@ -79,9 +93,9 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         note = paragraph(method if ran else "It was not run on any backend.", style="note")
         table = Table((column("backend"), dtypes, column("fields", "Other fields")), rows, "backends")
         yield Section("On each backend", (table, note))
-    if spellings := spellings_left_out(catalog, pattern):
+    if len(spellings := pattern_index(catalog).other_spellings(pattern)) > _MOST_SPELLINGS:
         yield Section("Other spellings", (paragraph(joined(map(pattern_ref, spellings))),))
-    if rows := tuple(_fusion_row(catalog, each) for each in pattern_index(catalog).containing(pattern.name)):
+    if rows := tuple(_fusion_row(catalog, each) for each in pattern_index(catalog).containing.get(pattern.name, ())):
         best = column("backends", "Declared by, and the best outcome")
         yield Section("Part of", (Table((column("pattern"), best), rows, "patterns"),))
     if rows := tuple(_registry_rows(catalog, pattern)):
@@ -129,7 +143,7 @@ def _fusion_row(catalog: Catalog, pattern: Pattern) -> Row:
 def _registry_rows(catalog: Catalog, pattern: Pattern) -> Iterator[Row]:
     index = pattern_index(catalog)
     # Outside QAT a batch norm is folded away, so what is lowered is not the fused module that the config names.
-    made = {Term("python", module) for _, seen in lowerings(catalog, pattern.name) for module in seen.modules}
+    made = {RegistryValue("python", module) for _, seen in _lowerings(catalog, pattern.name) for module in seen.modules}
     lowered = (
         name
         for name, rows in index.rows.items()
@@ -164,7 +178,7 @@ def _by_kernel(catalog: Catalog) -> dict[str, list[Pattern]]:
     return by_key(
         (operator_of(seen.kernels[0]), pattern)
         for name, pattern in pattern_index(catalog).all.items()
-        for _, seen in lowerings(catalog, name)
+        for _, seen in _lowerings(catalog, name)
         if len(seen.kernels) == 1 and seen.kernels[0].startswith("quantized.")
     )
 
@@ -175,3 +189,94 @@ def related_to_operator(catalog: Catalog, name: str) -> Iterator[Block]:
     operator = operator_of(name)
     if patterns := {*pattern_index(catalog).related_to(operator), *_by_kernel(catalog).get(operator, ())}:
         yield paragraph("Quantization patterns: ", joined(map(pattern_ref, sorted(patterns, key=reading_order))))
+
+
+def card_facts(catalog: Catalog, pattern: Pattern) -> Iterator[Fact]:
+    index = pattern_index(catalog)
+    timed = "linear" in spelling(pattern.items[0] if pattern.items else "")
+    spellings = index.other_spellings(pattern)
+    parts = joined(python_name(catalog, item) for item in pattern.items)
+    yield Fact("pattern", "Shape", pattern_tree(pattern) if pattern.branches else None)
+    yield Fact("pattern", "Parts", parts) if pattern.inputs else Fact("pattern", "In Python", Python(pattern.item))
+    yield Fact("pattern", "Made from", joined(map(pattern_ref, index.made_from(pattern.name)[:_MOST_SPELLINGS])))
+    if len(spellings) <= _MOST_SPELLINGS:
+        yield Fact("pattern", "Other spellings", joined(map(pattern_ref, spellings)))
+    lowering = _observed_lowering(catalog, pattern) or _declared_lowering(catalog, pattern)
+    yield Fact("lowering", "FX lowers it to", lowering)
+    yield Fact("backend-config", "FX backends", _marks(catalog, pattern.name))
+    yield Fact("backend-config", "Beware", _trouble(catalog, pattern.name))
+    yield from catalog.additions(PATTERN_CARD, pattern)
+    yield Fact("engine", "Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed else None)
+
+
+def one_line(catalog: Catalog, name: str) -> str:
+    """Sum up a pattern for the search and for its page's description."""
+    answers = _answers(catalog, name)
+    groups = by_key(
+        ("ran quantized" if seen.works and not seen.simulated else label_of(outcome_mark(seen)), backend)
+        for backend, (_, seen) in answers.items()
+        if seen.was_run
+    )
+    observed = (f"{label} on {', '.join(backends)}" for label, backends in groups.items())
+    declared = f"declared by {', '.join(answers) or 'no backend'}"
+    return " · ".join([*observed, *catalog.additions(PATTERN_IN_SHORT, pattern_index(catalog).all[name]), declared])
+
+
+def _answers(catalog: Catalog, name: str) -> dict[str, tuple[Mode, FxObservation]]:
+    return {backend: each.first_answer for backend, each in on_each_backend(catalog, name).items()}
+
+
+def _marks(catalog: Catalog, name: str) -> Text:
+    """List the backends, grouped by the outcome of the ordinary call."""
+    if not (answers := _answers(catalog, name)):
+        return ("No backend config lists it.",)
+    not_run = text(Mark("declared"), " and not run")
+    groups = by_key(
+        (text(outcome_mark(seen), f" ({MODE_LABELS[mode]})") if seen.was_run else not_run, backend)
+        for backend, (mode, seen) in answers.items()
+    )
+    others = [each for each in catalog.facts.names(BACKENDS) if each not in answers]
+    found = [text(outcome, " ", refs("backend", backends)) for outcome, backends in groups.items()]
+    return joined([*found, text("not listed by ", refs("backend", others)) if others else None], "; ")
+
+
+def _trouble(catalog: Catalog, name: str) -> Text:
+    """Say what goes wrong on the first backend on which the ordinary call has any trouble."""
+    for backend, (_, seen) in _answers(catalog, name).items():
+        if seen.retries or (seen.was_run and not seen.works and seen.outcome != "float"):
+            return text(f"On {backend}, ", "it raises " if seen.fails else None, trouble_text(seen))
+    return ()
+
+
+def _lowerings(catalog: Catalog, name: str) -> Iterator[tuple[Mode, FxObservation]]:
+    """Yield for each backend and mode the form of the call that got furthest, if it ran quantized kernels."""
+    for probed in on_each_backend(catalog, name).values():
+        for mode, seen in (probed.declared or {dtypes.mode: seen for dtypes, seen in probed.cells}).items():
+            if (best := seen.forms[-1]).kernels and best.is_quantized:
+                yield mode, best
+
+
+def _observed_lowering(catalog: Catalog, pattern: Pattern) -> Text:
+    def target(forms: list[FxObservation]) -> Text:
+        best = max(forms, key=lambda each: each.outcome == "fused")
+        modules = joined(python_name(catalog, each) for each in best.modules)
+        return text(refs("op", best.kernels), text(" in ", modules) if modules else None)
+
+    groups = by_key(
+        (target(each), MODE_LABELS[mode]) for mode, each in by_key(_lowerings(catalog, pattern.name)).items()
+    )
+    return lines(text(each, f" ({', '.join(modes)})") for each, modes in groups.items())
+
+
+def _declared_lowering(catalog: Catalog, pattern: Pattern) -> Piece:
+    index = pattern_index(catalog)
+    rows = (each for stage in index.stages(pattern.name) for each in index.rows.get(stage, []))
+    terms = [
+        term
+        for registry, row in rows
+        if registry.group == "lowering"
+        for title, cell in zip(registry.columns, row.cells, strict=True)
+        if title == "Becomes"
+        for term in cell
+    ]
+    return text(terms_text(catalog, dict.fromkeys(terms)), " ", Mark("declared")) if terms else None

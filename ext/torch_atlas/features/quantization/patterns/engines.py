@@ -7,7 +7,6 @@ from torch_atlas.core.catalog import Catalog, Slot
 from torch_atlas.core.environment import Build, Engine
 from torch_atlas.document.elements import (
     Block,
-    Code,
     Listing,
     Page,
     Piece,
@@ -20,7 +19,7 @@ from torch_atlas.document.elements import (
     paragraph,
     row,
 )
-from torch_atlas.document.phrases import absent, refs
+from torch_atlas.document.phrases import absent, refs, with_code
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 
 NO_ENGINE = "none"
@@ -29,9 +28,8 @@ ENGINE_FIELDS = Slot[Engine, tuple[str, Piece]]()
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
-    yield Page(
-        "engines", "Engines", blocks(catalog), "The quantization engines of this torch, and how to select one.", rank=70
-    )
+    description = "The quantization engines of this torch, and how to select one."
+    yield Page("engines", "Engines", blocks(catalog), description, rank=70)
 
 
 def one_line(build: Build, engine: Engine) -> str:
@@ -46,38 +44,24 @@ def blocks(catalog: Catalog) -> tuple[Block, ...]:
     if not build.engines:
         return (absent("torch.backends.quantized is not in this torch"),)
     supported = [each.name for each in build.engines if each.supported and each.name != NO_ENGINE]
-    lead = paragraph(
-        "An engine is the library that runs quantized kernels. This build has ",
-        refs("engine", supported) or "none",
-        ". The default is ",
-        Ref("engine", build.default_engine),
-        ".",
-        style="lead",
-    )
+    meaning = "An engine is the library that runs quantized kernels. This build has "
+    default = Ref("engine", build.default_engine)
+    lead = paragraph(meaning, refs("engine", supported) or "none", ". The default is ", default, ".", style="lead")
     advice = paragraph(
         "The choice holds for the whole process. Make it before you convert or load a model, since weights are packed "
         "for the engine that is selected when a module is made."
     )
     rows = (row(Ref("engine", each.name), str(each.id), one_line(build, each), key=each.name) for each in build.engines)
     table = Table((column("engine"), column("id"), column("status")), tuple(rows), "engines", "engines")
-    return (
-        lead,
-        advice,
-        table,
-        *(Section(each.name, tuple(_engine(catalog, each)), Target("engine", each.name)) for each in build.engines),
-    )
+    sections = (Section(each.name, (*_engine(catalog, each),), Target("engine", each.name)) for each in build.engines)
+    return lead, advice, table, *sections
 
 
 def _engine(catalog: Catalog, engine: Engine) -> Iterator[Block]:
     build = catalog.facts.build
     if engine.name == NO_ENGINE:
-        yield paragraph(
-            "An error that names ",
-            Code("NoQEngine"),
-            f" (id {engine.id}) means that no engine is selected. Select one that ",
-            Code("torch.backends.quantized.supported_engines"),
-            " lists.",
-        )
+        meaning = with_code(f"An error that names `NoQEngine` (id {engine.id}) means that no engine is selected.")
+        yield paragraph(meaning, with_code(" Select one that `torch.backends.quantized.supported_engines` lists."))
         return
     yield fields(
         ("Id", str(engine.id)),

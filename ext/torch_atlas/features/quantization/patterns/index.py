@@ -1,23 +1,33 @@
-"""What the backend configs and registries say about each quantization pattern."""
+"""Looks up what the backend configs and registries say about each pattern, and what features add to its page."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from torch_atlas.calls.patterns import Pattern
-from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.catalog import Catalog, Slot, per_catalog
 from torch_atlas.core.facts import Facts
+from torch_atlas.core.grouping import by_key
 from torch_atlas.core.names import operator_of
 from torch_atlas.core.spellings import rankless_spelling, spelling
+from torch_atlas.document.elements import Block
+from torch_atlas.document.phrases import Fact
 from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
 from torch_atlas.features.quantization.patterns.records import PatternConfig, Registry, RegistryRow
-from torch_atlas.features.quantization.patterns.slots import MORE_PATTERNS
+
+#: Patterns that no registry lists, and that get a page all the same.
+MORE_PATTERNS = Slot[None, Pattern]()
+PATTERN_CARD = Slot[Pattern, Fact]()
+#: A few words for its line in the lookup.
+PATTERN_IN_SHORT = Slot[Pattern, str]()
+#: Right after the card, ahead of the evidence for each backend.
+PATTERN_SECTIONS = Slot[Pattern, Block]()
+
 
 _OPERATOR_PREFIX = "torch.ops."
 
 
 def reading_order(pattern: Pattern) -> tuple[list[str], str]:
-    """Sorts by operations in data-flow order, which puts the spellings of one operation together."""
+    """Return a key that sorts by operations in data-flow order, which puts the spellings of one together."""
     return [spelling(item) for item in pattern.items], pattern.name
 
 
@@ -26,7 +36,7 @@ def sorted_configs(configs: Iterable[PatternConfig]) -> list[PatternConfig]:
 
 
 def operator_in(pattern: Pattern) -> str:
-    """The operator that a registry's key is, if it is one and not a pattern of Python objects."""
+    """Return the operator that a registry's key is, if it is one and not a pattern of Python objects."""
     is_operator = not pattern.inputs and pattern.item.startswith(_OPERATOR_PREFIX)
     return pattern.item.removeprefix(_OPERATOR_PREFIX) if is_operator else ""
 
@@ -37,126 +47,91 @@ class PatternIndex:
 
     @cached_property
     def configs(self) -> dict[str, dict[str, PatternConfig]]:
-        """For each pattern that a backend lists, in reading order, its config on each such backend."""
-        found: dict[str, dict[str, PatternConfig]] = defaultdict(dict)
-        for backend in self._facts.names(BACKENDS):
-            for config in self._facts.get(BACKENDS, backend).patterns:
-                found[config.name][backend] = config
-        return {name: found[name] for name in sorted(found, key=lambda name: reading_order(_pattern(found[name])))}
+        """Give for each pattern that a backend lists, in reading order, its config on each such backend."""
+        backends = ((name, self._facts.get(BACKENDS, name)) for name in self._facts.names(BACKENDS))
+        found = by_key((config.pattern, (name, config)) for name, backend in backends for config in backend.patterns)
+        return {pattern.name: dict(found[pattern]) for pattern in sorted(found, key=reading_order)}
 
     @cached_property
     def rows(self) -> dict[str, list[tuple[Registry, RegistryRow]]]:
-        """The rows of every registry, by the name of their key."""
-        found = defaultdict(list)
-        for registry in self._facts.get(REGISTRIES).registries:
-            for row in registry.rows:
-                found[row.key.name].append((registry, row))
-        return dict(found)
+        """Give the rows of every registry, by the name of their key."""
+        return by_key(
+            (row.key.name, (each, row)) for each in self._facts.get(REGISTRIES).registries for row in each.rows
+        )
 
     @cached_property
     def all(self) -> dict[str, Pattern]:
-        """Every pattern that a backend lists, a registry has as a key or a feature adds, in reading order."""
+        """Give every pattern that a backend lists, a registry has as a key or a feature adds, in reading order."""
         keys = (rows[0][1].key for rows in self.rows.values())
-        patterns = [*map(_pattern, self.configs.values()), *(key for key in keys if not operator_in(key)), *self._more]
+        listed = (config.pattern for each in self.configs.values() for config in each.values())
+        patterns = [*listed, *(key for key in keys if not operator_in(key)), *self._more]
         return {pattern.name: pattern for pattern in sorted(patterns, key=reading_order)}
 
-    def containing(self, item: str) -> list[Pattern]:
-        """The patterns of several operations of which this is one."""
-        return self._by_item.get(item, [])
-
     @cached_property
-    def _by_item(self) -> dict[str, list[Pattern]]:
-        found = defaultdict(list)
-        for pattern in self.all.values():
-            for item in dict.fromkeys(pattern.items) if pattern.inputs else ():
-                found[item].append(pattern)
-        return found
+    def containing(self) -> dict[str, list[Pattern]]:
+        """Give for each operation the patterns of several operations that it is a part of."""
+        return by_key((item, each) for each in self.all.values() if each.inputs for item in dict.fromkeys(each.items))
 
     def other_spellings(self, pattern: Pattern) -> list[Pattern]:
-        return [other for other in self._by_spelling[_spellings(pattern)] if other != pattern]
+        return [other for other in self._by_spelling.get(_spellings(pattern), ()) if other != pattern]
 
     @cached_property
     def _by_spelling(self) -> dict[tuple[str, ...], list[Pattern]]:
-        groups = defaultdict(list)
-        for pattern in self.all.values():
-            groups[_spellings(pattern)].append(pattern)
-        return groups
+        return by_key((_spellings(each), each) for each in self.all.values())
 
-    def modules_of(self, name: str, field: str) -> dict[str, list[str]]:
-        """The backends that give each value to one field of a pattern's config."""
-        values = defaultdict(list)
-        for backend, config in self.configs.get(name, {}).items():
-            if field in config.fields:
-                values[config.fields[field]].append(backend)
-        return dict(values)
+    def modules_of(self, name: str, field: str) -> list[str]:
+        """List the values that the backends give to one field of a pattern's config."""
+        configs = self.configs.get(name, {}).values()
+        return list(dict.fromkeys(each.fields[field] for each in configs if field in each.fields))
 
     def made_from(self, name: str) -> list[Pattern]:
-        """The patterns that fusion or QAT turns into this module."""
+        """List the patterns that fusion or QAT turns into this module."""
         makers = [each for field in ("fused_module", "qat_module") for each in self._makers.get((field, name), [])]
         return list(dict.fromkeys(each for each in makers if each.name != name))
 
     @cached_property
     def _makers(self) -> dict[tuple[str, str], list[Pattern]]:
-        found = defaultdict(list)
-        for config in (config for each in self.configs.values() for config in each.values()):
-            for field, value in config.fields.items():
-                # A fused module's own config names a fused module too, which it does not make.
-                if field == "qat_module" or config.pattern.inputs:
-                    found[field, value].append(config.pattern)
-        return dict(found)
+        configs = (config for each in self.configs.values() for config in each.values())
+        fields = ((field, each.pattern) for each in configs for field in each.fields.items())
+        # A fused module's own config names a fused module too, which it does not make.
+        return by_key((field, pattern) for field, pattern in fields if field[0] == "qat_module" or pattern.inputs)
 
     def stages(self, name: str) -> list[str]:
-        """The pattern, and the fused and reference modules that stand in for it on the way to being lowered."""
-        fused = list(self.modules_of(name, "fused_module"))
-        if not self.all[name].inputs:
-            # A fused module's config names itself, or its QAT form's float origin; neither is a later stage.
-            fused = []
+        """List the pattern, and the fused and reference modules that stand in for it on the way to being lowered."""
+        # A fused module's config names itself, or its QAT form's float origin; neither is a later stage.
+        fused = self.modules_of(name, "fused_module") if self.all[name].inputs else []
         is_own_root = name in self.modules_of(name, "root_module")
-        reference = list(self.modules_of(name, "reference_quantized_module")) if is_own_root else []
+        reference = self.modules_of(name, "reference_quantized_module") if is_own_root else []
         return list(dict.fromkeys([name, *fused, *reference]))
 
     def related_to(self, operator: str) -> list[Pattern]:
-        """The patterns that are lowered to an operator, or that go by its name."""
+        """List the patterns that are lowered to an operator, or that go by its name."""
         base = operator.partition(".")[2]
         named = self._by_name.get(spelling(base), []) if operator.startswith(("aten.", "quantized.")) else []
         return sorted({*self._lowered_to.get(operator, []), *named}, key=reading_order)
 
     @cached_property
     def _by_name(self) -> dict[str, list[Pattern]]:
-        groups = defaultdict(list)
-        for pattern in self.all.values():
-            for name in set(_names(pattern)):
-                groups[name].append(pattern)
-        return dict(groups)
+        """Give Conv2d followed by ReLU, for one, under ``conv2drelu`` and ``convrelu``, as operators spell it."""
+        ways = spelling, rankless_spelling
+        return by_key(("".join(map(way, each.items)), each) for each in self.all.values() for way in ways)
 
     @cached_property
     def _lowered_to(self) -> dict[str, list[Pattern]]:
-        groups = defaultdict(list)
-        for name, pattern in self.all.items():
-            terms = (term for _, row in self.rows.get(name, []) for cell in row.cells for term in cell)
-            for operator in {operator_of(term.text) for term in terms if term.kind == "op"}:
-                groups[operator].append(pattern)
-            if operator := operator_in(pattern):
-                groups[operator_of(operator)].append(pattern)
-        return dict(groups)
-
-
-def _pattern(configs: dict[str, PatternConfig]) -> Pattern:
-    return next(iter(configs.values())).pattern
+        cells = (
+            (each, cell) for name, each in self.all.items() for _, row in self.rows.get(name, []) for cell in row.cells
+        )
+        operators = [(term.text, each) for each, cell in cells for term in cell if term.kind == "op"]
+        operators += ((operator_in(each), each) for each in self.all.values() if operator_in(each))
+        return by_key((operator_of(operator), each) for operator, each in operators)
 
 
 def _spellings(pattern: Pattern) -> tuple[str, ...]:
     return tuple(map(spelling, pattern.items))
 
 
-def _names(pattern: Pattern) -> Iterator[str]:
-    """``conv2drelu`` and ``convrelu`` for Conv2d followed by ReLU, as in ``quantized.conv2d_relu``."""
-    yield "".join(map(spelling, pattern.items))
-    yield "".join(map(rankless_spelling, pattern.items))
-
-
 def differences(configs: Iterable[PatternConfig]) -> list[str]:
-    """What the configs of one pattern on several backends disagree about."""
+    """List what the configs of one pattern on several backends disagree about."""
     configs = list(configs)
     aspects: dict[str, list[object]] = {
         "dtypes": [_dtypes(config) for config in configs],

@@ -1,4 +1,4 @@
-"""The parts that hold the backend configs, the other registries, and what the probes observed."""
+"""The parts that hold the backend configs and the other registries."""
 
 from collections.abc import Sequence
 
@@ -11,12 +11,10 @@ from torch_atlas.features.quantization.patterns.records import Backend, Registri
 
 _EXTRACT = "torch_atlas.features.quantization.patterns.extract"
 BACKEND_NAMES = Names("backend", "backends", BUILTIN_BACKENDS)
-
-
 BACKEND_RECIPES = frozenset(map(backend_recipe, BUILTIN_BACKENDS))
 
 
-def checked_backend(backend: Backend, recordings: Sequence[Backend]) -> Backend:
+def _checked(backend: Backend, recordings: Sequence[Backend]) -> Backend:
     return replace(backend, recipe=known_or_commented_out(backend.recipe, BACKEND_RECIPES))
 
 
@@ -32,7 +30,7 @@ BACKENDS = Part(
     BACKEND_NAMES,
     with_backend,
     process="quantization",
-    checked=checked_backend,
+    checked=_checked,
 )
 REGISTRIES = Part(
     "registries",

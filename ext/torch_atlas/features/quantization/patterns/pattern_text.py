@@ -8,7 +8,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Inline, Merge, Python, Ref, Text, joined, lines, text
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.patterns.index import operator_in, pattern_index
-from torch_atlas.features.quantization.patterns.records import DType, DTypeConfig, PatternConfig, Term
+from torch_atlas.features.quantization.patterns.records import DType, DTypeConfig, PatternConfig, RegistryValue
 
 ARROW = " → "
 _FIELD_LABELS = {
@@ -50,7 +50,7 @@ def pattern_ref(pattern: Pattern) -> Ref:
 
 
 def pattern_tree(pattern: Pattern) -> Text:
-    """A link to the pattern. One that branches is drawn as a tree, in which each part leads to the whole."""
+    """Link to the pattern. One that branches is drawn as a tree, in which each part leads to the whole."""
 
     def drawn(part: Pattern) -> Text:
         item = "any input" if part.item == WILDCARD else Ref("pattern", pattern.name, part.item)
@@ -61,21 +61,19 @@ def pattern_tree(pattern: Pattern) -> Text:
 
 
 def python_name(catalog: Catalog, name: str) -> Inline:
-    """A class or function. It leads to its own page if it is a pattern too."""
+    """Show a class or a function, which leads to its own page if it is a pattern too."""
     if name in pattern_index(catalog).all:
         return Ref("pattern", name)
     return Python(name) if re.fullmatch(r"[A-Za-z_][\w.]*\.\w+", name) else Code(name)
 
 
-def terms_text(catalog: Catalog, terms: Iterable[Term]) -> Text:
-    return joined(
-        Ref("op", term.text)
-        if term.kind == "op"
-        else python_name(catalog, term.text)
-        if term.kind == "python"
-        else term.text
-        for term in terms
-    )
+def terms_text(catalog: Catalog, terms: Iterable[RegistryValue]) -> Text:
+    def shown(term: RegistryValue) -> Inline:
+        if term.kind == "op":
+            return Ref("op", term.text)
+        return python_name(catalog, term.text) if term.kind == "python" else term.text
+
+    return joined(map(shown, terms))
 
 
 def dtype_config_text(config: DTypeConfig) -> Text:

@@ -17,14 +17,14 @@ _MOST_OPERATORS = 6
 
 
 def own_patterns(catalog: Catalog, name: str) -> list[Pattern]:
-    """Those that are this name alone."""
+    """List the patterns that are this Python name alone."""
     patterns = pattern_index(catalog).all
     return [patterns[item] for item in _items(catalog, name) if item in patterns]
 
 
 def related_patterns(catalog: Catalog, name: str) -> Iterator[tuple[str, Text]]:
     if catalog.whole_site:
-        chains = (each for item in _items(catalog, name) for each in pattern_index(catalog).containing(item))
+        chains = (each for item in _items(catalog, name) for each in pattern_index(catalog).containing.get(item, ()))
         yield "Quantization patterns", joined(map(pattern_ref, [*own_patterns(catalog, name), *chains]), " · ")
 
 
@@ -33,7 +33,7 @@ def _items(catalog: Catalog, name: str) -> list[str]:
 
 
 def _as_fx_names_it(name: str) -> list[str]:
-    """FX has a method by its bare name, and ``x + y`` as ``operator.add``."""
+    """List FX's names for a method. It has one by its bare name, and ``x + y`` as ``operator.add``."""
     method = name.removeprefix("torch.Tensor.")
     if method == name:
         return []

@@ -67,7 +67,7 @@ class PatternConfig(Record, frozen=True):
 
 
 class Match(Record, frozen=True):
-    """One entry of a registry that FX derives from a backend config."""
+    """Holds one entry of a registry that FX derives from a backend config."""
 
     pattern: Pattern
     handler: str
@@ -85,8 +85,8 @@ class Backend(Record, frozen=True):
     absent: str = ""
 
 
-class Term(Record, frozen=True):
-    """One value in a registry: the name of a Python object, the name of an operator, or plain text."""
+class RegistryValue(Record, frozen=True):
+    """A value in a registry is the name of a Python object, the name of an operator, or plain text."""
 
     kind: Literal["python", "op", "text"]
     text: str
@@ -94,7 +94,7 @@ class Term(Record, frozen=True):
 
 class RegistryRow(Record, frozen=True):
     key: Pattern
-    cells: tuple[tuple[Term, ...], ...] = ()
+    cells: tuple[tuple[RegistryValue, ...], ...] = ()
 
 
 RegistryGroup = Literal["pattern_utils", "fixed", "fusion", "swap", "lowering"]

@@ -13,11 +13,10 @@ from torch_atlas.document.elements import (
     Table,
     Target,
     column,
-    counted,
     paragraph,
     row,
 )
-from torch_atlas.document.phrases import absent
+from torch_atlas.document.phrases import absent, with_code
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
 from torch_atlas.features.quantization.patterns.pattern_text import pattern_tree, terms_text
@@ -43,32 +42,23 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         )
         yield Page(f"registries/{group.replace('_', '-')}", title, content, purpose, parent="registries")
         rows = tuple(row(Ref("registry", each.name), _size(each)) for each in registries)
-        sections.append(
-            Section(title, (paragraph(purpose), Table((column("registry"), column("entries")), rows, "registries")))
-        )
-    rows_by_backend = []
-    for name in catalog.facts.names(BACKENDS):
+        table = Table((column("registry"), column("entries")), rows, "registries")
+        sections.append(Section(title, (paragraph(purpose), table)))
+    backends = catalog.facts.names(BACKENDS)
+    for name in backends:
+        title, content = f"Match order for {name}", match_blocks(catalog, name)
         description = f"The order in which FX matches the patterns of the {name} backend."
-        yield Page(
-            f"registries/fx-{slug(name)}",
-            f"Match order for {name}",
-            match_blocks(catalog, name),
-            description,
-            None,
-            "registries",
-            False,
-        )
-        rows_by_backend.append(row(Ref("backend", name), *(Ref("registry", each) for each in derived_names(name))))
-    table = Table((column("backend"), column("fusion"), column("quantization")), tuple(rows_by_backend), "backends")
-    used = Section(
-        "What FX really uses", (paragraph("FX derives two registries from the backend config. ", _ORDER), table)
+        yield Page(f"registries/fx-{slug(name)}", title, content, description, None, "registries", False)
+    rows = tuple(
+        row(Ref("backend", name), *(Ref("registry", each) for each in _derived_names(name))) for name in backends
     )
-    yield Page(
-        "registries", "Pattern registries", (used, *sections), "The registries behind PyTorch's quantization.", rank=60
-    )
+    table = Table((column("backend"), column("fusion"), column("quantization")), rows, "backends")
+    used = paragraph("FX derives two registries from the backend config. ", _ORDER), table
+    content = (Section("What FX really uses", used), *sections)
+    yield Page("registries", "Pattern registries", content, "The registries behind PyTorch's quantization.", rank=60)
 
 
-def derived_names(backend: str) -> tuple[str, str]:
+def _derived_names(backend: str) -> tuple[str, str]:
     return f"{backend}.fusion", f"{backend}.quantization"
 
 
@@ -77,36 +67,34 @@ def _size(registry: Registry) -> str:
 
 
 def _registry(catalog: Catalog, registry: Registry) -> Section:
-    content: list[Block] = [paragraph(Code(registry.variable))]
+    content = paragraph(Code(registry.variable)), _entries(catalog, registry)
+    return Section(registry.name, content, Target("registry", registry.name))
+
+
+def _entries(catalog: Catalog, registry: Registry) -> Block:
     if registry.absent:
-        content.append(absent(registry.absent))
-    elif registry.rows:
+        return absent(registry.absent)
+    if registry.rows:
         columns = column("key"), *(column(title.lower(), title) for title in registry.columns)
         rows = (
             row(pattern_tree(each.key), *(terms_text(catalog, cell) for cell in each.cells), key=each.key.name)
             for each in registry.rows
         )
-        content.append(Table(columns, tuple(rows), "entries"))
-    elif registry.group == "pattern_utils":
-        content.append(
-            paragraph(
-                "It is empty: PyTorch registers nothing here, because FX now ",
-                PageRef("registries", "takes its patterns from a backend config"),
-                ". Whatever a module in ",
-                Code("atlas_imports"),
-                " registers would show here.",
-            )
-        )
-    else:
-        content.append(paragraph("It is empty."))
-    return Section(registry.name, tuple(content), Target("registry", registry.name))
+        return Table(columns, tuple(rows), "entries")
+    if registry.group != "pattern_utils":
+        return paragraph("It is empty.")
+    return paragraph(
+        "It is empty: PyTorch registers nothing here, because FX now ",
+        PageRef("registries", "takes its patterns from a backend config"),
+        with_code(". Whatever a module in `atlas_imports` registers would show here."),
+    )
 
 
 def match_blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
     backend = catalog.facts.get(BACKENDS, name)
     if backend.absent:
         return (absent(backend.absent),)
-    fusion, quantization = derived_names(name)
+    fusion, quantization = _derived_names(name)
     return (
         paragraph("The patterns of ", Ref("backend", name), ". ", _ORDER, style="lead"),
         Section("Fusion", (_matches(backend.fusion_order, fusion),), Target("registry", fusion)),
@@ -118,11 +106,10 @@ def _matches(matches: tuple[Match, ...] | None, name: str) -> Block:
     if matches is None:
         return absent("The function that derives this registry is not in this torch")
     if not matches:
-        return paragraph(f"{counted(0, 'pattern')}.")
+        return paragraph("0 patterns.")
     rows = (
         row(pattern_tree(each.pattern), str(rank), Code(each.handler), key=each.pattern.name)
         for rank, each in enumerate(matches, 1)
     )
-    return Table(
-        (column("pattern"), column("rank"), column("handler")), tuple(rows), "patterns", f"registry-{slug(name)}"
-    )
+    columns = column("pattern"), column("rank"), column("handler")
+    return Table(columns, tuple(rows), "patterns", f"registry-{slug(name)}")

@@ -5,7 +5,7 @@ from torch_atlas.core.feature import Feature, ObjectType
 from torch_atlas.core.project import Setting
 from torch_atlas.core.spellings import KindRules
 from torch_atlas.features.python_api.index import API_CARD
-from torch_atlas.features.quantization.patterns.slots import (
+from torch_atlas.features.quantization.patterns.index import (
     MORE_PATTERNS,
     PATTERN_CARD,
     PATTERN_IN_SHORT,

@@ -1,6 +1,6 @@
 """The quantizers that we probe, each made as its own documentation makes it. None is a dependency of ours."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from torch_atlas.features.quantization.patterns.records import Mode
 from torch_atlas.features.runtimes.records import RUNTIMES
@@ -8,11 +8,12 @@ from torch_atlas.features.runtimes.records import RUNTIMES
 #: Where ``make record`` has torchao and ExecuTorch.
 ENVIRONMENT = RUNTIMES["xnnpack"].environment
 _TORCHAO, _EXECUTORCH = "torchao.quantization.pt2e.quantizer", "executorch.backends"
+_USUAL: tuple[Mode, ...] = ("static", "dynamic", "qat")
+_PER_CHANNEL = "is_per_channel=True"
+_XNNPACK, _SYMMETRIC = f"{_EXECUTORCH}.xnnpack.quantizer.xnnpack_quantizer", "get_symmetric_quantization_config"
 
 
-@dataclass(frozen=True)
-class KnownQuantizer:
-    name: str
+class KnownQuantizer(NamedTuple):
     title: str
     module: str
     #: For each mode, Python that makes the quantizer. It calls the module ``library``.
@@ -41,73 +42,46 @@ def _configured(quantizer: str, config: str, *modes: Mode, extra: str = "") -> d
     return {mode: f"config = library.{config}({arguments[mode]})\n{making}" for mode in modes}
 
 
-_USUAL: tuple[Mode, ...] = ("static", "dynamic", "qat")
-_PER_CHANNEL = "is_per_channel=True"
+def _for_inductor(device: str, *modes: Mode) -> tuple[str, dict[Mode, str]]:
+    """Return the module and the modes of one of torchao's quantizers, all of which are named alike."""
+    config = f"get_default_{device.lower()}_inductor_quantization_config"
+    return f"{_TORCHAO}.{device.lower()}_inductor_quantizer", _configured(f"{device}InductorQuantizer", config, *modes)
+
 
 KNOWN = {
-    each.name: each
-    for each in (
-        KnownQuantizer(
-            "x86-inductor",
-            "x86 Inductor",
-            f"{_TORCHAO}.x86_inductor_quantizer",
-            _configured("X86InductorQuantizer", "get_default_x86_inductor_quantization_config", *_USUAL),
-            lowering="inductor",
-            succeeds="x86",
-        ),
-        KnownQuantizer(
-            "xnnpack",
-            "XNNPACK",
-            f"{_EXECUTORCH}.xnnpack.quantizer.xnnpack_quantizer",
-            _configured("XNNPACKQuantizer", "get_symmetric_quantization_config", *_USUAL),
-            lowering="xnnpack",
-            succeeds="qnnpack",
-        ),
-        KnownQuantizer(
-            "xnnpack-per-channel",
-            "XNNPACK per channel",
-            f"{_EXECUTORCH}.xnnpack.quantizer.xnnpack_quantizer",
-            _configured("XNNPACKQuantizer", "get_symmetric_quantization_config", "dynamic", extra=_PER_CHANNEL),
-            lowering="xnnpack",
-            variant_of=("xnnpack", _PER_CHANNEL),
-        ),
-        KnownQuantizer(
-            "arm-inductor",
-            "Arm Inductor",
-            f"{_TORCHAO}.arm_inductor_quantizer",
-            _configured("ArmInductorQuantizer", "get_default_arm_inductor_quantization_config", *_USUAL),
-        ),
-        KnownQuantizer(
-            "xpu-inductor",
-            "XPU Inductor",
-            f"{_TORCHAO}.xpu_inductor_quantizer",
-            _configured("XPUInductorQuantizer", "get_default_xpu_inductor_quantization_config", "static"),
-        ),
-        KnownQuantizer(
-            "vulkan",
-            "Vulkan",
-            f"{_EXECUTORCH}.vulkan.quantizer.vulkan_quantizer",
-            _configured("VulkanQuantizer", "get_symmetric_quantization_config", "dynamic", "weight-only"),
-        ),
-        KnownQuantizer(
-            "cadence",
-            "Cadence",
-            f"{_EXECUTORCH}.cadence.aot.quantizer.quantizer",
-            {"static": "quantizer = library.CadenceDefaultQuantizer()"},
-            strict=True,
-        ),
-        KnownQuantizer(
-            "samsung",
-            "Samsung Exynos",
-            f"{_EXECUTORCH}.samsung.quantizer",
-            {"static": "quantizer = library.EnnQuantizer()"},
-        ),
-        KnownQuantizer(
-            "embedding",
-            "Embedding",
-            f"{_TORCHAO}.embedding_quantizer",
-            {"weight-only": "quantizer = library.EmbeddingQuantizer()"},
-        ),
-    )
+    "x86-inductor": KnownQuantizer("x86 Inductor", *_for_inductor("X86", *_USUAL), lowering="inductor", succeeds="x86"),
+    "xnnpack": KnownQuantizer(
+        "XNNPACK",
+        _XNNPACK,
+        _configured("XNNPACKQuantizer", _SYMMETRIC, *_USUAL),
+        lowering="xnnpack",
+        succeeds="qnnpack",
+    ),
+    "xnnpack-per-channel": KnownQuantizer(
+        "XNNPACK per channel",
+        _XNNPACK,
+        _configured("XNNPACKQuantizer", _SYMMETRIC, "dynamic", extra=_PER_CHANNEL),
+        lowering="xnnpack",
+        variant_of=("xnnpack", _PER_CHANNEL),
+    ),
+    "arm-inductor": KnownQuantizer("Arm Inductor", *_for_inductor("Arm", *_USUAL)),
+    "xpu-inductor": KnownQuantizer("XPU Inductor", *_for_inductor("XPU", "static")),
+    "vulkan": KnownQuantizer(
+        "Vulkan",
+        f"{_EXECUTORCH}.vulkan.quantizer.vulkan_quantizer",
+        _configured("VulkanQuantizer", _SYMMETRIC, "dynamic", "weight-only"),
+    ),
+    "cadence": KnownQuantizer(
+        "Cadence",
+        f"{_EXECUTORCH}.cadence.aot.quantizer.quantizer",
+        {"static": "quantizer = library.CadenceDefaultQuantizer()"},
+        strict=True,
+    ),
+    "samsung": KnownQuantizer(
+        "Samsung Exynos", f"{_EXECUTORCH}.samsung.quantizer", {"static": "quantizer = library.EnnQuantizer()"}
+    ),
+    "embedding": KnownQuantizer(
+        "Embedding", f"{_TORCHAO}.embedding_quantizer", {"weight-only": "quantizer = library.EmbeddingQuantizer()"}
+    ),
 }
 BUILTIN_QUANTIZERS = tuple(KNOWN)

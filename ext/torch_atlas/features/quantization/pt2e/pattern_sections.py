@@ -26,12 +26,12 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.marks import label_of
-from torch_atlas.document.phrases import Fact, refs
+from torch_atlas.document.phrases import Fact, refs, with_code
 from torch_atlas.features.quantization.patterns.outcomes import called_with
 from torch_atlas.features.quantization.patterns.python_names import own_patterns
 from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES, Mode
-from torch_atlas.features.quantization.pt2e.changes import new_side, old_side
 from torch_atlas.features.quantization.pt2e.index import all_quantizers, is_variant, successors
+from torch_atlas.features.quantization.pt2e.moving import both_sides, old_side
 from torch_atlas.features.quantization.pt2e.outcomes import MARKS, QUANTIZED, answer, detail_text, mark_of
 from torch_atlas.features.quantization.pt2e.records import Converted, Placement, Quantizer
 from torch_atlas.features.quantization.pt2e.scripts import SCRIPT_ID, script_of_all
@@ -69,15 +69,18 @@ def in_short(catalog: Catalog, pattern: Pattern) -> Iterator[str]:
 def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
     pairs = successors(catalog)
     for pattern in own_patterns(catalog, name)[:1] if pairs else ():
-        old: dict[Text, list[str]] = defaultdict(list)
-        for backend in pairs:
-            sides = [(mode, side) for mode in MODES if (side := old_side(catalog, backend, pattern, mode)).was_probed]
-            for mode, side in sides[:1]:
-                old[text(side.mark, None if mode == "static" else f" ({MODE_LABELS[mode]})")].append(backend)
+        old = by_key((mark, backend) for backend in pairs if (mark := _first_fx_mark(catalog, backend, pattern)))
         fx = joined((text(mark, " ", refs("backend", names)) for mark, names in old.items()), "; ")
         if new := _grouped(pairs.values(), pattern):
             more = Ref("pattern", pattern.name, "more")
             yield Fact("quantizer", "In int8", text(fx and text("FX: ", fx, ". "), "PT2E: ", new, " (", more, ")"))
+
+
+def _first_fx_mark(catalog: Catalog, backend: str, pattern: Pattern) -> Text:
+    for mode in MODES:
+        if (side := old_side(catalog, backend, pattern, mode)).was_probed:
+            return text(side.mark, None if mode == "static" else f" ({MODE_LABELS[mode]})")
+    return ()
 
 
 def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
@@ -86,28 +89,22 @@ def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
     if pairs := {old: new for old, new in successors(catalog).items() if new in quantizers}:
         yield _side_by_side(catalog, pattern, pairs)
     columns = column("quantizer"), column("outcome", "Alone, and between quantized layers")
-    method = paragraph(
-        "In a graph, ",
-        Code("int8(x)"),
-        " is a quantize and a dequantize. Between layers, the error is that of the whole model. ",
-        called_with(quantizers[0].patterns[pattern.name].call.differs),
-        style="note",
+    method = (
+        "In a graph, `int8(x)` is a quantize and a dequantize. Between layers, the error is that of the whole model. "
     )
+    note = paragraph(with_code(method), called_with(quantizers[0].patterns[pattern.name].call.differs), style="note")
     listing = script_of_all(quantizers, pattern.name)
     script = [Folded(text("The script for each of these cells"), (listing,), ids=(SCRIPT_ID,))] if listing.code else []
-    yield Section("With each quantizer", (Table(columns, tuple(_rows(quantizers, pattern)), "cells"), method, *script))
+    yield Section("With each quantizer", (Table(columns, tuple(_rows(quantizers, pattern)), "cells"), note, *script))
 
 
 def _side_by_side(catalog: Catalog, pattern: Pattern, pairs: dict[str, Quantizer]) -> Section:
-    columns, rows = [column("mode")], []
+    columns = [column("mode")]
     for old, new in pairs.items():
         columns += column(old, f"FX {old}"), column(new.name, f"→ PT2E {new.name}")
+    rows = []
     for mode in MODES:
-        sides = [
-            side
-            for old, new in pairs.items()
-            for side in (old_side(catalog, old, pattern, mode), new_side(catalog, new, pattern, mode))
-        ]
+        sides = [side for pair in pairs.items() for side in both_sides(catalog, *pair, pattern, mode)]
         if any(side.was_probed for side in sides):
             rows.append(row(MODE_LABELS[mode], *(side.text for side in sides)))
     more = paragraph(PageRef("moving-to-pt2e", "All that is lost and gained"), style="note")

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
-from torch_atlas.core.names import unknown_name
+from torch_atlas.core.directive import DirectiveCall, chosen_columns, chosen_rows, named_by_content
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -80,9 +79,7 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
     [name] = call.arguments
     only = chosen_rows(call.rows, pattern_names(catalog.facts, name))
     quantizer = catalog.facts.get(QUANTIZERS, name, only)
-    wanted = [word.lower() for word in words(call.columns)]
-    if strangers := [word for word in wanted if word not in quantizer.recipes]:
-        raise unknown_name("column", strangers[0], quantizer.recipes)
+    wanted = chosen_columns(call.columns, quantizer.recipes)
     probes = [each for pattern, each in quantizer.patterns.items() if only is None or pattern in only]
     modes = [mode for mode in quantizer.recipes if mode in wanted or not wanted]
     blocks = tuple(map(named_by_content, _blocks(catalog, quantizer, probes, modes)))

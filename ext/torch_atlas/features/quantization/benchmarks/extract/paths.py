@@ -10,8 +10,7 @@ from typing import Any
 
 import torch
 
-from torch_atlas.features.quantization.benchmarks.paths import Path
-from torch_atlas.features.quantization.benchmarks.records import QuantizationMode
+from torch_atlas.features.quantization.benchmarks.records import LinearPath, QuantizationMode
 from torch_atlas.worker import compat
 
 _PT2E = "quantization.pt2e"
@@ -20,22 +19,22 @@ _CONFIGS = {
     "torchao int8 weight-only": "Int8WeightOnlyConfig",
 }
 _PRODUCT = re.compile(r"linear|mm($|_)|matmul")
+#: Seven-bit activations: without VNNI the x86 kernels saturate on eight.
+_ACTIVATION_LEVELS = 127
 
 
 class NotInstalledError(Exception):
     """The message is the reason why a path was not run."""
 
 
-def set_up_compiler() -> None:
-    config = compat.private("torch._inductor.config")
-    # Without freezing, a PT2E model stays a simulation in float.
-    config.freezing = True
-    # A pool of compile workers would run beside the timings.
-    config.compile_threads = 1
-
-
-def on_path(linear: Any, x: Any, path: Path) -> tuple[Any, Any, int]:
-    """A layer with the weights of ``linear``, its input, and the bytes of its weight."""
+def on_path(linear: Any, x: Any, path: LinearPath) -> tuple[Any, Any, int]:
+    """Return a layer with the weights of ``linear``, its input, and the bytes of its weight."""
+    if path.compiled:
+        config = compat.private("torch._inductor.config")
+        # Without freezing, a PT2E model stays a simulation in float.
+        config.freezing = True
+        # A pool of compile workers would run beside the timings.
+        config.compile_threads = 1
     model = torch.nn.Sequential(copy.deepcopy(linear)).eval()
     if path.recipe.startswith("PT2E"):
         model = _through_pt2e(model, x, is_dynamic=path.recipe == "PT2E dynamic")
@@ -53,7 +52,7 @@ def on_path(linear: Any, x: Any, path: Path) -> tuple[Any, Any, int]:
 
 
 def product_kernel(layer: Any, x: Any) -> tuple[str, float]:
-    """The operator that multiplies the matrices, if it is not the compiler's own loop, and the call's seconds."""
+    """Return the operator that multiplies the matrices, unless it is the compiler's own loop, and a call's seconds."""
     with torch.autograd.profiler.profile() as profile:
         start = time.perf_counter()
         layer(x)
@@ -80,18 +79,14 @@ def _torchao(module: str) -> Any:
 
 
 def _tensors(model: Any) -> Iterator[Any]:
-    """torchao's weights are tensors that hold the quantized ones."""
+    """Yield a model's tensors. For a weight of torchao's, those are the quantized ones inside it."""
     for each in model.state_dict().values():
         inner = each.__tensor_flatten__()[0] if hasattr(each, "__tensor_flatten__") else ()
         yield from [getattr(each, name) for name in inner] or [each]
 
 
-#: Seven-bit activations: without VNNI the x86 kernels saturate on eight.
-_ACTIVATION_LEVELS = 127
-
-
 def on_engine(linear: Any, x: Any, mode: QuantizationMode) -> tuple[Any, Any]:
-    """A quantized layer with the weights of ``linear``, and its input."""
+    """Return a quantized layer with the weights of ``linear``, and its input."""
     module = compat.private("torch.ao.nn.quantized" + (".dynamic" if mode == "dynamic" else ""), "Linear")
     layer = module(linear.in_features, linear.out_features)
     weight = torch.quantize_per_tensor(linear.weight, linear.weight.abs().max().item() / 127, 0, torch.qint8)

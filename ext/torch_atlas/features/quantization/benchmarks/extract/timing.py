@@ -1,6 +1,5 @@
 """Times each way to run a Linear against eager float32."""
 
-import math
 import statistics
 import sys
 import time
@@ -20,20 +19,21 @@ from torch_atlas.features.quantization.benchmarks.extract.paths import (
     on_engine,
     on_path,
     product_kernel,
-    set_up_compiler,
 )
-from torch_atlas.features.quantization.benchmarks.paths import PATHS, Path
 from torch_atlas.features.quantization.benchmarks.records import (
     MODES,
+    PATHS,
     BenchmarkOptions,
     Benchmarks,
     Contender,
+    LinearPath,
     PathResult,
     QuantizationMode,
     Shape,
     ShapeResult,
     Timing,
 )
+from torch_atlas.observe.extract.comparing import decibels, rounded
 from torch_atlas.worker import compat, progress
 from torch_atlas.worker.build import check_engine, cpu_lacks_vnni, supported_engines
 from torch_atlas.worker.messages import error_text
@@ -134,7 +134,7 @@ def _contender(linear: Any, x: Any, engine: str, mode: QuantizationMode) -> tupl
     torch.backends.quantized.engine = engine
     try:
         layer, given = on_engine(linear, x, mode)
-        error = _decibels(linear(x), layer(given).dequantize())
+        error = rounded(decibels(layer(given).dequantize(), linear(x)))
     except compat.NotInThisTorchError as gone:
         return Contender(engine, mode, not_run=f"{gone}."), None
     except RuntimeError as raised:
@@ -142,13 +142,11 @@ def _contender(linear: Any, x: Any, engine: str, mode: QuantizationMode) -> tupl
     return Contender(engine, mode, None, layer.weight().int_repr().nbytes, error), _TimedLayer(layer, given, engine)
 
 
-def _path(linear: Any, x: Any, path: Path) -> tuple[PathResult, _TimedLayer | None]:
+def _path(linear: Any, x: Any, path: LinearPath) -> tuple[PathResult, _TimedLayer | None]:
     result = PathResult(path.recipe, path.compiled)
     try:
-        if path.compiled:
-            set_up_compiler()
         layer, given, size = on_path(linear, x, path)
-        error = _decibels(linear(x), layer(given).float())
+        error = rounded(decibels(layer(given), linear(x)))
     except NotInstalledError as absent:
         return replace(result, not_run=str(absent)), None
     except Exception as raised:
@@ -157,8 +155,3 @@ def _path(linear: Any, x: Any, path: Path) -> tuple[PathResult, _TimedLayer | No
     # So slow a call is not worth making again, and the profiler adds nothing to it.
     runner = _TimedLayer(layer, given, "", [seconds * 1e6], 0) if seconds > 1 else _TimedLayer(layer, given)
     return replace(result, weight_bytes=size, error_db=error, kernel=kernel), runner
-
-
-def _decibels(expected: Any, actual: Any) -> float | None:
-    noise = (expected - actual).norm().item()
-    return round(20 * math.log10(expected.norm().item() / noise), 1) if noise else None

@@ -13,7 +13,6 @@ from torch_atlas.calls.call import Call, Change
 from torch_atlas.calls.extract.patterns.models import CannotProbeError, calls_holding, live_item
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.features.quantization.fx.extract import qconfigs
-from torch_atlas.features.quantization.fx.extract.attempts import SEVEN_BITS, Attempts
 from torch_atlas.features.quantization.fx.extract.routes import Route, fuses_only_in_training, route_to
 from torch_atlas.features.quantization.fx.extract.scripts import (
     ORDINARY_MAPPINGS,
@@ -21,7 +20,7 @@ from torch_atlas.features.quantization.fx.extract.scripts import (
     TO_REFERENCE,
     Script,
 )
-from torch_atlas.features.quantization.fx.extract.trial import FxTrial
+from torch_atlas.features.quantization.fx.extract.trial import SEVEN_BITS, Attempts, FxTrial
 from torch_atlas.features.quantization.fx.probes import REFERENCE, FxCalls, FxObservation, Probes, dtypes_probe
 from torch_atlas.features.quantization.patterns.extract.backends import dtype_config_of
 from torch_atlas.features.quantization.patterns.records import MODES, Mode

@@ -10,7 +10,7 @@ _FLOATS = (torch.float32, torch.float16, torch.bfloat16)
 
 
 class MappingDefaults(NamedTuple):
-    """What PyTorch's default mapping does for this pattern and engine, for all that a dtype config leaves open."""
+    """Holds what PyTorch's default mapping does for a pattern and engine, for all that a dtype config leaves open."""
 
     activation: Any
     weight: Any
@@ -19,14 +19,9 @@ class MappingDefaults(NamedTuple):
 
 
 def qconfig_source(config: Any, defaults: MappingDefaults, *, qat: bool) -> str:
-    """Python that leaves a QConfigMapping in ``mapping``."""
-    return "\n".join(
-        [
-            f"activation = {_activation(config, defaults, qat)}",
-            f"weight = {_weight(config, defaults, qat)}",
-            "mapping = tq.QConfigMapping().set_global(tq.QConfig(activation, weight))",
-        ]
-    )
+    """Return Python that leaves a QConfigMapping in ``mapping``."""
+    observers = f"activation = {_activation(config, defaults, qat)}\nweight = {_weight(config, defaults, qat)}"
+    return f"{observers}\nmapping = tq.QConfigMapping().set_global(tq.QConfig(activation, weight))"
 
 
 def activation_dtype(config: Any, defaults: MappingDefaults) -> Any:
@@ -34,7 +29,7 @@ def activation_dtype(config: Any, defaults: MappingDefaults) -> Any:
 
 
 def has_plain_dtype(config: Any) -> bool:
-    """One that no quantized tensor has, such as torch.int8."""
+    """Say whether it has a dtype that no quantized tensor has, such as torch.int8."""
     dtypes = filter(None, (config.input_dtype, config.output_dtype, config.weight_dtype))
     return any(each not in _FLOATS and not str(each).startswith("torch.q") for each in dtypes)
 
@@ -55,9 +50,8 @@ def _activation(config: Any, defaults: MappingDefaults, qat: bool) -> str:
         if qat:
             return _observer("MinMaxObserver", settings | dynamic | {"averaging_constant": 1}, qat=True)
         return _observer("PlaceholderObserver", settings | dynamic)
-    if fixed := _fixed(sides):
-        settings.pop("eps", None)
-        return _observer("FixedQParamsObserver", fixed | settings)
+    if fixed := _fixed_observer(sides, settings):
+        return fixed
     if defaults.reduce_range and dtype == torch.quint8 and "quant_min" not in settings:
         settings |= {"quant_min": 0, "quant_max": 127}
     return _observer("MinMaxObserver", settings, qat=qat)
@@ -70,23 +64,18 @@ def _weight(config: Any, defaults: MappingDefaults, qat: bool) -> str:
     if dtype in _FLOATS:
         return _observer("PlaceholderObserver", {"dtype": dtype})
     settings = {"dtype": dtype, **_limits([config.weight_dtype_with_constraints])}
-    if fixed := _fixed([config.weight_dtype_with_constraints]):
-        settings.pop("eps", None)
-        return _observer("FixedQParamsObserver", fixed | settings)
+    if fixed := _fixed_observer([config.weight_dtype_with_constraints], settings):
+        return fixed
     if config.input_dtype == torch.float32 and not config.is_dynamic:
         # Weight-only kernels take a scale and an offset for each row.
         by_row = {"qscheme": torch.per_channel_affine_float_qparams, "ch_axis": 0}
         return _observer("PerChannelMinMaxObserver", settings | by_row, qat=qat)
-    symmetric = {"qscheme": torch.per_tensor_symmetric} if dtype.is_floating_point or _is_signed(dtype) else {}
+    symmetric = {"qscheme": torch.per_tensor_symmetric} if "uint" not in str(dtype) else {}
     return _observer("MinMaxObserver", settings | symmetric, qat=qat)
 
 
-def _is_signed(dtype: Any) -> bool:
-    return "uint" not in str(dtype)
-
-
 def _limits(sides: list[Any]) -> dict[str, Any]:
-    """The tightest of the bounds, under the names that observers give them."""
+    """Return the tightest of the bounds, under the names that observers give them."""
     lows, highs, scales = (
         [value for side in sides if (value := getattr(side, field)) is not None]
         for field in ("quant_min_lower_bound", "quant_max_upper_bound", "scale_min_lower_bound")
@@ -97,15 +86,16 @@ def _limits(sides: list[Any]) -> dict[str, Any]:
 
 
 def _at_least(bound: float) -> float:
-    """Observers keep eps in float32, which may round it below the bound."""
+    """Return an eps that stays within the bound, though observers round it to float32."""
     return bound if torch.tensor(bound).item() >= bound else bound * 1.001
 
 
-def _fixed(sides: list[Any]) -> dict[str, Any]:
+def _fixed_observer(sides: list[Any], settings: dict[str, Any]) -> str:
     for side in sides:
         if side.scale_exact_match is not None and side.zero_point_exact_match is not None:
-            return {"scale": float(side.scale_exact_match), "zero_point": int(side.zero_point_exact_match)}
-    return {}
+            fixed = {"scale": float(side.scale_exact_match), "zero_point": int(side.zero_point_exact_match)}
+            return _observer("FixedQParamsObserver", fixed | {key: settings[key] for key in settings if key != "eps"})
+    return ""
 
 
 def _observer(name: str, settings: dict[str, Any], *, qat: bool = False) -> str:

@@ -1,4 +1,4 @@
-"""How a model comes to hold a pattern. Users do not write fused and QAT modules: FX makes them from other patterns."""
+"""Finds how a model comes to hold a pattern. Nobody writes fused and QAT modules: FX makes them from others."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -41,7 +41,7 @@ def _makers(target: Any, field: str, configs: list[Any]) -> list[Any]:
 
 
 def fuses_only_in_training(model: Any, fused: Any, backend: Any) -> bool:
-    """Outside QAT a batch norm is folded away, and no module such as ConvBn2d is made."""
+    """Say whether only QAT makes this fused module. Outside it a batch norm, as in ConvBn2d, is folded away."""
     # A fusion that raises does so again in the probe itself, which reports it.
     with suppress(Exception):
         return not any(type(each) is fused for each in quantize_fx.fuse_fx(model, backend_config=backend).modules())

@@ -12,6 +12,9 @@ from torch_atlas.features.quantization.patterns.records import Backend, DType, D
 from torch_atlas.worker import compat, user_code
 from torch_atlas.worker.public_names import importable_name, public_name, without_spaces
 
+_FX = f"{compat.QUANTIZATION}.fx"
+_FIELDS_SHOWN_APART = {"pattern", "_pattern_complex_format", "dtype_configs", "observation_type"}
+
 
 def item_name(item: Any) -> str:
     if isinstance(item, str):
@@ -22,7 +25,7 @@ def item_name(item: Any) -> str:
 
 
 def from_forward(pattern: Any) -> Pattern:
-    """A single item, or a tuple in which each item feeds the next."""
+    """Read a single item, or a tuple in which each item feeds the next."""
     first, *rest = pattern if isinstance(pattern, tuple) and pattern else (pattern,)
     _check_depth(len(rest))
     tree = Pattern(item_name(first))
@@ -32,7 +35,7 @@ def from_forward(pattern: Any) -> Pattern:
 
 
 def from_reversed(pattern: Any, depth: int = 0) -> Pattern:
-    """FX's own format: the last operation, followed by the patterns of its arguments."""
+    """Read FX's own format: the last operation, followed by the patterns of its arguments."""
     _check_depth(depth)
     if not isinstance(pattern, tuple) or not pattern:
         return Pattern(item_name(pattern))
@@ -41,7 +44,7 @@ def from_reversed(pattern: Any, depth: int = 0) -> Pattern:
 
 
 def pattern_of(config: Any) -> Pattern:
-    """The pattern of a BackendPatternConfig, which sets one spelling or the other."""
+    """Return the pattern of a BackendPatternConfig, which sets one spelling or the other."""
     return from_reversed(config._pattern_complex_format) if config.pattern is None else from_forward(config.pattern)
 
 
@@ -50,12 +53,8 @@ def _check_depth(depth: int) -> None:
         raise AtlasError(f"A pattern is over the limit of {limits.PATTERN_DEPTH} levels. Split it into shorter ones.")
 
 
-_FX = f"{compat.QUANTIZATION}.fx"
-_FIELDS_SHOWN_APART = {"pattern", "_pattern_complex_format", "dtype_configs", "observation_type"}
-
-
 def live_backend_with_recipe(name: str, project: Project) -> tuple[Any, str]:
-    """The BackendConfig, and Python that leaves it in a variable called ``config``. Raises NotInThisTorchError."""
+    """Return the BackendConfig, and Python that leaves it in ``config``. It may raise NotInThisTorchError."""
     if name not in project.own("backends"):
         return compat.builtin_backend(name)
     compat.private(f"{compat.BACKEND_CONFIG}.utils")

@@ -1,11 +1,17 @@
-"""The module-level registries of the quantization stack: patterns, fixed ranges, fusions, swaps and lowerings."""
+"""Reads the module-level registries of quantization: patterns, fixed ranges, fusions, swaps and lowerings."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from torch_atlas.core.events import Request
 from torch_atlas.features.quantization.patterns.extract.backends import from_forward, from_reversed
-from torch_atlas.features.quantization.patterns.records import Registries, Registry, RegistryGroup, RegistryRow, Term
+from torch_atlas.features.quantization.patterns.records import (
+    Registries,
+    Registry,
+    RegistryGroup,
+    RegistryRow,
+    RegistryValue,
+)
 from torch_atlas.worker import compat, user_code
 from torch_atlas.worker.public_names import operator_name, public_name
 
@@ -28,33 +34,23 @@ _COLUMNS = {
     "QBIN_RELU_OP_MAPPING": ("With a ReLU after it",),
     "QOP_TO_ARG_NAMES_TO_SKIP": ("Arguments dropped",),
 }
-_FIXED_FIELDS = {
-    "scale": "Scale",
-    "zero_point": "Zero point",
-    "dtype": "Dtype",
-    "quant_min": "Quant min",
-    "quant_max": "Quant max",
-}
+_FIXED_FIELDS = ("scale", "zero_point", "dtype", "quant_min", "quant_max")
 
 
 def extract(request: Request) -> Registries:
     for module in request.project.imports:
         user_code.import_module(module, "atlas_imports")
-    live = [
+    registries = [
         _read(name, "pattern_utils", "fx.pattern_utils", variable, (column,), _reversed_pattern_rows)
         for name, (variable, column) in _PATTERN_UTILS.items()
     ]
-    fixed = "qconfig_mapping", "_FIXED_QPARAMS_OP_TO_OBSERVER", tuple(_FIXED_FIELDS.values()), _fixed_range_rows
-    fusions = "fuser_method_mappings", "_DEFAULT_OP_LIST_TO_FUSER_METHOD", ("Fuser",), _fusion_rows
-    return Registries(
-        (
-            *live,
-            _read("fixed-output-ranges", "fixed", *fixed),
-            _read("eager-fusions", "fusion", *fusions),
-            *_upper_case_maps("swap", "quantization_mappings"),
-            *_upper_case_maps("lowering", "fx._lower_to_native_backend"),
-        )
-    )
+    titles = tuple(field.replace("_", " ").capitalize() for field in _FIXED_FIELDS)
+    fixed = "qconfig_mapping", "_FIXED_QPARAMS_OP_TO_OBSERVER", titles, _fixed_range_rows
+    fusions = "fuser_method_mappings", "_DEFAULT_OP_LIST_TO_FUSER_METHOD", ("Fuser",), _map_rows
+    registries += _read("fixed-output-ranges", "fixed", *fixed), _read("eager-fusions", "fusion", *fusions)
+    registries += _upper_case_maps("swap", "quantization_mappings")
+    registries += _upper_case_maps("lowering", "fx._lower_to_native_backend")
+    return Registries(tuple(registries))
 
 
 def _read(
@@ -68,7 +64,7 @@ def _read(
 
 
 def _upper_case_maps(group: RegistryGroup, module: str) -> Iterator[Registry]:
-    """Found by their spelling, so that a map which a later torch adds shows up by itself."""
+    """Find a module's maps by their spelling, so that one which a later torch adds shows up by itself."""
     try:
         variables = vars(compat.private(f"{compat.QUANTIZATION}.{module}"))
     except compat.NotInThisTorchError as error:
@@ -82,19 +78,19 @@ def _upper_case_maps(group: RegistryGroup, module: str) -> Iterator[Registry]:
             yield Registry(name, group, f"{compat.QUANTIZATION}.{module}.{variable}", columns, rows)
 
 
-def _terms(value: Any) -> tuple[Term, ...]:
+def _terms(value: Any) -> tuple[RegistryValue, ...]:
     if value is None:
         return ()
     if isinstance(value, list | tuple):
         return tuple(term for item in value for term in _terms(item))
     if name := operator_name(value):
-        return (Term("op", name),)
+        return (RegistryValue("op", name),)
     if callable(value):
-        return (Term("python", public_name(value)),)
-    return (Term("text", value if isinstance(value, str) else public_name(value).removeprefix("torch.")),)
+        return (RegistryValue("python", public_name(value)),)
+    return (RegistryValue("text", value if isinstance(value, str) else public_name(value).removeprefix("torch.")),)
 
 
-def _map_rows(mapping: Mapping[Any, Any], width: int) -> Iterator[RegistryRow]:
+def _map_rows(mapping: Mapping[Any, Any], width: int = 1) -> Iterator[RegistryRow]:
     for key, value in mapping.items():
         # A nested map has a row for each of its own keys.
         for values in [(inner, *rest) for inner, rest in value.items()] if isinstance(value, dict) else [value]:
@@ -104,10 +100,6 @@ def _map_rows(mapping: Mapping[Any, Any], width: int) -> Iterator[RegistryRow]:
 
 def _reversed_pattern_rows(mapping: Mapping[Any, Any]) -> Iterator[RegistryRow]:
     return (RegistryRow(from_reversed(pattern), (_terms(value),)) for pattern, value in mapping.items())
-
-
-def _fusion_rows(mapping: Mapping[Any, Any]) -> Iterator[RegistryRow]:
-    return _map_rows(mapping, 1)
 
 
 def _fixed_range_rows(mapping: Mapping[Any, Any]) -> Iterator[RegistryRow]:
