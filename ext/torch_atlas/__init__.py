@@ -1,4 +1,8 @@
-"""A Sphinx extension that turns the registries inside PyTorch into a cross-referenced reference."""
+"""This Sphinx extension turns the registries inside PyTorch into a cross-referenced reference.
+
+A worker process reads and observes torch, and the store keeps what it finds. Each of the features, listed in
+``feature_list``, makes pages of plain data from those facts, which ``sphinxext`` and ``cli`` render.
+"""
 
 from __future__ import annotations
 

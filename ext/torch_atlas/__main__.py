@@ -1,4 +1,4 @@
-"""The ``torch-atlas`` command as a process of its own, which ``python -m torch_atlas`` also starts."""
+"""This runs the ``torch-atlas`` command as a process of its own, as ``python -m torch_atlas`` does."""
 
 import gc
 

@@ -1,4 +1,4 @@
-"""The one list of features."""
+"""Every feature is listed here, and nowhere else."""
 
 from torch_atlas.core.feature import parts_of
 from torch_atlas.features.coverage import feature as coverage

@@ -1,3 +1,3 @@
-"""The version of torch-atlas."""
+"""This holds the version of torch-atlas."""
 
 __version__ = "0.1.0"

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from torch_atlas.core.answers import CallForm
-from torch_atlas.core.lookup import Lookup
+from torch_atlas.core.lookup import Leads, Lookup
 from torch_atlas.core.name_index import is_typo
 from torch_atlas.core.typed_calls import nearest_form, read_call
 from torch_atlas.feature_list import OBJECT_TYPES
@@ -13,7 +13,7 @@ KINDS = {kind: each.matching for kind, each in OBJECT_TYPES.items()}
 
 @given(st.text(max_size=30), st.text(max_size=30))
 def test_a_qualified_name_is_found_in_any_text(before, after):
-    lookup = Lookup([("op", "aten.add"), ("op", "aten.add_"), ("engine", "x86")], KINDS)
+    lookup = Lookup([("op", "aten.add"), ("op", "aten.add_"), ("engine", "x86")], KINDS, Leads((), None))
     assert "aten.add_" in [hit.name for hit in lookup.search(f"Error {before} 'aten::add_' {after}")]
 
 

@@ -65,7 +65,8 @@ def test_the_glossary_has_every_term_of_a_card(full_site):
     ],
 )
 def test_what_a_card_says(openings, path, label, expected):
-    assert expected in plain(dict(openings[path][1][-1].fields.pairs)[label])
+    facts = {term.label: value for term, value in openings[path][1][-1].facts}
+    assert expected in plain(facts[label])
 
 
 @pytest.mark.pinned

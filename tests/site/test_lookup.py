@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 
 from support.lookup_cases import CALLS, CASES, GUESSES, NO_ENGINE, SEVERAL
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.leads import Leads
-from torch_atlas.core.lookup import Lookup
+from torch_atlas.core.lookup import Leads, Lookup
 from torch_atlas.feature_list import FEATURES, OBJECT_TYPES
 from torch_atlas.features.operators.index import all_overloads
 

@@ -3,6 +3,8 @@ import zipfile
 
 import pytest
 
+from support.edits import without_backend
+
 pytestmark = pytest.mark.slow
 
 PAGE = """Host
@@ -70,3 +72,11 @@ def test_latex_links_lead_to_what_a_directive_shows(project):
     labels, links = labels_and_links(file.read_text())
     assert "index:aten.silu" in links
     assert links <= labels
+
+
+def test_a_page_that_is_gone_leaves_no_text_file_behind(project, small):
+    page = project.build("-b", "text").folder / "reference/backends/x86.txt"
+    assert page.exists()
+    project.use(without_backend(small, "x86"))
+    project.run("-b", "text")
+    assert not page.exists()

@@ -1,4 +1,4 @@
-"""Parses the command line and runs one subcommand."""
+"""This parses the command line and runs one subcommand."""
 
 import argparse
 import io
@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parsed(arguments: Sequence[str] | None) -> argparse.Namespace:
-    """What argparse prints, such as the help or an argument that it refuses, is written as all else is."""
+    """Parse the arguments, and pass whatever argparse prints through our output, which spells out control codes."""
     shown, noted = io.StringIO(), io.StringIO()
     try:
         with redirect_stdout(shown), redirect_stderr(noted):

@@ -1,4 +1,4 @@
-"""``torch-atlas snapshot``"""
+"""``torch-atlas snapshot`` stores the facts of every feature in one file."""
 
 import argparse
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Lets a second core make the next result while this process uses the last."""
+"""A fork on a second core makes the next result while this process uses the last."""
 
 import multiprocessing
 from collections.abc import Callable, Generator, Sequence

@@ -1,4 +1,4 @@
-"""What a feature tells the lookup and ``op`` besides names: where an error, a call or another spelling leads."""
+"""With these types a feature tells the lookup and ``op`` where an error, a call or another spelling leads."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from torch_atlas.core.catalog import Catalog
 
 
 class Answer(msgspec.Struct, frozen=True):
-    """An object, and what to say about it. With the kind "page", the name is the path of a generated page."""
+    """An answer names an object and says something about it. With the kind "page", the name is a page's path."""
 
     kind: str
     name: str
@@ -22,7 +22,7 @@ class Answer(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class KnownError:
-    """A message of PyTorch's that leads to its cause and its cure.
+    """A known error is a message of PyTorch's that leads to its cause and its cure.
 
     What the groups of ``pattern`` capture are its words, such as ``("avg_pool3d_out_frame", "BFloat16")``. A word that
     spells an operator is given with dots: ``aten.add.out`` for ``aten::add.out`` or ``torch._ops.aten.add.out``. It is
@@ -44,7 +44,7 @@ class KnownError:
 
 
 class CallForm(msgspec.Struct, frozen=True):
-    """One observed way to call a Python name. Of a name's forms, the lookup picks the one nearest to what is typed."""
+    """A form is one observed way to call a Python name. The lookup picks the one nearest to what is typed."""
 
     #: All that it was given, as Python text by argument name: ``{"input": "x", "mode": "'bilinear'"}``. A module in
     #: eval mode has ``{"training": "False"}``.

@@ -1,4 +1,4 @@
-"""What pages are made from: the facts, the indexes over them, and what features add to one another's pages."""
+"""Pages are made from a catalog: the facts, the indexes over them, and what features add to one another's pages."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +13,7 @@ Subject = TypeVar("Subject")
 
 
 class Slot(Generic[Subject, T]):
-    """A place on one feature's pages that others may fill."""
+    """A slot is a place on one feature's pages that other features may fill."""
 
     def filled_by(self, fill: Callable[["Catalog", Subject], Iterable[T]]) -> "Addition":
         return Addition(self, fill)
@@ -37,14 +37,14 @@ class Catalog:
         self.indexes: dict[object, Any] = {}
 
     def additions(self, slot: Slot[Subject, T], subject: Subject) -> Iterator[T]:
-        """In the order of the features."""
+        """Yield what the features put into a slot for this subject, in the order of the features."""
         for each in self._additions:
             if each.slot is slot:
                 yield from each.fill(self, subject)
 
 
 def per_catalog(make: Callable[[Catalog], T]) -> Callable[[Catalog], T]:
-    """For an index that many pages share: it is made when the first asks for it."""
+    """Make a function run once for each catalog, as suits an index that many pages share."""
 
     @functools.wraps(make)
     def made_once(catalog: Catalog) -> T:

@@ -1,4 +1,4 @@
-"""Short digests of content, and of the files that hold it."""
+"""These functions give short digests of content and of files."""
 
 import hashlib
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A directive as a feature defines it, and as a user wrote it."""
+"""A feature defines a ``Directive``, and each use of it in a user's document is a ``DirectiveCall``."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -53,12 +53,12 @@ class Directive:
 
 
 def words(option: str) -> list[str]:
-    """Split at spaces, and at the commas outside a pattern's parentheses."""
+    """Split an option's value at spaces, and at the commas outside a pattern's parentheses."""
     return [word for word in re.split(r"\s+|,(?![^(]*\))", option) if word]
 
 
 def chosen_rows(option: str, names: Iterable[str]) -> list[str] | None:
-    """The names that match, or None for all. An operator's name matches its overloads."""
+    """Return the names that a ``:rows:`` option matches, or None if it is empty. An operator matches its overloads."""
     if not option:
         return None
     known = list(dict.fromkeys(names))
@@ -85,7 +85,7 @@ def chosen_columns(option: str, names: Iterable[str]) -> list[str]:
 
 
 def named_by_content(block: Block) -> Block:
-    """The downloads of a directive's grid must not take the place of those of another selection."""
+    """Add a digest to a grid's name, so that its downloads do not replace those of another selection."""
     if not isinstance(block, Grid):
         return block
     return msgspec.structs.replace(block, name=f"{block.name}-{digest(msgspec.json.encode(block))[:6]}")

@@ -1,4 +1,4 @@
-"""Which torch the facts came from, and where they were read or observed."""
+"""These records say which torch the facts came from, and where they were read or observed."""
 
 import re
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class Environment(Record, frozen=True):
 
 
 def recorded_notice(provenances: Iterable[Environment | None]) -> str:
-    """A sentence that says with what, and where, the recorded ones were observed. Empty if there is none."""
+    """Say in a sentence with what and where the shipped observations were made. Return "" if none was shipped."""
     by_torch: dict[tuple[str, str], list[Environment]] = {}
     for each in provenances:
         if each and each.recorded:
@@ -58,7 +58,7 @@ class Build(Record, frozen=True):
 
     @property
     def release(self) -> str:
-        """``2.13`` for ``2.13.0+cpu``."""
+        """Return the minor version, such as ``2.13`` for ``2.13.0+cpu``."""
         return ".".join(self.version.split(".")[:2])
 
     @property
@@ -66,7 +66,7 @@ class Build(Record, frozen=True):
         return f"torch {self.version}, {self.accelerator} build for {self.platform}"
 
     def source_url(self, path: str, first_line: int = 0, last_line: int = 0) -> str:
-        """Where GitHub shows a file of this torch. ``path`` is relative to the root of PyTorch's repository."""
+        """Return the URL at which GitHub shows a file of this torch, given its path in PyTorch's repository."""
         revision = self.commit or "v" + re.split(r"[^\d.]", self.version)[0].rstrip(".")
         lines = f"#L{first_line}-L{last_line or first_line}" if first_line else ""
         # A snapshot's path must not lead out of the repository.

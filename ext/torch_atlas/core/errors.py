@@ -1,8 +1,8 @@
-"""Errors that are shown to the user as one message, with no traceback."""
+"""These errors are shown to the user as one message, with no traceback."""
 
 
 class AtlasError(Exception):
-    """Something that the user can put right. The message names the cause and the cure."""
+    """The user can put this right. The message names the cause and the cure."""
 
 
 class UnknownNameError(AtlasError):

@@ -1,4 +1,4 @@
-"""What the store asks of the worker, and what the worker tells it, as one JSON line each."""
+"""The store sends requests to the worker, which answers with events. Each is one line of JSON."""
 
 from collections.abc import Callable
 
@@ -23,7 +23,7 @@ class UserCode(Record, frozen=True, tag=True):
 
 
 class Noted(Record, frozen=True, tag=True):
-    """One observation for the next request, sent as soon as it is made so that a run that is stopped loses little."""
+    """This carries one observation as soon as it is made, so that a run that is stopped loses little."""
 
     probe: str
     call: str
@@ -31,7 +31,7 @@ class Noted(Record, frozen=True, tag=True):
 
 
 class Reply(Record, frozen=True, tag=True):
-    """To the next request."""
+    """This carries the record for the oldest request that has no answer yet."""
 
     data: msgspec.Raw
 

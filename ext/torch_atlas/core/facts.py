@@ -1,4 +1,4 @@
-"""What a feature may ask about a torch, whether it is installed or stored in a snapshot."""
+"""Through ``Facts`` a feature asks about a torch, whether that is installed or stored in a snapshot."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -25,11 +25,11 @@ class Facts(ABC):
         return self.get(BUILD)
 
     def names(self, part: Part[Any]) -> tuple[str, ...]:
-        """A part that has no names has one record, whose name is empty."""
+        """List the names of a part's records. A part without names has one record, whose name is empty."""
         return tuple(dict.fromkeys((*self._names(part), *self._files(part)))) if part.names else ("",)
 
     def get(self, part: Part[R], name: str = "", only: Only = None) -> R:
-        """With ``only``, the record holds at least those overloads or patterns."""
+        """Return a part's record. With ``only``, it holds at least those overloads or patterns, and may lack others."""
         if (part, name) not in self._whole:
             if part.names and name not in self.names(part):
                 cure = part.names.field and f"For one of your own, see atlas_{part.names.field}."
@@ -59,11 +59,11 @@ class Facts(ABC):
 
     @abstractmethod
     def recording(self, part: Part[Any], name: str = "") -> Environment | None:
-        """The provenance of a part that comes from the recorded data. It extracts nothing."""
+        """Say where a part was observed if it comes from the shipped recordings, without extracting anything."""
 
     @abstractmethod
     def is_ready(self, part: Part[Any], name: str = "") -> bool:
-        """Whether PyTorch's share of a part is there with no extraction."""
+        """Tell whether the facts of a part that are PyTorch's own can be had without extracting them."""
 
     @abstractmethod
     def ask(self, part: Part[R], project: Project, options: str) -> R:

@@ -1,4 +1,4 @@
-"""A feature: all that one folder adds to the site, to Sphinx and to the command line."""
+"""A feature is all that one folder adds to the site, to Sphinx and to the command line."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ from torch_atlas.document.elements import Page
 
 @dataclass(frozen=True)
 class ObjectType:
-    """A kind of thing that can be linked to. It gets a role, a type in objects.inv and a place in the lookup."""
+    """Objects of a type can be linked to. It gets a role, a type in objects.inv and a place in the lookup."""
 
     kind: str
     label: str

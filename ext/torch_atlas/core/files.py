@@ -1,4 +1,4 @@
-"""Reads users' files within a limit, and writes ours so that a crash or a full disk never leaves half of one."""
+"""Users' files are read within a limit, and ours are written so that no crash or full disk leaves half of one."""
 
 import codecs
 import os
@@ -17,6 +17,8 @@ PACKAGE = Path(__file__).resolve().parent.parent
 #: The name of a file that a killed process left half written.
 UNFINISHED = re.compile(r"\.torch-atlas-[0-9a-f]{16}\.tmp")
 _OPENING_BYTES = 4096
+#: Left to choose among all encodings, a detector takes a short list of names for Cyrillic or Chinese.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_within(path: Path, most_bytes: int, noun: str, cure: str) -> bytes:
@@ -120,10 +122,6 @@ def write_own(path: Path, content: bytes, marker: bytes) -> None:
         return [re.sub(rb"(%s) \S+|\d+" % re.escape(marker), rb"\1", line) for line in text.splitlines()[:2]]
 
     write_output(path, content, lambda opening: header(opening) == header(content))
-
-
-#: Left to choose among all encodings, a detector takes a short list of names for Cyrillic or Chinese.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def decoded(data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""Tells the Python that we write from other text, since a snapshot may come from someone else.
+"""This tells the Python that we write from other text, since a snapshot may come from someone else.
 
 A text passes if each word of it is one that our own scripts use: each kind of syntax, name, attribute, string, import
 and comment. Our scripts only compute with tensors, so no mixture of their words reaches a file, a module or a process.
@@ -39,7 +39,7 @@ def known_or_commented_out(code: str, known: Collection[str]) -> str:
 
 
 class Vocabulary:
-    """The words of some scripts of ours. Nothing is parsed until a text comes that is not one of those scripts."""
+    """This holds the words of our scripts. It parses them only when it meets a text that is not one of them."""
 
     def __init__(self, ours: Iterable[str]) -> None:
         self._ours = frozenset(ours)

@@ -1,4 +1,4 @@
-"""Limits on what users hand us. Each is far above real use; past it comes a quick refusal."""
+"""These limit what users hand us. Each is far above real use, and whatever exceeds it is refused at once."""
 
 MEGABYTE = 1024 * 1024
 

@@ -1,12 +1,15 @@
-"""Reads what people paste: a name, a call, lines of a graph or an error. search.js does the same in the browser."""
+"""The lookup reads what people paste: a name, a call, lines of a graph or an error. search.js mirrors it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
-from torch_atlas.core.answers import CallForm
-from torch_atlas.core.leads import Leads
-from torch_atlas.core.name_index import EXACT, FLAT, SHORT, Entry, NameIndex
+from torch_atlas.core.answers import Answer, CallForm, KnownError
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.feature import Feature
+from torch_atlas.core.name_index import EXACT, FLAT, SHORT, NameIndex
 from torch_atlas.core.spellings import RULES, KindRules, rewritten, spelled
 from torch_atlas.core.typed_calls import TypedCall, nearest_form, read_call
 
@@ -43,15 +46,38 @@ class _Mention(NamedTuple):
     start: int
 
 
+class Leads:
+    """This gathers the known errors, call forms and aliases of all features, each only when a query needs it."""
+
+    def __init__(self, features: Sequence[Feature], catalog: Catalog) -> None:
+        self._features, self._catalog = features, catalog
+        self.errors = [each for feature in features for each in feature.known_errors]
+
+    @cached_property
+    def forms(self) -> Mapping[str, Sequence[CallForm]]:
+        # Not copied: a feature may observe a name only when it is looked up.
+        each: list[Any] = [feature.call_forms(self._catalog) for feature in self._features]
+        return ChainMap(*each)
+
+    @cached_property
+    def aliases(self) -> Mapping[str, Answer]:
+        return {name: each for feature in self._features for name, each in feature.aliases(self._catalog).items()}
+
+    def answers(self, error: KnownError, words: tuple[str, ...]) -> list[Answer]:
+        """Answer the words that an error's pattern captured, dropping the last ones until there is an answer."""
+        for count in range(len(words), 0, -1):
+            if found := list(error.answers(self._catalog, words[:count])):
+                return found
+        return [error.otherwise] if error.otherwise else []
+
+
 class Lookup:
-    def __init__(
-        self, objects: Iterable[tuple[str, str]], kinds: Mapping[str, KindRules], leads: Leads | None = None
-    ) -> None:
-        """``objects`` are pairs of kind and name."""
+    def __init__(self, objects: Iterable[tuple[str, str]], kinds: Mapping[str, KindRules], leads: Leads) -> None:
+        """Index these objects, each given as its kind and its name."""
         self._names, self._leads = NameIndex(objects, kinds), leads
 
     def search(self, query: str) -> Iterator[Hit]:
-        """Best first, and guesses last. Those take the time, so they are made only for who reads on."""
+        """Yield the hits for a query, best first. Guesses are slow, so they are made last and only if asked for."""
         seen = set()
         for hit in self._search(rewritten(query[: RULES.longest_query], RULES.printed_lines).strip(" ")):
             if (hit.kind, hit.name) not in seen or (hit.via and (hit.name, hit.via, hit.line) not in seen):
@@ -88,7 +114,7 @@ class Lookup:
         return [Hit(each.kind, each.name, "guess", score=score) for score, each in found]
 
     def _likeliest_name(self, text: str) -> str:
-        """In a text that names nothing, the word that was likeliest meant to."""
+        """Return the word that was likeliest meant as a name, in a text that names nothing."""
         for token in _TOKEN.finditer(text):
             is_call = token.start() == 0 and text.startswith("(", token.end())
             if is_call or ("." in (name := spelled(token[0])) and name.partition(".")[0] in self._names.namespaces):
@@ -96,7 +122,7 @@ class Lookup:
         return ""
 
     def _sure(self, name: str, call: TypedCall, worst: int = FLAT) -> list[Hit]:
-        """All that a name spells. Where that is first of all a Python name, also the operators of the call."""
+        """Find all that a name spells without guessing. If the best is a Python name, add its call's operators."""
         found = self._names.spelled_by(name, worst) if 0 < len(name) <= RULES.longest_call else []
         if not (found and found[0][0] == EXACT) and (alias := self._alias(name)):
             return self._with_operators([alias], call)
@@ -105,14 +131,14 @@ class Lookup:
 
     def _alias(self, name: str) -> Hit | None:
         text = spelled(name) if _TOKEN.fullmatch(name) else ""
-        for each in (text, RULES.default_namespace + text) if self._leads and "." in text else ():
-            if self._leads and (answer := self._leads.aliases.get(each)):
+        for each in (text, RULES.default_namespace + text) if "." in text else ():
+            if answer := self._leads.aliases.get(each):
                 return Hit(answer.kind, answer.name, meant=True, via=each, line=answer.line, anchor=answer.anchor)
         return None
 
     def _with_operators(self, hits: list[Hit], call: TypedCall) -> list[Hit]:
         first = hits[0]
-        if not (forms := self._leads and self._leads.forms.get(f"{first.kind} {first.name}")):
+        if not (forms := self._leads.forms.get(f"{first.kind} {first.name}")):
             return hits
         form, unseen = nearest_form(forms, call)
         hits = [first._replace(form=form, unseen=unseen, anchor=form.anchor), *hits[1:]]
@@ -125,17 +151,17 @@ class Lookup:
         return [*namesakes, *operators, *(hit for hit in hits if hit.name != first.name)]
 
     def _as_method(self, name: str) -> str:
-        """``torch.Tensor.view`` for ``x.view`` and for ``.view``."""
+        """Read a name as a Tensor method: ``torch.Tensor.view`` for ``x.view`` and for ``.view``."""
         text = spelled(name)
         is_other = text.partition(".")[0] in self._names.namespaces or re.search(RULES.not_tensors, text, re.ASCII)
         return RULES.methods + text.rpartition(".")[2] if "." in name and not is_other else ""
 
     def _errors(self, text: str) -> Iterator[Hit]:
-        for error in self._leads.errors if self._leads else ():
+        for error in self._leads.errors:
             captures = dict.fromkeys(each.groups() for each in re.finditer(error.pattern, text, re.ASCII))
             for groups in list(captures)[: RULES.most_names]:
                 words = tuple(rewritten(each) for each in groups if each is not None)
-                for each in self._leads.answers(error, words) if self._leads else ():
+                for each in self._leads.answers(error, words):
                     line = _filled(each.line, words)
                     yield Hit(each.kind, each.name, "error", True, error.label, line, each.anchor)
 
@@ -166,22 +192,20 @@ class Lookup:
         return found
 
     def _mention(self, word: str, is_quoted: bool, call: TypedCall) -> tuple[int, list[Hit]]:
-        """In a line of prose or code, few words are surely meant as names."""
+        """Find what one word of prose or code names, and say how surely it is meant as a name."""
+        kinds = self._names.kinds
         if re.search(RULES.qualified, word):
             hits = [] if word.startswith(".") else self._sure(word, call)
             hits = hits or (self._sure(self._as_method(word), call) if call.length else [])
         elif word.lower() in RULES.common_words:
             hits = []
-        elif bare := [each for each in self._names.named(rewritten(word).lower()) if self._is_found_bare(each)]:
+        elif bare := [each for each in self._names.named(rewritten(word).lower()) if kinds[each.kind].found_bare]:
             hits = [Hit(bare[0].kind, bare[0].name, meant=True)]
         elif is_quoted:
             hits = self._sure(word, call, SHORT)
         else:
             return _WORDS, self._sure(word, call, SHORT if call.length else FLAT) if call.length or "_" in word else []
         return _OPERATORS if hits and hits[0].kind == "op" else _OTHERS, hits
-
-    def _is_found_bare(self, entry: Entry) -> bool:
-        return self._names.kinds[entry.kind].found_bare
 
 
 def _filled(line: str, words: tuple[str, ...]) -> str:

@@ -1,4 +1,4 @@
-"""The machine that this process runs on."""
+"""These functions ask about the machine and the interpreter that this process runs on."""
 
 import gc
 import os
@@ -37,7 +37,7 @@ def platform_name() -> str:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Records and blocks hold no cycles, so looking for some while millions are made only costs time."""
+    """Pause the garbage collector. Records and blocks hold no cycles, so searching millions only costs time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,4 +1,4 @@
-"""Finds the objects that one name spells, and those that it may be meant for."""
+"""The index finds the objects that one name spells, and those that it may be meant for."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ EXACT, SHORT, ANY_CASE, FLAT, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE, FAR = ra
 _NOT_LETTERS = re.compile(RULES.not_letters)
 
 
-class Entry(NamedTuple):
+class IndexedName(NamedTuple):
     kind: str
     name: str
     short: str
@@ -26,36 +26,36 @@ def _letters(text: str) -> str:
     return _NOT_LETTERS.sub("", text.lower())
 
 
-def _entry(kind: str, name: str, rules: KindRules) -> Entry:
+def _entry(kind: str, name: str, rules: KindRules) -> IndexedName:
     short = re.sub(rules.qualifier, "", name, flags=re.ASCII)
     rank = 0 if name.startswith(rules.preferred) else rules.rank
-    return Entry(kind, name, short, _letters(name), _letters(short), rank)
+    return IndexedName(kind, name, short, _letters(name), _letters(short), rank)
 
 
 class NameIndex:
     def __init__(self, objects: Iterable[tuple[str, str]], kinds: Mapping[str, KindRules]) -> None:
-        """``objects`` are pairs of kind and name."""
+        """Index these objects, each given as its kind and its name."""
         self.kinds = kinds
         entries = (_entry(kind, name, kinds[kind]) for kind, name in objects)
         self._entries = sorted(entries, key=lambda each: (each.rank, len(each.name), each.name, each.kind))
-        self._by_letters: dict[str, list[Entry]] = defaultdict(list)
+        self._by_letters: dict[str, list[IndexedName]] = defaultdict(list)
         for each in self._entries:
             for letters in {each.letters, each.short_letters}:
                 self._by_letters[letters].append(each)
         self.namespaces = {each.name.partition(".")[0] for each in self._entries if "." in each.name}
 
-    def named(self, name: str) -> list[Entry]:
+    def named(self, name: str) -> list[IndexedName]:
         return [each for each in self._by_letters.get(_letters(name), ()) if each.name == name]
 
-    def spelled_by(self, typed: str, worst: int = FLAT) -> list[tuple[int, Entry]]:
-        """With their scores, the nearest first. None of them is a guess."""
+    def spelled_by(self, typed: str, worst: int = FLAT) -> list[tuple[int, IndexedName]]:
+        """Return the objects that a name spells, with their scores and the nearest first. None is a guess."""
         text = typed if self.named(typed) else spelled(typed)
         found = [(self._spelling(each, text), each) for each in self._by_letters.get(_letters(text), ())]
         if text.startswith(RULES.python_root):
             found += ((SHORT, each) for each in self.named(RULES.higher_order + text.removeprefix(RULES.python_root)))
         return sorted((pair for pair in found if pair[0] <= worst), key=lambda pair: pair[0])
 
-    def _spelling(self, entry: Entry, text: str) -> int:
+    def _spelling(self, entry: IndexedName, text: str) -> int:
         if text in (entry.name, entry.short):
             return EXACT if text == entry.name else SHORT
         if self.kinds[entry.kind].case_matters:
@@ -66,7 +66,7 @@ class NameIndex:
         # Generated code has an underscore for each dot.
         return FLAT if text.lower() in (name.replace(".", "_") for name in names) else LETTERS
 
-    def parts_of(self, whole: Entry) -> list[Entry]:
+    def parts_of(self, whole: IndexedName) -> list[IndexedName]:
         start = f"{whole.name}."
         parts = (each for each in self._entries if each.kind == whole.kind and each.name.startswith(start))
         return list(parts) if self.kinds[whole.kind].has_parts else []
@@ -74,7 +74,7 @@ class NameIndex:
     def has_letters_of(self, typed: str) -> bool:
         return _letters(typed) in self._by_letters
 
-    def guesses(self, typed: str) -> list[tuple[int, Entry]]:
+    def guesses(self, typed: str) -> list[tuple[int, IndexedName]]:
         text = spelled(typed)
         letters = _letters(text)
         last = text.rpartition(".")[2] if text.startswith(RULES.python_root) else ""
@@ -83,7 +83,7 @@ class NameIndex:
         below_root = letters.removeprefix(_letters(RULES.python_root))
         operator = text.rpartition(".")[0] if not last and text.count(".") > 1 else ""
 
-        def score(entry: Entry) -> int:
+        def score(entry: IndexedName) -> int:
             if letters in (entry.letters, entry.short_letters):
                 return LETTERS
             # torch.linalg.vector_norm looks like aten.linalg_vector_norm.
@@ -102,7 +102,7 @@ class NameIndex:
 
 
 def is_typo(typed: str, meant: str, allowed: int | None = None) -> bool:
-    """Whether one edit, or two in a long name, turns one into the other. Swapping neighbours is one edit."""
+    """Tell whether one edit, or two in a long name, turns one into the other. Swapping neighbours is one edit."""
     if allowed is None:
         allowed = sum(len(typed) >= length for length in RULES.typo_lengths)
     if abs(len(typed) - len(meant)) > allowed:

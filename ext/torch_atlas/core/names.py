@@ -1,13 +1,16 @@
-"""Canonical names of operators, and the error for a name that nothing has."""
+"""These functions work on the canonical names of operators, and make the error for a name that nothing has."""
 
 from collections.abc import Iterable
 from typing import Literal
 
 from torch_atlas.core.errors import UnknownNameError
 
+Variant = Literal["functional", "inplace", "out", "mutable"]
+COMPOSITE_KEY = "CompositeImplicitAutograd"
+
 
 def operator_of(name: str) -> str:
-    """``aten.add`` for ``aten.add.Tensor``, and for ``aten.add`` itself."""
+    """Return an overload's operator: ``aten.add`` for ``aten.add.Tensor``, and for ``aten.add`` itself."""
     return ".".join(name.split(".")[:2])
 
 
@@ -24,13 +27,13 @@ def namespace_of(name: str) -> str:
 
 
 def overload_from_schema(schema: str) -> str:
-    """``aten.silu.default`` for ``aten::silu`` or ``aten::silu(Tensor self) -> Tensor``."""
+    """Return ``aten.silu.default`` for ``aten::silu`` or ``aten::silu(Tensor self) -> Tensor``."""
     name = schema.partition("(")[0].strip().replace("::", ".")
     return name if name.count(".") > 1 else f"{name}.default"
 
 
 def unknown_name(what: str, name: str, known: Iterable[str], cure: str = "") -> UnknownNameError:
-    """An error that lists the choices when they are few, and the nearest ones when they are many."""
+    """Make an error that lists the choices when they are few, and the nearest ones when they are many."""
     choices = list(known)
     if len(choices) <= 20:
         hint = f"Choose from: {', '.join(choices)}." if choices else ""
@@ -40,9 +43,3 @@ def unknown_name(what: str, name: str, known: Iterable[str], cure: str = "") -> 
         nearest = difflib.get_close_matches(name, choices)
         hint = f"Did you mean {' or '.join(nearest)}?" if nearest else ""
     return UnknownNameError(" ".join(filter(None, [f"There is no {what} called {name!r}.", hint, cure])))
-
-
-Variant = Literal["functional", "inplace", "out", "mutable"]
-
-
-COMPOSITE_KEY = "CompositeImplicitAutograd"

@@ -1,4 +1,4 @@
-"""A part: a set of facts that is extracted, kept and found as one."""
+"""A part is a set of facts that is extracted, kept and found as one."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ Only = Collection[str] | None
 
 @dataclass(frozen=True)
 class Names:
-    """For a part that has one record for each backend, table or the like."""
+    """This names the records of a part that has one for each backend, table or the like."""
 
     noun: str
     #: The name of the setting that holds the user's own, or an empty text if there can be none.
@@ -26,17 +26,13 @@ class Names:
 
 
 class OtherParts(Protocol):
-    """What a part may ask while it is put together."""
+    """A part may ask this for other parts while it is put together."""
 
     project: Project
 
     def names(self, part: "Part[R]") -> tuple[str, ...]: ...
 
     def get(self, part: "Part[R]", name: str = "", only: Only = None) -> R: ...
-
-
-def _no_settings(project: Project, name: str) -> Project:
-    return Project()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +45,7 @@ class Part(Generic[R]):
     extractor: str
     names: Names | None = None
     #: What of the user's project bears on it, for one name.
-    settings: Callable[[Project, str], Project] = _no_settings
+    settings: Callable[[Project, str], Project] = lambda project, name: Project()
     #: What it reads besides torch. Another version of one of them extracts it again.
     packages: tuple[str, ...] = ()
     #: Registries depend on what has been imported, so only parts that name the same process share one.

@@ -1,4 +1,4 @@
-"""A user's own code and files, as the settings or the command line name them."""
+"""A project is the user's own code and files, as conf.py or the command line name them."""
 
 import re
 from collections.abc import Callable
@@ -15,18 +15,18 @@ DEFAULT_TABLE = "export"
 
 
 def split_options(target: str) -> tuple[str, list[tuple[str, str]]]:
-    """An op set's file or import string, and the options that follow it, as in ``ops.csv#supported:NPU``."""
+    """Split an op set's file or import string from the options after it, as in ``ops.csv#supported:NPU``."""
     place, *rest = re.split(r"#(name|supported|unsupported|ignore):", target)
     return place, list(zip(rest[::2], rest[1::2], strict=True))
 
 
 def is_import_string(text: str) -> bool:
-    """Tells ``package.module:attribute`` from a name or a path."""
+    """Tell ``package.module:attribute`` from a name or a path."""
     return re.fullmatch(r"[\w.]+:[\w.]+", split_options(text)[0]) is not None
 
 
 class Project(Record, frozen=True):
-    """All that the user has named of their own. The default is PyTorch alone."""
+    """This holds all that the user has named of their own. The default stands for PyTorch alone."""
 
     imports: tuple[str, ...] = ()
     examples: str = ""
@@ -44,7 +44,7 @@ class Project(Record, frozen=True):
 
     @property
     def modules(self) -> set[str]:
-        """Every module of the user's that the project names. Nothing that one has a share in may be cached."""
+        """Return every module of the user's that is named. Nothing that one has a share in may be cached."""
         targets = (*(target for each in self.settings.values() for target in each.values()), self.examples)
         return {*self.imports, *(target.partition(":")[0] for target in targets if is_import_string(target))}
 
@@ -56,7 +56,7 @@ class Project(Record, frozen=True):
 
 @dataclass(frozen=True)
 class Setting:
-    """A feature's setting in conf.py, called ``atlas_`` and its name. It maps names of the user's choice to texts."""
+    """A feature declares this for conf.py's ``atlas_NAME``, which maps names of the user's choice to texts."""
 
     name: str
     #: The flag that gives one entry to the ``snapshot`` command, if it takes any, and that flag's help.

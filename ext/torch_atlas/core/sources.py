@@ -1,10 +1,10 @@
-"""A function's source, and where it is."""
+"""These records hold a function's source and say where it is."""
 
 from torch_atlas.core.record import Record
 
 
 class Location(Record, frozen=True):
-    """Lines of a Python file. The path starts at the top-level package, so it is the same on every machine."""
+    """This points to lines of a Python file. The path starts at the top-level package, so no machine changes it."""
 
     path: str
     first_line: int
@@ -16,7 +16,7 @@ class Location(Record, frozen=True):
 
 
 class Source(Record, frozen=True):
-    """A function with its decorators' wrappers taken off."""
+    """This holds the code of a function, with its decorators' wrappers taken off."""
 
     function: str
     code: str

@@ -1,4 +1,4 @@
-"""The rules by which a typed name is matched, as data.
+"""The rules by which a typed name is matched are kept here as data.
 
 The command's lookup, the op-set reader and the roles apply them in Python, and the site gives them to search.js. So a
 pattern must mean the same in both languages, and a replacement is plain text.
@@ -19,7 +19,7 @@ class Rewrite(msgspec.Struct, frozen=True):
 
 
 class KindRules(msgspec.Struct, frozen=True):
-    """For one type of object."""
+    """These rules say how the names of one type of object are matched and ranked."""
 
     #: What the lookup calls it, if not by its kind.
     tag: str = ""
@@ -116,15 +116,15 @@ def rewritten(text: str, rewrites: tuple[Rewrite, ...] = RULES.rewrites) -> str:
 
 
 def spelled(name: str) -> str:
-    """A name as the lookup reads it."""
+    """Rewrite a name to the form in which the lookup compares it."""
     return rewritten(rewritten(name), RULES.printed_names)
 
 
 def spelling(item: str) -> str:
-    """What the module, function and method of one operation share: ``leakyrelu`` for ``torch.nn.LeakyReLU``."""
+    """Return what the module, function and method of one operation share: ``leakyrelu`` for ``nn.LeakyReLU``."""
     return item.rpartition(".")[2].replace("_", "").lower()
 
 
 def rankless_spelling(item: str) -> str:
-    """A spelling without its rank: ``batchnorm`` for both ``BatchNorm2d`` and ``batch_norm``."""
+    """Return the spelling without its rank: ``batchnorm`` for both ``BatchNorm2d`` and ``batch_norm``."""
     return re.sub(r"\dd$", "", spelling(item))

@@ -1,4 +1,4 @@
-"""Reads the arguments of a call that someone typed, and picks the observed call that is nearest to it."""
+"""This reads the arguments of a call that someone typed, and picks the observed call that is nearest to it."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def _plain(value: str) -> str:
 
 
 def _in_brackets(text: str) -> tuple[list[str], int]:
-    """The arguments in the brackets that open the text, and where they end. A call that is cut short still counts."""
+    """Return the arguments in the brackets that open the text, and where they end, even if they are cut short."""
     values, depth, end = [""], 0, 0
     for piece in _PIECE.findall(text):
         end += len(piece)
@@ -41,7 +41,7 @@ def _in_brackets(text: str) -> tuple[list[str], int]:
 
 
 def read_call(after_name: str) -> TypedCall:
-    """A module has two pairs of brackets, and may have ``.eval()`` between them."""
+    """Read the arguments that follow a name. A module has two pairs of brackets, perhaps with ``.eval()`` between."""
     text = after_name[: RULES.longest_call]
     positional: list[str] = []
     keywords, at = {}, 0
@@ -62,7 +62,7 @@ def read_call(after_name: str) -> TypedCall:
 
 
 def _sort_of(value: str) -> str:
-    """Values of one sort tend to take one path. Each choice is a sort of its own, and so is each length of a list."""
+    """Group values that tend to take one path. Each choice is a sort of its own, and so is each length of a list."""
     if _CHOICE.match(value):
         return value
     if value.startswith(("(", "[")):
@@ -86,7 +86,7 @@ def _nearness(own: dict[str, str], typed: dict[str, str]) -> int:
 
 
 def _untried(form: CallForm, own: dict[str, str], typed: dict[str, str], varied: dict[str, bool]) -> list[str]:
-    """``varied`` has each name that some form has, and whether it is a choice."""
+    """List the typed arguments that a form lacks. ``varied`` says of each name in any form whether it is a choice."""
     tried = [*own.items(), *(_plain(each).partition("=")[::2] for each in form.alike)]
 
     def is_covered(name: str, value: str) -> bool:
@@ -99,7 +99,7 @@ def _untried(form: CallForm, own: dict[str, str], typed: dict[str, str], varied:
 
 
 def nearest_form(forms: Sequence[CallForm], call: TypedCall) -> tuple[CallForm, tuple[str, ...]]:
-    """Also gives the arguments typed that may change the path, and that this form was not observed with."""
+    """Return the form nearest to a call, and the typed arguments that it lacks and that may change the path."""
     if not call.length:
         return forms[0], ()
     listed = [{name: _plain(value) for name, value in form.arguments.items()} for form in forms]

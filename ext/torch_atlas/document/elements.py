@@ -1,4 +1,4 @@
-"""Text, blocks and pages as plain data. A string in here is always text, never markup.
+"""Text, blocks and pages are plain data. A string in here is always text, never markup.
 
 Where users' text comes in, its control characters are spelled out at once, so that no output format has to.
 """
@@ -15,7 +15,7 @@ from torch_atlas.document.visible import visible
 
 
 class Element(msgspec.Struct, frozen=True, tag=True, array_like=True, omit_defaults=True, gc=False):
-    pass
+    """Every piece of text and every block derives from this, and is stored as an array with its type's name."""
 
 
 def _spell_out(element: msgspec.Struct, field: str) -> None:
@@ -38,7 +38,7 @@ class Strong(Element, frozen=True):
 
 
 class Ref(Element, frozen=True):
-    """A link to a documented object. It is plain text where that object has no page."""
+    """This links to a documented object, and is plain text where that object has no page."""
 
     kind: str
     name: str
@@ -46,7 +46,7 @@ class Ref(Element, frozen=True):
 
 
 class PageRef(Element, frozen=True):
-    """A link to a generated page, by its Page.path. It is plain text where there is no such page."""
+    """This links to a generated page by its Page.path, and is plain text where there is no such page."""
 
     path: str
     label: str
@@ -57,7 +57,7 @@ class PageRef(Element, frozen=True):
 
 
 class Python(Element, frozen=True):
-    """The name of a class or function. It links to its documentation where intersphinx knows it."""
+    """This names a class or function, and links to its documentation where intersphinx knows it."""
 
     name: str
     label: str = ""
@@ -71,22 +71,21 @@ class Url(Element, frozen=True):
 
 
 class Mark(Element, frozen=True):
-    """A badge. ``kind`` is a key of marks.MARKS, which gives its sign, its default label and its meaning."""
+    """This is a badge. ``kind`` is a key of marks.MARKS, which gives its sign, its default label and its meaning."""
 
     kind: str
     label: str = ""
 
 
 class Download(Element, frozen=True):
-    """A link to a file that is published with the page, at ``_atlas/<path>``."""
+    """This links to a file that is published with the page, at ``_atlas/<path>``."""
 
     path: str
     content: str
-    label: str = ""
 
 
 class SiteFile(Element, frozen=True):
-    """A link to a file that the full reference publishes at ``_atlas/<path>``."""
+    """This links to a file that the full reference publishes at ``_atlas/<path>``."""
 
     path: str
     label: str
@@ -98,7 +97,7 @@ class Break(Element, frozen=True):
 
 
 class Short(Element, frozen=True):
-    """Text that stands for a longer one, which is what filters search and downloads hold."""
+    """This text stands for a longer one, which is what filters search and downloads hold."""
 
     text: str
     whole: str
@@ -111,7 +110,7 @@ class Short(Element, frozen=True):
 
 
 class Merge(Element, frozen=True):
-    """Branches that flow into whatever follows, drawn one above the other."""
+    """These branches flow into whatever follows, and are drawn one above the other."""
 
     branches: tuple[Text, ...]
 
@@ -121,7 +120,7 @@ Text = tuple[Inline, ...]
 
 
 class Target(Element, frozen=True):
-    """The object that a page, section or row holds everything about."""
+    """This names the object that a page, section or row holds everything about."""
 
     kind: str
     name: str
@@ -137,7 +136,7 @@ class Paragraph(Element, frozen=True):
 
 
 class Listing(Element, frozen=True):
-    """Source code, highlighted by Pygments."""
+    """This shows source code, highlighted by Pygments."""
 
     code: str
     language: str = "python"
@@ -149,7 +148,7 @@ class Listing(Element, frozen=True):
 
 
 class LinkedListing(Element, frozen=True):
-    """Preformatted lines that hold links."""
+    """This shows preformatted lines that hold links."""
 
     lines: tuple[Text, ...]
 
@@ -169,13 +168,9 @@ class Fields(Element, frozen=True):
 
 
 class Card(Element, frozen=True):
-    """The short answers with which a page opens. Each label links to the glossary."""
+    """A page opens with a card of short answers, whose labels link to the glossary."""
 
     facts: tuple[tuple[PageRef, Text], ...]
-
-    @property
-    def fields(self) -> Fields:
-        return Fields(tuple((label.label, value) for label, value in self.facts))
 
 
 class Column(Element, frozen=True):
@@ -208,7 +203,7 @@ class Table(Element, frozen=True):
 
 
 class Evidence(Element, frozen=True):
-    """Where the cells of a grid's row have their evidence. A cell that has none leads where the row's heading does."""
+    """This links the cells of a grid's row to their evidence. One without leads where the row's heading does."""
 
     links: tuple[PageRef, ...] = ()
     #: For each layer, the place in ``links`` of each cell's link, or -1. Without these, every cell has the first link.
@@ -243,7 +238,7 @@ class GridRow(Element, frozen=True):
 
 
 class Grid(Element, frozen=True):
-    """A table with one mark in each cell, which holds many narrow columns. It may have layers, such as devices."""
+    """A grid has one mark in each cell, and so holds many narrow columns. It may have layers, such as devices."""
 
     #: Of the headings of the rows.
     title: str
@@ -261,7 +256,7 @@ class Grid(Element, frozen=True):
     placeholders: dict[str, tuple[str, ...]] = {}
 
     def lines(self) -> Iterator[tuple[Text, str]]:
-        """The layers of each row, one below the other."""
+        """Yield a heading and the keys of the marks for each layer of each row."""
         for each in self.rows:
             for layer, keys in zip(self.layers, each.layers, strict=True):
                 if keys:
@@ -278,7 +273,7 @@ class GraphNode(Element, frozen=True):
 
 
 class Graph(Element, frozen=True):
-    """A picture of what the text beside it says too, so formats that cannot draw it leave it out."""
+    """A graph shows what the text beside it says too, so formats that cannot draw it leave it out."""
 
     description: str
     nodes: tuple[GraphNode, ...]
@@ -287,14 +282,14 @@ class Graph(Element, frozen=True):
 
 
 class Picture(Element, frozen=True):
-    """SVG that we drew, with all text in it escaped. Formats other than HTML show the description."""
+    """This holds SVG that we drew, with all text in it escaped. Formats other than HTML show the description."""
 
     description: str
     svg: str
 
 
 class Widget(Element, frozen=True):
-    """A place that a script fills. Formats other than HTML leave it out."""
+    """A script fills this place. Formats other than HTML leave it out."""
 
     name: str
     #: A file of ``sphinxext/static``, if it is not one that every page has.
@@ -355,7 +350,7 @@ class Page(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_leaf(self) -> bool:
-        """Whether it is one of the thousands of pages that are each about one object."""
+        """Tell whether this is one of the thousands of pages that are each about one object."""
         return not self.in_navigation and self.target is not None
 
 
@@ -363,7 +358,7 @@ Piece = Inline | Text | None
 
 
 def text(*pieces: Piece) -> Text:
-    """Inlines and texts in one flat text, without None and empty strings."""
+    """Join inlines and texts into one flat text, leaving out None and empty strings."""
     flat: list[Inline] = []
     for piece in pieces:
         if isinstance(piece, tuple):
@@ -393,7 +388,7 @@ def bullets(pieces: Iterable[Piece]) -> Bullets:
 
 
 def fields(*pairs: tuple[str, Piece]) -> Fields:
-    """Labelled values, without those that are empty."""
+    """Make a list of labelled values, leaving out those that are empty."""
     return Fields(tuple((visible(label), text(value)) for label, value in pairs if value))
 
 
@@ -418,7 +413,7 @@ def walk(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def inlines(blocks: Iterable[Block]) -> Iterator[Inline]:
-    """Every inline element in these blocks, at any depth."""
+    """Yield every inline element in these blocks, at any depth."""
     pending = [piece for block in walk(blocks) for piece in _texts(block)]
     while pending:
         for inline in pending.pop():
@@ -453,7 +448,7 @@ def _texts(block: Block | Item) -> Iterable[Text]:
 
 
 def key_of(link: Ref | PageRef | Python) -> str:
-    """The kind and name of what a link leads to, joined with a space."""
+    """Return the kind and name of what a link leads to, joined with a space."""
     if isinstance(link, Ref):
         return f"{link.kind} {link.name}"
     return f"page {link.path}" if isinstance(link, PageRef) else f"py {link.name}"

@@ -1,4 +1,4 @@
-"""Draws a graph as SVG. Graphviz only places boxes of given sizes, so no label is ever read as its syntax."""
+"""A graph is drawn as SVG here. Graphviz only places boxes of given sizes, so no label is ever read as its syntax."""
 
 import functools
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ Point = tuple[float, float]
 
 
 def graph_svg(graph: Graph, urls: Sequence[str | None]) -> str:
-    """Empty without pygraphviz; the listing beside the picture says the same."""
+    """Draw a graph whose nodes link to these URLs. Return "" without pygraphviz, as a listing says the same."""
     widths = tuple(round(len(node.label) * _CHARACTER_WIDTH) + 16 for node in graph.nodes)
     if (layout := _layout(widths, graph.edges)) is None:
         return ""
@@ -33,7 +33,7 @@ def graph_svg(graph: Graph, urls: Sequence[str | None]) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _layout(widths: tuple[int, ...], edges: tuple[tuple[int, int], ...]) -> tuple[Point, list[Point], str] | None:
-    """The size, the centre of each box, and the arrows as SVG."""
+    """Return the picture's size, the centre of each box and the arrows as SVG, or None without pygraphviz."""
     try:
         import pygraphviz
     except ImportError:
@@ -60,7 +60,7 @@ def _layout(widths: tuple[int, ...], edges: tuple[tuple[int, int], ...]) -> tupl
 
 
 def _arrow(points: list[Point]) -> str:
-    """Graphviz gives the tip first, and then the control points of a curve that ends short of it."""
+    """Draw an arrow from Graphviz's points: first the tip, then those of a curve that ends short of it."""
     tip, start, *curve = points
     (x, y), dx, dy = curve[-1], (tip[0] - curve[-1][0]) / 2, (tip[1] - curve[-1][1]) / 2
 

@@ -1,4 +1,4 @@
-"""Blocks as HTML. Going through docutils nodes would take several times as long, for the same page.
+"""This renders blocks as HTML. Going through docutils nodes would take several times as long, for the same page.
 
 The items of lists and of fields have no end tags, which HTML lets us leave out.
 """
@@ -11,10 +11,9 @@ from typing import Protocol
 
 from torch_atlas.document import elements
 from torch_atlas.document.graph_svg import graph_svg
-from torch_atlas.document.highlighting import highlighted
-from torch_atlas.document.html_tables import NOT_CORE, Publisher, table_html
+from torch_atlas.document.html_tables import Publisher, table_html
+from torch_atlas.document.listings import highlighted, passage_files
 from torch_atlas.document.marks import MARKS, label_of
-from torch_atlas.document.passages import passage_files
 
 _LONG_NAME = 28
 #: A long name may wrap after a dot, and one in capitals after an underscore too.
@@ -22,10 +21,10 @@ _WRAP_POINT = re.compile(r"(?<=\w\.)(?=\D)|(?<=[A-Z]{3}_)")
 
 
 class Surroundings(Publisher, Protocol):
-    """The site around the page that is being written."""
+    """The renderer reaches the site around its page through this."""
 
     def url(self, key: str, anchor: str) -> str | None:
-        """Where a link leads, if anywhere."""
+        """Return where a link leads, or None if it leads nowhere."""
 
 
 class HtmlRenderer:
@@ -87,7 +86,7 @@ class HtmlRenderer:
         return f"<details{' open' if block.open else ''}>{summary}{anchors}{self.blocks(block.blocks)}</details>"
 
     def _section(self, block: elements.Section) -> str:
-        """Only directives get here: their headings stay out of the host page's own hierarchy."""
+        """Render a directive's section, whose heading stays out of the host page's own hierarchy."""
         anchor = escape(block.target.anchor) if block.target else ""
         permalink = f'<a class="headerlink" href="#{anchor}" title="Link to this">¶</a>' if anchor else ""
         opening = f'<div id="{anchor}">' if anchor else "<div>"
@@ -128,32 +127,27 @@ class HtmlRenderer:
             case elements.Strong():
                 return f"<strong>{escape(inline.text)}</strong>"
             case elements.PageRef():
-                hidden = inline.optional and not self._url(inline)
-                return (
-                    "" if hidden else self._linked(inline, _code(inline.label) if inline.code else escape(inline.label))
-                )
+                label = _code(inline.label) if inline.code else escape(inline.label)
+                return "" if inline.optional and not self._url(inline) else self._linked(inline, label)
             case elements.Url():
                 return f'<a href="{escape(inline.url)}">{escape(inline.label)}</a>'
             case elements.Download():
                 url = self._surroundings.publish(inline.path, inline.content.encode())
-                return f'<a href="{url}" download>{escape(inline.label or inline.path)}</a>'
+                return f'<a href="{url}" download>{escape(inline.path)}</a>'
             case elements.SiteFile():
                 published = self._surroundings.site_file_url(inline.path)
                 return f'<a href="{published}">{escape(inline.label)}</a>' if published else escape(inline.label)
             case elements.Short():
                 return f"<span class=atlas-more>{escape(inline.text)}</span>" if inline.is_rest else escape(inline.text)
             case elements.Merge():
-                return (
-                    '<span class="atlas-merge">'
-                    + "".join(f"<span>{self.text(each)} </span>" for each in inline.branches)
-                    + "</span>"
-                )
+                branches = "".join(f"<span>{self.text(each)} </span>" for each in inline.branches)
+                return f'<span class="atlas-merge">{branches}</span>'
             case str():
                 return escape(inline)
 
 
 def _without_links(text: elements.Text) -> elements.Text:
-    """A summary is a button, and a link inside a button is out of a screen reader's reach."""
+    """Turn links into code, since a screen reader cannot reach a link inside a fold's summary."""
     return tuple(elements.Code(each.label or each.name) if isinstance(each, elements.Ref) else each for each in text)
 
 
@@ -167,7 +161,7 @@ def _code(name: str) -> str:
 def _mark(mark: elements.Mark) -> str:
     style, label = MARKS[mark.kind], label_of(mark)
     if not label:
-        return f"<sup {NOT_CORE}>{style.sign}</sup>"
+        return f'<sup title="not core">{style.sign}</sup>'
     # A site has over a hundred thousand marks, so the style sheet gets only the initials of the evidence and the tone.
     return f"<b data-mark={style.evidence[0]}{style.tone[0]}>{style.sign} {escape(label)}</b>"
 

@@ -1,4 +1,4 @@
-"""A table or a grid as HTML that reads as it is. static/tables.js adds colours, details and filters.
+"""This renders a table or a grid as HTML that reads as it is. static/tables.js adds colours, details and filters.
 
 Rows, cells and their groups have no end tags, which HTML lets us leave out: they would be a third of a large page.
 """
@@ -12,7 +12,7 @@ from zlib import crc32
 
 import msgspec
 
-from torch_atlas.document.elements import Grid, GridRow, Mark, Table, Text
+from torch_atlas.document.elements import Grid, GridRow, Mark, Table, Text, inlines
 from torch_atlas.document.marks import MARKS, label_of
 from torch_atlas.document.table_data import (
     PYTHON_NAMES_FILE,
@@ -27,9 +27,6 @@ from torch_atlas.document.table_data import (
 #: The letters that fit side by side in the header of a grid, in a column of prose. With more, the titles are turned.
 _LETTERS_IN_A_HEADER = 80
 
-#: It tells the sign of an operator outside Core ATen from any other.
-NOT_CORE = 'title="not core"'
-
 Render = Callable[[Text], str]
 
 
@@ -38,16 +35,17 @@ class Publisher(Protocol):
         """Put a file beside the pages, and return its URL."""
 
     def site_file_url(self, path: str) -> str | None:
-        """None where the full reference is not built."""
+        """Return the URL of a file of the full reference, or None if that is not built."""
 
 
 def table_html(table: Table | Grid, render: Render, locate: Locate, site: Publisher) -> str:
     if isinstance(table, Grid):
-        kind, head, rows = "grid", _grid_head(table.title, table.columns), _grid_rows(table, render, locate)
-        legend = _legend(table, render)
+        kind, head, legend = "grid", _grid_head(table.title, table.columns), _legend(table, render)
+        body = "\n".join(_grid_rows(table, render, locate))
     else:
-        kind, head, rows, legend = "table", _table_head(table, render), _table_rows(table, render), ""
-    body = "\n".join(rows)
+        kind, legend = "table", ""
+        head = "<thead><tr>" + "".join(f"<th>{render(column.title)}" for column in table.columns)
+        body = "\n".join(f"<tr><th>{'<td>'.join(map(render, row.cells))}" for row in table.rows)
     frame = f"<div class=atlas-scroll tabindex=0><table>{head}<tbody>{body}</table></div>"
     if not table.name and not has_filters(table):
         return f"<div class=atlas-{kind}>{frame}{legend}</div>"
@@ -61,7 +59,7 @@ def table_html(table: Table | Grid, render: Render, locate: Locate, site: Publis
     if not has_filters(table):
         return f'<div class="atlas-{kind}">{frame}{legend}{downloads}</div>'
 
-    if NOT_CORE in body:
+    if Mark("outside") in inlines([table]):
         legend += f'<p class="atlas-note atlas-key">{render((Mark("outside"),))} {MARKS["outside"].meaning}</p>'
     attributes = " data-filters" + " data-wide" * (len(data.keys) > 2)
     scripts = [site.site_file_url(PYTHON_NAMES_FILE)] if data.lists_operators else []
@@ -75,14 +73,6 @@ def table_html(table: Table | Grid, render: Render, locate: Locate, site: Publis
         attributes += f" data-rows='{quoted}'"
     loading = "".join(f'<script defer src="{url}"></script>' for url in scripts if url)
     return f'<div class="atlas-{kind}"{attributes}>{downloads}{legend}{_layer_note(table)}{frame}{loading}</div>'
-
-
-def _table_head(table: Table, render: Render) -> str:
-    return f"<thead><tr>{''.join(f'<th>{render(column.title)}' for column in table.columns)}"
-
-
-def _table_rows(table: Table, render: Render) -> Iterator[str]:
-    return (f"<tr><th>{'<td>'.join(map(render, row.cells))}" for row in table.rows)
 
 
 @lru_cache(16)
@@ -122,7 +112,7 @@ def _filled_in(grid: Grid, row: GridRow, layer: int) -> tuple[str, ...]:
 def _cells(
     keys: str, marks: tuple[tuple[str, Mark], ...], notes: tuple[str, ...] = (), urls: tuple[str | None, ...] = ()
 ) -> str:
-    """A sign alone, which the legend explains. Only a sign that two marks share needs its label."""
+    """Render each cell as a sign, which the legend explains. Only a sign that two marks share gets a label."""
     signs = {key: MARKS[mark.kind].sign for key, mark in marks}
     uses = Counter(signs.values())
     titles = {key: f' title="{escape(label_of(mark))}"' for key, mark in marks if uses[signs[key]] > 1}

@@ -1,4 +1,4 @@
-"""Every badge on the site. Each has a sign and a word as well as a colour, and the legend explains them all."""
+"""Every badge has a sign and a word as well as a colour, and the legend explains them all."""
 
 from typing import Literal, NamedTuple
 
@@ -46,10 +46,16 @@ MARKS = {
 
 
 def new_mark(kind: str, style: Style) -> Mark:
-    """For a mark that one feature alone uses. Call it as the feature is imported, and the legend lists it too."""
+    """Register a mark that one feature alone uses. Call it as the feature is imported, so the legend lists it."""
     if MARKS.setdefault(kind, style) != style:
         raise ValueError(f"There is another mark called {kind!r}.")
     return Mark(kind)
+
+
+def sorted_marks() -> list[tuple[str, Style]]:
+    """List the marks by their evidence, then from good to bad, then by label, whatever order they were imported in."""
+    tones = list(_VERDICT_OF_TONE)
+    return sorted(MARKS.items(), key=lambda each: (each[1].evidence, tones.index(each[1].tone), each[1].label, each[0]))
 
 
 def label_of(mark: Mark) -> str:

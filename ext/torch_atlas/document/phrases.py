@@ -1,7 +1,8 @@
-"""Phrases that many pages share, and the card with which a page opens."""
+"""Many pages share these phrases, and the card with which a page opens."""
 
+import re
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, LiteralString, NamedTuple, get_args
 
 from torch_atlas.document.elements import (
     Block,
@@ -19,45 +20,6 @@ from torch_atlas.document.elements import (
     paragraph,
     text,
 )
-
-
-def refs(kind: str, names: Iterable[str]) -> Text:
-    return joined(Ref(kind, name) for name in names)
-
-
-def and_more(total: int, shown: int) -> str:
-    """What ends a list that was cut short."""
-    return f" and {total - shown} more" if total > shown else ""
-
-
-def the_rest(items: Sequence[str]) -> Short | None:
-    """Ends a list in a cell that leaves these out. Filters and downloads still have them."""
-    return Short(and_more(len(items), 0), "".join(f", {each}" for each in items), is_rest=True) if items else None
-
-
-def yes_no(value: object) -> tuple[str]:
-    """A facet's value."""
-    return ("yes",) if value else ("no",)
-
-
-def codes(values: Iterable[str]) -> Text:
-    return joined(Code(value) for value in values)
-
-
-def with_code(sentence: str) -> Text:
-    """Turn a sentence of our own into text, in which whatever stands between backticks is code."""
-    return text(*(Code(each) if place % 2 else each for place, each in enumerate(sentence.split("`"))))
-
-
-def absent(reason: str) -> Paragraph:
-    """``reason`` reads "... is not in this torch"."""
-    return paragraph(f"{reason}, so there is nothing to show here.", style="warning")
-
-
-def about(kind: str, name: str, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-    """A directive's blocks, as the place that links to an object lead to."""
-    return (Section(name, blocks, Target(kind, name)),)
-
 
 GLOSSARY = "glossary"
 #: The entries of the glossary that a card's facts link to, in the order in which a card gives them.
@@ -79,6 +41,62 @@ Term = Literal[
     "release",
 ]
 _ORDER = get_args(Term)
+_MARKUP = re.compile(r"`(?P<code>[^`]+)`|\[(?P<label>[^]]+)\]\((?P<path>[^)#]+)#?(?P<anchor>[^)]*)\)|\{\}")
+
+
+def prose(template: LiteralString, *values: Piece, style: Literal["", "lead", "note", "warning"] = "") -> Paragraph:
+    """Make a paragraph from our own words, with `code`, [links](path#anchor) to pages, and {} for each value.
+
+    Only the template is read as markup, so anything that comes from PyTorch or from a user must be a value.
+    """
+    pieces: list[Piece] = []
+    remaining, start = iter(values), 0
+    for found in _MARKUP.finditer(template):
+        pieces.append(template[start : found.start()])
+        if found["path"]:
+            pieces.append(PageRef(found["path"], found["label"], found["anchor"]))
+        else:
+            pieces.append(Code(found["code"]) if found["code"] else next(remaining))
+        start = found.end()
+    return paragraph(*pieces, template[start:], style=style)
+
+
+def refs(kind: str, names: Iterable[str]) -> Text:
+    return joined(Ref(kind, name) for name in names)
+
+
+def and_more(total: int, shown: int) -> str:
+    """Return the words that end a list that was cut short, or "" if it is whole."""
+    return f" and {total - shown} more" if total > shown else ""
+
+
+def the_rest(items: Sequence[str]) -> Short | None:
+    """End a cell's list with the number of these items, which filters and downloads still have in full."""
+    return Short(and_more(len(items), 0), "".join(f", {each}" for each in items), is_rest=True) if items else None
+
+
+def yes_no(value: object) -> tuple[str]:
+    """Return "yes" or "no" as the value of a facet."""
+    return ("yes",) if value else ("no",)
+
+
+def codes(values: Iterable[str]) -> Text:
+    return joined(Code(value) for value in values)
+
+
+def with_code(sentence: str) -> Text:
+    """Turn a sentence of our own into text, in which whatever stands between backticks is code."""
+    return text(*(Code(each) if place % 2 else each for place, each in enumerate(sentence.split("`"))))
+
+
+def absent(reason: str) -> Paragraph:
+    """Warn that there is nothing to show. ``reason`` reads "... is not in this torch"."""
+    return paragraph(f"{reason}, so there is nothing to show here.", style="warning")
+
+
+def about(kind: str, name: str, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+    """Wrap a directive's blocks in a section to which links to this object lead."""
+    return (Section(name, blocks, Target(kind, name)),)
 
 
 class Fact(NamedTuple):
@@ -92,6 +110,6 @@ def term(entry: str, label: str) -> PageRef:
 
 
 def card(facts: Iterable[Fact]) -> Card:
-    """Without the facts that are empty."""
+    """Make a card of the facts that are not empty, in the order of their terms."""
     ordered = sorted((each for each in facts if each.value), key=lambda each: _ORDER.index(each.term))
     return Card(tuple((term(each.term, each.label), text(each.value)) for each in ordered))

@@ -1,4 +1,4 @@
-"""Blocks as plain text, for the terminal, for downloads and for the cells of a CSV file."""
+"""This renders blocks as plain text, for the terminal, for downloads and for the cells of a CSV file."""
 
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -37,8 +37,8 @@ from torch_atlas.document.marks import label_of
 _WIDTH = 100
 
 
-def plain(text: Text, *, full_names: bool = False, line_break: str = "; ") -> str:
-    """With ``full_names``, nothing is shortened: a link shows the name of its object, and a list all its items."""
+def plain(text: Text, *, full_names: bool = False) -> str:
+    """Return a text as a string. With ``full_names``, a link shows its object's name, and a list all its items."""
 
     def show(inline: Inline) -> str:
         match inline:
@@ -51,11 +51,11 @@ def plain(text: Text, *, full_names: bool = False, line_break: str = "; ") -> st
             case PageRef() | Url() | SiteFile():
                 return inline.label
             case Download():
-                return inline.label or inline.path.rpartition("/")[2]
+                return inline.path.rpartition("/")[2]
             case Mark():
                 return label_of(inline) or " (not core)"
             case Break():
-                return line_break
+                return "; "
             case Short():
                 return inline.whole if full_names else inline.text
             case Merge():
@@ -81,7 +81,7 @@ def _block(block: Block) -> str:
         case Fields():
             return _labelled(block.pairs, "")
         case Card():
-            return _block(block.fields)
+            return _labelled(((term.label, value) for term, value in block.facts), "")
         case Table():
             return "\n".join(_rows(block))
         case Grid():
@@ -96,7 +96,7 @@ def _block(block: Block) -> str:
 
 
 def grid_items(grid: Grid) -> Iterator[Item]:
-    """For formats that have no room for its columns: under each row, the columns that have each mark."""
+    """List under each row of a grid the columns that have each mark, for formats with no room for columns."""
     for heading, keys in grid.lines():
         columns = {
             key: [name for name, own in zip(grid.columns, keys, strict=True) if own == key] for key in grid.marks
@@ -122,7 +122,7 @@ def _labelled(pairs: Iterable[tuple[str, Text]], indent: str) -> str:
 
 
 def _rows(table: Table) -> Iterator[str]:
-    """A row as a heading with labelled values, which reads well at any width."""
+    """Show each row as a heading with labelled values, which reads well at any width."""
     labels = [plain(column.title) for column in table.columns[1:]]
     for row in table.rows:
         yield plain(row.cells[0])

@@ -1,4 +1,4 @@
-"""The rows of a table or a grid as whole values, in the one form that filters, details and downloads read."""
+"""The rows of a table or a grid are packed here, in the one form that filters, details and downloads read."""
 
 import csv
 import gzip
@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -20,6 +20,8 @@ PYTHON_NAMES_FILE = "python-operators.js"
 _ROWS_WORTH_FILTERING = 10
 #: A table with no name is a small part of its page, so it has to be longer to get filters.
 _ROWS_WORTH_FILTERING_UNNAMED = 30
+#: static/table-rows.js has the same pattern, for the download of a filtered table.
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 (spreadsheets accept the wide forms too)
 
 #: Gives the URL of a link, or None if it leads nowhere in this build.
 Locate = Callable[[Ref | PageRef], str | None]
@@ -77,7 +79,7 @@ class TableData(msgspec.Struct, frozen=True, rename="camel"):
     links: tuple[str, ...] = ()
 
     def records(self) -> Iterator[list[str]]:
-        """The header of a download, and then a record for each layer of each row."""
+        """Yield the header of a download, and then a record for each layer of each row."""
         values = [[self.cells[index].value for index in line] for line in self.lines]
         has_layers = any(self.layers)
         yield [self.keys[0], *[self.layer_axis.lower()] * has_layers, *self.keys[1:]]
@@ -97,8 +99,8 @@ def data_of(table: Table | Grid, locate: Locate = lambda link: None) -> TableDat
     return _of_grid(table, locate) if isinstance(table, Grid) else _of_table(table)
 
 
-class _Numbering(dict[_Value, int], Generic[_Value]):
-    """Gives each new value the next number."""
+class Numbering(dict[_Value, int]):
+    """Looking up a new value gives it the next number."""
 
     def __missing__(self, value: _Value) -> int:
         self[value] = len(self)
@@ -108,7 +110,7 @@ class _Numbering(dict[_Value, int], Generic[_Value]):
 def _of_table(table: Table) -> TableData:
     groups = table.rows[0].groups[1:] if table.rows else ()
     compared = tuple(place for place, group in enumerate(groups) if group >= 0)
-    cells, lines = _Numbering[Cell](), _Numbering[tuple[int, ...]]()
+    cells, lines = Numbering[Cell](), Numbering[tuple[int, ...]]()
 
     def cell(row: Row, place: int) -> Cell:
         content = row.cells[place + 1]
@@ -143,7 +145,7 @@ def _of_table(table: Table) -> TableData:
 
 def _of_grid(grid: Grid, locate: Locate) -> TableData:
     labels = {key: label_of(mark) for key, mark in grid.marks.items()}
-    cells, lines = _Numbering[tuple[str, str, int]](), _Numbering[tuple[int, ...]]()
+    cells, lines = Numbering[tuple[str, str, int]](), Numbering[tuple[int, ...]]()
 
     @cache
     def line(keys: str, notes: tuple[str, ...], links: tuple[int, ...]) -> int:
@@ -159,8 +161,7 @@ def _of_grid(grid: Grid, locate: Locate) -> TableData:
     used = {key for key, *_ in cells}
     meanings = {labels[key]: MARKS[mark.kind].meaning for key, mark in grid.marks.items() if key in used}
     rows, facets = _rows(grid.rows, (row.heading for row in grid.rows), own)
-    links = _Numbering[str]()
-
+    links = Numbering[str]()
     rows = tuple(
         msgspec.structs.replace(packed, links=tuple(map(links.__getitem__, _evidence_urls(row, packed.name, locate))))
         for packed, row in zip(rows, grid.rows, strict=True)
@@ -204,7 +205,7 @@ def _lists_operators(headings: Iterable[Text]) -> bool:
 def _rows(
     rows: Iterable[Row | GridRow], headings: Iterable[Text], lines: Iterable[tuple[int | None, ...]]
 ) -> tuple[tuple[DataRow, ...], tuple[dict[str, tuple[str, ...]], ...]]:
-    facets = _Numbering[tuple[tuple[str, tuple[str, ...]], ...]]()
+    facets = Numbering[tuple[tuple[str, tuple[str, ...]], ...]]()
     found = []
     for row, heading, own in zip(rows, headings, lines, strict=True):
         name = _name(heading, row.key)
@@ -214,7 +215,7 @@ def _rows(
 
 
 def _name(heading: Text, key: str) -> str:
-    """A pattern that branches is drawn from several links to itself."""
+    """Return a row's whole name. The heading of a pattern that branches holds several links to that pattern."""
     patterns = [each.name for each in heading if isinstance(each, Ref) and each.kind == "pattern"]
     if patterns and (key in patterns or any(isinstance(each, Merge) for each in heading)):
         return patterns[-1] if key not in patterns else key
@@ -227,10 +228,6 @@ def _facet_values(rows: Iterable[Row]) -> dict[str, tuple[str, ...]]:
         for facet, values in row.facets.items():
             found.setdefault(facet, set()).update(values)
     return {facet: tuple(sorted(values)) for facet, values in found.items() if values}
-
-
-#: static/table-rows.js has the same pattern, for the download of a filtered table.
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 (spreadsheets accept the wide forms too)
 
 
 def file_paths(table: Table | Grid) -> dict[str, str]:
@@ -250,7 +247,8 @@ def download(path: str, data: TableData) -> bytes:
 
 def as_csv(data: TableData) -> str:
     sheet = io.StringIO()
-    as_text = {value: _as_text(value) for value in {value for record in data.records() for value in record}}
+    values = {value for record in data.records() for value in record}
+    as_text = {value: f"'{value}" if _FORMULA.match(value) else value for value in values}
     # Quoting every cell keeps a semicolon from starting a new one where that is the separator.
     csv.writer(sheet, quoting=csv.QUOTE_ALL).writerows(map(as_text.get, record) for record in data.records())
     return sheet.getvalue()
@@ -263,10 +261,6 @@ def as_json(data: TableData) -> str:
 
 
 def as_script(data: TableData) -> str:
-    """A page that is opened from disk cannot fetch JSON. It is ASCII, to suit any encoding that a server claims."""
+    """Return the rows as a script, since a page opened from disk cannot fetch. ASCII suits any server."""
     rows = json.dumps(msgspec.to_builtins(data), separators=(",", ":"))
     return f"document.currentScript.parentElement.atlasRows=JSON.parse({rows!r})\n"
-
-
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell

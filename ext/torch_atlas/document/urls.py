@@ -1,4 +1,4 @@
-"""The file names and anchors of objects. Each depends on the name alone, so that a URL lasts."""
+"""The file name and the anchor of an object depend on its name alone, so that a URL lasts."""
 
 import hashlib
 import re
@@ -10,7 +10,7 @@ _RESERVED_FILE_NAME = re.compile(r"index$|(con|prn|aux|nul|com\d|lpt\d)(\.|$)|\.
 
 
 def slug(name: str) -> str:
-    """A file name that no other name shares, even on a disk that ignores case.
+    """Return a file name that no other name shares, even on a disk that ignores case.
 
     A hyphen starts each escape: ``-c`` is ``C``, ``--`` is ``+`` and ``-42-`` is code point 42.
     """
@@ -34,7 +34,7 @@ def _escape(character: str) -> str:
 
 
 def anchor(kind: str, name: str) -> str:
-    """The id of the element that holds everything about an object."""
+    """Return the id of the element that holds everything about an object."""
     if not _PLAIN_NAME.fullmatch(name):
         return f"{kind}-{slug(name)}"
     return name if kind == "op" else f"{kind}-{name}"

@@ -1,4 +1,4 @@
-"""Spells out the characters that a terminal obeys, that reorder or hide text, or that XML or UTF-8 cannot hold."""
+"""This spells out the characters that a terminal obeys, that reorder or hide text, or that XML or UTF-8 cannot hold."""
 
 import re
 from typing import Any
@@ -16,7 +16,7 @@ _JSON_ESCAPE = re.compile(rb"\\[ubfr]")
 
 
 def visible(text: str) -> str:
-    r"""With ``\x1b`` for ESC, as Python writes it. Tabs and the ends of lines stay."""
+    r"""Write each unseen character as Python does, such as ``\x1b`` for ESC. Tabs and the ends of lines stay."""
     return text if text.isprintable() else _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

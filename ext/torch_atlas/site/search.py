@@ -1,4 +1,4 @@
-"""What the search adds to the site. Its indexes are made in ``sphinxext``, which alone knows every page."""
+"""This adds the search box and its page. The indexes are made in ``sphinxext``, which alone knows every page."""
 
 from collections.abc import Iterator
 
@@ -13,13 +13,8 @@ RESULTS_PAGE = "results"
 
 def _pages(catalog: Catalog) -> Iterator[Page]:
     note = paragraph("The search runs in your browser, and sends nothing.", style="note")
-    yield Page(
-        RESULTS_PAGE,
-        "Search",
-        (Widget("results", otherwise="The search needs JavaScript."), note),
-        "All results of a search.",
-        in_navigation=False,
-    )
+    results = Widget("results", otherwise="The search needs JavaScript.")
+    yield Page(RESULTS_PAGE, "Search", (results, note), "All results of a search.", in_navigation=False)
 
 
 def _box(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:

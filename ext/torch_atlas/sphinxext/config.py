@@ -1,4 +1,4 @@
-"""The settings in conf.py, checked."""
+"""This reads and checks the settings in conf.py."""
 
 import os
 import site
@@ -123,7 +123,7 @@ def _prefix(app: Sphinx) -> str | None:
 
 
 def _search_path(folder: Path) -> tuple[str, ...]:
-    """The entries of sys.path that a new interpreter might lack. conf.py runs in its own folder."""
+    """Return the entries of sys.path that a new interpreter might lack. conf.py runs in its own folder."""
     standard = (str(Path(os.__file__).parent), *site.getsitepackages(), str(Path(sys.executable).parent))
     entries = (os.path.normpath(folder / entry) for entry in sys.path if entry)
     return tuple(dict.fromkeys(each for each in entries if not each.startswith(standard) and Path(each).exists()))

@@ -1,4 +1,4 @@
-"""The features' directives as Sphinx's, and the check for documents whose directives would now show something else."""
+"""This gives Sphinx the features' directives, and finds the documents in which one would now show something else."""
 
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ from sphinx.util.docutils import SphinxDirective
 from torch_atlas.core.digests import digest, file_digest
 from torch_atlas.core.directive import Directive, DirectiveCall
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.document.elements import Block
+from torch_atlas.document.elements import Block, inlines
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.sphinxext.doctree import atlas_blocks
 from torch_atlas.sphinxext.domain import domain_of
@@ -27,7 +27,7 @@ DIRECTIVES = {each.name: each for feature in FEATURES for each in feature.direct
 
 
 def _evaluate(env: BuildEnvironment, call: DirectiveCall) -> tuple[tuple[Block, ...], str]:
-    """The blocks, or why there are none."""
+    """Run a directive, and return its blocks or else the reason that it has none."""
     directive = DIRECTIVES[call.name]
     try:
         catalog = domain_of(env).sources.catalog
@@ -47,14 +47,16 @@ class AtlasDirective(SphinxDirective):
         call = DirectiveCall(self.kind, tuple(self.arguments), options)
         blocks, error = result = _evaluate(self.env, call)
         shown = digest(msgspec.json.encode(result))
-        domain, docname = domain_of(self.env), self.env.docname
-        document = domain.document(docname)
+        docname = self.env.docname
+        document = domain_of(self.env).document(docname)
         document.calls.append(ShownCall(call, shown, "" if error else _inputs(self.env, call)))
         if error:
             warn(f"atlas:{self.kind}: {error}", "directive", self.get_location())
             return []
         blocks = without_ids(blocks, {place.anchor for place in document.objects.values()})
-        domain.note_blocks(docname, blocks, shown)
+        document.digest += shown
+        document.add_blocks(docname, blocks)
+        document.add_inlines(inlines(blocks))
         node = atlas_blocks.holding(blocks, docname)
         self.set_source_info(node)
         return [node]
@@ -70,7 +72,7 @@ def sphinx_class(directive: Directive) -> type[AtlasDirective]:
 def outdated_documents(
     app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
 ) -> list[str]:
-    """Sphinx cannot know that torch, or a user's registry, has changed."""
+    """List the documents whose directives changed with torch or a user's registry, unknown to Sphinx."""
     with_calls = {name: each.calls for name, each in domain_of(app.env).documents.items() if each.calls}
     # A build that was killed may have saved a doctree that the environment knows nothing of.
     doubtful = bool(with_calls) and reading_was_cut_short(app)

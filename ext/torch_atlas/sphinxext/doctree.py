@@ -1,7 +1,7 @@
-"""Pages in the doctree: real sections and titles, around placeholders that hold the blocks."""
+"""In the doctree a page has real sections and titles, around placeholders that hold its blocks."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -40,7 +40,7 @@ class atlas_blocks(nodes.General, nodes.Element):
 
 
 #: Makes the node that stands for a run of blocks.
-Hold = Callable[[Sequence[Block]], atlas_blocks]
+MakePlaceholder = Callable[[Sequence[Block]], atlas_blocks]
 
 
 class StubParser(Parser):
@@ -50,11 +50,8 @@ class StubParser(Parser):
         env: BuildEnvironment = document.settings.env
         docname, domain = env.docname, domain_of(env)
         if not (domain.generated and (entry := domain.generated.entries.get(docname))):
-            warn(
-                f"Files that end in {SUFFIX} are for generated pages. Rename this one, or exclude it.",
-                "conflict",
-                (docname, 1),
-            )
+            message = f"Files that end in {SUFFIX} are for generated pages. Rename this one, or exclude it."
+            warn(message, "conflict", (docname, 1))
             env.metadata[docname]["orphan"] = ""
             return
         domain.note_page(docname, entry.notes)
@@ -65,21 +62,19 @@ class StubParser(Parser):
             env.metadata[docname]["orphan"] = ""
 
 
-def page_section(generated: GeneratedPages, docname: str, hold: Hold) -> nodes.section:
+def page_section(generated: GeneratedPages, docname: str, placeholder: MakePlaceholder) -> nodes.section:
     entry = generated.entries[docname]
-    section = _section(generated.root(docname), hold, set())
+    section = _section(generated.root(docname), placeholder, set())
     section["classes"].append("atlas-section")
     if entry.children:
         section += _toctree(docname, [docname.removesuffix(entry.page.path) + child for child in entry.children])
-    section += hold([footer(generated.origin)])
+    section += placeholder([footer(generated.origin)])
     return section
 
 
-def _section(block: Section, hold: Hold, used: set[str]) -> nodes.section:
-    stem = (
-        block.target.anchor if block.target else block.id or re.sub(r"[^a-z0-9]+", "-", block.title.lower()).strip("-")
-    )
-    identifier = stem = stem or "section"
+def _section(block: Section, placeholder: MakePlaceholder, used: set[str]) -> nodes.section:
+    from_title = re.sub(r"[^a-z0-9]+", "-", block.title.lower()).strip("-")
+    identifier = stem = block.target.anchor if block.target else block.id or from_title or "section"
     while identifier in used:
         identifier = f"{stem}-{len(used)}"
         stem += "-"
@@ -88,14 +83,13 @@ def _section(block: Section, hold: Hold, used: set[str]) -> nodes.section:
     section += nodes.title(block.title, block.title)
     for is_section, run in groupby(block.blocks, key=lambda each: isinstance(each, Section)):
         if is_section:
-            section.extend(_section(each, hold, used) for each in run if isinstance(each, Section))
+            section.extend(_section(each, placeholder, used) for each in run if isinstance(each, Section))
         else:
-            section += hold(list(run))
+            section += placeholder(list(run))
     return section
 
 
-def _toctree(parent: str, children: Iterable[str]) -> nodes.Element:
-    names = list(children)
+def _toctree(parent: str, names: list[str]) -> nodes.Element:
     toctree = addnodes.toctree(
         parent=parent,
         entries=[(None, name) for name in names],
@@ -112,7 +106,7 @@ def _toctree(parent: str, children: Iterable[str]) -> nodes.Element:
 
 
 class ExpandBlocks(SphinxPostTransform):
-    """Gives standard nodes to every builder but those for which we write HTML ourselves."""
+    """This gives standard nodes to every builder but those for which we write HTML ourselves."""
 
     default_priority = 5
 

@@ -1,7 +1,7 @@
-"""The atlas domain: which document holds each object, and what each document links to."""
+"""The atlas domain knows which document holds each object, and what each document links to."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
 
 from docutils import nodes
@@ -12,13 +12,12 @@ from sphinx.environment import BuildEnvironment
 from sphinx.roles import XRefRole
 
 from torch_atlas.core.spellings import rewritten
-from torch_atlas.document.elements import Block, inlines
 from torch_atlas.feature_list import OBJECT_TYPES
 from torch_atlas.sphinxext.generated import GeneratedPages
-from torch_atlas.sphinxext.links import Links, Place
+from torch_atlas.sphinxext.links import Links, PagePlace
 from torch_atlas.sphinxext.notes import DocumentNotes
 from torch_atlas.sphinxext.reporting import warn
-from torch_atlas.sphinxext.sources import Sources
+from torch_atlas.sphinxext.sources import FactSources
 
 
 class _Role(XRefRole):
@@ -41,16 +40,20 @@ class AtlasDomain(Domain):
     initial_data = {"documents": {}}
 
     # Sphinx pickles the environment for every parallel chunk, but of a domain only its ``data``.
-    sources: Sources
+    sources: FactSources
     generated: GeneratedPages | None
     #: The generated pages that this build writes without Sphinx reading them.
     leaves: Mapping[str, DocumentNotes]
     _builder: Builder
-    _index: dict[str, Place] | None = None
+    _index: dict[str, PagePlace] | None = None
     _links: Links | None = None
 
     def attach(
-        self, sources: Sources, generated: GeneratedPages | None, leaves: Mapping[str, DocumentNotes], builder: Builder
+        self,
+        sources: FactSources,
+        generated: GeneratedPages | None,
+        leaves: Mapping[str, DocumentNotes],
+        builder: Builder,
     ) -> None:
         self.sources, self.generated, self.leaves, self._builder = sources, generated, leaves, builder
 
@@ -61,7 +64,7 @@ class AtlasDomain(Domain):
         return self._links
 
     def forget_links(self) -> None:
-        """For when all documents are read."""
+        """Drop the links that were worked out before all documents were read."""
         self._links = None
 
     @property
@@ -70,7 +73,7 @@ class AtlasDomain(Domain):
 
     @property
     def pages(self) -> dict[str, DocumentNotes]:
-        """The documents and the leaves."""
+        """Return the notes on the documents that Sphinx read and on the leaf pages that it did not."""
         return {**self.documents, **self.leaves}
 
     def document(self, docname: str) -> DocumentNotes:
@@ -78,23 +81,16 @@ class AtlasDomain(Domain):
         return self.documents.setdefault(docname, DocumentNotes())
 
     @property
-    def index(self) -> dict[str, Place]:
-        """A generated page wins over a directive, and else the first document by name, whatever the reading order."""
+    def index(self) -> dict[str, PagePlace]:
+        """Map each object to its place. A generated page wins over a directive, and else the first by name."""
         if self._index is None:
             self._index = {}
-            for docname, each in sorted(
-                self.pages.items(), key=lambda pair: (pair[1].path is None, pair[0]), reverse=True
-            ):
+            winners_last = sorted(self.pages.items(), key=lambda pair: (pair[1].path is None, pair[0]), reverse=True)
+            for docname, each in winners_last:
                 self._index |= each.objects
                 if each.path is not None:
-                    self._index[f"page {each.path}"] = Place(docname, "", True)
+                    self._index[f"page {each.path}"] = PagePlace(docname, "", True)
         return self._index
-
-    def note_blocks(self, docname: str, blocks: Sequence[Block], digest: str) -> None:
-        document = self.document(docname)
-        document.digest += digest
-        document.add_blocks(docname, blocks)
-        document.add_inlines(inlines(blocks))
 
     def note_page(self, docname: str, notes: DocumentNotes) -> None:
         self._index = None
@@ -116,9 +112,8 @@ class AtlasDomain(Domain):
 
     def merge_domaindata(self, docnames: Iterable[str], otherdata: dict[str, Any]) -> None:
         self._index = None
-        self.documents.update(
-            {name: otherdata["documents"][name] for name in docnames if name in otherdata["documents"]}
-        )
+        theirs = otherdata["documents"]
+        self.documents.update({name: theirs[name] for name in docnames if name in theirs})
 
     def resolve_xref(
         self,
@@ -156,7 +151,7 @@ class AtlasDomain(Domain):
 
 
 def _any_keys(target: str) -> list[str]:
-    """Only names that can mean nothing else: "native" or torch.nn.Linear would capture a project's own links."""
+    """Offer the ``any`` role only names that can mean nothing else: "native" would capture a project's own links."""
     if "+" in target:
         return [f"pattern {target}"]
     return [f"op {target}"] if "." in target and "\n" not in target else []

@@ -1,4 +1,4 @@
-"""Makes the generated pages, and keeps them in one archive, so that a build with no change computes no page."""
+"""The generated pages are made here and kept in one archive, so that a build with no change computes no page."""
 
 import os
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from torch_atlas.feature_list import FEATURES, PARTS
 from torch_atlas.sphinxext.lookup_index import LookupData, lookup_data
 from torch_atlas.sphinxext.notes import DocumentNotes
 from torch_atlas.sphinxext.reporting import inform
-from torch_atlas.sphinxext.sources import Sources, origin_of
+from torch_atlas.sphinxext.sources import FactSources, origin_of
 from torch_atlas.sphinxext.text_index import Volume, VolumeMaker, phrases_of
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ _DAMAGE = (OSError, EOFError, BadZipFile, KeyError, ValueError, NotImplementedEr
 
 
 class SourceTree(NamedTuple):
-    """What of the user's source directory bears on the generated pages."""
+    """This holds what of the user's source directory bears on the generated pages."""
 
     #: The user's own files, by the path of the page whose place each would take.
     taken: dict[str, str]
@@ -43,8 +43,8 @@ class SourceTree(NamedTuple):
         return any(patmatch(name, pattern) for pattern in self.exclude_patterns for name in names)
 
 
-class Entry(msgspec.Struct, frozen=True, array_like=True):
-    """All that is known of a generated page without its blocks."""
+class PageEntry(msgspec.Struct, frozen=True, array_like=True):
+    """This holds all that is known of a generated page without its blocks."""
 
     page: Page
     notes: DocumentNotes
@@ -63,7 +63,7 @@ class _Contents(msgspec.Struct, frozen=True):
     fingerprint: str
     digest: str
     #: By docname.
-    entries: dict[str, Entry]
+    entries: dict[str, PageEntry]
     #: Which torch the pages were read from, and what was recorded.
     origin: str
     #: The paths of the pages that gave way to a user's file.
@@ -73,7 +73,7 @@ class _Contents(msgspec.Struct, frozen=True):
 class GeneratedPages:
     """Everything but the table of contents is read from the archive when it is asked for."""
 
-    def __init__(self, archive: Path, sources: Sources, tree: SourceTree) -> None:
+    def __init__(self, archive: Path, sources: FactSources, tree: SourceTree) -> None:
         self._path, self._sources, self._tree = archive, sources, tree
         self._fingerprint = digest(f"{sources.fingerprint()} {tree}".encode())
         self._opened: tuple[int, ZipFile] | None = None
@@ -97,7 +97,7 @@ class GeneratedPages:
 
     @property
     def files(self) -> dict[str, str]:
-        """The content of the features' files, by path below ``_atlas``."""
+        """Return the content of the features' files, by path below ``_atlas``."""
         return self._read("files", dict[str, str])
 
     @property
@@ -139,10 +139,10 @@ def footer(origin: str) -> Paragraph:
     return paragraph(f"{origin} ", PageRef("legend", "Legend", optional=True), style="note")
 
 
-def _members(sources: Sources, fingerprint: str, tree: SourceTree) -> Iterator[tuple[str, bytes]]:
+def _members(sources: FactSources, fingerprint: str, tree: SourceTree) -> Iterator[tuple[str, bytes]]:
     """Yield the archive's members one by one, so that no more than one page's blocks are in memory."""
     catalog, prefix = sources.catalog, sources.settings.prefix
-    entries: dict[str, Entry] = {}
+    entries: dict[str, PageEntry] = {}
     displaced, text = [], VolumeMaker("reference")
     for page in pages_of(FEATURES, catalog):
         docname = f"{prefix}{page.path}"
@@ -157,7 +157,7 @@ def _members(sources: Sources, fingerprint: str, tree: SourceTree) -> Iterator[t
         notes = DocumentNotes(page.path, page.description, digest=digest(data))
         notes.add_blocks(docname, [Section(page.title, page.blocks, page.target)], page.target)
         notes.add_inlines(phrases)
-        entries[docname] = Entry(replace(page, blocks=()), notes)
+        entries[docname] = PageEntry(replace(page, blocks=()), notes)
         yield f"pages/{page.path}", data
     files = {path: content for feature in FEATURES for path, content in feature.files(catalog).items()}
     digests = []
@@ -170,7 +170,7 @@ def _members(sources: Sources, fingerprint: str, tree: SourceTree) -> Iterator[t
     yield "contents", msgspec.json.encode(_Contents(fingerprint, whole, entries, origin, displaced))
 
 
-def _related(entries: dict[str, Entry], origin: str) -> dict[str, Entry]:
+def _related(entries: dict[str, PageEntry], origin: str) -> dict[str, PageEntry]:
     """Give each page its place among the others, and a digest of all that it shows."""
     pages = {entry.page.path: entry.page for entry in entries.values()}
     hubs, on_leaves = _in_navigation(entries), _places_on_leaves(entries)
@@ -187,13 +187,13 @@ def _related(entries: dict[str, Entry], origin: str) -> dict[str, Entry]:
     return related
 
 
-def _places_on_leaves(entries: dict[str, Entry]) -> dict[str, object]:
+def _places_on_leaves(entries: dict[str, PageEntry]) -> dict[str, object]:
     leaves = [(docname, entry.notes) for docname, entry in entries.items() if entry.page.is_leaf]
     places = {key: place for _, notes in leaves for key, place in notes.objects.items()}
     return {**places, **{f"page {notes.path}": docname for docname, notes in leaves}}
 
 
-def _in_navigation(entries: dict[str, Entry]) -> list[Page]:
+def _in_navigation(entries: dict[str, PageEntry]) -> list[Page]:
     return sorted((each.page for each in entries.values() if each.page.in_navigation), key=lambda page: page.rank)
 
 
@@ -202,5 +202,5 @@ def _ancestors(page: Page, pages: dict[str, Page]) -> tuple[tuple[str, str], ...
     return (*_ancestors(parent, pages), (parent.path, parent.title)) if parent else ()
 
 
-def _crumbs(entry: Entry) -> list[Block]:
+def _crumbs(entry: PageEntry) -> list[Block]:
     return [Paragraph(joined((PageRef(*each) for each in entry.ancestors), " › "), "crumbs")] if entry.ancestors else []

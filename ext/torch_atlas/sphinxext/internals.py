@@ -1,4 +1,4 @@
-"""Every use of a name or a habit of Sphinx's that its manual does not promise, each with its reason.
+"""Every use of a name or a habit of Sphinx's that its manual does not promise is kept here, with its reason.
 
 In tests/sphinxext, test_internals.py or test_leaves.py fails when one of them moves, on the oldest and newest Sphinx.
 """
@@ -19,46 +19,46 @@ from sphinx.util import logging
 
 
 def toctree_children(env: BuildEnvironment) -> Mapping[str, Sequence[str]]:
-    """By document. It tells which pages a theme's navigation, or a joined format, holds."""
+    """Return what each document's toctrees list, which tells what a navigation or a joined format holds."""
     return env.toctree_includes
 
 
 def is_in_a_toctree(env: BuildEnvironment, docname: str) -> bool:
-    """Asked for thousands of pages, so we use the index that Sphinx keeps of it."""
+    """Tell whether a page is in a toctree, from Sphinx's own index, since thousands are asked about."""
     return docname in env.files_to_rebuild or docname in env.toctree_includes
 
 
 def inventory_url(env: BuildEnvironment, object_type: str, name: str) -> str | None:
-    """Intersphinx resolves only nodes, and our own HTML has none."""
+    """Find an object of another site in intersphinx's inventory, since intersphinx itself resolves only nodes."""
     item = getattr(env, "intersphinx_inventory", {}).get(object_type, {}).get(name)
     # A tuple until Sphinx 8.2.
     return item and str(item.uri if hasattr(item, "uri") else item[2])
 
 
 def document_being_written(builder: Builder) -> str:
-    """A visitor is not told. Under ``-j``, only the builder's fork knows."""
+    """Return the current docname, which a visitor is not told. Under ``-j`` only the builder knows it."""
     return str(builder.current_docname)  # type: ignore[attr-defined]
 
 
 def output_suffix(builder: Builder) -> str:
-    """To find the file that a removed page left behind."""
+    """Return the suffix of the builder's files, to find the one that a removed page left behind."""
     return str(getattr(builder, "out_suffix", ""))
 
 
 def html_settings_digest(builder: Builder) -> str:
-    """Sphinx stores a change to the HTML settings before it writes the pages, so a killed build would hide it."""
+    """Return Sphinx's digest of the HTML settings. It is stored before the pages, so a kill hides a change."""
     return str(getattr(getattr(builder, "build_info", None), "config_hash", ""))
 
 
 def survive_empty_build_info(app: Sphinx) -> None:
-    """A kill or a full disk may leave this file empty. Sphinx would crash on it in every later build."""
+    """Write all pages if a kill left ``.buildinfo`` empty, on which Sphinx would crash from then on."""
     with suppress(OSError):
         if (Path(app.outdir) / ".buildinfo").stat().st_size == 0:
             app.builder.get_outdated_docs = lambda: app.env.found_docs  # type: ignore[method-assign]
 
 
 def drop_from_forked_reader(env: BuildEnvironment, docname: str) -> None:
-    """A forked reader sends back its whole environment, of which Sphinx keeps only the documents that it read.
+    """Drop a document from a forked reader, which would send back its whole environment to no use.
 
     With thousands of pages in each, ``-j`` would be slower than a serial build.
     """
@@ -160,7 +160,7 @@ def _contents_html(sections: Iterable[nodes.section], translator: Any, *, is_top
 
 
 class FullDiskWatch(Handler):
-    """When a theme's file does not fit on the disk, Sphinx only warns, and gives every page a wrong checksum of it."""
+    """This notices a full disk, for which Sphinx only warns, giving pages a wrong checksum of a theme's file."""
 
     def __init__(self) -> None:
         super().__init__("WARNING")
@@ -172,6 +172,6 @@ class FullDiskWatch(Handler):
         self._was_full |= any(each.errno in (errno.ENOSPC, errno.EDQUOT) for each in errors)
 
     def stop(self) -> bool:
-        """Returns whether the disk was full at any time."""
+        """Stop watching, and tell whether the disk was full at any time."""
         getLogger(logging.NAMESPACE).removeHandler(self)
         return self._was_full

@@ -1,4 +1,4 @@
-"""Where a link leads in this build: to a page of ours, to another site by intersphinx, or nowhere."""
+"""This works out where a link leads in this build: to a page of ours, to another site by intersphinx, or nowhere."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,6 +13,8 @@ from sphinx.util.nodes import make_refnode
 
 from torch_atlas.sphinxext import internals
 
+#: This folder of the output holds our downloads and data.
+FILES = "_atlas"
 _PYTHON_TYPES = ("py:class", "py:function", "py:method", "py:data", "py:attribute")
 #: These join the documents of the toctree into one, and leave the others out.
 _ASSEMBLING = ("singlehtml", "latex", "man", "texinfo")
@@ -23,12 +25,12 @@ def writes_own_html(builder: Builder) -> bool:
 
 
 def page_url(builder: Builder, docname: str) -> str:
-    """From the top of the site. The html builder encodes a name, and dirhtml does not."""
+    """Return a page's URL from the top of the site. The html builder encodes a name, and dirhtml does not."""
     url = builder.get_target_uri(docname)
     return quote(url) if builder.name == "dirhtml" else url
 
 
-class Place(NamedTuple):
+class PagePlace(NamedTuple):
     docname: str
     anchor: str
     #: The object is what the whole page is about.
@@ -36,13 +38,15 @@ class Place(NamedTuple):
 
 
 class Links:
-    def __init__(self, env: BuildEnvironment, builder: Builder, index: Mapping[str, Place]) -> None:
+    def __init__(self, env: BuildEnvironment, builder: Builder, index: Mapping[str, PagePlace]) -> None:
         self.env, self.builder = env, builder
         self._index = index
         self._urls: dict[tuple[str, str], str] = {}
+        #: The theme's navigation as HTML, by folder and options. Like the links, it holds for one pass of writing.
+        self.navigation: dict[object, str] = {}
 
-    def target(self, key: str) -> Place | str | None:
-        """A place in this project, or the URL of one in another."""
+    def target(self, key: str) -> PagePlace | str | None:
+        """Return an object's place in this project, or its URL in another, or None."""
         if place := self._index.get(key):
             return place
         kind, _, name = key.partition(" ")
@@ -53,7 +57,7 @@ class Links:
 
     def url(self, docname: str, key: str, anchor: str = "") -> str | None:
         target = self.target(key)
-        if not isinstance(target, Place):
+        if not isinstance(target, PagePlace):
             return target and self._external(docname, target)
         anchor = anchor or ("" if target.is_page else target.anchor)
         if target.docname == docname:
@@ -65,7 +69,7 @@ class Links:
         return f"{self._urls[route]}#{anchor}" if anchor else self._urls[route]
 
     def root(self, docname: str) -> str:
-        """From a page to the top of the site."""
+        """Return the relative URL from a page to the top of the site."""
         return "../" * self.builder.get_target_uri(docname).count("/")
 
     def _external(self, docname: str, url: str) -> str:

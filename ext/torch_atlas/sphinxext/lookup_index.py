@@ -1,4 +1,4 @@
-"""The index that search.js reads. Texts repeat, so each is written once and then given by its number."""
+"""This makes the index that search.js reads. Texts repeat, so each is written once and then given by its number."""
 
 import json
 from collections import defaultdict
@@ -9,10 +9,11 @@ import msgspec
 
 from torch_atlas.core.answers import Answer, CallForm
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.leads import Leads
+from torch_atlas.core.lookup import Leads
 from torch_atlas.core.spellings import RULES
+from torch_atlas.document.table_data import Numbering
 from torch_atlas.feature_list import FEATURES, OBJECT_TYPES
-from torch_atlas.sphinxext.links import Place
+from torch_atlas.sphinxext.links import PagePlace
 
 
 class ErrorData(msgspec.Struct, frozen=True):
@@ -23,7 +24,7 @@ class ErrorData(msgspec.Struct, frozen=True):
 
 
 class LookupData(msgspec.Struct, frozen=True):
-    """What the features give. Where each object is, Sphinx knows only later."""
+    """This holds what the features give to the lookup. Where each object is, Sphinx knows only later."""
 
     lines: dict[str, str] = {}
     forms: dict[str, list[CallForm]] = {}
@@ -46,22 +47,22 @@ def lookup_data(catalog: Catalog) -> LookupData:
     return LookupData(lines, {key: list(forms) for key, forms in leads.forms.items()}, dict(leads.aliases), errors)
 
 
-def index_script(data: LookupData, places: Mapping[str, Place], url_of: Callable[[str], str]) -> str:
+def index_script(data: LookupData, places: Mapping[str, PagePlace], url_of: Callable[[str], str]) -> str:
     rules = msgspec.to_builtins(RULES) | {"kinds": {kind: each.matching for kind, each in OBJECT_TYPES.items()}}
     values = {"atlasRules": msgspec.to_builtins(rules), "atlasIndex": _Packer(data, places).packed(url_of)}
     return "".join(as_script(name, value) for name, value in values.items())
 
 
 def as_script(name: str, value: object) -> str:
-    """A script and not JSON, since a page opened from a disk may not fetch."""
+    """Return a script that sets a global to this value, since a page opened from a disk may not fetch JSON."""
     return f"window.{name} = {json.dumps(value, separators=(',', ':'))};\n"
 
 
 class _Packer:
-    def __init__(self, data: LookupData, places: Mapping[str, Place]) -> None:
+    def __init__(self, data: LookupData, places: Mapping[str, PagePlace]) -> None:
         self._data, self._places = data, places
         self._numbers = {key: number for number, key in enumerate(sorted(places))}
-        self._texts = {"": 0}
+        self._texts = Numbering({"": 0})
 
     def packed(self, url_of: Callable[[str], str]) -> dict[str, Any]:
         entries = []
@@ -69,11 +70,9 @@ class _Packer:
             kind, _, name = key.partition(" ")
             place = self._places[key]
             # Most anchors are the name itself.
-            anchor = 0 if place.is_page else -1 if place.anchor == name else self._text(place.anchor)
-            line = self._data.lines.get(key, "")
-            entries.append(
-                [self._text(kind), name, self._text(_template(url_of(place.docname), name)), anchor, self._text(line)]
-            )
+            anchor = 0 if place.is_page else -1 if place.anchor == name else self._texts[place.anchor]
+            url, line = _template(url_of(place.docname), name), self._data.lines.get(key, "")
+            entries.append([self._texts[kind], name, self._texts[url], anchor, self._texts[line]])
         forms = {
             self._numbers[key]: [self._form(each) for each in listed]
             for key, listed in sorted(self._data.forms.items())
@@ -85,31 +84,27 @@ class _Packer:
         errors = [self._error(each) for each in self._data.errors]
         return {"entries": entries, "forms": forms, "aliases": aliases, "errors": errors, "texts": list(self._texts)}
 
-    def _text(self, text: str) -> int:
-        return self._texts.setdefault(text, len(self._texts))
-
     def _form(self, form: CallForm) -> list[Any]:
         arguments = [f"{name}={value}" for name, value in form.arguments.items()]
-        lists = (self._text("\n".join(each)) for each in (arguments, form.overloads, form.parameters, form.alike))
-        return [form.label, self._text(form.anchor), self._text(form.line), *lists]
+        lists = (self._texts["\n".join(each)] for each in (arguments, form.overloads, form.parameters, form.alike))
+        return [form.label, self._texts[form.anchor], self._texts[form.line], *lists]
 
     def _answers(self, answers: Sequence[Answer]) -> list[tuple[int, int, int]]:
         numbered = ((self._numbers.get(f"{each.kind} {each.name}"), each) for each in answers)
         return [
-            (number, self._text(each.line), self._text(each.anchor)) for number, each in numbered if number is not None
+            (number, self._texts[each.line], self._texts[each.anchor])
+            for number, each in numbered
+            if number is not None
         ]
 
     def _error(self, error: ErrorData) -> dict[str, Any]:
-        """Most words are an overload's name, and lead to it with a line that many share. Those are only listed."""
+        """Pack a known error. Most words name an overload and share their line with many, so they are only listed."""
         shared: dict[tuple[str, int], set[int]] = defaultdict(set)
         others = {}
         for words, answers in error.answers:
             packed = self._answers(answers)
-            if (
-                len(answers) == len(packed) == 1
-                and not answers[0].anchor
-                and answers[0].name in (words[0], f"{words[0]}.default")
-            ):
+            only = answers[0] if len(answers) == len(packed) == 1 else None
+            if only and not only.anchor and only.name in (words[0], f"{words[0]}.default"):
                 shared[" ".join(words[1:]), packed[0][1]].add(packed[0][0])
             elif packed:
                 others[" ".join(words)] = packed
@@ -123,7 +118,7 @@ class _Packer:
 
 
 def _template(url: str, name: str) -> str:
-    """With ``<`` for the name, or ``>`` for the name without its last part. Neither sign is ever in a URL."""
+    """Put ``<`` for the name in a URL, or ``>`` for the name without its last part. No URL holds either sign."""
     for sign, part in ("<", name), (">", name.rpartition(".")[0]):
         if part and part in url:
             return url.replace(part, sign, 1)
@@ -131,5 +126,5 @@ def _template(url: str, name: str) -> str:
 
 
 def _steps(numbers: list[int]) -> list[int]:
-    """From each number to the next, which takes a digit or two."""
+    """Return the step from each number to the next, which takes only a digit or two."""
     return [number - before for before, number in zip([0, *numbers], numbers, strict=False)]

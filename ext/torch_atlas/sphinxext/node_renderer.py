@@ -1,6 +1,7 @@
-"""Blocks as standard docutils nodes, which every builder can write."""
+"""This renders blocks as standard docutils nodes, which every builder can write."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from docutils import nodes
 from sphinx import addnodes
@@ -37,17 +38,13 @@ class NodeRenderer:
             case elements.Bullets():
                 return [self._list(block.items)] if block.items else []
             case elements.Fields():
-                items = [
-                    elements.Item(elements.text(elements.Strong(f"{label}:"), " ", value))
-                    for label, value in block.pairs
-                ]
-                return [self._list(items)] if items else []
+                labelled = (elements.text(elements.Strong(f"{label}:"), " ", value) for label, value in block.pairs)
+                return self._block(elements.bullets(labelled))
             case elements.Card():
                 return [self._list([elements.Item(elements.text(label, ": ", value)) for label, value in block.facts])]
-            case elements.Table():
-                return (
-                    [addnodes.tabular_col_spec(spec=self._column_spec(block)), self._table(block)] if block.rows else []
-                )
+            case elements.Table() if block.rows:
+                equal_widths = "|" + rf"\X{{1}}{{{len(block.columns)}}}|" * len(block.columns)
+                return [addnodes.tabular_col_spec(spec=equal_widths), self._table(block)]
             case elements.Grid() if len(block.columns) <= _MOST_GRID_COLUMNS:
                 return self._block(_as_table(block))
             case elements.Grid():
@@ -79,10 +76,6 @@ class NodeRenderer:
                 else:
                     found.children[-1].append(children)  # type: ignore[attr-defined]
         return found
-
-    @staticmethod
-    def _column_spec(table: elements.Table) -> str:
-        return "|" + rf"\X{{1}}{{{len(table.columns)}}}|" * len(table.columns)
 
     def _table(self, table: elements.Table) -> nodes.table:
         def row(cells: Iterable[elements.Text]) -> nodes.row:
@@ -139,10 +132,5 @@ def _as_table(grid: elements.Grid) -> elements.Table:
 
 
 def _split_lines(text: elements.Text) -> list[elements.Text]:
-    lines: list[list[elements.Inline]] = [[]]
-    for inline in text:
-        if isinstance(inline, elements.Break):
-            lines.append([])
-        else:
-            lines[-1].append(inline)
-    return [tuple(line) for line in lines if line]
+    runs = groupby(text, key=lambda inline: isinstance(inline, elements.Break))
+    return [tuple(run) for is_break, run in runs if not is_break]

@@ -1,4 +1,4 @@
-"""What we keep of each page between builds: the objects that it holds, and what it links to."""
+"""Between builds we keep notes on each page: the objects that it holds, and what it links to."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,13 +20,13 @@ from torch_atlas.document.elements import (
     key_of,
     walk,
 )
-from torch_atlas.document.passages import passage_files
+from torch_atlas.document.listings import passage_files
 from torch_atlas.document.table_data import file_paths, has_filters
-from torch_atlas.sphinxext.links import Place
+from torch_atlas.sphinxext.links import PagePlace
 
 
 class Topic(NamedTuple):
-    """A place that the search box finds by its title."""
+    """A topic is a place that the search box finds by its title."""
 
     kind: Literal["page", "heading", "term"]
     title: str
@@ -39,7 +39,7 @@ class Topic(NamedTuple):
 
 @dataclass
 class ShownCall:
-    """A directive in a document, with digests of what it showed and of what that followed from."""
+    """This notes a directive in a document, with digests of what it showed and of what that followed from."""
 
     call: DirectiveCall
     shown: str
@@ -54,7 +54,7 @@ class DocumentNotes:
     #: The path and description of a generated page.
     path: str | None = None
     description: str = ""
-    objects: dict[str, Place] = field(default_factory=dict)
+    objects: dict[str, PagePlace] = field(default_factory=dict)
     #: One key on each line: a string pickles much faster than a set.
     links: str = ""
     #: Its downloads, by path below ``_atlas``.
@@ -66,10 +66,10 @@ class DocumentNotes:
     topics: list[Topic] = field(default_factory=list)
 
     def add_blocks(self, docname: str, blocks: Sequence[Block], subject: Target | None = None) -> None:
-        """Note their objects and files. ``subject`` is the object that the whole page is about."""
+        """Note the objects and files of these blocks. ``subject`` is what the whole page is about."""
         for block in walk(blocks):
             if isinstance(block, Section) and (target := block.target):
-                self.objects[f"{target.kind} {target.name}"] = Place(docname, target.anchor, target == subject)
+                self.objects[f"{target.kind} {target.name}"] = PagePlace(docname, target.anchor, target == subject)
             elif isinstance(block, Table | Grid):
                 self.files += file_paths(block).values()
                 self.has_filters |= has_filters(block)
@@ -77,7 +77,7 @@ class DocumentNotes:
                 self.files += (path for each in block.shared for path in passage_files(each) if path not in self.files)
 
     def add_inlines(self, inlines: Iterable[Inline]) -> None:
-        """Note their links and downloads."""
+        """Note the links and downloads among these inlines."""
         keys, downloads = [], set()
         for inline in inlines:
             if isinstance(inline, (Ref, PageRef, Python)):

@@ -1,7 +1,8 @@
-"""Keeps the output exact: rewrites pages whose links moved, and removes what a removed object left behind."""
+"""This keeps the output exact: it rewrites pages whose links moved, and removes what a removed object left behind."""
 
 import errno
 import os
+import re
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,13 +16,12 @@ from torch_atlas.core.files import remove_unfinished, write_if_changed
 from torch_atlas.core.record import decoded_or_none
 from torch_atlas.sphinxext import internals, site_files
 from torch_atlas.sphinxext.domain import domain_of
-from torch_atlas.sphinxext.html_visitor import FILES
-from torch_atlas.sphinxext.links import writes_own_html
+from torch_atlas.sphinxext.links import FILES, writes_own_html
 from torch_atlas.sphinxext.notes import DocumentNotes
 from torch_atlas.sphinxext.reporting import fatal_errors
-from torch_atlas.sphinxext.sources import renderer_digest
+from torch_atlas.sphinxext.sources import ORIGIN_SIGN, renderer_digest
 
-_SIGN_OF_OURS = b'<div class="atlas">'
+_SIGN_OF_OURS = re.compile(b'<div class="atlas">')
 
 
 class _Manifest(msgspec.Struct, frozen=True):
@@ -41,11 +41,8 @@ class Outputs:
     def __init__(self, app: Sphinx) -> None:
         self._app, self._folder = app, Path(app.outdir)
         self._is_html = writes_own_html(app.builder)
-        self._path = (
-            self._folder / ".atlas-outputs"
-            if self._is_html
-            else Path(app.doctreedir) / f"atlas-outputs-{app.builder.name}"
-        )
+        beside_doctrees = Path(app.doctreedir) / f"atlas-outputs-{app.builder.name}"
+        self._path = self._folder / ".atlas-outputs" if self._is_html else beside_doctrees
         self._domain = domain_of(app.env)
         self._documents = self._domain.pages
         #: The leaves that this build has to write.
@@ -58,27 +55,18 @@ class Outputs:
         self.is_needed = bool(self._documents or self._last.documents)
 
     def begin(self) -> list[str]:
-        """Returns the documents to write, besides those that Sphinx knows to have changed."""
+        """Write the site's own files, and return the documents to write besides those that Sphinx knows of."""
         self._disk = internals.FullDiskWatch()
         self._digests = self._document_digests()
-        self._pages = sorted(
-            filter(None, (self._output(name) for name, each in self._documents.items() if each.path is not None))
-        )
+        generated = (name for name, each in self._documents.items() if each.path is not None)
+        self._pages = sorted(filter(None, map(self._output, generated)))
         site = self._changed_site_files() if self._is_html else {}
-        downloads = (
-            (f"{FILES}/{path}" for each in self._documents.values() for path in each.files) if self._is_html else ()
-        )
-        self._files = sorted({*downloads, *self._site_files})
+        self._files = sorted({*(path for name in self._documents for path in self._downloads(name)), *self._site_files})
         outdated = {name for name in self._digests if self._is_outdated(name)}
         self.due_leaves = outdated & self._domain.leaves.keys()
         self._check_folders(outdated)
-        self._save(
-            _Manifest(
-                self._last.documents,
-                sorted({*self._last.pages, *self._pages}),
-                sorted({*self._last.files, *self._files}),
-            )
-        )
+        pages, files = sorted({*self._last.pages, *self._pages}), sorted({*self._last.files, *self._files})
+        self._save(_Manifest(self._last.documents, pages, files))
         # Before the pages, which carry the checksums of their style sheets and scripts.
         for name, content in site.items():
             if site_files.may_replace(name, self._folder / name):
@@ -88,10 +76,9 @@ class Outputs:
         return sorted(outdated - self.due_leaves) or [self._app.config.root_doc] * bool(needs_a_pass)
 
     def _check_folders(self, docnames: set[str]) -> None:
-        """A page writes its downloads from inside Sphinx's translator, where an error would end in a traceback."""
-        notes = (self._documents[name] for name in docnames & self._documents.keys() if self._is_html)
-        for name in {path.rpartition("/")[0] for each in notes for path in each.files}:
-            (folder := self._folder / FILES / name).mkdir(parents=True, exist_ok=True)
+        """Make the folders for downloads now, as an error inside Sphinx's translator ends in a traceback."""
+        for name in {path.rpartition("/")[0] for each in docnames for path in self._downloads(each)}:
+            (folder := self._folder / name).mkdir(parents=True, exist_ok=True)
             if not os.access(folder, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
 
@@ -130,16 +117,19 @@ class Outputs:
             digests[name] = digest(" ".join([common, document.digest, *map(targets.__getitem__, keys)]).encode())
         return digests
 
+    def _downloads(self, docname: str) -> list[str]:
+        notes = self._documents.get(docname)
+        return [f"{FILES}/{path}" for path in notes.files] if notes and self._is_html else []
+
     def _is_outdated(self, name: str) -> bool:
-        downloads = self._documents[name].files if name in self._documents and self._is_html else []
-        files = [f"{FILES}/{path}" for path in downloads]
+        files = self._downloads(name)
         if name in self._domain.leaves:
             files.append(self._output(name) or "")
         is_same = self._last.finished and self._last.documents.get(name) == self._digests[name]
         return not (is_same and all(map(self._exists, files)))
 
     def _output(self, docname: str) -> str | None:
-        """None for the builders that join all documents."""
+        """Return a document's file below the output folder, or None if the builder joins all documents."""
         builder = self._app.builder
         if builder.name == "dirhtml":
             return f"{docname.removesuffix('/index')}/index.html" if docname != "index" else "index.html"
@@ -147,10 +137,10 @@ class Outputs:
 
     def finish(self) -> None:
         for name in {*self._last.pages} - {*self._pages} - set(map(self._output, self._app.env.found_docs)):
-            self._remove(name, _SIGN_OF_OURS if self._is_html else b"Read from torch")
+            self._remove(name, _SIGN_OF_OURS if self._is_html else ORIGIN_SIGN)
         for name in {*self._last.files} - {*self._files}:
             if site_files.may_replace(name, self._folder / name):
-                self._remove(name, b"")
+                self._remove(name)
         for folder in {"", *(name.rpartition("/")[0] for name in self._last.files)}:
             remove_unfinished(self._folder / folder)
         written = self._digests.keys() - self._domain.leaves.keys() | self.due_leaves
@@ -159,7 +149,7 @@ class Outputs:
         self._save(_Manifest(self._digests, self._pages, self._files, *site, finished=complete))
 
     def _is_complete(self, docname: str) -> bool:
-        """On a full disk Sphinx only warns, and leaves half a page that looks up to date."""
+        """Tell whether a page was written to its end. On a full disk Sphinx only warns, and leaves half."""
         try:
             with (self._folder / (self._output(docname) or "")).open("rb") as file:
                 file.seek(max(file.seek(0, 2) - 2000, 0))
@@ -167,10 +157,10 @@ class Outputs:
         except OSError:
             return False
 
-    def _remove(self, name: str, sign: bytes) -> None:
+    def _remove(self, name: str, sign: re.Pattern[bytes] | None = None) -> None:
         path = self._folder / name
         with suppress(OSError):
-            if self._folder.resolve() in path.resolve().parents and sign in path.read_bytes():
+            if self._folder.resolve() in path.resolve().parents and (not sign or sign.search(path.read_bytes())):
                 path.unlink()
                 for folder in path.parents[: len(Path(name).parts) - 1]:
                     folder.rmdir()
@@ -184,7 +174,7 @@ def _reading_flag(app: Sphinx) -> Path:
 
 
 def reading_was_cut_short(app: Sphinx) -> bool:
-    """Also notes that this build now reads."""
+    """Tell whether the last build ended while it was reading, and note that this one now reads."""
     flag = _reading_flag(app)
     found = flag.exists()
     with suppress(OSError):
@@ -193,7 +183,7 @@ def reading_was_cut_short(app: Sphinx) -> bool:
 
 
 def begin_writing(app: Sphinx) -> tuple[Outputs | None, list[str]]:
-    """Also returns the documents to write. A project that shows nothing of ours has no outputs to keep."""
+    """Return the keeper of the outputs, or None if nothing of ours is shown, and the documents to write."""
     outputs = Outputs(app)
     if not outputs.is_needed:
         return None, []

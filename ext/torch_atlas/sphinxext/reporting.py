@@ -1,4 +1,4 @@
-"""Warnings, fatal errors and progress, in Sphinx's own display."""
+"""Warnings, fatal errors and progress are shown here in Sphinx's own display."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

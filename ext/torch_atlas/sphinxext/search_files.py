@@ -1,4 +1,4 @@
-"""The indexes that the search box loads, and what it finds besides objects: pages, headings and terms."""
+"""This makes the indexes that the search box loads, and collects the pages, headings and terms that it finds."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -21,9 +21,12 @@ from torch_atlas.sphinxext.lookup_index import as_script, index_script
 from torch_atlas.sphinxext.notes import Topic
 from torch_atlas.sphinxext.text_index import phrases_of
 
+_LONGEST_LINE = 180
+_UNSEEN = nodes.comment, nodes.raw, nodes.substitution_definition, nodes.system_message
+
 
 def search_files(app: Sphinx, generated: GeneratedPages) -> dict[str, str]:
-    """By path below ``_atlas``."""
+    """Return the content of each index, by path below ``_atlas``."""
     topics, maker = [], text_index.VolumeMaker("written")
     for number, (url, above, topic) in enumerate(_topics(app)):
         topics.append([topic.kind, topic.title, above, url, topic.anchor, topic.line])
@@ -44,14 +47,10 @@ def search_files(app: Sphinx, generated: GeneratedPages) -> dict[str, str]:
 
 
 def _topics(app: Sphinx) -> Iterator[tuple[str, str, Topic]]:
-    """Each with the URL of its page and, unless it is that page, the page's title."""
+    """Yield each topic with the URL of its page and, unless it is that page, the page's title."""
     for docname, document in sorted(domain_of(app.env).documents.items()):
         for topic in document.topics:
             yield page_url(app.builder, docname), "" if topic.kind == "page" else document.topics[0].title, topic
-
-
-_LONGEST_LINE = 180
-_UNSEEN = nodes.comment, nodes.raw, nodes.substitution_definition, nodes.system_message
 
 
 def note_topics(app: Sphinx, doctree: nodes.document) -> None:
@@ -87,7 +86,7 @@ def _is_searched(node: nodes.Element | None) -> bool:
 
 
 def _own_text(node: nodes.Element) -> Iterator[str]:
-    """Without that of its sections."""
+    """Yield the searchable text of a node, without that of its sections."""
     for child in node.children:
         if isinstance(child, atlas_blocks):
             yield from (plain((each,)) for each in phrases_of(child.blocks))
@@ -98,7 +97,7 @@ def _own_text(node: nodes.Element) -> Iterator[str]:
 
 
 def _opening(node: nodes.Node) -> str:
-    """Its first paragraph."""
+    """Return the start of a node's first paragraph."""
     for child in node.children:
         if isinstance(child, nodes.paragraph):
             return _shortened(child.astext())

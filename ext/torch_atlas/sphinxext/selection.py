@@ -1,4 +1,4 @@
-"""Cuts blocks down to the rows and columns that a directive asks for."""
+"""This cuts blocks down to the rows and columns that a directive asks for."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from torch_atlas.core.digests import digest
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
-from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Folded, Section, Table, walk
 
 
 def selected(blocks: Sequence[Block], call: DirectiveCall, *, every_table: bool) -> tuple[Block, ...]:
-    """The options apply to the main tables, or, if there is none, to the first."""
+    """Apply ``:rows:`` and ``:columns:`` to the main tables or, if there is none, to the first table."""
     tables = [block for block in walk(blocks) if isinstance(block, Table)]
     main = tables if every_table else [table for table in tables if table.name] or tables[:1]
     keys = [row.key for table in main for row in table.rows]
@@ -22,14 +21,14 @@ def selected(blocks: Sequence[Block], call: DirectiveCall, *, every_table: bool)
     wanted = [word.lower() for word in words(call.columns)]
     known = list(dict.fromkeys(column.key.lower() for table in main for column in table.columns))
     if main and (strangers := [word for word in wanted if word not in known]):
-        raise AtlasError(str(unknown_name("column", strangers[0], known)))
+        raise unknown_name("column", strangers[0], known)
 
     def change(block: Block) -> Block | None:
         if isinstance(block, Section) and block.target and block.target.name in dropped:
             return None
-        return (
-            _cut(block, dropped, wanted) if isinstance(block, Table) and any(block is each for each in main) else block
-        )
+        if isinstance(block, Table) and any(block is each for each in main):
+            return _cut(block, dropped, wanted)
+        return block
 
     return _mapped(blocks, change)
 
@@ -53,7 +52,7 @@ def _cut(table: Table, dropped: set[str], wanted: list[str]) -> Table:
 
 
 def without_ids(blocks: Sequence[Block], used: set[str]) -> tuple[Block, ...]:
-    """An object that a page shows twice keeps its anchor in the first place."""
+    """Take away the anchors that are used already, so that an object shown twice keeps its first place."""
 
     def change(block: Block) -> Block:
         if isinstance(block, Section) and block.target and block.target.anchor in used:

@@ -1,6 +1,7 @@
-"""What one build reads its facts from."""
+"""One build gets its facts here, from a snapshot or from the installed torch."""
 
 import functools
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from importlib.util import find_spec
@@ -24,24 +25,24 @@ from torch_atlas.store.progress_lines import ProgressLines
 from torch_atlas.store.snapshot import StoredFacts, read_snapshot
 from torch_atlas.store.store import Store
 
+#: The last line of every generated page starts like this, which marks the page as ours in any format.
+ORIGIN_SIGN = re.compile(rb"Read from (a snapshot of )?torch")
 
-class Sources:
+
+class FactSources:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.cache = Cache()
 
     @cached_property
     def facts(self) -> Facts:
-        settings = self.settings
-        if settings.snapshot:
-            return read_snapshot(settings.snapshot, PARTS, settings.project)
-        return self._live
+        snapshot = self.settings.snapshot
+        return read_snapshot(snapshot, PARTS, self.settings.project) if snapshot else self._live
 
     @cached_property
     def _live(self) -> LiveFacts:
-        return LiveFacts(
-            PARTS, self.settings.project, Store(self.cache, ProgressLines(inform), fresh=self.settings.fresh)
-        )
+        store = Store(self.cache, ProgressLines(inform), fresh=self.settings.fresh)
+        return LiveFacts(PARTS, self.settings.project, store)
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -50,7 +51,7 @@ class Sources:
 
     @cached_property
     def inputs(self) -> str:
-        """A digest of all that the facts follow from, made without reading them. It is empty if there is none.
+        """Return a digest of all that the facts follow from, without reading them, or "" if that cannot be done.
 
         What the user's code gives, and what is observed afresh, is known only by asking for it.
         """
@@ -71,25 +72,23 @@ class Sources:
 
     def _with_the_rest(self, facts: str) -> str:
         project = self.settings.project
+        files = [file_digest(Path(name)) for each in SETTINGS for name in each.files(project)]
         # What a reader makes of a file may depend on others that it names.
-        files = (
-            [file_digest(Path(name)) for each in SETTINGS for name in each.files(project)],
-            digest(msgspec.json.encode(self._live.read_files())),
-        )
+        files.append(digest(msgspec.json.encode(self._live.read_files())))
         package = files_digest([*PACKAGE.rglob("*.py"), *PACKAGE.glob("recorded/*/*")])
         rest = files, project.settings, package, self.settings.prefix, bool(find_spec("matplotlib"))
         return digest(f"{facts} {rest}".encode())
 
 
 def origin_of(facts: Facts, recordings: Iterable[Environment | None]) -> str:
-    """The line below a page or a directive."""
+    """Say which torch the facts came from, for the line below a page or a directive."""
     snapshot = "a snapshot of " if isinstance(facts, StoredFacts) else ""
     return f"Read from {snapshot}{facts.build.description}. {recorded_notice(recordings)}".strip()
 
 
 @functools.cache
 def renderer_digest() -> str:
-    """Of the code that turns a page's data into output."""
+    """Return a digest of the code that turns a page's data into output."""
     return files_digest(
         path for each in ("sphinxext/*.py", "sphinxext/static/*", "document/*.py") for path in PACKAGE.glob(each)
     )

@@ -1,4 +1,4 @@
-"""The full-text index that static/text_search.js reads: for each word, the pages that hold it.
+"""This makes the full-text index that static/text_search.js reads, which lists the pages that hold each word.
 
 It is made from the pages' data. Sphinx's own would need them as nodes, and could not be loaded in parts.
 """
@@ -34,7 +34,7 @@ _WORD = re.compile(r"\w+")
 
 
 class Volume(msgspec.Struct, frozen=True):
-    """The index of a set of pages. Generated pages have their own, which an edit to another page leaves alone."""
+    """A volume indexes a set of pages. Generated pages have their own, which an edit to another page leaves alone."""
 
     name: str = ""
     #: Scripts by name: the list of pages, and a part for each first letter.
@@ -56,7 +56,7 @@ class VolumeMaker:
         self._words_of = cache(lambda phrase: tuple(map(sys.intern, _WORD.findall(plain((phrase,)).lower()))))
 
     def add(self, about: Sequence[object], phrases: Iterable[Inline]) -> None:
-        """``about`` is what the script needs to list the page. A phrase that the page repeats counts once."""
+        """Index a page, which the script lists by ``about``. A phrase that the page repeats counts once."""
         counts = Counter(chain.from_iterable(map(self._words_of, set(phrases))))
         first = len(self._pages) * LEVELS
         self._pages.append([counts.total(), *about])
@@ -77,7 +77,7 @@ class VolumeMaker:
 
 
 def phrases_of(blocks: Sequence[Block]) -> Iterator[Inline]:
-    """All the text that these blocks show, in no order."""
+    """Yield all the text that these blocks show, in no order."""
     return chain(inlines(blocks), _outside_inlines(blocks))
 
 
@@ -101,7 +101,7 @@ def _part_of(word: str) -> str:
 
 
 def _steps(places: list[int]) -> list[int]:
-    """Each counted from the page before it, which mostly takes one digit."""
+    """Count each place from the page before it, which mostly takes one digit."""
     return [place - before + before % LEVELS for before, place in zip([0, *places], places, strict=False)]
 
 

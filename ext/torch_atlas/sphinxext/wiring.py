@@ -1,4 +1,4 @@
-"""Registers our parts with Sphinx, and hands each step of a build what the earlier ones made."""
+"""This registers the extension with Sphinx, and hands each step of a build what the earlier ones made."""
 
 import os
 from typing import Any
@@ -9,13 +9,12 @@ from sphinx.environment import BuildEnvironment
 from torch_atlas.sphinxext import config, directives, internals, outputs, search_files, stubs
 from torch_atlas.sphinxext.doctree import ExpandBlocks, StubParser, atlas_blocks
 from torch_atlas.sphinxext.domain import AtlasDomain, domain_of
-from torch_atlas.sphinxext.html_visitor import visit_blocks
-from torch_atlas.sphinxext.leaves import write_leaves
+from torch_atlas.sphinxext.html_writer import visit_blocks, write_leaves
 from torch_atlas.sphinxext.links import writes_own_html
 from torch_atlas.sphinxext.outputs import Outputs
-from torch_atlas.sphinxext.page_context import PageContext
+from torch_atlas.sphinxext.page_context import adjust_page
 from torch_atlas.sphinxext.reporting import conf_location, fatal_errors, warn
-from torch_atlas.sphinxext.sources import Sources, renderer_digest
+from torch_atlas.sphinxext.sources import FactSources, renderer_digest
 
 
 def register(app: Sphinx) -> dict[str, Any]:
@@ -37,7 +36,7 @@ def register(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", search_files.note_topics, priority=600)
     app.connect("env-get-updated", steps.before_writing)
     # Ahead of the themes, which build their navigation in this event.
-    app.connect("html-page-context", steps.adjust_page, priority=400)
+    app.connect("html-page-context", adjust_page, priority=400)
     app.connect("html-collect-pages", steps.after_documents)
     app.connect("build-finished", steps.finish)
     # After the themes, some of which list every page.
@@ -46,17 +45,16 @@ def register(app: Sphinx) -> dict[str, Any]:
 
 
 class _Steps:
-    """One for each Sphinx application."""
+    """This holds the state that the steps of one Sphinx application share."""
 
     def __init__(self) -> None:
         self._process = os.getpid()
         self._outputs: Outputs | None = None
-        self._pages = PageContext()
         self._terms: list[str] = []
 
     def start(self, app: Sphinx) -> None:
         with fatal_errors(app):
-            sources = Sources(config.read_settings(app))
+            sources = FactSources(config.read_settings(app))
         for complaint in config.without_effect(sources.settings):
             warn(complaint, "config", conf_location(app))
         generated = stubs.generate(app, sources)
@@ -71,7 +69,7 @@ class _Steps:
     def hide_leaves(
         self, app: Sphinx, env: BuildEnvironment, added: set[str], changed: set[str], removed: set[str]
     ) -> list[str]:
-        """A build of another format may have left their stubs, or have shared this environment."""
+        """Keep Sphinx from reading the leaf pages, whose stubs a build of another format may have left."""
         leaves = domain_of(app.env).leaves.keys()
         removed.update(leaves & app.env.all_docs.keys())
         for docnames in (app.env.found_docs, added, changed):
@@ -89,7 +87,6 @@ class _Steps:
     def before_writing(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         domain = domain_of(env)
         domain.forget_links()
-        self._pages = PageContext()
         if trouble := domain.sources.cache.trouble:
             cure = "Set TORCH_ATLAS_CACHE to a writable folder."
             warn(f"{trouble}, so the next build extracts again. {cure}", "cache", conf_location(app))
@@ -118,9 +115,6 @@ class _Steps:
         self._terms = []
         if domain.generated:
             domain.generated.close()
-
-    def adjust_page(self, app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: Any) -> None:
-        self._pages.adjust(app, pagename, context)
 
     def finish(self, app: Sphinx, exception: Exception | None) -> None:
         if exception is None:

@@ -1,16 +1,17 @@
-"""Writes results and progress to the terminal, so that text from a file stays text."""
+"""Results and progress are written to the terminal here, so that text from a file stays text."""
 
 import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TextIO
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import Any, TextIO
 
 import msgspec
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.events import Progress
+from torch_atlas.core.events import OnProgress
 from torch_atlas.document.elements import Block
 from torch_atlas.document.plain import plain_blocks
 from torch_atlas.document.visible import visible
@@ -18,7 +19,7 @@ from torch_atlas.store.progress_lines import ProgressLines
 
 
 def note(message: str) -> None:
-    """Dropped if standard error cannot take it."""
+    """Write a message to standard error, or drop it if that is closed or full."""
     if sys.stderr is not None:
         with suppress(OSError):
             _write(sys.stderr, message)
@@ -54,46 +55,22 @@ def _write(stream: TextIO, text: str) -> None:
         raise
 
 
-if TYPE_CHECKING:
-    import rich.progress
-
-
-class ProgressBars:
-    """Bars on a terminal, and else lines for the long jobs. Both go to standard error."""
-
-    def __init__(self) -> None:
-        self._display: rich.progress.Progress | None = None
-        self._tasks: dict[str, Any] = {}
-        self._lines = ProgressLines(note, fewest_steps=11)
-
-    def __call__(self, step: Progress) -> None:
-        if sys.stderr is None or not sys.stderr.isatty():
-            self._lines(step)
-            return
-        if self._display is None:
-            import rich.console
-            import rich.progress
-
-            columns = (
-                rich.progress.TextColumn("{task.description}", markup=False),
-                rich.progress.BarColumn(),
-                rich.progress.MofNCompleteColumn(),
-            )
-            self._display = rich.progress.Progress(*columns, console=rich.console.Console(stderr=True), transient=True)
-            self._display.start()
-        if step.what not in self._tasks:
-            self._tasks[step.what] = self._display.add_task(visible(step.what))
-        self._display.update(self._tasks[step.what], completed=step.done, total=step.total)
-
-    def close(self) -> None:
-        if self._display:
-            self._display.stop()
-
-
 @contextmanager
-def progress_bars() -> Iterator[ProgressBars]:
-    bars = ProgressBars()
-    try:
-        yield bars
-    finally:
-        bars.close()
+def progress_bars() -> Iterator[OnProgress]:
+    """Show progress on standard error: as bars if that is a terminal, and else as lines for the long jobs."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield ProgressLines(note, fewest_steps=11)
+        return
+    with ExitStack() as stack:
+        # Most commands have no progress to show, and so need not import rich.
+        display = cache(lambda: stack.enter_context(_bar_display()))
+        task = cache(lambda what: display().add_task(visible(what)))
+        yield lambda step: display().update(task(step.what), completed=step.done, total=step.total)
+
+
+def _bar_display() -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    return Progress(*columns, console=Console(stderr=True), transient=True)

@@ -1,4 +1,4 @@
-"""Where a command gets its facts: from a snapshot, or from the installed torch and the user's modules."""
+"""A command gets its facts here: from a snapshot, or from the installed torch and the user's modules."""
 
 import argparse
 import os
@@ -25,29 +25,22 @@ _IMPORT_BESIDE_SNAPSHOT = ("model",)
 
 
 def source_flags(options: argparse.Namespace) -> list[str]:
-    """Those given of the flags that say where the facts come from."""
+    """List the flags given that say where the facts come from."""
     values = options.snapshot, options.fresh, options.imports, options.examples
     flags = "--snapshot", "--fresh", "--import", "--examples"
     return [flag for flag, value in zip(flags, values, strict=True) if value]
 
 
-def _idle_beside_snapshot(options: argparse.Namespace) -> list[str]:
-    used = ("--snapshot", "--import") if options.command in _IMPORT_BESIDE_SNAPSHOT else ("--snapshot",)
-    return [flag for flag in source_flags(options) if flag not in used]
-
-
 class Reader:
     def __init__(self, options: argparse.Namespace, features: Sequence[Feature], store: Store) -> None:
-        if options.snapshot and (flags := _idle_beside_snapshot(options)):
+        used = ("--snapshot", "--import") if options.command in _IMPORT_BESIDE_SNAPSHOT else ("--snapshot",)
+        if options.snapshot and (flags := [flag for flag in source_flags(options) if flag not in used]):
             raise AtlasError(f"A snapshot holds what it was made with. Drop --snapshot or {' and '.join(flags)}.")
         self._snapshot, self._features, self._store = options.snapshot, features, store
         self._stored: StoredFacts | None = None
         # The worker starts in this folder too, and its full name may not be UTF-8.
         self.project = Project(imports=tuple(options.imports), examples=options.examples, path=(os.curdir,))
-
-    @property
-    def reads_snapshot(self) -> bool:
-        return self._snapshot is not None
+        self.reads_snapshot = options.snapshot is not None
 
     def also_import(self, module: str) -> None:
         self.project = replace(self.project, imports=(*self.project.imports, module))
@@ -64,7 +57,7 @@ class Reader:
         return self._stored
 
     def notice(self) -> str:
-        """About the recorded observations that the command used."""
+        """Say which recorded observations the command used, if any."""
         if self._stored:
             return recorded_notice(held.provenance for held in self._stored.held)
         notice = recorded_notice(held.provenance for held in self._store.held)
@@ -88,5 +81,5 @@ def reading(options: argparse.Namespace, features: Sequence[Feature]) -> Iterato
 
 
 def own(*names: str) -> dict[str, str]:
-    """The names that are import strings, each as a setting under its own name."""
+    """Turn the names that are import strings into a setting's entries, each under its own name."""
     return {name: name for name in names if ":" in name}

@@ -12,8 +12,7 @@ from support.sites import text_of
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.leads import Leads
-from torch_atlas.core.lookup import Lookup
+from torch_atlas.core.lookup import Leads, Lookup
 from torch_atlas.core.names import operator_of
 from torch_atlas.document.plain import plain_blocks
 from torch_atlas.feature_list import FEATURES, OBJECT_TYPES

@@ -1,4 +1,4 @@
-"""Operators as objects that can be linked to. Their pages need more features, and so are one of their own."""
+"""This makes operators objects that can be linked to. Their pages need more features, and so are in ``site``."""
 
 from torch_atlas.calls.higher_order import FUNCTIONS
 from torch_atlas.core.answers import Answer

@@ -1,4 +1,4 @@
-"""Finds overloads by name, by operator and by any spelling."""
+"""These functions find overloads by name, by operator and by any spelling."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ def all_overloads(catalog: Catalog) -> dict[str, Overload]:
 
 @per_catalog
 def all_operators(catalog: Catalog) -> dict[str, list[Overload]]:
-    """The overloads of each operator: the default one first, out= forms last."""
+    """Return the overloads of each operator, with the default one first and out= forms last."""
     groups = defaultdict(list)
     for overload in sorted(all_overloads(catalog).values(), key=_reading_order):
         groups[overload.operator].append(overload)
@@ -30,7 +30,7 @@ def _reading_order(overload: Overload) -> tuple[str, bool, bool, str]:
 
 
 def most_wanted_first(catalog: Catalog, names: Iterable[str], *, core_first: bool = False) -> list[str]:
-    """The order of a table's rows: public before private, aten before the rest, and in-place and out= forms late."""
+    """Sort names for a table: public before private, aten before the rest, and in-place and out= forms late."""
     known = all_overloads(catalog)
 
     def place(name: str) -> tuple[bool, bool, bool, bool, str, bool, str]:
@@ -54,13 +54,13 @@ def is_core(catalog: Catalog, name: str) -> bool:
 
 
 def is_outside_core(catalog: Catalog, name: str) -> bool:
-    """False for an overload that we know nothing of."""
+    """Tell whether an overload is known to lack the core tag. An unknown one gives False."""
     overload = all_overloads(catalog).get(name)
     return overload is not None and not overload.core
 
 
 def functional_form(catalog: Catalog, name: str) -> str:
-    """``aten.add.Tensor`` for ``aten.add_.Tensor`` and ``aten.add.out``; the name itself if there is no such form."""
+    """Return ``aten.add.Tensor`` for ``aten.add_.Tensor`` or ``aten.add.out``, or else the name itself."""
     overload = all_overloads(catalog).get(name)
     if overload is None or overload.variant == "functional":
         return name
@@ -91,7 +91,7 @@ class Speller:
         return rewritten(name)
 
     def canonical(self, text: str) -> str | None:
-        """An operator or an overload. A name with no namespace is one of aten, or else a higher-order one."""
+        """Return the operator or overload that a text spells. A bare name is of aten, or else higher-order."""
         # A registry has thousands of names, and nearly all need no cleaning.
         if (name := text.replace("::", ".")) in self._exact and name.startswith(RULES.default_namespace):
             return name

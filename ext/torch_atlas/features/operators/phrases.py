@@ -1,4 +1,4 @@
-"""Operators, their inputs and their source as text and links."""
+"""These functions show operators, their inputs and their source as text and links."""
 
 from collections.abc import Iterable, Sequence
 
@@ -32,7 +32,7 @@ _MOST_NAMES = 4
 
 
 def operator_path(name: str) -> str:
-    """The page of an operator, or of an overload's operator."""
+    """Return the path of the page of an operator, or of an overload's operator."""
     return f"ops/{slug(operator_of(name))}"
 
 
@@ -41,7 +41,7 @@ def op_ref(name: str, *, short: bool = False) -> Ref:
 
 
 def operator_links(catalog: Catalog, names: Iterable[str], most: int = 0, *, short: bool = False) -> Text:
-    """Links to overloads, with those outside Core ATen marked. Past ``most`` they are only counted."""
+    """Link to overloads, and mark those outside Core ATen. Past ``most`` they are only counted."""
     links = [
         text(op_ref(name, short=short), Mark("outside") if is_outside_core(catalog, name) else None) for name in names
     ]

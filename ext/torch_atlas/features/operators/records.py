@@ -1,4 +1,4 @@
-"""Operators as the dispatcher and PyTorch's code generator declare them, and the parts that hold them."""
+"""These records and parts hold operators as the dispatcher and PyTorch's code generator declare them."""
 
 from torch_atlas.core.names import COMPOSITE_KEY, Variant, operator_of
 from torch_atlas.core.part import Part
@@ -10,7 +10,7 @@ QUANTIZED_KEY = "QuantizedCPU"
 
 
 class Lowering(Record, frozen=True):
-    """Inductor's entry for an overload."""
+    """This says what Inductor does with an overload."""
 
     #: Inductor calls the eager kernel instead of generating code.
     fallback: bool = False
@@ -81,7 +81,7 @@ class ScriptOverloads(Record, frozen=True):
 
 
 def with_tables(project: Project, name: str) -> Project:
-    """A table's module may register operators, and its keys may name some that the dispatcher lacks."""
+    """Keep a project's tables, whose modules may register operators and whose keys may name unknown ones."""
     return project.narrowed(tables=project.own("tables"))
 
 

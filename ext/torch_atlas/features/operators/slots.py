@@ -1,4 +1,4 @@
-"""The ``atlas:op`` type, and where a feature may add to an operator's page."""
+"""This defines the ``atlas:op`` type, and the places where a feature may add to an operator's page."""
 
 from torch_atlas.core.catalog import Slot
 from torch_atlas.core.feature import ObjectType

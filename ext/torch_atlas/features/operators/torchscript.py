@@ -1,4 +1,4 @@
-"""The page of TorchScript's own overloads, a twin's line on its overload's page, and where their names lead."""
+"""TorchScript's own overloads get a page and aliases here, and a twin gets a line on its overload's page."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ _OWN = "Only TorchScript's interpreter has it. The dispatcher does not, so a bac
 
 @per_catalog
 def _by_operator(catalog: Catalog) -> dict[str, list[ScriptOverload]]:
-    """Without those that a table names: they have a section on their operator's page."""
+    """Group TorchScript's overloads, but for those that a table names, which are on their operator's page."""
     found = defaultdict(list)
     for each in catalog.facts.get(SCRIPT_OVERLOADS).overloads:
         if each.name not in all_overloads(catalog):
@@ -57,15 +57,10 @@ def aliases(catalog: Catalog) -> dict[str, Answer]:
 
 
 def twin_field(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:
-    if twins := [
-        each.name for each in _by_operator(catalog).get(overload.operator, ()) if each.twin_of == overload.name
-    ]:
-        yield (
-            "Twin",
-            text(
-                codes(twins), ", which exists ", PageRef(_PAGE, "only for TorchScript"), ". Treat it as this overload."
-            ),
-        )
+    scripted = _by_operator(catalog).get(overload.operator, ())
+    if twins := codes(each.name for each in scripted if each.twin_of == overload.name):
+        link = PageRef(_PAGE, "only for TorchScript")
+        yield "Twin", text(twins, ", which exists ", link, ". Treat it as this overload.")
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:

@@ -1,4 +1,4 @@
-"""“Could not run X with arguments from the Y backend”: Y is the dispatch key of the tensors that X was given.
+"""This answers “Could not run X with arguments from the Y backend”, where Y is the dispatch key of X's tensors.
 
 In a line, ``{2}`` is that key. A line holds for any PyTorch that raised the message, unless it names this one.
 """
@@ -43,7 +43,7 @@ def _only_elsewhere(overload: Overload) -> str:
 
 
 def _has_one(catalog: Catalog, overload: Overload, key: str) -> str:
-    """Where this torch has the very kernel that the message misses."""
+    """Answer a message about a kernel that this torch does have, or return "" if it lacks that kernel too."""
     if key not in _kernels(overload):
         return ""
     release = catalog.facts.build.release
@@ -63,7 +63,7 @@ def stand_in_for(catalog: Catalog, overload: Overload) -> StandIn | None:
 
 
 def quantized_namesake(catalog: Catalog, overload: Overload) -> str:
-    """``quantized.layer_norm`` for ``aten.native_layer_norm``, if that takes quantized tensors."""
+    """Return ``quantized.layer_norm`` for ``aten.native_layer_norm``, if that takes quantized tensors."""
     namespace, _, base = overload.operator.partition(".")
     name = "quantized." + base.strip("_").removeprefix("native_")
     return name if namespace == "aten" and any(each.quantized for each in all_operators(catalog).get(name, ())) else ""
@@ -80,11 +80,8 @@ def _quantized(catalog: Catalog, overload: Overload) -> str:
         )
     if namesake := quantized_namesake(catalog, overload):
         return f"{cause} Use {namesake}, which takes quantized tensors. Or {_DEQUANTIZE}"
-    return (
-        f"{cause} {_DEQUANTIZE[0].upper()}{_DEQUANTIZE[1:]}"
-        if _runs_dense_on_cpu(overload)
-        else f"{cause} {_only_elsewhere(overload)}"
-    )
+    cure = _DEQUANTIZE[0].upper() + _DEQUANTIZE[1:] if _runs_dense_on_cpu(overload) else _only_elsewhere(overload)
+    return f"{cause} {cure}"
 
 
 def _layout(kind: str, cure: str) -> Callable[[Catalog, Overload], str]:
@@ -110,7 +107,7 @@ def _dense(catalog: Catalog, overload: Overload) -> str:
 
 
 class KeyKind(NamedTuple):
-    """A kind of tensor, by its dispatch keys."""
+    """This gives the dispatch keys of one kind of tensor, and the answers for them."""
 
     id: str
     title: str

@@ -1,4 +1,4 @@
-"""Runs each method of FloatFunctional on quantized tensors, before and after it is converted."""
+"""This runs each method of FloatFunctional on quantized tensors, before and after it is converted."""
 
 import re
 import warnings

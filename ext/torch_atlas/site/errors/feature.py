@@ -1,4 +1,4 @@
-"""What the known errors add to the site and to the lookup."""
+"""The known errors add a page to the site, and answers to the lookup."""
 
 from torch_atlas.core.feature import Feature
 from torch_atlas.site.errors import dispatch_keys, pages, verifiers

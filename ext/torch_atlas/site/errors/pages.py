@@ -1,19 +1,19 @@
-"""The page that says what each known error means, whatever its operator."""
+"""This page says what each known error means, whatever its operator."""
 
 from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Block, Code, Page, PageRef, Ref, Section, Table, column, paragraph, row
+from torch_atlas.document.elements import Block, Code, Page, Ref, Section, Table, column, paragraph, row
+from torch_atlas.document.phrases import prose
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.site.errors.dispatch_keys import KINDS, KeyKind, quantized_namesake, stand_in_for
 from torch_atlas.site.errors.verifiers import PAGE, REFUSALS, with_schemas
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
-    lead = paragraph(
-        "Paste a message, with its traceback if you like, into the lookup or into ",
-        Code("torch-atlas op"),
-        " to get the cause and the cure for its operator. This page has what holds for any operator.",
+    lead = prose(
+        "Paste a message, with its traceback if you like, into the lookup or into `torch-atlas op` to get the cause "
+        "and the cure for its operator. This page has what holds for any operator.",
         style="lead",
     )
     meaning = paragraph(
@@ -25,19 +25,15 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         Section(each.wordings[0], (paragraph(f"The operator {each.cause} {each.cure}"),), id=each.id)
         for each in REFUSALS
     )
-    content: tuple[Block, ...] = (
-        lead,
-        Section("Could not run X with arguments from the Y backend", (meaning, *kinds)),
-        *refusals,
-    )
-    yield Page(PAGE, "Error messages", content, "What PyTorch's errors about an operator mean.", parent="operators")
+    keys = Section("Could not run X with arguments from the Y backend", (meaning, *kinds))
+    description = "What PyTorch's errors about an operator mean."
+    yield Page(PAGE, "Error messages", (lead, keys, *refusals), description, parent="operators")
 
 
 def _kind_blocks(catalog: Catalog, kind: KeyKind) -> Iterator[Block]:
     yield paragraph(kind.cure)
     if kind.id == "device":
-        quantized = PageRef("operators/quantized", "takes only quantized tensors")
-        yield paragraph("If the operator ", quantized, ", quantize its input.")
+        yield prose("If the operator [takes only quantized tensors](operators/quantized), quantize its input.")
     if kind.id == "quantized":
         rows = {}
         for each in (each for each in with_schemas(catalog) if not each.quantized and not each.composite):

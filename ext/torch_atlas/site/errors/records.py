@@ -1,4 +1,4 @@
-"""What takes the place of float arithmetic on quantized tensors, and the part that holds it."""
+"""These records say what takes the place of float arithmetic on quantized tensors."""
 
 from torch_atlas.core.part import Part
 from torch_atlas.core.record import Record

@@ -1,4 +1,4 @@
-"""What the verifiers of torch.export and of ExecuTorch say about an overload, and what such errors share."""
+"""This answers what the verifiers of torch.export and of ExecuTorch say about an overload."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -13,12 +13,11 @@ from torch_atlas.features.operators.records import Overload
 PAGE = "errors"
 #: An overload as a message prints it.
 NAME = r"([A-Za-z_][\w.:]*\w)"
-
-
-def overload_for(catalog: Catalog, word: str) -> Overload | None:
-    """The dispatcher prints a default overload as its operator."""
-    found = all_overloads(catalog).get(word) or all_overloads(catalog).get(f"{word}.default")
-    return found if found and found.schema else None
+_LET_THROUGH = (
+    "list it in EdgeCompileConfig(_core_aten_ops_exception_list=[...]), if your backend or runtime has a kernel for it."
+)
+_FUNCTIONALIZE = "Call run_decompositions({}) on the program first, which makes it functional and decomposes no more."
+_TO_EDGE = "Call to_edge first. In a pass that runs after it, take operators from exir_ops.edge and not from torch.ops."
 
 
 def with_schemas(catalog: Catalog) -> Iterator[Overload]:
@@ -26,20 +25,15 @@ def with_schemas(catalog: Catalog) -> Iterator[Overload]:
 
 
 def answering(line: Callable[..., str | Answer]) -> Callable[[Catalog, tuple[str, ...]], Iterable[Answer]]:
-    """``line`` takes the catalog, the overload that the first word names, and the other words."""
+    """Make a known error's ``answers`` from a function of the catalog, the overload named and the other words."""
 
     def answers(catalog: Catalog, words: tuple[str, ...]) -> Iterator[Answer]:
-        if (overload := overload_for(catalog, words[0])) and (said := line(catalog, overload, *words[1:])):
+        # The dispatcher prints a default overload as its operator.
+        overload = all_overloads(catalog).get(words[0]) or all_overloads(catalog).get(f"{words[0]}.default")
+        if overload and overload.schema and (said := line(catalog, overload, *words[1:])):
             yield said if isinstance(said, Answer) else Answer("op", words[0], said)
 
     return answers
-
-
-_LET_THROUGH = (
-    "list it in EdgeCompileConfig(_core_aten_ops_exception_list=[...]), if your backend or runtime has a kernel for it."
-)
-_FUNCTIONALIZE = "Call run_decompositions({}) on the program first, which makes it functional and decomposes no more."
-_TO_EDGE = "Call to_edge first. In a pass that runs after it, take operators from exir_ops.edge and not from torch.ops."
 
 
 def _not_core(catalog: Catalog, overload: Overload) -> str | Answer:
@@ -72,11 +66,8 @@ def _not_core(catalog: Catalog, overload: Overload) -> str | Answer:
 def _not_functional(catalog: Catalog, overload: Overload) -> str:
     has_twin = functional_form(catalog, overload.name) != overload.name
     cause = "It writes to an argument, which torch.export.export keeps and this verifier refuses."
-    return (
-        f"{cause} {_FUNCTIONALIZE}{' Or call its functional form.' * has_twin}"
-        if overload.variant != "functional"
-        else ""
-    )
+    cure = _FUNCTIONALIZE + " Or call its functional form." * has_twin
+    return "" if overload.variant == "functional" else f"{cause} {cure}"
 
 
 def _not_edge(catalog: Catalog, overload: Overload) -> str:

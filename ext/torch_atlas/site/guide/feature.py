@@ -1,4 +1,4 @@
-"""What the guide adds to the site."""
+"""The guide adds its pages and the ``overview`` directive."""
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature

@@ -1,4 +1,4 @@
-"""The front page: the readers' questions, each with an answer from today's facts and the way to more."""
+"""The front page asks the readers' questions, each with an answer from today's facts and the way to more."""
 
 from collections.abc import Iterator
 
@@ -14,10 +14,9 @@ from torch_atlas.document.elements import (
     Text,
     counted,
     joined,
-    paragraph,
     text,
 )
-from torch_atlas.document.phrases import GLOSSARY, Term
+from torch_atlas.document.phrases import Term, prose
 from torch_atlas.features.export.overviews import escapes
 from torch_atlas.features.history.pages import release_page
 from torch_atlas.features.history.records import changes_between
@@ -75,12 +74,11 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
         ),
         question("What breaks when I upgrade?", _newest_changes(catalog), PageRef("changes", "Changes by release")),
     )
-    about = paragraph(
+    about = prose(
+        "{}: {}, and {}. New to all this? [Which table is which](guide), [Glossary](glossary), [Legend](legend).",
         Strong(catalog.facts.build.description),
-        f": {census(list(all_overloads(catalog).values()))}, and ",
-        f"{counted(len(pattern_index(catalog).configs), 'quantization pattern')}. New to all this? ",
-        joined([PageRef("guide", "Which table is which"), PageRef(GLOSSARY, "Glossary"), PageRef("legend", "Legend")]),
-        ".",
+        census(list(all_overloads(catalog).values())),
+        counted(len(pattern_index(catalog).configs), "quantization pattern"),
     )
     return Bullets(questions, "cards"), about
 

@@ -1,15 +1,15 @@
-"""``torch-atlas op``: finds what a text is about, and shows that."""
+"""``torch-atlas op`` finds the operators that a text is about, and shows them."""
 
 import argparse
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import UnknownNameError
 from torch_atlas.core.feature import Command, Feature
-from torch_atlas.core.leads import Leads
-from torch_atlas.core.lookup import Hit, Lookup
+from torch_atlas.core.lookup import Hit, Leads, Lookup
 from torch_atlas.core.name_index import LAST_PART, TYPO
 from torch_atlas.core.names import operator_of
 from torch_atlas.core.spellings import RULES, rewritten
@@ -31,7 +31,7 @@ from torch_atlas.terminal.reader import own, reading
 _MOST_SUGGESTED = 5
 
 
-class Reading(NamedTuple):
+class QueryResult(NamedTuple):
     #: The operators and overloads to show. If one is a guess, it is the only one.
     hits: list[Hit]
     #: What else the text names, and why it has no operator to show.
@@ -40,11 +40,11 @@ class Reading(NamedTuple):
     general: Sequence[Hit] = ()
 
 
-def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Reading:
+def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> QueryResult:
     # The lookup would give the same, after indexing every name.
     for name in (query, rewritten(query[: RULES.longest_call]), RULES.default_namespace + query):
         if _is_here(catalog, name):
-            return Reading([Hit(OPERATOR.kind, name)], [])
+            return QueryResult([Hit(OPERATOR.kind, name)], [])
     found = _lookup(catalog, features).search(query)
     meant, others = [], []
     for hit in found:
@@ -71,24 +71,19 @@ def read_query(catalog: Catalog, features: Sequence[Feature], query: str) -> Rea
     if general and not hits and "::" in query:
         remarks.append("For an operator of your own, add --import MODULE.")
     if hits or general:
-        return Reading(hits, remarks, general)
+        return QueryResult(hits, remarks, general)
     if remarks and meant[0].kind in ("op", "page"):
         raise UnknownNameError(" ".join(remarks))
     # torch.cond is a Python name with no call, and also spells an operator.
     if others and others[0].match == "exact":
-        return Reading(others[:1], [])
+        return QueryResult(others[:1], [])
     return _guessed(query, others, remarks)
 
 
 def _lookup(catalog: Catalog, features: Sequence[Feature]) -> Lookup:
     leads = Leads(features, catalog)
     gone = only_in_other_releases(catalog)
-    names = {
-        *all_operators(catalog),
-        *all_overloads(catalog),
-        *gone,
-        *(name for each in gone.values() for name in each),
-    }
+    names = {*all_operators(catalog), *all_overloads(catalog), *gone, *chain.from_iterable(gone.values())}
     callable_names = (key.partition(" ")[::2] for key in leads.forms)
     kinds = {each.kind: each.matching for feature in features for each in feature.object_types}
     return Lookup([*((OPERATOR.kind, name) for name in names), *callable_names], kinds, leads)
@@ -119,10 +114,10 @@ def _why_not_shown(catalog: Catalog, hit: Hit) -> str:
     return f"No call of {hit.name} was observed."
 
 
-def _guessed(query: str, guesses: list[Hit], remarks: list[str]) -> Reading:
+def _guessed(query: str, guesses: list[Hit], remarks: list[str]) -> QueryResult:
     nearest = (hit for hit in guesses if hit.score <= LAST_PART or hit.score == TYPO)
     if guess := next(nearest, None):
-        return Reading([guess], remarks)
+        return QueryResult([guess], remarks)
     near = list(dict.fromkeys(operator_of(hit.name) for hit in guesses))[:_MOST_SUGGESTED]
     cure = (
         f"Did you mean {', '.join(near)}?" if near else "" if remarks else "For one of your own, add --import MODULE."

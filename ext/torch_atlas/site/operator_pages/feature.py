@@ -1,4 +1,4 @@
-"""What the operator pages add to the site."""
+"""The operator pages come with a directive, JSON files, lines for the lookup and the ``op`` command."""
 
 from torch_atlas.core.directive import Directive, DirectiveCall
 from torch_atlas.core.environment import Environment
@@ -10,7 +10,7 @@ from torch_atlas.site.operator_pages.json_record import json_files
 
 
 def _recordings(facts: Facts, call: DirectiveCall) -> list[Environment | None]:
-    """Any feature may add its observations to an operator's page."""
+    """Give the recordings of all features, since any may add its observations to an operator's page."""
     return [facts.recording(part) for part in facts.parts if part.recorded and not part.names]
 
 

@@ -1,4 +1,4 @@
-"""An operator as JSON."""
+"""This describes an operator as JSON."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ def json_path(operator: str) -> str:
 
 
 def operator_record(catalog: Catalog, name: str, overloads: list[Overload], traces: Traces) -> dict[str, Any]:
-    """What ``op --json`` prints, and, with no scripts, what the site keeps as each operator's JSON file."""
+    """Return what ``op --json`` prints. The site keeps the same, with no scripts, as each operator's file."""
     return {
         "name": name,
         "match": "exact",

@@ -1,4 +1,4 @@
-"""The page of one operator: a card and the verdicts, then a section for each overload."""
+"""The page of an operator opens with a card and the verdicts, and then has a section for each overload."""
 
 from collections.abc import Iterator, Sequence
 
@@ -27,7 +27,7 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.marks import core_mark
-from torch_atlas.document.phrases import Fact, about, card, codes, refs
+from torch_atlas.document.phrases import Fact, about, card, codes, prose, refs
 from torch_atlas.features.export import entries, verdicts
 from torch_atlas.features.export.parts import TRACES, entries_of
 from torch_atlas.features.export.traces import Traces
@@ -48,9 +48,17 @@ from torch_atlas.features.python_api.index import has_all_calls
 from torch_atlas.site.operator_pages.json_record import json_path
 from torch_atlas.site.operator_pages.lists import PLACEHOLDERS_ID
 
+_VARIANTS = {
+    "functional": "Functional form",
+    "inplace": "In-place form",
+    "out": "out= form",
+    "mutable": "Mutating form",
+}
+_INFRASTRUCTURE = ("Autograd", "Autocast", "FuncTorch", "ADInplaceOrView", "Tracer", "Batched", "Vmap", "Python")
 
-def best_known(catalog: Catalog, overloads: Sequence[Overload]) -> Overload:
-    """The one that Python reaches most directly and, of several, that of Core ATen."""
+
+def _best_known(catalog: Catalog, overloads: Sequence[Overload]) -> Overload:
+    """Return the overload that Python reaches most directly and, of several, that of Core ATen."""
 
     def distance(overload: Overload) -> tuple[object, ...]:
         callers = callers_of(catalog, overload.name) if has_all_calls(catalog) else []
@@ -60,22 +68,13 @@ def best_known(catalog: Catalog, overloads: Sequence[Overload]) -> Overload:
     return min(overloads, key=distance)
 
 
-def facts(catalog: Catalog, overloads: Sequence[Overload]) -> Iterator[Fact]:
-    main = best_known(catalog, overloads)
+def _card_facts(catalog: Catalog, overloads: Sequence[Overload]) -> Iterator[Fact]:
+    main = _best_known(catalog, overloads)
     traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
     others = f" The table below has {counted(len(overloads) - 1, 'other')}." if overloads[1:] else None
     yield Fact("overload", "Overload", text(Ref("op", main.name), " ", core_mark(main.core), others))
     yield Fact("decomposition-table", "After export", after_export_in_short(catalog, main, traces))
     yield from catalog.additions(OPERATOR_CARD, main)
-
-
-_VARIANTS = {
-    "functional": "Functional form",
-    "inplace": "In-place form",
-    "out": "out= form",
-    "mutable": "Mutating form",
-}
-_INFRASTRUCTURE = ("Autograd", "Autocast", "FuncTorch", "ADInplaceOrView", "Tracer", "Batched", "Vmap", "Python")
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -93,11 +92,11 @@ def prepare(catalog: Catalog, overloads: Sequence[Overload]) -> None:
 
 
 def blocks(catalog: Catalog, name: str) -> tuple[Block, ...]:
-    """``name`` is an operator, or one overload."""
+    """Return the blocks of the page of an operator, or of one overload alone."""
     overloads = overloads_named(catalog, name)
     prepare(catalog, overloads)
     traces = catalog.facts.get(TRACES, only=[each.name for each in overloads])
-    found: list[Block] = [*catalog.additions(OPERATOR_LEAD, name), card(facts(catalog, overloads))]
+    found: list[Block] = [*catalog.additions(OPERATOR_LEAD, name), card(_card_facts(catalog, overloads))]
     found.append(verdict_table(catalog, overloads, traces))
     found += catalog.additions(OPERATOR_OPENING, name)
     for each in overloads:
@@ -117,10 +116,10 @@ def _overload_blocks(catalog: Catalog, overload: Overload, traces: Traces) -> It
         yield paragraph("A higher-order operator, with no schema.")
     if heading := overload.schema or overload.signature:
         yield Listing(heading, "text")
-    yield _facts(catalog, overload)
+    yield _fields(catalog, overload)
     yield from verdicts.blocks(catalog, overload, traces)
     if not overload.schema:
-        yield from higher_order_blocks(overload.name, traces)
+        yield from _higher_order_blocks(overload.name, traces)
     if overload.doc:
         summary = text(Strong("Docstring"), text(" of ", Code(overload.doc_of)) if overload.doc_of else None)
         yield Folded(summary, (Listing(overload.doc, "text"),), open=True)
@@ -128,7 +127,7 @@ def _overload_blocks(catalog: Catalog, overload: Overload, traces: Traces) -> It
     yield from catalog.additions(OVERLOAD_DETAILS, overload)
 
 
-def _facts(catalog: Catalog, overload: Overload) -> Fields:
+def _fields(catalog: Catalog, overload: Overload) -> Fields:
     kernels = [key for key in overload.dispatch_keys if not key.startswith(_INFRASTRUCTURE)]
     others = [key for key in overload.dispatch_keys if key not in kernels]
     elsewhere = [key for key in overload.declared_keys or () if key not in overload.dispatch_keys]
@@ -204,19 +203,18 @@ def lookup_lines(catalog: Catalog) -> dict[str, str]:
     return found
 
 
-def higher_order_blocks(name: str, traces: Traces) -> Iterator[Block]:
+def _higher_order_blocks(name: str, traces: Traces) -> Iterator[Block]:
     results = {call.id: each for call, each in traces.exports(name)}
-    if left := traces.exports_to(name):
+    left = traces.exports_to(name)
+    if left and name in left[0]:
         yield paragraph(
             "Those are the operators of the top-level graph. A backend also meets those of each function or operator "
             "that it is given as an argument."
-            if name in left[0]
-            else text(
-                Code("export"),
-                " puts it in the graph, and ",
-                Code("run_decompositions"),
-                " replaces it. What takes its place depends on the call.",
-            )
+        )
+    elif left:
+        yield prose(
+            "`export` puts it in the graph, and `run_decompositions` replaces it. What takes its place depends on the "
+            "call."
         )
     for call in written_calls(name):
         if call.id in results:

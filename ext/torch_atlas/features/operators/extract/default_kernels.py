@@ -1,4 +1,4 @@
-"""Finds the default kernels that only raise. PyTorch declares them as it does those that work, so they are run."""
+"""This finds the default kernels that only raise. PyTorch declares them as it does those that work, so they are run."""
 
 from collections.abc import Mapping
 from typing import Any, NoReturn
@@ -25,7 +25,7 @@ class _StopAtFirstCall(DispatchMode):
 
 
 def placeholder_errors(ops: Mapping[str, Any]) -> dict[str, str]:
-    """For each overload whose default kernel answers any input with NotImplementedError, that error."""
+    """Return the error of each overload whose default kernel answers any input with NotImplementedError."""
     # The kernel of a generated form only calls the form that it was made from.
     written = {name: op for name, op in ops.items() if torch.Tag.generated not in op.tags}
     has_default = {

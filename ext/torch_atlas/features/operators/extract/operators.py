@@ -1,4 +1,4 @@
-"""Reads every overload of the dispatcher, every higher-order operator, and TorchScript's own overloads."""
+"""This reads every overload of the dispatcher, every higher-order operator, and TorchScript's own overloads."""
 
 import inspect
 import re

@@ -1,7 +1,12 @@
-"""Highlights code with Pygments, in the classes that the theme's style sheet colours."""
+"""Code is highlighted here for HTML, in the classes that the theme's style sheet colours.
+
+A site holds the lines that many scripts share only once, and static/passages.js puts them back into each script.
+"""
 
 import functools
+import json
 import re
+from hashlib import sha256
 from html import escape
 
 from pygments import highlight
@@ -24,7 +29,7 @@ def highlighted(code: str, language: str) -> str:
 
 @functools.cache
 def _lexer() -> PythonLexer:
-    """Making one compiles its patterns, which a build with nothing to write can do without."""
+    """Make the lexer on first use, since that compiles patterns which a build with nothing to write does not need."""
     return PythonLexer(stripnl=False, ensurenl=False)
 
 
@@ -32,3 +37,12 @@ def _lexer() -> PythonLexer:
 def _python(code: str) -> str:
     coloured = _UNCOLOURED.sub(r"\1", highlight(code, _lexer(), _FORMATTER)).rstrip("\n")
     return _QUOTED_CLASS.sub(r"<span class=\1>", coloured)
+
+
+@functools.lru_cache(maxsize=256)
+def passage_files(passage: str) -> dict[str, bytes]:
+    """Return, by path below ``_atlas``, the text for a reader without JavaScript and then the script that holds it."""
+    stem = f"code/{sha256(passage.encode()).hexdigest()[:12]}"
+    # A page that is opened from a disk may load a script, and may not fetch the text.
+    script = f"document.currentScript.passage={json.dumps(passage)}\n"
+    return {f"{stem}.txt": passage.encode(), f"{stem}.js": script.encode()}
