@@ -6,8 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.core.digests import digest
-from torch_atlas.core.directive import DirectiveCall, chosen_rows, words
-from torch_atlas.core.names import unknown_name
+from torch_atlas.core.directive import DirectiveCall, chosen_columns, chosen_rows
 from torch_atlas.document.elements import Block, Folded, Section, Table, walk
 
 
@@ -18,10 +17,9 @@ def selected(blocks: Sequence[Block], call: DirectiveCall, *, every_table: bool)
     keys = [row.key for table in main for row in table.rows]
     rows = chosen_rows(call.rows, keys) if main else None
     dropped = set() if rows is None else set(keys) - set(rows)
-    wanted = [word.lower() for word in words(call.columns)]
-    known = list(dict.fromkeys(column.key.lower() for table in main for column in table.columns))
-    if main and (strangers := [word for word in wanted if word not in known]):
-        raise unknown_name("column", strangers[0], known)
+    wanted = (
+        chosen_columns(call.columns, [each.key.lower() for table in main for each in table.columns]) if main else []
+    )
 
     def change(block: Block) -> Block | None:
         if isinstance(block, Section) and block.target and block.target.name in dropped:
