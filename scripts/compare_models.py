@@ -20,10 +20,10 @@ _TRYING = """
 import contextlib, io, json, logging, sys, warnings
 import torch
 from sample_models import MODELS
-from torch_atlas.features.runtimes.extract.reading import backend_module
+from torch_atlas.features.runtimes.scripts import RUNNERS
 warnings.simplefilter("ignore")
 logging.disable(logging.CRITICAL)
-exec(backend_module(sys.argv[1]).RUN)
+exec(RUNNERS[sys.argv[1]])
 outcomes = {}
 for name, make in MODELS.items():
     model, inputs = make()

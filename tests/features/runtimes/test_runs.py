@@ -6,10 +6,10 @@ import random
 import pytest
 
 from support.commands import ROOT, python, runtime_python
+from torch_atlas.calls.call import labels_of
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.python_api.index import CALLS
-from torch_atlas.features.runtimes.scripts import script_of_all
 from torch_atlas.features.runtimes.subjects import of_name, of_overload
 
 pytestmark = pytest.mark.pinned
@@ -21,9 +21,9 @@ from support.facts import live_facts
 from torch_atlas.features.runtimes.parts import DECLARED
 from torch_atlas.features.runtimes.parts import RUNS
 runtime, names, scripts = json.load(sys.stdin)
-recorded, fresh = live_facts(), live_facts(fresh=RUNS.name).get(RUNS, runtime, names).results
+recorded, fresh = live_facts(), live_facts(fresh=RUNS.name).get(RUNS, runtime, names).observations["run"]
 assert len(fresh) >= len(names)
-assert fresh == {key: recorded.get(RUNS, runtime).results[key] for key in fresh}, fresh
+assert fresh == {key: recorded.get(RUNS, runtime).observations["run"][key] for key in fresh}, fresh
 assert live_facts(fresh=DECLARED.name).get(DECLARED, runtime) == recorded.get(DECLARED, runtime)
 socket.socket.connect = lambda *_: sys.exit("It used the network.")
 outcomes, sys.argv[1:] = [], [runtime]
@@ -49,13 +49,12 @@ def catalog(facts):
 def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runtime, outcomes):
     ran = [
         name
-        for name, each in catalog.facts.get(CALLS).names.items()
-        if len(each.calls) == 1 and of_name(catalog, name).trials
+        for name, each in catalog.facts.get(CALLS).targets.items()
+        if len(each.calls) == 1 and of_name(catalog, name).cases
     ]
     subject = of_name(catalog, "torch.scatter_reduce")
-    pairs = [pair for pair in subject.results(runtime) if pair[0].differs in ((), ("reduce='mean'",))]
-    runners = {name: each.runner for name, each in subject.runs.items()}
-    scripts = [script_of_all(trial.case, runners).code for trial, _ in pairs]
+    pairs = [pair for pair in subject.results(runtime) if labels_of(pair[0].call.differs) in ("", "reduce='mean'")]
+    scripts = [subject.script(case, subject.runs).code for case, _ in pairs]
     order = json.dumps([runtime, [*random.Random(0).sample(ran, 5), "aten.addmm.default"], scripts])
     env = {"PYTHONPATH": str(ROOT / "tests")}
     printed = python("-c", LIVE, executable=runtime_python(runtime), input=order, env=env, cwd=tmp_path).stdout
@@ -65,7 +64,7 @@ def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runt
 @pytest.mark.parametrize("runtime", ["onnx", "executorch-portable", "xnnpack", "openvino"])
 def test_most_of_core_aten_and_of_python_was_tried(catalog, runtime):
     core = [of_overload(catalog, name) for name, each in all_overloads(catalog).items() if each.core]
-    names = [of_name(catalog, name) for name, each in catalog.facts.get(CALLS).names.items() if each.calls]
+    names = [of_name(catalog, name) for name, each in catalog.facts.get(CALLS).targets.items() if each.calls]
     for subjects, share in ((core, 0.9), (names, 0.8)):
         assert sum(each.observed_key(runtime) != "?" for each in subjects) >= share * len(subjects)
 
@@ -84,4 +83,4 @@ def test_most_of_core_aten_and_of_python_was_tried(catalog, runtime):
 )
 def test_known_results(catalog, name, runtime, outcome, detail):
     _, result = of_name(catalog, name).results(runtime)[0]
-    assert (result.outcome, detail in result.detail) == (outcome, True)
+    assert (result.outcome, detail in result.message) == (outcome, True)

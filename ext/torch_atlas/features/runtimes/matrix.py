@@ -1,4 +1,4 @@
-"""All overloads, and all Python names, against all runtimes."""
+"""Makes the grids of all overloads, and of all Python names, against all runtimes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,16 +13,10 @@ from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.python_api.index import all_names, observed_of
 from torch_atlas.features.python_api.listing import most_wanted_names
 from torch_atlas.features.python_api.phrases import api_ref
-from torch_atlas.features.runtimes.phrases import (
-    deciding_call,
-    details_link,
-    notes_of,
-    runtime_ref,
-    script_links,
-    title_of,
-)
+from torch_atlas.features.runtimes.parts import reaches_runtimes
+from torch_atlas.features.runtimes.phrases import details_link, notes_of, runtime_ref, script_links, title_of
 from torch_atlas.features.runtimes.standings import built_in_standings
-from torch_atlas.features.runtimes.subjects import MARKS, UNKNOWN, Subject, of_name, of_overload, op_set_names
+from torch_atlas.features.runtimes.subjects import MARKS, UNKNOWN, RuntimeSupport, of_name, of_overload, op_set_names
 
 _LAYERS = ("observed, or else declared", "declared", "observed")
 _AXES = ("Evidence", "Runtime", "Outcome")
@@ -41,21 +35,13 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         style="lead",
     )
     grid = _grid(catalog, _overloads(catalog), columns, "support")
-    yield Page(
-        "runtimes",
-        "Operators by runtime",
-        (lead, each, grid),
-        "Where each operator runs: declared and observed.",
-        rank=36,
-    )
+    description = "Where each operator runs: declared and observed."
+    yield Page("runtimes", "Operators by runtime", (lead, each, grid), description, rank=36)
     names = [name for name in all_names(catalog) if observed_of(catalog, name).calls]
-    lead = paragraph(
-        "What each runtime did with the ordinary call, and what it declares for its operators.", style="lead"
-    )
-    blocks = (lead, _grid(catalog, most_wanted_names(names), columns, "support-python"))
-    yield Page(
-        "runtimes/python", "Python by runtime", blocks, "Where each Python function and module runs.", parent="runtimes"
-    )
+    opening = "What each runtime did with the ordinary call, and what it declares for its operators."
+    blocks = paragraph(opening, style="lead"), _grid(catalog, most_wanted_names(names), columns, "support-python")
+    description = "Where each Python function and module runs."
+    yield Page("runtimes/python", "Python by runtime", blocks, description, parent="runtimes")
 
 
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
@@ -70,16 +56,14 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
 
 
 def _overloads(catalog: Catalog) -> list[str]:
-    called = [
-        each for each in all_overloads(catalog).values() if each.name.startswith("aten.") and each.variant != "out"
-    ]
-    return most_wanted_first(catalog, (each.name for each in called), core_first=True)
+    called = (name for name, each in all_overloads(catalog).items() if reaches_runtimes(each))
+    return most_wanted_first(catalog, called, core_first=True)
 
 
-def _evidence(catalog: Catalog, subject: Subject, columns: Sequence[str]) -> Evidence:
-    """An observed mark leads to the script of the call that gave it, and any other to the table of runtimes."""
+def _evidence(catalog: Catalog, subject: RuntimeSupport, columns: Sequence[str]) -> Evidence:
+    """Link an observed mark to the script of the call that gave it, and any other to the table of runtimes."""
     details, scripts = details_link(subject), script_links(catalog, subject)
-    observed = [scripts[call.key] if (call := deciding_call(subject, each)) else details for each in columns]
+    observed = [scripts[call.key] if (call := subject.deciding_case(each)) else details for each in columns]
     return Evidence.of((observed, [details] * len(columns), observed))
 
 
@@ -94,7 +78,7 @@ def _grid(catalog: Catalog, names: Sequence[str], columns: Sequence[str], name: 
         notes = notes_of(subject, columns)
         best_notes = tuple(notes[seen != UNKNOWN][place] for place, seen in enumerate(observed))
         facets: dict[str, tuple[str, ...]] = {"Core": yes_no(is_core(catalog, each))} if is_overload else {}
-        best = "".join(said if seen == UNKNOWN else seen for said, seen in zip(declared, observed, strict=True))
+        best = "".join(map(subject.best_key, columns))
         heading = op_ref(each) if is_overload else api_ref(each)
         evidence = _evidence(catalog, subject, columns) if catalog.whole_site else Evidence()
         return GridRow((heading,), (best, declared, observed), (best_notes, *notes), facets=facets, evidence=evidence)

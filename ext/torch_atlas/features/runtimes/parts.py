@@ -1,4 +1,4 @@
-"""The parts that hold each runtime's registry, and exports with its table."""
+"""Defines the parts that hold each runtime's registry, its exports, the calls that it is given and its results."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,16 +12,16 @@ from torch_atlas.features.export.parts import TORCHS_TRACES, TRACES
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.op_sets.resolving import overloads_for
 from torch_atlas.features.operators.index import Speller
-from torch_atlas.features.operators.records import OPERATORS
+from torch_atlas.features.operators.records import OPERATORS, Overload
 from torch_atlas.features.python_api.index import CALLS
 from torch_atlas.features.python_api.records import RECORDED, PythonCalls, TriedCall, TriedName
 from torch_atlas.features.runtimes.records import (
     RUNTIMES,
-    CaseOrder,
+    CaseRequest,
     Cases,
     Declared,
-    LoweringOrder,
-    RunOrder,
+    LoweringRequest,
+    RunRequest,
     program_of,
 )
 from torch_atlas.observe.exports import Export, Exports, RuntimeTable
@@ -29,6 +29,7 @@ from torch_atlas.observe.foreign import checked_calls
 from torch_atlas.observe.report import Results, Seen
 
 _EXTRACT = "torch_atlas.features.runtimes.extract"
+TRIED = tuple(name for name, each in RUNTIMES.items() if each.tried)
 
 DECLARED = Part(
     "runtimes",
@@ -46,7 +47,7 @@ def deciding_export(traces: Traces, overload: str) -> Seen[Export] | None:
 
 
 def _is_as_by_default(result: Export, lowering: RuntimeTable, overloads: frozenset[str], shared: set[str]) -> bool:
-    """Export learns nothing of a table but the entries that it asks for."""
+    """Say whether a runtime's table has the default entry, or none, wherever the default export asked for one."""
     if result.met or result.error:
         return False
     unlisted = (*result.operators, *result.seen)
@@ -54,7 +55,7 @@ def _is_as_by_default(result: Export, lowering: RuntimeTable, overloads: frozens
     return shared.issuperset(result.applied) and overloads.isdisjoint(unlisted) and not asserts
 
 
-def _orders(parts: OtherParts, only: Only) -> str:
+def _to_export(parts: OtherParts, only: Only) -> str:
     traces = parts.get(TORCHS_TRACES, only=only)
     names = [name for name in traces.targets if name.startswith("aten.") and (only is None or name in only)]
     results = [found for name in names if (found := deciding_export(traces, name))]
@@ -63,7 +64,7 @@ def _orders(parts: OtherParts, only: Only) -> str:
         if (lowering := parts.get(DECLARED, runtime).lowering).decomposes:
             table = lowering.overloads, set(lowering.entries.get(DEFAULT_TABLE, ()))
             others = (call.plain for call, each in results if not _is_as_by_default(each, lowering, *table))
-            orders[runtime] = LoweringOrder(lowering, tuple(others))
+            orders[runtime] = LoweringRequest(lowering, tuple(others))
     return msgspec.json.encode(orders).decode()
 
 
@@ -74,18 +75,21 @@ RUNTIME_EXPORTS = Part(
     f"{_EXTRACT}.reading:extract_exports",
     packages=TRACES.packages,
     recorded=True,
-    needs=_orders,
+    needs=_to_export,
 )
-TRIED = tuple(name for name, each in RUNTIMES.items() if each.tried)
+
+
+def reaches_runtimes(overload: Overload) -> bool:
+    # Export removes an out= form before any runtime sees it.
+    return overload.variant != "out" and overload.name.startswith("aten.")
 
 
 def worth_trying(observed: TriedName) -> Iterator[TriedCall]:
     """Leave out the calls that differ only in their backward, or in strides, which no runtime takes."""
-    for each in observed.calls:
+    yield from observed.calls[:1]
+    for each in observed.calls[1:]:
         kinds = {change.kind for change in each.call.differs}
-        if not kinds or (
-            (each.export.stages != observed.calls[0].export.stages or "value" in kinds) and "strides" not in kinds
-        ):
+        if (each.export.stages != observed.calls[0].export.stages or "value" in kinds) and "strides" not in kinds:
             yield each
 
 
@@ -96,26 +100,22 @@ def _observed(parts: OtherParts, only: Only) -> list[TriedName]:
     return [tried.of(name) for name in (tried.targets if names is None else names)]
 
 
-def _to_describe(parts: OtherParts, only: Only) -> str:
+def _to_deploy(parts: OtherParts, only: Only) -> str:
     """Ask for the Python calls, and for the overloads that are core or declared, unless a Python call is just that."""
     observed, groups = _observed(parts, only), defaultdict[str, list[Call]](list)
     for call, export, _ in (tried for each in observed for tried in worth_trying(each)):
         groups[program_of(call, export.graph)].insert(0, call.plain)
     stood_for = {each.calls[0].operators(RECORDED) for each in observed if each.calls}
     overloads = [each for each in parts.get(OPERATORS).overloads if each.name.startswith("aten.")]
-    speller = Speller([each.name for each in overloads])
-    entries = (entry for runtime in TRIED for entry in parts.get(DECLARED, runtime).op_set.entries)
-    declared = {name for entry in entries for name in overloads_for(entry, speller)}
-    wanted = [
-        each.name
-        for each in overloads
-        if (
-            each.core or (each.name in declared and each.variant == "functional" and (each.name,) not in stood_for)
-            if only is None
-            else each.name in only and each.variant != "out"
-        )
-    ]
-    return msgspec.json.encode(CaseOrder(groups, tuple(wanted))).decode()
+    if only is None:
+        speller = Speller([each.name for each in overloads])
+        entries = (entry for runtime in TRIED for entry in parts.get(DECLARED, runtime).op_set.entries)
+        declared = {name for entry in entries for name in overloads_for(entry, speller) if (name,) not in stood_for}
+        declared &= {each.name for each in overloads if each.variant == "functional"}
+        wanted = [each.name for each in overloads if each.core or each.name in declared]
+    else:
+        wanted = [each.name for each in overloads if each.name in only and reaches_runtimes(each)]
+    return msgspec.json.encode(CaseRequest(groups, tuple(wanted))).decode()
 
 
 CASES = Part(
@@ -124,18 +124,18 @@ CASES = Part(
     f"{_EXTRACT}.cases:extract",
     packages=CALLS.packages,
     recorded=True,
-    needs=_to_describe,
+    needs=_to_deploy,
     checked=checked_calls,
 )
 
 
 def _to_run(parts: OtherParts, only: Only) -> str:
-    cases, orders = parts.get(CASES, only=only), dict[str, RunOrder]()
+    cases, orders = parts.get(CASES, only=only), dict[str, RunRequest]()
     python = (tried.call for each in _observed(parts, only) for tried in worth_trying(each))
     own = (call for name in (cases.targets if only is None else sorted(only)) for call in cases.calls_of(name))
     for call in (*python, *own):
         if (found := cases.deployment(call)).outcome == "runs":
-            orders.setdefault(found.program, RunOrder(found, [])).calls.insert(0, call.plain)
+            orders.setdefault(found.program, RunRequest(found, [])).calls.insert(0, call.plain)
     return msgspec.json.encode(list(orders.values())).decode()
 
 

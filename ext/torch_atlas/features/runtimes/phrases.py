@@ -1,4 +1,4 @@
-"""What a runtime declares and what it did, in words, and the links to each call's script."""
+"""Words what a runtime declares and what it did, and links to each call's script."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -13,16 +13,7 @@ from torch_atlas.features.python_api.index import all_names
 from torch_atlas.features.python_api.phrases import api_path, api_ref, with_text
 from torch_atlas.features.runtimes.records import DEFAULT_KERNEL, RUNTIMES
 from torch_atlas.features.runtimes.standings import Standing
-from torch_atlas.features.runtimes.subjects import (
-    MARKS,
-    OF_OUTCOME,
-    PARTLY,
-    UNKNOWN,
-    Case,
-    Subject,
-    declared_key,
-    of_name,
-)
+from torch_atlas.features.runtimes.subjects import MARKS, OF_OUTCOME, Case, RuntimeSupport, declared_key, of_name
 from torch_atlas.observe.observation import Observation
 
 _MOST_FAILURES_NOTED = 3
@@ -53,8 +44,8 @@ def result_text(result: Observation) -> Text:
     return text(MARKS[OF_OUTCOME[result.plain_outcome]], detail)
 
 
-def notes_of(subject: Subject, runtimes: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What a click on each declared cell tells, and on each observed one."""
+def notes_of(subject: RuntimeSupport, runtimes: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return what a click on each declared cell tells, and what a click on each observed one does."""
     declared = tuple(_declared_note(subject.declared[each]) for each in runtimes)
     return declared, tuple(_observed_note(subject, each) for each in runtimes)
 
@@ -66,27 +57,25 @@ def _declared_note(standing: Standing) -> str:
     return f"It becomes {', '.join(standing.left)}." if standing.left else standing.note
 
 
-def _observed_note(subject: Subject, runtime: str) -> str:
+def _observed_note(subject: RuntimeSupport, runtime: str) -> str:
     if not (results := subject.results(runtime)):
         return subject.reason if runtime in subject.runs else ""
     if not (failures := subject.failures(runtime)):
         return results[0][1].message
-    shown = failures[:_MOST_FAILURES_NOTED]
-    said = [
-        plain(text(f"On {title_of(runtime)}, ", case_text(case), ": ", result_text(result))) for case, result in shown
-    ]
+    shown, opening = failures[:_MOST_FAILURES_NOTED], f"On {title_of(runtime)}, "
+    said = [plain(text(opening, case_text(case), ": ", result_text(result))) for case, result in shown]
     return "\n".join([*said, and_more(len(failures), len(shown))]).strip()
 
 
-def case_text(case: Case, about: str = "") -> Text:
-    """``about`` is the Python name that the page is about, if any."""
-    how = with_text(case.call.differs) if case.call.differs else None
-    if case.name in ("", about):
+def case_text(case: Case, page: RuntimeSupport | None = None) -> Text:
+    """Describe a call. Its Python name is left out on that name's own page."""
+    how = with_text(case.call.differs)
+    if not case.name or (page and page.target.name == case.name):
         return text(how or "the ordinary call")
     return text(api_ref(case.name), how and " ", how)
 
 
-def scripted_calls(subject: Subject) -> list[tuple[Case, list[str]]]:
+def scripted_calls(subject: RuntimeSupport) -> list[tuple[Case, list[str]]]:
     """List the ordinary call, and the first call for each other failure, each with the runtimes that its script has."""
     runtimes: dict[str, dict[str, None]] = defaultdict(dict)
     for runtime in subject.runs:
@@ -99,42 +88,36 @@ def scripted_calls(subject: Subject) -> list[tuple[Case, list[str]]]:
     return [(each, list(runtimes.pop(each.key))) for each in subject.cases if each.key in runtimes]
 
 
-def is_on_python_page(catalog: Catalog, subject: Subject, case: Case, runtimes: Collection[str]) -> bool:
+def is_on_python_page(catalog: Catalog, subject: RuntimeSupport, case: Case, runtimes: Collection[str]) -> bool:
     """Say whether an overload's page can leave this script to the page of the Python name whose call it is."""
-    if case.name in ("", subject.target.name) or case.name not in all_names(catalog):
+    if case.name == subject.target.name or case.name not in all_names(catalog):
         return False
     theirs = scripted_calls(of_name(catalog, case.name))
     return any(each.key == case.key and set(runtimes) <= set(others) for each, others in theirs)
 
 
-def details_id(subject: Subject) -> str:
+def details_id(subject: RuntimeSupport) -> str:
     return f"{subject.target.anchor}--runtimes"
 
 
-def script_id(subject: Subject, case: Case) -> str:
+def script_id(subject: RuntimeSupport, case: Case) -> str:
     return f"{subject.target.anchor}--script" + ("" if case.key == subject.cases[0].key else f"-{case.key}")
 
 
-def _link(subject: Subject, anchor: str) -> PageRef:
+def _link(subject: RuntimeSupport, anchor: str) -> PageRef:
     kind, name = subject.target.kind, subject.target.name
     return PageRef(operator_path(name) if kind == "op" else api_path(name), "", anchor)
 
 
-def details_link(subject: Subject) -> PageRef | None:
+def details_link(subject: RuntimeSupport) -> PageRef | None:
     """Link to the fold that has what each runtime declares and did."""
     return _link(subject, details_id(subject)) if subject.is_declared or subject.cases else None
 
 
-def script_links(catalog: Catalog, subject: Subject) -> dict[str, PageRef]:
+def script_links(catalog: Catalog, subject: RuntimeSupport) -> dict[str, PageRef]:
     """Link to the script of each call that has one, by the call's key."""
     links = {}
     for case, runtimes in scripted_calls(subject):
         holder = of_name(catalog, case.name) if is_on_python_page(catalog, subject, case, runtimes) else subject
         links[case.key] = _link(holder, script_id(holder, case))
     return links
-
-
-def deciding_call(subject: Subject, runtime: str) -> Case | None:
-    """Return the call that gave the observed mark on this runtime, if there is a mark."""
-    key = subject.observed_key(runtime)
-    return None if key == UNKNOWN else subject.failures(runtime)[0][0] if key == PARTLY else subject.cases[0]

@@ -1,4 +1,4 @@
-"""The runtimes that we know, what each declares, and how calls are put to them."""
+"""Holds the runtimes that we know, and the records of what each declares and of how calls are put to them."""
 
 import re
 from dataclasses import dataclass
@@ -32,15 +32,15 @@ class Declared(Record, frozen=True):
     keys: int = 0
 
 
-class LoweringOrder(Record, frozen=True):
-    """The calls to export with one runtime's table."""
+class LoweringRequest(Record, frozen=True):
+    """The worker is to export these calls with one runtime's table."""
 
     lowering: RuntimeTable
     calls: tuple[Call, ...]
 
 
 class Deployment(Observation, frozen=True):
-    """How a call is put into a model for a runtime. If it cannot be, the message says why."""
+    """This says how a call is put into a model for a runtime. If it cannot be, the message says why."""
 
     #: It is equal for calls that give a runtime the same graph, outputs and values, and that so share a result.
     program: str = ""
@@ -56,7 +56,7 @@ class Deployment(Observation, frozen=True):
 
 
 class Cases(Survey[Choice, Deployment], frozen=True):
-    """The deployment of each Python call, and of the calls of the overloads that are its targets.
+    """This holds the deployment of each Python call, and of the calls of the overloads that are its targets.
 
     An overload's typical call is written as Python here. If it is Core ATen, and pointwise or a reduction, that call
     follows in other dtypes.
@@ -66,14 +66,14 @@ class Cases(Survey[Choice, Deployment], frozen=True):
         return self.find(DEPLOYMENT, call, Deployment) or Deployment()
 
 
-class CaseOrder(Record, frozen=True):
+class CaseRequest(Record, frozen=True):
     #: The Python calls, by their program.
     groups: dict[str, list[Call]]
     overloads: tuple[str, ...]
 
 
-class RunOrder(Record, frozen=True):
-    """Some calls that are the same program, for a runtime to run."""
+class RunRequest(Record, frozen=True):
+    """A runtime is to run one of these calls, which are all the same program."""
 
     deployment: Deployment
     calls: list[Call]
@@ -92,11 +92,11 @@ def program_of(call: Call, graph: str = "") -> str:
 
 @dataclass(frozen=True)
 class Virtualenv:
-    """Where ``make record`` installs some of them."""
+    """``make record`` installs these packages into an environment of their own."""
 
     name: str
     pins: dict[str, str]
-    #: Without the packages that these ask for.
+    #: The packages that these ask for are left out.
     bare: bool = False
 
 
@@ -112,6 +112,8 @@ class Runtime:
     tried: str = ""
     #: What it does about an operator that it lacks, if it does not refuse the model.
     fallback: str = ""
+    #: It can be tried here, but gives no results to compare.
+    only_converts: bool = False
 
     @property
     def packages(self) -> tuple[str, ...]:
@@ -125,40 +127,40 @@ _COREML = Virtualenv("coreml", {"coremltools": "9.0"})
 _OPENVINO = Virtualenv("openvino", {"openvino": "2026.5.1"}, bare=True)
 _TO_PORTABLE = "leaves it to ExecuTorch's portable kernels"
 
-RUNTIMES = {
-    each.name: each
-    for each in (
-        Runtime("onnx", "ONNX", "the registry of torch.onnx.export", _ONNX, "exported it and ran it in ONNX Runtime"),
-        Runtime(
-            "executorch-portable",
-            "ExecuTorch portable",
-            "functions.yaml of its portable kernels",
-            _EXECUTORCH,
-            "lowered it with no delegate and ran it",
-        ),
-        Runtime(
-            "xnnpack",
-            "XNNPACK",
-            "the configs of ExecuTorch's XNNPACK partitioner",
-            _EXECUTORCH,
-            "lowered it with XnnpackPartitioner and ran it",
-            _TO_PORTABLE,
-        ),
-        Runtime("vulkan", "Vulkan", "the registry of ExecuTorch's Vulkan delegate", _EXECUTORCH, fallback=_TO_PORTABLE),
-        Runtime("coreml", "Core ML", "the registry of coremltools' torch front end", _COREML, "converted it"),
-        Runtime(
-            "openvino",
-            "OpenVINO",
-            "the list of its torch.compile backend, though convert_model takes more",
-            _OPENVINO,
-            "gave it to convert_model and ran it on the CPU",
-        ),
-        Runtime("inductor", "Inductor", "its lowerings and its fallbacks", fallback="calls the eager kernel"),
-        Runtime(
-            "mps",
-            "MPS",
-            "native_functions.yaml",
-            fallback="runs it on the CPU if PYTORCH_ENABLE_MPS_FALLBACK=1, and else raises",
-        ),
-    )
-}
+_KNOWN = (
+    Runtime("onnx", "ONNX", "the registry of torch.onnx.export", _ONNX, "exported it and ran it in ONNX Runtime"),
+    Runtime(
+        "executorch-portable",
+        "ExecuTorch portable",
+        "functions.yaml of its portable kernels",
+        _EXECUTORCH,
+        "lowered it with no delegate and ran it",
+    ),
+    Runtime(
+        "xnnpack",
+        "XNNPACK",
+        "the configs of ExecuTorch's XNNPACK partitioner",
+        _EXECUTORCH,
+        "lowered it with XnnpackPartitioner and ran it",
+        _TO_PORTABLE,
+    ),
+    Runtime("vulkan", "Vulkan", "the registry of ExecuTorch's Vulkan delegate", _EXECUTORCH, fallback=_TO_PORTABLE),
+    Runtime(
+        "coreml", "Core ML", "the registry of coremltools' torch front end", _COREML, "converted it", only_converts=True
+    ),
+    Runtime(
+        "openvino",
+        "OpenVINO",
+        "the list of its torch.compile backend, though convert_model takes more",
+        _OPENVINO,
+        "gave it to convert_model and ran it on the CPU",
+    ),
+    Runtime("inductor", "Inductor", "its lowerings and its fallbacks", fallback="calls the eager kernel"),
+    Runtime(
+        "mps",
+        "MPS",
+        "native_functions.yaml",
+        fallback="runs it on the CPU if PYTORCH_ENABLE_MPS_FALLBACK=1, and else raises",
+    ),
+)
+RUNTIMES = {each.name: each for each in _KNOWN}

@@ -1,7 +1,7 @@
-"""The page of one runtime: its version, its coverage of Core ATen, and what it declares and yet fails."""
+"""Makes the page of one runtime: its version, its coverage of Core ATen, and what it declares and yet fails."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ from torch_atlas.document.elements import (
     Section,
     Table,
     Target,
+    Text,
     column,
     counted,
     fields,
@@ -66,9 +67,8 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
         ("Core ATen, observed", _tally(Counter(each.observed_key(name) for each in core)) if runtime.tried else None),
         ("For each call, we", runtime.tried or "did nothing: all on this page is declared"),
     )
-    yield paragraph(
-        PageRef("runtimes", "All operators by runtime"), " · ", PageRef("runtimes/python", "Python by runtime")
-    )
+    grids = PageRef("runtimes", "All operators by runtime"), PageRef("runtimes/python", "Python by runtime")
+    yield paragraph(joined(grids, " · "))
     if rows := tuple(_failures(catalog, name, standings)):
         table = Table((column("overload"), column("call"), column("observed")), rows, "calls", f"fails-{name}")
         caveat = paragraph(
@@ -77,28 +77,23 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
             style="note",
         )
         yield Section("Declared, and fails", (table, caveat))
-    more: list[Block] = []
-    if lacking := [
-        each.name for each in all_overloads(catalog).values() if each.core and standings.of(each.name).lacking
-    ]:
-        more.append(
-            Folded(
-                text(f"{counted(len(lacking), 'Core ATen overload')} that it does not list"),
-                (paragraph(refs("op", lacking)),),
-            )
-        )
-    if preserved := declared.lowering.preserved:
-        more.append(
-            Folded(
-                text(f"{counted(len(preserved), 'overload')} that it keeps whole"), (paragraph(refs("op", preserved)),)
-            )
-        )
+    yield Section("Details", tuple(_details(catalog, standings, [each.target.name for each in core])))
+
+
+def _details(catalog: Catalog, standings: Standings, core: Sequence[str]) -> Iterator[Block]:
+    def folded(summary: str, items: Text) -> Folded:
+        return Folded(text(summary), (paragraph(items),))
+
+    if lacking := [name for name in core if standings.of(name).lacking]:
+        yield folded(f"{counted(len(lacking), 'Core ATen overload')} that it does not list", refs("op", lacking))
+    if preserved := standings.declared.lowering.preserved:
+        yield folded(f"{counted(len(preserved), 'overload')} that it keeps whole", refs("op", preserved))
     if others := [each.text.partition("(")[0].strip("<>") for each in standings.resolved.unrecognised]:
-        summary = f"{counted(len(others), 'entry', 'entries')} for no operator of this torch's dispatcher"
-        more.append(Folded(text(summary), (paragraph(codes(others)),)))
-    if name in catalog.facts.names(RUNS):
-        more.append(Folded(text("How each call is run"), (Listing(catalog.facts.get(RUNS, name).code.get(RUN, "")),)))
-    yield Section("Details", tuple(more))
+        entries = counted(len(others), "entry", "entries")
+        yield folded(f"{entries} for no operator of this torch's dispatcher", codes(others))
+    if standings.runtime in catalog.facts.names(RUNS):
+        runner = catalog.facts.get(RUNS, standings.runtime).code.get(RUN, "")
+        yield Folded(text("How each call is run"), (Listing(runner),))
 
 
 def _tally(counts: Counter[str]) -> Piece:
@@ -134,7 +129,5 @@ def _failures(catalog: Catalog, runtime: str, standings: Standings) -> Iterator[
                     "Ordinary call": yes_no(case is subject.cases[0]),
                 }
                 script = replace(script_links(catalog, subject)[case.key], code=True)
-                call = (
-                    replace(script, label=each.label) if isinstance(each, Ref) else each for each in case_text(case)
-                )
+                call = (replace(script, label=one.label) if isinstance(one, Ref) else one for one in case_text(case))
                 yield row(replace(script, label=name), tuple(call), result_text(result), key=name, facets=facets)

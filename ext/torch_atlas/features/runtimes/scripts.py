@@ -1,4 +1,4 @@
-"""The script that puts one call through a runtime. The extractor runs these same pieces."""
+"""Writes the script that puts one call through a runtime. The extractor runs these same pieces."""
 
 import re
 from collections.abc import Mapping
@@ -10,11 +10,62 @@ from msgspec.structs import replace
 from torch_atlas.calls.call import Call
 from torch_atlas.calls.scripts import model_class, setup_lines
 from torch_atlas.document.elements import Listing
-from torch_atlas.features.runtimes.records import Deployment
+from torch_atlas.features.runtimes.records import RUNTIMES, Deployment
 
 RELATIVE, ABSOLUTE = 1e-3, 1e-4
 _BLANK_LINES = re.compile(r"(?<=\n)\n+")
 
+#: For each runtime that can be tried, Python that defines ``run``. It prints only what a delegate leaves to others.
+RUNNERS = {
+    "onnx": """\
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+def run(model, inputs):
+    return torch.onnx.export(model, inputs, dynamo=True, verbose=False)(*inputs)""",
+    "executorch-portable": """\
+from executorch.exir import to_edge_transform_and_lower
+from executorch.runtime import Runtime
+
+
+def run(model, inputs):
+    edge = to_edge_transform_and_lower(torch.export.export(model, inputs))
+    program = Runtime.get().load_program(edge.to_executorch().buffer)
+    return [each.clone() for each in program.load_method("forward").execute(inputs)]""",
+    "xnnpack": """\
+from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+from executorch.exir import to_edge_transform_and_lower
+from executorch.runtime import Runtime
+
+
+def run(model, inputs):
+    edge = to_edge_transform_and_lower(torch.export.export(model, inputs), partitioner=[XnnpackPartitioner()])
+    called = {node.target.__name__ for node in edge.exported_program().graph.nodes if node.op == "call_function"}
+    if left := sorted(called - {"executorch_call_delegate", "getitem"}):
+        print("Not delegated:", ", ".join(left))
+    program = Runtime.get().load_program(edge.to_executorch().buffer)
+    return [each.clone() for each in program.load_method("forward").execute(inputs)]""",
+    "coreml": """\
+import coremltools
+
+
+def run(model, inputs):
+    coremltools.convert(torch.export.export(model, inputs).run_decompositions({}), skip_model_load=True)""",
+    "openvino": """\
+import sys
+
+sys.modules["openvino_telemetry"] = None  # Importing OpenVINO would report to Intel.
+import openvino
+
+
+def run(model, inputs):
+    converted = openvino.convert_model(torch.export.export(model, inputs))
+    # On a CPU with bfloat16 it would compute in that.
+    compiled = openvino.compile_model(converted, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    return [torch.tensor(each) for each in compiled([each.numpy() for each in inputs]).to_tuple()]""",
+}
 RUNNING = "results = run(model, inputs)"
 COMPARING = f"""\
 expected = torch.utils._pytree.tree_leaves(model(*inputs))
@@ -34,15 +85,11 @@ def setup(call: Call, deployment: Deployment) -> str:
     members = dict(call.members)
     for name in held:
         is_learnt = name not in changed and not name.startswith(("running", "window"))
-        members[name] = (
-            f"torch.nn.Parameter({values[name]}, requires_grad=False)"
-            if is_learnt
-            else f"torch.nn.Buffer({values[name]})"
-        )
+        made = f"Parameter({values[name]}, requires_grad=False)" if is_learnt else f"Buffer({values[name]})"
+        members[name] = f"torch.nn.{made}"
     first = [f"{name} = self.{name}" for name in held]
-    first += (
-        f"{name} = {name}.clone()  # In a model, what is changed is no input." for name in changed if name in given
-    )
+    cloned = (name for name in changed if name in given)
+    first += (f"{name} = {name}.clone()  # In a model, what is changed is no input." for name in cloned)
     result = call.expression
     if deployment.returns == "nothing" and changed:
         first, result = [*first, result], changed[0]
@@ -52,24 +99,19 @@ def setup(call: Call, deployment: Deployment) -> str:
     return "\n".join([model_class(deployed, first), "\n\ntorch.manual_seed(0)", *setup_lines(deployed)])
 
 
-def script(call: Call, deployment: Deployment, runner: str) -> str:
-    compares = "    return " in runner and not deployment.random
-    last = f"{RUNNING}\n{COMPARING}" if compares else "run(model, inputs)"
-    return f"import torch\n{runner}\n\n\n{setup(call, deployment)}\n{last}"
-
-
-def script_of_all(call: Call, deployment: Deployment, runners: Mapping[str, str]) -> Listing:
-    """Return the script for several runtimes, of which its argument chooses one.
+def script(call: Call, deployment: Deployment, runners: Mapping[str, str]) -> Listing:
+    """Return the script for these runtimes. If there are several, its argument chooses one.
 
     It is not highlighted: thousands of them would take a third of a build.
     """
-    if len(runners) == 1:
-        return Listing(script(call, deployment, *runners.values()), "text")
-    opening = _choosing(runners)
-    made = f"{opening}\n\n\n{setup(call, deployment)}"
-    if deployment.random:
-        return Listing(f"{made}\nrun(model, inputs)", "text", (opening,))
-    return Listing(f"{made}\n{_RUNNING_AND_COMPARING}", "text", (opening, _RUNNING_AND_COMPARING))
+    (first, runner), *others = runners.items()
+    opening = _choosing(runners) if others else f"import torch\n{runner}"
+    if deployment.random or (not others and RUNTIMES[first].only_converts):
+        ending = "run(model, inputs)"
+    else:
+        ending = _RUNNING_AND_COMPARING if others else f"{RUNNING}\n{COMPARING}"
+    shared = (opening, *([] if deployment.random else [ending])) if others else ()
+    return Listing(f"{opening}\n\n\n{setup(call, deployment)}\n{ending}", "text", shared)
 
 
 def _choosing(runners: Mapping[str, str]) -> str:

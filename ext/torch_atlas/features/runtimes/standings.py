@@ -1,4 +1,4 @@
-"""Where an overload stands with a runtime, and how a built-in op set is told from one of the user's."""
+"""Works out where an overload stands with a runtime, and tells a built-in op set from one of the user's."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -23,6 +23,7 @@ from torch_atlas.terminal.reader import Reader
 
 Status = Literal["native", "reachable", "missing", "unknown"]
 _NOT_EXPORTED = Export("not-run", "It was not exported.")
+OP_SET_HELP = f"{', '.join(RUNTIMES)}, a file or package.module:attribute; to choose a column, add #supported:TITLE"
 
 
 class Standing(NamedTuple):
@@ -49,7 +50,7 @@ class Standings:
         return resolve_op_set(self._catalog, self.declared.op_set, suggest=False)
 
     def of(self, overload: str, beside: Only = None) -> Standing:
-        """``beside`` are the overloads that will be asked about with it, where not all will be."""
+        """Return an overload's standing. A command that asks about few overloads names them all in ``beside``."""
         if overload not in self._known:
             self._known[overload] = self._standing(overload, beside)
         return self._known[overload]
@@ -58,8 +59,8 @@ class Standings:
         if entries := self.resolved.entries.get(overload):
             return Standing("native", note=entries[0].fields.get(HOW, ""))
         export = self.left(overload, beside)
-        if export.error:
-            return Standing("unknown", note="Export fails. " * (export is not _NOT_EXPORTED) + export.error)
+        if error := export.error:
+            return Standing("unknown", note=error if export is _NOT_EXPORTED else f"Export fails. {error}")
         lacking = tuple(each for each in export.operators if each not in self.resolved.overloads)
         return Standing("missing" if lacking else "reachable", export.operators, lacking)
 
@@ -77,12 +78,9 @@ class Standings:
 
 @per_catalog
 def built_in_standings(catalog: Catalog) -> dict[str, Standings]:
-    """Without those whose name an op set of the user's has taken."""
+    """Return the standings of each built-in op set, unless an op set of the user's has taken its name."""
     facts = catalog.facts
     return {name: Standings(catalog, name) for name in facts.names(DECLARED) if name not in facts.names(OP_SETS)}
-
-
-OP_SET_HELP = f"{', '.join(RUNTIMES)}, a file or package.module:attribute; to choose a column, add #supported:TITLE"
 
 
 def built_in(facts: Facts, name: str) -> Declared | None:
@@ -94,6 +92,6 @@ def built_in(facts: Facts, name: str) -> Declared | None:
 
 
 def op_set_argument(reader: Reader, target: str, facts: Facts) -> tuple[OpSet, Declared | None]:
-    """The second is set for a built-in one."""
+    """Return the op set that a command names, and its runtime's record if it is a built-in one."""
     declared = None if target in RUNTIMES and Path(target).is_file() else built_in(facts, target)
     return declared.op_set if declared else named_op_set(reader, target, facts), declared

@@ -1,1 +1,1 @@
-"""Reads the registries of other packages, and exports with their tables."""
+"""Reads the registries of runtimes, exports with their tables, prepares calls for them and runs those."""

@@ -19,7 +19,7 @@ from torch_atlas.calls.extract.python.running import Runner, inputs_of, model_of
 from torch_atlas.calls.extract.python.signatures import Argument
 from torch_atlas.calls.scripts import python_for
 from torch_atlas.core.events import Request
-from torch_atlas.features.runtimes.records import DEPLOYMENT, CaseOrder, Cases, Deployment, held_inputs, program_of
+from torch_atlas.features.runtimes.records import DEPLOYMENT, CaseRequest, Cases, Deployment, held_inputs, program_of
 from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.extract.exporting import EXPORT_SECONDS, ExportJob, Traced, export_all, nodes_by_call, steps_of
 from torch_atlas.observe.extract.notebook import Notebook, failure
@@ -41,7 +41,7 @@ _OTHER_DTYPES = {
 
 
 def extract(request: Request) -> Cases:
-    order, notebook = msgspec.json.decode(request.options, type=CaseOrder), Notebook(request, Cases)
+    order, notebook = msgspec.json.decode(request.options, type=CaseRequest), Notebook(request, Cases)
     patches.apply(patches.FOR_EXPORT)
     load_operators(request.project)
     ops = dispatcher_overloads()
@@ -58,7 +58,7 @@ def extract(request: Request) -> Cases:
 
 
 def _deployments(programs: dict[str, str], calls: list[Call], guard: Guard) -> list[Deployment]:
-    found = [replace(_described(call, guard), program=programs[call.id]) for call in calls]
+    found = [replace(_deployment(call, guard), program=programs[call.id]) for call in calls]
     places = [place for place, each in enumerate(found) if each.outcome == "runs"]
     exported = export_all([ExportJob.of(calls[place]) for place in places], _read_steps, guard)
     for place, result in zip(places, exported, strict=True):
@@ -85,17 +85,11 @@ def _written(ops: dict[str, Any], supply: ExampleSupply, name: str, guard: Guard
     if not found.examples:
         return Choice(reason=found.reason)
     values = found.examples[0].fresh()
-    arguments = (
-        Argument(
-            each.name,
-            values[each.name],
-            None if each.keyword_only else place,
-            not each.has_default,
-            not keyword.iskeyword(each.name),
-        )
-        for place, each in enumerate(parameters(ops[name]))
-        if each.name in values and each.name != "device"
-    )
+    arguments = []
+    for place, each in enumerate(parameters(ops[name])):
+        if each.name in values and each.name != "device":
+            position, takes_keyword = None if each.keyword_only else place, not keyword.iskeyword(each.name)
+            arguments.append(Argument(each.name, values[each.name], position, not each.has_default, takes_keyword))
     ran = Runner(guard).run(Form(Public(python_for(name), "function", ops[name]), tuple(arguments)))
     if not ran:
         return Choice(reason="We cannot write its example as Python.")
@@ -103,7 +97,9 @@ def _written(ops: dict[str, Any], supply: ExampleSupply, name: str, guard: Guard
     return Choice((call, *(_in_other_dtypes(call) if _computes_in_its_dtype(ops[name]) else ())))
 
 
-def _described(call: Call, guard: Guard) -> Deployment:
+def _deployment(call: Call, guard: Guard) -> Deployment:
+    """Run a call in eager mode under three seeds, to learn what it returns and changes, and whether it is random."""
+
     def outcome(seed: int) -> tuple[Any, list[torch.Tensor], tuple[int, ...]]:
         model, inputs = model_of(call), inputs_of(call)
         before = [each._version for each in inputs]
