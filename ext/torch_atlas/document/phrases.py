@@ -70,6 +70,12 @@ def and_more(total: int, shown: int) -> str:
     return f" and {total - shown} more" if total > shown else ""
 
 
+def first_few(pieces: Iterable[Piece], most: int, separator: str = ", ") -> Text:
+    """List so many of the pieces, and say how many more there are."""
+    listed = list(pieces)
+    return text(joined(listed[:most], separator), and_more(len(listed), most))
+
+
 def the_rest(items: Sequence[str]) -> Short | None:
     """End a cell's list with the number of these items, which filters and downloads still have in full."""
     return Short(and_more(len(items), 0), "".join(f", {each}" for each in items), is_rest=True) if items else None

@@ -14,6 +14,7 @@ from torch_atlas.features.history.records import Release, changes_between
 from torch_atlas.features.history.sides import Side, patch_notes, refuse_idle_flags, side_named
 from torch_atlas.features.history.upgrades import Upgrade, UpgradeSide, overloads_to_judge
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
+from torch_atlas.features.models.records import ModelRequest
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import Resolved, overloads_for, resolve_op_set
 from torch_atlas.features.operators.index import Speller, all_overloads
@@ -72,7 +73,7 @@ def _upgrade(
     native, strangers = _native(Catalog(new.facts) if new.facts else catalog, op_set, old.release, new.release)
     used = None
     if options.models:
-        models = export_models(options.models, reader.project, op_set=Resolved(native, ())).values()
+        models = export_models(ModelRequest(options.models), reader.project, Resolved(native, ())).values()
         used = {name for model in models for name in (*model.uses, *model.passed)}
     about = [name for name in overloads_to_judge(old.release, new.release, native) if used is None or name in used]
 

@@ -1,4 +1,4 @@
-"""``torch-atlas model``"""
+"""Implements ``torch-atlas model``."""
 
 import argparse
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from torch_atlas.features.coverage.explanations import complaints_of
 from torch_atlas.features.models import json_record, report
 from torch_atlas.features.models.exporting import TARGET_HELP, export_models
 from torch_atlas.features.models.outlooks import Outlook, outlooks_of
-from torch_atlas.features.models.records import ExportedModel
+from torch_atlas.features.models.records import ExportedModel, ModelRequest
 from torch_atlas.features.models.report import lacking_dtypes, missing, outlook_blocks
 from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
@@ -38,25 +38,20 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     if options.check and not options.op_set:
         raise AtlasError("--check compares with an op set. Name one with --op-set.")
     with reading(options, features) as reader:
-        op_set, runtime = (
-            _resolved(reader, options.op_set, [options.table, *options.targets]) if options.op_set else (None, "")
-        )
+        op_set, runtime = _resolved(reader, options) if options.op_set else (None, "")
         catalog = reader.catalog()
         # What was tried on the runtimes is inference.
         names = [runtime] if runtime else [] if op_set or options.backward else catalog.facts.names(DECLARED)
-        models = export_models(
+        request = ModelRequest(
             options.targets,
-            reader.project,
             options.table,
-            op_set,
             backward=options.backward,
             dynamic=options.dynamic,
             runtimes={name: catalog.facts.get(DECLARED, name).lowering for name in names},
             runtime="" if options.table else runtime,
         )
-        outlooks = {
-            target: [] if options.backward else list(outlooks_of(catalog, each)) for target, each in models.items()
-        }
+        models = export_models(request, reader.project, op_set)
+        outlooks = {target: [] if options.backward else outlooks_of(catalog, each) for target, each in models.items()}
     for complaint in complaints_of(options.op_set, op_set) if op_set and not runtime else ():
         output.note(complaint)
     if options.json:
@@ -86,15 +81,17 @@ def _doubts(model: ExportedModel, outlooks: Sequence[Outlook], runtime: str) -> 
     return doubts
 
 
-def _resolved(reader: Reader, target: str, others: Sequence[str]) -> tuple[Resolved, str]:
-    """With its name, if it is built in. An entry may name an operator that a table's or a model's module registers."""
+def _resolved(reader: Reader, options: argparse.Namespace) -> tuple[Resolved, str]:
+    """Return the op set that the command names, with its name if it is built in."""
+    target, others = options.op_set, [options.table, *options.targets]
     import_with_op_set(reader, target)
     catalog = reader.catalog()
     op_set, declared = op_set_argument(reader, target, catalog.facts)
     if declared:
         return resolve_op_set(catalog, op_set, suggest=False), target
     modules = [each.partition(":")[0] for each in others if is_import_string(each) and not reader.reads_snapshot]
-    # Only if need be, since the operators would be read again after each edit to a model.
+    # An entry may name an operator that a table's or a model's module registers. They are imported only if need be,
+    # since the operators would be read again after each edit to a model.
     if modules and not all(speller_of(catalog).canonical(entry.text) for entry in op_set.entries):
         for module in dict.fromkeys(modules):
             reader.also_import(module)

@@ -1,4 +1,4 @@
-"""Exported models as JSON."""
+"""Writes exported models as JSON."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 from torch_atlas.document.plain import plain
 from torch_atlas.features.export.dimensions import cause_text
 from torch_atlas.features.models.outlooks import Outlook
-from torch_atlas.features.models.records import HALVES, ExportedModel
+from torch_atlas.features.models.records import HALVES, ExportedModel, Use
 from torch_atlas.features.models.report import lacking_dtypes, missing, ranked_needs, way_out_text
 from torch_atlas.features.op_sets.resolving import Resolved
 from torch_atlas.observe.dimensions import Cause
@@ -18,7 +18,7 @@ _OF_A_DIMENSION = ("name", "state", "size", "equals", "least", "most")
 def record(
     models: Mapping[str, ExportedModel], op_set: Resolved | None, outlooks: Mapping[str, Sequence[Outlook]]
 ) -> dict[str, Any]:
-    """The keys of one model, for all of them together, and under ``models`` for each."""
+    """Return the keys of one model for all of them together, and under ``models`` for each."""
     found = _together(models.values(), op_set)
     found["models"] = {target: _own(each) | _together([each], op_set) for target, each in models.items()}
     for target, listed in outlooks.items():
@@ -34,7 +34,7 @@ def record(
 
 
 def _own(model: ExportedModel) -> dict[str, Any]:
-    """What cannot be added up over models."""
+    """Return the keys that cannot be added up over models."""
     found: dict[str, Any] = {"table": model.table}
     if training := model.training:
         found["gradients"] = {key: getattr(training, key) for key in ("parameters", "unreached", "inputs")}
@@ -64,33 +64,27 @@ def _halves(models: Collection[ExportedModel], lacking: Collection[str] | None) 
 
 
 def _together(models: Collection[ExportedModel], op_set: Resolved | None) -> dict[str, Any]:
-    calls: dict[str, Counter[str]] = defaultdict(Counter)
-    lines: dict[str, dict[str, None]] = defaultdict(dict)
-    sources: dict[str, set[str]] = defaultdict(set)
-    dtypes: dict[str, set[str]] = defaultdict(set)
-    lacking: set[str] = set()
-    kept: set[str] = set()
-    ways: dict[str, str] = {}
+    uses: dict[str, list[Use]] = defaultdict(list)
     for model in models:
         for name, use in model.uses.items():
-            calls[name].update(use.calls)
-            lines[name] |= dict.fromkeys(use.lines)
-            sources[name].update(use.sources)
-        for name, others in lacking_dtypes(model, op_set).items() if op_set else ():
-            dtypes[name].update(others)
-        lacking.update(missing(model, op_set) if op_set else ())
-        kept.update(model.kept_whole)
-        ways |= {name: plain(way_out_text(way)) for name, way in model.ways_out.items()}
-    names = sorted(calls)
-    found: dict[str, Any] = {
-        "operators": {name: calls[name].total() for name in names},
-        "submodules": {name: dict(calls[name]) for name in names},
-        "lines": {name: list(lines[name]) for name in names},
-        "sources": {name: sorted(sources[name]) for name in names if sources[name]},
-    }
+            uses[name].append(use)
+    found: dict[str, Any] = {"operators": {}, "submodules": {}, "lines": {}, "sources": {}}
+    for name, each in sorted(uses.items()):
+        found["operators"][name] = sum(use.count for use in each)
+        found["submodules"][name] = dict(sum((Counter(use.calls) for use in each), Counter[str]()))
+        found["lines"][name] = list(dict.fromkeys(line for use in each for line in use.lines))
+        if sources := {source for use in each for source in use.sources}:
+            found["sources"][name] = sorted(sources)
+    lacking = {name for model in models for name in missing(model, op_set)} if op_set else None
     if any(model.training for model in models):
-        found |= _halves(models, lacking if op_set else None)
+        found |= _halves(models, lacking)
     if op_set:
-        found |= {"missing": sorted(lacking), "ways_out": ways, "kept_whole": sorted(kept)}
-        found["missing_dtypes"] = {name: sorted(dtypes[name]) for name in sorted(dtypes)}
+        lacks = [lacking_dtypes(model, op_set) for model in models]
+        found["missing"] = sorted(lacking or ())
+        found["ways_out"] = {name: plain(way_out_text(way)) for model in models for name, way in model.ways_out.items()}
+        found["kept_whole"] = sorted({name for model in models for name in model.kept_whole})
+        names = sorted({name for each in lacks for name in each})
+        found["missing_dtypes"] = {
+            name: sorted({one for each in lacks for one in each.get(name, ())}) for name in names
+        }
     return found

@@ -1,15 +1,13 @@
-"""How a model is likely to fare on a runtime, going by the calls that were tried one at a time."""
+"""Foresees how a model fares on a runtime, from its registry and from the calls that were tried one at a time."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Code, Piece, Text, counted, joined, text
-from torch_atlas.document.phrases import and_more
+from torch_atlas.document.elements import Code, Text, counted, joined, text
+from torch_atlas.document.phrases import first_few
 from torch_atlas.document.visible import cut
+from torch_atlas.features.models.precedents import Failure, Precedents
 from torch_atlas.features.models.records import ExportedModel
 from torch_atlas.features.operators.phrases import some
 from torch_atlas.features.runtimes.parts import CASES, RUNS
@@ -18,86 +16,12 @@ from torch_atlas.features.runtimes.standings import Standings
 from torch_atlas.observe.exports import Export, GraphStep
 from torch_atlas.observe.observation import Observation
 
-#: The steps of a call, and its result.
-Tried = Collection[tuple[Collection[GraphStep], Observation]]
-
-
-class Failure(NamedTuple):
-    step: GraphStep
-    result: Observation
-    #: No call like it passed.
-    always: bool
-
-
-def _in_any_rank(step: GraphStep) -> GraphStep:
-    return replace(step, rank=None)
-
-
-def _with_any_arguments(step: GraphStep) -> GraphStep:
-    return GraphStep(step.overload)
-
-
-class _Blame:
-    """Lays each failed call on those of its steps that pass nowhere. ``alike`` says which steps count as one."""
-
-    def __init__(self, tried: Tried, alike: Callable[[GraphStep], GraphStep]) -> None:
-        self.alike = alike
-        self.passed = {
-            alike(step)
-            for steps, result in tried
-            if not result.fails and result.plain_outcome != "not-run"
-            for step in steps
-        }
-        #: With each failure, the other steps that it may take.
-        self._failed: dict[GraphStep, list[tuple[frozenset[GraphStep], Observation]]] = defaultdict(list)
-        for steps, result in sorted(tried, key=lambda pair: len(pair[0])):
-            own = frozenset(map(alike, steps))
-            suspects = own - self.passed
-            is_explained = any(not others for step in suspects for others, _ in self._failed[step])
-            for step in (suspects or own) if result.fails and not is_explained else ():
-                self._failed[step].append(((suspects or own) - {step}, result))
-
-    def failure(self, step: GraphStep, among: Collection[GraphStep]) -> Observation | None:
-        present = set(map(self.alike, among))
-        return next((result for others, result in self._failed.get(self.alike(step), ()) if others <= present), None)
-
-
-class Evidence:
-    def __init__(self, tried: Tried) -> None:
-        self._levels = [_Blame(tried, alike) for alike in (lambda step: step, _in_any_rank, _with_any_arguments)]
-        self._tried = {
-            _in_any_rank(step) for steps, result in tried if result.plain_outcome != "not-run" for step in steps
-        }
-        #: A delegate that left a call to others has not shown that it can do it.
-        self.taken = {
-            step.overload
-            for steps, result in tried
-            if result.plain_outcome in ("matches", "runs", "converts")
-            for step in steps
-        }
-
-    def failures(self, steps: Collection[GraphStep]) -> Iterator[Failure]:
-        """The calls that are most like a step decide."""
-        for step in steps:
-            for level in self._levels:
-                has_passed = level.alike(step) in level.passed
-                result = level.failure(step, steps)
-                # That other words fail says nothing of these, unless none works.
-                if result and not (has_passed and level.alike is _with_any_arguments):
-                    yield Failure(step, result, not has_passed)
-                if result or has_passed:
-                    break
-
-    def was_tried(self, step: GraphStep) -> bool:
-        return _in_any_rank(step) in self._tried
-
-
 _MOST_NAMED = 4
 _LONGEST_DETAIL = 90
 
 
 class Outlook(NamedTuple):
-    """How a model is likely to fare on one runtime."""
+    """This is how a model is likely to fare on one runtime."""
 
     runtime: str
     line: Text
@@ -110,52 +34,37 @@ class Outlook(NamedTuple):
     doubts: tuple[str, ...]
 
 
-def outlooks_of(catalog: Catalog, model: ExportedModel) -> Iterator[Outlook]:
-    for runtime, prepared in model.for_runtimes.items():
-        yield _outlook(catalog, runtime, model.steps, prepared)
+def outlooks_of(catalog: Catalog, model: ExportedModel) -> list[Outlook]:
+    return [_outlook(catalog, runtime, model.steps, prepared) for runtime, prepared in model.for_runtimes.items()]
 
 
-def _evidence(catalog: Catalog, runtime: str, overloads: Collection[str]) -> Evidence:
+def _precedents(catalog: Catalog, runtime: str, overloads: Collection[str]) -> Precedents:
     facts = catalog.facts
     if runtime not in facts.names(RUNS):
-        return Evidence([])
+        return Precedents([])
     deployments = facts.get(CASES, only=overloads).observations.get(DEPLOYMENT, {})
     results = facts.get(RUNS, runtime, overloads).observations.get(RUN, {})
     tried = {each.program: (each.steps, results[key]) for key, each in deployments.items() if key in results}
-    return Evidence([tried[program] for program in sorted(tried)])
+    return Precedents([tried[program] for program in sorted(tried)])
 
 
 def _outlook(catalog: Catalog, runtime: str, steps: Collection[GraphStep], prepared: Export) -> Outlook:
     standings, recorded = Standings(catalog, runtime), {step.overload for step in steps}
-    evidence = _evidence(catalog, runtime, {*recorded, *prepared.operators})
+    precedents = _precedents(catalog, runtime, {*recorded, *prepared.operators})
+
+    def left_of(overloads: Iterable[str]) -> set[str]:
+        return {each for name in overloads for each in standings.left(name, recorded).operators}
+
     # A registry may lack what the runtime handles in a pass of its own.
-    shown_to_work = {
-        each for name in evidence.taken & recorded for each in (name, *standings.left(name, recorded).operators)
-    }
-    missing = [
-        each for each in prepared.operators if each not in standings.resolved.overloads and each not in shown_to_work
-    ]
+    taken, listed = precedents.taken & recorded, standings.resolved.overloads
+    served = listed | taken | left_of(taken)
+    missing = [each for each in prepared.operators if each not in served]
+    untried = [step for step in steps if not precedents.was_tried(step)]
     # What the table makes of an overload that was not tried itself may have been.
-    untried = [step for step in steps if not evidence.was_tried(step)]
-    made = {
-        each
-        for step in untried
-        for each in standings.left(step.overload, recorded).operators
-        if each in prepared.operators
-    }
-    failures = [
-        *evidence.failures(steps),
-        *(
-            each
-            for each in evidence.failures([*map(GraphStep, sorted(made - recorded - evidence.taken))])
-            if each.always
-        ),
-    ]
-    eager = [
-        each
-        for each in prepared.operators
-        if each in standings.resolved.overloads and standings.of(each).note == EAGER_FALLBACK
-    ]
+    made = left_of(step.overload for step in untried).intersection(prepared.operators) - recorded - precedents.taken
+    inner = precedents.failures([GraphStep(each) for each in sorted(made)])
+    failures = [*precedents.failures(steps), *(each for each in inner if each.always)]
+    eager = [each for each in prepared.operators if each in listed and standings.of(each).note == EAGER_FALLBACK]
     fallback, is_tried = RUNTIMES[runtime].fallback, RUNTIMES[runtime].tried
     # That float32 works says little of another dtype.
     retyped = [each.text for each in untried if is_tried and each.dtype]
@@ -165,7 +74,7 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[GraphStep], prepa
         text("missing ", some(missing), fallback and f" (it {fallback})") if missing else None,
         _failures_text("known to fail", [each for each in failures if each.always]),
         _failures_text("fails for some inputs", [each for each in failures if not each.always]),
-        text("not tried in this dtype: ", _named(list(map(Code, retyped)))) if retyped else None,
+        text("not tried in this dtype: ", first_few(map(Code, retyped), _MOST_NAMED)) if retyped else None,
     ]
     remarks = [
         text("the eager kernel serves ", some(eager)) if eager else None,
@@ -175,15 +84,7 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[GraphStep], prepa
     line = joined([joined(findings, "; ") or "nothing is known against it", *remarks], "; ")
     data: dict[str, object] = {
         "missing": missing,
-        "fails": [
-            {
-                "call": each.step.text,
-                "outcome": each.result.plain_outcome,
-                "detail": each.result.message,
-                "always": each.always,
-            }
-            for each in failures
-        ],
+        "fails": list(map(_failure_record, failures)),
         "untried": [each.text for each in untried] if is_tried else None,
         "error": prepared.error or None,
     }
@@ -196,14 +97,15 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[GraphStep], prepa
     return Outlook(runtime, line, bool(prepared.error or missing or failing), data, failing, tuple(doubts))
 
 
+def _failure_record(failure: Failure) -> dict[str, object]:
+    step, result, always = failure
+    return {"call": step.text, "outcome": result.plain_outcome, "detail": result.message, "always": always}
+
+
 def _failures_text(label: str, failures: list[Failure]) -> Text:
-    def one(failure: Failure) -> Text:
-        detail = failure.result.message
-        said = cut(detail, _LONGEST_DETAIL)
-        return text(Code(failure.step.text), f" ({'differs ' * (failure.result.plain_outcome == 'differs')}{said})")
+    def one(step: GraphStep, result: Observation) -> Text:
+        verb = "differs " if result.outcome == "differs" else ""
+        return text(Code(step.text), f" ({verb}{cut(result.message, _LONGEST_DETAIL)})")
 
-    return text(f"{label}: ", _named(list(map(one, failures)))) if failures else ()
-
-
-def _named(items: Sequence[Piece]) -> Text:
-    return text(joined(items[:_MOST_NAMED]), and_more(len(items), _MOST_NAMED))
+    named = first_few((one(each.step, each.result) for each in failures), _MOST_NAMED)
+    return named and text(f"{label}: ", named)

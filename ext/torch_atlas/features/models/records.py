@@ -1,4 +1,4 @@
-"""What export leaves of users' models."""
+"""Holds what export leaves of users' models."""
 
 from collections import Counter
 from typing import Literal
@@ -11,10 +11,10 @@ Half = Literal["forward", "backward"]
 HALVES: tuple[Half, ...] = ("forward", "backward")
 
 
-class ModelOrder(Record, frozen=True):
-    """What the worker is to export."""
+class ModelRequest(Record, frozen=True):
+    """This tells the worker what to export."""
 
-    targets: tuple[str, ...]
+    targets: list[str]
     #: Empty for the default: export's table for a module, and none for a program that is exported already.
     table: str = ""
     #: The overloads of the op set. None if there is no op set.
@@ -30,7 +30,7 @@ class ModelOrder(Record, frozen=True):
 
 
 class Use(Record, frozen=True):
-    """The calls of one overload in one model."""
+    """These are the calls of one overload in one model."""
 
     #: The number of calls in each submodule. The model itself is the empty path.
     calls: dict[str, int] = {}
@@ -56,9 +56,9 @@ class Use(Record, frozen=True):
 
 
 class WayOut(Record, frozen=True):
-    """Additions to the table with which real export left only the op set of an overload's calls.
+    """With these additions to the table, real export left only the op set of an overload's calls.
 
-    With none, it is enough to apply any table at all.
+    If there is none, it is enough to apply any table at all.
     """
 
     #: By table.
@@ -68,7 +68,7 @@ class WayOut(Record, frozen=True):
 
 
 class Training(Record, frozen=True):
-    """How a training step was traced."""
+    """This says how a training step was traced."""
 
     #: The number of parameters that get a gradient, and the names of those that require one and get none.
     parameters: int = 0

@@ -1,4 +1,4 @@
-"""The operators of users' exported models against an op set, with what ``--backward`` and ``--dynamic`` add."""
+"""Reports the operators of exported models against an op set, with what ``--backward`` and ``--dynamic`` add."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -22,16 +22,23 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import and_more, codes, refs
+from torch_atlas.document.phrases import codes, first_few, refs
 from torch_atlas.features.export.dimensions import dimension_blocks
 from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.records import HALVES, DynamicShapes, ExportedModel, Training, WayOut
 from torch_atlas.features.op_sets.resolving import Resolved
 
+Models = Mapping[str, ExportedModel]
+
+_MOST_PLACES = 5
+_MOST_LINES = 3
+_MOST_UNREACHED = 5
+_GIVEN = "An exported program keeps its mode, training or eval, and no hook or autograd.Function's backward. "
+
 
 @dataclass(frozen=True)
 class Need:
-    """One missing overload."""
+    """This is one missing overload, with the models that need it."""
 
     name: str
     #: The number of calls in each model that has some.
@@ -47,7 +54,7 @@ def missing(model: ExportedModel, op_set: Resolved) -> list[str]:
 
 
 def lacking_dtypes(model: ExportedModel, op_set: Resolved) -> dict[str, list[str]]:
-    """For each overload of the op set, the dtypes in which the model uses it and the op set does not list it."""
+    """Return the dtypes in which the model uses each overload of the op set, and that the op set does not list."""
     found = {}
     for name, use in model.uses.items():
         if (listed := op_set.dtypes_of(name)) and (others := sorted(use.dtypes.keys() - listed)):
@@ -55,17 +62,14 @@ def lacking_dtypes(model: ExportedModel, op_set: Resolved) -> dict[str, list[str
     return found
 
 
-def ranked_needs(models: Mapping[str, ExportedModel], op_set: Resolved) -> list[Need]:
+def ranked_needs(models: Models, op_set: Resolved) -> list[Need]:
     lacks = {target: set(missing(model, op_set)) for target, model in models.items()}
     completable = [target for target, model in models.items() if not lacking_dtypes(model, op_set)]
     needs = []
     for name in sorted(set[str]().union(*lacks.values())):
         alone = [target for target in completable if lacks[target] == {name}]
-        nearly = [
-            target
-            for target in completable
-            if lacks[target] - models[target].ways_out.keys() == {name} and target not in alone
-        ]
+        rest = (target for target in completable if target not in alone)
+        nearly = [target for target in rest if lacks[target] - models[target].ways_out.keys() == {name}]
         calls = {target: model.uses[name].count for target, model in models.items() if name in lacks[target]}
         needs.append(Need(name, calls, alone, nearly))
     return sorted(needs, key=_priority, reverse=True)
@@ -75,14 +79,10 @@ def _priority(need: Need) -> tuple[int, ...]:
     return len(need.completes), len(need.completes_with_ways_out), len(need.calls), sum(need.calls.values())
 
 
-_MOST_UNREACHED = 5
-_GIVEN = "An exported program keeps its mode, training or eval, and no hook or autograd.Function's backward. "
-
-
-def training_note(training: Training) -> Paragraph:
+def _training_note(training: Training) -> Paragraph:
     parameters = counted(training.parameters, "parameter") if training.parameters else None
     inputs = text("the input " if len(training.inputs) == 1 else "the inputs ", codes(training.inputs))
-    unreached = text(codes(training.unreached[:_MOST_UNREACHED]), and_more(len(training.unreached), _MOST_UNREACHED))
+    unreached = first_few(map(Code, training.unreached), _MOST_UNREACHED)
     return paragraph(
         "Gradients go from every differentiable output to ",
         joined([parameters, inputs if training.inputs else None], " and to "),
@@ -94,7 +94,7 @@ def training_note(training: Training) -> Paragraph:
     )
 
 
-def dynamic_blocks(dynamic: DynamicShapes) -> Iterator[Block]:
+def _dynamic_blocks(dynamic: DynamicShapes) -> Iterator[Block]:
     if dynamic.added is None:
         yield paragraph(
             "You exported this program, so these are the shapes that you gave it, and a saved one may have further "
@@ -120,12 +120,6 @@ def outlook_blocks(outlooks: Mapping[str, Sequence[Outlook]]) -> Iterator[Block]
             yield Section(f"{title}: {target}" if len(outlooks) > 1 else title, (lines,))
 
 
-Models = Mapping[str, ExportedModel]
-
-_MOST_PLACES = 5
-_MOST_LINES = 3
-
-
 def way_out_text(way: WayOut) -> Text:
     added = (
         text("add to your table the ", Ref("table", table), " entries of ", refs("op", names))
@@ -137,13 +131,8 @@ def way_out_text(way: WayOut) -> Text:
     )
 
 
-def _first(items: Iterable[str], most: int, separator: str = ", ") -> str:
-    found = list(dict.fromkeys(items))
-    return separator.join(found[:most]) + and_more(len(found), most)
-
-
-def _places(paths: Iterable[str]) -> str:
-    return _first((path or "(top level)" for path in paths), _MOST_PLACES)
+def _places(paths: Iterable[str]) -> Text:
+    return first_few(dict.fromkeys(path or "(top level)" for path in paths), _MOST_PLACES)
 
 
 def _lead(model: ExportedModel) -> str:
@@ -162,7 +151,7 @@ def _operator_blocks(model: ExportedModel) -> Iterator[Block]:
     if not model.training:
         yield _calls_table({name: use.calls for name, use in model.uses.items()})
         return
-    yield training_note(model.training)
+    yield _training_note(model.training)
     for half in HALVES:
         calls = {name: model.uses[name].calls_in(half) for name in model.counts_in(half)}
         yield Section(half.capitalize(), (_calls_table(calls) if calls else paragraph("No operator."),))
@@ -176,7 +165,7 @@ def _calls_table(calls: Mapping[str, Mapping[str, int]]) -> Table:
 
 def blocks(models: Models, name: str, op_set: Resolved | None) -> Iterator[Block]:
     for target, model in models.items():
-        dynamic = [Section("Dynamic shapes", tuple(dynamic_blocks(model.dynamic)))] if model.dynamic else []
+        dynamic = [Section("Dynamic shapes", tuple(_dynamic_blocks(model.dynamic)))] if model.dynamic else []
         if len(models) == 1:
             yield from (*_operator_blocks(model), *dynamic)
         elif op_set is None:
@@ -207,12 +196,10 @@ def blocks(models: Models, name: str, op_set: Resolved | None) -> Iterator[Block
 
 
 def _grid(needs: Sequence[Need], targets: Sequence[str]) -> Listing:
-    """The calls of each missing overload in each model."""
+    """Count the calls of each missing overload in each model."""
     cells = [["overload", "completes", *targets]]
-    cells += [
-        [need.name, str(len(need.completes)), *(str(need.calls.get(target, "-")) for target in targets)]
-        for need in needs
-    ]
+    for need in needs:
+        cells.append([need.name, str(len(need.completes)), *(str(need.calls.get(target, "-")) for target in targets)])
     widths = [max(map(len, each)) for each in zip(*cells, strict=True)]
     padded = ("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in cells)
     return Listing("\n".join(padded), "text")
@@ -223,22 +210,18 @@ def _details(needs: Sequence[Need], models: Models) -> Table:
     for need in needs:
         having = [models[target] for target in need.calls]
         completes = [*need.completes, *(f"{each} (with its ways out)" for each in need.completes_with_ways_out)]
-        halves = [half for half in HALVES if any(model.uses[need.name].calls_in(half) for model in having)]
-        rows.append(
-            row(
-                Ref("op", need.name),
-                *([" and ".join(halves)] if is_training else []),
-                _places(path for model in having for path in model.uses[need.name].calls),
-                _first((line for model in having for line in model.uses[need.name].lines), _MOST_LINES, "; "),
-                _first((each for model in having for each in model.uses[need.name].sources), _MOST_PLACES),
-                ", ".join(completes),
-                _advice(need.name, having),
-            )
+        uses = [model.uses[need.name] for model in having]
+        halves = " and ".join(half for half in HALVES if any(use.calls_in(half) for use in uses))
+        cells = (
+            _places(path for use in uses for path in use.calls),
+            first_few(dict.fromkeys(line for use in uses for line in use.lines), _MOST_LINES, "; "),
+            first_few(dict.fromkeys(each for use in uses for each in use.sources), _MOST_PLACES),
+            ", ".join(completes),
+            _advice(need.name, having),
         )
-    columns = tuple(
-        map(column, ("overload", *(["pass"] if is_training else []), "in", "at", "from", "completes", "way-out"))
-    )
-    return Table(columns, tuple(rows))
+        rows.append(row(Ref("op", need.name), *([halves] if is_training else []), *cells))
+    keys = "overload", *(["pass"] if is_training else []), "in", "at", "from", "completes", "way-out"
+    return Table(tuple(map(column, keys)), tuple(rows))
 
 
 def _advice(name: str, models: Sequence[ExportedModel]) -> Text:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
+from torch_atlas.core.directive import DirectiveCall, chosen_columns, chosen_rows, named_by_content
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, joined, paragraph
 from torch_atlas.document.phrases import yes_no
 from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
@@ -47,9 +46,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
     if not (known := op_set_names(catalog)):
         raise AtlasError("The snapshot has no built-in op set. Make it again with `torch-atlas snapshot -o FILE`.")
-    columns = list(dict.fromkeys(word.lower() for word in words(call.columns))) or known
-    if strangers := [each for each in columns if each not in known]:
-        raise unknown_name("column", strangers[0], known)
+    columns = chosen_columns(call.columns, known) or known
     overloads = _overloads(catalog)
     rows = chosen_rows(call.rows, [*overloads, *(all_names(catalog) if "torch." in call.rows else ())]) or overloads
     return (named_by_content(_grid(catalog, rows, columns, "support")),)

@@ -35,7 +35,7 @@ class GraphCall(NamedTuple):
 
     @property
     def dtypes(self) -> list[str]:
-        """Those that it computes in. Beside a float, other tensors are indices or masks, unless they are operands."""
+        """Give the dtypes that it computes in. Beside a float, other tensors are indices or masks, or else operands."""
         given = [tensor.dtype for each in self.node.all_input_nodes for tensor in tensors_in(each.meta.get("val"))]
         made = [tensor.dtype for tensor in tensors_in(self.node.meta.get("val"))[:1]]
         floats = dict.fromkeys(each for each in (*given, *made) if each.is_floating_point or each.is_complex)
@@ -43,7 +43,7 @@ class GraphCall(NamedTuple):
         return [str(each).removeprefix("torch.") for each in dict.fromkeys([*found, *self._operand_dtypes()])]
 
     def _operand_dtypes(self) -> Iterator[Any]:
-        """Yield those of the tensors that a pointwise operator or ``cat`` promotes, and both sides of a cast."""
+        """Yield the dtypes that a pointwise operator or ``cat`` promotes, and those on both sides of a cast."""
         if self.is_higher_order or self.op is not self.node.target:
             return
         if is_cast := self.op is torch.ops.aten._to_copy.default:
@@ -57,28 +57,31 @@ class GraphCall(NamedTuple):
 
 
 def calls_in(module: Any, around: tuple[Any, ...] = ()) -> Iterator[GraphCall]:
-    """A higher-order operator counts, and so do the graphs and the overloads that it is given."""
+    """Yield each call. A higher-order operator counts, and so do the graphs and the overloads that it is given."""
     for node in module.graph.nodes:
         if node.op == "call_function" and is_operator(node.target):
             context = (node, *around)
             yield GraphCall(node.target, node, context)
             yield from (GraphCall(each, node, context) for each in node.args if is_operator(each))
             for given in node.all_input_nodes:
-                if given.op == "get_attr" and isinstance(
-                    body := getattr(module, given.target, None), torch.fx.GraphModule
-                ):
+                body = getattr(module, given.target, None) if given.op == "get_attr" else None
+                if isinstance(body, torch.fx.GraphModule):
                     yield from calls_in(body, context)
 
 
+def names_in(program: Any) -> set[str]:
+    return {call.name for call in calls_in(program.graph_module)}
+
+
 def arithmetic_in(module: Any) -> tuple[str, ...]:
-    """Python's own functions that a graph applies to symbolic numbers."""
+    """List Python's own functions that a graph applies to symbolic numbers."""
     graphs = (each.graph for each in module.modules() if isinstance(each, torch.fx.GraphModule))
     called = {node.target for graph in graphs for node in graph.nodes if node.op == "call_function"}
     return tuple(sorted(each.__name__ for each in called if not is_operator(each) and each is not operator.getitem))
 
 
 def mark_origins(program: Any) -> None:
-    """Export copies this field from a node to all that it becomes."""
+    """Note each node's overload in a field that export copies to all that the node becomes."""
     for call in calls_in(program.graph_module):
         call.node.meta["custom"] = {**call.node.meta.get("custom", {}), _ORIGIN: call.name}
 

@@ -15,15 +15,15 @@ from torch_atlas.calls.extract.overloads.kernels import is_composite
 from torch_atlas.core import limits
 from torch_atlas.core.events import Request
 from torch_atlas.core.project import DEFAULT_TABLE, Project
-from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, uses_in
-from torch_atlas.features.models.extract.programs import Exported, exported, exporting
+from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, names_in, uses_in
+from torch_atlas.features.models.extract.programs import SourceProgram, exported, exporting
 from torch_atlas.features.models.extract.training_steps import training_step
 from torch_atlas.features.models.extract.ways_out import ways_out
 from torch_atlas.features.models.records import (
     DynamicShapes,
     ExportedModel,
     ExportedModels,
-    ModelOrder,
+    ModelRequest,
     Training,
     is_saved,
 )
@@ -38,7 +38,21 @@ from torch_atlas.worker.live_tables import table_without, torchs_table_for
 from torch_atlas.worker.loading import load_operators, overload_name
 
 
-def prepared_for(program: Any, lowerings: Mapping[str, RuntimeTable]) -> dict[str, Export]:
+def extract(request: Request) -> ExportedModels:
+    logging.disable(logging.CRITICAL)
+    order = msgspec.json.decode(request.options, type=ModelRequest)
+    targets = dict.fromkeys(order.targets)
+    for module in request.project.imports:
+        user_code.import_module(module, "--import")
+    # These come first, since a table is read once, and a model's module may register operators that belong in it.
+    programs = {target: exported(target, order) for target in targets if not is_saved(target)}
+    load_operators(request.project)
+    # A file may call operators that only this has registered, such as those of PT2E.
+    programs |= {target: exported(target, order) for target in targets if is_saved(target)}
+    return ExportedModels({each: _model(each, programs[each], order, request.project) for each in targets})
+
+
+def _prepared_for(program: Any, lowerings: Mapping[str, RuntimeTable]) -> dict[str, Export]:
     results = run_isolated(partial(_prepare, program), list(lowerings.values()), "applying the runtimes' tables")
     found = (failure(Export, each) if isinstance(each, LostStepError) else each for each in results)
     return dict(zip(lowerings, found, strict=True))
@@ -52,20 +66,7 @@ def _prepare(program: Any, lowering: RuntimeTable, guard: Guard) -> Export:
             lowered = program if table is None else program.run_decompositions(table)
     except Exception as error:
         return failure(Export, error)
-    return Export("runs", operators=tuple(sorted({call.name for call in calls_in(lowered.graph_module)})))
-
-
-def extract(request: Request) -> ExportedModels:
-    logging.disable(logging.CRITICAL)
-    order = msgspec.json.decode(request.options, type=ModelOrder)
-    for module in request.project.imports:
-        user_code.import_module(module, "--import")
-    # First, since a table is read once, and a model's module may register operators that belong in it.
-    programs = {target: exported(target, order) for target in order.targets if not is_saved(target)}
-    load_operators(request.project)
-    # A file may call operators that only this has registered, such as those of PT2E.
-    programs |= {target: exported(target, order) for target in order.targets if is_saved(target)}
-    return ExportedModels({each: _model(each, programs[each], order, request.project) for each in order.targets})
+    return Export("runs", operators=tuple(sorted(names_in(lowered))))
 
 
 class _Lowered(NamedTuple):
@@ -75,18 +76,16 @@ class _Lowered(NamedTuple):
     training: Training | None
 
 
-def _lowered(target: str, source: Exported, table: Mapping[Any, Any] | None, name: str, order: ModelOrder) -> _Lowered:
+def _lowered(
+    target: str, source: SourceProgram, table: Mapping[Any, Any] | None, name: str, order: ModelRequest
+) -> _Lowered:
     program = source.program
-    passed, training = {call.name for call in calls_in(program.graph_module)}, None
+    passed, training = names_in(program), None
     if order.backward:
         own = {op: each for op, each in (table or {}).items() if not torchs_table_for(op, name, each)}
         program, training = training_step(target, source, own)
-        left = {call.name for call in calls_in(program.graph_module)}
-        composites = {
-            call.name
-            for call in calls_in(source.program.graph_module)
-            if not call.is_higher_order and is_composite(call.op)
-        }
+        left, calls = names_in(program), calls_in(source.program.graph_module)
+        composites = {call.name for call in calls if not call.is_higher_order and is_composite(call.op)}
         training = replace(training, opened=tuple(sorted(composites.intersection(order.native or ()) - left)))
         passed |= left
     if table is not None:
@@ -98,19 +97,19 @@ def _lowered(target: str, source: Exported, table: Mapping[Any, Any] | None, nam
     return _Lowered(program, passed, training)
 
 
-def _dynamic_shapes(source: Exported, program: Any, static: Any | None) -> DynamicShapes:
+def _dynamic_shapes(source: SourceProgram, program: Any, static: Any | None) -> DynamicShapes:
     found = DynamicShapes(dimensions_of(source.program, source.causes), arithmetic=arithmetic_in(program.graph_module))
     if static is None:
         return found
-    ours, theirs = ({call.name for call in calls_in(each.graph_module)} for each in (program, static))
+    ours, theirs = names_in(program), names_in(static)
     return replace(found, added=tuple(sorted(ours - theirs)), dropped=tuple(sorted(theirs - ours)))
 
 
-def _model(target: str, source: Exported, order: ModelOrder, project: Project) -> ExportedModel:
+def _model(target: str, source: SourceProgram, order: ModelRequest, project: Project) -> ExportedModel:
     name = order.table or ("" if source.is_given else DEFAULT_TABLE)
     native = frozenset(order.native or ())
-    # First, since what follows marks the program's nodes.
-    for_runtimes = prepared_for(source.program, order.runtimes)
+    # This comes first, since what follows marks the program's nodes.
+    for_runtimes = _prepared_for(source.program, order.runtimes)
     if order.runtime:
         table = table_of(order.runtimes[order.runtime])
         name, listed = order.runtime * (table is not None), set(order.runtimes[order.runtime].preserved)
@@ -120,7 +119,7 @@ def _model(target: str, source: Exported, order: ModelOrder, project: Project) -
     with source.causes.watching(in_table=True) if order.dynamic else nullcontext():
         program, passed, training = _lowered(target, source, table, name, order)
     dynamic = None
-    # Before the ways out are tried, since their entries may fix further sizes.
+    # This comes before the ways out are tried, since their entries may fix further sizes.
     if order.dynamic:
         twin = dataclasses.replace(source, program=source.static)
         static = None if source.is_given else _lowered(target, twin, table, name, order).program

@@ -9,7 +9,7 @@ import torch
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.features.models.extract.saved_programs import saved_program
-from torch_atlas.features.models.records import ModelOrder, is_saved
+from torch_atlas.features.models.records import ModelRequest, is_saved
 from torch_atlas.observe.extract.causes import Causes
 from torch_atlas.observe.extract.dimensions import export_dynamic
 from torch_atlas.worker import patches, user_code
@@ -18,7 +18,7 @@ from torch_atlas.worker.messages import error_text
 
 @contextmanager
 def exporting(target: str) -> Iterator[None]:
-    """Export runs the user's code, so it has that time limit."""
+    """Give an export the time limit of the user's code, which it runs, and explain its failure."""
     with user_code.running(f"Export of {target}"):
         try:
             yield
@@ -27,7 +27,7 @@ def exporting(target: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Exported:
+class SourceProgram:
     program: Any
     #: None if the user exported the program themselves.
     module: Any = None
@@ -43,14 +43,14 @@ class Exported:
         return self.module is None
 
 
-def exported(target: str, order: ModelOrder) -> Exported:
+def exported(target: str, order: ModelRequest) -> SourceProgram:
     if is_saved(target):
-        return Exported(saved_program(target))
+        return SourceProgram(saved_program(target))
     if ":" not in target:
         raise AtlasError(f"{target} is neither a .pt2 file nor an import string such as package.module:function.")
     found = user_code.resolve(target, "model")
     if isinstance(found, torch.export.ExportedProgram):
-        return Exported(found)
+        return SourceProgram(found)
     module, args, kwargs = _module_and_inputs(target, found)
     functions: set[Any] = set()
     hooks = [hook for each in module.parameters() for hook in patches.hooks_of(each)]
@@ -64,7 +64,7 @@ def exported(target: str, order: ModelOrder) -> Exported:
         static = torch.export.export(module, args, kwargs, strict=False)
     # Those that torch.library makes belong to an operator, and so stay with it.
     has_own_backward = bool(hooks) or any(not each.__module__.startswith("torch._") for each in functions)
-    found = Exported(static, module, has_own_backward, was_in_eval)
+    found = SourceProgram(static, module, has_own_backward, was_in_eval)
     if not order.dynamic:
         return found
     with exporting(f"{target} with Dim.AUTO"), found.causes.watching():

@@ -15,7 +15,7 @@ from torch.utils._pytree import tree_leaves, tree_unflatten
 from torch_atlas.calls.extract.overloads.kernels import has_own_cpu_kernel, is_composite
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.features.models.extract.calls import mark_backward
-from torch_atlas.features.models.extract.programs import Exported
+from torch_atlas.features.models.extract.programs import SourceProgram
 from torch_atlas.features.models.records import Training
 from torch_atlas.observe.extract.backward import NO_AUTOGRAD_KERNEL, can_have_gradient, is_missing_derivative
 from torch_atlas.worker import patches, user_code
@@ -26,7 +26,7 @@ _COPY = "a copy of an input or an output"
 
 
 class TrainingStep:
-    """It stands in for an ExportedProgram, which can hold a backward only if there is one scalar loss."""
+    """This stands in for an ExportedProgram, which can hold a backward only if there is one scalar loss."""
 
     def __init__(self, graph_module: Any) -> None:
         self.graph_module = graph_module
@@ -36,8 +36,8 @@ class TrainingStep:
             return TrainingStep(_traced(_Replay(self.graph_module, {}), _inputs(self.graph_module, ()), table)[0])
 
 
-def training_step(target: str, source: Exported, own_entries: Mapping[Any, Any]) -> tuple[TrainingStep, Training]:
-    """Each differentiable output is given a gradient. ``own_entries`` are those that the user wrote."""
+def training_step(target: str, source: SourceProgram, own_entries: Mapping[Any, Any]) -> tuple[TrainingStep, Training]:
+    """Trace a step in which each differentiable output gets a gradient. ``own_entries`` are the user's own."""
     program = source.program
     if program.graph_signature.backward_signature:
         raise AtlasError(f"{target} holds its backward already. Leave out --backward.")
@@ -77,7 +77,7 @@ def _failure(target: str, error: Exception) -> str:
 
 
 def _trained(program: Any) -> tuple[dict[str, str], list[str]]:
-    """The placeholders that are to get a gradient: parameters, with their paths, and inputs."""
+    """Return the placeholders that are to get a gradient: the parameters, with their paths, and the inputs."""
     specs = program.graph_signature.input_specs
     paths = {each.arg.name: each.target for each in specs if each.kind == InputKind.PARAMETER}
     parameters = {name: path for name, path in paths.items() if program.state_dict[path].requires_grad}
@@ -118,7 +118,7 @@ class _Replay(torch.fx.Interpreter):
 class _Rerun:
     """Runs the module itself on the inputs of its program. Its calls know their submodule, but not their line."""
 
-    def __init__(self, source: Exported) -> None:
+    def __init__(self, source: SourceProgram) -> None:
         self._module, self._program = source.module, source.program
         self._entered: list[str] = []
 
@@ -137,13 +137,13 @@ class _Rerun:
             return tree_leaves(torch.func.functional_call(self._module, state, args, kwargs, tie_weights=False))
 
     def _move(self, path: str | None, *_: Any) -> None:
-        """Into a submodule, or with None out of the last."""
+        """Enter a submodule, or with None leave the last."""
         self._entered = self._entered[:-1] if path is None else [*self._entered, path]
         torch.fx.traceback.get_current_meta()["nn_module_stack"] = {each: (each, "") for each in self._entered}
 
 
 def _copied(values: Sequence[Any]) -> list[Any]:
-    """A leaf may not be written to, and AOTAutograd leaves out an output that is a view. _mark removes the copies."""
+    """Copy what requires a gradient, since a leaf may not be written to and AOTAutograd leaves out a view."""
     meta = torch.fx.traceback.get_current_meta()
     meta["stack_trace"] = _COPY
     try:
@@ -153,7 +153,7 @@ def _copied(values: Sequence[Any]) -> list[Any]:
 
 
 def _traced(run: Callable[..., Any], values: Sequence[Any], table: Mapping[Any, Any]) -> tuple[Any, list[int]]:
-    """The graph, and the positions of the inputs that get a gradient."""
+    """Return the graph, and the positions of the inputs that get a gradient."""
 
     def capture_joint(joint: Any, inputs: Any, *, num_fwd_outputs: int, **options: Any) -> None:
         gradients = joint.graph.output_node().args[0][num_fwd_outputs:]
@@ -175,12 +175,13 @@ def _traced(run: Callable[..., Any], values: Sequence[Any], table: Mapping[Any, 
 
 @functools.cache
 def _backward_composites() -> list[Any]:
-    """Those that have a kernel of their own too, as ``silu_backward``: a backend may implement them."""
+    """List the backward composites that also have a kernel, as ``silu_backward`` has. A backend may implement them."""
     named = (op for name, op in dispatcher_overloads().items() if "_backward" in name and not op._schema.is_mutable)
     return [op for op in named if is_composite(op) and has_own_cpu_kernel(op)]
 
 
 def _mark(joint: Any) -> None:
+    """Mark the nodes of the backward, and remove our copies."""
     for node in list(joint.graph.nodes):
         is_copy = node.target is torch.ops.aten.clone.default and node.meta.get("stack_trace") == _COPY
         # Autograd saves and unpacks an output through detach, which does nothing in a graph.

@@ -9,7 +9,7 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import DEFAULT_TABLE
 from torch_atlas.features.models.extract.calls import GraphCall, calls_in, mark_origins, origin_in
 from torch_atlas.features.models.extract.programs import exporting
-from torch_atlas.features.models.records import ModelOrder, WayOut
+from torch_atlas.features.models.records import ModelRequest, WayOut
 from torch_atlas.observe.extract.tables import WatchedTable
 from torch_atlas.worker.live_tables import assertions_doing_nothing, by_operator
 from torch_atlas.worker.loading import overload_name, untouched_tables
@@ -25,14 +25,13 @@ _ATTEMPTS = (
 )
 
 
-def ways_out(target: str, program: Any, table: Mapping[Any, Any] | None, order: ModelOrder) -> dict[str, WayOut]:
-    """``table`` is the one that ``program`` has had applied, if any."""
+def ways_out(target: str, program: Any, table: Mapping[Any, Any] | None, order: ModelRequest) -> dict[str, WayOut]:
+    """Find a way out of each overload that the op set lacks. ``table`` is the one that was applied, if any."""
     native = frozenset(order.native or ())
     missing = [call for call in calls_in(program.graph_module) if call.name not in native]
     mark_origins(program)
-    sources = {name: by_operator(each) for name, each in untouched_tables().items()} | {
-        _ASSERTIONS: assertions_doing_nothing()
-    }
+    sources = {name: by_operator(each) for name, each in untouched_tables().items()}
+    sources[_ASSERTIONS] = assertions_doing_nothing()
     found: dict[str, WayOut] = {}
     for names in _ATTEMPTS:
         spare = {
@@ -53,9 +52,9 @@ def ways_out(target: str, program: Any, table: Mapping[Any, Any] | None, order: 
 
 
 def _attempt(
-    program: Any, table: Mapping[Any, Any], spare: Mapping[str, str], missing: list[GraphCall], order: ModelOrder
+    program: Any, table: Mapping[Any, Any], spare: Mapping[str, str], missing: list[GraphCall], order: ModelRequest
 ) -> dict[str, WayOut]:
-    """``spare`` gives the source of each entry that the backend's own table lacks."""
+    """Apply a larger table, and return the ways out that it shows. ``spare`` gives the source of each added entry."""
     watched = WatchedTable(table, origin_in, forgiving=True)
     left = list(calls_in(watched.apply_to(program).graph_module))
     native = frozenset(order.native or ())
@@ -69,10 +68,9 @@ def _attempt(
     found = {}
     for name in owners.keys() - {call.name for call in left}:
         used = defaultdict(list)
+        applied = {each for owner in owners[name] for each in watched.applied[owner] if each in spare}
         # What had no entry applied is gone because only an assertion read its result.
-        for entry in sorted(
-            {each for owner in owners[name] for each in watched.applied[owner] if each in spare} or dropped
-        ):
+        for entry in sorted(applied or dropped):
             used[spare[entry]].append(entry)
         if spoilt.isdisjoint(owners[name]):
             assertions = tuple(used.pop(_ASSERTIONS, ()))
@@ -80,5 +78,5 @@ def _attempt(
     return found
 
 
-def _is_in_other_dtype(call: GraphCall, order: ModelOrder) -> bool:
+def _is_in_other_dtype(call: GraphCall, order: ModelRequest) -> bool:
     return call.name in order.dtypes and not set(call.dtypes) <= set(order.dtypes[call.name])
