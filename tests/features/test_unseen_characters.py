@@ -11,7 +11,7 @@ from support.commands import ROOT, atlas
 from support.facts import Snapshot
 from torch_atlas.core.project import Project
 from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
-from torch_atlas.features.python_api.records import Calls, PublicNames
+from torch_atlas.features.python_api.records import PublicNames
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.store.child import run_once
 
@@ -39,7 +39,7 @@ def marked(value, is_free=False):
 def unseen(project, small, facts):
     name = "torch.nn.functional.silu"
     names = PublicNames({name: facts.get(PUBLIC_NAMES).names[name]}, {"aten.var": f"Own{UNSEEN}."})
-    snapshot = replace(small, public_names=names, calls=Calls({name: facts.get(CALLS, only=[name]).names[name]}))
+    snapshot = replace(small, public_names=names, calls=facts.get(CALLS, only=[name]).restricted([name]))
     project.use(msgspec.convert(marked(msgspec.to_builtins(snapshot)), Snapshot))
     timings = json.loads((ROOT / "docs/data/benchmarks.json").read_text())
     project.write("data/benchmarks.json", json.dumps(marked(timings | {"results": timings["results"][:2]})))

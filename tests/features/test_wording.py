@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from torch_atlas.calls.call import EVAL_MODE, Change
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.feature import additions_of, pages_of
 from torch_atlas.document.elements import Folded, Grid, Paragraph, Table, _texts, walk
@@ -80,9 +81,10 @@ def notes_of(grid):
 
 
 def test_how_a_call_differs_reads_as_a_phrase():
-    assert plain(with_text(["with attn_mask"])) == "with attn_mask"
-    assert plain(with_text(["eval mode"])) == "in eval mode"
-    assert plain(with_text(["eval mode", "dim=1", "with bias"])) == "with dim=1, bias in eval mode"
+    assert plain(with_text([Change("added", "attn_mask")])) == "with attn_mask"
+    assert plain(with_text([EVAL_MODE])) == "in eval mode"
+    changes = EVAL_MODE, Change("value", "dim", "1"), Change("added", "bias")
+    assert plain(with_text(changes)) == "with dim=1, bias in eval mode"
 
 
 def test_a_failure_on_a_runtime_names_that_runtime_and_does_not_blame_pytorch(pages):

@@ -13,7 +13,10 @@ import sys
 import warnings
 from pathlib import Path
 
+import msgspec
 import torch
+
+from torch_atlas.calls.call import Call
 
 SHORT = {"f32": torch.float32, "i64": torch.int64, "i32": torch.int32, "bool": torch.bool}
 INDICES = re.compile(r"ind(ex|ices)|offsets|target|lengths|repeats|pivots|sizes|mask$|condition")
@@ -102,14 +105,16 @@ def can_rebuild(name, text):
         return False
 
 
-def check(support, count, seed):
+def check(survey, count, seed):
     """The cells on which they disagree, and how many were drawn again."""
+    calls = {name: each["calls"][0] for name, each in survey["targets"].items() if "calls" in each}
+    observed = {key: each for report in survey["reports"] for key, each in report["observations"]["dtypes"].items()}
     cells = [
-        (name, row.get("inputs", ""), dtype, result)
-        for name, row in sorted(support.items())
-        for result in row.get("results", ())
+        (name, call.text, dtype, result)
+        for name, call in sorted((name, msgspec.convert(each, Call)) for name, each in calls.items())
+        for result in observed[call.id]["results"]
         for dtype in result["dtypes"]
-        if "outcome" in result and not result.get("depends_on_cpu")
+        if result.get("outcome") in ("runs", "some", "raises", "crashes") and not result.get("depends_on_cpu")
     ]
     random.Random(seed).shuffle(cells)
     torch.manual_seed(seed)
@@ -121,7 +126,7 @@ def check(support, count, seed):
             passed_over += 1
             continue
         compared += 1
-        claimed = result["outcome"] != "raises" and not result.get("ordinary_raises")
+        claimed = result["outcome"] in ("runs", "some") and not result.get("ordinary_raises")
         if runs(name, text, getattr(torch, dtype), result.get("note", "")) != claimed:
             wrong.append([name, dtype, result["outcome"], result.get("note", ""), text])
     return {"compared": compared, "passed_over": passed_over, "wrong": wrong}
@@ -135,4 +140,4 @@ if __name__ == "__main__":
     import torch.ao.quantization.fx._decomposed
 
     file, count, seed = [*sys.argv[1:], *("300", "0")[len(sys.argv) - 2 :]]
-    print(json.dumps(check(json.loads(Path(file).read_text())["dtypes"]["support"], int(count), int(seed))))
+    print(json.dumps(check(json.loads(Path(file).read_text())["dtypes"], int(count), int(seed))))

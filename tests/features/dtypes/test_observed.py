@@ -86,18 +86,19 @@ def test_outputs_backward_and_autocast(recorded):
     assert recorded.of("aten.sin.default").result("int64").outputs == ("float32",)
     assert recorded.of("aten.abs.default").result("complex128").outputs == ("float64",)
     assert recorded.of("aten.sort.default").result("float16").outputs == (OWN, "int64")
-    assert recorded.of("aten.batch_norm.default").result("bfloat16").backward == "runs"
-    assert recorded.of("aten.argmax.default").result("float32").backward == ""
+    assert recorded.of("aten.batch_norm.default").result("bfloat16").backward.outcome == "runs"
+    assert recorded.of("aten.argmax.default").result("float32").backward is None
     with pytest.raises(RuntimeError) as refusal:
         ones(torch.float8_e5m2).requires_grad_().abs().backward(ones(torch.float8_e5m2))
     found = recorded.of("aten.abs.default").result("float8_e5m2")
-    assert (found.outcome, found.backward) == ("runs", "raises")
-    assert recorded.spelled(found.backward_message, "float8_e5m2").endswith(str(refusal.value))
+    assert (found.outcome, found.backward.outcome) == ("runs", "raises")
+    assert recorded.spelled(found.backward.message, "float8_e5m2").endswith(str(refusal.value))
     with torch.autocast("cpu"):
         assert torch.mm(ones(torch.float32), ones(torch.float32)).dtype == torch.bfloat16
         assert CALLS["aten.avg_pool3d.default"](torch.bfloat16).dtype == torch.float32
-    changes = [recorded.of(f"aten.{name}.default").autocast for name in ("mm", "avg_pool3d", "relu")]
-    assert changes == [{"float32": "bfloat16"}, {"bfloat16": "float32"}, {}]
+    changes = [recorded.of(f"aten.{name}.default").run.autocast for name in ("mm", "avg_pool3d", "relu")]
+    outputs = [{dtype: result.outputs for dtype, result in each.items()} for each in changes]
+    assert outputs == [{"float32": ("bfloat16",)}, {"bfloat16": ("float32",)}, {}]
 
 
 def test_some_says_which_call_fails(recorded):
@@ -106,13 +107,13 @@ def test_some_says_which_call_fails(recorded):
         torch.linalg.matrix_norm(ones(torch.float16), 2)
     found = recorded.of("aten.linalg_matrix_norm.default").result("float16")
     assert (found.outcome, found.ordinary_raises) == ("some", True)
-    assert "ord=" in found.other_call
+    assert ("value", "ord") in [(each.kind, each.name) for each in found.other_call]
 
 
 def test_what_proves_nothing_is_not_run(recorded):
     for name in ("aten.where.Scalar", "aten.cudnn_convolution.default", "aten.q_scale.default"):
         assert set(recorded.of(name).outcomes.values()) == {"not-run"}
-        assert recorded.of(name).reason
+        assert recorded.of(name).run.message
     convolution = recorded.of("aten.mkldnn_convolution.default")
     assert all(convolution.result(each).depends_on_cpu for each in ("float16", "bfloat16"))
     assert "raises" not in (convolution.outcomes["float16"], convolution.outcomes["bfloat16"])
@@ -137,7 +138,7 @@ def test_a_declaration_goes_only_to_the_overloads_that_it_is_about(recorded):
 
 
 def test_nearly_all_that_has_an_example_has_a_row(facts, recorded):
-    names = [name for name, each in facts.get(TRACES).overloads.items() if name.startswith("aten.") and each.examples]
+    names = [name for name, each in facts.get(TRACES).targets.items() if name.startswith("aten.") and each.calls]
     assert sum(bool(recorded.of(name).results) for name in names) >= 0.9 * len(names) > 2000
 
 
@@ -151,6 +152,7 @@ def test_300_cells_agree_with_a_plain_script():
 
 @pytest.mark.slow
 def test_a_sample_is_observed_again(recorded):
-    steady = [name for name, each in recorded.support.items() if not any(one.depends_on_cpu for one in each.results)]
+    steady = [name for name in recorded.targets if not any(one.depends_on_cpu for one in recorded.of(name).results)]
     names = random.Random(0).sample(steady, 20)
-    assert observed_now(OPERATOR_DTYPES, only=names) == recorded.restricted(names)
+    fresh = observed_now(OPERATOR_DTYPES, only=names)
+    assert (list(map(fresh.of, names)), fresh.cpp_names) == (list(map(recorded.of, names)), recorded.cpp_names)

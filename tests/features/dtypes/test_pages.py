@@ -64,8 +64,8 @@ def test_a_message_leads_to_the_operator_and_the_cure(lookup, message, operator,
 
 def test_every_observed_kernel_leads_to_an_operator_that_named_it(facts, lookup):
     observed, raisers = facts.get(OPERATOR_DTYPES), defaultdict(set)
-    for name, support in observed.support.items():
-        for result in (each for each in support.results if each.outcome != "not-run"):
+    for name in observed.targets:
+        for result in (each for each in observed.of(name).results if each.plain_outcome != "not-run"):
             for kernel in [*re.findall(r'"(.+)" not implemented for', result.message), *result.other_kernels]:
                 raisers[kernel].add(operator_of(name))
     first = {kernel: next(lookup.search(f"\"{kernel}\" not implemented for 'Half'")).name for kernel in raisers}

@@ -44,7 +44,7 @@ def test_a_strip_is_what_the_call_does(facts, name):
 
 def test_weights_take_gradients_and_cannot_be_integers(facts):
     embedding = facts.get(PYTHON_DTYPES).of("torch.nn.Embedding")
-    assert (embedding.result("bfloat16").backward, embedding.outcomes["int8"]) == ("runs", "not-run")
+    assert (embedding.result("bfloat16").backward.outcome, embedding.outcomes["int8"]) == ("runs", "not-run")
 
 
 def test_a_function_has_the_declarations_of_its_opinfo_and_its_in_place_form_none(facts):
@@ -56,8 +56,9 @@ def test_a_function_has_the_declarations_of_its_opinfo_and_its_in_place_form_non
 @pytest.mark.slow
 def test_a_sample_is_observed_again_from_the_calls_on_the_pages(facts, tmp_path):
     recorded = facts.get(PYTHON_DTYPES)
-    steady = [name for name, each in recorded.support.items() if not any(one.depends_on_cpu for one in each.results)]
+    steady = [name for name in recorded.targets if not any(one.depends_on_cpu for one in recorded.of(name).results)]
     names = random.Random(0).sample(steady, 20)
     fresh = live_facts(cache=tmp_path, fresh=PYTHON_DTYPES.name)
     assert fresh.recording(PYTHON_DTYPES) is None
-    assert fresh.get(PYTHON_DTYPES, only=names) == recorded.restricted(names)
+    found = fresh.get(PYTHON_DTYPES, only=names)
+    assert (list(map(found.of, names)), found.cpp_names) == (list(map(recorded.of, names)), recorded.cpp_names)

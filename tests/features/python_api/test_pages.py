@@ -4,9 +4,13 @@ from msgspec.structs import replace
 from support.page_scripts import run_scripts
 from support.sampling import drawn
 from support.sites import text_of
+from torch_atlas.calls.call import Call
+from torch_atlas.document.plain import plain
 from torch_atlas.features.operators.phrases import operator_path
 from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
-from torch_atlas.features.python_api.phrases import api_path
+from torch_atlas.features.python_api.phrases import api_path, outcome_line, stage_text
+from torch_atlas.features.python_api.records import RECORDED, ExportPath, TriedCall
+from torch_atlas.observe.backward import Backward
 
 pytestmark = pytest.mark.pinned
 
@@ -26,7 +30,7 @@ def shown(page):
 
 @pytest.mark.slow
 def test_the_script_on_a_page_gives_the_operators_on_it(full_site, facts):
-    names = drawn([name for name, each in facts.get(CALLS).names.items() if each.calls], 10, 60)
+    names = drawn([name for name, each in facts.get(CALLS).targets.items() if each.calls], 10, 60)
     stages, scripts = zip(*(shown(full_site.page(f"reference/{api_path(name)}")) for name in names), strict=True)
     printed = {
         name: [sorted(each) for each in result[0]] for name, result in zip(names, run_scripts(scripts), strict=True)
@@ -82,3 +86,12 @@ def test_the_role_links_to_a_page_and_a_name_with_no_observation_says_so(project
     assert ("api", names[0]) in site.inventory()
     assert "not run It was not observed." in site.text("reference/python/torch.sigmoid")
     assert site.broken_links() == []
+
+
+@pytest.mark.parametrize(
+    ("outcome", "mark", "line"), [("crashes", "raises", "raises"), ("hangs", "not run", "did not finish")]
+)
+def test_a_crash_of_export_counts_as_raising_and_a_hang_shows_nothing(outcome, mark, line):
+    tried = TriedCall(Call("torch.f"), ExportPath(outcome, "It ended."), Backward())
+    assert mark in plain(stage_text(None, tried, RECORDED))
+    assert outcome_line(tried) == f"export {line}"

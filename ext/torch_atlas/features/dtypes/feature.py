@@ -1,4 +1,4 @@
-"""What dtypes add to the site."""
+"""Declares what dtypes add to the site."""
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature
@@ -12,8 +12,8 @@ FEATURE = Feature(
     parts=(OPERATOR_DTYPES, PYTHON_DTYPES),
     pages=(matrix.pages,),
     additions=(
-        OPERATOR_CARD.filled_by(sections.of_overload),
-        API_CARD.filled_by(sections.of_name),
+        OPERATOR_CARD.filled_by(sections.overload_card),
+        API_CARD.filled_by(sections.python_card),
         OPERATOR_OPENING.filled_by(sections.opening),
         OVERLOAD_DETAILS.filled_by(sections.details),
         OVERLOAD_JSON.filled_by(sections.json_fields),

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from torch_atlas.core.answers import Answer, KnownError
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
-from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, Support, kernel_in
-from torch_atlas.features.dtypes.sections import supports_of
-from torch_atlas.features.dtypes.strip import SECTION_ID, cast_code, cast_for, main_of, working
+from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, DtypeSupport, kernel_in
+from torch_atlas.features.dtypes.sections import SECTION_ID, main_of, supports_of
+from torch_atlas.features.dtypes.strip import cast_code, cast_for, working
 from torch_atlas.features.operators.index import all_operators, all_overloads
 
 #: The cure for a quantized tensor is not a cast.
@@ -61,7 +61,7 @@ def _stem(overload: str) -> str:
 
 
 def _likeliest(catalog: Catalog, words: str, names: list[str]) -> list[str]:
-    """One overload of each operator. Those that are named like the words come first, then those that people call."""
+    """List one overload of each operator: first those named like the words, then those that people call."""
     likeness = {stem: _likeness(stem, words) for stem in set(map(_stem, names))}
 
     def rank(name: str) -> tuple[object, ...]:
@@ -76,13 +76,13 @@ def _likeliest(catalog: Catalog, words: str, names: list[str]) -> list[str]:
 
 
 def _likeness(stem: str, words: str) -> int:
-    """The letters of an operator's name that the words have in a row, less those that they lack."""
+    """Count the letters of an operator's name that the words have in a row, less those that they lack."""
     stem, words = (re.sub(r"native_|special_|linalg[_.]|[^a-z0-9]", "", each.lower()) for each in (stem, words))
     shared = len(stem) if stem in words else SequenceMatcher(None, stem, words).find_longest_match().size
     return 2 * shared - len(stem)
 
 
-def _cure(support: Support, dtype: str) -> str:
+def _cure(support: DtypeSupport, dtype: str) -> str:
     runs = working(support)
     listed = ", ".join(runs[:_MOST_LISTED]) + (" and more" if len(runs) > _MOST_LISTED else "")
     target = cast_for(dtype, runs)
@@ -109,7 +109,7 @@ def _for_kernel_and_dtype(catalog: Catalog, kernel: str, dtype: str) -> tuple[An
 
 @per_catalog
 def _kernel_answers(catalog: Catalog) -> dict[tuple[str, ...], tuple[Answer, ...]]:
-    """The commonest answer for a kernel stands under its name alone, which keeps the site's index small."""
+    """Answer for each kernel and dtype. The commonest answer stands under the kernel alone, to keep the index small."""
     found: dict[tuple[str, ...], tuple[Answer, ...]] = {}
     cpp_names = catalog.facts.get(OPERATOR_DTYPES).cpp_names
     for kernel in sorted(_messages(catalog).kernels):

@@ -1,4 +1,4 @@
-"""All overloads against all dtypes, for each device."""
+"""Makes the grid of all overloads against all dtypes, for each device."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,8 +7,9 @@ from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_cont
 from torch_atlas.core.names import unknown_name
 from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, counted, paragraph
 from torch_atlas.document.phrases import yes_no
-from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, Dtypes
-from torch_atlas.features.dtypes.strip import LAYERS, MARKS, UNKNOWN, details_id, layers_of, notes_of, placeholders
+from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, OWN, OWN_IN_CPP, Dtypes
+from torch_atlas.features.dtypes.sections import details_id
+from torch_atlas.features.dtypes.strip import LAYERS, MARKS, UNKNOWN, layers_of, notes_of
 from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import op_ref, operator_path
 
@@ -25,9 +26,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         PageRef("legend", "Legend"),
         style="lead",
     )
-    blocks = (
-        (lead, _grid(catalog, observed, names, DTYPES, "dtypes")) if names else (paragraph("No dtype was observed."),)
-    )
+    blocks = (lead, _grid(catalog, observed, names, DTYPES)) if names else (paragraph("No dtype was observed."),)
     description = "The dtypes that each operator takes: observed on the CPU, and declared for CUDA, MPS and XPU."
     yield Page("dtypes", "Operators by dtype", blocks, description, rank=35)
 
@@ -38,8 +37,7 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
         raise unknown_name("column", strangers[0], DTYPES, "The columns are dtypes, such as bfloat16.")
     only = chosen_rows(call.rows, _in_reading_order(catalog))
     observed = catalog.facts.get(OPERATOR_DTYPES, only=only)
-    grid = _grid(catalog, observed, only or _with_results(catalog, observed), columns, "dtypes")
-    return (named_by_content(grid),)
+    return (named_by_content(_grid(catalog, observed, only or _with_results(catalog, observed), columns)),)
 
 
 def _in_reading_order(catalog: Catalog) -> list[str]:
@@ -50,7 +48,7 @@ def _with_results(catalog: Catalog, observed: Dtypes) -> list[str]:
     return [name for name in _in_reading_order(catalog) if observed.of(name).results]
 
 
-def _grid(catalog: Catalog, observed: Dtypes, names: Sequence[str], columns: Sequence[str], name: str) -> Grid:
+def _grid(catalog: Catalog, observed: Dtypes, names: Sequence[str], columns: Sequence[str]) -> Grid:
     places = [DTYPES.index(each) for each in columns]
 
     def grid_row(overload: str) -> GridRow:
@@ -64,6 +62,5 @@ def _grid(catalog: Catalog, observed: Dtypes, names: Sequence[str], columns: Seq
         return GridRow((op_ref(overload),), tuple(layers), notes, facets=facets, evidence=evidence)
 
     rows = tuple(map(grid_row, names))
-    return Grid(
-        "Overload", tuple(columns), rows, MARKS, LAYERS, _AXES, "overloads", name, placeholders(observed, columns)
-    )
+    spellings = {word: tuple(observed.spelled(word, dtype) for dtype in columns) for word in (OWN, OWN_IN_CPP)}
+    return Grid("Overload", tuple(columns), rows, MARKS, LAYERS, _AXES, "overloads", "dtypes", spellings)

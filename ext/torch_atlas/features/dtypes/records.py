@@ -1,4 +1,4 @@
-"""What became of a call in each dtype, what is declared of it for other devices, and the parts that hold both."""
+"""Holds what became of a call in each dtype and what is declared of it for other devices, and defines both parts."""
 
 import re
 from functools import partial
@@ -25,18 +25,18 @@ DTYPES = (
 DEVICES = ("CUDA", "MPS", "XPU")
 #: In a result's texts these stand for the dtype at hand, as Python and as C++ spell it, so that dtypes share a result.
 OWN, OWN_IN_CPP = "<dtype>", "<Dtype>"
-
+_EXTRACT = "torch_atlas.features.dtypes.extract"
 #: The name of the probe.
 IN_EACH_DTYPE = "dtypes"
 
 
 def kernel_in(message: str) -> str:
-    """The kernel that says that it has no code for a dtype, if one does."""
+    """Return the kernel that a message of PyTorch's names as having no code for a dtype, if it names one."""
     return found[1] if (found := re.search(r'"([^"]+)" not implemented for', message)) else ""
 
 
 class DtypeResult(Observation, frozen=True):
-    """What came of some calls in these dtypes. The message is that of the first call that failed."""
+    """This is what came of some calls in these dtypes. The message is that of the first call that failed."""
 
     dtypes: tuple[str, ...] = ()
     #: The kernels that other calls named, besides the one in the message.
@@ -60,7 +60,7 @@ class DtypeResult(Observation, frozen=True):
 
 
 class DeclaredDtypes(Record, frozen=True):
-    """A dtype that is not listed is unknown."""
+    """These are the dtypes that PyTorch's tests list for other devices. One that is not listed is unknown."""
 
     #: The OpInfos that stand for the call.
     sources: tuple[str, ...] = ()
@@ -71,11 +71,11 @@ class DeclaredDtypes(Record, frozen=True):
 
 
 class DtypeRun(Observation, frozen=True):
-    """What came of a typical call, and of its variants, in every dtype. If none was run, the message says why."""
+    """This is what came of a typical call and its variants in every dtype. If none was run, the message says why."""
 
     results: tuple[DtypeResult, ...] = ()
     #: The arguments that were given each dtype, and the number of calls.
-    carriers: tuple[str, ...] = ()
+    cast_arguments: tuple[str, ...] = msgspec.field(default=(), name="carriers")
     calls: int = 0
     #: What came of each input dtype for which CPU autocast makes a difference. It is None if that was not run.
     autocast: dict[str, DtypeResult] | None = None
@@ -85,8 +85,8 @@ class DtypeChoice(Choice, frozen=True):
     declared: DeclaredDtypes = DeclaredDtypes()
 
 
-class Support(NamedTuple):
-    """All that is known of the dtypes of one overload or Python name."""
+class DtypeSupport(NamedTuple):
+    """This is all that is known of the dtypes of one overload or Python name."""
 
     run: DtypeRun
     call: Call | None = None
@@ -110,20 +110,14 @@ class Dtypes(Survey[DtypeChoice, DtypeRun], frozen=True):
     #: As in PyTorch's messages: ``Half`` for ``float16``.
     cpp_names: dict[str, str] = {}
 
-    def of(self, name: str) -> Support:
-        choice = self.targets.get(name, _NOT_OBSERVED)
+    def of(self, name: str) -> DtypeSupport:
+        choice = self.targets.get(name) or DtypeChoice(reason="It was not observed.")
         for call, run in self.seen(IN_EACH_DTYPE, name, DtypeRun)[:1]:
-            return Support(run, call, choice.declared)
-        return Support(DtypeRun("not-run", choice.reason), None, choice.declared)
+            return DtypeSupport(run, call, choice.declared)
+        return DtypeSupport(DtypeRun("not-run", choice.reason), None, choice.declared)
 
     def spelled(self, text: str, dtype: str) -> str:
         return text.replace(OWN, dtype).replace(OWN_IN_CPP, self.cpp_names.get(dtype, dtype))
-
-
-_NOT_OBSERVED = DtypeChoice(reason="It was not observed.")
-
-
-_EXTRACT = "torch_atlas.features.dtypes.extract"
 
 
 OPERATOR_DTYPES = Part(
@@ -138,12 +132,9 @@ OPERATOR_DTYPES = Part(
 
 
 def _calls_on_the_pages(parts: OtherParts, only: Only) -> str:
-    texts = {
-        name: found.calls
-        for name, found in parts.get(CALLS, only=only).targets.items()
-        if found.calls and (only is None or name in only)
-    }
-    return msgspec.json.encode(texts).decode()
+    chosen = parts.get(CALLS, only=only).targets
+    names = (name for name, each in chosen.items() if each.calls and (only is None or name in only))
+    return msgspec.json.encode({name: chosen[name].calls for name in names}).decode()
 
 
 PYTHON_DTYPES = Part(

@@ -1,71 +1,195 @@
-"""What dtypes add to the page and the JSON of an operator, and to the page of a Python name."""
+"""Adds dtypes to the card, the page and the JSON of an operator, and to the page of a Python name."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 from torch_atlas.core.catalog import Catalog
-from torch_atlas.core.names import operator_of
-from torch_atlas.document.elements import Block, Mark, joined
-from torch_atlas.document.phrases import Fact
+from torch_atlas.document.elements import (
+    Block,
+    Code,
+    Folded,
+    Grid,
+    GridRow,
+    Mark,
+    PageRef,
+    Piece,
+    Row,
+    Section,
+    Strong,
+    Table,
+    Text,
+    column,
+    counted,
+    fields,
+    joined,
+    lines,
+    paragraph,
+    row,
+    text,
+)
+from torch_atlas.document.phrases import Fact, codes
+from torch_atlas.document.urls import anchor
 from torch_atlas.features.dtypes import strip
-from torch_atlas.features.dtypes.records import OPERATOR_DTYPES, PYTHON_DTYPES, Dtypes, Support
+from torch_atlas.features.dtypes.records import (
+    DEVICES,
+    DTYPES,
+    OPERATOR_DTYPES,
+    OWN,
+    PYTHON_DTYPES,
+    DtypeResult,
+    Dtypes,
+    DtypeSupport,
+)
 from torch_atlas.features.dtypes.strip import outcome_mark
 from torch_atlas.features.operators.index import all_operators, overloads_named
+from torch_atlas.features.operators.phrases import inputs_text
 from torch_atlas.features.operators.records import Overload
-from torch_atlas.observe.observation import Outcome
+from torch_atlas.observe.observation import Observation, Outcome
+
+SECTION_ID = "dtypes"
+#: Those that people compute in, for which the strip names a cast.
+_COMMON = ("float64", "float32", "float16", "bfloat16")
+_COLUMNS = (column("dtypes"), column("cpu", "On the CPU"), column("backward"))
+#: The card has these, and the strip below it the others.
+_MOST_ASKED = ("float64", "float32", "float16", "bfloat16", "int64", "int32", "int8", "bool", "complex64")
+_OBSERVED: tuple[Outcome, ...] = ("runs", "some", "raises")
 
 
-def observed_for(catalog: Catalog, name: str) -> Dtypes:
-    """A whole operator at a time, so that its overloads share one run."""
-    names = [each.name for each in all_operators(catalog).get(operator_of(name), ())]
-    return catalog.facts.get(OPERATOR_DTYPES, only=None if catalog.whole_site else names)
+def _observed_for(catalog: Catalog, overload: Overload) -> Dtypes:
+    """Observe a whole operator at a time, so that its overloads share one run. A higher-order one has no dtypes."""
+    names = None if catalog.whole_site else [each.name for each in all_operators(catalog)[overload.operator]]
+    return catalog.facts.get(OPERATOR_DTYPES, only=names) if overload.schema else Dtypes()
 
 
-def supports_of(catalog: Catalog, name: str) -> dict[str, Support]:
-    """By the last part of each overload's name, those that people call first. A higher-order operator has none."""
+def supports_of(catalog: Catalog, name: str) -> dict[str, DtypeSupport]:
+    """Return the dtypes of each overload, by the last part of its name. Those that people call come first."""
     overloads = [each for each in overloads_named(catalog, name) if each.schema]
-    observed = observed_for(catalog, name) if overloads else Dtypes()
+    observed = _observed_for(catalog, overloads[0]) if overloads else Dtypes()
     overloads.sort(key=lambda each: (each.variant == "out", not observed.of(each.name).declared.dtypes, not each.core))
     return {each.name.rpartition(".")[2]: observed.of(each.name) for each in overloads}
 
 
 def opening(catalog: Catalog, name: str) -> Iterator[Block]:
     if supports := supports_of(catalog, name):
-        yield strip.section(supports)
+        yield _section(supports)
 
 
 def details(catalog: Catalog, overload: Overload) -> Iterator[Block]:
-    if overload.schema:
-        observed = observed_for(catalog, overload.name)
-        yield from strip.details(observed, observed.of(overload.name), strip.details_id(overload.name))
+    return _details(_observed_for(catalog, overload), overload.name, details_id(overload.name))
 
 
 def json_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, object]]:
-    observed = observed_for(catalog, overload.name) if overload.schema else Dtypes()
-    yield "dtypes", observed.of(overload.name).outcomes
+    yield "dtypes", _observed_for(catalog, overload).of(overload.name).outcomes
 
 
 def python_details(catalog: Catalog, name: str) -> Iterator[Block]:
     observed = catalog.facts.get(PYTHON_DTYPES, only=None if catalog.whole_site else [name])
-    support = observed.of(name)
-    yield strip.section({name: support}, *strip.details(observed, support))
+    yield _section({name: observed.of(name)}, *_details(observed, name))
 
 
-#: The strip below the card has the others.
-_MOST_ASKED = ("float64", "float32", "float16", "bfloat16", "int64", "int32", "int8", "bool", "complex64")
-_OBSERVED: tuple[Outcome, ...] = ("runs", "some", "raises")
-
-
-def of_overload(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
+def overload_card(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
     if overload.schema:
-        yield _fact(observed_for(catalog, overload.name).of(overload.name))
+        yield _fact(_observed_for(catalog, overload).of(overload.name))
 
 
-def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
+def python_card(catalog: Catalog, name: str) -> Iterator[Fact]:
     yield _fact(catalog.facts.get(PYTHON_DTYPES, only=None if catalog.whole_site else [name]).of(name))
 
 
-def _fact(support: Support) -> Fact:
+def _fact(support: DtypeSupport) -> Fact:
     outcomes = support.outcomes
     groups = {each: ", ".join(dtype for dtype in _MOST_ASKED if outcomes[dtype] == each) for each in _OBSERVED}
     said = joined(((outcome_mark(outcome), f" {dtypes}") for outcome, dtypes in groups.items() if dtypes), "; ")
     return Fact("dtype", "Dtypes on the CPU", said or Mark("unknown"))
+
+
+def main_of(supports: Mapping[str, DtypeSupport]) -> tuple[str, DtypeSupport]:
+    return min(supports.items(), key=lambda pair: not pair[1].results)
+
+
+def _section(supports: Mapping[str, DtypeSupport], *more: Block) -> Section:
+    """Show the strip of some overloads or calls, which go by their labels. The main one comes first."""
+    label, main = main_of(supports)
+    if not main.results:
+        return Section("Dtypes", (paragraph(outcome_mark("not-run"), " ", main.run.message),), id=SECTION_ID)
+    grid = Grid("Device", DTYPES, tuple(_rows(supports)), strip.MARKS)
+    which = f" ({label})" if len(supports) > 1 else ""
+    facts = fields((f"Cast to add{which}", _casts(main)), (f"CPU autocast{which}", _autocast_text(main)))
+    silent = [device for device in DEVICES if not any(device in each.declared.dtypes for each in supports.values())]
+    note = paragraph(
+        "Observed on the CPU. ",
+        "PyTorch's tests declare the rest; what they leave out may run too. " if len(silent) < len(DEVICES) else None,
+        f"Unknown, as nothing is declared: {', '.join(silent)}. " if silent else None,
+        "Some results depend on the CPU. " if any(each.depends_on_cpu for each in main.results) else None,
+        PageRef("dtypes", "All operators by dtype", optional=True),
+        style="note",
+    )
+    return Section("Dtypes", (grid, facts, note, *more), id=SECTION_ID)
+
+
+def _rows(supports: Mapping[str, DtypeSupport]) -> Iterator[GridRow]:
+    """Yield a row for each layer, which the overloads that agree on it share."""
+    layers = {label: strip.layers_of(each) for label, each in supports.items()}
+    for index, layer in enumerate(strip.LAYERS):
+        labels = defaultdict(list)
+        for label, each in layers.items():
+            labels[each[index]].append(label)
+        for keys, sharing in sorted(labels.items(), key=lambda pair: pair[0] == strip.UNKNOWN):
+            if keys:
+                which = f" {', '.join(sharing)}" if len(sharing) < len(supports) else None
+                yield GridRow(text(Strong(layer), which), (keys,))
+
+
+def _casts(support: DtypeSupport) -> Text:
+    runs, sources = strip.working(support), defaultdict(list)
+    for dtype in _COMMON:
+        result = support.result(dtype)
+        if (result.plain_outcome == "raises" or result.ordinary_raises) and (target := strip.cast_for(dtype, runs)):
+            sources[target].append(dtype)
+    return joined((text(Code(strip.cast_code(to)), f" for {', '.join(names)}") for to, names in sources.items()), "; ")
+
+
+def _autocast_text(support: DtypeSupport) -> Piece:
+    if not support.run.autocast:
+        return None if support.run.autocast is None else "changes nothing"
+    changes = (
+        f"{dtype} inputs raise {found.message}" if found.fails else f"{dtype} inputs give {', '.join(found.outputs)}"
+        for dtype, found in support.run.autocast.items()
+    )
+    return "; ".join(changes)
+
+
+def details_id(overload: str) -> str:
+    return f"{anchor('op', overload)}--dtypes"
+
+
+def _details(observed: Dtypes, name: str, *ids: str) -> Iterator[Block]:
+    if not (support := observed.of(name)).results:
+        return
+    sample = support.call if support.call and not support.call.expression and support.call.text else None
+    call = text(" in ", inputs_text(sample.text, sample.origin)) if sample else " in the ordinary call"
+    others = f", and in {counted(support.run.calls - 1, 'variant')} of it" if support.run.calls > 1 else None
+    sources = support.declared.sources
+    blocks = (
+        paragraph("Each dtype was given to ", codes(support.run.cast_arguments), call, others, "."),
+        Table(_COLUMNS, tuple(_result_row(observed, each) for each in support.results), "results"),
+        fields(("CPU autocast", _autocast_text(support)), ("Declared by OpInfo", codes(sources))),
+    )
+    yield Folded(text(Strong("By dtype"), ": outputs, messages and backward"), blocks, ids=ids)
+
+
+def _result_row(observed: Dtypes, result: DtypeResult) -> Row:
+    def message(template: str) -> Piece:
+        """Quote a message as it reads for the first of the result's dtypes."""
+        return Code(observed.spelled(template, result.dtypes[0])) if template else None
+
+    outputs = ", ".join("the same dtype" if each == OWN else each for each in result.outputs)
+    forward = [
+        text(outcome_mark(result.plain_outcome), result.note and f" {result.note},", outputs and f" gives {outputs}"),
+        text(strip.other_call_opening(result), " ", Code(result.other_arguments)) if result.other_call else None,
+        message(result.message),
+        "On another CPU this may differ." if result.depends_on_cpu else None,
+    ]
+    found = result.backward or Observation()
+    mark = outcome_mark(found.plain_outcome) if found.plain_outcome != "not-run" else None
+    return row(", ".join(result.dtypes), lines(forward), lines([mark, message(found.message)]))

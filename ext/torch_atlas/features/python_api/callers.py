@@ -1,7 +1,8 @@
-"""The reverse index of the calls: which Python names reach an overload."""
+"""Finds the Python names whose calls reach an overload."""
 
 import re
 from collections import defaultdict
+from itertools import product
 from typing import NamedTuple
 
 from torch_atlas.core.catalog import Catalog, per_catalog
@@ -25,31 +26,24 @@ class Caller(NamedTuple):
 
     @property
     def text(self) -> Text:
-        return text(
-            api_ref(self.name),
-            text(" (", differs_text(self.tried.call.differs), ")") if self.tried.call.differs else None,
-        )
+        how = differs_text(self.tried.call.differs)
+        return text(api_ref(self.name), how and text(" (", how, ")"))
 
 
 @per_catalog
-def _callers(catalog: Catalog) -> dict[str, list[Caller]]:
-    found = defaultdict(list)
-    for name in (every := catalog.facts.get(CALLS)).targets:
-        first: dict[str, Caller] = {}
-        for way in range(len(WAYS)):
-            for tried in every.of(name).calls if name in all_names(catalog) else ():
-                operators = (tried.operators(RECORDED), tried.operators(DECOMPOSED), tried.backward.operators)[
-                    way
-                ] or ()
-                for overload in operators:
-                    first.setdefault(overload, Caller(name, tried, way, len(operators) - 1))
-        for overload, caller in first.items():
-            found[overload].append(caller)
+def _callers(catalog: Catalog) -> dict[str, dict[str, Caller]]:
+    found: dict[str, dict[str, Caller]] = defaultdict(dict)
+    every = catalog.facts.get(CALLS)
+    for name in (each for each in every.targets if each in all_names(catalog)):
+        for way, tried in product(range(len(WAYS)), every.of(name).calls):
+            operators = (tried.operators(RECORDED), tried.operators(DECOMPOSED), tried.backward.operators)[way] or ()
+            for overload in operators:
+                found[overload].setdefault(name, Caller(name, tried, way, len(operators) - 1))
     return found
 
 
 def callers_of(catalog: Catalog, overload: str) -> list[Caller]:
-    """Each name once, those that stand for the overload first."""
+    """List each name that reaches an overload once. Those that stand for the overload come first."""
 
     def distance(caller: Caller) -> tuple[object, ...]:
         public = all_names(catalog)[caller.name]
@@ -64,9 +58,9 @@ def callers_of(catalog: Catalog, overload: str) -> list[Caller]:
             len(caller.name),
         )
 
-    return sorted(_callers(catalog).get(overload, ()), key=distance)
+    return sorted(_callers(catalog).get(overload, {}).values(), key=distance)
 
 
 def letters(name: str) -> str:
-    """What a Python name and an operator of one operation share: ``linalgnorm``."""
+    """Return the letters that a Python name and its operator have in common, as in ``linalgnorm``."""
     return re.sub(r"^(torch\.(nn\.functional|nn|Tensor)|torch|aten)\.|[._]", "", name).lower()

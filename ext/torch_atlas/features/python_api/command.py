@@ -1,4 +1,4 @@
-"""``torch-atlas api``"""
+"""Implements ``torch-atlas api``."""
 
 import argparse
 from collections.abc import Sequence
@@ -16,13 +16,16 @@ from torch_atlas.features.python_api.records import DECOMPOSED, FUNCTIONAL, RECO
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import reading
 
+_NAMESPACES = ("", "torch.", "torch.nn.functional.", "torch.nn.", "torch.Tensor.")
+_NO_TENSORS = ("torch", "aten", "prims", "np", "numpy", "math", "linalg", "fft", "special")
+
 
 def api_record(name: str, observed: TriedName) -> dict[str, object]:
     return {"name": name, "calls": [_call_record(each) for each in observed.calls], "reason": observed.reason or None}
 
 
 def _call_record(tried: TriedCall) -> dict[str, object]:
-    """A list is null where it is not known, which an empty one would hide."""
+    """Return a call's JSON. A list that is not known is null, since an empty one would hide that."""
     return {
         "call": self_contained(tried.call),
         "differs": [each.label for each in tried.call.differs],
@@ -33,10 +36,6 @@ def _call_record(tried: TriedCall) -> dict[str, object]:
         "backward": tried.backward.operators if tried.backward.outcome == "runs" else None,
         "script": export_script(tried.call),
     }
-
-
-_NAMESPACES = ("", "torch.", "torch.nn.functional.", "torch.nn.", "torch.Tensor.")
-_NO_TENSORS = ("torch", "aten", "prims", "np", "numpy", "math", "linalg", "fft", "special")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +57,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
 
 
 def name_for_query(catalog: Catalog, query: str) -> str:
-    """It may leave out its namespace, and have arguments."""
+    """Return the public name that a query means. The query may leave out the namespace, and have arguments."""
     if not (names := all_names(catalog)):
         raise AtlasError("The snapshot holds no Python names. Make it again with `torch-atlas snapshot -o FILE`.")
     typed = rewritten(query[: RULES.longest_query].partition("(")[0].strip())

@@ -1,4 +1,4 @@
-"""What the Python names add to the site."""
+"""Declares what the Python names add to the site."""
 
 from torch_atlas.core.feature import Feature
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_LEAD, OPERATOR_OPENING, OVERLOAD_DETAILS
@@ -16,7 +16,7 @@ FEATURE = Feature(
     ),
     object_types=(lookup.API,),
     lookup=lookup.lookup_lines,
-    call_forms=lookup.call_forms,
+    call_forms=lookup.CallForms,
     files=listing.filter_files,
     commands=(command.COMMAND,),
 )

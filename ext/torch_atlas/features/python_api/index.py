@@ -1,4 +1,4 @@
-"""The parts that hold the Python names and their calls, how to find them, and where a feature may add to a page."""
+"""Defines the parts that hold the Python names and their calls, and the places where a feature may add to a page."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -11,14 +11,7 @@ from torch_atlas.document.elements import Block, Piece
 from torch_atlas.document.phrases import Fact
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.operators.records import BESIDE_OPERATORS, OPERATORS, with_tables
-from torch_atlas.features.python_api.records import (
-    RECORDED,
-    DynamicExports,
-    PublicName,
-    PublicNames,
-    PythonCalls,
-    TriedName,
-)
+from torch_atlas.features.python_api.records import DynamicExports, PublicName, PublicNames, PythonCalls, TriedName
 from torch_atlas.observe.foreign import checked_calls
 from torch_atlas.observe.parts import probe_part
 
@@ -42,11 +35,12 @@ CALLS = Part(
 
 
 def _typical_calls(parts: OtherParts, only: Only) -> Iterator[tuple[Hashable, Call]]:
+    """Yield each typical call that export takes, after a key that is equal for those that are the same program."""
     tried, public = parts.get(CALLS, only=only), parts.get(PUBLIC_NAMES).names
     for name in tried.targets if only is None else sorted(tried.targets.keys() & set(only)):
         for first in (each for each in tried.of(name).calls[:1] if each.export.graph):
             # A binding in C++ only passes its arguments on, so a function and its method are the same program.
-            only_passes_on = first.operators(RECORDED) and name in public and public[name].binds_operator
+            only_passes_on = any(first.export.stages[:1]) and name in public and public[name].binds_operator
             yield (first.export.graph, *first.call.inputs) if only_passes_on else name, first.call
 
 
@@ -70,12 +64,12 @@ def observed_of(catalog: Catalog, name: str) -> TriedName:
 
 
 def has_all_calls(catalog: Catalog) -> bool:
-    """Observing them takes minutes, which a command about one operator must not spend."""
+    """Say whether all calls are at hand. A command about one operator must not spend minutes on observing them."""
     return catalog.whole_site or catalog.facts.recording(CALLS) is not None
 
 
 def relatives(catalog: Catalog, name: str) -> list[str]:
-    """The function, method and module that go by the same name, in every rank and in place."""
+    """List the other functions, methods and modules that go by the same name, in every rank and in place."""
     return [each for each in _by_spelling(catalog)[rankless_spelling(name)] if each != name]
 
 
@@ -87,9 +81,9 @@ def _by_spelling(catalog: Catalog) -> dict[str, list[str]]:
     return groups
 
 
-#: In the card about the ordinary call.
+#: These go into the card on the typical call.
 API_CARD = Slot[str, Fact]()
-#: Below the arguments that change its path.
+#: These go below the arguments that change its path.
 API_DETAILS = Slot[str, Block]()
-#: Under "See also", as a label and a value.
+#: These go under "See also", each as a label and a value.
 API_RELATED = Slot[str, tuple[str, Piece]]()

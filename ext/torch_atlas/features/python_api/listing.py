@@ -1,4 +1,4 @@
-"""The list of all Python names."""
+"""Makes the list of all Python names."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -10,13 +10,14 @@ from torch_atlas.document.table_data import PYTHON_NAMES_FILE
 from torch_atlas.features.operators.index import is_outside_core
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.python_api.index import CALLS, all_names, observed_of
-from torch_atlas.features.python_api.phrases import api_ref
+from torch_atlas.features.python_api.phrases import api_ref, failure_mark
 from torch_atlas.features.python_api.records import DECOMPOSED, RECORDED, TriedCall
 
 _TITLE = "Python functions and modules"
 #: What most readers look for comes first.
 _ORDER = ("torch.nn", "torch.nn.functional", "torch")
 _MOST_IN_A_CELL = 4
+_EXPORT_FACETS = {"runs": "succeeds", "raises": "raises"}
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -45,25 +46,25 @@ def _row(catalog: Catalog, name: str) -> Row:
     facets = {"Namespace": (_namespace(name),)}
     if not (calls := observed_of(catalog, name).calls):
         return row(api_ref(name), Mark("unknown"), None, key=name, facets=facets | {"Export": ("not run",)})
-    facets["Export"] = ("raises" if calls[0].export.message else "succeeds",)
+    facets["Export"] = (_EXPORT_FACETS.get(calls[0].export.plain_outcome, "not run"),)
     if (left := calls[0].operators(DECOMPOSED)) is not None:
         facets["Ends in Core ATen"] = yes_no(not any(is_outside_core(catalog, each) for each in left))
     return row(api_ref(name), _cell(calls[0], RECORDED), _cell(calls[0], DECOMPOSED), key=name, facets=facets)
 
 
 def _cell(tried: TriedCall, stage: int) -> Piece:
-    """Plain text, since links for all would double the size of the page."""
+    """List a stage's operators as plain text, since links for all would double the size of the page."""
     if not (operators := tried.operators(stage)):
-        return Mark("raises") if operators is None else "no operator"
+        return failure_mark(tried.export) if operators is None else "no operator"
     shown = operators[:_MOST_IN_A_CELL]
     labels = ", ".join(op_ref(name, short=True).label for name in shown)
     return text(Short(labels, ", ".join(shown)), the_rest(operators[_MOST_IN_A_CELL:]))
 
 
 def filter_files(catalog: Catalog) -> dict[str, str]:
-    """With this, a table of operators finds a Python name by the overloads that it reaches.
+    """Return the file with which a table of operators finds a Python name by the overloads that it reaches.
 
-    A name has three lists, which share no overload: what export records for its ordinary call, what the default table
+    A name has three lists, which share no overload: what export records for its typical call, what the default table
     leaves of that, and what its other calls reach in either way.
     """
     numbers: dict[str, int] = {}
@@ -74,8 +75,7 @@ def filter_files(catalog: Catalog) -> dict[str, str]:
             for way, stage in enumerate((RECORDED, DECOMPOSED)):
                 for overload in tried.operators(stage) or ():
                     ways.setdefault(overload, 2 if place else way)
-        names[name] = [
-            [numbers.setdefault(each, len(numbers)) for each in ways if ways[each] == way] for way in range(3)
-        ]
+        lists = ([each for each in ways if ways[each] == way] for way in range(3))
+        names[name] = [[numbers.setdefault(each, len(numbers)) for each in listed] for listed in lists]
     reached = json.dumps({"names": names, "overloads": list(numbers)}, separators=(",", ":"))
     return {PYTHON_NAMES_FILE: f"(self.atlasTables ??= {{}}).reached={reached}\n"}

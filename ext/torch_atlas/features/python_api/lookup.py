@@ -1,4 +1,4 @@
-"""What the lookup shows for a Python name."""
+"""Gives the lookup its line and its calls for each Python name."""
 
 from collections.abc import Iterator, Mapping
 
@@ -27,8 +27,8 @@ def lookup_lines(catalog: Catalog) -> dict[str, str]:
     return {f"api {name}": one_line(observed_of(catalog, name)) for name in all_names(catalog)}
 
 
-class _Forms(Mapping[str, list[CallForm]]):
-    """Where nothing is recorded, a command observes only the name that it is asked about."""
+class CallForms(Mapping[str, list[CallForm]]):
+    """Gives the calls of each name on demand, so that a command observes only the name that it is asked about."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -44,10 +44,6 @@ class _Forms(Mapping[str, list[CallForm]]):
 
     def __len__(self) -> int:
         return len(self._names)
-
-
-def call_forms(catalog: Catalog) -> Mapping[str, list[CallForm]]:
-    return _Forms(catalog)
 
 
 def _form(name: str, parameters: tuple[str, ...], tried: TriedCall, observed: TriedName) -> CallForm:
@@ -68,7 +64,7 @@ def _form(name: str, parameters: tuple[str, ...], tried: TriedCall, observed: Tr
 
 
 def _arguments(name: str, parameters: tuple[str, ...], tried: TriedCall) -> tuple[dict[str, str], dict[str, str]]:
-    """Those given by position and by keyword, with the tensors, whose variables are named for their parameters."""
+    """Return the arguments that are given by position, each under its parameter's name, and those given by keyword."""
     _, bracket, rest = tried.call.text.partition(f".{name.rpartition('.')[2]}(")
     written = read_call(f"({rest}" if bracket else "")
     plain = [each for each in tried.call.arguments if each not in written.keywords]
@@ -87,7 +83,7 @@ def _arguments(name: str, parameters: tuple[str, ...], tried: TriedCall) -> tupl
 
 
 def _default_flags(observed: TriedName, same_path: list[Change]) -> list[str]:
-    """A flag that the ordinary call leaves out was varied by turning its default round."""
+    """List the defaults of the flags that the typical call leaves out. A variant has turned each of them round."""
     varied = [(each.name, each.value) for each in same_path]
     varied += [pair for each in observed.calls for pair in each.call.arguments.items()]
     pairs = dict.fromkeys(
@@ -97,6 +93,6 @@ def _default_flags(observed: TriedName, same_path: list[Change]) -> list[str]:
 
 
 def _prominence(name: str, overload: str) -> tuple[bool, bool]:
-    """The operator that goes by the Python name comes first, and checks of shapes come last."""
+    """Rank an overload: the one that goes by the Python name comes first, and checks of shapes come last."""
     python, operator = rankless_spelling(name), rankless_spelling(operator_of(overload))
     return python not in operator and operator not in python, operator.startswith(("assert", "sym"))

@@ -1,4 +1,4 @@
-"""What the Python names add to an operator's page: one line on what it does, and who calls it."""
+"""Adds to an operator's page one line on what it does, and the Python names that call it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,10 +15,12 @@ from torch_atlas.features.python_api.phrases import api_ref
 
 #: Names that start with this many equal letters are taken to speak of one operation: conv2d and convolution.
 _SHARED_START = 4
+_MOST_AT_THE_TOP = 4
+_PREFIXES = ("", "after the default table: ", "in the backward of: ")
 
 
 def summary_of(catalog: Catalog, operator: str, callers: Sequence[Caller]) -> Text:
-    """It says whose sentence it is."""
+    """Return a sentence on what an operator does. If it is from a Python name's docstring, say which."""
     if own := catalog.facts.get(PUBLIC_NAMES).operators.get(operator):
         return text(own)
     names, wanted = all_names(catalog), letters(operator)
@@ -31,13 +33,8 @@ def summary_of(catalog: Catalog, operator: str, callers: Sequence[Caller]) -> Te
 
     def distance(caller: Caller) -> tuple[object, ...]:
         likeness = SequenceMatcher(None, letters(caller.name), wanted).ratio()
-        return (
-            caller.way,
-            bool(caller.others),
-            bool(caller.tried.export.warning),
-            -round(likeness, 1),
-            "2d" not in caller.name,
-        )
+        warns = bool(caller.tried.export.warning)
+        return caller.way, bool(caller.others), warns, -round(likeness, 1), "2d" not in caller.name
 
     if not (best := min((each for each in described if _stands_for(each, wanted)), key=distance, default=None)):
         return ()
@@ -46,11 +43,8 @@ def summary_of(catalog: Catalog, operator: str, callers: Sequence[Caller]) -> Te
 
 
 def _is_namesake(name: str, operator: str) -> bool:
-    return (
-        operator.startswith("aten.")
-        and letters(name) == letters(operator)
-        and name.endswith("_") == operator.endswith("_")
-    )
+    is_same_variant = name.endswith("_") == operator.endswith("_")
+    return operator.startswith("aten.") and letters(name) == letters(operator) and is_same_variant
 
 
 def _stands_for(caller: Caller, operator: str) -> bool:
@@ -72,12 +66,8 @@ def _by_letters(catalog: Catalog) -> dict[str, list[str]]:
     return groups
 
 
-_MOST_AT_THE_TOP = 4
-_PREFIXES = ("", "after the default table: ", "in the backward of: ")
-
-
 def _callers(catalog: Catalog, name: str) -> dict[str, list[Caller]]:
-    """``name`` is an operator, or one overload."""
+    """Return the callers of each overload of an operator, or of one overload."""
     overloads = overloads_named(catalog, name) if has_all_calls(catalog) else ()
     return {each.name: callers_of(catalog, each.name) for each in overloads}
 
@@ -94,7 +84,7 @@ def card_facts(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
 
 
 def selecting_calls(catalog: Catalog, name: str) -> Iterator[Block]:
-    """Where Python reaches several overloads, the calls that select each."""
+    """Where Python reaches several overloads of an operator, show the calls that select each."""
     found = _callers(catalog, name)
     # Where people call the operator itself, its own section is soon enough for an overload that only a backward uses.
     farthest = max(AFTER_TABLE, min((callers[0].way for callers in found.values() if callers), default=0))

@@ -1,4 +1,4 @@
-"""The page of one Python name: a card on its typical call, then the arguments and the shapes that change it."""
+"""Makes the page of one Python name: a card on its typical call, then the arguments and the shapes that change it."""
 
 import re
 from collections.abc import Iterator
@@ -68,68 +68,14 @@ from torch_atlas.features.python_api.records import (
 )
 from torch_atlas.features.training.phrases import backward_text, needs_in_short, needs_text
 
-_LABELS = {RECORDED: "Export", DECOMPOSED: "The default table"}
-
-
-def dynamic_export(catalog: Catalog, typical: TriedCall) -> DynamicExport | None:
-    every = catalog.facts.get(DYNAMIC_EXPORTS, only=[typical.call.target])
-    found = every.find(DYNAMIC_EXPORTS.name, typical.call, DynamicExport)
-    return found if found and found.outcome != "not-run" else None
-
-
-def dynamic_section(catalog: Catalog, typical: TriedCall) -> Iterator[Block]:
-    if not (dynamic := dynamic_export(catalog, typical)):
-        return
-    stages: list[tuple[str, Piece]] = [
-        (label, _change(catalog, typical.operators(stage) or (), operators))
-        for (stage, label), operators in zip(_LABELS.items(), dynamic.stages, strict=False)
-    ]
-    if dynamic.message and (rest := [*_LABELS.values()][len(stages) :]):
-        stages.append((rest[0], text(Mark("raises"), " ", Code(dynamic.message))))
-    method = paragraph("The same call, with ", Code("Dim.AUTO"), " for every dimension of its inputs.", style="note")
-    yield Section("Dynamic shapes", (method, fields(("Dimensions", dimensions_text(dynamic.dimensions)), *stages)))
-
-
-def _change(catalog: Catalog, static: tuple[str, ...], dynamic: tuple[str, ...]) -> Text:
-    added = operator_links(catalog, (each for each in dynamic if each not in static))
-    dropped = operator_links(catalog, (each for each in static if each not in dynamic))
-    changes = [text("adds ", added) if added else None, text("does without ", dropped) if dropped else None]
-    return joined(changes, "; ") or ("gives the same operators as with static shapes",)
-
-
+_DYNAMIC_STAGES = {RECORDED: "Export", DECOMPOSED: "The default table"}
 _TERMS: tuple[Term, ...] = ("export", "functional", "decomposition-table")
 _MOST_OPERATORS = 5
-
-
-def facts(catalog: Catalog, name: str) -> Iterator[Fact]:
-    ordinary, *others = observed_of(catalog, name).calls
-    varies = any(each.export_path != ordinary.export_path for each in others)
-    more = text(" (", PageRef(api_path(name), "other arguments change this", VARIANTS_ID), ")") if varies else None
-    yield Fact("ordinary-call", "Ordinary call", text(Code(cut(short(ordinary.call.text))), more))
-    for stage, label in stages_reached(ordinary):
-        yield Fact(_TERMS[stage], label, _stage_in_short(catalog, ordinary, stage))
-    yield Fact("backward", "Backward", needs_in_short(catalog, ordinary.backward))
-    yield from catalog.additions(API_CARD, name)
-
-
-def is_whole(tried: TriedCall) -> bool:
-    """Whether the card has all of this call's path."""
-    return cut(tried.export.message) == tried.export.message and all(
-        len(each) <= _MOST_OPERATORS for each in tried.export.stages
-    )
-
-
-def _stage_in_short(catalog: Catalog, tried: TriedCall, stage: int) -> Text:
-    if (operators := tried.operators(stage)) is None:
-        return text(Mark("raises"), " ", Code(cut(tried.export.message)))
-    return operator_links(catalog, operators, _MOST_OPERATORS) or ("no operator",)
-
-
 _BACKWARD = "Backward"
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
-    # All at once, and not one name at a time.
+    # This has them observed all at once, and not one name at a time.
     catalog.facts.get(CALLS)
     catalog.facts.get(DYNAMIC_EXPORTS)
     for name in all_names(catalog):
@@ -145,7 +91,7 @@ def blocks(catalog: Catalog, name: str) -> Iterator[Block]:
         yield card(facts(catalog, name))
         yield _ordinary(catalog, observed.calls[0])
         yield from _variants(catalog, observed)
-        yield from dynamic_section(catalog, observed.calls[0])
+        yield from _dynamic_section(catalog, observed.calls[0])
         yield from catalog.additions(API_DETAILS, name)
         yield _scripts(catalog, observed)
     else:
@@ -159,6 +105,17 @@ def blocks(catalog: Catalog, name: str) -> Iterator[Block]:
         yield Section("See also", (related,))
     if public.summary:
         yield source_credit(catalog)
+
+
+def facts(catalog: Catalog, name: str) -> Iterator[Fact]:
+    ordinary, *others = observed_of(catalog, name).calls
+    varies = any(each.export_path != ordinary.export_path for each in others)
+    more = text(" (", PageRef(api_path(name), "other arguments change this", VARIANTS_ID), ")") if varies else None
+    yield Fact("ordinary-call", "Ordinary call", text(Code(cut(short(ordinary.call.text))), more))
+    for stage, label in stages_reached(ordinary):
+        yield Fact(_TERMS[stage], label, stage_text(catalog, ordinary, stage, _MOST_OPERATORS))
+    yield Fact("backward", "Backward", needs_in_short(catalog, ordinary.backward))
+    yield from catalog.additions(API_CARD, name)
 
 
 def _documentation(catalog: Catalog, name: str) -> Python:
@@ -179,8 +136,9 @@ def _namesake(catalog: Catalog, name: str) -> Piece:
 
 
 def _ordinary(catalog: Catalog, tried: TriedCall) -> Section:
-    """What the card has no room for."""
-    stages = () if is_whole(tried) else stages_reached(tried)
+    """Show the typical call, with whatever the card has no room for."""
+    is_long = any(len(each) > _MOST_OPERATORS for each in tried.export.stages)
+    stages = stages_reached(tried) if is_long or cut(tried.export.message) != tried.export.message else ()
     rest = fields(
         *((label, stage_text(catalog, tried, stage)) for stage, label in stages),
         (_BACKWARD, backward_text(catalog, tried.backward) if tried.backward.outcome != "no-input" else None),
@@ -191,26 +149,16 @@ def _ordinary(catalog: Catalog, tried: TriedCall) -> Section:
 
 def _variants(catalog: Catalog, observed: TriedName) -> Iterator[Block]:
     ordinary, *others = observed.calls
+    changing = [each for each in others if each.path != ordinary.path]
     # Those that change only the backward come last.
-    changing = sorted(
-        (each for each in others if each.path != ordinary.path),
-        key=lambda each: each.export.stages == ordinary.export.stages,
-    )
-    same = [*(each.call.differs for each in others if each.path == ordinary.path), *observed.same_path]
-    content: list[Block] = []
-    if changing:
-        rows = (
-            row(without_preposition(each.call.differs), lines(_steps(catalog, each, ordinary))) for each in changing
-        )
-        content.append(Table((column("with"), column("path")), tuple(rows), "calls"))
-    if same:
-        content.append(
-            paragraph("The ordinary call's path holds with: ", joined(map(without_preposition, same), " · "), ".")
-        )
+    changing.sort(key=lambda each: each.export.stages == ordinary.export.stages)
+    rows = [row(without_preposition(each.call.differs), lines(_steps(catalog, each, ordinary))) for each in changing]
+    content: list[Block] = [Table((column("with"), column("path")), tuple(rows), "calls")] if rows else []
+    if same := [*(each.call.differs for each in others if each.path == ordinary.path), *observed.same_path]:
+        listed = joined(map(without_preposition, same), " · ")
+        content.append(paragraph("The ordinary call's path holds with: ", listed, "."))
     if content:
-        yield Section(
-            "Arguments that change the path" if changing else "Other arguments", tuple(content), id=VARIANTS_ID
-        )
+        yield Section("Arguments that change the path" if rows else "Other arguments", tuple(content), id=VARIANTS_ID)
 
 
 def _steps(catalog: Catalog, tried: TriedCall, ordinary: TriedCall) -> Iterator[Piece]:
@@ -226,21 +174,39 @@ def _steps(catalog: Catalog, tried: TriedCall, ordinary: TriedCall) -> Iterator[
         yield text(Strong(f"{_BACKWARD}: "), needs_text(catalog, tried.backward))
 
 
+def _dynamic_export(catalog: Catalog, typical: TriedCall) -> DynamicExport | None:
+    every = catalog.facts.get(DYNAMIC_EXPORTS, only=[typical.call.target])
+    found = every.find(DYNAMIC_EXPORTS.name, typical.call, DynamicExport)
+    return found if found and found.outcome != "not-run" else None
+
+
+def _dynamic_section(catalog: Catalog, typical: TriedCall) -> Iterator[Block]:
+    if not (dynamic := _dynamic_export(catalog, typical)):
+        return
+    stages: list[tuple[str, Piece]] = [
+        (label, _change(catalog, typical.operators(stage) or (), operators))
+        for (stage, label), operators in zip(_DYNAMIC_STAGES.items(), dynamic.stages, strict=False)
+    ]
+    if dynamic.message and (rest := [*_DYNAMIC_STAGES.values()][len(stages) :]):
+        stages.append((rest[0], text(phrases.failure_mark(dynamic), " ", Code(dynamic.message))))
+    method = paragraph("The same call, with ", Code("Dim.AUTO"), " for every dimension of its inputs.", style="note")
+    yield Section("Dynamic shapes", (method, fields(("Dimensions", dimensions_text(dynamic.dimensions)), *stages)))
+
+
+def _change(catalog: Catalog, static: tuple[str, ...], dynamic: tuple[str, ...]) -> Text:
+    added = operator_links(catalog, (each for each in dynamic if each not in static))
+    dropped = operator_links(catalog, (each for each in static if each not in dynamic))
+    changes = [text("adds ", added) if added else None, text("does without ", dropped) if dropped else None]
+    return joined(changes, "; ") or ("gives the same operators as with static shapes",)
+
+
 def _scripts(catalog: Catalog, observed: TriedName) -> Section:
     ordinary, *variants = observed.calls
-    others = [
-        Folded(text("The script ", with_text(each.call.differs)), (_plain(phrases.export_script(each.call)),))
-        for each in variants
-        if each.path != ordinary.path
-    ]
-    if dynamic_export(catalog, ordinary):
-        others.append(Folded(text("The script with dynamic shapes"), (_plain(phrases.dynamic_script(ordinary.call)),)))
-    # A terminal cannot fold the others.
-    return Section(
-        "Reproduce it", (Listing(phrases.export_script(ordinary.call)), *(others if catalog.whole_site else ()))
-    )
-
-
-def _plain(script: str) -> Listing:
-    """There are too many folded scripts to highlight."""
-    return Listing(script, "text", (phrases.PRINTING,))
+    changing = (each.call for each in variants if each.path != ordinary.path)
+    others = [(with_text(call.differs), phrases.export_script(call)) for call in changing]
+    if _dynamic_export(catalog, ordinary):
+        others.append((text("with dynamic shapes"), phrases.dynamic_script(ordinary.call)))
+    # There are too many of these to highlight, and a terminal cannot fold them.
+    folded = (Folded(text("The script ", how), (Listing(code, "text", (phrases.PRINTING,)),)) for how, code in others)
+    typical = Listing(phrases.export_script(ordinary.call))
+    return Section("Reproduce it", (typical, *(folded if catalog.whole_site else ())))

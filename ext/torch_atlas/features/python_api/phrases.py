@@ -1,4 +1,4 @@
-"""Python names and their calls as text, links and scripts."""
+"""Writes Python names and their calls as text, links and scripts."""
 
 import re
 from collections.abc import Sequence
@@ -9,8 +9,10 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Mark, Ref, Text, joined, text
 from torch_atlas.document.phrases import and_more
 from torch_atlas.document.urls import slug
+from torch_atlas.document.visible import cut
 from torch_atlas.features.operators.phrases import op_ref, operator_links
 from torch_atlas.features.python_api.records import DECOMPOSED, FUNCTIONAL, RECORDED, TriedCall, TriedName
+from torch_atlas.observe.observation import Observation
 
 STAGES = {
     RECORDED: "Export records",
@@ -19,6 +21,12 @@ STAGES = {
 }
 VARIANTS_ID = "other-arguments"
 _MOST_IN_A_LINE = 4
+_WRITTEN_AS_CODE = ("value", "code", "shapes")
+PRINTING = """\
+def show(program):
+    graphs = (module.graph for module in program.graph_module.modules() if hasattr(module, "graph"))
+    targets = {node.target for graph in graphs for node in graph.nodes}
+    print(sorted(str(each) for each in targets if isinstance(each, torch._ops.OperatorBase)))"""
 
 
 def api_path(name: str) -> str:
@@ -26,7 +34,7 @@ def api_path(name: str) -> str:
 
 
 def short(python: str) -> str:
-    """As people write it, with ``F`` and ``nn`` imported."""
+    """Shorten Python to what people write, who have imported ``F`` and ``nn``."""
     return re.sub(r"\btorch\.(?=nn\.|Tensor\.)", "", python.replace("torch.nn.functional.", "F."))
 
 
@@ -35,9 +43,7 @@ def api_ref(name: str) -> Ref:
 
 
 def differs_text(differs: Sequence[Change]) -> Text:
-    return joined(
-        Code(short(each.label)) if each.kind in ("value", "code", "shapes") else each.label for each in differs
-    )
+    return joined(Code(short(each.label)) if each.kind in _WRITTEN_AS_CODE else each.label for each in differs)
 
 
 def without_preposition(differs: Sequence[Change]) -> Text:
@@ -53,6 +59,7 @@ def with_text(differs: Sequence[Change]) -> Text:
 
 
 def stages_reached(tried: TriedCall) -> list[tuple[int, str]]:
+    """List the stages that export began, with their labels. That of a stage which failed loses its verb."""
     return [
         (stage, label if stage < len(tried.export.stages) else label.rpartition(" ")[0])
         for stage, label in STAGES.items()
@@ -60,10 +67,16 @@ def stages_reached(tried: TriedCall) -> list[tuple[int, str]]:
     ]
 
 
-def stage_text(catalog: Catalog, tried: TriedCall, stage: int, *, brief: bool = False) -> Text:
+def failure_mark(export: Observation) -> Mark:
+    """Mark an export that did not get through. One that we had to stop shows nothing."""
+    return Mark("raises" if export.fails else "unknown")
+
+
+def stage_text(catalog: Catalog, tried: TriedCall, stage: int, most: int = 0, *, brief: bool = False) -> Text:
+    """Link to the operators of a stage, or give its error. With ``most``, both are cut short."""
     if (operators := tried.operators(stage)) is not None:
-        return operator_links(catalog, operators, short=brief) or ("no operator",)
-    return text(Mark("raises"), " ", Code(tried.export.message))
+        return operator_links(catalog, operators, most, short=brief) or ("no operator",)
+    return text(failure_mark(tried.export), " ", Code(cut(tried.export.message) if most else tried.export.message))
 
 
 def names_in_short(operators: tuple[str, ...]) -> str:
@@ -72,10 +85,10 @@ def names_in_short(operators: tuple[str, ...]) -> str:
 
 
 def outcome_line(tried: TriedCall) -> str:
-    """What becomes of the operators that export records."""
+    """Say what becomes of the operators that export records."""
     if (left := tried.operators(DECOMPOSED)) is None:
         step = ("export", "run_decompositions({})", "run_decompositions")[len(tried.export.stages)]
-        return f"{step} raises"
+        return f"{step} {'raises' if tried.export.fails else 'did not finish'}"
     if left == tried.operators(RECORDED):
         return "the default table changes nothing" if left else "export records no operator"
     return f"the default table leaves {names_in_short(left)}"
@@ -85,24 +98,14 @@ def one_line(observed: TriedName) -> str:
     if not observed.calls:
         return "not run"
     recorded = observed.calls[0].operators(RECORDED)
-    return " · ".join(
-        [*([f"export records {names_in_short(recorded)}"] if recorded else []), outcome_line(observed.calls[0])]
-    )
-
-
-PRINTING = """\
-def show(program):
-    graphs = (module.graph for module in program.graph_module.modules() if hasattr(module, "graph"))
-    targets = {node.target for graph in graphs for node in graph.nodes}
-    print(sorted(str(each) for each in targets if isinstance(each, torch._ops.OperatorBase)))"""
+    outcome = outcome_line(observed.calls[0])
+    return f"export records {names_in_short(recorded)} · {outcome}" if recorded else outcome
 
 
 def export_script(call: Call) -> str:
     """Return a script that prints the operators of each stage."""
-    stages = ["program", "program.run_decompositions({})", "program.run_decompositions()"]
-    return script(
-        call, ["program = torch.export.export(model, inputs)", *(f"show({each})" for each in stages)], PRINTING
-    )
+    stages = [f"show(program{each})" for each in ("", ".run_decompositions({})", ".run_decompositions()")]
+    return script(call, ["program = torch.export.export(model, inputs)", *stages], PRINTING)
 
 
 def dynamic_script(call: Call) -> str:

@@ -1,4 +1,4 @@
-"""PyTorch's public Python names, and the calls of them that were run."""
+"""Holds PyTorch's public Python names, and what was observed of their calls."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +16,7 @@ RECORDED, FUNCTIONAL, DECOMPOSED = range(3)
 
 
 class PublicName(Record, frozen=True):
-    """Read from the installed torch, and never recorded, since it quotes PyTorch's text."""
+    """This is read from the installed torch and never recorded, since it quotes PyTorch's text."""
 
     kind: PublicKind = "function"
     #: Those that can be passed by position.
@@ -36,7 +36,7 @@ class PublicNames(Record, frozen=True):
 
 
 class ExportPath(Observation, frozen=True, tag="path"):
-    """What each stage of export left of a call. If one raised, the message is its error."""
+    """This is what each stage of export left of a call. If one raised, the message is its error."""
 
     #: The overloads after each stage that succeeded.
     stages: tuple[OperatorSet, ...] = ()
@@ -47,7 +47,7 @@ class ExportPath(Observation, frozen=True, tag="path"):
 
 
 class DynamicExport(Observation, frozen=True):
-    """A typical call, exported with ``Dim.AUTO`` for every dimension. It is not run if no input has a dimension."""
+    """This is a typical call's export with ``Dim.AUTO``. It is not run if no input has a dimension."""
 
     #: The overloads that export records, and those that the default table leaves, as far as it got.
     stages: tuple[OperatorSet, ...] = ()
@@ -55,7 +55,7 @@ class DynamicExport(Observation, frozen=True):
 
 
 class DynamicExports(Survey[Choice, DynamicExport], frozen=True):
-    """The record of the part that holds them."""
+    """This holds the dynamic export of each typical call."""
 
 
 class PythonChoice(Choice, frozen=True):
@@ -64,7 +64,7 @@ class PythonChoice(Choice, frozen=True):
 
 
 class TriedCall(NamedTuple):
-    """A call, with what export and autograd made of it."""
+    """This joins a call with what export and autograd made of it."""
 
     call: Call
     export: ExportPath
@@ -80,16 +80,16 @@ class TriedCall(NamedTuple):
 
     @property
     def path(self) -> tuple[object, ...]:
-        """It is equal for calls that ask the same of a backend."""
+        """Give a value that is equal for calls that ask the same of a backend."""
         return self.export_path, self.backward_path
 
     def operators(self, stage: int) -> OperatorSet | None:
-        """Return None if export did not get that far."""
+        """Return the overloads after a stage, or None if export did not get that far."""
         return self.export.stages[stage] if stage < len(self.export.stages) else None
 
 
 class TriedName(NamedTuple):
-    """A PythonChoice, with what was observed of each call."""
+    """This joins the calls of one name with what was observed of each."""
 
     calls: tuple[TriedCall, ...] = ()
     same_path: tuple[tuple[Change, ...], ...] = ()

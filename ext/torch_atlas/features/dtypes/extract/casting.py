@@ -4,18 +4,19 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from typing import Any
 
 import torch
+from torch.utils._pytree import tree_map
 
 from torch_atlas.calls.call import Change
 from torch_atlas.features.dtypes.records import DTYPES
 
 Arguments = dict[str, Any]
 
-#: Every integer dtype holds it.
+#: Every integer dtype holds this number.
 _LARGEST = 100
 _MOST_COMPANIONS = 8
 _BOUNDS = {"low": 0, "from": 0, "high": 2, "to": 2}
@@ -29,7 +30,7 @@ class NoCallError(Exception):
 
 @cache
 def torch_dtypes() -> dict[str, torch.dtype]:
-    """Those that this torch has."""
+    """Return, by name, those of our dtypes that this torch has."""
     return {name: getattr(torch, name) for name in DTYPES if hasattr(torch, name)}
 
 
@@ -50,14 +51,9 @@ def real_of(dtype: torch.dtype) -> torch.dtype:
     return _REAL_OF.get(dtype, dtype)
 
 
-def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(mapped(item, change) for item in value)
-    return change(value)
-
-
-def copied(value: Any) -> Any:
-    return mapped(value, lambda each: each.clone() if isinstance(each, torch.Tensor) else each)
+def follows(tensor_dtype: torch.dtype, main: torch.dtype) -> bool:
+    """Say whether a tensor changes its dtype along with the main one."""
+    return real_of(tensor_dtype) == real_of(main)
 
 
 def _cast_tensor(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
@@ -69,16 +65,14 @@ def _cast_tensor(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
     return tensor.to(dtype, copy=True)
 
 
-def _whole(value: Any) -> Any:
-    """A fraction would promote an integer tensor to float32, and hide its dtype."""
-    if type(value) not in (int, float):
-        return value
+def _whole(value: float) -> int:
+    """Round a number up, since a fraction would promote an integer tensor to float32 and so hide its dtype."""
     return math.ceil(min(abs(value), _LARGEST)) if value == value else 1
 
 
 @dataclass(frozen=True)
 class Casting:
-    """The arguments that do not simply follow the dtype."""
+    """This names the arguments that do not simply follow the dtype."""
 
     #: Tensors that stay in a real dtype, as the statistics of a normalization do.
     companions: tuple[str, ...] = ()
@@ -99,7 +93,7 @@ class CastableCall:
     #: The dtype in which the call is known to run.
     dtype: torch.dtype
     #: The arguments that take each dtype: tensors, the main one first, a module with weights, and ``dtype=``.
-    carriers: tuple[str, ...]
+    cast_arguments: tuple[str, ...]
     #: The numbers that meet the tensors in type promotion.
     scalars: tuple[str, ...] = ()
     #: The arguments that only receive results, and whether ``run`` itself gives them the right dtypes.
@@ -109,18 +103,20 @@ class CastableCall:
     changes: Callable[[], Sequence[Change]] = tuple
 
     def in_dtype(self, dtype: torch.dtype, form: Casting = PLAIN) -> Arguments:
-        arguments = {}
-        for name, value in self.arguments.items():
-            if name in self.carriers:
-                arguments[name] = self._cast(value, form.companion_dtype if name in form.companions else dtype)
-            elif name in self.scalars and is_integral(dtype) and dtype != self.dtype:
-                arguments[name] = mapped(copied(value), _as_flag if form.narrow and dtype == torch.bool else _whole)
-            else:
-                arguments[name] = _BOUNDS[name] if form.narrow and name in _BOUNDS else copied(value)
-        return arguments
+        def rewritten(name: str, item: Any) -> Any:
+            if name in self.cast_arguments:
+                return self._cast(item, form.companion_dtype if name in form.companions else dtype)
+            if name in self.scalars and is_integral(dtype) and dtype != self.dtype:
+                if type(item) in (int, float):
+                    return bool(item) if form.narrow and dtype == torch.bool else _whole(item)
+            elif form.narrow and name in _BOUNDS:
+                return _BOUNDS[name]
+            return item.clone() if isinstance(item, torch.Tensor) else item
+
+        return {name: tree_map(partial(rewritten, name), value) for name, value in self.arguments.items()}
 
     def cast_back(self, dtype: torch.dtype, form: Casting) -> Arguments:
-        """The values that ``dtype`` gets, in the dtype that is known to run."""
+        """Return the values that ``dtype`` gets, but in the dtype that is known to run."""
 
         def back(value: Any) -> Any:
             if isinstance(value, torch.Tensor) and value.dtype == dtype:
@@ -130,13 +126,13 @@ class CastableCall:
             return self.dtype if value is dtype else value
 
         arguments = self.in_dtype(dtype, replace(form, companion_dtype=self.dtype))
-        return {name: mapped(value, back) if name in self.carriers else value for name, value in arguments.items()}
+        return arguments | {name: tree_map(back, arguments[name]) for name in self.cast_arguments}
 
     def other_forms(self, dtype: torch.dtype) -> Iterator[Casting]:
-        """To try where the plain form raises."""
+        """Yield other ways to cast the arguments, which are tried where the plain one raises."""
         if is_integral(dtype) and (_BOUNDS.keys() & self.arguments.keys() or (self.scalars and dtype == torch.bool)):
             yield Casting(narrow=True)
-        others = [name for name in self.carriers[1:] if not isinstance(self.arguments[name], torch.dtype)]
+        others = [name for name in self.cast_arguments[1:] if not isinstance(self.arguments[name], torch.dtype)]
         others = [name for name in others if not (self.fits_outs and name in self.outs)]
         real = real_of(dtype) if dtype.is_complex else torch.float32
         kept = self.dtype if is_integral(self.dtype) else real
@@ -145,30 +141,18 @@ class CastableCall:
             every = [tuple(others[start:]) for start in reversed(range(len(others) - 2))]
             yield from (Casting(each, kept) for each in (*few, *every))
 
-    def _cast(self, value: Any, dtype: torch.dtype) -> Any:
-        def cast(item: Any) -> Any:
-            if isinstance(item, torch.dtype):
-                return dtype
-            if isinstance(item, torch.nn.Module):
-                return copy.deepcopy(item).to(dtype)
-            if not isinstance(item, torch.Tensor):
-                return item
-            if item.dtype == self.dtype:
-                return _cast_tensor(item, dtype)
-            # A real tensor beside complex data keeps to its precision, and so does a complex one beside real data.
-            if item.dtype == _REAL_OF.get(self.dtype):
-                return _cast_tensor(item, real_of(dtype))
-            if item.dtype == _COMPLEX_OF.get(self.dtype):
-                return _cast_tensor(item, dtype if dtype.is_complex else _COMPLEX_OF.get(dtype, item.dtype))
-            return item.clone()
-
-        return mapped(value, cast)
-
-
-def _as_flag(value: Any) -> Any:
-    return bool(value) if type(value) in (int, float) else value
-
-
-def follows(tensor_dtype: torch.dtype, main: torch.dtype) -> bool:
-    """Whether a tensor changes its dtype along with the main one."""
-    return real_of(tensor_dtype) == real_of(main)
+    def _cast(self, item: Any, dtype: torch.dtype) -> Any:
+        if isinstance(item, torch.dtype):
+            return dtype
+        if isinstance(item, torch.nn.Module):
+            return copy.deepcopy(item).to(dtype)
+        if not isinstance(item, torch.Tensor):
+            return item
+        if item.dtype == self.dtype:
+            return _cast_tensor(item, dtype)
+        # A real tensor beside complex data keeps to its precision, and so does a complex one beside real data.
+        if item.dtype == _REAL_OF.get(self.dtype):
+            return _cast_tensor(item, real_of(dtype))
+        if item.dtype == _COMPLEX_OF.get(self.dtype):
+            return _cast_tensor(item, dtype if dtype.is_complex else _COMPLEX_OF.get(dtype, item.dtype))
+        return item.clone()

@@ -1,4 +1,4 @@
-"""The dtypes that PyTorch's OpInfo database lists for other devices, and the overloads that each entry stands for."""
+"""Reads the dtypes that OpInfo lists for other devices, and finds the overloads that each of its entries stands for."""
 
 import ast
 import unittest
@@ -16,7 +16,7 @@ from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.calls.extract.overloads.kernels import family, is_composite
 from torch_atlas.calls.extract.overloads.opinfo import is_about, reseed_samples
 from torch_atlas.features.dtypes.extract.casting import name_of, torch_dtypes
-from torch_atlas.features.dtypes.records import DEVICES, DeclaredDtypes, Support
+from torch_atlas.features.dtypes.records import DEVICES, DeclaredDtypes, DtypeSupport
 from torch_atlas.worker import compat
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import overload_name
@@ -26,28 +26,23 @@ _MOST_SAMPLES = 40
 _BROADCAST = torch.ops.aten.broadcast_tensors.default
 
 
-def declared(infos: Sequence[Any], observed: Support, devices: Sequence[str] = DEVICES) -> DeclaredDtypes:
-    """What all of ``infos`` agree on."""
+def declared(infos: Sequence[Any], observed: DtypeSupport, devices: Sequence[str] = DEVICES) -> DeclaredDtypes:
+    """Return the dtypes that all of these OpInfos list for each device."""
     raising = {dtype for dtype, outcome in observed.outcomes.items() if outcome == "raises"}
     # Where an OpInfo lists a dtype that raises on the CPU, its function takes another route for that kind of data.
     astray = {_kind(dtype) for each in infos for dtype in each.supported_dtypes("cpu") if name_of(dtype) in raising}
-    listed = {device: {each for each in _agreed(infos, device) if _kind(each) not in astray} for device in devices}
-    dtypes = {
-        device: tuple(name for name, dtype in torch_dtypes().items() if dtype in found)
-        for device, found in listed.items()
-        if found
-    }
+    dtypes = {}
+    for device in devices:
+        if found := {each for each in _agreed(infos, device) if _kind(each) not in astray}:
+            dtypes[device] = tuple(name for name, dtype in torch_dtypes().items() if dtype in found)
     inherits = any(each.supported_dtypes("xpu") is each.supported_dtypes("cuda") for each in infos)
     sources = tuple(dict.fromkeys(each.full_name for each in infos))
-    return (
-        DeclaredDtypes(sources, dtypes, ("XPU",) if inherits and "XPU" in dtypes else ())
-        if dtypes
-        else DeclaredDtypes()
-    )
+    inherited = ("XPU",) if inherits and "XPU" in dtypes else ()
+    return DeclaredDtypes(sources if dtypes else (), dtypes, inherited)
 
 
 def _agreed(infos: Sequence[Any], device: str) -> set[torch.dtype]:
-    """A variant without float32 is there to add dtypes, such as the complex ones, and not to test other arguments."""
+    # A variant without float32 is there to add dtypes, such as the complex ones, and not to test other arguments.
     lists = defaultdict(list)
     for each in infos:
         lists[torch.float32 in each.supported_dtypes("cpu")].append(_listed(each, device.lower()))
@@ -59,7 +54,7 @@ def _kind(dtype: torch.dtype) -> tuple[bool, bool]:
 
 
 def _listed(info: Any, device: str) -> set[torch.dtype]:
-    """Without those for which PyTorch expects its own check of the list to fail, or runs no test."""
+    """Return an OpInfo's dtypes, without those for which PyTorch expects its own check to fail or runs no test."""
     # An older OpInfo answers for a device that it knows nothing of with the CPU's list.
     if getattr(info, f"dtypesIf{device.upper()}", None) is None:
         return set()
@@ -75,7 +70,7 @@ def _listed(info: Any, device: str) -> set[torch.dtype]:
 
 
 def _disowns(decoration: Any, device: str) -> bool:
-    """A skip of that check alone is not enough: it is often there for older GPUs, and we show OpInfo none."""
+    """Say whether a decorator takes dtypes back. A skip of the check alone does not, as it is often for older GPUs."""
     if getattr(decoration, "cls_name", "") not in (None, "TestCommon") or not decoration.active_if:
         return False
     if unittest.expectedFailure in decoration.decorators:
@@ -86,7 +81,7 @@ def _disowns(decoration: Any, device: str) -> bool:
 
 @cache
 def _missing_on_mps() -> dict[str, set[torch.dtype]]:
-    """The MPS tests' list of what is not implemented. It is read as source, since it is only defined on a Mac."""
+    """Read the MPS tests' list of what is not implemented from their source, since it is only defined on a Mac."""
     try:
         source = (Path(compat.private("torch.testing._internal").__file__).parent / "common_mps.py").read_bytes()
     except (compat.NotInThisTorchError, OSError):
@@ -131,7 +126,7 @@ def _sole(chains: list[list[Any]]) -> list[Any]:
 
 
 def overloads_behind(info: Any, guard: Guard) -> set[str]:
-    """Those that do all the work of a sample, with or without out=. A list of dtypes is not about in-place forms."""
+    """Find the overloads that do all the work of an OpInfo's samples, with or without out=, but not in place."""
     supported = info.supported_dtypes("cpu")
     dtype = next((each for each in (torch.float32, *torch_dtypes().values()) if each in supported), None)
     found: set[Any] = set()

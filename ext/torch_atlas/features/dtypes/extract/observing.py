@@ -8,6 +8,7 @@ from functools import cached_property
 
 import torch
 from msgspec.structs import replace
+from torch.utils._pytree import tree_map
 
 from torch_atlas.calls.extract.overloads.example import reseed
 from torch_atlas.features.dtypes.extract.casting import (
@@ -16,7 +17,6 @@ from torch_atlas.features.dtypes.extract.casting import (
     Casting,
     cpp_name,
     is_integral,
-    mapped,
     name_of,
     real_of,
     torch_dtypes,
@@ -33,10 +33,14 @@ _NO_KERNEL = re.compile(r"not implemented for '?\w+'")
 _DOES_NOT_FIT = re.compile(
     r"without overflow|out of bounds for|must be divisible by \d+ to view|an integer is required"
 )
+#: oneDNN takes these only where the CPU has instructions for them.
+_HALVES = (torch.float16, torch.bfloat16)
+_ONEDNN = re.compile(r"mkldnn|onednn", re.IGNORECASE)
+_CPU_LACKS = re.compile(r"cpu support|could not create a primitive|avx", re.IGNORECASE)
 
 
-class Attempt(Observation, frozen=True):
-    """One call in one dtype. An attempt that is not run says nothing about the dtype."""
+class _Attempt(Observation, frozen=True):
+    """This is what came of one call in one dtype. An attempt that is not run says nothing about the dtype."""
 
     outputs: tuple[torch.dtype, ...] = ()
     form: Casting = PLAIN
@@ -46,12 +50,12 @@ class Attempt(Observation, frozen=True):
         return self.outcome in ("crashes", "hangs")
 
 
-def attempt(call: CastableCall, dtype: torch.dtype, guard: Guard, step: str) -> Attempt:
+def _attempt(call: CastableCall, dtype: torch.dtype, guard: Guard, step: str) -> _Attempt:
     try:
         with guard.step(step):
-            plain = attempt_form(call, dtype, PLAIN)
+            plain = _attempt_form(call, dtype, PLAIN)
     except LostStepError as lost:
-        return failure(Attempt, lost)
+        return failure(_Attempt, lost)
     if plain.outcome != "raises" or _NO_KERNEL.search(plain.message):
         return plain
     try:
@@ -61,21 +65,22 @@ def attempt(call: CastableCall, dtype: torch.dtype, guard: Guard, step: str) -> 
         return plain
 
 
-def attempt_form(call: CastableCall, dtype: torch.dtype, form: Casting) -> Attempt:
+def _attempt_form(call: CastableCall, dtype: torch.dtype, form: Casting) -> _Attempt:
     try:
         arguments = call.in_dtype(dtype, form)
     except Exception as error:
-        return Attempt("not-run", f"Its inputs cannot be made in this dtype: {error_text(error)}")
+        return _Attempt("not-run", f"Its inputs cannot be made in this dtype: {error_text(error)}")
     try:
-        return Attempt("runs", outputs=tuple(each.dtype for each in call.run(arguments, dtype)), form=form)
+        return _Attempt("runs", outputs=tuple(each.dtype for each in call.run(arguments, dtype)), form=form)
     except Exception as error:
-        return failure(Attempt, error, form=form)
+        return failure(_Attempt, error, form=form)
 
 
-def _second_look(call: CastableCall, dtype: torch.dtype, plain: Attempt) -> Attempt:
+def _second_look(call: CastableCall, dtype: torch.dtype, plain: _Attempt) -> _Attempt:
+    """Try a call that raised with its arguments cast in other ways, and find out whether our values are to blame."""
     failed = plain
     for form in call.other_forms(dtype):
-        other = attempt_form(call, dtype, form)
+        other = _attempt_form(call, dtype, form)
         is_asked_for = _asks_for(call, plain.message, form)
         if other.outcome == "runs" and not _may_be_promoted(call, dtype, other, is_asked_for):
             return other
@@ -84,20 +89,20 @@ def _second_look(call: CastableCall, dtype: torch.dtype, plain: Attempt) -> Atte
     # A dtype with no zero refuses the operator's own constants, which no caller can change.
     is_ours = _DOES_NOT_FIT.search(failed.message) and not torch.zeros(()).to(dtype).cdouble()
     if is_ours or _values_are_at_fault(call, dtype, failed):
-        return Attempt("not-run", f"Our inputs are not valid in this dtype: {failed.message}")
+        return _Attempt("not-run", f"Our inputs are not valid in this dtype: {failed.message}")
     return failed
 
 
 def _asks_for(call: CastableCall, message: str, form: Casting) -> bool:
-    """Whether the message is about what the form changes, and not about the main tensor."""
+    """Say whether the message is about what the form changes, and not about the main tensor."""
     if form.narrow:
         return bool(_DOES_NOT_FIT.search(message))
     words = set(re.findall(r"\w+", message.lower()))
-    return {name.lower() for name in form.companions} <= words and call.carriers[0].lower() not in words
+    return {name.lower() for name in form.companions} <= words and call.cast_arguments[0].lower() not in words
 
 
-def _may_be_promoted(call: CastableCall, dtype: torch.dtype, found: Attempt, is_asked_for: bool) -> bool:
-    """Whether a companion may have decided the dtype of the work."""
+def _may_be_promoted(call: CastableCall, dtype: torch.dtype, found: _Attempt, is_asked_for: bool) -> bool:
+    """Say whether a companion may have decided the dtype of the work."""
     if set(found.form.companions) <= set(call.outs):
         return False
     if is_integral(dtype) and not is_integral(found.form.companion_dtype):
@@ -108,11 +113,11 @@ def _may_be_promoted(call: CastableCall, dtype: torch.dtype, found: Attempt, is_
     return not is_asked_for or first == (found.form.companion_dtype,)
 
 
-def _values_are_at_fault(call: CastableCall, dtype: torch.dtype, found: Attempt) -> bool:
-    """As with a matrix that rounding made singular: the same values fail alike in the dtype that is known to run."""
+def _values_are_at_fault(call: CastableCall, dtype: torch.dtype, found: _Attempt) -> bool:
+    """Say whether the same values fail alike in the dtype that is known to run, as a singular matrix does."""
     try:
         # oneDNN lets some bad arguments pass, and serves only a few dtypes.
-        with onednn_off():
+        with _onednn_off():
             call.run(call.cast_back(dtype, found.form), call.dtype)
     except Exception as error:
         return error_text(error) == found.message
@@ -120,7 +125,7 @@ def _values_are_at_fault(call: CastableCall, dtype: torch.dtype, found: Attempt)
 
 
 @contextmanager
-def onednn_off() -> Iterator[None]:
+def _onednn_off() -> Iterator[None]:
     # Importing OpInfo freezes the public flag.
     was_enabled = torch.backends.mkldnn.enabled
     torch._C._set_mkldnn_enabled(False)
@@ -130,24 +135,20 @@ def onednn_off() -> Iterator[None]:
         torch._C._set_mkldnn_enabled(was_enabled)
 
 
-#: oneDNN takes these only where the CPU has instructions for them.
-_HALVES = (torch.float16, torch.bfloat16)
-_ONEDNN = re.compile(r"mkldnn|onednn", re.IGNORECASE)
-_CPU_LACKS = re.compile(r"cpu support|could not create a primitive|avx", re.IGNORECASE)
-
-
 def cpp_names() -> dict[str, str]:
     return {name: cpp_name(dtype) for name, dtype in torch_dtypes().items()}
 
 
 def observe(name: str, calls: Sequence[CastableCall], guard: Guard) -> DtypeRun:
-    """The ordinary call comes first."""
+    """Run a typical call, which comes first, and its variants in every dtype."""
     observer = _Observer(name, calls, guard)
     shared: dict[DtypeResult, list[str]] = defaultdict(list)
     for label, dtype in torch_dtypes().items():
         shared[_without_dtype(observer.result(dtype), dtype)].append(label)
     results = tuple(replace(result, dtypes=tuple(labels)) for result, labels in shared.items())
-    return DtypeRun("runs", results=results, carriers=calls[0].carriers, calls=len(calls), autocast=observer.autocast())
+    return DtypeRun(
+        "runs", results=results, cast_arguments=calls[0].cast_arguments, calls=len(calls), autocast=observer.autocast()
+    )
 
 
 def _without_dtype(result: DtypeResult, dtype: torch.dtype) -> DtypeResult:
@@ -170,7 +171,7 @@ def _names(dtypes: Iterable[torch.dtype]) -> tuple[str, ...]:
 class _Observer:
     def __init__(self, name: str, calls: Sequence[CastableCall], guard: Guard) -> None:
         self._name, self._calls, self._guard = name, calls, guard
-        self._ordinary: dict[torch.dtype, Attempt] = {}
+        self._ordinary: dict[torch.dtype, _Attempt] = {}
 
     def result(self, dtype: torch.dtype) -> DtypeResult:
         reseed()
@@ -178,32 +179,28 @@ class _Observer:
         ran = next(((call, each) for call, each in attempts if each.outcome == "runs"), None)
         failed = next(((call, each) for call, each in attempts if each.fails), None)
         if failed and _CPU_LACKS.search(failed[1].message):
-            return DtypeResult(
-                message=f"oneDNN has no kernel for it on this CPU: {failed[1].message}", depends_on_cpu=True
-            )
-        message = (failed or attempts[0])[1].message
-        kernels = tuple(sorted({kernel_in(each.message) for _, each in attempts} - {"", kernel_in(message)}))
+            reason = f"oneDNN has no kernel for it on this CPU: {failed[1].message}"
+            return DtypeResult("not-run", reason, depends_on_cpu=True)
+        deciding = (failed or attempts[0])[1]
+        kernels = {kernel_in(each.message) for _, each in attempts} - {"", kernel_in(deciding.message)}
+        result = DtypeResult(deciding.outcome, deciding.message, other_kernels=tuple(sorted(kernels)))
         if not ran:
-            return DtypeResult(outcome=(failed or attempts[0])[1].outcome, message=message, other_kernels=kernels)
+            return result
         call, found = ran
-        result = DtypeResult(
-            outcome="some" if failed else "runs",
-            message=message if failed else "",
-            other_kernels=kernels,
-            outputs=_names(found.outputs),
-            note=_note(found.form),
-            depends_on_cpu=dtype != call.dtype and self._needs_onednn(call, dtype, found.form),
-        )
+        on_cpu = dtype != call.dtype and self._needs_onednn(call, dtype, found.form)
+        result = replace(result, outputs=_names(found.outputs), note=_note(found.form), depends_on_cpu=on_cpu)
         if failed:
             ordinary_raises = failed[0] is self._calls[0]
             other = (call if ordinary_raises else failed[0]).changes()
-            result = replace(result, other_call=tuple(other), ordinary_raises=ordinary_raises)
+            result = replace(result, outcome="some", other_call=tuple(other), ordinary_raises=ordinary_raises)
+        else:
+            result = replace(result, outcome="runs", message="")
         return result if is_integral(dtype) or call.outs else self._with_backward(result, call, dtype, found.form)
 
-    def _attempts(self, dtype: torch.dtype) -> list[tuple[CastableCall, Attempt]]:
+    def _attempts(self, dtype: torch.dtype) -> list[tuple[CastableCall, _Attempt]]:
         found = []
         for number, call in enumerate(self._calls):
-            found.append((call, attempt(call, dtype, self._guard, f"{dtype} {number}")))
+            found.append((call, _attempt(call, dtype, self._guard, f"{dtype} {number}")))
             # Each loss costs a new process, and a second outcome settles the cell.
             if found[-1][1].is_lost or {"runs", "raises"} <= {each.outcome for _, each in found}:
                 break
@@ -215,8 +212,8 @@ class _Observer:
             return True
         if dtype not in _HALVES:
             return False
-        with suppress(LostStepError), self._guard.step(f"{dtype} without oneDNN"), onednn_off():
-            return attempt_form(call, dtype, form).outcome != "runs"
+        with suppress(LostStepError), self._guard.step(f"{dtype} without oneDNN"), _onednn_off():
+            return _attempt_form(call, dtype, form).outcome != "runs"
         return True
 
     def _with_backward(self, result: DtypeResult, call: CastableCall, dtype: torch.dtype, form: Casting) -> DtypeResult:
@@ -234,9 +231,9 @@ class _Observer:
 
     @cached_property
     def _differentiable(self) -> tuple[str, ...]:
-        """The arguments that have a gradient in the ordinary dtype. Running statistics, for one, have none."""
+        """Give the arguments that have a gradient in the usual dtype. Running statistics, for one, have none."""
         call = self._calls[0]
-        names = tuple(name for name in call.carriers if not isinstance(call.arguments[name], torch.dtype))
+        names = tuple(name for name in call.cast_arguments if not isinstance(call.arguments[name], torch.dtype))
 
         def works(*wanted: str) -> bool:
             with suppress(Exception), self._guard.step(f"gradient of {wanted}"):
@@ -248,7 +245,7 @@ class _Observer:
         return tuple(filter(works, names)) or names
 
     def autocast(self) -> dict[str, DtypeResult] | None:
-        """For float32, and for the dtype that autocast itself hands on from one operator to the next."""
+        """Find what autocast changes for float32, and for the dtype that it hands on from one operator to the next."""
         changes = {}
         for dtype in (torch.float32, torch.bfloat16):
             eager = self._ordinary[dtype]
@@ -256,7 +253,7 @@ class _Observer:
                 continue
             try:
                 with self._guard.step(f"{dtype} autocast"), torch.autocast("cpu", torch.bfloat16):
-                    found = attempt_form(self._calls[0], dtype, eager.form)
+                    found = _attempt_form(self._calls[0], dtype, eager.form)
             except LostStepError:
                 return None
             if (found.outcome, found.outputs) != (eager.outcome, eager.outputs):
@@ -271,7 +268,7 @@ def _note(form: Casting) -> str:
 
 
 def _backward(call: CastableCall, dtype: torch.dtype, form: Casting, wanted: Sequence[str]) -> bool:
-    """False where no gradient arrives, or the call refuses to be differentiated at all."""
+    """Run the backward. Return False if no gradient arrives, or if the call refuses to be differentiated at all."""
     arguments = call.in_dtype(dtype, form)
     leaves: list[torch.Tensor] = []
 
@@ -284,13 +281,13 @@ def _backward(call: CastableCall, dtype: torch.dtype, form: Casting, wanted: Seq
         # An in-place operator refuses a leaf.
         return value.clone()
 
-    arguments |= {name: mapped(arguments[name], tracked) for name in wanted if name in arguments}
+    arguments |= {name: tree_map(tracked, arguments[name]) for name in wanted if name in arguments}
     try:
         outputs = [each for each in call.run(arguments, dtype) if each.requires_grad]
     except Exception:
         return False
     if not outputs:
         return False
-    # Those of a sum of squares, which is well defined even where results are so only up to a phase.
+    # These are the gradients of a sum of squares, which is well defined even where results are so only up to a phase.
     gradients = [each.detach().clone() for each in outputs]
     return any(each is not None for each in torch.autograd.grad(outputs, leaves, gradients, allow_unused=True))

@@ -50,10 +50,12 @@ from torch_atlas.worker.values import leaves
 
 _MOST_CALLS = 8
 _SCALAR_TYPES = ("number", "List[number]", "Tensor")
+#: These are run besides what is traced. Other namespaces talk to processes and devices, so we guess no arguments.
+_ONLY_COMPUTE = ("prims", "quantized", "quantized_decomposed")
 
 
-def calls_of(trials: Trials, found: FoundExamples) -> tuple[Example, list[CastableCall]]:
-    """The ordinary call, and it and the others that do real work on data of one dtype."""
+def _calls_of(trials: Trials, found: FoundExamples) -> tuple[Example, list[CastableCall]]:
+    """Return the typical example, and a call for it and for each other that does real work on data of one dtype."""
     op = trials.op
     first = next((each for each in (*found.examples, *found.spare) if not _is_empty(op, each)), None)
     if first is None:
@@ -72,11 +74,12 @@ def _inputs(op: Any, example: Example) -> list[tuple[str, StoredTensor]]:
 
 
 def _main(op: Any, example: Example) -> tuple[str, StoredTensor] | None:
-    """A backward operator takes the gradient first."""
+    """Return the tensor whose dtype counts as that of the call, with its name."""
     inputs = _inputs(op, example)
     data = [pair for pair in inputs if is_data(*pair)]
     outs = [(each.name, t) for each in parameters(op) if each.is_out for t in stored_in(example.arguments[each.name])]
     is_factory = all(name not in ("self", "input") for name, _ in inputs) and not any(t.shape for _, t in inputs)
+    # A backward operator takes the gradient first.
     named = [pair for pair in inputs if pair[0] in ("self", "input")]
     return next(iter([*(outs if is_factory else ()), *named, *data]), None)
 
@@ -87,7 +90,7 @@ def _is_empty(op: Any, example: Example) -> bool:
 
 
 def _is_like(op: Any, example: Example, first: Example) -> bool:
-    """A call that skips the kernel, or mixes dtypes, runs or raises for reasons of its own."""
+    """Say whether an example does work like the first. One that skips the kernel, or mixes dtypes, shows nothing."""
     if is_exotic(op, example, first) or example.effect.changes_nothing > first.effect.changes_nothing:
         return False
     main, theirs = _main(op, first), _main(op, example)
@@ -100,7 +103,7 @@ def _is_like(op: Any, example: Example, first: Example) -> bool:
 
 
 def _fixed_kinds(op: Any, example: Example) -> set[Any]:
-    """What decides the dtype of the work, whatever that of the tensors."""
+    """Return the arguments that decide the dtype of the work, whatever that of the tensors."""
     values = [(name, leaf) for name, value in example.arguments.items() for leaf in leaves(value)]
     chosen = {(name, leaf) for name, leaf in values if isinstance(leaf, torch.dtype) and _inputs(op, example)}
     return chosen | {name for name, leaf in values if isinstance(leaf, complex)}
@@ -123,22 +126,20 @@ def _call(trials: Trials, example: Example, first: Example) -> CastableCall:
     # The functional form knows the dtypes of the results. A factory learns its own from out=.
     guide = trials.functional if outs and main and main[0] not in outs else None
     carried = [name for name in outs if any(follows(each.dtype, dtype) for each in tensors_in(arguments[name]))]
-    carriers = tuple(dict.fromkeys([*(main or ())[:1], *tensors, *chosen, *carried]))
-    scalars = tuple(name for name in arguments if by_name[name].plain_type in _SCALAR_TYPES and name not in carriers)
-    return CastableCall(
-        partial(_run, op, guide, outs, dtype),
-        arguments,
-        dtype,
-        carriers,
-        scalars,
-        outs,
-        guide is not None,
-        lambda: differences(op, first, example) or [Change("words", value="other values")],
+    cast_arguments = tuple(dict.fromkeys([*(main or ())[:1], *tensors, *chosen, *carried]))
+    scalars = tuple(
+        name for name in arguments if by_name[name].plain_type in _SCALAR_TYPES and name not in cast_arguments
     )
+    run = partial(_run, op, guide, outs, dtype)
+
+    def changes() -> Sequence[Change]:
+        return differences(op, first, example) or [Change("words", value="other values")]
+
+    return CastableCall(run, arguments, dtype, cast_arguments, scalars, outs, guide is not None, changes)
 
 
 def _is_alike(value: Any, dtype: torch.dtype) -> bool:
-    """Whether an argument names a dtype of the data's own kind, unlike the target of a quantization."""
+    """Say whether an argument names a dtype of the data's own kind, unlike the target of a quantization."""
     return isinstance(value, torch.dtype) and (value == dtype or not (is_integral(value) or is_integral(dtype)))
 
 
@@ -170,10 +171,6 @@ def _outs_like_results(guide: Any, outs: Sequence[str], arguments: Arguments) ->
     return dict(zip(outs, map(blank, results if isinstance(results, tuple) else (results,)), strict=True))
 
 
-#: Besides what is traced. Other namespaces talk to processes and devices, so their arguments are not to be guessed.
-_ONLY_COMPUTE = ("prims", "quantized", "quantized_decomposed")
-
-
 class _Refusal(DtypeChoice, frozen=True):
     """The overload refuses one of the user's own examples, which is their error and no result."""
 
@@ -197,7 +194,7 @@ def extract(request: Request) -> Dtypes:
         if not found.examples:
             return DtypeChoice(reason=found.reason)
         try:
-            first, calls = calls_of(finder.trials, found)
+            first, calls = _calls_of(finder.trials, found)
         except NoCallError as reason:
             return DtypeChoice(reason=str(reason))
         notebook.once(IN_EACH_DTYPE, call := first.call(scope.ops[name]), DtypeRun, lambda: observe(name, calls, guard))
@@ -226,7 +223,7 @@ def _with_declarations(observed: Dtypes) -> Dtypes:
 
 
 def _devices(kernels: Declaration | None) -> Sequence[str]:
-    """Not those for which the overload is known to have no kernel. XPU's are declared in another repository."""
+    """List the devices that may have a kernel for an overload. XPU's are declared in another repository."""
     if kernels is None or any(key.startswith("Composite") for key in kernels.keys):
         return DEVICES
     return [device for device in DEVICES if device in kernels.keys or device == "XPU"]

@@ -39,21 +39,24 @@ _MOST_CALLS = 6
 _MODULE, _DTYPE = "module", "dtype"
 
 
-def calls_of(texts: Sequence[Call], guard: Guard) -> list[CastableCall]:
-    """The ordinary call, and those of its variants that do real work on data of the same dtype."""
+def _calls_of(texts: Sequence[Call], guard: Guard) -> list[CastableCall]:
+    """Make the typical call castable, and those of its variants that do real work on data of the same dtype."""
     with guard.step("the ordinary call"):
         calls = [_call(texts[0])]
     for number, text in enumerate(texts[1:]):
         if len(calls) < _MOST_CALLS and not any(_DTYPE in each.name for each in text.differs):
             with suppress(Exception), guard.step(f"variant {number}"):
                 other = _call(text)
-                if (other.dtype, other.carriers[0]) == (calls[0].dtype, calls[0].carriers[0]) and _does_work(other):
+                if (other.dtype, other.cast_arguments[0]) == (
+                    calls[0].dtype,
+                    calls[0].cast_arguments[0],
+                ) and _does_work(other):
                     calls.append(other)
     return calls
 
 
 def _does_work(call: CastableCall) -> bool:
-    given = tensors_in(call.arguments[call.carriers[0]])
+    given = tensors_in(call.arguments[call.cast_arguments[0]])
     made = call.run(call.in_dtype(call.dtype), call.dtype)
     is_unchanged = any(one.dtype == other.dtype and torch.equal(one, other) for one in given for other in made[:1])
     return not is_unchanged and all(each.numel() > 1 for each in given)
@@ -74,9 +77,9 @@ def _call(text: Call) -> CastableCall:
     if dtype not in torch_dtypes().values():
         raise NoCallError("It takes quantized or packed tensors.")
     scalars = _lifted_scalars(tree, arguments) if _DTYPE not in dtypes else {}
-    carriers = tuple(name for name, each in dtypes.items() if follows(each, dtype))
+    cast_arguments = tuple(name for name, each in dtypes.items() if follows(each, dtype))
     run = partial(_run, _compiled(tree))
-    return CastableCall(run, arguments | scalars, dtype, carriers, tuple(scalars), changes=lambda: text.differs)
+    return CastableCall(run, arguments | scalars, dtype, cast_arguments, tuple(scalars), changes=lambda: text.differs)
 
 
 def _is_integer_data(name: str, value: Any) -> bool:
@@ -92,7 +95,7 @@ def _run(code: CodeType, arguments: Arguments, dtype: torch.dtype) -> list[torch
 
 
 def _given_a_dtype(tree: ast.Expression, arguments: Arguments) -> torch.dtype:
-    """Adds ``dtype=dtype`` to the call of a factory, and returns its default."""
+    """Add ``dtype=dtype`` to the call of a factory, and return its default dtype."""
     with suppress(Exception):
         default: torch.dtype = tensors_in(eval(_compiled(tree), {"torch": torch} | arguments))[0].dtype
         assert isinstance(tree.body, ast.Call)
@@ -119,7 +122,7 @@ class _Operands(DispatchMode):
 
 
 def _lifted_scalars(tree: ast.Expression, arguments: Arguments) -> dict[str, float]:
-    """Puts a variable in place of each literal operand, so that it can follow the dtype."""
+    """Put a variable in place of each literal operand, so that it can follow the dtype."""
     operands = _Operands()
     lifted: dict[str, float] = {}
     # Here a mode sees composites before they are opened.
@@ -146,7 +149,7 @@ def extract(request: Request) -> Dtypes:
 
     def observed(name: str, guard: Guard) -> DtypeChoice:
         try:
-            calls = calls_of(every[name], guard)
+            calls = _calls_of(every[name], guard)
         except NoCallError as reason:
             return DtypeChoice(reason=str(reason))
         except LostStepError as lost:

@@ -1,1 +1,1 @@
-"""Finds calls of each public name, runs them and exports them."""
+"""Reads the docstring of each public name, and exports and differentiates its calls."""

@@ -38,7 +38,7 @@ def _observe(call: Call) -> DynamicExport:
 
 
 def _without_the_wrapper(found: Dimensions) -> Dimensions:
-    """The model around the call is ours, so its lines and its one submodule tell the reader nothing."""
+    """Remove the lines and the one submodule of the model around the call, since that model is ours."""
 
     def plain(cause: Cause) -> Cause:
         submodule, weight = (each.partition(".")[2] for each in (cause.submodule, cause.weight))

@@ -1,4 +1,4 @@
-"""The stages of observing: choose the calls of each name, differentiate them, and export them."""
+"""Chooses the calls of each public name, differentiates them and exports them."""
 
 import operator
 import re
@@ -139,9 +139,8 @@ def _worth_showing(tried: Sequence[TriedCall], reason: str) -> PythonChoice:
             kept.append(each)
         elif not any(one.path == each.path and _changed(one) <= _changed(each) for one in (*kept, *same)):
             (same if each.path == typical.path else kept).append(each)
-    return PythonChoice(
-        tuple(each.call for each in (typical, *kept)), same_path=tuple(each.call.differs for each in same)
-    )
+    calls = tuple(each.call for each in (typical, *kept))
+    return PythonChoice(calls, same_path=tuple(each.call.differs for each in same))
 
 
 def _is_word_or_flag(change: Change) -> bool:
