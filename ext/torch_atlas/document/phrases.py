@@ -90,11 +90,6 @@ def codes(values: Iterable[str]) -> Text:
     return joined(Code(value) for value in values)
 
 
-def with_code(sentence: str) -> Text:
-    """Turn a sentence of our own into text, in which whatever stands between backticks is code."""
-    return text(*(Code(each) if place % 2 else each for place, each in enumerate(sentence.split("`"))))
-
-
 def absent(reason: str) -> Paragraph:
     """Warn that there is nothing to show. ``reason`` reads "... is not in this torch"."""
     return paragraph(f"{reason}, so there is nothing to show here.", style="warning")

@@ -27,7 +27,7 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import with_code
+from torch_atlas.document.phrases import prose
 from torch_atlas.document.plain import plain
 from torch_atlas.features.quantization.benchmarks.file import stored_timings
 from torch_atlas.features.quantization.benchmarks.plots import speedup_plot
@@ -45,7 +45,7 @@ from torch_atlas.features.quantization.patterns.surveys import LOSSY_DB, NOISE_D
 
 _TITLE = "Quantized Linear against float32"
 _TURNS = (
-    "Each layer is timed with `torch.utils.benchmark`. For each shape the contenders take turns, {rounds} times over. "
+    "Each layer is timed with `torch.utils.benchmark`. For each shape the contenders take turns, {} times over. "
     "The median is over those turns, and the spread is their interquartile range. One whose calls are slow stops after "
     "about a second. On an engine, static Linear takes and returns a quantized tensor, so its time leaves out the "
     "conversions. Dynamic Linear takes a float tensor and quantizes it on each call."
@@ -81,7 +81,7 @@ def blocks(catalog: Catalog) -> tuple[Block, ...]:
     results, torch_version = stored_timings(catalog), catalog.facts.build.version
     if results is None:
         cure = "Run `torch-atlas bench -o data/benchmarks.json` in the folder of `conf.py`, or name another file in "
-        return (paragraph(with_code(f"There are no stored results. {cure}`atlas_benchmarks`."), style="warning"),)
+        return (prose(f"There are no stored results. {cure}`atlas_benchmarks`.", style="warning"),)
     lead = wins_sentence(results), " Whether int8 is faster depends on the shape and on the engine."
     found: list[Block] = [paragraph(*lead, style="lead"), machine(results)]
     if results.torch != torch_version:
@@ -199,10 +199,10 @@ def _kernels(results: Benchmarks) -> Iterator[Row]:
 
 
 def _method(results: Benchmarks) -> Iterator[Block]:
-    yield paragraph(with_code(_TURNS.format(rounds=results.rounds)))
+    yield prose(_TURNS, str(results.rounds))
     yield paragraph(_WEIGHTS)
     if kernels := tuple(_kernels(results)):
-        yield paragraph(with_code(_PATHS))
+        yield prose(_PATHS)
         yield Table((column("path"), column("kernel", "Multiplies with")), kernels, "paths")
 
 

@@ -19,7 +19,7 @@ from torch_atlas.document.elements import (
     paragraph,
     row,
 )
-from torch_atlas.document.phrases import absent, refs, with_code
+from torch_atlas.document.phrases import absent, prose, refs
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 
 NO_ENGINE = "none"
@@ -60,8 +60,11 @@ def blocks(catalog: Catalog) -> tuple[Block, ...]:
 def _engine(catalog: Catalog, engine: Engine) -> Iterator[Block]:
     build = catalog.facts.build
     if engine.name == NO_ENGINE:
-        meaning = with_code(f"An error that names `NoQEngine` (id {engine.id}) means that no engine is selected.")
-        yield paragraph(meaning, with_code(" Select one that `torch.backends.quantized.supported_engines` lists."))
+        yield prose(
+            "An error that names `NoQEngine` (id {}) means that no engine is selected. Select one that "
+            "`torch.backends.quantized.supported_engines` lists.",
+            str(engine.id),
+        )
         return
     yield fields(
         ("Id", str(engine.id)),

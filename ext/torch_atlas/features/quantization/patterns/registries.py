@@ -16,7 +16,7 @@ from torch_atlas.document.elements import (
     paragraph,
     row,
 )
-from torch_atlas.document.phrases import absent, with_code
+from torch_atlas.document.phrases import absent, prose
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
 from torch_atlas.features.quantization.patterns.pattern_text import pattern_tree, terms_text
@@ -86,7 +86,7 @@ def _entries(catalog: Catalog, registry: Registry) -> Block:
     return paragraph(
         "It is empty: PyTorch registers nothing here, because FX now ",
         PageRef("registries", "takes its patterns from a backend config"),
-        with_code(". Whatever a module in `atlas_imports` registers would show here."),
+        prose(". Whatever a module in `atlas_imports` registers would show here.").text,
     )
 
 

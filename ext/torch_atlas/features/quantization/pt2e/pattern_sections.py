@@ -26,7 +26,7 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.marks import label_of
-from torch_atlas.document.phrases import Fact, refs, with_code
+from torch_atlas.document.phrases import Fact, prose, refs
 from torch_atlas.features.quantization.patterns.outcomes import called_with
 from torch_atlas.features.quantization.patterns.python_names import own_patterns
 from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES, Mode
@@ -92,7 +92,7 @@ def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
     method = (
         "In a graph, `int8(x)` is a quantize and a dequantize. Between layers, the error is that of the whole model. "
     )
-    note = paragraph(with_code(method), called_with(quantizers[0].patterns[pattern.name].call.differs), style="note")
+    note = paragraph(prose(method).text, called_with(quantizers[0].patterns[pattern.name].call.differs), style="note")
     listing = script_of_all(quantizers, pattern.name)
     script = [Folded(text("The script for each of these cells"), (listing,), ids=(SCRIPT_ID,))] if listing.code else []
     yield Section("With each quantizer", (Table(columns, tuple(_rows(quantizers, pattern)), "cells"), note, *script))
