@@ -7,18 +7,22 @@ from msgspec.structs import replace
 from torch_atlas.calls.extract.patterns.models import calls_holding
 from torch_atlas.calls.patterns import Pattern, seeded_model
 from torch_atlas.core.environment import Environment
+from torch_atlas.core.foreign_code import NOT_OURS
 from torch_atlas.core.project import Project
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.plain import plain
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.pt2e.outcomes import mark_of, where_probed
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
+from torch_atlas.features.quantization.pt2e.scripts import script
 from torch_atlas.observe.report import Report
 from torch_atlas.store.child import run_once
+from torch_atlas.store.recorded import all_recordings
 
 pytestmark = pytest.mark.pinned
 
 LINEAR, RELU = "torch.nn.Linear", "torch.nn.ReLU"
+FOREIGN = "print('foreign')"
 NORM_THEN_RELU = """\
 class Model(torch.nn.Module):
     def __init__(self):
@@ -92,3 +96,41 @@ def test_a_known_result_is_kept_unless_its_script_has_changed(facts):
     fresh = run_once(PROBES, replace(PROBES.request("qnnpack", Project()), only=(LINEAR,), known=known))
     assert [fresh.results[LINEAR][mode].message for mode in earlier] == ["Known.", ""]
     assert fresh.script(fresh.results[LINEAR]["static"]) == recorded.script(seen["static"])
+
+
+def with_changed_model(survey, **changes):
+    """Give its one pattern's model other text, and file what was observed under the id that follows from that."""
+    [(name, choice)] = survey.targets.items()
+    old, new = choice.calls[0], replace(choice.calls[0], **changes)
+    data = msgspec.json.encode(replace(survey, targets={name: replace(choice, calls=(new,))}))
+    return msgspec.json.decode(data.replace(old.id.encode(), new.id.encode()), type=type(survey))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"expression": FOREIGN},
+        {"members": {"linear": FOREIGN}},
+        {"inputs": {"x": FOREIGN}},
+        {"setup": (FOREIGN,)},
+        {"context": FOREIGN},
+    ],
+)
+def test_a_model_that_we_would_not_write_is_commented_out_and_its_result_stays(facts, changes):
+    probes, quantizer = (
+        part.checked(with_changed_model(facts.get(part, name).restricted([LINEAR]), **changes), all_recordings(part))
+        for part, name in ((PROBES, "x86"), (QUANTIZERS, "xnnpack"))
+    )
+    seen = probes.results[LINEAR]["static"]
+    assert seen.outcome == quantizer.patterns[LINEAR].cells["static"]["alone"].outcome == "quantized"
+    for code in (probes.script(seen), script(quantizer, LINEAR, "static", "alone")):
+        assert {line[0] for line in code.splitlines() if FOREIGN in line} == {"#"}
+
+
+def test_a_quantizers_recipe_and_neighbours_are_checked(facts):
+    honest = facts.get(QUANTIZERS, "xnnpack").restricted([LINEAR])
+    data = msgspec.json.encode(replace(honest, code=dict.fromkeys(honest.code, FOREIGN)))
+    data = data.replace(b'"neighbours":[', f'"neighbours":["Linear({FOREIGN})",'.encode())
+    found = QUANTIZERS.checked(msgspec.json.decode(data, type=QUANTIZERS.record), all_recordings(QUANTIZERS))
+    assert f"\n# {FOREIGN}\n" in script(found, LINEAR, "static", "alone")
+    assert found.patterns[LINEAR].cells["static"]["between"].message == NOT_OURS

@@ -64,7 +64,7 @@ def _quantizer(snapshot: Json, quantizer: str, old: Json) -> Json:
     features = {"cpu_features": {"vnni": False}} if old.get("lacks_vnni") else {}
     machine = picked(old, "torch", "cpu") | {"packages": old.get("versions", {})} | features
     survey, code = SurveyJson(snapshot, f"quantizers {quantizer}", **machine), dict[str, str]()
-    for name, probed in old.get("patterns", {}).items():
+    for name, probed in sorted(old.get("patterns", {}).items()):
         by_mode, model = probed.get("cells", {}), probed.get("model", "")
         cells = {f"{mode} {place}": cell for mode, placed in by_mode.items() for place, cell in placed.items()}
         if not model:
