@@ -1,4 +1,4 @@
-"""A quantization pattern: the operations that are quantized together, and how they feed one another."""
+"""Describes a quantization pattern, which is a few operations quantized together, and writes its model as Python."""
 
 from __future__ import annotations
 

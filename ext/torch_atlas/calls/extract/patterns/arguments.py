@@ -1,4 +1,4 @@
-"""What each kind of operation needs in order to run. The module, function and method spellings share a row.
+"""Says what each kind of operation needs in order to run. The module, function and method spellings share a row.
 
 A row holds only what the float call cannot do without. Anything else is a Departure, which the page then states.
 Every dimension but the batch is 8, and layers keep the number of channels, so that any layer can feed any other.

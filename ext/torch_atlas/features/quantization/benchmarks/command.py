@@ -1,4 +1,4 @@
-"""``torch-atlas bench``"""
+"""Implements ``torch-atlas bench``."""
 
 import argparse
 import re

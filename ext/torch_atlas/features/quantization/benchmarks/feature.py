@@ -1,4 +1,4 @@
-"""What the timings add to the site."""
+"""Declares what the timings add to the site."""
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature

@@ -1,4 +1,4 @@
-"""The file in which a user keeps their timings."""
+"""Defines and reads the file in which a user keeps their timings."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The benchmark's plots, as SVG that takes its text colour from the page."""
+"""Plots the timings as SVG that takes its text colour from the page."""
 
 import io
 import math

@@ -1,4 +1,4 @@
-"""Timings of quantized Linear against float32, and the options that ask for them."""
+"""Holds the timings of quantized Linear against float32, and the options that ask for them."""
 
 from typing import Annotated, Literal, NamedTuple
 

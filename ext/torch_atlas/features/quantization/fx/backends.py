@@ -1,4 +1,4 @@
-"""The page of each backend config, and the page of all cells that are declared but do not run."""
+"""Makes the page of each backend config, and the page of all cells that are declared but do not run."""
 
 from collections.abc import Iterator
 

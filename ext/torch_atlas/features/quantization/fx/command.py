@@ -1,4 +1,4 @@
-"""``torch-atlas backend-config``"""
+"""Implements ``torch-atlas backend-config``."""
 
 import argparse
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What FX quantization, its registries and its engines add to the site."""
+"""Declares what FX quantization, its registries and its engines add to the site."""
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import Directive, DirectiveCall

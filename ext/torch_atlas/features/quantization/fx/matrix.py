@@ -1,4 +1,4 @@
-"""The matrix of all patterns against all backends, with a mark and a note for each mode and dtype."""
+"""Makes the matrix of all patterns against all backends, with a mark and a note for each mode and dtype."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The part that holds what the FX probes observed, and the check of a snapshot's scripts."""
+"""Defines the part that holds what the FX probes observed, and checks the scripts of a snapshot."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The page of one quantization pattern: its card, its backends and fusions, and what it is swapped and lowered to."""
+"""Makes the page of a pattern: its card, its backends and fusions, and what it is swapped and lowered to."""
 
 from collections.abc import Iterator
 

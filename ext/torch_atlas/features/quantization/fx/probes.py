@@ -1,4 +1,4 @@
-"""What happened when each declared pattern and dtype config of one backend was quantized and run."""
+"""Holds what happened when each declared pattern and dtype config of one backend was quantized and run."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The quantization engines of this build."""
+"""Shows the quantization engines of this build, and how to select one."""
 
 import json
 from collections.abc import Iterator
@@ -44,9 +44,8 @@ def blocks(catalog: Catalog) -> tuple[Block, ...]:
     if not build.engines:
         return (absent("torch.backends.quantized is not in this torch"),)
     supported = [each.name for each in build.engines if each.supported and each.name != NO_ENGINE]
-    meaning = "An engine is the library that runs quantized kernels. This build has "
-    default = Ref("engine", build.default_engine)
-    lead = paragraph(meaning, refs("engine", supported) or "none", ". The default is ", default, ".", style="lead")
+    meaning = "An engine is the library that runs quantized kernels. This build has {}. The default is {}."
+    lead = prose(meaning, refs("engine", supported) or "none", Ref("engine", build.default_engine), style="lead")
     advice = paragraph(
         "The choice holds for the whole process. Make it before you convert or load a model, since weights are packed "
         "for the engine that is selected when a module is made."

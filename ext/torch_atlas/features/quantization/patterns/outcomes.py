@@ -1,4 +1,4 @@
-"""The marks, phrases and grid rows with which both FX's and PT2E's results are shown."""
+"""Makes the marks, phrases and grid rows with which both FX's and PT2E's results are shown."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The parts that hold the backend configs and the other registries."""
+"""Defines the parts that hold the backend configs and the other registries."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Links between a Python name and the quantization patterns that it is part of."""
+"""Links a Python name with the quantization patterns that it is part of."""
 
 from collections.abc import Iterator
 

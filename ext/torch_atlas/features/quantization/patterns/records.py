@@ -1,4 +1,4 @@
-"""Backend configs and the other registries of PyTorch's quantization stack."""
+"""Describes the backend configs and the other registries of PyTorch's quantization stack as data."""
 
 from typing import Literal
 

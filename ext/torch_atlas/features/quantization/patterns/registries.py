@@ -1,4 +1,4 @@
-"""The pattern registries: PyTorch's module-level ones, and those that FX derives from each backend config."""
+"""Shows PyTorch's module-level pattern registries, and those that FX derives from each backend config."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,6 @@ from torch_atlas.document.elements import (
     Block,
     Code,
     Page,
-    PageRef,
     Ref,
     Section,
     Table,
@@ -83,10 +82,9 @@ def _entries(catalog: Catalog, registry: Registry) -> Block:
         return Table(columns, tuple(rows), "entries")
     if registry.group != "pattern_utils":
         return paragraph("It is empty.")
-    return paragraph(
-        "It is empty: PyTorch registers nothing here, because FX now ",
-        PageRef("registries", "takes its patterns from a backend config"),
-        prose(". Whatever a module in `atlas_imports` registers would show here.").text,
+    return prose(
+        "It is empty: PyTorch registers nothing here, because FX now [takes its patterns from a backend config]"
+        "(registries). Whatever a module in `atlas_imports` registers would show here."
     )
 
 

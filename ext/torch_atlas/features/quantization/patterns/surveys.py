@@ -1,4 +1,4 @@
-"""What the records of FX's probes and of PT2E's have in common."""
+"""Holds what the records of FX's probes and of PT2E's have in common."""
 
 from functools import cached_property
 from typing import TypeVar

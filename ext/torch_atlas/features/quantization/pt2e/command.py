@@ -1,4 +1,4 @@
-"""``torch-atlas quantizer``"""
+"""Implements ``torch-atlas quantizer``."""
 
 import argparse
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What the PT2E quantizers add to the site."""
+"""Declares what the PT2E quantizers add to the site."""
 
 from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature, ObjectType

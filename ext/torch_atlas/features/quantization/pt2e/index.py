@@ -1,4 +1,4 @@
-"""The quantizers of a catalog, and their patterns."""
+"""Looks up the quantizers of a catalog, and puts their patterns in order."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""The quantizers that we probe, each made as its own documentation makes it. None is a dependency of ours."""
+"""Lists the quantizers that we probe, each made as its own documentation makes it. None is a dependency of ours."""
 
 from typing import NamedTuple
 

@@ -77,7 +77,7 @@ def detail_text(quantizer: Quantizer, cell: Converted) -> Text:
 
 def _lowered_text(quantizer: Quantizer, cell: Converted, lowered: Lowered) -> Text:
     if lowered.outcome != "runs":
-        return text(f"Lowering it raises {lowered.message}")
+        return text("Lowering it raises " if lowered.outcome == "raises" else "At lowering: ", lowered.message)
     kernels = joined(text(Code(name), f" on {dtype}") for name, dtype in dict.fromkeys(cell.own_kernels))
     error = None if lowered.error_db is None else f", {lowered.error_db:g} dB"
     cause = " on this CPU, which lacks VNNI" if _lowering_spoils(cell) and cell in quantizer.without_vnni else None

@@ -1,4 +1,4 @@
-"""The part that holds each quantizer's results: the patterns that it is given, and the check of a snapshot's code."""
+"""Defines the part that holds each quantizer's results, chooses its patterns, and checks a snapshot's code."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What the quantizers add to the page of a pattern, and to that of its Python name."""
+"""Adds the quantizers' results to the page of a pattern, and to that of its Python name."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""The support tables that quantizers do not publish: one of them all, and one on the page of each."""
+"""Makes the support tables that quantizers do not publish: one of them all, and one on the page of each."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ from torch_atlas.document.elements import (
     paragraph,
     text,
 )
-from torch_atlas.document.phrases import about, refs
+from torch_atlas.document.phrases import about, prose, refs
 from torch_atlas.document.plain import plain
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx.backends import gone
@@ -60,8 +60,8 @@ def matrix_pages(catalog: Catalog) -> Iterator[Page]:
         for pattern in patterns
     )
     layers, axes = tuple(MODE_LABELS.values()), ("Mode", "Quantizer", "Outcome")
-    method = "torchao's PT2E quantizers publish no table, so we ran each on every pattern. From FX? See "
-    lead = paragraph(method, PageRef("moving-to-pt2e", "what is lost and gained"), ".", style="lead")
+    method = "torchao's PT2E quantizers publish no table, so we ran each on every pattern. From FX? See {}."
+    lead = prose(method, PageRef("moving-to-pt2e", "what is lost and gained"), style="lead")
     grid = Grid("Pattern", tuple(quantizers), rows, MARKS, layers, axes, "patterns", "quantizers")
     blocks = lead, grid, paragraph("Each has a page: ", refs("quantizer", quantizers), ".")
     yield Page("quantizers", "Patterns by quantizer", blocks, "What each PT2E quantizer quantizes.", rank=39)

@@ -1,4 +1,4 @@
-"""What one PT2E quantizer did with each pattern."""
+"""Holds what one PT2E quantizer did with each pattern."""
 
 import re
 from collections.abc import Iterator
