@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -27,9 +28,9 @@ with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
 """
 
 
-def outputs_of(scripts):
+def outputs_of(scripts, **options):
     """For each, what it printed and the calls of its quantized model."""
-    return json.loads(python("-c", _RUNNER, input=json.dumps(scripts)).stdout)
+    return json.loads(python("-c", _RUNNER, input=json.dumps(scripts), **options).stdout)
 
 
 def printed_error(output):
@@ -45,8 +46,12 @@ def assert_reproduced(seen, output, calls, *, same_cpu=True):
         assert output == f"raised {seen.message.partition(':')[0]}"
         return
     assert output.startswith("kernels:")
+    # The profiler gives no dtypes for a list of tensors, so the call that comes next has to show them.
     quantized = {
-        name for name, dtypes in calls if name.startswith("quantized::") or re.search(r"::qu?int", str(dtypes))
+        name
+        for (name, dtypes), (_, following) in pairwise([*calls, ("", [])])
+        if name.startswith("quantized::")
+        or re.search(r"::qu?int", str(following if "TensorList" in dtypes else dtypes))
     }
     assert _profiled(seen.kernels) <= quantized
     assert _profiled(seen.float_kernels) <= {name for name, dtypes in calls if "float" in dtypes}

@@ -72,7 +72,10 @@ def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
         for chosen in drawn([each for each in ran if outcome_mark(each[2]).kind == kind], count, 3 * count)
     ]
     scripts = [probes.script(seen) for probes, _, seen in sample]
-    for (probes, pattern, seen), script, printed in zip(sample, scripts, outputs_of(scripts), strict=True):
+    # The recordings are from a CPU without VNNI, where oneDNN saturates. This makes another CPU do the same.
+    is_recording_cpu = full_facts.get(PROBES, "onednn").environment.cpu == cpu_name()
+    outputs = outputs_of(scripts, env={} if is_recording_cpu else {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"})
+    for (probes, pattern, seen), script, printed in zip(sample, scripts, outputs, strict=True):
         page = full_site.page(f"reference/patterns/{slug(pattern)}")
         assert script in [each.text_content() for each in page.iter("pre")]
         assert_reproduced(seen, *printed, same_cpu=probes.environment.cpu == cpu_name())
