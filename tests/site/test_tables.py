@@ -135,8 +135,8 @@ def test_a_whole_name_is_not_the_start_of_another(desk):
 
 def test_what_a_cell_leaves_out_is_searched_shown_and_downloaded(page, on_disk, full_facts):
     traces = full_facts.get(TRACES)
-    entries = {name: traces.entry("export", name) for name in traces.overloads}
-    produced = {name: each.graphs[0].operators for name, each in entries.items() if each and each.graphs}
+    entries = {name: traces.entry("export", name) for name in traces.targets}
+    produced = {name: each.graphs[0].operators for name, each in entries.items() if each.graphs}
     expected = {name for name, operators in produced.items() if "aten.where.self" in operators}
     page.goto(f"{on_disk}reference/tables/export.html?q=where.self")
     assert set(first_cells(page)) == expected

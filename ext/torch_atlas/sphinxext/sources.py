@@ -76,7 +76,9 @@ class FactSources:
         # What a reader makes of a file may depend on others that it names.
         files.append(digest(msgspec.json.encode(self._live.read_files())))
         package = files_digest([*PACKAGE.rglob("*.py"), *PACKAGE.glob("recorded/*/*")])
-        rest = files, project.settings, package, self.settings.prefix, bool(find_spec("matplotlib"))
+        # Of a lone file only the content counts, so that the same project gives the same archive in any folder.
+        entries = [project.own(each.name) for each in SETTINGS if not each.default_file]
+        rest = files, entries, package, self.settings.prefix, bool(find_spec("matplotlib"))
         return digest(f"{facts} {rest}".encode())
 
 

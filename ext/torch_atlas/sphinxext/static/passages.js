@@ -1,4 +1,4 @@
-// Makes each script whole: a link stands for the lines that it shares with many others (document/passages.py).
+// Makes each script whole: a link stands for the lines that it shares with many others (document/listings.py).
 (() => {
   "use strict";
   const links = [...document.querySelectorAll(".atlas pre > a[data-passage]")];
