@@ -2,16 +2,17 @@
 
 import ast
 import shlex
+from itertools import chain
 from pathlib import PurePosixPath
 
 import pytest
-from msgspec import inspect
-from msgspec.structs import replace
-from torch_atlas.features.python_api.foreign import is_ours, vocabulary_of
+from msgspec import Struct, inspect
+from msgspec.structs import astuple, replace
 
 from support.commands import atlas, atlas_json, refusal
 from support.facts import SNAPSHOT, Snapshot, live_facts, stored_facts
 from support.small import small_snapshot
+from torch_atlas.calls.call import Call
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import additions_of, pages_of
@@ -26,11 +27,11 @@ from torch_atlas.features.history import stored
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 from torch_atlas.features.python_api.command import api_record
 from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
-from torch_atlas.features.python_api.records import Call, PublicNames
+from torch_atlas.features.python_api.records import PublicNames
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 from torch_atlas.features.runtimes.parts import CASES, DECLARED, RUNS
-from torch_atlas.features.runtimes.records import Cases, key_of
+from torch_atlas.observe.foreign import is_ours, vocabulary_of
 from torch_atlas.store.recorded import all_recordings
 
 pytestmark = pytest.mark.pinned
@@ -49,7 +50,8 @@ def honest(facts):
     snapshot = small_snapshot(facts, ("aten.silu", "aten.var", "aten.angle"), ("x86",))
     names = {each.name for each in snapshot.operators.overloads}
     calls = facts.get(CALLS).restricted([NAME])
-    cases = {key: facts.get(CASES).cases[key] for key in [key_of(calls.names[NAME].calls[0])]}
+    cases = facts.get(CASES).restricted(["aten.var.correction"])
+    ids = {call.id for call in (*calls.calls_of(NAME)[:1], *cases.calls_of("aten.var.correction")[:1])}
 
     def declared(found):
         entries = {
@@ -65,14 +67,12 @@ def honest(facts):
         snapshot,
         public_names=PublicNames({NAME: facts.get(PUBLIC_NAMES).names[NAME]}),
         calls=calls,
-        cases=Cases(cases),
+        cases=replace(facts.get(CASES).about(ids), targets=cases.targets),
         runtimes={name: declared(facts.get(DECLARED, name)) for name in runtimes},
-        runs={
-            name: replace(each, results={key: each.results[key] for key in cases}) for name, each in runtimes.items()
-        },
+        runs={name: each.about(ids) for name, each in runtimes.items()},
         backends={"x86": replace(backend, patterns=tuple(each for each in backend.patterns if each.name == PATTERN))},
         probes={"x86": snapshot.probes["x86"].restricted([PATTERN])},
-        quantizers={quantizer.name: replace(quantizer, patterns={PATTERN: quantizer.patterns[PATTERN]})},
+        quantizers={quantizer.name: quantizer.restricted([PATTERN])},
         op_sets={"mine": OpSet("mine", (OpSetEntry("aten.silu.default"),))},
     )
     return snapshot
@@ -122,7 +122,9 @@ def changed(value, kind, change, place="", fill=""):
             items = zip(value or [None] * len(kind.item_types), kind.item_types, strict=True)
             return tuple(changed(item, each, change, place, fill) for item, each in items)
         case inspect.UnionType() if value is not None or is_filled or not kind.includes_none:
-            return changed(value, kind.types[0], change, place, fill)
+            own = (each for each in kind.types if getattr(each, "cls", None) is type(value))
+            filled = (each for each in kind.types if value is None and fill in places_in(each, place))
+            return changed(value, next(chain(own, filled, kind.types)), change, place, fill)
         case inspect.LiteralType():
             return value or kind.values[0]
         case inspect.IntType() | inspect.FloatType():
@@ -138,15 +140,32 @@ def strings_in(snapshot, places):
     return {text for at, text in found if at in places}
 
 
+def calls_in(value):
+    if isinstance(value, Call):
+        yield value
+    elif isinstance(value, Struct | dict | tuple):
+        items = astuple(value) if isinstance(value, Struct) else value.values() if isinstance(value, dict) else value
+        for item in items:
+            yield from calls_in(item)
+
+
+def forged(snapshot, change, fill=""):
+    """Change its strings, and give each result the id that its call then has, as a forger would."""
+    new = changed(snapshot, SNAPSHOT_TYPE, change, fill=fill)
+    ids = {old.id: call.id for old, call in zip(calls_in(snapshot), calls_in(new), strict=False)}
+    return changed(new, SNAPSHOT_TYPE, lambda at, text: ids.get(text, text))
+
+
 def poisoned(snapshot, place):
     """Put the payload into each string of one field. A name gets it everywhere, so that references still hold."""
     held = strings_in(snapshot, {place})
 
     def change(at, text):
-        # There are no pages without the default table.
-        return text + PAYLOAD if text != DEFAULT_TABLE and (at == place or (text and text in held)) else text
+        # The name of a probe may end in that of a table, and there are no pages without the default table.
+        name = text.rpartition(" ")[2] if at == "Report.observations key" and " " in text else text
+        return text + PAYLOAD if name != DEFAULT_TABLE and (at == place or (name and name in held)) else text
 
-    return changed(snapshot, SNAPSHOT_TYPE, change, fill="" if held else place)
+    return forged(snapshot, change, fill="" if held else place)
 
 
 def offered(snapshot):
@@ -167,8 +186,9 @@ def offered(snapshot):
             elif isinstance(inline, elements.Url):
                 yield "path", inline.url.partition("?")[0]
     yield from (("path", path) for feature in FEATURES for path in feature.files(catalog))
-    for name, observed in catalog.facts.get(CALLS).names.items():
-        yield from (("python", call[key]) for call in api_record(name, observed)["calls"] for key in ("call", "script"))
+    for name in (tried := catalog.facts.get(CALLS)).targets:
+        calls = api_record(name, tried.of(name))["calls"]
+        yield from (("python", call[key]) for call in calls for key in ("call", "script"))
     for name in catalog.facts.names(TABLES):
         yield "python", table_in_python(Coverage(catalog, OpSet("mine", (OpSetEntry("aten.silu"),)), name))
 
@@ -239,8 +259,12 @@ WAYS_OUT = [
 
 @pytest.fixture(scope="module")
 def vocabularies():
-    calls = vocabulary_of(call for each in all_recordings(CALLS) for seen in each.names.values() for call in seen.calls)
-    return calls, Vocabulary(code for each in all_recordings(PROBES) for code in each.snippets)
+    pieces = (code for each in all_recordings(PROBES) for code in each.code.values())
+    return vocabulary_of(calls_in(tuple(all_recordings(CALLS)))), Vocabulary(pieces)
+
+
+def written(expression, inputs=None, **more):
+    return Call(NAME, expression=expression, inputs=inputs or {}, **more)
 
 
 @pytest.mark.parametrize("way", WAYS_OUT)
@@ -250,7 +274,7 @@ def test_a_way_out_of_tensors_does_not_pass(way, vocabularies, tmp_path, monkeyp
 
     monkeypatch.chdir(tmp_path)
     code, (calls, probes) = way.format(marker="'sum'"), vocabularies
-    assert not is_ours(Call(code, {"x": "torch.randn(1)"}), calls)
+    assert not is_ours(written(code, {"x": "torch.randn(1)"}), calls)
     with pytest.raises(SystemExit):
         exec(probes.checked(code), {"torch": torch, "x": torch.ones(1)})
     assert list(tmp_path.iterdir()) == []
@@ -261,14 +285,20 @@ def test_a_way_out_of_tensors_does_not_pass(way, vocabularies, tmp_path, monkeyp
 @pytest.mark.parametrize(
     "call",
     [
-        *(Call(f"{name}('sum')") for name in ("eval", "exec", "compile", "input", "__import__", "globals", "getattr")),
-        Call("x.abs()", {"x": "x.numpy()"}),
-        Call("x.storage().type('sum')", {"x": "torch.randn(1)"}),
-        Call("x.abs()", {"x = open('sum', 'w'); x": "torch.randn(1)"}),
-        Call("save(x, 'sum')", {"x": "torch.randn(1)", "save": "torch.randn(1)"}, "torch."),
-        Call("x.abs()  # coding: utf-7", {"x": "torch.randn(1)"}),
-        Call("(" * 5000),
-        Call("x" + ".abs()" * 5000, {"x": "torch.randn(1)"}),
+        *(
+            written(f"{name}('sum')")
+            for name in ("eval", "exec", "compile", "input", "__import__", "globals", "getattr")
+        ),
+        written("x.abs()", {"x": "x.numpy()"}),
+        written("x.storage().type('sum')", {"x": "torch.randn(1)"}),
+        written("x.abs()", {"x = open('sum', 'w'); x": "torch.randn(1)"}),
+        written("save(x, 'sum')", {"x": "torch.randn(1)", "save": "torch.randn(1)"}, members={"layer": "torch."}),
+        written("x.abs()", {"x": "torch.randn(1)"}, setup=("open('sum', 'w')",)),
+        written("x.abs()", {"x": "torch.randn(1)"}, preamble="import os"),
+        written("x.abs()", {"x": "torch.randn(1)"}, context="open('sum', 'w')"),
+        written("x.abs()  # coding: utf-7", {"x": "torch.randn(1)"}),
+        written("(" * 5000),
+        written("x" + ".abs()" * 5000, {"x": "torch.randn(1)"}),
     ],
 )
 def test_no_piece_of_a_call_is_left_unchecked(call, vocabularies):
@@ -277,7 +307,7 @@ def test_no_piece_of_a_call_is_left_unchecked(call, vocabularies):
 
 def test_a_new_mixture_of_our_words_passes(vocabularies):
     """Another release of torch gives other calls."""
-    call = Call("torch.nn.functional.pad(image, (3, 7), mode='reflect')", {"image": "torch.rand(9, 9, 9).abs()"})
+    call = written("torch.nn.functional.pad(image, (3, 7), mode='reflect')", {"image": "torch.rand(9, 9, 9).abs()"})
     assert is_ours(call, vocabularies[0])
 
 
@@ -300,7 +330,7 @@ def test_all_that_we_write_passes_unchanged(part, facts):
 @pytest.mark.slow
 def test_the_scripts_for_other_hardware_pass():
     probes = live_facts(Project().with_settings(engines={"tensorrt": "reference"})).get(PROBES, "tensorrt", [PATTERN])
-    assert "reference_fx" in "".join(probes.snippets)
+    assert "reference_fx" in "".join(probes.code.values())
     assert PROBES.checked(probes, all_recordings(PROBES)) == probes
 
 
@@ -308,9 +338,10 @@ def test_the_scripts_for_other_hardware_pass():
 def hostile(honest, tmp_path):
     """Give a snapshot whose every piece of code would write a marker, and the path of that marker."""
     marker, path = tmp_path / "marker", tmp_path / "snapshot.json"
-    code = {"DecompositionTable.recipe", "Probes.snippets", "Quantizer.recipes", "Runs.runner", "Call.module"}
-    code |= {"Probed.model", "Source.code"}
-    SNAPSHOT.write(path, changed(honest, SNAPSHOT_TYPE, lambda at, text: touching(marker) if at in code else text))
+    code = {"DecompositionTable.recipe", *(each for each in places_in(SNAPSHOT_TYPE) if each.endswith(".code"))}
+    spoiled = forged(honest, lambda at, text: touching(marker) if at in code else text)
+    calls = forged(honest, lambda at, text: touching(marker) if at == "Call.members" else text).calls
+    SNAPSHOT.write(path, replace(spoiled, calls=calls))
     return path, marker
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from support.commands import ROOT, atlas, package_copy, python
 from support.facts import SNAPSHOT
+from torch_atlas.calls.call import Call
 from torch_atlas.core.environment import Environment
 from torch_atlas.core.project import Project
 from torch_atlas.feature_list import PARTS
@@ -67,7 +68,10 @@ def test_a_result_changed_by_hand_shows_unless_fresh_and_make_record_reports_it(
     env["TORCH_ATLAS_CACHE"] = str(tmp_path / "cache")
     path = package / "recorded/torch-2.13.0/probes-tensorrt.json"
     content = json.loads(original := path.read_bytes())
-    content["probes"]["tensorrt"]["patterns"]["torch.nn.Linear"]["cells"][0]["outcome"] = "float"
+    [stored] = content["probes"]["tensorrt"]["reports"]
+    key = Call("torch.nn.Linear").id
+    probe = next(name for name, seen in stored["observations"].items() if key in seen and "int8" in name)
+    stored["observations"][probe][key]["outcome"] = "float"
     path.write_text(json.dumps(content))
 
     def outcome(*flags):
@@ -77,14 +81,15 @@ def test_a_result_changed_by_hand_shows_unless_fresh_and_make_record_reports_it(
 
     assert outcome("--fresh") == ("not-run", False)
     assert outcome() == ("float", True)
-    record = [ROOT / "scripts/record.py", "probes", "tensorrt"]
+    record = [ROOT / "scripts/record.py", "probes", "tensorrt", "--again"]
     report = python(*record, env=env, status=1).stdout
-    assert '/patterns/torch.nn.Linear/cells/0/outcome: stored "float", observed "not-run"' in report
+    assert f'/{probe}/{key}/outcome: stored "float", observed ' in report
     assert "1 stored result differed" in report
-    assert (
-        json.loads(path.read_bytes())["probes"]["tensorrt"]["patterns"]
-        == json.loads(original)["probes"]["tensorrt"]["patterns"]
+    path.with_name("original.json").write_bytes(original)
+    now, before = (
+        recorded.read_recorded(path.with_name(each), PROBES, "tensorrt") for each in (path.name, "original.json")
     )
+    assert (now.record.targets, now.record.observations) == (before.record.targets, before.record.observations)
     path.write_bytes(original[:-100])
     assert (
         "probes-tensorrt.json is damaged" in atlas("backend-config", "tensorrt", "--observe", env=env, status=2).stderr
@@ -120,7 +125,7 @@ def test_pages_name_the_cpu_of_the_probes_and_not_the_readers(project, small):
     site = project.build()
     assert [name for name, content in site.contents().items() if b"An abacus" in content] == []
     for page in ("matrix", "not-running", "backends/x86", "patterns/torch.nn.-linear"):
-        assert small.probes["x86"].cpu in site.text(f"reference/{page}")
+        assert small.probes["x86"].environment.cpu in site.text(f"reference/{page}")
 
 
 def test_a_snapshot_remembers_what_was_recorded(small, tmp_path):

@@ -89,8 +89,8 @@ def test_a_plug_in_has_no_share_in_what_is_cached_of_pytorchs_own_registries(tmp
     (about / "METADATA").write_text("Name: npu\nVersion: 1.0\n")
     (about / "entry_points.txt").write_text("[torch.backends]\nnpu = not_to_be_loaded:load\n")
     script = (
-        "from support.facts import live_facts; from torch_atlas.features.quantization.patterns.parts import PROBES\n"
-        "print(*live_facts(fresh=True).get(PROBES, 'x86', ['torch.nn.ReLU']).patterns)"
+        "from support.facts import live_facts; from torch_atlas.features.quantization.fx.parts import PROBES\n"
+        "print(*live_facts(fresh=True).get(PROBES, 'x86', ['torch.nn.ReLU']).targets)"
     )
     env = {"PYTHONPATH": f"{tmp_path}:{ROOT / 'tests'}", "TORCH_ATLAS_CACHE": str(tmp_path / "cache")}
     assert python("-c", script, env=env).stdout.split() == ["torch.nn.ReLU"]
@@ -101,7 +101,7 @@ def test_a_new_version_of_the_package_extracts_again(tmp_path):
     package, env = package_copy(tmp_path)
     env |= {"TORCH_ATLAS_CACHE": str(tmp_path / "cache")}
     assert "torch.nn.Linear" in atlas("backend-config", "x86", env=env).stdout
-    with (package / "features/quantization/extract/backends.py").open("a") as module:
+    with (package / "features/quantization/patterns/extract/backends.py").open("a") as module:
         module.write("\nraise AtlasError('the new code ran')")
     assert "the new code ran" in refusal("backend-config", "x86", env=env)
 

@@ -2,9 +2,7 @@
 
 import json
 from contextlib import closing
-
 import pytest
-
 from support.facts import live_facts
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.events import Request
@@ -14,6 +12,7 @@ from torch_atlas.features.dtypes.records import OPERATOR_DTYPES
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.training.index import BACKWARDS
 from torch_atlas.store.child import Child
+from torch_atlas.observe.backward import BACKWARD, Backward
 
 pytestmark = pytest.mark.slow
 
@@ -77,7 +76,8 @@ def test_all_that_is_observed_of_a_users_operator_comes_from_one_load(tmp_path):
     facts.prepare(names := ["mine.twice.default", "mine.twice.again"])
     for name in names:
         assert facts.get(TRACES, only=[name]).exports_to(name) == (("aten.mul.Tensor",),)
-        assert facts.get(BACKWARDS, only=[name]).overloads[name][0].backward.operators == ("aten.mul.Tensor",)
+        [(_, backward), *_] = facts.get(BACKWARDS, only=[name]).seen(BACKWARD, name, Backward)
+        assert backward.operators == ("aten.mul.Tensor",)
         assert facts.get(OPERATOR_DTYPES, only=[name]).of(name).outcomes["float32"] == "runs"
     # One load finds the operator, and one observes it.
     assert (tmp_path / "loads").read_text() == "xx"
