@@ -34,7 +34,7 @@ from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 from torch_atlas.features.runtimes.records import RUNTIMES, Virtualenv
 from torch_atlas.observe.report import AnySurvey, Survey, merged
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.formats import Held, encoded_in_lines
+from torch_atlas.store.formats import StoredPart, encoded_in_lines
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines
@@ -140,7 +140,7 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
     if isinstance(fresh, Survey):
         fresh = with_new_results(stored or part.record(), fresh.observed_in(provenance))
         provenance = fresh.environment if fresh.reports else provenance
-    write_atomically(path, encoded_in_lines(Held(part, name, fresh, provenance)))
+    write_atomically(path, encoded_in_lines(StoredPart(part, name, fresh, provenance)))
     print(f"Wrote {path.parent.name}/{path.name}.")
     return count
 

@@ -9,7 +9,7 @@ from torch_atlas.core.part import Part
 from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import Report, Results, merged
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.formats import Held, encoded_in_lines, envelope_format, packed
+from torch_atlas.store.formats import StoredPart, encoded_in_lines, envelope_format, packed
 from torch_atlas.store.recorded import read_recorded
 
 PART = Part("results", Results, "")
@@ -26,7 +26,7 @@ def survey(environment, results):
 
 def test_reports_of_two_environments_on_the_same_calls_are_merged_and_stored_and_neither_is_lost(tmp_path):
     both = survey(LAPTOP, [(RELU, RUNS), (GELU, RUNS)]).merged(survey(SERVER, [(RELU, RAISES), (GELU, RUNS)]))
-    held = Held(PART, "", both, LAPTOP)
+    held = StoredPart(PART, "", both, LAPTOP)
     (cache := Cache(tmp_path)).store("0" * 32, held)
     (shipped := tmp_path / "shipped.json").write_bytes(encoded_in_lines(held))
     envelope_format(PART).write(snapshot := tmp_path / "snapshot.json", packed((PART,), [held]))

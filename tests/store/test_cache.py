@@ -12,13 +12,13 @@ from torch_atlas.core.environment import Environment
 from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.export.tables import DecompositionTable
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.formats import Held
+from torch_atlas.store.formats import StoredPart
 
 TORCH = Environment("2.13.0", packages={"numpy": "2.0"})
 
 
 def store(cache, name="mine", recipe="kept"):
-    cache.store(digest(name.encode()), Held(TABLES, name, DecompositionTable(name, recipe), TORCH))
+    cache.store(digest(name.encode()), StoredPart(TABLES, name, DecompositionTable(name, recipe), TORCH))
 
 
 def load(folder, name="mine"):

@@ -2,7 +2,9 @@
 
 import json
 from contextlib import closing
+
 import pytest
+
 from support.facts import live_facts
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.events import Request
@@ -11,8 +13,8 @@ from torch_atlas.core.project import Project
 from torch_atlas.features.dtypes.records import OPERATOR_DTYPES
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.training.index import BACKWARDS
-from torch_atlas.store.child import Child
 from torch_atlas.observe.backward import BACKWARD, Backward
+from torch_atlas.store.child import Child
 
 pytestmark = pytest.mark.slow
 

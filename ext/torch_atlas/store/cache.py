@@ -12,7 +12,7 @@ from torch_atlas.core.digests import digest
 from torch_atlas.core.files import UNFINISHED, write_atomically
 from torch_atlas.core.part import Part
 from torch_atlas.core.record import decoded_or_none
-from torch_atlas.store.formats import Held, encoded, envelope_format, unpacked
+from torch_atlas.store.formats import StoredPart, encoded, envelope_format, unpacked
 
 _ENTRY = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{32})?\.atlas-part")
 _ABANDONED_AFTER_SECONDS = 3600
@@ -34,7 +34,7 @@ class Cache:
         #: Why the last entry could not be stored.
         self.trouble = ""
 
-    def load(self, key: str, part: Part[Any], name: str) -> Held | None:
+    def load(self, key: str, part: Part[Any], name: str) -> StoredPart | None:
         with suppress(OSError):
             for path in self._entries(key):
                 content = path.read_bytes()
@@ -45,7 +45,7 @@ class Cache:
                     return envelope and unpacked(envelope, part, name)
         return None
 
-    def store(self, key: str, held: Held) -> None:
+    def store(self, key: str, held: StoredPart) -> None:
         content = encoded(held)
         try:
             write_atomically(newest := self.folder / _file_name(key, content), content)

@@ -106,7 +106,7 @@ class StoredFormat(Generic[R]):
 Envelope = Any
 
 
-class Held(NamedTuple):
+class StoredPart(NamedTuple):
     """Holds one record of a part, with its name and where it was observed."""
 
     part: Part[Any]
@@ -137,7 +137,7 @@ def _field(part: Part[Any]) -> Any:
     return (part.name, part.record) if is_required else (part.name, part.record, part.record())
 
 
-def packed(parts: tuple[Part[Any], ...], records: Iterable[Held]) -> Envelope:
+def packed(parts: tuple[Part[Any], ...], records: Iterable[StoredPart]) -> Envelope:
     fields: dict[str, Any] = {"provenance": {}}
     for part, name, record, provenance in records:
         fields[part.name] = fields.get(part.name, {}) | {name: record} if part.names else record
@@ -150,20 +150,20 @@ def names_in(envelope: Envelope, part: Part[Any]) -> tuple[str, ...]:
     return tuple(getattr(envelope, part.name)) if part.names else ("",)
 
 
-def unpacked(envelope: Envelope, part: Part[Any], name: str) -> Held:
+def unpacked(envelope: Envelope, part: Part[Any], name: str) -> StoredPart:
     value = getattr(envelope, part.name)
-    return Held(part, name, value[name] if part.names else value, envelope.provenance.get(_label(part, name)))
+    return StoredPart(part, name, value[name] if part.names else value, envelope.provenance.get(_label(part, name)))
 
 
 def _label(part: Part[Any], name: str) -> str:
     return f"{part.name} {name}".strip()
 
 
-def encoded(held: Held) -> bytes:
+def encoded(held: StoredPart) -> bytes:
     return envelope_format(held.part).encode(packed((held.part,), [held]))
 
 
-def encoded_in_lines(held: Held) -> bytes:
+def encoded_in_lines(held: StoredPart) -> bytes:
     """Encode it with a line for each target and each observation, so that version control shows what changed."""
 
     def lines(value: Any, depth: int) -> bytes:

@@ -10,7 +10,7 @@ from torch_atlas.core.events import Noted
 from torch_atlas.core.part import Part
 from torch_atlas.observe.report import AnySurvey, Report, Survey
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.formats import Held
+from torch_atlas.store.formats import StoredPart
 
 _SECONDS_BETWEEN_SAVES = 20
 
@@ -40,7 +40,7 @@ class Journal:
         if self._new.observations:
             # It is read again, since another build may have added to it.
             whole = self._stored().merged(_Unread(reports=(self._new,)))
-            self._cache.store(self._key, Held(_JOURNAL, "", whole, None))
+            self._cache.store(self._key, StoredPart(_JOURNAL, "", whole, None))
             self._new = Report(self._new.environment, {})
         self._saved = time.monotonic()
 

@@ -13,7 +13,7 @@ from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
 from torch_atlas.core.record import decoded_or_none
 from torch_atlas.document.urls import slug
-from torch_atlas.store.formats import Held, envelope_format, names_in, unpacked
+from torch_atlas.store.formats import StoredPart, envelope_format, names_in, unpacked
 
 FOLDER = PACKAGE / "recorded"
 
@@ -23,14 +23,14 @@ def recorded_path(part: Part[Any], name: str, torch: str) -> Path:
     return FOLDER / f"torch-{slug(torch.partition('+')[0])}" / f"{stem}.json"
 
 
-def read_recorded(path: Path, part: Part[Any], name: str = "") -> Held:
+def read_recorded(path: Path, part: Part[Any], name: str = "") -> StoredPart:
     envelope = decoded_or_none(path.read_bytes(), envelope_format(part).record)
     if envelope and name in names_in(envelope, part) and (held := unpacked(envelope, part, name)).provenance:
         return held
     raise AtlasError(f"{path} is damaged. It is part of torch-atlas, so install that again.")
 
 
-def find_recorded(part: Part[Any], request: Request, installed: Environment) -> Held | None:
+def find_recorded(part: Part[Any], request: Request, installed: Environment) -> StoredPart | None:
     """Return the recording, if the request is about PyTorch's own registries in a torch built from that source."""
     path = recorded_path(part, request.name, installed.torch)
     if part.requires(request.name):

@@ -9,7 +9,7 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.part import Only, Part
 from torch_atlas.core.project import Project
-from torch_atlas.store.formats import Envelope, Held, envelope_format, names_in, packed, unpacked
+from torch_atlas.store.formats import Envelope, StoredPart, envelope_format, names_in, packed, unpacked
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.recorded import all_recordings
 
@@ -19,7 +19,7 @@ R = TypeVar("R")
 def snapshot_of(facts: LiveFacts) -> Envelope:
     facts.prepare_all()
     pairs = ((part, name) for part in facts.parts for name in facts.names(part))
-    return packed(facts.parts, (Held(*pair, facts.get(*pair), facts.provenance(*pair)) for pair in pairs))
+    return packed(facts.parts, (StoredPart(*pair, facts.get(*pair), facts.provenance(*pair)) for pair in pairs))
 
 
 class StoredFacts(Facts):
@@ -29,7 +29,7 @@ class StoredFacts(Facts):
         super().__init__(parts, project or Project())
         self._snapshot = snapshot
         #: All that was asked for so far.
-        self.held: list[Held] = []
+        self.held: list[StoredPart] = []
         self._checked: dict[tuple[Part[Any], str], Any] = {}
 
     def provenance(self, part: Part[Any], name: str = "") -> Environment | None:

@@ -16,7 +16,7 @@ from torch_atlas.core.part import BUILD, Part
 from torch_atlas.observe.report import AnySurvey, Survey
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.child import Pool
-from torch_atlas.store.formats import Held
+from torch_atlas.store.formats import StoredPart
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.journal import Journal
 from torch_atlas.store.recorded import find_recorded
@@ -55,16 +55,16 @@ class Store:
         """
         self.cache, self.pool, self._fresh, self._earlier = cache, Pool(progress), fresh, earlier
         self._installed = Installed()
-        self._held: dict[bytes, Held] = {}
+        self._held: dict[bytes, StoredPart] = {}
         #: What failed once is not tried again: by request, and by the user's module that could not be imported.
         self._errors: dict[bytes | str, AtlasError] = {}
 
     @property
-    def held(self) -> list[Held]:
+    def held(self) -> list[StoredPart]:
         """List all that was asked for so far."""
         return list(self._held.values())
 
-    def recorded(self, wanted: Wanted) -> Held | None:
+    def recorded(self, wanted: Wanted) -> StoredPart | None:
         if wanted.key not in self._held and not (self._fresh in (True, wanted.part.name) and self._can_extract(wanted)):
             self._keep(wanted, find_recorded(*wanted, self._installed.torch))
         held = self._held.get(wanted.key)
@@ -88,7 +88,7 @@ class Store:
     def _loads_plug_ins(self, wanted: Wanted) -> bool:
         return bool(self._installed.plug_ins) and not wanted.request.torch_alone
 
-    def get(self, wanted: Wanted) -> Held:
+    def get(self, wanted: Wanted) -> StoredPart:
         self.prepare([wanted])
         return self._held[wanted.key]
 
@@ -140,11 +140,11 @@ class Store:
         record = msgspec.json.decode(reply.data, type=wanted.part.record)
         environment = self._installed.provenance(wanted.packages)
         record = record.observed_in(environment) if isinstance(record, Survey) else record
-        self._keep(wanted, held := Held(wanted.part, wanted.request.name, record, environment))
+        self._keep(wanted, held := StoredPart(wanted.part, wanted.request.name, record, environment))
         if key := self._cache_key(wanted):
             self.cache.store(key, held)
 
-    def _keep(self, wanted: Wanted, held: Held | None) -> None:
+    def _keep(self, wanted: Wanted, held: StoredPart | None) -> None:
         if held:
             self._held[wanted.key] = held
 

@@ -15,7 +15,7 @@ from torch_atlas.features.history.records import OverloadFacts, Release
 from torch_atlas.observe.exports import EXPORT, Export
 from torch_atlas.observe.report import Report, Survey, merged
 from torch_atlas.store import recorded
-from torch_atlas.store.formats import Held, encoded_in_lines
+from torch_atlas.store.formats import StoredPart, encoded_in_lines
 
 T = TypeVar("T")
 
@@ -81,7 +81,7 @@ def store_release(release: Release) -> None:
     for name in sorted(by_name, key=_release_order):
         new = by_name[name]
         environment = Environment(new.version, new.commit, recorded=True)
-        held = Held(_RELEASE, "", _difference(base, new, environment), environment)
+        held = StoredPart(_RELEASE, "", _difference(base, new, environment), environment)
         write_if_changed(FOLDER / f"{name}.json", encoded_in_lines(held))
         base = new
 
