@@ -80,7 +80,7 @@ def test_a_new_version_of_the_package_updates_the_pages(project, tmp_path):
         return rewritten(before, project.build(env=env).times())
 
     assert "reference/ops/aten.silu.html" not in edit(
-        "features/quantization/engines.py", "An engine is", "One engine is"
+        "features/quantization/patterns/engines.py", "An engine is", "One engine is"
     )
     assert "One engine is" in site.text("reference/engines")
     edit("document/html.py", "Breadcrumbs", "Trail")

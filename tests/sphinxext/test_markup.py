@@ -5,11 +5,13 @@ import json
 import re
 from collections import Counter
 
+import msgspec
 import pytest
 from playwright.sync_api import expect
 
 from support.facts import SNAPSHOT
 from support.sites import Project
+from torch_atlas.calls.call import Call
 
 pytestmark = pytest.mark.slow
 
@@ -19,11 +21,24 @@ MARKUP = "<x-bad>\"x-bad=\"'x-bad='></script>**b**`c`_[d](e)]->{\\input{f}$%/g&a
 WORDS = ("sigmoid", "ReLU", "onednn", "self", "float32")
 
 
+def call_ids(value):
+    if isinstance(value, Call):
+        yield value.id
+    elif isinstance(value, msgspec.Struct):
+        yield from call_ids(msgspec.structs.astuple(value))
+    elif isinstance(value, dict | tuple | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from call_ids(each)
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, small):
     """A reference whose snapshot has the markup wherever one of the words stands in a value or a name."""
     text = SNAPSHOT.encode(small).decode()
     text = re.sub("|".join(WORDS), lambda word: word[0] + json.dumps(MARKUP)[1:-1], text)
+    # A call's id follows from its text, so its observations have to move to the new one.
+    ids = dict(zip(call_ids(small), call_ids(msgspec.json.decode(text, type=type(small))), strict=True))
+    text = re.sub(r"[0-9a-f]{12}", lambda found: ids.get(found[0], found[0]), text)
     project = Project(tmp_path_factory.mktemp("markup"), SNAPSHOT.decode(text.encode(), "test"))
     project.write("ops.txt", f"silu\n{MARKUP}")
     project.settings |= {"html_baseurl": "https://example.org/", "atlas_op_sets": {f"set{MARKUP[:40]}": "ops.txt"}}
