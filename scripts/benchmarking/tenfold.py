@@ -1,5 +1,6 @@
 """A made-up snapshot with ten times as many operators."""
 
+import functools
 import re
 from typing import TypeVar
 
@@ -7,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.features.export.traces import Traces
+from torch_atlas.observe.report import Report
 from torch_atlas.store.formats import Envelope
 
 T = TypeVar("T")
@@ -27,5 +29,13 @@ def tenfold(snapshot: Envelope) -> Envelope:
         name: replace(table, entries=tuple(entry for each in copies(table) for entry in each.entries))
         for name, table in snapshot.tables.items()
     }
-    traces = Traces({name: found for each in copies(snapshot.traces) for name, found in each.overloads.items()})
+    traces = functools.reduce(Traces.merged, (_with_own_ids(each, snapshot.traces) for each in copies(snapshot.traces)))
     return replace(snapshot, operators=replace(snapshot.operators, overloads=overloads), tables=tables, traces=traces)
+
+
+def _with_own_ids(copy: Traces, original: Traces) -> Traces:
+    """Move each result to the id of its renamed call."""
+    before, after = ([call.id for each in one.targets.values() for call in each.calls] for one in (original, copy))
+    ids = dict(zip(before, after, strict=True))
+    moved = {probe: {ids[key]: each for key, each in seen.items()} for probe, seen in copy.observations.items()}
+    return replace(copy, reports=(Report(copy.environment, moved),))

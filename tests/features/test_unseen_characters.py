@@ -22,10 +22,12 @@ UNSEEN, SPELLED = "\u202e\x1b", r"\u202e\x1b"
 UNSPELLED = re.compile(r"[\u202e\x1b]|\\u001b")
 #: The fields that hold free text: docstrings, source, messages and the names of a user's things.
 FREE_TEXT = {"summary", "doc", "code", "function", "recipe", "cpu", "platform", "accelerator", "engine"}
-FREE_TEXT |= {"error", "message", "detail", "reason", "warning", "raised", "inputs", "differs"}
+FREE_TEXT |= {"error", "message", "detail", "reason", "warning", "raised", "inputs"}
 
 
 def marked(value, is_free=False):
+    if isinstance(value, dict) and "target" in value and "differs" in value:
+        return value | {"differs": [*value["differs"], ["words", "", UNSEEN]]}
     if isinstance(value, dict):
         return {key: marked(each, key in FREE_TEXT) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -168,8 +168,8 @@ def operators_in(nodes: Sequence[Any]) -> tuple[str, ...]:
 
 #: Numbers that stand for words.
 _ENUMERATION = re.compile(r"reduction|(\w+_)?mode")
-#: Flags that no result depends on.
-_IDLE = re.compile(r"cudnn_enabled?|pin_memory|non_blocking")
+#: Arguments that no result depends on.
+_IDLE = re.compile(r"cudnn_enabled?|pin_memory|non_blocking|assert_msg")
 
 
 def steps_of(nodes: Iterable[Any]) -> tuple[GraphStep, ...]:
