@@ -3,6 +3,7 @@
 import keyword
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -54,7 +55,8 @@ def extract(request: Request) -> Cases:
     for name, choice in targets.items():
         runnable = (call for call in choice.calls if not call.differs or cases.deployment(call).outcome == "runs")
         targets[name] = replace(choice, calls=tuple(runnable))
-    return replace(cases, targets=dict(sorted(targets.items())))
+    kept = chain(*order.groups.values(), *(each.calls for each in targets.values()))
+    return replace(cases.about({call.id for call in kept}), targets=dict(sorted(targets.items())))
 
 
 def _deployments(programs: dict[str, str], calls: list[Call], guard: Guard) -> list[Deployment]:
