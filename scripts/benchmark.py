@@ -153,7 +153,7 @@ def coverage(folder: Path) -> None:
         cold = measure(*command)
         stored = subprocess.run([sys.executable, *command, "--json"], capture_output=True, check=True)
         (earlier := folder / "coverage.json").write_bytes(stored.stdout)
-        backend.write_text(BACKEND.replace("x * 2", "x + x"))
+        backend.write_text(BACKEND.replace("x * 2", "x * 2.0"))
         checked = measure(*command, "--check", earlier)
     report("Baseline B", base := mean(before, build(static, clean=True)))
     report("coverage, 60 lines and 5 entries, empty cache", cold, base)
