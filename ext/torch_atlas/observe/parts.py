@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from torch_atlas.calls.call import Call
+from torch_atlas.core.grouping import by_key
 from torch_atlas.core.part import Only, OtherParts, Part
 
 R = TypeVar("R")
@@ -24,13 +25,7 @@ def probe_part(
     """
 
     def groups(parts: OtherParts, only: Only) -> str:
-        return msgspec.json.encode(grouped((key, call.plain) for key, call in calls(parts, only))).decode()
+        found = by_key((key, call.plain) for key, call in calls(parts, only))
+        return msgspec.json.encode(list(found.values())).decode()
 
     return Part(name, record, extractor, needs=groups, **options)
-
-
-def grouped(calls: Iterable[tuple[Hashable, Call]]) -> list[list[Call]]:
-    groups: dict[Hashable, list[Call]] = {}
-    for key, call in calls:
-        groups.setdefault(key, []).append(call)
-    return list(groups.values())

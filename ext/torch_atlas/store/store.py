@@ -95,13 +95,12 @@ class Store:
     def prepare(self, wanted: Iterable[Wanted]) -> None:
         """Extract what is not ready, side by side."""
         missing = [each for each in {each.key: each for each in wanted}.values() if not self.is_ready(each)]
-        journals = {each.key: self._journal(each) for each in missing}
         # A request is known here by its identity, since the one that is sent also holds what the journal knows.
         asked: dict[int, tuple[Wanted, Journal | None]] = {}
         batches: dict[Hashable, list[Request]] = {}
         for each in sorted(missing, key=lambda each: each.part is BUILD):
             self._raise_earlier_error(each)
-            journal = journals[each.key]
+            journal = self._journal(each)
             request = replace(each.request, known=journal.known.decode() if journal else "")
             asked[id(request)] = each, journal
             if each.part is BUILD and batches:
@@ -126,7 +125,7 @@ class Store:
                     {key: _by_process(each) for key, each in batches.items()}, answered, refused, noted
                 )
         finally:
-            for journal in filter(None, journals.values()):
+            for journal in filter(None, (journal for _, journal in asked.values())):
                 journal.save()
 
     def _journal(self, wanted: Wanted) -> Journal | None:

@@ -15,6 +15,7 @@ from torch_atlas.calls.extract.python.names import public_names
 from torch_atlas.calls.extract.python.running import inputs_of, model_of
 from torch_atlas.core.digests import digest
 from torch_atlas.core.events import Request
+from torch_atlas.core.grouping import by_key
 from torch_atlas.features.python_api.records import ExportPath, PythonCalls, PythonChoice, TriedCall
 from torch_atlas.observe.backward import BACKWARD, Backward
 from torch_atlas.observe.exports import EXPORT, OperatorSet
@@ -29,7 +30,6 @@ from torch_atlas.observe.extract.exporting import (
     operators_in,
 )
 from torch_atlas.observe.extract.notebook import Notebook, failure
-from torch_atlas.observe.parts import grouped
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.loading import load_operators
@@ -89,8 +89,8 @@ def _export(notebook: Notebook[PythonCalls], calls: list[Call], warnings: dict[s
     graph_of = {call.id: each if isinstance(each, str) else "" for call, each in zip(calls, recorded, strict=True)}
     doubtful |= {key for key, graph in graph_of.items() if not graph}
     # Decomposing is the slow stage, so it is done once for each graph. A call that has none fails by itself.
-    groups = grouped(((graph_of[call.id] or call.id, warnings[call.id]), call) for call in calls)
-    notebook.observe(EXPORT, groups, ExportPath, paths, "decomposing them", _BATCH_SIZE)
+    groups = by_key(((graph_of[call.id] or call.id, warnings[call.id]), call) for call in calls)
+    notebook.observe(EXPORT, list(groups.values()), ExportPath, paths, "decomposing them", _BATCH_SIZE)
 
 
 def read_graphs(traced: Traced) -> Iterator[dict[int, str]]:
