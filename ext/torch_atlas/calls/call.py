@@ -11,7 +11,8 @@ from torch_atlas.core.digests import digest
 from torch_atlas.core.record import Record
 
 #: Where a call's arguments came from. A ``sibling`` is an OpInfo sample of a related overload, as the one without out=.
-Origin = Literal["user", "written", "opinfo", "sibling", "schema"]
+#: A ``model`` call is one that real architectures make, shrunk.
+Origin = Literal["user", "model", "written", "opinfo", "sibling", "schema"]
 PublicKind = Literal["function", "method", "property", "module"]
 ChangeKind = Literal[
     "value", "added", "removed", "tensor", "dtype", "rank", "shapes", "strides", "eval", "copy", "code", "words"
@@ -93,12 +94,16 @@ class Call(Record, frozen=True):
     dynamic: bool = False
     differs: tuple[Change, ...] = ()
     origin: Origin = "opinfo"
+    #: The inputs that the real models which make this call hold as weights.
+    held: tuple[str, ...] = ()
+    #: How many architectures make a call of this form.
+    used_by: int = 0
 
     @property
     def id(self) -> str:
         """Return a word that is the same, in every release, for calls that are the same program."""
         program = self.expression or self.text, self.inputs, self.members, self.setup, self.preamble, self.context
-        return digest(msgspec.json.encode([self.target, *program, self.lazy, self.dynamic]))[:_ID_LENGTH]
+        return digest(msgspec.json.encode([self.target, *program, self.lazy, self.dynamic, *self.held]))[:_ID_LENGTH]
 
     @property
     def text(self) -> str:
@@ -113,7 +118,9 @@ class Call(Record, frozen=True):
     @property
     def plain(self) -> "Call":
         """Return the same call, with the same id, and without what it says of other calls and of its origin."""
-        return replace(self, differs=(), origin="opinfo", arguments={} if self.expression else self.arguments)
+        return replace(
+            self, differs=(), origin="opinfo", used_by=0, arguments={} if self.expression else self.arguments
+        )
 
 
 class Choice(Record, frozen=True):

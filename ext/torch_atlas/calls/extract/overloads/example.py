@@ -44,7 +44,7 @@ def value_text(value: Any, other: Callable[[Any], str | None]) -> str:
     return f"<{type(value).__name__}>"
 
 
-_ORIGINS = ("user", "written", "opinfo", "sibling", "schema")
+_ORIGINS = ("user", "model", "written", "opinfo", "sibling", "schema")
 USUAL_DTYPES = (torch.float32, torch.float16, torch.int64, torch.bool, torch.complex64)
 #: Arguments that say nothing at these values.
 NEUTRAL = {"layout": torch.strided, "device": torch.device("cpu"), "pin_memory": False}

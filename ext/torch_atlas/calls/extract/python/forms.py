@@ -138,12 +138,14 @@ class Form:
         """Write it as a call, or raise ValueError if an argument has no text."""
         inputs: dict[str, str] = {}
         texts: dict[str, str] = {}
+        held: list[str] = []
 
         def source(argument: Argument) -> str:
             def variable(tensor: torch.Tensor) -> str:
                 if argument.of_constructor:
                     return tensor_source(tensor, style)
                 inputs[name := _variable(argument, inputs)] = tensor_source(tensor, style)
+                held.extend([name] if isinstance(tensor, torch.nn.Parameter) else ())
                 return name
 
             return texts.setdefault(argument.name, value_source(argument.value, variable))
@@ -153,7 +155,7 @@ class Form:
         given = [f"{given[0]}.clone()", *given[1:]] if self.on_copy else given
         plain = {each.name: texts[each.name] for each in self.arguments if not tensors_in(each.value)}
         if self.public.kind != "module":
-            return Call(self.public.name, plain, _expression(self.public, given), inputs)
+            return Call(self.public.name, plain, _expression(self.public, given), inputs, held=tuple(held))
         module = f"{self.public.name}({', '.join(made_with)}){'.eval()' if self.evaluating else ''}"
         is_lazy = issubclass(self.public.value, torch.nn.modules.lazy.LazyModuleMixin)
         plain |= {"training": "False"} if self.evaluating else {}
