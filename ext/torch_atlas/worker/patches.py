@@ -5,6 +5,7 @@ fail when the pinned torch no longer uses a name.
 """
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple
@@ -99,6 +100,14 @@ FOR_ONNX = (
         "torch.onnx._internal.exporter._registration",
         "ONNXRegistry.from_torchlib",
         lambda made: staticmethod(functools.cache(made)),
+    ),
+)
+FOR_OPINFO = (
+    # OpInfo asks about the machine as it is imported, and takes one with no GPU or macOS for one with the oldest.
+    Patch("torch.testing._internal.common_utils", "MACOS_VERSION", lambda _: math.inf),
+    *(
+        Patch("torch.testing._internal.common_cuda", f"SM{capability}OrLater", lambda _: True)
+        for capability in (53, 60, 70, 75, 80, 89, 90)
     ),
 )
 FOR_PROBES = (

@@ -18,7 +18,7 @@ from torch_atlas.calls.extract.overloads.kernels import family, is_composite, le
 from torch_atlas.calls.extract.overloads.oddness import shortlist
 from torch_atlas.calls.extract.overloads.trials import Trials
 from torch_atlas.calls.extract.overloads.variations import ExampleRanking
-from torch_atlas.worker import compat
+from torch_atlas.worker import compat, patches
 from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.loading import overload_name
@@ -39,6 +39,7 @@ Harvest = dict[str, list[Example]]
 def database(module: str, name: str) -> list[Any]:
     """Return one of the lists of samples that PyTorch's tests use, or nothing if this torch lacks it."""
     with suppress(compat.NotInThisTorchError), kept_for_good():
+        patches.apply(patches.FOR_OPINFO)
         return list(compat.private(f"torch.testing._internal.{module}", name))
     return []
 
