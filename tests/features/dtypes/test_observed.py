@@ -9,6 +9,7 @@ import torch
 from support.commands import ROOT, python
 from support.facts import observed_now
 from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, OWN
+from torch_atlas.features.dtypes.strip import LAYERS, layers_of
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.store.recorded import recorded_path
 
@@ -131,10 +132,29 @@ def test_a_declaration_goes_only_to_the_overloads_that_it_is_about(recorded):
     assert listed("aten.sin_.default") == listed("aten.avg_pool3d_backward.default") == set()
     # OpInfo copies the CPU's list to MPS, which has no kernel for it.
     assert listed("aten.linalg_eig.default") and not listed("aten.linalg_eig.default", "MPS")
-    # Its complex dtypes have an OpInfo of their own, and the check of bmm's is skipped where there is no GPU.
-    assert floats <= listed("aten.silu.default") and "float16" in listed("aten.bmm.default")
+    # Its complex dtypes have an OpInfo of their own.
+    assert floats <= listed("aten.silu.default")
+    # OpInfo lists bfloat16 for these only if it sees a GPU of SM 5.3 or later.
+    assert floats <= listed("aten.bmm.default") & listed("aten.matmul.default") & listed("aten.addbmm.default")
     assert recorded.of("aten.sin.default").declared.inherited == ("XPU",)
     assert recorded.of("aten.logaddexp.default").declared.inherited == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "key"),
+    [
+        # These are read by hand from the lists in common_mps.py.
+        ("aten.linalg_norm.default", "float32", "f"),
+        ("aten.linalg_norm.default", "float16", "d"),
+        ("aten.linalg_norm.default", "complex64", "f"),
+        ("aten.arange.default", "uint8", "f"),
+        ("aten.dropout.default", "complex64", "f"),
+        ("aten.sin.default", "complex64", "d"),
+        ("aten.sin.default", "float64", "u"),
+    ],
+)
+def test_what_the_mps_tests_expect_to_fail_has_a_mark_of_its_own(recorded, name, dtype, key):
+    assert layers_of(recorded.of(name))[LAYERS.index("MPS")][DTYPES.index(dtype)] == key
 
 
 def test_nearly_all_that_has_an_example_has_a_row(facts, recorded):

@@ -26,6 +26,7 @@ CALLS = {
 }
 
 
+@torch.no_grad()
 def runs(call, dtype):
     try:
         call(torch.ones(4, 4).to(getattr(torch, dtype)))
@@ -45,6 +46,15 @@ def test_a_strip_is_what_the_call_does(facts, name):
 def test_weights_take_gradients_and_cannot_be_integers(facts):
     embedding = facts.get(PYTHON_DTYPES).of("torch.nn.Embedding")
     assert (embedding.result("bfloat16").backward.outcome, embedding.outcomes["int8"]) == ("runs", "not-run")
+
+
+@pytest.mark.parametrize("name", ["torch.nn.Embedding", "torch.nn.functional.embedding"])
+def test_a_dtype_that_only_autograd_refuses_raises_in_the_backward(facts, name):
+    with pytest.raises(RuntimeError, match="automatic differentiation") as refusal:
+        F.embedding(INDEX, torch.ones(2, 2, dtype=torch.complex64, requires_grad=True))
+    found = facts.get(PYTHON_DTYPES).of(name).result("complex64")
+    assert (found.outcome, found.backward.outcome) == ("runs", "raises")
+    assert str(refusal.value) in found.backward.message
 
 
 def test_a_function_has_the_declarations_of_its_opinfo_and_its_in_place_form_none(facts):

@@ -68,6 +68,8 @@ class DeclaredDtypes(Record, frozen=True):
     dtypes: dict[str, tuple[str, ...]] = {}
     #: The devices for which OpInfo only repeats CUDA's list.
     inherited: tuple[str, ...] = ()
+    #: By device, those of ``dtypes`` in which its own tests expect a sample to raise or to differ from the CPU.
+    failing: dict[str, tuple[str, ...]] = {}
 
 
 class DtypeRun(Observation, frozen=True):

@@ -49,6 +49,7 @@ from torch_atlas.observe.observation import Observation, Outcome
 SECTION_ID = "dtypes"
 #: Those that people compute in, for which the strip names a cast.
 _COMMON = ("float64", "float32", "float16", "bfloat16")
+_DECLARED = "PyTorch's tests declare the rest, for current devices; what they leave out may run too. "
 _COLUMNS = (column("dtypes"), column("cpu", "On the CPU"), column("backward"))
 #: The card has these, and the strip below it the others.
 _MOST_ASKED = ("float64", "float32", "float16", "bfloat16", "int64", "int32", "int8", "bool", "complex64")
@@ -118,7 +119,7 @@ def _section(supports: Mapping[str, DtypeSupport], *more: Block) -> Section:
     silent = [device for device in DEVICES if not any(device in each.declared.dtypes for each in supports.values())]
     note = paragraph(
         "Observed on the CPU. ",
-        "PyTorch's tests declare the rest; what they leave out may run too. " if len(silent) < len(DEVICES) else None,
+        _DECLARED if len(silent) < len(DEVICES) else None,
         f"Unknown, as nothing is declared: {', '.join(silent)}. " if silent else None,
         "Some results depend on the CPU. " if any(each.depends_on_cpu for each in main.results) else None,
         PageRef("dtypes", "All operators by dtype", optional=True),

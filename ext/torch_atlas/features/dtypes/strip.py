@@ -12,6 +12,13 @@ _SOME = Style(
     "◐", "runs on some inputs", "observed", "caution", "In this dtype one call ran and another raised.", "works"
 )
 _AS_CUDA = Style("~", "assumed as on CUDA", "unknown", "neutral", "PyTorch's tests reuse CUDA's dtypes for the device.")
+_FAILING = Style(
+    "!",
+    "declared, but a test fails",
+    "declared",
+    "neutral",
+    "PyTorch's tests list the dtype for the device, and expect a sample to raise or to differ. Other calls may work.",
+)
 _NO_GRADIENT = Style(
     "–", "no gradient", "observed", "neutral", "The call ran, but no result of it takes a gradient.", "fails"
 )
@@ -23,6 +30,7 @@ MARKS = {
     "x": Mark("raises"),
     "n": new_mark("dtype-no-gradient", _NO_GRADIENT),
     "d": Mark("declared"),
+    "f": new_mark("dtype-failing", _FAILING),
     "a": new_mark("dtype-assumed", _AS_CUDA),
     "u": Mark("unknown", "unknown"),
 }
@@ -77,8 +85,9 @@ def _backward_key(result: DtypeResult | None) -> str:
 
 
 def _declared_keys(support: DtypeSupport, device: str) -> str:
-    listed, key = support.declared.dtypes.get(device), "a" if device in support.declared.inherited else "d"
-    return "".join([key if dtype in listed else "u" for dtype in DTYPES]) if listed else ""
+    listed, key = support.declared.dtypes.get(device, ()), "a" if device in support.declared.inherited else "d"
+    keys = dict.fromkeys(listed, key) | dict.fromkeys(support.declared.failing.get(device, ()), "f")
+    return "".join([keys.get(dtype, "u") for dtype in DTYPES]) if listed else ""
 
 
 def working(support: DtypeSupport) -> list[str]:

@@ -1,14 +1,15 @@
 """Reads the dtypes that OpInfo lists for other devices, and finds the overloads that each of its entries stands for."""
 
-import ast
+import runpy
 import unittest
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
-from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 import torch
 
@@ -17,7 +18,6 @@ from torch_atlas.calls.extract.overloads.kernels import family, is_composite
 from torch_atlas.calls.extract.overloads.opinfo import is_about, reseed_samples
 from torch_atlas.features.dtypes.extract.casting import name_of, torch_dtypes
 from torch_atlas.features.dtypes.records import DEVICES, DeclaredDtypes, DtypeSupport
-from torch_atlas.worker import compat
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import overload_name
 from torch_atlas.worker.patches import DispatchMode
@@ -38,7 +38,9 @@ def declared(infos: Sequence[Any], observed: DtypeSupport, devices: Sequence[str
     inherits = any(each.supported_dtypes("xpu") is each.supported_dtypes("cuda") for each in infos)
     sources = tuple(dict.fromkeys(each.full_name for each in infos))
     inherited = ("XPU",) if inherits and "XPU" in dtypes else ()
-    return DeclaredDtypes(sources if dtypes else (), dtypes, inherited)
+    expected = {name_of(dtype) for each in infos for dtype in _failing_on_mps(each)}
+    failing = tuple(name for name in dtypes.get("MPS", ()) if name in expected)
+    return DeclaredDtypes(sources if dtypes else (), dtypes, inherited, {"MPS": failing} if failing else {})
 
 
 def _agreed(infos: Sequence[Any], device: str) -> set[torch.dtype]:
@@ -64,13 +66,11 @@ def _listed(info: Any, device: str) -> set[torch.dtype]:
     for each in info.decorators:
         if _disowns(each, device):
             dtypes -= set(each.dtypes or dtypes)
-    if device == "mps":
-        dtypes -= _missing_on_mps().get(info.name + info.variant_test_name, set())
     return dtypes
 
 
 def _disowns(decoration: Any, device: str) -> bool:
-    """Say whether a decorator takes dtypes back. A skip of the check alone does not, as it is often for older GPUs."""
+    """Say whether a decorator takes dtypes back. A skip of the check alone does not, as other tests still run."""
     if getattr(decoration, "cls_name", "") not in (None, "TestCommon") or not decoration.active_if:
         return False
     if unittest.expectedFailure in decoration.decorators:
@@ -79,22 +79,21 @@ def _disowns(decoration: Any, device: str) -> bool:
     return is_skip and decoration.test_name is None and decoration.device_type == device
 
 
+def _failing_on_mps(info: Any) -> set[torch.dtype]:
+    """Return the dtypes in which the MPS tests expect an OpInfo to fail."""
+    bare = SimpleNamespace(name=info.name, variant_test_name=info.variant_test_name, decorators=())
+    _mps_modifier()([bare])
+    decorations: Sequence[Any] = bare.decorators
+    expected = (each for each in decorations if unittest.expectedFailure in each.decorators)
+    return {dtype for each in expected for dtype in each.dtypes or torch_dtypes().values()}
+
+
 @cache
-def _missing_on_mps() -> dict[str, set[torch.dtype]]:
-    """Read the MPS tests' list of what is not implemented from their source, since it is only defined on a Mac."""
-    try:
-        source = (Path(compat.private("torch.testing._internal").__file__).parent / "common_mps.py").read_bytes()
-    except (compat.NotInThisTorchError, OSError):
-        return {}
-    found = {}
-    for node in ast.walk(ast.parse(source)):
-        match node:
-            case ast.AnnAssign(ast.Name("UNIMPLEMENTED_XFAILLIST"), _, ast.Dict(keys, values)):
-                for key, value in zip(keys, values, strict=True):
-                    names = [each.attr for each in ast.walk(value) if isinstance(each, ast.Attribute)]
-                    dtypes = {vars(torch)[each] for each in names if each in vars(torch)}
-                    found[getattr(key, "value", "")] = dtypes or set(torch_dtypes().values())
-    return found
+def _mps_modifier() -> Callable[[list[Any]], object]:
+    """Load the function that marks OpInfos for the MPS tests, which its module defines only where MPS is available."""
+    with suppress(ImportError, KeyError), mock.patch("torch.backends.mps.is_available", return_value=True):
+        return runpy.run_module("torch.testing._internal.common_mps")["mps_ops_modifier"]
+    return list
 
 
 class _SoleCalls(DispatchMode):

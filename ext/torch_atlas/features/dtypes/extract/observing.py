@@ -39,6 +39,10 @@ _ONEDNN = re.compile(r"mkldnn|onednn", re.IGNORECASE)
 _CPU_LACKS = re.compile(r"cpu support|could not create a primitive|avx", re.IGNORECASE)
 
 
+class _RefusedError(Exception):
+    """A call that runs raised once its inputs required gradients."""
+
+
 class _Attempt(Observation, frozen=True):
     """This is what came of one call in one dtype. An attempt that is not run says nothing about the dtype."""
 
@@ -65,6 +69,8 @@ def _attempt(call: CastableCall, dtype: torch.dtype, guard: Guard, step: str) ->
         return plain
 
 
+# Autograd refuses some dtypes that a kernel takes, and that belongs to the backward's mark.
+@torch.no_grad()
 def _attempt_form(call: CastableCall, dtype: torch.dtype, form: Casting) -> _Attempt:
     try:
         arguments = call.in_dtype(dtype, form)
@@ -117,7 +123,7 @@ def _values_are_at_fault(call: CastableCall, dtype: torch.dtype, found: _Attempt
     """Say whether the same values fail alike in the dtype that is known to run, as a singular matrix does."""
     try:
         # oneDNN lets some bad arguments pass, and serves only a few dtypes.
-        with _onednn_off():
+        with _onednn_off(), torch.no_grad():
             call.run(call.cast_back(dtype, found.form), call.dtype)
     except Exception as error:
         return error_text(error) == found.message
@@ -223,11 +229,21 @@ class _Observer:
                 has_run = bool(wanted) and _backward(call, dtype, form, wanted)
         except LostStepError as lost:
             return replace(result, backward=failure(Observation, lost))
+        except _RefusedError as refusal:
+            # A call that is never differentiated has no gradient. One that is, but not in this dtype, raises.
+            is_about_dtype = self._has_gradient(call, wanted)
+            return replace(result, backward=Observation("raises", str(refusal))) if is_about_dtype else result
         except Exception as error:
             if _CPU_LACKS.search(message := error_text(error)):
                 return replace(result, backward=Observation("not-run", message), depends_on_cpu=True)
             return replace(result, backward=Observation("raises", message))
         return replace(result, backward=Observation("runs")) if has_run else result
+
+    def _has_gradient(self, call: CastableCall, wanted: Sequence[str]) -> bool:
+        """Say whether a backward runs in the call's usual dtype."""
+        with suppress(Exception), self._guard.step(f"gradient of {wanted}"):
+            return _backward(call, call.dtype, PLAIN, wanted)
+        return False
 
     @cached_property
     def _differentiable(self) -> tuple[str, ...]:
@@ -235,14 +251,9 @@ class _Observer:
         call = self._calls[0]
         names = tuple(name for name in call.cast_arguments if not isinstance(call.arguments[name], torch.dtype))
 
-        def works(*wanted: str) -> bool:
-            with suppress(Exception), self._guard.step(f"gradient of {wanted}"):
-                return _backward(call, call.dtype, PLAIN, wanted)
-            return False
-
-        if len(names) < 2 or is_integral(call.dtype) or works(*names):
+        if len(names) < 2 or is_integral(call.dtype) or self._has_gradient(call, names):
             return names
-        return tuple(filter(works, names)) or names
+        return tuple(name for name in names if self._has_gradient(call, [name])) or names
 
     def autocast(self) -> dict[str, DtypeResult] | None:
         """Find what autocast changes for float32, and for the dtype that it hands on from one operator to the next."""
@@ -268,7 +279,7 @@ def _note(form: Casting) -> str:
 
 
 def _backward(call: CastableCall, dtype: torch.dtype, form: Casting, wanted: Sequence[str]) -> bool:
-    """Run the backward. Return False if no gradient arrives, or if the call refuses to be differentiated at all."""
+    """Run the backward. Return False if no gradient arrives."""
     arguments = call.in_dtype(dtype, form)
     leaves: list[torch.Tensor] = []
 
@@ -284,8 +295,8 @@ def _backward(call: CastableCall, dtype: torch.dtype, form: Casting, wanted: Seq
     arguments |= {name: tree_map(tracked, arguments[name]) for name in wanted if name in arguments}
     try:
         outputs = [each for each in call.run(arguments, dtype) if each.requires_grad]
-    except Exception:
-        return False
+    except Exception as error:
+        raise _RefusedError(error_text(error)) from error
     if not outputs:
         return False
     # These are the gradients of a sum of squares, which is well defined even where results are so only up to a phase.
