@@ -47,6 +47,40 @@ def test_a_check_fails_on_a_known_failure_with_any_table_and_says_what_it_leaves
     assert "does not settle all of sample_models:cnn: inductor is declared only" in done.stderr
 
 
+UNLISTED = """
+import torch
+
+@torch.library.custom_op("mine::twice", mutates_args=())
+def twice(x: torch.Tensor) -> torch.Tensor:
+    return 2 * x
+
+twice.register_fake(torch.empty_like)
+
+class Spectral(torch.nn.Module):
+    def forward(self, x):
+        return twice(torch.fft.irfft(torch.fft.rfft(x)))
+
+def spectral():
+    return Spectral(), (torch.randn(8),)
+
+def layers():
+    model = torch.nn.Sequential(torch.nn.Conv2d(2, 2, 1), torch.nn.Softplus(), torch.nn.Mish())
+    return model, (torch.randn(1, 2, 3, 3),)
+"""
+
+
+@pytest.mark.slow
+def test_what_a_runtime_takes_without_listing_it_is_no_alarm(tmp_path):
+    (tmp_path / "unlisted.py").write_text(UNLISTED)
+    said = " ".join(atlas("model", "unlisted:spectral", "--op-set", "inductor", "--check", cwd=tmp_path).stdout.split())
+    assert "Nothing." in said
+    assert all(each in said.partition("the eager kernel serves")[2] for each in ("_fft_c2r", "mine.twice"))
+    # convert_model has rules for softplus and mish, which the list of the torch.compile backend lacks.
+    found = atlas_json("model", "unlisted:layers", "--op-set", "openvino", "--check", cwd=tmp_path)
+    assert found["op_sets"]["openvino"]["missing"] == []
+    assert "aten.conv2d.default" in found["operators"].keys() - found["missing"]
+
+
 @pytest.mark.slow
 def test_coverage_uses_the_runtimes_own_table_and_a_file_of_that_name_wins(tmp_path):
     found = atlas_json("coverage", "xnnpack", cwd=tmp_path)

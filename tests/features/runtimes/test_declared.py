@@ -1,5 +1,10 @@
+import operator
+
 import pytest
+import torch
+import torch.nn.functional as F
 from msgspec.structs import replace
+from torch.fx.experimental.proxy_tensor import make_fx
 
 from support.facts import observed_now
 from torch_atlas.core.catalog import Catalog
@@ -42,6 +47,10 @@ def test_each_entry_is_counted_or_listed_and_is_of_the_pinned_version(catalog, r
         ("xnnpack", "hardswish.default", "native", ()),
         ("xnnpack", "softplus.default", "missing", ("aten.gt.Scalar", "aten.log1p.default", "aten.where.self")),
         ("openvino", "geqrf.default", "missing", ("aten.geqrf.default",)),
+        ("openvino", "conv2d.default", "reachable", ()),
+        # Its backend traces with make_fx, which makes nothing functional.
+        ("openvino", "sub_.Tensor", "missing", ("aten.sub_.Tensor",)),
+        ("inductor", "fft_irfft.default", "reachable", ()),
         ("inductor", "linear.default", "reachable", ()),
         ("inductor", "upsample_nearest2d.vec", "reachable", ()),
         ("mps", "add.Tensor", "native", ()),
@@ -60,6 +69,28 @@ def test_standings(catalog, runtime, overload, status, more):
 def test_inductors_fallbacks_are_told_from_its_lowerings(catalog):
     inductor = built_in_standings(catalog)["inductor"]
     assert (inductor.of("aten.add.Tensor").note, inductor.of("aten.linalg_qr.default").note) == ("", EAGER_FALLBACK)
+
+
+def test_openvinos_list_applies_to_what_make_fx_leaves(catalog):
+    x, weight, target = torch.ones(1, 2, 3, 3), torch.ones(2, 2, 1, 1), torch.tensor([0])
+    table = torch._decomp.get_decompositions([torch.ops.aten.nll_loss_forward.default])
+    for name, call in {
+        "aten.conv2d.default": lambda: F.conv2d(x, weight),
+        "aten.softplus.default": lambda: F.softplus(x),
+        "aten.nll_loss.default": lambda: F.nll_loss(x[:, :, 0, 0], target),
+    }.items():
+        traced = {str(each.target) for each in make_fx(call, table)().graph.nodes if each.op == "call_function"}
+        standings = built_in_standings(catalog)["openvino"]
+        assert set(standings.of(name).lacking) == traced - standings.resolved.overloads - {str(operator.getitem)}
+
+
+def test_inductor_falls_back_for_what_it_neither_lowers_nor_decomposes(catalog):
+    inductor = built_in_standings(catalog)["inductor"]
+    assert inductor.of("aten._fft_c2r.default").note == inductor.of("aten.polar.default").note == EAGER_FALLBACK
+    # A compilation decomposes these, though export with its table does not.
+    for name in ("aten.silu_backward.default", "aten.upsample_bilinear2d.default", "aten.sin_.default"):
+        assert inductor.of(name).note != EAGER_FALLBACK and not inductor.of(name).lacking
+    assert inductor.takes_unlisted("mine.op.default") and not inductor.takes_unlisted("higher_order.run_const_graph")
 
 
 @pytest.mark.slow

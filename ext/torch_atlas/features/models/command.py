@@ -1,8 +1,10 @@
 """Implements ``torch-atlas model``."""
 
 import argparse
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Iterable, Sequence
 
+from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.project import is_import_string
@@ -16,7 +18,9 @@ from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.operators.index import speller_of
 from torch_atlas.features.runtimes.parts import DECLARED
-from torch_atlas.features.runtimes.standings import OP_SET_HELP, op_set_argument
+from torch_atlas.features.runtimes.records import RUNTIMES
+from torch_atlas.features.runtimes.standings import OP_SET_HELP, Standings, op_set_argument
+from torch_atlas.observe.exports import RuntimeTable
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, Reader, reading
 
@@ -47,10 +51,12 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             options.table,
             backward=options.backward,
             dynamic=options.dynamic,
-            runtimes={name: catalog.facts.get(DECLARED, name).lowering for name in names},
+            runtimes={name: _table_for_models(catalog, name) for name in names},
             runtime="" if options.table else runtime,
         )
         models = export_models(request, reader.project, op_set)
+        if op_set and runtime:
+            op_set = _with_unlisted(op_set, Standings(catalog, runtime), models.values())
         outlooks = {target: [] if options.backward else outlooks_of(catalog, each) for target, each in models.items()}
     for complaint in complaints_of(options.op_set, op_set) if op_set and not runtime else ():
         output.note(complaint)
@@ -68,6 +74,18 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         if doubts := _doubts(model, outlooks[target], runtime):
             output.note(f"The check passes, but does not settle all of {target}: {'; '.join(doubts)}.")
     return 1 if options.check and fails else 0
+
+
+def _table_for_models(catalog: Catalog, runtime: str) -> RuntimeTable:
+    skips = RUNTIMES[runtime].skips_table
+    return RuntimeTable(decomposes=False) if skips else catalog.facts.get(DECLARED, runtime).lowering
+
+
+def _with_unlisted(op_set: Resolved, standings: Standings, models: Iterable[ExportedModel]) -> Resolved:
+    """Add the overloads of these models that a runtime takes without listing them."""
+    unlisted = {name for model in models for name in missing(model, op_set)}
+    taken = {name for name in unlisted if standings.takes_unlisted(name, unlisted)}
+    return dataclasses.replace(op_set, overloads=op_set.overloads | taken)
 
 
 def _doubts(model: ExportedModel, outlooks: Sequence[Outlook], runtime: str) -> list[str]:

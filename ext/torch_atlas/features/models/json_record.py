@@ -81,7 +81,8 @@ def _together(models: Collection[ExportedModel], op_set: Resolved | None) -> dic
     if op_set:
         lacks = [lacking_dtypes(model, op_set) for model in models]
         found["missing"] = sorted(lacking or ())
-        found["ways_out"] = {name: plain(way_out_text(way)) for model in models for name, way in model.ways_out.items()}
+        ways = (pair for model in models for pair in model.ways_out.items())
+        found["ways_out"] = {name: plain(way_out_text(way)) for name, way in ways if name not in op_set.overloads}
         found["kept_whole"] = sorted({name for model in models for name in model.kept_whole})
         names = sorted({name for each in lacks for name in each})
         found["missing_dtypes"] = {

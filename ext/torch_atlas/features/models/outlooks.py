@@ -53,18 +53,22 @@ def _outlook(catalog: Catalog, runtime: str, steps: Collection[GraphStep], prepa
     precedents = _precedents(catalog, runtime, {*recorded, *prepared.operators})
 
     def left_of(overloads: Iterable[str]) -> set[str]:
+        if RUNTIMES[runtime].skips_table:
+            return set(overloads)
         return {each for name in overloads for each in standings.left(name, recorded).operators}
 
     # A registry may lack what the runtime handles in a pass of its own.
     taken, listed = precedents.taken & recorded, standings.resolved.overloads
     served = listed | taken | left_of(taken)
-    missing = [each for each in prepared.operators if each not in served]
+    unlisted = [each for each in prepared.operators if each not in served]
+    missing = [each for each in unlisted if not standings.takes_unlisted(each, recorded)]
     untried = [step for step in steps if not precedents.was_tried(step)]
     # What the table makes of an overload that was not tried itself may have been.
     made = left_of(step.overload for step in untried).intersection(prepared.operators) - recorded - precedents.taken
     inner = precedents.failures([GraphStep(each) for each in sorted(made)])
     failures = [*precedents.failures(steps), *(each for each in inner if each.always)]
     eager = [each for each in prepared.operators if each in listed and standings.of(each).note == EAGER_FALLBACK]
+    eager += [each for each in unlisted if each not in missing and standings.declared.falls_back]
     fallback, is_tried = RUNTIMES[runtime].fallback, RUNTIMES[runtime].tried
     # That float32 works says little of another dtype.
     retyped = [each.text for each in untried if is_tried and each.dtype]

@@ -30,6 +30,10 @@ class Declared(Record, frozen=True):
     versions: dict[str, str] = {}
     #: How many keys its registry has.
     keys: int = 0
+    #: It calls the eager kernel for any overload that it does not list, such as a user's own.
+    falls_back: bool = False
+    #: Its own tracing leaves an in-place or ``out=`` overload as it is, where export would make it functional.
+    keeps_mutations: bool = False
 
 
 class LoweringRequest(Record, frozen=True):
@@ -114,6 +118,8 @@ class Runtime:
     fallback: str = ""
     #: It can be tried here, but gives no results to compare.
     only_converts: bool = False
+    #: Its list and table are those of another front end. The one that we try takes a program as export records it.
+    skips_table: bool = False
 
     @property
     def packages(self) -> tuple[str, ...]:
@@ -154,6 +160,7 @@ _KNOWN = (
         "the list of its torch.compile backend, though convert_model takes more",
         _OPENVINO,
         "gave it to convert_model and ran it on the CPU",
+        skips_table=True,
     ),
     Runtime("inductor", "Inductor", "its lowerings and its fallbacks", fallback="calls the eager kernel"),
     Runtime(

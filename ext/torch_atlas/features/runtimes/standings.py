@@ -11,11 +11,13 @@ from torch_atlas.core.catalog import Catalog, Slot, per_catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.part import Only
+from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.export.parts import TORCHS_TRACES
 from torch_atlas.features.op_sets.arguments import named_op_set
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
+from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.runtimes.parts import DECLARED, RUNTIME_EXPORTS, deciding_export
 from torch_atlas.features.runtimes.records import HOW, RUNTIMES, Declared
 from torch_atlas.observe.exports import Export
@@ -64,9 +66,15 @@ class Standings:
         lacking = tuple(each for each in export.operators if each not in self.resolved.overloads)
         return Standing("missing" if lacking else "reachable", export.operators, lacking)
 
+    def takes_unlisted(self, overload: str, beside: Only = None) -> bool:
+        """Say whether nothing speaks against an overload in a model, although the runtime does not list it."""
+        if self.declared.falls_back:
+            return not overload.startswith(HIGHER_ORDER)
+        return RUNTIMES[self.runtime].skips_table and self.of(overload, beside).status == "reachable"
+
     def left(self, overload: str, beside: Only = None) -> Export:
         """Return what the runtime's table leaves of the overload's deciding call."""
-        if not self.declared.lowering.decomposes:
+        if not self.declared.lowering.decomposes or (self.declared.keeps_mutations and self._mutates(overload)):
             return Export("runs", operators=(overload,))
         facts = self._catalog.facts
         default = deciding_export(facts.get(TORCHS_TRACES, only=beside), overload)
@@ -74,6 +82,10 @@ class Standings:
             return _NOT_EXPORTED
         found = facts.get(RUNTIME_EXPORTS, only=beside).find(self.runtime, default.call, Export) or default.observation
         return replace(found, applied=())
+
+    def _mutates(self, overload: str) -> bool:
+        known = all_overloads(self._catalog).get(overload)
+        return bool(known and known.variant != "functional")
 
 
 @per_catalog

@@ -32,12 +32,11 @@ def extract(request: Request) -> Declared:
     registry = READERS[request.name]()
     entries = tuple(registry.entries)
     versions = {name: metadata.version(name) for name in RUNTIMES[request.name].packages}
-    return Declared(OpSet(request.name, entries), _lowering(registry, default), versions, registry.keys or len(entries))
+    op_set, keys = OpSet(request.name, entries), registry.keys or len(entries)
+    return Declared(op_set, _lowering(registry, default), versions, keys, registry.falls_back, registry.keeps_mutations)
 
 
 def _lowering(registry: RuntimeRegistry, default: set[str]) -> RuntimeTable:
-    if registry.table is None:
-        return RuntimeTable(decomposes=False)
     sources = defaultdict(list)
     for op, function in by_operator(registry.table).items():
         is_kept = function is kept_composites().get(op)

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
+from torch import DispatchKey
 
-from torch_atlas.calls.extract.overloads.kernels import is_composite
+from torch_atlas.calls.extract.overloads.kernels import has_own_cpu_kernel, is_composite
 from torch_atlas.features.op_sets.readers.files import read_op_set_file
 from torch_atlas.features.op_sets.records import Dialect, OpSetEntry
 from torch_atlas.features.runtimes.records import DEFAULT_KERNEL, EAGER_FALLBACK, HOW
@@ -23,18 +24,22 @@ from torch_atlas.worker.sources import is_fallback
 
 _ONNX_EXPORTER = "torch.onnx._internal.exporter"
 _COREML_FRONT_END = "coremltools.converters.mil.frontend.torch"
+_OPENVINO_BACKEND = "openvino.frontend.pytorch.torchdynamo"
 _DELEGATES = "executorch.backends"
 #: It picks a kernel by device, so what an export on the CPU makes of it says nothing.
 _ATTENTION, _ATTENTION_KERNEL = "scaled_dot_product_attention", "_scaled_dot_product_attention_math_for_mps"
+_OPENED, _NO_KERNEL = "decomposed before it is lowered", "needs no kernel"
 
 
 class RuntimeRegistry(NamedTuple):
     entries: Iterable[OpSetEntry]
-    #: What it gives ``run_decompositions``. None if it does not call that.
-    table: Mapping[Any, Any] | None
+    #: What it gives ``run_decompositions``, or what has the same effect as its own tracing.
+    table: Mapping[Any, Any]
     drops_assertions: bool = False
     #: The size of the registry, where a key may stand for several entries.
     keys: int = 0
+    falls_back: bool = False
+    keeps_mutations: bool = False
 
 
 def _entries(registry: Any, dialect: Dialect = "") -> list[OpSetEntry]:
@@ -107,9 +112,14 @@ def _coreml() -> RuntimeRegistry:
 
 
 def _openvino() -> RuntimeRegistry:
+    """Read the list of its torch.compile backend, which first has make_fx open composites and apply a small table."""
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    support = compat.private("openvino.frontend.pytorch.torchdynamo.op_support", "OperatorSupport")(None)
-    return RuntimeRegistry(_entries(list(support._support_dict)), None)
+    keys = list(compat.private(f"{_OPENVINO_BACKEND}.op_support", "OperatorSupport")(None)._support_dict)
+    decomposed = compat.private(f"{_OPENVINO_BACKEND}.decompositions", "get_inf_decomposition_list")()
+    own = compat.private("torch._decomp", "get_decompositions")(decomposed)
+    listed = {key.removeprefix("torch.ops.") for key in keys}
+    table = _composite_kernels(but=listed) | own
+    return RuntimeRegistry(_entries(keys), table, drops_assertions=True, keeps_mutations=True)
 
 
 def _inductor() -> RuntimeRegistry:
@@ -120,7 +130,27 @@ def _inductor() -> RuntimeRegistry:
     lowered = _entries([key for key in keys if key not in falling_back])
     others = [replace(each, fields={HOW: EAGER_FALLBACK}) for each in _entries(list(falling_back))]
     table = _composite_kernels() | dict(compat.builtin_table("inductor")[0])
-    return RuntimeRegistry([*lowered, *others], table)
+    falls_back = compat.private("torch._inductor.config", "implicit_fallbacks")
+    unlisted = [
+        OpSetEntry(name, exact=True, fields={HOW: how})
+        for name, op in sorted(dispatcher_overloads().items())
+        if falls_back and op not in lowering.lowerings and (how := _without_lowering(op, table))
+    ]
+    return RuntimeRegistry([*lowered, *others, *unlisted], table, keys=len(keys), falls_back=falls_back)
+
+
+def _without_lowering(op: Any, table: Collection[Any]) -> str:
+    """Say how Inductor serves an overload that has no lowering, unless export with its table shows that."""
+    if op.namespace not in ("aten", "prims") or op._schema.is_mutable:
+        return ""
+    if op.__name__.startswith("sym_"):
+        return _NO_KERNEL
+    # Export opens neither a composite that has a kernel of its own too, nor what only autograd decomposes.
+    if op in table:
+        return _OPENED if is_composite(op) and has_own_cpu_kernel(op) else ""
+    if is_composite(op) or not any("Tensor" in str(each.type) for each in op._schema.returns):
+        return ""
+    return _OPENED if DispatchKey.Autograd in op.py_kernels else EAGER_FALLBACK
 
 
 def _mps() -> RuntimeRegistry:
@@ -131,7 +161,7 @@ def _mps() -> RuntimeRegistry:
         if any(key == "MPS" or key.startswith("CompositeExplicit") for key in each.keys) or name.startswith("aten.sym_")
     ]
     # Export wraps this around a check. Eager mode calls the check itself.
-    entries.append(OpSetEntry("higher_order.with_effects", fields={HOW: "needs no kernel"}))
+    entries.append(OpSetEntry("higher_order.with_effects", fields={HOW: _NO_KERNEL}))
     if f"aten.{_ATTENTION_KERNEL}.default" in declared:
         entries.append(OpSetEntry(f"aten.{_ATTENTION}.default", fields={HOW: f"through {_ATTENTION_KERNEL}"}))
     return RuntimeRegistry(entries, _composite_kernels(but={each.text for each in entries}), drops_assertions=True)
