@@ -50,11 +50,12 @@ def names_agree_with_their_operators(catalog: Catalog) -> Iterator[str]:
     traces, backwards = catalog.facts.get(TRACES), catalog.facts.get(BACKWARDS)
     for name, typical, overload in _names_of_operators(catalog):
         left = typical.operators(DECOMPOSED)
-        for _, export in traces.exports(overload)[:1]:
-            # Where the empty table raises, the page says so, and the default one was not tried.
-            is_tried = len(typical.export.stages) != FUNCTIONAL
-            if is_tried and left != (theirs := None if export.error else export.operators):
-                yield f"Export leaves {left} of {name}, and {theirs} of {overload}."
+        theirs = [None if each.error else each.operators for _, each in traces.exports(overload)]
+        # Models reach an overload by several names, and may favour another form in each. Its page has to show that one.
+        theirs = theirs if typical.call.origin == "model" else theirs[:1]
+        # Where the empty table raises, the page says so, and the default one was not tried.
+        if theirs and len(typical.export.stages) != FUNCTIONAL and left not in theirs:
+            yield f"Export leaves {left} of {name}, and {theirs[0]} of {overload}."
         for _, backward in backwards.seen(BACKWARD, overload, Backward)[:1]:
             if {typical.backward.outcome, backward.outcome} == {"runs", "no-derivative"}:
                 yield f"The backward of {name} gives {typical.backward.outcome}, and {overload}'s {backward.outcome}."

@@ -15,7 +15,20 @@ from torch_atlas.core.record import Record
 Origin = Literal["user", "model", "written", "opinfo", "sibling", "schema"]
 PublicKind = Literal["function", "method", "property", "module"]
 ChangeKind = Literal[
-    "value", "added", "removed", "tensor", "dtype", "rank", "shapes", "strides", "eval", "copy", "code", "words"
+    "value",
+    "added",
+    "removed",
+    "tensor",
+    "held",
+    "dtype",
+    "rank",
+    "shapes",
+    "strides",
+    "eval",
+    "training",
+    "copy",
+    "code",
+    "words",
 ]
 
 _LABELS: dict[ChangeKind, str] = {
@@ -23,11 +36,13 @@ _LABELS: dict[ChangeKind, str] = {
     "added": "with {name}",
     "removed": "no {name}",
     "tensor": "a tensor as {name}",
+    "held": "{name} {value}",
     "dtype": "{value} {name}",
     "rank": "{value}-D {name}",
     "shapes": "shapes {value}",
     "strides": "{name} not contiguous",
     "eval": "eval mode",
+    "training": "training mode",
     "copy": "a tensor made in the model",
     "code": "{value}",
     "words": "{value}",
@@ -39,8 +54,9 @@ class Change(Record, frozen=True, array_like=True):
     """One way in which a call differs from the typical one."""
 
     #: An argument has another ``value``; is an ``added`` tensor, is ``removed``, or is a ``tensor`` where it was a
-    #: number; or has another ``dtype``, ``rank`` or ``strides``. The tensors have other ``shapes``. A module is in
-    #: ``eval`` mode, or a method is called on a ``copy``. Anything else is given as ``code`` or in ``words``.
+    #: number; is ``held`` by the model or no longer so; or has another ``dtype``, ``rank`` or ``strides``. The tensors
+    #: have other ``shapes``. A module is in ``eval`` or ``training`` mode, or a method is called on a ``copy``.
+    #: Anything else is given as ``code`` or in ``words``.
     kind: ChangeKind
     #: The argument that it is about. It is empty if that has no name, or if the change is to them all.
     name: str = ""
@@ -58,8 +74,20 @@ class Change(Record, frozen=True, array_like=True):
         """Describe it for a place that already says "with"."""
         return self.name if self.kind == "added" and self.name else self.label
 
+    @property
+    def is_word_or_flag(self) -> bool:
+        return self.kind == "value" and (self.value.startswith("'") or self.value in ("True", "False"))
+
+    @property
+    def starts_training(self) -> bool:
+        return self.kind == "training" or (self.name in TRAINING_FLAGS and self.value == "True")
+
 
 EVAL_MODE = Change("eval")
+TRAINING_MODE = Change("training")
+#: The flags with which a function or an overload is told that the model is being trained.
+TRAINING_FLAGS = ("train", "training")
+UNEVEN_SIZES = Change("words", value="sizes that do not divide")
 DYNAMIC_SHAPES = Change("words", value="dynamic shapes")
 
 
@@ -96,7 +124,7 @@ class Call(Record, frozen=True):
     origin: Origin = "opinfo"
     #: The inputs that the real models which make this call hold as weights.
     held: tuple[str, ...] = ()
-    #: How many architectures make a call of this form.
+    #: How many architectures make a call of this form. None do if it is a real form of a twin or a sibling.
     used_by: int = 0
 
     @property

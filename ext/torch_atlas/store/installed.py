@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from torch_atlas.calls import architectures
 from torch_atlas.core.digests import digest, file_digest, files_digest
 from torch_atlas.core.environment import Environment
 from torch_atlas.core.errors import AtlasError
@@ -76,7 +77,7 @@ class Installed:
 
     @functools.cached_property
     def _our_code(self) -> str:
-        return files_digest(PACKAGE.rglob("*.py"))
+        return files_digest([*PACKAGE.rglob("*.py"), architectures.FILE])
 
     def _checkout_digest(self, package: str) -> str:
         """Return a digest of a package that is used from a checkout, since that changes while its version stays."""

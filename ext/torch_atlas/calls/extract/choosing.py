@@ -1,4 +1,4 @@
-"""Chooses the typical call of a target, from the samples of any source. No call is chosen because it exports."""
+"""Chooses our own typical call of a target, which leads where no model makes one. None is chosen because it exports."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar

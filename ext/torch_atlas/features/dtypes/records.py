@@ -11,6 +11,7 @@ from torch_atlas.core.part import Only, OtherParts, Part
 from torch_atlas.core.record import Record
 from torch_atlas.features.export.parts import TRACES, with_the_projects
 from torch_atlas.features.python_api.index import CALLS
+from torch_atlas.features.python_api.records import PythonChoice
 from torch_atlas.observe.observation import Observation, Outcome
 from torch_atlas.observe.report import Survey
 
@@ -136,7 +137,16 @@ OPERATOR_DTYPES = Part(
 def _calls_on_the_pages(parts: OtherParts, only: Only) -> str:
     chosen = parts.get(CALLS, only=only).targets
     names = (name for name, each in chosen.items() if each.calls and (only is None or name in only))
-    return msgspec.json.encode({name: chosen[name].calls for name in names}).decode()
+    return msgspec.json.encode({name: _working_first(chosen[name]) for name in names}).decode()
+
+
+def _working_first(choice: PythonChoice) -> list[Call]:
+    """Open with the call that does something to float32 data. Words and flags show more than further real calls."""
+    first = next((each for each in choice.calls if choice.working and each.id == choice.working), choice.calls[0])
+    return [
+        first,
+        *sorted((each for each in choice.calls[1:] if each is not first), key=lambda each: bool(each.used_by)),
+    ]
 
 
 PYTHON_DTYPES = Part(

@@ -55,8 +55,10 @@ def release_of(facts: Facts) -> Release:
 def _exports(facts: Facts, overloads: list[str]) -> list[Seen[Export]]:
     """Export these overloads on the stored releases' calls where that can be done, since only equal calls compare."""
     has_own_code = facts.project.imports or facts.project.own("tables") or facts.project.examples
-    if has_own_code or isinstance(facts, StoredFacts) or _is_reference(facts.build.version):
+    if has_own_code or isinstance(facts, StoredFacts):
         return _in_traces(facts.get(TRACES), overloads)
+    if _is_reference(facts.build.version):
+        return _with_earlier_calls(facts, overloads)
     stored: dict[str, list[Call]] = {}
     for release in sorted(stored_releases(), key=lambda each: not _is_reference(each.version)):
         for name, each in release.overloads.items():
@@ -64,6 +66,15 @@ def _exports(facts: Facts, overloads: list[str]) -> list[Seen[Export]]:
     calls = [call for name in overloads for call in stored.get(name, ())]
     new = [name for name in overloads if name not in stored]
     return [*exported_by_default(Catalog(facts), calls), *_in_traces(facts.get(TRACES, only=new), new)]
+
+
+def _with_earlier_calls(facts: Facts, overloads: list[str]) -> list[Seen[Export]]:
+    """List the site's own exports, and add those of the calls that it had when the other releases were stored."""
+    own = _in_traces(facts.get(TRACES), overloads)
+    others = (each.overloads for each in stored_releases() if not _is_reference(each.version))
+    stored = (each[name].exports for each in others for name in overloads if name in each)
+    calls, known = {key: call for each in stored for key, (call, _) in each.items()}, {call.id for call, _ in own}
+    return [*own, *exported_by_default(Catalog(facts), [call for key, call in calls.items() if key not in known])]
 
 
 def _is_reference(version: str) -> bool:

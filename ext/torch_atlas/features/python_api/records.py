@@ -61,6 +61,9 @@ class DynamicExports(Survey[Choice, DynamicExport], frozen=True):
 class PythonChoice(Choice, frozen=True):
     #: Other changes to the typical call that were exported, and took its path.
     same_path: tuple[tuple[Change, ...], ...] = ()
+    #: The id of the call that stands for the name in its backward and in each dtype. It is empty unless the typical
+    #: call does nothing, has no float32 data, or is not the one of training.
+    working: str = ""
 
 
 class TriedCall(NamedTuple):
@@ -94,6 +97,12 @@ class TriedName(NamedTuple):
     calls: tuple[TriedCall, ...] = ()
     same_path: tuple[tuple[Change, ...], ...] = ()
     reason: str = ""
+    working_id: str = ""
+
+    @property
+    def working(self) -> TriedCall:
+        """Give the call that stands for the name in its backward and in each dtype."""
+        return next((each for each in self.calls if self.working_id and each.call.id == self.working_id), self.calls[0])
 
 
 class PythonCalls(Survey[PythonChoice, ExportPath | Backward], frozen=True):
@@ -103,7 +112,7 @@ class PythonCalls(Survey[PythonChoice, ExportPath | Backward], frozen=True):
             backwards = {call.id: each for call, each in self.seen(BACKWARD, name, Backward)}
             paths = self.seen(EXPORT, name, ExportPath)
             calls = tuple(TriedCall(call, path, backwards.get(call.id, Backward())) for call, path in paths)
-            self._tried[name] = TriedName(calls, choice.same_path, choice.reason)
+            self._tried[name] = TriedName(calls, choice.same_path, choice.reason, choice.working)
         return self._tried[name]
 
     @cached_property

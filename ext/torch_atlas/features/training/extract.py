@@ -7,9 +7,10 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_map_only
 
-from torch_atlas.calls.call import Call, Choice
+from torch_atlas.calls.call import TRAINING_FLAGS, Call, Change, Choice
 from torch_atlas.calls.extract.overloads.example import Example, invoke, parameters, restore, stored_in, tensors_in
 from torch_atlas.calls.extract.overloads.finding import ExampleSupply, FoundExamples
+from torch_atlas.calls.extract.overloads.oddness import idleness
 from torch_atlas.calls.extract.overloads.scope import scope_of
 from torch_atlas.calls.extract.overloads.trials import Trials
 from torch_atlas.calls.extract.overloads.variations import differences, nearest
@@ -56,13 +57,13 @@ class _Calls:
         """Yield the typical call, and those that show something more, each brought as near to it as that allows."""
         if not found.examples:
             return
-        first = found.examples[0]
-        yield first.call(self._op)
+        first = self._in_training(found)
+        yield first.call(self._op, self._changes(found.examples[0], first))
         typical = self._noted(first)
         if typical.outcome == "refused" or not typical.is_known or any(each.is_out for each in parameters(self._op)):
             return
         known, texts = _findings(typical), {first.text}
-        others = {each.text: each for each in (*found.examples[1:], *found.spare)}
+        others = {each.text: each for each in (*found.examples, *found.spare) if each.text != first.text}
         for other in sorted(others.values(), key=lambda each: (each.origin != "user", _ones(each), each.plainness)):
             if len(texts) <= _MOST_OTHERS and _is_usual(other, first) and (new := self._findings(other) - known):
                 # One that differs from an earlier call only in its tensors' values would take that call's result.
@@ -70,10 +71,22 @@ class _Calls:
                     continue
                 texts.add(near.text)
                 known |= _findings(self._noted(near))
-                changes = differences(self._op, first, near)
-                # Beside an option or a further tensor, the shapes that had to change with it tell nothing.
-                chosen = [each for each in changes if not stored_in(first.arguments.get(each.name))]
-                yield near.call(self._op, chosen or changes)
+                yield near.call(self._op, self._changes(first, near))
+
+    def _in_training(self, found: FoundExamples) -> Example:
+        """Return the typical call as training makes it: on float32 data, doing something, and with its flag on."""
+        if found.examples[0].origin == "user" or "backward" in self._op.name():
+            return found.working
+        candidates = []
+        for example in found.leading or found.examples[:1]:
+            flags = {name: True for name in TRAINING_FLAGS if example.arguments.get(name) is False}
+            candidates.append((flags and self._trials.changed(example, flags)) or example)
+        return min(candidates, key=idleness)
+
+    def _changes(self, first: Example, other: Example) -> list[Change]:
+        changes = differences(self._op, first, other)
+        # Beside an option or a further tensor, the shapes that had to change with it tell nothing.
+        return [each for each in changes if not stored_in(first.arguments.get(each.name))] or changes
 
     def _noted(self, example: Example) -> Backward:
         return self._notebook.once(BACKWARD, example.call(self._op), Backward, lambda: self._observed(example))

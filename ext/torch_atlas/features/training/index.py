@@ -19,7 +19,10 @@ BackwardsByOverload = Mapping[str, list[Seen[Backward]]]
 
 
 class Backwards(Survey[Choice, Backward], frozen=True):
-    """The backward of each overload's typical call, and of those that need a further operator or fail."""
+    """The backward of each overload's typical call, and of those that need a further operator or fail.
+
+    The first call is the typical one as training makes it, and says how that differs.
+    """
 
     def by_overload(self, overloads: Iterable[str] | None = None) -> BackwardsByOverload:
         """List the backward of each call. An overload that has no call gets one entry that says why."""

@@ -47,7 +47,7 @@ def usual_values(op: Any) -> dict[str, Any]:
 
 
 def is_usual(value: Any, usual: Any) -> bool:
-    return bool(_collapsed(value) == usual)
+    return bool(collapsed(value) == usual)
 
 
 def shaped_like(value: Any, usual: Any, parameter: Parameter) -> Any:
@@ -83,7 +83,7 @@ def public_defaults() -> dict[str, Mapping[str, list[Any]]]:
         if name.startswith("aten.") and not name.startswith("aten._"):
             for argument in op._schema.arguments:
                 if argument.has_default_value():
-                    found[argument.name][letters(name.split(".")[1])].append(_collapsed(argument.default_value))
+                    found[argument.name][letters(name.split(".")[1])].append(collapsed(argument.default_value))
     for name, function in sorted(vars(torch).items()):
         if inspect.isbuiltin(function) and not name.startswith("_"):
             for argument, value in _documented_defaults(function):
@@ -101,5 +101,6 @@ def _documented_defaults(function: Any) -> Iterator[tuple[str, Any]]:
                 yield name, value
 
 
-def _collapsed(value: Any) -> Any:
+def collapsed(value: Any) -> Any:
+    """Return the one number that a list repeats, or else the value as it is."""
     return value[0] if isinstance(value, list) and value and all(each == value[0] for each in value) else value

@@ -175,6 +175,8 @@ class Example:
     arguments: dict[str, Any]
     origin: Origin
     effect: Effect = Effect()
+    #: How many architectures make a call of this form.
+    used_by: int = 0
 
     @staticmethod
     def of(op: Any, arguments: Mapping[str, Any], origin: Origin) -> "Example":
@@ -204,7 +206,7 @@ class Example:
 
     def call(self, op: Any, differs: Iterable[Change] = ()) -> Call:
         """Describe it as a call, which keeps the shapes of its tensors and not their values."""
-        return Call(overload_name(op), self.texts, differs=tuple(differs), origin=self.origin)
+        return Call(overload_name(op), self.texts, differs=tuple(differs), origin=self.origin, used_by=self.used_by)
 
     @property
     def tensors(self) -> list[StoredTensor]:

@@ -2,24 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
 
+from torch_atlas.calls.architectures import RealForm, real_architectures
 from torch_atlas.calls.extract.choosing import SampleSource, typical_call
 from torch_atlas.calls.extract.overloads.example import Example, reseed, varied
 from torch_atlas.calls.extract.overloads.guessing import NoGuessError, guesses
 from torch_atlas.calls.extract.overloads.kernels import family, has_cpu_kernel, is_missing_kernel
-from torch_atlas.calls.extract.overloads.oddness import shortlist
+from torch_atlas.calls.extract.overloads.oddness import idleness, shortlist
 from torch_atlas.calls.extract.overloads.opinfo import harvest
 from torch_atlas.calls.extract.overloads.trials import Trials, adapted_arguments
 from torch_atlas.calls.extract.overloads.variations import ExampleRanking, not_contiguous, variations
+from torch_atlas.calls.extract.real_forms import values_of
 from torch_atlas.worker.declarations import find_siblings, variant_of
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text
 
 _MOST_EXAMPLES = 12
+#: So many real forms are always examples. Further ones count if they show something new.
+_MOST_REAL, _MOST_REAL_TRIED = 4, 24
 _NO_CPU_KERNEL = "This build has no kernel for it that takes dense CPU tensors."
 # They print, read files, or change the state of the process.
 _NEVER_CALLED = ("aten._print.", "aten.from_file.", "aten._cufft", "aten.record_stream.", "aten._backward.")
@@ -29,7 +33,7 @@ _NEVER_GUESSED = ("aten._sobol_engine",)
 
 @dataclass
 class FoundExamples:
-    #: The user's, or else the ordinary call, come first.
+    #: The user's come first, then the real forms, and then our own typical call.
     examples: list[Example] = field(default_factory=list)
     #: All the others that eager mode accepted.
     spare: list[Example] = field(default_factory=list)
@@ -38,6 +42,13 @@ class FoundExamples:
     runs_on_cpu: bool = True
     #: What eager mode said to each example of the user's that it refused.
     refused: list[str] = field(default_factory=list)
+    #: The real forms and our own typical call, unless the user gave examples.
+    leading: list[Example] = field(default_factory=list)
+
+    @property
+    def working(self) -> Example:
+        """Give the typical call, or a leading one if that does something to float32 data and it does not."""
+        return min(self.leading or self.examples[:1], key=idleness)
 
 
 class ExampleFinder:
@@ -53,6 +64,43 @@ class ExampleFinder:
         self.trials = Trials(self._op, next(functional, None), guard)
 
     def find(self, given: Sequence[Mapping[str, Any]]) -> FoundExamples:
+        found = self.find_ours(given)
+        real = self._real() if found.runs_on_cpu else []
+        own = [each for each in found.examples if each.origin == "user"]
+        if not real:
+            return found
+        shown, rest = real[:_MOST_REAL], real[_MOST_REAL:]
+        texts = {each.text for each in shown}
+        ours = [each for each in found.examples[len(own) :] if each.text not in texts]
+        if own:
+            return replace(found, examples=[*own, *shown, *ours])
+        near = [*variations(self.trials, real[0]), *not_contiguous(self.trials, real[0])]
+        spare = [each for each in (*near, *rest, *found.spare) if each.text != real[0].text]
+        leading = [*shown, *(each for each in found.examples[:1] if each.text not in texts)]
+        return FoundExamples([*shown, *ours], spare, refused=found.refused, leading=leading)
+
+    def real_forms(self) -> Sequence[RealForm]:
+        """Return the overload's real forms, or else the commonest one of its in-place, out= or functional sibling."""
+        if own := real_architectures().of(self._name).forms:
+            return own
+        offered = (form for name in self._siblings for form in real_architectures().of(name).forms[:1])
+        # No model writes to its weights in place.
+        fitting = (each for each in offered if not (self._op._schema.is_mutable and _holds_its_input(each)))
+        return sorted(fitting, key=lambda form: -len(form.users))[:1]
+
+    def _real(self) -> list[Example]:
+        """Make the real forms that eager mode accepts. Those that differ in nothing that export sees become one."""
+        examples: dict[str, Example] = {}
+        users: dict[str, set[int]] = defaultdict(set)
+        is_own = bool(real_architectures().of(self._name).forms)
+        for form in self.real_forms()[:_MOST_REAL_TRIED]:
+            for example in self.trials.accepted([values_of(form.arguments)[1]], "model"):
+                examples.setdefault(example.text, example)
+                users[example.text].update(form.users if is_own else ())
+        return [replace(each, used_by=len(users[text])) for text, each in examples.items()]
+
+    def find_ours(self, given: Sequence[Mapping[str, Any]]) -> FoundExamples:
+        """Find the examples that it has if no model calls it."""
         if self._name.startswith(_NEVER_CALLED):
             return FoundExamples(reason="It works on files, streams or the state of the process, so we do not call it.")
         if not has_cpu_kernel(self._op) and not given:
@@ -104,6 +152,10 @@ class ExampleFinder:
                     yield arguments
 
 
+def _holds_its_input(form: RealForm) -> bool:
+    return isinstance(values_of(form.arguments)[1].get("self"), torch.nn.Parameter)
+
+
 class ExampleSupply:
     """Reads OpInfo for the ``wanted`` overloads. ``ops`` must hold their relatives too."""
 
@@ -113,6 +165,8 @@ class ExampleSupply:
             if isinstance(op, torch._ops.OpOverload):
                 self._families[family(name)][name] = op
         self._harvest = harvest({family(name) for name in wanted})
+        # It is read once, for all the workers.
+        real_architectures()
 
     def finder(self, name: str, guard: Guard) -> ExampleFinder:
         return ExampleFinder(name, self._families[family(name)], self._harvest, guard)

@@ -24,6 +24,8 @@ PLACE = re.compile(r"start|offset|index|idx|level|mode|low|from|min|zero_point|n
 _ON_IMAGES = re.compile(r"convolution|scaled_dot_product|(batch|group|instance)_norm|shuffle")
 #: A factory is told its device, and PyTorch warns of a Fourier transform that is given no window.
 _ALWAYS_GIVEN = ("device", "window")
+#: To reduce every dimension, people call max and min.
+_NEEDS_DIMENSION = re.compile(r"aten::(amax|amin)\b")
 _MOST_DIGITS = 6
 _ORDINARY_KEPT = 3
 
@@ -89,6 +91,18 @@ def ordinary_first(op: Any, example: Example) -> tuple[Any, ...]:
     )
 
 
+def idleness(example: Example) -> tuple[bool, bool]:
+    """Return a key by which a call that does something to float32 data sorts first."""
+    main = main_tensor(example)
+    is_other = main is not None and (main.dtype != torch.float32 or asks_for_integers(example.arguments.values()))
+    return is_other, example.effect.changes_nothing
+
+
+def asks_for_integers(values: Iterable[Any]) -> bool:
+    """Say whether one of a call's arguments is a dtype that has no gradient."""
+    return any(isinstance(each, torch.dtype) and not (each.is_floating_point or each.is_complex) for each in values)
+
+
 def is_exotic(op: Any, example: Example, first: Example) -> bool:
     """Say whether an example is empty, or works on one number, where the typical call does not."""
     ours, theirs = main_tensor(first), main_tensor(example)
@@ -112,6 +126,7 @@ def not_at_default(op: Any, example: Example) -> list[str]:
         for each in parameters(op)
         if each.name in given
         and each.name not in _ALWAYS_GIVEN
+        and not (each.name == "dim" and _NEEDS_DIMENSION.match(op.name()))
         and (each.has_default or (each.name in usual and not is_usual(given[each.name], usual[each.name])))
     ]
 

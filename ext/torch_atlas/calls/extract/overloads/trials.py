@@ -152,7 +152,7 @@ class Trials:
         # A few kernels write to out= without resizing it, so it is dropped only where it may no longer fit.
         if self.functional or tensors_in(list(changes.values())):
             arguments = {name: value for name, value in arguments.items() if name not in outs}
-        return next(iter(self.accepted([arguments], example.origin)), None)
+        return next(iter(self.accepted([arguments], "written" if example.origin == "model" else example.origin)), None)
 
     def _run(self, arguments: Mapping[str, Any], origin: Origin) -> Example:
         errors = []

@@ -1,6 +1,6 @@
 """Changes an example step by step: towards the call that people write, and from there to its variants."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -267,8 +267,17 @@ def differences(op: Any, first: Example, other: Example) -> list[Change]:
         return bool(old) and old == [(each.dtype, each.shape, each.strides) for each in stored_in(theirs[name])]
 
     dtypes = [Change("dtype", value=str(dtype).removeprefix("torch.")) for dtype in recast.values()]
-    names = (name for name in _differing(op, first, other) if not is_recast(name))
+    names = [name for name in _differing(op, first, other) if not is_recast(name)]
+    if "model" in (first.origin, other.origin):
+        # A real call has sizes of its own, which tell nothing beside another difference.
+        telling = [name for name in names if not _differs_in_sizes_alone(ours[name], theirs[name], recast)]
+        names = telling if telling or dtypes else names
     return dtypes + [Change("value", name, argument_text(theirs[name])) for name in names]
+
+
+def _differs_in_sizes_alone(ours: Any, theirs: Any, recast: Mapping[torch.dtype, torch.dtype]) -> bool:
+    old = [(recast.get(each.dtype, each.dtype), len(each.shape), each.strides is None) for each in stored_in(ours)]
+    return bool(old) and old == [(each.dtype, len(each.shape), each.strides is None) for each in stored_in(theirs)]
 
 
 def _values(op: Any, example: Example) -> dict[str, Any]:

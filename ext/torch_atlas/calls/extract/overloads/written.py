@@ -123,6 +123,11 @@ def _matrices(overload: str) -> Values:
     yield values | ({"value": torch.tensor(2.0)} if "Tensor" in overload else {})
 
 
+@_covers(r"(amax|amin|(special|_safe)?_?(log_)?softmax)\.")
+def _along_rows(overload: str) -> Values:
+    yield {"self": _random(3, 5), "dim": 1 if "softmax" in overload else [1]}
+
+
 @_covers(r"scaled_dot_product_attention\.")
 def _masked_attention(overload: str) -> Values:
     yield _each("query key value", 2, 2, 3, 4) | {"attn_mask": torch.ones(3, 3, dtype=torch.bool).tril()}
@@ -243,13 +248,17 @@ def _weight_norms(overload: str) -> Values:
 @_covers(r"(_|slow_|thnn_|_slow_|_nnpack_spatial_|mkldnn_)?conv(olution|_transpose|_dilated|\dd)")
 def _convolutions(overload: str) -> Values:
     rank = _spatial_rank(overload)
-    yield (
+    values = (
         _each("self input ggI", 2, 2, *(6,) * rank)
         | _each("grad_output gO", 2, 2, *(4,) * rank)
         | _each("weight ggW", 2, 2, *(3,) * rank)
         | _each("bias ggb", 2)
         | {"bias_sizes": [2], "groups": 1, "transposed": False, "kernel_size": [3] * rank}
+        | dict.fromkeys(("stride", "dilation"), [1] * rank)
+        | {"padding": "valid" if re.search(r"_mode|\.padding", overload) else [0] * rank, "output_padding": [0] * rank}
     )
+    yield values
+    yield values | {"bias": None}
 
 
 @_covers(r"_?embedding")

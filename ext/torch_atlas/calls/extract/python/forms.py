@@ -28,6 +28,10 @@ class PythonText(NamedTuple):
     text: str
 
 
+class ExactFloat(float):
+    """Is written with all its digits. Those of a sample are random, and are rounded."""
+
+
 def value_source(value: Any, tensor: Callable[[torch.Tensor], str]) -> str:
     """Write a value as Python, or raise ValueError for one that has no text, such as a function."""
     if isinstance(value, PythonText):
@@ -38,7 +42,8 @@ def value_source(value: Any, tensor: Callable[[torch.Tensor], str]) -> str:
         items = ", ".join(value_source(item, tensor) for item in value)
         return f"[{items}]" if isinstance(value, list) else f"({items}{',' if len(value) == 1 else ''})"
     if isinstance(value, float):
-        return repr(round(value, 2) or value) if math.isfinite(value) else f"float('{value}')"
+        shown = value if isinstance(value, ExactFloat) else round(value, 2) or value
+        return repr(shown) if math.isfinite(value) else f"float('{value}')"
     if isinstance(value, torch.device):
         return repr(str(value))
     if value is None or isinstance(value, int | complex | str | slice | torch.dtype | torch.memory_format):
@@ -159,7 +164,8 @@ class Form:
         module = f"{self.public.name}({', '.join(made_with)}){'.eval()' if self.evaluating else ''}"
         is_lazy = issubclass(self.public.value, torch.nn.modules.lazy.LazyModuleMixin)
         plain |= {"training": "False"} if self.evaluating else {}
-        return Call(self.public.name, plain, f"self.layer({', '.join(given)})", inputs, {"layer": module}, lazy=is_lazy)
+        expression = f"self.layer({', '.join(given)})"
+        return Call(self.public.name, plain, expression, inputs, {"layer": module}, lazy=is_lazy, held=tuple(held))
 
 
 def _variable(argument: Argument, taken: Mapping[str, str]) -> str:

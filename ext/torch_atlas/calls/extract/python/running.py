@@ -10,9 +10,10 @@ import torch
 
 from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.overloads.example import reseed, tensors_in
+from torch_atlas.calls.extract.overloads.oddness import asks_for_integers
 from torch_atlas.calls.extract.python.forms import STYLES, Form
 from torch_atlas.calls.scripts import model_class
-from torch_atlas.worker.isolation import Guard
+from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.messages import error_text
 from torch_atlas.worker.patches import OperatorLog
 
@@ -52,10 +53,31 @@ class Ran:
     gives_tensors: bool
     #: The first warning of eager mode.
     warning: str
+    #: All that it dispatched works on each element by itself.
+    is_pointwise: bool
 
     @property
     def warned(self) -> bool:
         return bool(self.warning)
+
+    @property
+    def idleness(self) -> tuple[bool, bool]:
+        """Give a key by which a call that does something to float32 data sorts first."""
+        has_float32 = any(each.dtype == torch.float32 for each in self.form.tensors)
+        return not has_float32 or asks_for_integers(each.value for each in self.form.arguments), self.changes_nothing
+
+
+class _FunctionLog(torch.overrides.TorchFunctionMode):
+    """Lists the functions of torch that are called under it, each with its flags and numbers."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.called: list[tuple[str, list[object]]] = []
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        given = [*args, *(kwargs or {}).values()]
+        self.called.append((function.__name__, [each for each in given if isinstance(each, int | float)]))
+        return function(*args, **(kwargs or {}))
 
 
 class Runner:
@@ -77,6 +99,15 @@ class Runner:
                 return ran
             first = first or ran
         return first
+
+    def functions_called(self, call: Call) -> list[tuple[str, list[object]]]:
+        """List the functions of torch that an accepted call comes down to, each with its flags and numbers."""
+        log = _FunctionLog()
+        with suppress(LostStepError), self._guard.step(f"functions of {call.id}"):
+            model, inputs = model_of(call), inputs_of(call)
+            with log:
+                model(*inputs)
+        return log.called
 
     def _try(self, form: Form, call: Call, step: str) -> Ran | None:
         try:
@@ -106,7 +137,8 @@ class Runner:
             return None
         warning = _warning_text(warned[0].message) if warned else ""
         dispatched = frozenset(op.name() for op in log.called)
-        return Ran(form, call, dispatched, degenerate, unchanged, bool(returned), warning)
+        is_pointwise = bool(log.called) and all(torch.Tag.pointwise in op.tags for op in log.called)
+        return Ran(form, call, dispatched, degenerate, unchanged, bool(returned), warning, is_pointwise)
 
 
 def _warning_text(warning: Warning | str) -> str:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
-from torch_atlas.calls.call import EVAL_MODE, Change
+from torch_atlas.calls.call import UNEVEN_SIZES
 from torch_atlas.calls.extract.overloads.example import tensors_in
-from torch_atlas.calls.extract.python.forms import Form, is_transposed
+from torch_atlas.calls.extract.python.differences import Changes, differences
+from torch_atlas.calls.extract.python.forms import Form
 from torch_atlas.calls.extract.python.names import plain_overloads, quoted_words
 from torch_atlas.calls.extract.python.running import Ran, Runner
 from torch_atlas.calls.extract.python.signatures import Argument, defaults, options
@@ -118,11 +119,17 @@ _VALUES_OF_EACH = 6
 _OTHER_SAMPLES = 10
 
 
-def variants(
-    ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runner: Runner
-) -> list[tuple[Ran, tuple[Change, ...]]]:
+class Variant(NamedTuple):
+    ran: Ran
+    #: How it differs from the typical call.
+    differs: Changes = ()
+    #: It was made by changing nothing but words and flags.
+    is_choice: bool = False
+
+
+def variants(ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runner: Runner) -> list[Variant]:
     """List other calls, each with how it differs. Further numbers and shapes count only if they run other operators."""
-    found: dict[tuple[Change, ...], Ran] = {}
+    found: dict[Changes, Ran] = {}
     seen, others = {ordinary.dispatched}, 0
     for ran, is_choice in _candidates(ordinary, forms, written, runner):
         if not ran or ran.warned > ordinary.warned or not (differs := differences(ordinary, ran)) or differs in found:
@@ -133,15 +140,18 @@ def variants(
             found[differs] = ran
             seen.add(ran.dispatched)
             others += not is_choice
-    return [(found[differs], differs) for differs in sorted(found, key=len)]
+    return [Variant(found[key], key, all(each.is_word_or_flag for each in key)) for key in sorted(found, key=len)]
+
+
+def uneven_variants(ordinary: Ran, forms: Sequence[Form], runner: Runner) -> list[Variant]:
+    """Run the forms whose sizes do not divide, and label them so."""
+    return [Variant(ran, (*differences(ordinary, ran), UNEVEN_SIZES)) for ran in filter(None, map(runner.run, forms))]
 
 
 def _candidates(
     ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runner: Runner
 ) -> Iterator[tuple[Ran | None, bool]]:
     base = ordinary.form
-    if base.public.kind == "module":
-        yield runner.run(replace(base, evaluating=True)), True
     if base.public.kind == "method" and any(torch.Tag.inplace_view in op.tags for op in plain_overloads(base.public)):
         yield runner.run(replace(base, on_copy=True)), True
     yield from ((runner.run(form), True) for form in written)
@@ -155,9 +165,14 @@ def _candidates(
     kinds = {_kind_of_call(form): form for form in reversed(forms) if all(each.dim() for each in form.tensors[:1])}
     for ran in islice(accepted(kinds.values(), runner), _OTHER_SAMPLES):
         yield _closer_to(base, reduced(ran, runner), runner), False
-    first = next((each for each in base.arguments if torch.is_tensor(each.value) and not each.of_constructor), None)
+    yield from ((runner.run(form), False) for form in transposed(base))
+
+
+def transposed(form: Form) -> Iterator[Form]:
+    """Yield the form with a first tensor that is not contiguous, if it can have one."""
+    first = next((each for each in form.arguments if torch.is_tensor(each.value) and not each.of_constructor), None)
     if first and first.value.dim() > 1 and first.value.layout == torch.strided:
-        yield runner.run(base.having(first._replace(value=first.value.mT.contiguous().mT))), False
+        yield form.having(first._replace(value=first.value.mT.contiguous().mT))
 
 
 def _tests_a_corner(form: Form, flags: set[str]) -> bool:
@@ -211,7 +226,7 @@ def _is_choice(base: Form, argument: Argument) -> bool:
 
 def _with(argument: Argument, base: Form, forms: Sequence[Form], runner: Runner) -> Ran | None:
     """Find a call with this argument. It may need others to change too, as ``mode="linear"`` needs three dimensions."""
-    if ran := next(filter(None, (runner.run(base.having(each)) for each in _in_sizes_of(base, argument))), None):
+    if ran := next(filter(None, (runner.run(base.having(each)) for each in in_sizes_of(base, argument))), None):
         return ran
     if not _is_choice(base, argument) and base.get(argument.name):
         return None
@@ -222,7 +237,7 @@ def _with(argument: Argument, base: Form, forms: Sequence[Form], runner: Runner)
     return ran and reduced(ran, runner, keep=argument.name)
 
 
-def _in_sizes_of(base: Form, argument: Argument) -> Iterator[Argument]:
+def in_sizes_of(base: Form, argument: Argument) -> Iterator[Argument]:
     """Yield another sample's bias or mask in each shape that the sizes of ``base`` can make, and then as it is."""
     value = argument.value
     if torch.is_tensor(value) and value.dim() and (value.is_floating_point() or value.dtype == torch.bool):
@@ -248,37 +263,3 @@ def _shape_of(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return frozenset(map(_shape_of, value))
     return (value.dim(), value.dtype) if torch.is_tensor(value) else type(value)
-
-
-def differences(ordinary: Ran, other: Ran) -> tuple[Change, ...]:
-    found = [EVAL_MODE] * other.form.evaluating + [Change("copy")] * other.form.on_copy
-    # Where an argument has no keyword, only the whole call can show it.
-    whole = Change("code", value=other.call.text)
-    for argument in other.form.arguments:
-        before, name = ordinary.form.get(argument.name), argument.name
-        if tensors_in(argument.value):
-            found += _tensor_differences(argument, before)
-        elif other.call.arguments[name] != ordinary.call.arguments.get(name):
-            found.append(Change("value", name, other.call.arguments[name]) if argument.takes_keyword else whole)
-    if not found:
-        found = [Change("removed", each.name) for each in ordinary.form.arguments if not other.form.get(each.name)]
-    if not found and other.call.inputs != ordinary.call.inputs:
-        found = [Change("shapes", value=", ".join(str(list(each.shape)) for each in other.form.tensors))]
-    if whole in found:
-        found = [whole, *(each for each in found if each.kind != "value")]
-    return tuple(dict.fromkeys(found))
-
-
-def _tensor_differences(argument: Argument, before: Argument | None) -> list[Change]:
-    is_input = argument.name in ("self", "x") and not argument.position
-    name = "input" if is_input else argument.name if argument.takes_keyword else "argument"
-    if not before:
-        return [Change("added", name if argument.takes_keyword else "")]
-    if not tensors_in(before.value):
-        return [Change("tensor", name)]
-    now, earlier = tensors_in(argument.value)[0], tensors_in(before.value)[0]
-    if now.dtype != earlier.dtype:
-        return [Change("dtype", name, str(now.dtype).removeprefix("torch."))]
-    if now.dim() != earlier.dim():
-        return [Change("rank", name, str(now.dim()))]
-    return [Change("strides", name)] if is_transposed(now) > is_transposed(earlier) else []

@@ -1,16 +1,19 @@
 """Calls that we wrote, where PyTorch's databases have no sample, or none of the kind that people write.
 
-The first of each name is its ordinary call, and all the others are exported too.
+Where no model makes a call, the first of each name is its ordinary call. All the others are exported too.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 
 from torch_atlas.calls.extract.python.forms import PythonText, Sample
 from torch_atlas.calls.extract.python.names import BINARY_SIGNS, Public
+
+#: Each pattern of names, with its samples.
+_Table = Iterator[tuple[str, list[Sample]]]
 
 
 def f32(*shape: int) -> torch.Tensor:
@@ -30,20 +33,35 @@ def layer(made_with: Sample, *args: Any, **kwargs: Any) -> Sample:
 
 
 def written_for(public: Public) -> list[Sample]:
+    return _found_in(_modules if public.kind == "module" else _functions, public)
+
+
+def uneven_for(public: Public) -> list[Sample]:
+    """List calls whose sizes do not divide. Export takes them as any other, and a runtime may not."""
+    return _found_in(_uneven, public)
+
+
+def _found_in(table: Callable[[int], _Table], public: Public) -> list[Sample]:
     name = public.name.removeprefix("torch.").replace("nn.functional.", "F.")
     spatial = int(found[1]) if (found := re.search(r"([123])d", name)) else 2
-    table = _modules(spatial) if public.kind == "module" else _functions(spatial)
-    return next((samples for pattern, samples in table if re.fullmatch(pattern, name)), [])
+    return next((samples for pattern, samples in table(spatial) if re.fullmatch(pattern, name)), [])
 
 
-def _functions(spatial: int) -> Iterator[tuple[str, list[Sample]]]:
+def _uneven(spatial: int) -> _Table:
+    batch = f32(2, 4, *[8] * spatial)
+    sizes: list[dict[str, Any]] = [{"size": (12, 12)}, {"size": (3, 3), "mode": "area"}]
+    yield r"(F\.)?adaptive_(avg|max)_pool\dd(_with_indices)?", [given(batch, (3,) * spatial)]
+    yield r"nn\.Adaptive(Avg|Max)Pool\dd", [layer(given(3), batch)]
+    yield r"F\.(interpolate|upsample)", [given(f32(2, 3, 8, 8), **each) for each in sizes]
+    yield r"nn\.Upsample", [layer(given(**each), batch) for each in sizes]
+    yield r"(Tensor\.)?(chunk|split|tensor_split)", [given(f32(5, 6), 2)]
+
+
+def _functions(spatial: int) -> _Table:
     x, image, batch = f32(4, 6), f32(2, 3, 8, 8), f32(2, 4, *[8] * spatial)
     mask, whole, index = x > 0, torch.arange(24).view(4, 6) % 4, i64(0, 2)
     smooth = [given(image, scale_factor=2, mode="bilinear", **{flag: True}) for flag in ("align_corners", "antialias")]
-    yield (
-        r"F\.(interpolate|upsample)",
-        [given(image, scale_factor=2), given(image, size=(12, 12)), *_modes(given), *smooth],
-    )
+    yield r"F\.(interpolate|upsample)", [given(image, scale_factor=2), *_modes(given), *smooth]
     yield r"F\.upsample_(nearest|bilinear)", [given(image, scale_factor=2)]
     yield r"F\.pad", [given(image, (1, 1, 1, 1))]
     yield r"F\.fold", [given(f32(2, 12, 9), (4, 4), 2)]
@@ -57,6 +75,8 @@ def _functions(spatial: int) -> Iterator[tuple[str, list[Sample]]]:
     yield r"F\.(layer|rms)_norm", [given(f32(2, 4, 6), (6,))]
     yield r"F\.(dropout1d)", [given(batch)]
     yield r"F\.gumbel_softmax", [given(x)]
+    yield r"F\.softmin|special\.(log_)?softmax", [given(x, -1)]
+    yield r"(Tensor\.)?(amax|amin)", [given(x, dim=1), given(x)]
     yield r"F\.lp_pool\dd", [given(batch, 2, 2)]
     yield r"(F\.)?(avg|max)_pool\dd(_with_indices)?", [given(batch, 2), given(batch, 3, stride=2, padding=1)]
     yield r"(F\.)?adaptive_(avg|max)_pool\dd(_with_indices)?", [given(batch, (2,) * spatial), given(batch, 1)]
@@ -122,11 +142,11 @@ def _products() -> list[Sample]:
     return [given(f32(*left), f32(*right)) for left, right in shapes]
 
 
-def _modules(spatial: int) -> Iterator[tuple[str, list[Sample]]]:
+def _modules(spatial: int) -> _Table:
     x, image, batch, sequence = f32(4, 6), f32(2, 4, 8, 8), f32(2, 4, *[8] * spatial), f32(5, 3, 8)
     none, pooled = given(), f32(2, 2, *[2] * spatial)
     modes = _modes(lambda tensor, **kwargs: layer(given(**kwargs), tensor))
-    yield r"nn\.Upsample", [layer(given(scale_factor=2), image), layer(given(size=(12, 12)), image), *modes]
+    yield r"nn\.Upsample", [layer(given(scale_factor=2), image), *modes]
     yield r"nn\.Upsampling\w+", [layer(given(scale_factor=2), image)]
     yield r"nn\.(Dropout|AlphaDropout|Identity|Hardsigmoid|RReLU)", [layer(none, x)]
     yield r"nn\.(Dropout\dd|FeatureAlphaDropout|Flatten|Lazy(Batch|Instance)Norm\dd)", [layer(none, batch)]

@@ -57,11 +57,12 @@ _ONLY_COMPUTE = ("prims", "quantized", "quantized_decomposed")
 def _calls_of(trials: Trials, found: FoundExamples) -> tuple[Example, list[CastableCall]]:
     """Return the typical example, and a call for it and for each other that does real work on data of one dtype."""
     op = trials.op
-    first = next((each for each in (*found.examples, *found.spare) if not _is_empty(op, each)), None)
+    first = next((each for each in (found.working, *found.examples, *found.spare) if not _is_empty(op, each)), None)
     if first is None:
         raise NoCallError("Our only examples are empty, and so may never reach a kernel.")
     calls = [_call(trials, first, first)]
-    for each in found.examples:
+    # Our examples differ in what a kernel branches on, and so show more than further real ones.
+    for each in sorted(found.examples, key=lambda each: each.origin == "model"):
         if each is not first and not _is_empty(op, each) and (each.origin == "user" or _is_like(op, each, first)):
             with suppress(NoCallError):
                 calls.append(_call(trials, each, first))

@@ -157,7 +157,7 @@ def extract(request: Request) -> Dtypes:
         except Exception as error:
             return DtypeChoice(reason=f"Its call could not be made again: {error_text(error)}")
         notebook.once(IN_EACH_DTYPE, every[name][0], DtypeRun, lambda: observe(name, calls, guard))
-        return DtypeChoice((every[name][0].plain,))
+        return DtypeChoice((replace(every[name][0].plain, differs=every[name][0].differs),))
 
     targets = notebook.choose(observed, list(every), DtypeChoice, "running Python calls in each dtype")
     found = notebook.survey(targets=targets, cpp_names=cpp_names())

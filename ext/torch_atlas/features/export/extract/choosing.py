@@ -29,8 +29,9 @@ _Left = frozenset[str] | None
 def worth_exporting(
     trials: Trials, found: FoundExamples, tables: Mapping[str, Mapping[Any, Any]], guard: Guard
 ) -> list[Example]:
-    """Return the user's examples, or else the typical one and those of which export may leave something else."""
+    """Return the user's examples, or else the leading ones and those of which export may leave something else."""
     op, first = trials.op, found.examples[0]
+    leading = found.leading or [first]
     own = [each for each in found.examples if each.origin == "user"]
     if own:
         return list({each.text: each for each in own}.values())[:_MOST_EXPORTS]
@@ -44,14 +45,14 @@ def worth_exporting(
         ),
     )
     table = tables.get("export", {})
-    chosen = _distinct(trials, first, others, _Forecaster(trials, table, guard))
+    chosen = _distinct(trials, leading, others, _Forecaster(trials, table, guard))
     if op._schema.is_mutable:
-        return chosen[:_MOST_EXPORTS_IF_MUTABLE]
-    if len(chosen) == 1 and op not in table and (entry := tables.get("decomp", {}).get(op)):
+        chosen = chosen[: _MOST_EXPORTS_IF_MUTABLE - 1]
+    elif not chosen and op not in table and (entry := tables.get("decomp", {}).get(op)):
         # Export keeps it, but a backend that opts in to the entry gets other operators for other options.
         options = [each for each in others if _has_other_options(op, first, each)]
-        chosen = _distinct(trials, first, options, _Forecaster(trials, {op: entry}, guard))
-    return chosen[:_MOST_EXPORTS]
+        chosen = _distinct(trials, leading, options, _Forecaster(trials, {op: entry}, guard))
+    return [*leading, *chosen]
 
 
 def second_try(trials: Trials, found: FoundExamples) -> Example | None:
@@ -68,13 +69,15 @@ def _given(example: Example) -> set[str]:
     return {name for name, value in example.arguments.items() if stored_in(value)}
 
 
-def _distinct(trials: Trials, first: Example, others: list[Example], forecast: "_Forecaster") -> list[Example]:
+def _distinct(trials: Trials, leading: list[Example], others: list[Example], forecast: "_Forecaster") -> list[Example]:
+    """Choose those of the others that are likely to leave something that the leading calls do not."""
     if not forecast.opens:
-        return [first]
-    chosen = {forecast(first): first}
+        return []
+    first, known = leading[0], [forecast(each) for each in leading]
+    chosen: dict[_Left, Example] = {}
     for other in others:
         left = forecast(other)
-        if left is not None and len(chosen) < _MOST_EXPORTS and _is_news(left, list(chosen)):
+        if left is not None and len(chosen) < _MOST_EXPORTS - 1 and _is_news(left, [*known, *chosen]):
             near = nearest(trials, first, other, partial(forecast.gives, left))
             # Another dtype is worth an export by itself, and not along with other arguments.
             is_simple = _dtype(near) == _dtype(first) or len(differences(trials.op, first, near)) == 1

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.calls.call import Call, Change
-from torch_atlas.calls.extract.python.finding import choose_all
+from torch_atlas.calls.call import TRAINING_MODE, UNEVEN_SIZES, Call, Change
+from torch_atlas.calls.extract.python.finding import Chosen, choose_all
 from torch_atlas.calls.extract.python.names import public_names
 from torch_atlas.calls.extract.python.running import inputs_of, model_of
 from torch_atlas.core.digests import digest
@@ -54,7 +54,7 @@ def extract(request: Request) -> PythonCalls:
     new = [call for call in calls if not notebook.known(EXPORT, call, ExportPath)]
     _export(notebook, new, warnings, {call.id for call in new if not chosen[call.target].gives_tensors})
     tried = notebook.survey(targets={name: PythonChoice(tuple(each.calls)) for name, each in chosen.items()})
-    shown = {name: _worth_showing(tried.of(name).calls, each.reason) for name, each in chosen.items()}
+    shown = {name: _worth_showing(tried.of(name).calls, each) for name, each in chosen.items()}
     return replace(tried, targets=shown).restricted(shown)
 
 
@@ -126,25 +126,37 @@ def _read_paths(traced: Traced) -> Iterator[dict[int, OperatorSet]]:
         yield {place: operators_in(nodes) for place, nodes in nodes_by_call(stage(), traced.batch).items()}
 
 
-def _worth_showing(tried: Sequence[TriedCall], reason: str) -> PythonChoice:
-    """Keep the typical call and the variants that show something new."""
+def _worth_showing(tried: Sequence[TriedCall], chosen: Chosen) -> PythonChoice:
+    """Keep the typical call, the other real ones, and the variants that show something new."""
     if not tried:
-        return PythonChoice(reason=reason)
+        return PythonChoice(reason=chosen.reason)
     typical, *others = tried
     kept: list[TriedCall] = []
     same: list[TriedCall] = []
+    unchanged = {typical.export.graph, *(each.export.graph for each in others if each.call.id == chosen.ours)}
     for each in others:
         # A backend may take one word or flag and refuse another, where the operators are the same.
-        if each.export.graph != typical.export.graph and all(map(_is_word_or_flag, each.call.differs)):
+        is_a_choice = each.call.id in chosen.choices and each.export.graph not in unchanged
+        if is_a_choice or _is_always_shown(each.call, chosen):
             kept.append(each)
+        elif TRAINING_MODE in each.call.differs:
+            kept += [each] if _operators([each]) - _operators([typical, *kept]) else []
         elif not any(one.path == each.path and _changed(one) <= _changed(each) for one in (*kept, *same)):
             (same if each.path == typical.path else kept).append(each)
     calls = tuple(each.call for each in (typical, *kept))
-    return PythonChoice(calls, same_path=tuple(each.call.differs for each in same))
+    return PythonChoice(calls, same_path=tuple(each.call.differs for each in same), working=chosen.working)
 
 
-def _is_word_or_flag(change: Change) -> bool:
-    return change.kind == "value" and (change.value.startswith("'") or change.value in ("True", "False"))
+def _is_always_shown(call: Call, chosen: Chosen) -> bool:
+    if call.origin == "model" or call.id == chosen.working:
+        return True
+    # Our own typical call has the rank of our sample, which by itself tells nothing.
+    is_our_typical = call.id == chosen.ours and any(each.kind != "rank" for each in call.differs)
+    return is_our_typical or UNEVEN_SIZES in call.differs or call.differs == (TRAINING_MODE,)
+
+
+def _operators(calls: Sequence[TriedCall]) -> set[str]:
+    return {name for each in calls for names in (*each.export.stages, each.backward.operators) for name in names}
 
 
 def _changed(tried: TriedCall) -> set[Change]:
