@@ -1,6 +1,5 @@
 """Sorts operators by whether a backend with a given op set, or a built-in runtime, can run them."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.features.op_sets.resolving import resolve_op_set
-from torch_atlas.features.operators.index import all_overloads, functional_form, is_core
+from torch_atlas.features.operators.index import all_overloads, is_core
 from torch_atlas.features.runtimes.parts import deciding_export
 from torch_atlas.features.runtimes.records import Declared
 from torch_atlas.features.runtimes.standings import Standing, Standings, Status
@@ -145,16 +144,6 @@ class Coverage:
             for name, standing in self.standings.items()
             if standing.status == status and (not core_only or is_core(self.catalog, name))
         ]
-
-    def next_steps(self, most: int = 20) -> list[tuple[str, list[str]]]:
-        """Rank overloads by how many others lack nothing else, and give those others with each."""
-        gains = defaultdict(set)
-        for name in self.names("missing"):
-            only, *more = self.standings[name].blockers
-            if not more and name != only and functional_form(self.catalog, name) == name:
-                gains[only].add(name)
-        ranked = sorted(gains, key=lambda name: (-len(gains[name]), name))
-        return [(name, sorted(gains[name])) for name in ranked[:most]]
 
     @property
     def kept_whole(self) -> list[str]:

@@ -11,6 +11,7 @@ from torch_atlas.core.feature import Command, Feature
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage import pages
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage, coverage_of
+from torch_atlas.features.coverage.architectures import Plan
 from torch_atlas.features.coverage.check import check, read_earlier
 from torch_atlas.features.coverage.explanations import complaints_of, what_a_snapshot_lacks
 from torch_atlas.features.coverage.recipe import table_in_python
@@ -68,7 +69,7 @@ COMMAND = Command("coverage", "sort operators into native, reachable, missing an
 
 
 def record(coverage: Coverage) -> dict[str, Any]:
-    standings, resolved = coverage.standings.items(), coverage.resolved
+    standings, resolved, plan = coverage.standings.items(), coverage.resolved, Plan(coverage)
     exports = {name: each.main for name, each in standings if each.main and not each.main.export.error}
     fields = {name: [each.fields for each in entries if each.fields] for name, entries in resolved.entries.items()}
     return {
@@ -92,6 +93,10 @@ def record(coverage: Coverage) -> dict[str, Any]:
         "blocked_by": {name: each.blockers for name, each in standings if each.blockers},
         "depends_on_input": [name for name, each in standings if each.exceptions],
         "reasons": {name: each.reason for name, each in standings if each.reason},
-        "next": [{"name": name, "unlocks": gained} for name, gained in coverage.next_steps()],
+        "architectures": {"complete": plan.complete, "incomplete": sum(map(bool, plan.needs)), "unknown": plan.unknown},
+        "next": [
+            {"name": name, "unlocks": plan.unlocks.get(name, []), "needed_by": needed_by, "completes": completes}
+            for name, needed_by, completes in plan.next_steps()
+        ],
         "python": table_in_python(coverage),
     }

@@ -11,7 +11,7 @@ from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Feature
 from torch_atlas.core.part import Only, OtherParts
 from torch_atlas.core.project import DEFAULT_TABLE, Project
-from torch_atlas.features.coverage import command, pages
+from torch_atlas.features.coverage import command, first_steps, pages
 from torch_atlas.features.coverage.analysis import Coverage, project_coverages
 from torch_atlas.features.coverage.exports import default_exports, from_default_export
 from torch_atlas.features.coverage.records import TABLE_EXPORTS
@@ -44,7 +44,7 @@ OP_SETS_EXPORTS = dataclasses.replace(TABLE_EXPORTS, extractor="", assemble=_for
 
 FEATURE = Feature(
     parts=(OP_SETS_EXPORTS,),
-    pages=(pages.pages,),
+    pages=(first_steps.pages, pages.pages),
     additions=(
         OVERLOAD_FIELDS.filled_by(pages.overload_fields),
         OWN_OP_SETS.filled_by(

@@ -32,12 +32,14 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.phrases import yes_no
 from torch_atlas.document.urls import slug
 from torch_atlas.features.coverage.analysis import STATUSES, Coverage, coverage_of, project_coverages
+from torch_atlas.features.coverage.architectures import Plan
 from torch_atlas.features.coverage.explanations import (
     explanation,
     status_mark,
     unrecognised_text,
     what_a_snapshot_lacks,
 )
+from torch_atlas.features.coverage.first_steps import STEP_COLUMNS
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import all_overloads, functional_form, is_core, most_wanted_first
@@ -96,17 +98,27 @@ def _summary_blocks(coverage: Coverage) -> Iterator[Block]:
         yield paragraph(f"Its registry also has {others} for no operator of this torch's dispatcher.", style="note")
     elif coverage.resolved.unrecognised:
         yield Section("Not counted", (bullets(map(unrecognised_text, coverage.resolved.unrecognised)),))
-    if steps := coverage.next_steps():
-        ranked = tuple(row(Ref("op", name), str(len(gained)), some(gained)) for name, gained in steps)
-        note = paragraph(
-            "Each count is of the functional overloads that lack this one alone. To rank by your own models, use ",
-            Code("torch-atlas model"),
-            ".",
-        )
-        yield Section(
-            "What to implement next",
-            (note, Table((column("overload"), column("unlocks"), column("such-as")), ranked, "overloads")),
-        )
+    yield from _next_steps(Plan(coverage))
+
+
+def _next_steps(plan: Plan) -> Iterator[Block]:
+    if not (steps := plan.next_steps()):
+        return
+    rows, complete = [], plan.complete
+    for name, needed_by, completes in steps:
+        complete, gained = complete + completes, plan.unlocks.get(name, [])
+        rows.append(row(Ref("op", name), str(needed_by), str(complete), str(len(gained)), some(gained)))
+    note = paragraph(
+        f"The op set has all that {plan.complete} of {counted(len(plan.needs), 'well-known architecture')} need, ",
+        "as foreseen from their real calls and without regard to dtypes. ",
+        f"For {plan.unknown} more it is unknown. " if plan.unknown else None,
+        "This order completes the most for each overload written. A step unlocks the functional overloads that lack it "
+        "alone. To rank by your own models, use ",
+        Code("torch-atlas model"),
+        ".",
+    )
+    columns = column("overload"), *STEP_COLUMNS, column("unlocks"), column("such-as")
+    yield Section("What to implement next", (note, Table(columns, tuple(rows), "overloads")))
 
 
 def terminal_blocks(coverage: Coverage) -> Iterator[Block]:

@@ -17,13 +17,14 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import Term, prose
+from torch_atlas.features.coverage.first_steps import FIRST_STEPS, most_recorded
 from torch_atlas.features.export.overviews import escapes
 from torch_atlas.features.history.pages import release_page
 from torch_atlas.features.history.records import changes_between
 from torch_atlas.features.history.stored import known_releases
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.operators.index import all_overloads
-from torch_atlas.features.operators.phrases import census, operator_links
+from torch_atlas.features.operators.phrases import census, op_ref, operator_links
 from torch_atlas.features.python_api import pages
 from torch_atlas.features.python_api.index import all_names, observed_of
 from torch_atlas.features.python_api.phrases import api_ref
@@ -31,6 +32,7 @@ from torch_atlas.features.quantization.fx import pattern_pages
 from torch_atlas.features.quantization.patterns.index import pattern_index
 
 _MOST_NAMED = 3
+_MOST_FIRST = 5
 
 
 def overview(catalog: Catalog) -> tuple[Block, ...]:
@@ -50,6 +52,7 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
         question(
             "What must my backend implement?",
             _beyond_core(catalog),
+            PageRef(FIRST_STEPS, "What to implement first"),
             PageRef("operators/core", "Core ATen"),
             PageRef("escapes", "What escapes Core ATen"),
             PageRef("operators/no-default-kernel", "Without a default kernel"),
@@ -99,6 +102,8 @@ def _of_pattern(catalog: Catalog, name: str, *terms: Term) -> Iterator[Text]:
 def _beyond_core(catalog: Catalog) -> Iterator[Text]:
     core, left = sum(each.core for each in all_overloads(catalog).values()), escapes(catalog)
     commonest = sorted(left, key=lambda name: -len(left[name]))[:_MOST_NAMED]
+    if first := [name for name, _ in most_recorded(catalog)[:_MOST_FIRST]]:
+        yield text("First what most architectures use: ", joined(op_ref(name, short=True) for name in first), ".")
     yield text(
         f"For exported programs, the {counted(core, 'overload')} of Core ATen, and those of your models that escape ",
         f"it. We saw export leave {len(left):,} others",
