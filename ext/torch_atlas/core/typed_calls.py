@@ -12,6 +12,8 @@ _KEYWORD = re.compile(RULES.keyword, re.ASCII)
 _CHOICE = re.compile(RULES.choice, re.ASCII)
 _NUMBER = re.compile(RULES.number, re.ASCII)
 _VARIABLE = "variable"
+#: A call that does not name its mode has the default one, however well its other arguments fit a call in the other.
+_OTHER_MODE = 100
 
 
 class TypedCall(NamedTuple):
@@ -75,7 +77,7 @@ def _nearness(own: dict[str, str], typed: dict[str, str]) -> int:
     for name, value in own.items():
         is_choice = bool(_CHOICE.match(value))
         if name not in typed:
-            total -= 3 if is_choice else 1
+            total -= _OTHER_MODE if name == "training" else 3 if is_choice else 1
         elif _sort_of(typed[name]) == _sort_of(value):
             total += 8 if is_choice else 4 + (typed[name] == value and _sort_of(value) != _VARIABLE)
         elif is_choice:

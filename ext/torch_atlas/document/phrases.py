@@ -28,6 +28,7 @@ Term = Literal[
     "overload",
     "ordinary-call",
     "python-name",
+    "architecture",
     "export",
     "functional",
     "decomposition-table",

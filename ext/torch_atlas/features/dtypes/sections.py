@@ -44,6 +44,7 @@ from torch_atlas.features.dtypes.strip import outcome_mark
 from torch_atlas.features.operators.index import all_operators, overloads_named
 from torch_atlas.features.operators.phrases import inputs_text
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.python_api.phrases import with_text
 from torch_atlas.observe.observation import Observation, Outcome
 
 SECTION_ID = "dtypes"
@@ -168,7 +169,8 @@ def _details(observed: Dtypes, name: str, *ids: str) -> Iterator[Block]:
     if not (support := observed.of(name)).results:
         return
     sample = support.call if support.call and not support.call.expression and support.call.text else None
-    call = text(" in ", inputs_text(sample.text, sample.origin)) if sample else " in the ordinary call"
+    how = text(" ", with_text(support.call.differs)) if support.call and support.call.differs else None
+    call = text(" in ", inputs_text(sample.text, sample.origin)) if sample else text(" in the ordinary call", how)
     others = f", and in {counted(support.run.calls - 1, 'variant')} of it" if support.run.calls > 1 else None
     sources = support.declared.sources
     blocks = (

@@ -33,6 +33,7 @@ from torch_atlas.features.export.traces import OptIn, Traces
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.phrases import inputs_text, op_ref, operator_links
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.operators.usage import real_call_note
 from torch_atlas.observe.exports import Export, OperatorSet
 from torch_atlas.observe.report import Seen
 
@@ -237,7 +238,7 @@ def blocks(catalog: Catalog, overload: Overload, traces: Traces) -> Iterator[Blo
 
 
 def _call(call: Call) -> Text:
-    inputs = inputs_text(call.text, call.origin)
+    inputs = text(inputs_text(call.text, call.origin), real_call_note(call))
     return text(Strong("With"), " ", _differs_text(call), ": ", inputs) if call.differs else inputs
 
 

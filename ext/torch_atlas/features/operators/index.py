@@ -9,6 +9,7 @@ from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import is_private, operator_of, unknown_name
 from torch_atlas.core.spellings import HIGHER_ORDER, RULES, rewritten
 from torch_atlas.features.operators.records import OPERATORS, Overload
+from torch_atlas.features.operators.usage import used_by
 
 
 @per_catalog
@@ -30,12 +31,16 @@ def _reading_order(overload: Overload) -> tuple[str, bool, bool, str]:
 
 
 def most_wanted_first(catalog: Catalog, names: Iterable[str], *, core_first: bool = False) -> list[str]:
-    """Sort names for a table: public before private, aten before the rest, and in-place and out= forms late."""
+    """Sort names for a table: the most used first, then public before private and aten before the rest.
+
+    In-place and out= forms come late.
+    """
     known = all_overloads(catalog)
 
-    def place(name: str) -> tuple[bool, bool, bool, bool, str, bool, str]:
+    def place(name: str) -> tuple[int, bool, bool, bool, bool, str, bool, str]:
         overloads = [known[name]] if name in known else all_operators(catalog).get(name, [])
         return (
+            -used_by(name),
             core_first and not any(each.core for each in overloads),
             is_private(name),
             not name.startswith("aten."),

@@ -9,6 +9,7 @@ from torch_atlas.document.phrases import the_rest, yes_no
 from torch_atlas.document.table_data import PYTHON_NAMES_FILE
 from torch_atlas.features.operators.index import is_outside_core
 from torch_atlas.features.operators.phrases import op_ref
+from torch_atlas.features.operators.usage import USED_BY_COLUMN, used_by
 from torch_atlas.features.python_api.index import CALLS, all_names, observed_of
 from torch_atlas.features.python_api.phrases import api_ref, failure_mark
 from torch_atlas.features.python_api.records import DECOMPOSED, RECORDED, TriedCall
@@ -29,13 +30,19 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         f"We ran and exported the ordinary call of {ran:,}, and the page of each other one says why not.",
         style="lead",
     )
-    columns = column("name"), column("recorded", "Export records"), column("decomposed", "The default table leaves")
+    stages = column("recorded", "Export records"), column("decomposed", "The default table leaves")
+    columns = column("name"), *stages, USED_BY_COLUMN
     table = Table(columns, tuple(_row(catalog, name) for name in most_wanted_names(names)), "names", "python")
     yield Page("python", _TITLE, (lead, table), "What each Python function, method and module exports to.", rank=15)
 
 
 def most_wanted_names(names: Iterable[str]) -> list[str]:
-    return sorted(names, key=lambda name: ("._" in name, (*_ORDER, _namespace(name)).index(_namespace(name))))
+    """Sort names for a table: the most used first, and then by namespace."""
+
+    def place(name: str) -> tuple[int, bool, int]:
+        return -used_by(name), "._" in name, (*_ORDER, _namespace(name)).index(_namespace(name))
+
+    return sorted(names, key=place)
 
 
 def _namespace(name: str) -> str:
@@ -43,13 +50,14 @@ def _namespace(name: str) -> str:
 
 
 def _row(catalog: Catalog, name: str) -> Row:
-    facets = {"Namespace": (_namespace(name),)}
+    facets, users = {"Namespace": (_namespace(name),)}, str(used_by(name))
     if not (calls := observed_of(catalog, name).calls):
-        return row(api_ref(name), Mark("unknown"), None, key=name, facets=facets | {"Export": ("not run",)})
+        return row(api_ref(name), Mark("unknown"), None, users, key=name, facets=facets | {"Export": ("not run",)})
     facets["Export"] = (_EXPORT_FACETS.get(calls[0].export.plain_outcome, "not run"),)
     if (left := calls[0].operators(DECOMPOSED)) is not None:
         facets["Ends in Core ATen"] = yes_no(not any(is_outside_core(catalog, each) for each in left))
-    return row(api_ref(name), _cell(calls[0], RECORDED), _cell(calls[0], DECOMPOSED), key=name, facets=facets)
+    cells = _cell(calls[0], RECORDED), _cell(calls[0], DECOMPOSED)
+    return row(api_ref(name), *cells, users, key=name, facets=facets)
 
 
 def _cell(tried: TriedCall, stage: int) -> Piece:

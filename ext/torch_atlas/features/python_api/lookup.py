@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from torch_atlas.calls.call import EVAL_MODE, Change
+from torch_atlas.calls.call import EVAL_MODE, TRAINING_MODE, Change
 from torch_atlas.core.answers import CallForm
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.feature import ObjectType
@@ -18,7 +18,7 @@ API = ObjectType("api", "Python name", KindRules(tag="Python", qualifier=r"^.*\.
 _IN_EVAL_MODE = Change("value", "training", "False")
 _OPPOSITES = {"True": "False", "False": "True"}
 #: The kinds of change that do not show in the text of a call.
-_UNSEEN = ("dtype", "rank", "shapes", "strides", "copy")
+_UNSEEN = ("held", "dtype", "rank", "shapes", "strides", "copy")
 #: An argument that nobody types, and that so counts against a call on unusual inputs.
 _UNUSUAL_INPUTS = {"other inputs": "True"}
 
@@ -52,6 +52,7 @@ def _form(name: str, parameters: tuple[str, ...], tried: TriedCall, observed: Tr
     unusual = [each.label for each in tried.call.differs if each.kind in _UNSEEN]
     alone = (_IN_EVAL_MODE if each == EVAL_MODE else each for each, *more in observed.same_path if not more)
     same_path = [each for each in alone if each.kind == "value"]
+    mode = ["training=True"] if TRAINING_MODE in tried.call.differs else []
     return CallForm(
         by_position | keywords | (_UNUSUAL_INPUTS if unusual else {}),
         short(tried.call.text) + (f" ({', '.join(unusual)})" if unusual else ""),
@@ -59,7 +60,7 @@ def _form(name: str, parameters: tuple[str, ...], tried: TriedCall, observed: Tr
         outcome_line(tried),
         tuple(sorted(tried.operators(RECORDED) or (), key=lambda each: _prominence(name, each))),
         (*by_position, *(each for each in parameters[len(by_position) :] if each not in by_position)),
-        (*_default_flags(observed, same_path), *(each.label for each in same_path)),
+        (*mode, *_default_flags(observed, same_path), *(each.label for each in same_path)),
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from torch_atlas.calls.call import TRAINING_MODE, Call
 from torch_atlas.calls.scripts import input_lines
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
@@ -23,6 +24,7 @@ from torch_atlas.document.elements import (
     Text,
     Url,
     column,
+    counted,
     fields,
     joined,
     lines,
@@ -30,11 +32,12 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import Fact, Term, card
+from torch_atlas.document.phrases import Fact, Term, card, codes
 from torch_atlas.document.visible import cut
 from torch_atlas.features.export.dimensions import dimensions_text
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.phrases import operator_links, source_credit
+from torch_atlas.features.operators.usage import real_call_note, usage_fact, usage_text
 from torch_atlas.features.python_api import phrases
 from torch_atlas.features.python_api.index import (
     API_CARD,
@@ -89,13 +92,14 @@ def blocks(catalog: Catalog, name: str) -> Iterator[Block]:
     yield paragraph(f"{public.summary} " if public.summary else None, _documentation(catalog, name), style="lead")
     if observed.calls:
         yield card(facts(catalog, name))
-        yield _ordinary(catalog, observed.calls[0])
+        yield _ordinary(catalog, observed)
         yield from _variants(catalog, observed)
         yield from _dynamic_section(catalog, observed.calls[0])
         yield from catalog.additions(API_DETAILS, name)
         yield _scripts(catalog, observed)
     else:
         yield paragraph(Mark("unknown"), f" {observed.reason}")
+        yield fields(("Used by", usage_text(name)))
     related = fields(
         *catalog.additions(API_RELATED, name),
         ("Similar names", joined(map(api_ref, relatives(catalog, name)))),
@@ -108,14 +112,20 @@ def blocks(catalog: Catalog, name: str) -> Iterator[Block]:
 
 
 def facts(catalog: Catalog, name: str) -> Iterator[Fact]:
-    ordinary, *others = observed_of(catalog, name).calls
+    ordinary, *others = (observed := observed_of(catalog, name)).calls
     varies = any(each.export_path != ordinary.export_path for each in others)
     more = text(" (", PageRef(api_path(name), "other arguments change this", VARIANTS_ID), ")") if varies else None
     yield Fact("ordinary-call", "Ordinary call", text(Code(cut(short(ordinary.call.text))), more))
+    yield usage_fact(name)
     for stage, label in stages_reached(ordinary):
         yield Fact(_TERMS[stage], label, stage_text(catalog, ordinary, stage, _MOST_OPERATORS))
-    yield Fact("backward", "Backward", needs_in_short(catalog, ordinary.backward))
+    yield Fact("backward", "Backward", text(_for_working(observed), needs_in_short(catalog, observed.working.backward)))
     yield from catalog.additions(API_CARD, name)
+
+
+def _for_working(observed: TriedName) -> Text:
+    """Open a sentence on the backward, if that is not of the typical call."""
+    return text(with_text(differs), ": ") if (differs := observed.working.call.differs) else ()
 
 
 def _documentation(catalog: Catalog, name: str) -> Python:
@@ -135,30 +145,47 @@ def _namesake(catalog: Catalog, name: str) -> Piece:
     return next((Ref("op", each) for each in candidates if each in all_operators(catalog)), None)
 
 
-def _ordinary(catalog: Catalog, tried: TriedCall) -> Section:
+def _ordinary(catalog: Catalog, observed: TriedName) -> Section:
     """Show the typical call, with whatever the card has no room for."""
+    tried, backward = observed.calls[0], observed.working.backward
+    backward_in_full = text(_for_working(observed), backward_text(catalog, backward))
     is_long = any(len(each) > _MOST_OPERATORS for each in tried.export.stages)
     stages = stages_reached(tried) if is_long or cut(tried.export.message) != tried.export.message else ()
     rest = fields(
+        ("From real models", _made_by(tried.call)),
         *((label, stage_text(catalog, tried, stage)) for stage, label in stages),
-        (_BACKWARD, backward_text(catalog, tried.backward) if tried.backward.outcome != "no-input" else None),
+        (_BACKWARD, backward_in_full if backward.outcome != "no-input" else None),
         ("PyTorch warns", tried.export.warning),
     )
     return Section("The ordinary call", (Listing(short("\n".join([*input_lines(tried.call), tried.call.text]))), rest))
 
 
+def _made_by(call: Call) -> Text:
+    if call.origin != "model":
+        return ()
+    held = text(" They hold ", codes(call.held), " as weights or constants.") if call.held else None
+    if not call.used_by:
+        return text("They give these arguments to its operator, or to a twin of it. The sizes are shrunk.", held)
+    return text(f"{counted(call.used_by, 'architecture makes', 'architectures make')} such a call, at full size.", held)
+
+
 def _variants(catalog: Catalog, observed: TriedName) -> Iterator[Block]:
     ordinary, *others = observed.calls
-    changing = [each for each in others if each.path != ordinary.path]
-    # Those that change only the backward come last.
-    changing.sort(key=lambda each: each.export.stages == ordinary.export.stages)
-    rows = [row(without_preposition(each.call.differs), lines(_steps(catalog, each, ordinary))) for each in changing]
+    changing = [each for each in others if each.path != ordinary.path or each.call.differs == (TRAINING_MODE,)]
+    # Real calls come first, and of ours those that change only the backward come last.
+    changing.sort(key=lambda each: (each.call.origin != "model", each.export.stages == ordinary.export.stages))
+    rows = [row(_label(each.call), lines(_steps(catalog, each, ordinary))) for each in changing]
     content: list[Block] = [Table((column("with"), column("path")), tuple(rows), "calls")] if rows else []
-    if same := [*(each.call.differs for each in others if each.path == ordinary.path), *observed.same_path]:
-        listed = joined(map(without_preposition, same), " · ")
-        content.append(paragraph("The ordinary call's path holds with: ", listed, "."))
+    alike = [_label(each.call) for each in others if each not in changing]
+    if same := [*alike, *map(without_preposition, observed.same_path)]:
+        content.append(paragraph("The ordinary call's path holds with: ", joined(same, " · "), "."))
     if content:
         yield Section("Arguments that change the path" if rows else "Other arguments", tuple(content), id=VARIANTS_ID)
+
+
+def _label(call: Call) -> Text:
+    how = with_text(call.differs) if call.differs == (TRAINING_MODE,) else without_preposition(call.differs)
+    return text(how, real_call_note(call))
 
 
 def _steps(catalog: Catalog, tried: TriedCall, ordinary: TriedCall) -> Iterator[Piece]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from torch_atlas.calls.call import EVAL_MODE, Call, Change
+from torch_atlas.calls.call import EVAL_MODE, TRAINING_MODE, Call, Change
 from torch_atlas.calls.scripts import script
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import Code, Mark, Ref, Text, joined, text
@@ -53,9 +53,10 @@ def without_preposition(differs: Sequence[Change]) -> Text:
 
 def with_text(differs: Sequence[Change]) -> Text:
     """Describe how a call differs as a phrase that can follow its name: "with attn_mask in eval mode"."""
-    rest = [each for each in differs if each != EVAL_MODE]
+    modes = [each for each in differs if each in (EVAL_MODE, TRAINING_MODE)]
+    rest = [each for each in differs if each not in modes]
     arguments = text("with ", without_preposition(rest)) if rest else None
-    return joined([arguments, f"in {EVAL_MODE.label}" if EVAL_MODE in differs else None], " ")
+    return joined([arguments, *(f"in {each.label}" for each in modes)], " ")
 
 
 def stages_reached(tried: TriedCall) -> list[tuple[int, str]]:

@@ -37,14 +37,20 @@ def _calls(catalog: Catalog, overload: Overload) -> list[Seen[Backward]]:
 
 def card_facts(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
     for call in _calls(catalog, overload)[:1]:
-        yield Fact("backward", "Backward", needs_in_short(catalog, call.observation))
+        yield Fact("backward", "Backward", text(_opening(call.call), needs_in_short(catalog, call.observation)))
+
+
+def _opening(call: Call) -> Text:
+    """Say how the call differs from the typical one, where that is not the one of training."""
+    return text("with ", Code(labels_of(call.differs)), ": ") if call.differs else ()
 
 
 def overload_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, Piece]]:
     (ordinary, backward), *others = _calls(catalog, overload) or [Seen(Call(overload.name), Backward())]
     inputs = text("Observed for ", inputs_text(ordinary.text, ordinary.origin)) if backward.operators else None
+    needs = text(_opening(ordinary), needs_text(catalog, backward))
     other_calls = (_other_call(catalog, backward, *each) for each in others)
-    yield "Backward needs", lines([needs_text(catalog, backward), *without_lines(backward), inputs, *other_calls])
+    yield "Backward needs", lines([needs, *without_lines(backward), inputs, *other_calls])
     traces = backwards_of(catalog, overload.operator).traces
     yield "Backward after export", _after_export(catalog, backward.operators, traces)
     yield "Second derivative", second_text(backward)

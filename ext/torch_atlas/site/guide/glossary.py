@@ -7,6 +7,9 @@ from torch_atlas.document.elements import Page, PageRef, Section
 from torch_atlas.document.phrases import GLOSSARY, prose
 
 _DEFINITIONS = {
+    "Architecture": "A well-known kind of model, such as Llama or ResNet, whose calls we have read. An operator counts "
+    "as used by it if export records that operator, or if the default table leaves it. A Python name counts if the "
+    "model's code or its `torch.nn` layers call it.",
     "Backend config": "A `BackendConfig` of `torch.ao.quantization`: the [patterns](glossary#pattern) and dtypes that "
     "FX quantization may convert. “Backend” alone means this.",
     "Backward": "The overloads that autograd runs for the gradients of a call. To train through it, a backend needs "
@@ -36,10 +39,13 @@ _DEFINITIONS = {
     "Modes of quantization": "Static: the ranges of activations are calibrated beforehand. Dynamic: they are measured "
     "on each call. QAT: they are learnt in training. Weight-only: activations stay float.",
     "Op set": "The overloads that a compiler or a runtime implements: a built-in one, or a list that you give us.",
-    "Ordinary call": "The call that people write: default arguments, float32, and shapes and values with nothing odd "
-    "about them. Every first answer is for this call, even where it fails and another works.",
+    "Ordinary call": "The call that most [architectures](glossary#architecture) make, shrunk, with modules in eval "
+    "mode. “Real arguments” are those that they give to a twin, such as the method of a function. Failing both, it has "
+    "default arguments, float32, and nothing odd about its shapes. Every first answer is for this call, even where it "
+    "fails and another works.",
     "Overload": "One signature of an operator: `aten.add.Tensor` is an overload of `aten.add`. Graphs, tables and op "
-    "sets name overloads. A card is about the one that Python reaches most directly.",
+    "sets name overloads. A card is about the one that most architectures use, or else that "
+    "Python reaches most directly.",
     "Pattern": "A module or function, or a short chain of them, that quantization treats as one, such as Linear and "
     "ReLU.",
     "Python name": "A public function, Tensor method or module. Its operators are found by running it, and need not "

@@ -12,6 +12,7 @@ from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.operators.index import all_operators
 from torch_atlas.features.operators.records import Overload
 from torch_atlas.features.operators.slots import OVERLOAD_JSON
+from torch_atlas.features.operators.usage import used_by
 
 
 def json_path(operator: str) -> str:
@@ -29,6 +30,7 @@ def operator_record(catalog: Catalog, name: str, overloads: list[Overload], trac
                 "name": each.name,
                 "schema": each.schema,
                 "core": each.core,
+                "used_by": used_by(each.name),
                 "tables": list(entries_of(catalog, each.name)),
                 "dispatch_keys": each.dispatch_keys,
                 "exports_to": traces.exports_to(each.name),

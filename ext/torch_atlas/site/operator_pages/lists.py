@@ -30,6 +30,7 @@ from torch_atlas.features.history.timeline import only_in_other_releases
 from torch_atlas.features.operators.index import all_operators, all_overloads, most_wanted_first
 from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.operators.records import OPERATORS, Overload
+from torch_atlas.features.operators.usage import USED_BY_COLUMN, used_by
 
 PLACEHOLDERS_ID = "default-kernels-that-only-raise"
 _TABLES_COLUMN = column("tables", "Decomposed in")
@@ -69,11 +70,11 @@ def _all(catalog: Catalog) -> Table:
         having = {table for each in overloads for table in entries_of(catalog, each.name)}
         tables = [table for table in catalog.facts.names(TABLES) if table in having]
         labels = joined(Ref("op", each, each.rpartition(".")[2]) for each in core)
-        cells = Ref("op", name), str(len(overloads)), labels, refs("table", tables)
+        cells = Ref("op", name), str(len(overloads)), labels, refs("table", tables), str(used_by(name))
         made = row(*cells, key=name, facets=_facets(name, core, tables))
         return replace(made, other_names=tuple(each.name for each in overloads))
 
-    columns = column("operator"), column("overloads"), column("core", "Core overloads"), _TABLES_COLUMN
+    columns = column("operator"), column("overloads"), column("core", "Core overloads"), _TABLES_COLUMN, USED_BY_COLUMN
     operators = all_operators(catalog)
     rows = (operator_row(name, operators[name]) for name in most_wanted_first(catalog, operators, core_first=True))
     return Table(columns, tuple(rows), "operators", "operators")

@@ -43,6 +43,7 @@ from torch_atlas.features.operators.slots import (
     OVERLOAD_DETAILS,
     OVERLOAD_FIELDS,
 )
+from torch_atlas.features.operators.usage import usage_fact, usage_text, used_by
 from torch_atlas.features.python_api.callers import IN_BACKWARD, callers_of
 from torch_atlas.features.python_api.index import has_all_calls
 from torch_atlas.site.operator_pages.json_record import json_path
@@ -58,12 +59,13 @@ _INFRASTRUCTURE = ("Autograd", "Autocast", "FuncTorch", "ADInplaceOrView", "Trac
 
 
 def _best_known(catalog: Catalog, overloads: Sequence[Overload]) -> Overload:
-    """Return the overload that Python reaches most directly and, of several, that of Core ATen."""
+    """Return the most used overload, or else that which Python reaches most directly, or else that of Core ATen."""
 
     def distance(overload: Overload) -> tuple[object, ...]:
         callers = callers_of(catalog, overload.name) if has_all_calls(catalog) else []
         way = callers[0].way if callers else IN_BACKWARD + 1
-        return overload.variant == "out", way, not overload.core, bool(callers and callers[0].tried.call.differs)
+        is_variant = bool(callers and callers[0].tried.call.differs)
+        return overload.variant == "out", -used_by(overload.name), way, not overload.core, is_variant
 
     return min(overloads, key=distance)
 
@@ -74,6 +76,8 @@ def _card_facts(catalog: Catalog, overloads: Sequence[Overload]) -> Iterator[Fac
     others = f" The table below has {counted(len(overloads) - 1, 'other')}." if overloads[1:] else None
     yield Fact("overload", "Overload", text(Ref("op", main.name), " ", core_mark(main.core), others))
     yield Fact("decomposition-table", "After export", after_export_in_short(catalog, main, traces))
+    if not main.from_project:
+        yield usage_fact(main.operator if overloads[1:] else main.name)
     yield from catalog.additions(OPERATOR_CARD, main)
 
 
@@ -132,8 +136,10 @@ def _fields(catalog: Catalog, overload: Overload) -> Fields:
     others = [key for key in overload.dispatch_keys if key not in kernels]
     elsewhere = [key for key in overload.declared_keys or () if key not in overload.dispatch_keys]
     siblings = [all_overloads(catalog)[name] for name in overload.siblings if name in all_overloads(catalog)]
+    has_others = len(all_operators(catalog)[overload.operator]) > 1
     return fields(
         ("Core ATen", core_mark(overload.core)),
+        ("Used by", usage_text(overload.name) if used_by(overload.name) and has_others else None),
         ("Source", source_link(catalog, overload.location) if overload.location else None),
         ("Tags", codes(overload.tags)),
         ("Dispatch keys in this build", (codes([*kernels, *others]) or "none") if overload.schema else None),
@@ -197,8 +203,8 @@ def lookup_lines(catalog: Catalog) -> dict[str, str]:
     for name, overloads in all_operators(catalog).items():
         lines = {each.name: one_line(catalog, each, traces) for each in overloads}
         found |= {f"op {key}": line for key, line in lines.items()}
-        # An operator is best known by its core overload, if it has one.
-        main = next((each for each in overloads if each.core), overloads[0]).name
+        # An operator is best known by its most used overload, or else by that of Core ATen.
+        main = min(overloads, key=lambda each: (-used_by(each.name), not each.core)).name
         found[f"op {name}"] = lines[main] if len(overloads) == 1 else f"{main.rpartition('.')[2]}: {lines[main]}"
     return found
 

@@ -5,6 +5,7 @@ window.atlasSearcher = (given, index) => {
   const [EXACT, SHORT, ANY_CASE, FLAT, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE, FAR] = Array(10).keys();
   const [OPERATORS, OTHERS, WORDS] = [0, 1, 2];
   const CONTEXT = 12;
+  const OTHER_MODE = 100;
   const VARIABLE = "variable";
   const NO_CALL = { positional: [], keywords: new Map(), length: 0 };
 
@@ -201,7 +202,7 @@ window.atlasSearcher = (given, index) => {
   function nearness(own, typed) {
     let total = 0;
     for (const [name, value] of own) {
-      if (!typed.has(name)) total -= isChoice(value) ? 3 : 1;
+      if (!typed.has(name)) total -= name === "training" ? OTHER_MODE : isChoice(value) ? 3 : 1;
       else if (sortOf(typed.get(name)) === sortOf(value)) total += isChoice(value) ? 8 : 4 + (typed.get(name) === value && sortOf(value) !== VARIABLE);
       else if (isChoice(value)) total -= 3;
       else total += sortOf(typed.get(name)) === VARIABLE ? 1 : -2;

@@ -1,0 +1,62 @@
+"""Says how many real architectures use an operator, an overload or a Python name, and which."""
+
+import functools
+
+from torch_atlas.calls.architectures import Usage, real_architectures
+from torch_atlas.calls.call import Call
+from torch_atlas.core.grouping import by_key
+from torch_atlas.core.names import operator_of
+from torch_atlas.document.elements import column, counted
+from torch_atlas.document.phrases import Fact
+
+USED_BY_COLUMN = column("used-by", "Used by (architectures)")
+_MOST_NAMED = 3
+_UNUSED = Usage()
+
+
+@functools.cache
+def _usages() -> dict[str, Usage]:
+    """Return the usage of each overload and Python name, and that of each operator's overloads together."""
+    usages = real_architectures().usage
+    overloads = by_key((operator_of(name), each) for name, each in usages.items() if not name.startswith("torch."))
+    operators = {
+        name: Usage(
+            tuple(sorted({place for each in listed for place in each.direct})),
+            tuple(sorted({place for each in listed for place in each.decomposed})),
+        )
+        for name, listed in overloads.items()
+    }
+    return operators | usages
+
+
+@functools.cache
+def _counts() -> dict[str, int]:
+    return {name: len(each.users) for name, each in _usages().items()}
+
+
+def used_by(name: str) -> int:
+    """Count the architectures that use an operator, an overload or a Python name."""
+    return _counts().get(name, 0)
+
+
+def usage_text(name: str) -> str:
+    """Say how many architectures use it, name the best known, and tell export's share from that of decomposition."""
+    every, usage = real_architectures().architectures, _usages().get(name, _UNUSED)
+    if not (users := usage.users):
+        return f"none of {counted(len(every), 'architecture')}"
+    names = ", ".join(every[place].name.partition(":")[2] for place in users[:_MOST_NAMED])
+    said = f"{len(users)} of {counted(len(every), 'architecture')}{', such as' if users[_MOST_NAMED:] else ':'} {names}"
+    if name.startswith("torch."):
+        return said
+    return f"{said} (as exported: {len(usage.direct)}; after decomposition: {len(usage.decomposed)})"
+
+
+def usage_fact(name: str) -> Fact:
+    return Fact("architecture", "Used by", usage_text(name))
+
+
+def real_call_note(call: Call) -> str:
+    """Say that a call is a real one, in words that can follow it. The text is empty for any other."""
+    if call.origin != "model":
+        return ""
+    return f" (a real call, in {counted(call.used_by, 'architecture')})" if call.used_by else " (real arguments)"
