@@ -16,8 +16,8 @@ Changes = tuple[Change, ...]
 
 #: Arguments that only repeat the size of a tensor, or that tune the result a little.
 _INCIDENTAL = re.compile(
-    r"(in|out|num)_(channels|features|embeddings)|embed(ding)?_dim|(input|hidden)_size|d_model|dim_feedforward"
-    r"|normalized_shape|eps|momentum|scale"
+    r"(in|out|num)_(channels|features|embeddings)|embed(ding)?_dim(_to_check)?|(input|hidden)_size|d_model"
+    r"|dim_feedforward|num_heads|nhead|normalized_shape|eps|momentum|scale"
 )
 
 
