@@ -16,7 +16,7 @@ TEST := $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 TORCH_WANTED := $(if $(filter newest nightly,$(TORCH)),--upgrade torch,"torch==$(TORCH:torch==%=%)")
 TORCH_STAMP := .venv/torch-$(subst =,,$(TORCH)).stamp
 
-.PHONY: html test test-quick lint serve record record-new bench clean
+.PHONY: html test test-quick lint serve record record-new architectures bench clean
 
 html: .venv/docs.stamp
 	$(BIN)/sphinx-build -W --keep-going -d docs/_build/doctrees $(if $(FRESH),-D atlas_fresh=$(FRESH)) \
@@ -47,6 +47,9 @@ record: .venv/docs.stamp
 
 record-new: .venv/docs.stamp
 	$(BIN)/python scripts/record.py
+
+architectures: .venv/docs.stamp
+	PYTHONPATH=scripts $(BIN)/python -m architectures
 
 # ExecuTorch's environment is the one that has torchao.
 bench: .venv/docs.stamp

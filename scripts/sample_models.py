@@ -21,7 +21,7 @@ def _listed(make: Callable[[], Sample]) -> Callable[[], Sample]:
     return seeded
 
 
-def _model(forward: Callable[..., Any], **layers: Any) -> Any:
+def model_of(forward: Callable[..., Any], **layers: Any) -> Any:
     """``forward`` takes the model and its inputs."""
     return type("Model", (nn.ModuleDict,), {"forward": forward})(layers)
 
@@ -40,7 +40,7 @@ def transformer() -> Sample:
 
 @_listed
 def lstm() -> Sample:
-    model = _model(
+    model = model_of(
         lambda self, x: self.head(self.cell(x)[0]), cell=nn.LSTM(6, 8, batch_first=True), head=nn.Linear(8, 3)
     )
     return model, (torch.randn(2, 5, 6),)
@@ -53,7 +53,7 @@ def unet() -> Sample:
         return self.up(torch.cat([larger, x], 1))
 
     down = nn.Sequential(nn.Conv2d(3, 4, 3, 2, 1), nn.GroupNorm(2, 4), nn.SiLU())
-    return _model(forward, down=down, up=nn.ConvTranspose2d(7, 2, 2, 2)), (torch.randn(2, 3, 8, 8),)
+    return model_of(forward, down=down, up=nn.ConvTranspose2d(7, 2, 2, 2)), (torch.randn(2, 3, 8, 8),)
 
 
 @_listed
@@ -61,7 +61,7 @@ def graph_network() -> Sample:
     def forward(self: Any, x: Any, target: Any) -> Any:
         return torch.zeros(3, 4).scatter_reduce(0, target[:, None].expand(-1, 4), self.message(x), "mean")
 
-    return _model(forward, message=nn.Linear(4, 4)), (torch.randn(6, 4), torch.tensor([0, 1, 1, 2, 2, 2]))
+    return model_of(forward, message=nn.Linear(4, 4)), (torch.randn(6, 4), torch.tensor([0, 1, 1, 2, 2, 2]))
 
 
 @_listed
@@ -76,7 +76,7 @@ def audio() -> Sample:
         spectrum = torch.stft(x, 16, window=torch.hann_window(16), return_complex=True).abs()
         return self.layers(spectrum.log1p())
 
-    return _model(forward, layers=nn.Sequential(nn.Conv1d(9, 4, 3), nn.GLU(1))), (torch.randn(2, 64),)
+    return model_of(forward, layers=nn.Sequential(nn.Conv1d(9, 4, 3), nn.GLU(1))), (torch.randn(2, 64),)
 
 
 @_listed
@@ -91,7 +91,7 @@ def detector() -> Sample:
         scores, places = self.head(x).flatten(1).softmax(1).topk(3)
         return scores.cummax(1).values, places
 
-    return _model(forward, head=nn.Sequential(nn.Conv2d(3, 4, 1), nn.Hardswish(), nn.PixelShuffle(2))), (
+    return model_of(forward, head=nn.Sequential(nn.Conv2d(3, 4, 1), nn.Hardswish(), nn.PixelShuffle(2))), (
         torch.randn(2, 3, 4, 4),
     )
 
@@ -102,4 +102,4 @@ def gaussian_process() -> Sample:
         features = self.features(x)
         return torch.linalg.solve(torch.exp(-torch.cdist(features, features)) + torch.eye(5), y)
 
-    return _model(forward, features=nn.Sequential(nn.Linear(3, 4), nn.Tanh())), (torch.randn(5, 3), torch.randn(5, 1))
+    return model_of(forward, features=nn.Sequential(nn.Linear(3, 4), nn.Tanh())), (torch.randn(5, 3), torch.randn(5, 1))

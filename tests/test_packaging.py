@@ -21,6 +21,7 @@ def test_the_wheel_is_small_and_builds_a_reference_elsewhere(project, tmp_path):
         "reference/changes/2.16.html",
     } <= site.contents().keys()
     assert (tmp_path / "lib/torch_atlas/recorded/torch-2.13.0/traces.json").exists()
+    assert (tmp_path / "lib/torch_atlas/recorded/architectures.json").exists()
     assert (
         "torch.nn.Linear"
         in python(tmp_path / "lib/bin/torch-atlas", "backend-config", "x86", env=env, cwd=tmp_path).stdout
