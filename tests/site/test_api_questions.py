@@ -15,7 +15,10 @@ QUESTIONS = {
         r"Export records aten.upsample_nearest2d.vec",
         r"mode='bilinear' Export records and keeps: upsample_bilinear2d.vec",
     ],
-    "nn.BatchNorm2d": [r"eval mode Export records: batch_norm\S* .*_native_batch_norm_legit_no_training"],
+    "nn.BatchNorm2d": [
+        r"The default table leaves aten._native_batch_norm_legit_no_training",
+        r"in training mode Export records: .*_native_batch_norm_legit_functional",
+    ],
 }
 
 

@@ -46,7 +46,7 @@ def test_the_longest_cards_fit_the_first_screen(desk, openings):
 def test_the_glossary_has_every_term_of_a_card(full_site):
     assert set(get_args(Term)) <= set(full_site.page("reference/glossary").xpath("//section/@id"))
     links = full_site.page("reference/ops/aten.silu").xpath("//dl[contains(@class, 'atlas-card')]/dt/a/@href")
-    assert len(links) == 7
+    assert len(links) == 8
     assert {each.partition("#")[0] for each in links} == {"../glossary.html"}
 
 
@@ -56,6 +56,11 @@ def test_the_glossary_has_every_term_of_a_card(full_site):
     [
         ("ops/aten.silu", "After export", "aten.mul.Tensor, aten.sigmoid.default"),
         ("ops/aten.silu", "Backward", "silu_backward"),
+        ("ops/aten.dropout", "Backward", "with train=True: mul.Tensor"),
+        ("python/torch.nn.-batch-norm2d", "Ordinary call", ".eval()(x)"),
+        ("python/torch.nn.-batch-norm2d", "Backward", "in training mode: native_batch_norm_backward"),
+        ("ops/aten.linear", "Used by", "architectures, such as llama"),
+        ("ops/aten.addbmm", "Used by", "none of"),
         ("ops/aten.add", "Overload", "aten.add.Tensor Core ATen"),
         ("ops/aten.upsample_bilinear2d", "Overload", "aten.upsample_bilinear2d.vec Core ATen"),
         ("ops/aten.avg_pool3d", "Dtypes on the CPU", "raises float16, bfloat16"),

@@ -3,11 +3,14 @@ import torch
 
 from support.commands import atlas, atlas_json
 from support.lookup_cases import CALLS, CASES, GUESSES, NEED_NO_GUESS, SEVERAL
+from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import UnknownNameError
+from torch_atlas.core.typed_calls import nearest_form, read_call
 from torch_atlas.feature_list import FEATURES
 from torch_atlas.features.history.timeline import only_in_other_releases
 from torch_atlas.features.operators.index import all_operators, speller_of
+from torch_atlas.features.python_api.lookup import CallForms
 from torch_atlas.site.operator_pages.command import read_query
 
 
@@ -59,6 +62,26 @@ def test_a_call_leads_to_what_export_records_for_it(catalog, call, shape):
     assert {(hit.match, hit.unseen) for hit in hits} == {("observed", ())}
 
 
+@pytest.mark.parametrize(
+    ("typed", "is_training"),
+    [
+        ("nn.BatchNorm2d(3)(x)", True),
+        ("nn.BatchNorm2d(3, affine=False)(x)", True),
+        ("nn.BatchNorm2d(3).train()(x)", True),
+        ("nn.BatchNorm2d(3, affine=False).eval()(x)", False),
+        ("nn.Dropout(0.1)(x)", True),
+        ("nn.Dropout(0.1).eval()(x)", False),
+        ("F.dropout(x, 0.1)", True),
+        ("F.dropout(x, 0.1, False)", False),
+    ],
+)
+def test_a_typed_call_is_answered_in_its_own_mode(catalog, typed, is_training):
+    name, _, rest = typed.replace("F.", "nn.functional.").partition("(")
+    form, unseen = nearest_form(CallForms(catalog)[f"api torch.{name}"], read_call(f"({rest}"))
+    assert (form.arguments.get("training") != "False") == is_training
+    assert not any(each.startswith("training") for each in unseen)
+
+
 def test_a_printed_graph_gives_its_operators_and_not_the_calls_in_its_comments(catalog):
     program = exported("torch.linalg.vector_norm(F.unfold(x, 2).t()) + 1", (2, 4, 4))
     for printed in (program, program.graph, program.graph_module.code):
@@ -95,6 +118,7 @@ def test_op_prints_the_promised_keys(small_file):
     default = atlas_json("op", "aten::silu", "--snapshot", small_file)["overloads"][0]
     assert (default["name"], default["schema"]) == ("aten.silu.default", str(torch.ops.aten.silu.default._schema))
     assert (default["core"], default["tables"]) == (False, ["decomp", "export", "inductor"])
+    assert default["used_by"] == len(real_architectures().of("aten.silu.default").users) > 0
     assert "CPU" in default["dispatch_keys"]
     assert default["exports_to"][0] == ["aten.mul.Tensor", "aten.sigmoid.default"]
     assert "After export: aten.mul.Tensor, aten.sigmoid.default" in atlas("op", "silu", "--snapshot", small_file).stdout

@@ -41,6 +41,10 @@ QUESTIONS = {
             "This build has fbgemm, qnnpack, onednn, x86. The default is x86",
         ],
     ),
+    "a new backend's first operators": (
+        ["What to implement first"],
+        [r"most often records(?=[^B]*\blinear)(?=[^B]*\badd\.Tensor)(?=[^B]*\btranspose)(?=[^B]*\bview)", "In order"],
+    ),
     "an eager backend": (
         ["Without a default kernel"],
         ["858 overloads", "at most these", "not the set of 193 core overloads"],

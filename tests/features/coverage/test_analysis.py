@@ -1,12 +1,16 @@
 """Verdicts that are known from PyTorch's own export."""
 
+import re
+
 import pytest
 import torch
 
 from support.real_export import operators_in
+from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.architectures import Plan, overloads_by_architecture
 from torch_atlas.features.coverage.explanations import explanation
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
@@ -61,12 +65,29 @@ def test_a_verdict_that_other_arguments_overturn_says_which(full_facts, core):
     assert "running_mean=None" in plain(explanation(found, "aten.batch_norm.default"))
 
 
-def test_what_is_next_is_all_that_those_it_unlocks_lack(small):
-    steps = dict(small.next_steps(1000))
-    assert "aten.conv2d.default" in steps["aten.convolution.default"]
+def test_what_a_step_unlocks_lacks_nothing_else(small):
+    unlocks = Plan(small).unlocks
+    assert "aten.conv2d.default" in unlocks["aten.convolution.default"]
     # It needs a division and a clamp.
-    assert not any("aten.hardswish.default" in gained for gained in steps.values())
-    assert [len(each) for each in steps.values()] == sorted(map(len, steps.values()), reverse=True)
+    assert not any("aten.hardswish.default" in gained for gained in unlocks.values())
+
+
+def test_with_no_operator_each_architecture_needs_what_its_own_export_left(full_facts):
+    plan = Plan(coverage_of(full_facts, []))
+    assert plan.needs == [each for each in overloads_by_architecture(decomposed=True) if each]
+    steps = plan.next_steps()
+    assert (plan.complete, steps[0].completes) == (0, 0)
+    assert steps[0].needed_by > 0.9 * len(plan.needs)
+    written = {each.overload for each in steps}
+    assert sum(each.completes for each in steps) == sum(each <= written for each in plan.needs) > 0
+
+
+def test_an_overload_that_is_kept_whole_spares_what_it_would_become(full_facts):
+    usage = real_architectures().usage
+    convolutions = [name for name in usage if re.match(r"aten\.conv(_transpose)?\dd", name)]
+    needed = frozenset().union(*Plan(coverage_of(full_facts, convolutions, usage)).needs)
+    assert usage["aten.convolution.default"].decomposed and not usage["aten.convolution.default"].direct
+    assert ("aten.convolution.default" in needed, "aten.addmm.default" in needed) == (False, True)
 
 
 @pytest.mark.parametrize(
