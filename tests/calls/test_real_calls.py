@@ -50,6 +50,11 @@ def test_the_typical_call_is_the_commonest_real_form(calls, traces):
         assert sorted(theirs) == sorted(shapes), name
 
 
+def test_a_real_mask_of_attention_leaves_something_of_every_row(calls):
+    mask = calls.calls_of("torch.nn.functional.scaled_dot_product_attention")[0].inputs["attn_mask"]
+    assert all(value_of(mask).any(-1).all() for _ in range(50))
+
+
 def test_real_calls_come_before_ours_and_each_says_how_it_differs(calls):
     for name, choice in calls.targets.items():
         is_real = [each.origin == "model" for each in choice.calls]

@@ -14,6 +14,7 @@ from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.calls.extract.python.names import BINARY_SIGNS, UNARY_SIGNS, Public
 from torch_atlas.calls.extract.python.signatures import Argument, bound
+from torch_atlas.calls.extract.real_forms import real_source
 
 _SHORT = 12
 _LONGEST = 150
@@ -56,6 +57,8 @@ def value_source(value: Any, tensor: Callable[[torch.Tensor], str]) -> str:
 def tensor_source(tensor: torch.Tensor, style: int) -> str:
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
         raise ValueError("not a dense tensor")
+    if style == _NORMAL and (source := real_source(tensor)):
+        return source
     if is_transposed(tensor):
         return (
             f"({tensor_source(tensor.mT, style)}).mT"
