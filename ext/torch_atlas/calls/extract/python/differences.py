@@ -38,7 +38,7 @@ def finer_departures(real: Ran, other: Ran, also: Iterable[Change] = ()) -> Iter
     """Yield ever longer descriptions of a call, for one that a shorter description does not tell from another."""
     found = (*departures(real, other), *also)
     yield found
-    yield (found := tuple(dict.fromkeys((*found, *_tidied(other, list(_given(real, other)))))))
+    yield (found := _tidied(other, [*found, *_given(real, other), *_left_out(real, other, as_defaults=True)]))
     if other.call.expression != real.call.expression:
         yield _tidied(other, [*found, _whole(other)])
     yield (*found, *_shapes(real, other))

@@ -131,7 +131,9 @@ class _Finder:
         for form in real_architectures().of(self._public.name).forms:
             if len(found) <= _MOST_OTHER_FORMS and (ran := run_real(self._public, sample_of(form), self._runner)):
                 found.setdefault(ran.call.id, (ran, set()))[1].update(form.users)
-        own = sorted(((ran, len(users)) for ran, users in found.values()), key=lambda pair: -pair[1])
+        own = [(ran, len(users)) for ran, users in found.values()]
+        # Of two that are as common, the one with fewer arguments leads.
+        own.sort(key=lambda pair: (-pair[1], len(pair[0].form.arguments)))
         return own or [(ran, 0) for ran in islice(self._borrowed(), 1)]
 
     def _borrowed(self) -> Iterator[Ran]:
@@ -206,7 +208,7 @@ def _working(calls: Sequence[Variant], fit: Container[str]) -> str:
         return any(each.starts_training for each in variant.differs) and not is_beside_the_point
 
     candidates = [calls[0], *(each for each in calls[1:] if trains(each) or each.ran.call.id in fit)]
-    best = min(candidates, key=lambda each: (each.ran.idleness, not trains(each)))
+    best = min(candidates, key=lambda each: (each.ran.idleness, not trains(each), trains(each) and len(each.differs)))
     return "" if best is calls[0] else best.ran.call.id
 
 

@@ -155,6 +155,7 @@ def _modules(spatial: int) -> _Table:
     yield r"nn\.Conv(Transpose)?\dd", [layer(given(4, 6, 3), batch), layer(given(4, 4, 3, groups=4), batch)]
     yield r"nn\.(Avg|Max)Pool\dd", [layer(given(2), batch), layer(given(3, stride=2, padding=1), batch)]
     yield r"nn\.Adaptive(Avg|Max)Pool\dd", [layer(given(2), batch), layer(given(1), batch)]
+    yield r"nn\.GroupNorm", [layer(given(2, 4), image)]
     yield r"nn\.Fold", [layer(given((4, 4), 2), f32(2, 12, 9))]
     yield r"nn\.Unflatten", [layer(given(1, (2, 3)), x)]
     yield r"nn\.Linear", [layer(given(6, 5), x), layer(given(6, 5), f32(2, 4, 6))]
