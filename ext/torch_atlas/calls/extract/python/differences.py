@@ -63,10 +63,15 @@ def _counterpart(argument: Argument, form: Form) -> Argument | None:
     return form.get(argument.name) or next(in_its_place, None)
 
 
+def _compared(form: Form) -> list[Argument]:
+    # A recurrent layer takes its sizes without naming them.
+    return [each for each in form.arguments if each.takes_keyword or not each.of_constructor]
+
+
 def _given(start: Ran, other: Ran) -> Iterator[Change]:
     if other.form.on_copy:
         yield Change("copy")
-    for argument in other.form.arguments:
+    for argument in _compared(other.form):
         before = _counterpart(argument, start.form)
         if tensors_in(argument.value):
             yield from _of_tensors(argument, before)
@@ -77,7 +82,7 @@ def _given(start: Ran, other: Ran) -> Iterator[Change]:
 def _left_out(start: Ran, other: Ran, *, as_defaults: bool = False) -> Iterator[Change]:
     """Yield the arguments that ``other`` lacks. To leave out a flag or a number is to give it its default."""
     usual = dict(defaults(other.form.public)) if as_defaults else {}
-    for each in (each for each in start.form.arguments if not _counterpart(each, other.form)):
+    for each in (each for each in _compared(start.form) if not _counterpart(each, other.form)):
         if isinstance(default := collapsed(usual.get(each.name)), bool | int | float | str):
             yield Change("value", each.name, value_source(default, str))
         else:
