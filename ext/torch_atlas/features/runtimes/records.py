@@ -128,7 +128,8 @@ class Runtime:
 
 _ONNX = Virtualenv("onnx", {"onnxscript": "0.7.2", "onnx": "1.24.0", "onnxruntime": "1.32.0"})
 _EXECUTORCH = Virtualenv("executorch", {"executorch": "1.4.1", "torchao": "0.18.0"})
-_COREML = Virtualenv("coreml", {"coremltools": "9.0"})
+# With NumPy 2.4, its TorchScript front end fails wherever a model computes with a size.
+_COREML = Virtualenv("coreml", {"coremltools": "9.0", "numpy": "2.3.5"})
 # Bare, so that openvino-telemetry stays out.
 _OPENVINO = Virtualenv("openvino", {"openvino": "2026.5.1"}, bare=True)
 _TO_PORTABLE = "leaves it to ExecuTorch's portable kernels"
