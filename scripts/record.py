@@ -102,18 +102,17 @@ def observed(facts: LiveFacts, part: Part[Any], name: str) -> tuple[Any, Environ
     return facts.get(part, name), facts.provenance(part, name)
 
 
-def environment_of(part: Part[Any], name: str) -> Virtualenv:
-    environment = QUANTIZERS_ENVIRONMENT if part is QUANTIZERS else RUNTIMES[name].environment
-    assert environment is not None
-    return environment
+def environment_of(part: Part[Any], name: str) -> Virtualenv | None:
+    if not part.requires(name):
+        return None
+    return QUANTIZERS_ENVIRONMENT if part is QUANTIZERS else RUNTIMES[name].environment
 
 
 def is_current(environment: Virtualenv) -> bool:
     return all(Installed.version(name) == pin for name, pin in environment.pins.items())
 
 
-def record_elsewhere(part: Part[Any], runtime: str, again: bool) -> int:
-    environment = environment_of(part, runtime)
+def record_elsewhere(environment: Virtualenv, part: Part[Any], runtime: str, again: bool) -> int:
     done = subprocess.run(
         [environments.installed(environment), __file__, part.name, runtime, *["--again"] * again],
         stdout=subprocess.PIPE,
@@ -128,8 +127,8 @@ def record_elsewhere(part: Part[Any], runtime: str, again: bool) -> int:
 
 def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> int:
     """Return the number of differences."""
-    if part.requires(name) and not is_current(environment_of(part, name)):
-        return record_elsewhere(part, name, again)
+    if (environment := environment_of(part, name)) and not is_current(environment):
+        return record_elsewhere(environment, part, name, again)
     fresh, provenance = observed(facts, part, name)
     assert provenance is not None
     provenance, stored = replace(provenance, recorded=True), stored_record(part, name)

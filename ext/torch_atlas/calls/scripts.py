@@ -49,11 +49,11 @@ def as_tuple(items: Iterable[str]) -> str:
     return f"({', '.join(listed)}{',' * (len(listed) == 1)})"
 
 
-def setup_lines(call: Call) -> list[str]:
+def setup_lines(call: Call, model: str = "Model()") -> list[str]:
     """Return the statements that follow the class, and leave ``model`` and ``inputs``."""
     return [
         *input_lines(call),
-        f"model, inputs = Model(), {as_tuple(call.inputs)}",
+        f"model, inputs = {model}, {as_tuple(call.inputs)}",
         *(["model(*inputs)  # The first call makes its weights."] if call.lazy else []),
     ]
 

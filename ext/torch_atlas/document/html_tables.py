@@ -117,9 +117,15 @@ def _cells(
     uses = Counter(signs.values())
     titles = {key: f' title="{escape(label_of(mark))}"' for key, mark in marks if uses[signs[key]] > 1}
     details = [note and f' data-note="{escape(note)}"' for note in notes] or [""] * len(keys)
+    contents = [signs[key] for key in keys]
     for place, url in enumerate(urls):
-        details[place] += f' data-evidence="{escape(url)}"' if url else ""
-    return "".join(f"<td{titles.get(key, '')}{detail}>{signs[key]}" for key, detail in zip(keys, details, strict=True))
+        # A cell that has no note to show goes straight to its evidence.
+        if url and not notes:
+            contents[place] = f'<a href="{escape(url)}">{contents[place]}</a>'
+        elif url:
+            details[place] += f' data-evidence="{escape(url)}"'
+    cells = zip(keys, details, contents, strict=True)
+    return "".join(f"<td{titles.get(key, '')}{detail}>{content}" for key, detail, content in cells)
 
 
 def _legend(grid: Grid, render: Render) -> str:

@@ -10,8 +10,9 @@ from torch_atlas.document.visible import cut
 from torch_atlas.features.models.precedents import Failure, Precedents
 from torch_atlas.features.models.records import ExportedModel
 from torch_atlas.features.operators.phrases import some
+from torch_atlas.features.runtimes.front_ends import by_front_end, verdict
 from torch_atlas.features.runtimes.parts import CASES, RUNS
-from torch_atlas.features.runtimes.records import DEPLOYMENT, EAGER_FALLBACK, RUN, RUNTIMES
+from torch_atlas.features.runtimes.records import DEPLOYMENT, EAGER_FALLBACK, RUNTIMES
 from torch_atlas.features.runtimes.standings import Standings
 from torch_atlas.observe.exports import Export, GraphStep
 from torch_atlas.observe.observation import Observation
@@ -43,8 +44,9 @@ def _precedents(catalog: Catalog, runtime: str, overloads: Collection[str]) -> P
     if runtime not in facts.names(RUNS):
         return Precedents([])
     deployments = facts.get(CASES, only=overloads).observations.get(DEPLOYMENT, {})
-    results = facts.get(RUNS, runtime, overloads).observations.get(RUN, {})
-    tried = {each.program: (each.steps, results[key]) for key, each in deployments.items() if key in results}
+    runs = facts.get(RUNS, runtime, overloads)
+    seen = ((each, by_front_end(runs, key)) for key, each in deployments.items())
+    tried = {each.program: (each.steps, verdict(results)) for each, results in seen if results}
     return Precedents([tried[program] for program in sorted(tried)])
 
 

@@ -10,9 +10,9 @@ from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.spellings import RULES, rewritten
 from torch_atlas.features.python_api import pages
-from torch_atlas.features.python_api.index import all_names, observed_of
+from torch_atlas.features.python_api.index import API_CALL_JSON, all_names, observed_of
 from torch_atlas.features.python_api.phrases import export_script
-from torch_atlas.features.python_api.records import DECOMPOSED, FUNCTIONAL, RECORDED, TriedCall, TriedName
+from torch_atlas.features.python_api.records import DECOMPOSED, FUNCTIONAL, RECORDED, TriedCall
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import reading
 
@@ -20,8 +20,10 @@ _NAMESPACES = ("", "torch.", "torch.nn.functional.", "torch.nn.", "torch.Tensor.
 _NO_TENSORS = ("torch", "aten", "prims", "np", "numpy", "math", "linalg", "fft", "special")
 
 
-def api_record(name: str, observed: TriedName) -> dict[str, object]:
-    return {"name": name, "calls": [_call_record(each) for each in observed.calls], "reason": observed.reason or None}
+def api_record(catalog: Catalog, name: str) -> dict[str, object]:
+    observed = observed_of(catalog, name)
+    calls = [_call_record(each) | dict(catalog.additions(API_CALL_JSON, each.call)) for each in observed.calls]
+    return {"name": name, "calls": calls, "reason": observed.reason or None}
 
 
 def _call_record(tried: TriedCall) -> dict[str, object]:
@@ -46,7 +48,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     with reading(options, features) as reader:
         catalog = reader.catalog()
         name = name_for_query(catalog, options.name)
-        record = api_record(name, observed_of(catalog, name))
+        record = api_record(catalog, name) if options.json else {}
         blocks = [] if options.json else list(pages.blocks(catalog, name))
     if options.json:
         output.show_json(record)

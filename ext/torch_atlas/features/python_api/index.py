@@ -87,3 +87,5 @@ API_CARD = Slot[str, Fact]()
 API_DETAILS = Slot[str, Block]()
 #: These go under "See also", each as a label and a value.
 API_RELATED = Slot[str, tuple[str, Piece]]()
+#: These go into the JSON of one call, each as a key and a value.
+API_CALL_JSON = Slot[Call, tuple[str, object]]()

@@ -4,19 +4,20 @@ from torch_atlas.core.directive import Directive
 from torch_atlas.core.feature import Feature, ObjectType
 from torch_atlas.core.spellings import KindRules
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OPERATOR_OPENING, OVERLOAD_DETAILS, OVERLOAD_JSON
-from torch_atlas.features.python_api.index import API_CARD, API_DETAILS
-from torch_atlas.features.runtimes import matrix, runtime_pages, sections
+from torch_atlas.features.python_api.index import API_CALL_JSON, API_CARD, API_DETAILS
+from torch_atlas.features.runtimes import blocks_page, json_records, matrix, runtime_pages, sections
 from torch_atlas.features.runtimes.parts import CASES, DECLARED, RUNS, RUNTIME_EXPORTS
 
 FEATURE = Feature(
     parts=(DECLARED, RUNTIME_EXPORTS, CASES, RUNS),
-    pages=(matrix.pages, runtime_pages.pages),
+    pages=(matrix.pages, runtime_pages.pages, blocks_page.pages),
     additions=(
         OPERATOR_CARD.filled_by(sections.overload_card),
         API_CARD.filled_by(sections.python_card),
         OPERATOR_OPENING.filled_by(sections.operator_opening),
         OVERLOAD_DETAILS.filled_by(sections.overload_details),
-        OVERLOAD_JSON.filled_by(sections.overload_json),
+        OVERLOAD_JSON.filled_by(json_records.of_an_overload),
+        API_CALL_JSON.filled_by(json_records.of_a_call),
         API_DETAILS.filled_by(sections.python_details),
     ),
     directives=(

@@ -12,10 +12,11 @@ from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.python_api.index import all_names, observed_of
 from torch_atlas.features.python_api.listing import most_wanted_names
 from torch_atlas.features.python_api.phrases import api_ref
+from torch_atlas.features.runtimes.marks import MARKS, UNKNOWN
 from torch_atlas.features.runtimes.parts import reaches_runtimes
-from torch_atlas.features.runtimes.phrases import details_link, notes_of, runtime_ref, script_links, title_of
+from torch_atlas.features.runtimes.phrases import BLOCKS_PATH, details_link, notes_of, runtime_ref, script_link, title_of
 from torch_atlas.features.runtimes.standings import built_in_standings
-from torch_atlas.features.runtimes.subjects import MARKS, UNKNOWN, RuntimeSupport, of_name, of_overload, op_set_names
+from torch_atlas.features.runtimes.subjects import RuntimeSupport, of_name, of_overload, op_set_names
 
 _LAYERS = ("observed, or else declared", "declared", "observed")
 _AXES = ("Evidence", "Runtime", "Outcome")
@@ -27,9 +28,11 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     columns = op_set_names(catalog)
     each = paragraph("Each has a page: ", joined(map(runtime_ref, built_in)), ". ", PageRef("legend", "Legend"))
     lead = paragraph(
-        "What each runtime's registry declares, and what it did with the ordinary call. Core ATen comes first. "
-        "Click a cell for its detail. There is the same ",
+        "What each runtime's registry declares, and what it did with the calls that real models make, and with ours. "
+        "The most used come first. Click a cell for its detail. There is the same ",
         PageRef("runtimes/python", "for Python functions and modules"),
+        ", and for ",
+        PageRef(BLOCKS_PATH, "layers together"),
         ".",
         style="lead",
     )
@@ -37,7 +40,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     description = "Where each operator runs: declared and observed."
     yield Page("runtimes", "Operators by runtime", (lead, each, grid), description, rank=36)
     names = [name for name in all_names(catalog) if observed_of(catalog, name).calls]
-    opening = "What each runtime did with the ordinary call, and what it declares for its operators."
+    opening = "What each runtime did with the calls of a name, and what it declares for its operators."
     blocks = paragraph(opening, style="lead"), _grid(catalog, most_wanted_names(names), columns, "support-python")
     description = "Where each Python function and module runs."
     yield Page("runtimes/python", "Python by runtime", blocks, description, parent="runtimes")
@@ -54,13 +57,13 @@ def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
 
 def _overloads(catalog: Catalog) -> list[str]:
     called = (name for name, each in all_overloads(catalog).items() if reaches_runtimes(each))
-    return most_wanted_first(catalog, called, core_first=True)
+    return most_wanted_first(catalog, called)
 
 
 def _evidence(catalog: Catalog, subject: RuntimeSupport, columns: Sequence[str]) -> Evidence:
     """Link an observed mark to the script of the call that gave it, and any other to the table of runtimes."""
-    details, scripts = details_link(subject), script_links(catalog, subject)
-    observed = [scripts[call.key] if (call := subject.deciding_case(each)) else details for each in columns]
+    details, cases = details_link(subject), map(subject.deciding_case, columns)
+    observed = [script_link(catalog, subject, case) if case else details for case in cases]
     return Evidence.of((observed, [details] * len(columns), observed))
 
 

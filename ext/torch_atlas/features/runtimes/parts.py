@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 import msgspec
 
+from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.calls.call import Call
 from torch_atlas.core.part import Names, Only, OtherParts, Part
 from torch_atlas.core.project import DEFAULT_TABLE
@@ -24,6 +26,7 @@ from torch_atlas.features.runtimes.records import (
     RunRequest,
     program_of,
 )
+from torch_atlas.features.runtimes.written import BLOCKS, QUANTIZING
 from torch_atlas.observe.exports import Export, Exports, RuntimeTable
 from torch_atlas.observe.foreign import checked_calls
 from torch_atlas.observe.report import Results, Seen
@@ -81,7 +84,7 @@ RUNTIME_EXPORTS = Part(
 
 def reaches_runtimes(overload: Overload) -> bool:
     # Export removes an out= form before any runtime sees it.
-    return overload.variant != "out" and overload.name.startswith("aten.")
+    return overload.variant != "out" and (overload.name.startswith("aten.") or overload.name in QUANTIZING)
 
 
 def worth_trying(observed: TriedName) -> Iterator[TriedCall]:
@@ -89,7 +92,8 @@ def worth_trying(observed: TriedName) -> Iterator[TriedCall]:
     yield from observed.calls[:1]
     for each in observed.calls[1:]:
         kinds = {change.kind for change in each.call.differs}
-        if (each.export.stages != observed.calls[0].export.stages or "value" in kinds) and "strides" not in kinds:
+        is_another = each.export.stages != observed.calls[0].export.stages or "value" in kinds
+        if each.call.origin == "model" or (is_another and "strides" not in kinds):
             yield each
 
 
@@ -101,21 +105,26 @@ def _observed(parts: OtherParts, only: Only) -> list[TriedName]:
 
 
 def _to_deploy(parts: OtherParts, only: Only) -> str:
-    """Ask for the Python calls, and for the overloads that are core or declared, unless a Python call is just that."""
+    """Ask for the Python calls, and for the overloads that are core, that models use, or that a runtime declares.
+
+    One that is only declared is left out if a Python call is just that.
+    """
     observed, groups = _observed(parts, only), defaultdict[str, list[Call]](list)
     for call, export, _ in (tried for each in observed for tried in worth_trying(each)):
         groups[program_of(call, export.graph)].insert(0, call.plain)
     stood_for = {each.calls[0].operators(RECORDED) for each in observed if each.calls}
-    overloads = [each for each in parts.get(OPERATORS).overloads if each.name.startswith("aten.")]
+    overloads = list(filter(reaches_runtimes, parts.get(OPERATORS).overloads))
     if only is None:
         speller = Speller([each.name for each in overloads])
-        entries = (entry for runtime in TRIED for entry in parts.get(DECLARED, runtime).op_set.entries)
-        declared = {name for entry in entries for name in overloads_for(entry, speller) if (name,) not in stood_for}
-        declared &= {each.name for each in overloads if each.variant == "functional"}
-        wanted = [each.name for each in overloads if each.core or each.name in declared]
+        lists = (parts.get(DECLARED, name).op_set for name in TRIED if not RUNTIMES[name].only_real)
+        declared = {name for listed in lists for entry in listed.entries for name in overloads_for(entry, speller)}
+        declared &= {each.name for each in overloads if each.variant == "functional" and (each.name,) not in stood_for}
+        wanted = {*declared, *real_architectures().usage, *QUANTIZING, *BLOCKS}
+        wanted |= {each.name for each in overloads if each.core}
     else:
-        wanted = [each.name for each in overloads if each.name in only and reaches_runtimes(each)]
-    return msgspec.json.encode(CaseRequest(groups, tuple(wanted))).decode()
+        wanted = set(only)
+    targets = (name for name in (*(each.name for each in overloads), *BLOCKS) if name in wanted)
+    return msgspec.json.encode(CaseRequest(groups, tuple(targets))).decode()
 
 
 CASES = Part(
@@ -130,12 +139,17 @@ CASES = Part(
 
 
 def _to_run(parts: OtherParts, only: Only) -> str:
-    cases, orders = parts.get(CASES, only=only), dict[str, RunRequest]()
-    python = (tried.call for each in _observed(parts, only) for tried in worth_trying(each))
-    own = (call for name in (cases.targets if only is None else sorted(only)) for call in cases.calls_of(name))
-    for call in (*python, *own):
+    cases = parts.get(CASES, only=only)
+    python = [tried.call for each in _observed(parts, only) for tried in worth_trying(each)]
+    own = [cases.calls_of(name) for name in (cases.targets if only is None else sorted(only))]
+    real = [call for call in python if call.origin == "model"]
+    real += (call for calls in own for call in calls if calls[0].origin in ("model", "written"))
+    real_programs = {cases.deployment(call).program for call in real}
+    orders: dict[str, RunRequest] = {}
+    for call in chain(python, *own):
         if (found := cases.deployment(call)).outcome == "runs":
-            orders.setdefault(found.program, RunRequest(found, [])).calls.insert(0, call.plain)
+            order = orders.setdefault(found.program, RunRequest(found, [], found.program in real_programs))
+            order.calls.insert(0, call.plain)
     return msgspec.json.encode(list(orders.values())).decode()
 
 
@@ -146,6 +160,7 @@ RUNS = Part(
     Names("runtime", "", TRIED),
     recorded=True,
     needs=_to_run,
-    requires=DECLARED.requires,
+    # Inductor needs a compiler and half an hour, so it too is observed only on request.
+    requires=lambda name: RUNTIMES[name].packages or ("torch",),
     checked=checked_calls,
 )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from torch_atlas.calls.call import Call, Choice
+from torch_atlas.calls.call import Call, Change, Choice
 from torch_atlas.core.digests import digest
 from torch_atlas.core.record import Record
 from torch_atlas.features.op_sets.records import OpSet
@@ -17,10 +17,15 @@ HOW = "How"
 EAGER_FALLBACK = "falls back to the eager kernel"
 DEFAULT_KERNEL = "PyTorch's default kernel, which may call others"
 
-#: The names of the probes, and of the Python that defines a runtime's ``run(model, inputs)``.
-DEPLOYMENT, RUN = "deployment", "run"
+#: The names of the probes. A runtime that recommends tracing has a second front end, for exported programs. The Python
+#: that defines each one's ``run(model, inputs)`` is stored under the same name.
+DEPLOYMENT, RUN, EXPORTED = "deployment", "run", "run exported"
+#: The stages of a failure that is not the runtime's: PyTorch cannot capture the call, or a model fails without it too.
+CAPTURE, CONTROL = "capture", "control"
+HALVES = ("float16", "bfloat16")
 
 _HELD = re.compile(r"(\w+_)?(weight|bias)|bias_[kv]|running_\w+|window|[wb]_[ih]h|params\d+")
+_TRAINING_FLAGS = {Change("value", name, "True") for name in ("train", "training")}
 
 
 class Declared(Record, frozen=True):
@@ -43,6 +48,18 @@ class LoweringRequest(Record, frozen=True):
     calls: tuple[Call, ...]
 
 
+class TensorKind(Record, frozen=True, array_like=True, order=True):
+    """Describes an input or a result of a model, as far as a runtime may refuse it for that alone."""
+
+    dtype: str = "float32"
+    #: It is 2 for every rank that all runtimes take.
+    rank: int = 2
+
+    @property
+    def text(self) -> str:
+        return self.dtype if self.rank == TensorKind().rank else f"{self.rank}-D {self.dtype}"
+
+
 class Deployment(Observation, frozen=True):
     """This says how a call is put into a model for a runtime. If it cannot be, the message says why."""
 
@@ -54,16 +71,29 @@ class Deployment(Observation, frozen=True):
     held: tuple[int, ...] = ()
     #: The places of the inputs that it changes.
     changed: tuple[int, ...] = ()
-    returns: Literal["tensor", "several", "nothing"] = "tensor"
+    #: With ``first`` it gives several results, and the others are for a backward pass.
+    returns: Literal["tensor", "first", "several", "nothing"] = "tensor"
     #: Its results are random, or not specified.
     random: bool = False
+    #: Its layers are in training mode, and would give other results in eval mode.
+    depends_on_mode: bool = False
+    #: The kinds of the model's inputs and results, other than plain float32.
+    boundary: tuple[TensorKind, ...] = ()
+    #: The places of its complex inputs, and how its complex results are held. The model has pairs of reals for both.
+    complex_inputs: tuple[int, ...] = ()
+    complex_results: Literal["", "plain", "conjugate"] = ""
+    #: Its one member, an ``nn.Sequential``, is the whole model.
+    is_sequence: bool = False
+
+    @property
+    def is_training(self) -> bool:
+        return self.depends_on_mode or any(each in _TRAINING_FLAGS for step in self.steps for each in step.options)
 
 
 class Cases(Survey[Choice, Deployment], frozen=True):
-    """This holds the deployment of each Python call, and of the calls of the overloads that are its targets.
+    """This holds the deployment of each Python call, and of the calls of its targets: overloads, and blocks of layers.
 
-    An overload's typical call is written as Python here. If it is Core ATen, and pointwise or a reduction, that call
-    follows in other dtypes.
+    An overload's calls are written as Python here. One of them may follow in other dtypes.
     """
 
     def deployment(self, call: Call) -> Deployment:
@@ -73,7 +103,7 @@ class Cases(Survey[Choice, Deployment], frozen=True):
 class CaseRequest(Record, frozen=True):
     #: The Python calls, by their program.
     groups: dict[str, list[Call]]
-    overloads: tuple[str, ...]
+    targets: tuple[str, ...]
 
 
 class RunRequest(Record, frozen=True):
@@ -81,17 +111,20 @@ class RunRequest(Record, frozen=True):
 
     deployment: Deployment
     calls: list[Call]
+    #: Real models make the call, in this dtype or in float32.
+    is_real: bool = False
 
 
 def held_inputs(call: Call) -> tuple[int, ...]:
-    """Return the places of the inputs that a real model would hold, going by their names. One input always stays."""
-    held = tuple(place for place, name in enumerate(call.inputs) if _HELD.fullmatch(name))
+    """Return the places of the inputs that a real model would hold. One input always stays."""
+    names = call.held or [name for name in call.inputs if _HELD.fullmatch(name)]
+    held = tuple(place for place, name in enumerate(call.inputs) if name in names)
     return held if len(held) < len(call.inputs) else ()
 
 
 def program_of(call: Call, graph: str = "") -> str:
     """Return the key of the calls that share a result. ``graph`` is the digest of what export records, if any."""
-    return digest(f"{graph or call.text} {list(call.inputs.values())} {held_inputs(call)}".encode())[:12]
+    return digest(f"{graph or call.preamble + call.text} {list(call.inputs.values())} {held_inputs(call)}".encode())[:12]
 
 
 @dataclass(frozen=True)
@@ -116,10 +149,10 @@ class Runtime:
     tried: str = ""
     #: What it does about an operator that it lacks, if it does not refuse the model.
     fallback: str = ""
-    #: It can be tried here, but gives no results to compare.
-    only_converts: bool = False
-    #: Its list and table are those of another front end. The one that we try takes a program as export records it.
+    #: Its list and table are those of another front end. Those that we try apply no table.
     skips_table: bool = False
+    #: Each call takes it so long that it is given only those that real models make.
+    only_real: bool = False
 
     @property
     def packages(self) -> tuple[str, ...]:
@@ -153,17 +186,24 @@ _KNOWN = (
     ),
     Runtime("vulkan", "Vulkan", "the registry of ExecuTorch's Vulkan delegate", _EXECUTORCH, fallback=_TO_PORTABLE),
     Runtime(
-        "coreml", "Core ML", "the registry of coremltools' torch front end", _COREML, "converted it", only_converts=True
+        "coreml", "Core ML", "the registry of coremltools' torch front end", _COREML, "traced it, exported it, and converted both for iOS 18"
     ),
     Runtime(
         "openvino",
         "OpenVINO",
         "the list of its torch.compile backend, though convert_model takes more",
         _OPENVINO,
-        "gave it to convert_model and ran it on the CPU",
+        "gave it to convert_model, to trace and as exported, and ran both on the CPU",
         skips_table=True,
     ),
-    Runtime("inductor", "Inductor", "its lowerings and its fallbacks", fallback="calls the eager kernel"),
+    Runtime(
+        "inductor",
+        "Inductor",
+        "its lowerings and its fallbacks",
+        tried="gave it to torch.compile and ran it on the CPU, if real models make it",
+        fallback="calls the eager kernel",
+        only_real=True,
+    ),
     Runtime(
         "mps",
         "MPS",

@@ -14,12 +14,12 @@ from torch_atlas.document.elements import (
     Page,
     PageRef,
     Piece,
-    Ref,
     Row,
     Section,
     Table,
     Target,
     Text,
+    bullets,
     column,
     counted,
     fields,
@@ -30,11 +30,14 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.phrases import codes, refs, yes_no
 from torch_atlas.features.operators.index import all_overloads, most_wanted_first
+from torch_atlas.features.runtimes import blocks_page
+from torch_atlas.features.runtimes.front_ends import WAYS
+from torch_atlas.features.runtimes.marks import MARKS, declared_key
 from torch_atlas.features.runtimes.parts import RUNS
-from torch_atlas.features.runtimes.phrases import case_text, result_text, script_links
-from torch_atlas.features.runtimes.records import RUN, RUNTIMES
+from torch_atlas.features.runtimes.phrases import BLOCKS_PATH, case_label, result_text, script_link
+from torch_atlas.features.runtimes.records import RUNTIMES
 from torch_atlas.features.runtimes.standings import Standings, built_in_standings
-from torch_atlas.features.runtimes.subjects import MARKS, declared_key, of_overload
+from torch_atlas.features.runtimes.subjects import of_overload
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -69,6 +72,8 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
     )
     grids = PageRef("runtimes", "All operators by runtime"), PageRef("runtimes/python", "Python by runtime")
     yield paragraph(joined(grids, " · "))
+    if together := blocks_page.lines_for(catalog, name):
+        yield Section("Layers together", (bullets(together), paragraph(PageRef(BLOCKS_PATH, "On every runtime"))))
     if rows := tuple(_failures(catalog, name, standings)):
         table = Table((column("overload"), column("call"), column("observed")), rows, "calls", f"fails-{name}")
         caveat = paragraph(
@@ -92,8 +97,11 @@ def _details(catalog: Catalog, standings: Standings, core: Sequence[str]) -> Ite
         entries = counted(len(others), "entry", "entries")
         yield folded(f"{entries} for no operator of this torch's dispatcher", codes(others))
     if standings.runtime in catalog.facts.names(RUNS):
-        runner = catalog.facts.get(RUNS, standings.runtime).code.get(RUN, "")
-        yield Folded(text("How each call is run"), (Listing(runner),))
+        runners = catalog.facts.get(RUNS, standings.runtime).code
+        for probe, way in WAYS.items():
+            if probe in runners:
+                summary = f"How each call is run, when {way}" if len(runners) > 1 else "How each call is run"
+                yield Folded(text(summary), (Listing(runners[probe]),))
 
 
 def _tally(counts: Counter[str]) -> Piece:
@@ -118,7 +126,7 @@ def _table_text(standings: Standings) -> Piece:
 def _failures(catalog: Catalog, runtime: str, standings: Standings) -> Iterator[Row]:
     known = all_overloads(catalog)
     listed = (name for name in standings.resolved.overloads if name.startswith("aten."))
-    for name in most_wanted_first(catalog, listed, core_first=True):
+    for name in most_wanted_first(catalog, listed):
         subject, seen = of_overload(catalog, name), set()
         for case, result in subject.failures(runtime):
             if result not in seen:
@@ -128,6 +136,5 @@ def _failures(catalog: Catalog, runtime: str, standings: Standings) -> Iterator[
                     "Core": yes_no(known[name].core),
                     "Ordinary call": yes_no(case is subject.cases[0]),
                 }
-                script = replace(script_links(catalog, subject)[case.key], code=True)
-                call = (replace(script, label=one.label) if isinstance(one, Ref) else one for one in case_text(case))
-                yield row(replace(script, label=name), tuple(call), result_text(result), key=name, facets=facets)
+                script = replace(script_link(catalog, subject, case, name), code=True)
+                yield row(script, case_label(case), result_text(result), key=name, facets=facets)

@@ -1,124 +1,117 @@
-"""Gathers all that is known of one overload, or one Python name, on every runtime, and sums it up in marks."""
+"""Gathers all that is known of one overload, Python name or block of layers, on every runtime."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from torch_atlas.calls.call import Call, Choice
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.part import Only
-from torch_atlas.document.elements import Listing, Mark, Target
-from torch_atlas.document.marks import Style, new_mark
+from torch_atlas.document.elements import Listing, Target
 from torch_atlas.features.python_api.callers import callers_of
 from torch_atlas.features.python_api.index import CALLS, has_all_calls, observed_of
 from torch_atlas.features.python_api.records import RECORDED
+from torch_atlas.features.runtimes.front_ends import by_front_end, deciding_probe, runner_name, verdict
+from torch_atlas.features.runtimes.marks import UNKNOWN, declared_key, is_notable, summary_key
 from torch_atlas.features.runtimes.parts import CASES, RUNS, worth_trying
-from torch_atlas.features.runtimes.records import EAGER_FALLBACK, RUN, Cases, Deployment
+from torch_atlas.features.runtimes.records import CAPTURE, HALVES, Cases, Deployment
 from torch_atlas.features.runtimes.scripts import script
 from torch_atlas.features.runtimes.standings import OWN_OP_SETS, Standing, built_in_standings
-from torch_atlas.observe.observation import Observation, Outcome
+from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import Results
 
-_SOME_FAIL = "A runtime took the ordinary call, and not all others."
-_RANDOM = "A runtime ran it. Its results are random or unspecified, so we did not compare them."
-_CONVERTS = Style("→", "converts", "observed", "good", "A converter took it. We could not run the result.")
-_LEFT = Style("↷", "not delegated", "observed", "caution", "The delegate left it, or part of it, to other kernels.")
-_EAGER = Style("◇", "eager fallback", "declared", "neutral", "The compiler calls the eager kernel for it.", "works")
-_BY_TABLE = Style("↓", "decomposed", "declared", "good", "The runtime's table turns it into overloads that it lists.")
-_UNLISTED = "The runtime lists neither it nor all that its table leaves."
-
-UNKNOWN, PARTLY = "?", "p"
-#: The marks go by the character that stands for each in a grid.
-MARKS = {
-    "m": Mark("matches"),
-    PARTLY: new_mark("partly", Style("!", "fails for some arguments", "observed", "caution", _SOME_FAIL, "works")),
-    "u": new_mark("uncompared", Style("≈", "runs", "observed", "good", _RANDOM)),
-    "c": new_mark("converts", _CONVERTS),
-    "b": new_mark("falls-back", _LEFT),
-    "d": Mark("mismatch"),
-    "x": Mark("raises"),
-    "n": Mark("native"),
-    "e": new_mark("eager-fallback", _EAGER),
-    "r": new_mark("by-table", _BY_TABLE),
-    "-": new_mark("unlisted", Style("–", "not listed", "declared", "caution", _UNLISTED)),
-    UNKNOWN: Mark("unknown"),
-}
-OF_OUTCOME: dict[Outcome, str] = {
-    "matches": "m",
-    "runs": "u",
-    "converts": "c",
-    "falls-back": "b",
-    "differs": "d",
-    "raises": "x",
-    "not-run": UNKNOWN,
-}
-_OF_STATUS = {"native": "n", "reachable": "r", "missing": "-", "unknown": UNKNOWN}
 _ORDER = ("missing", "unknown", "reachable", "native")
 _NOT_TRIED = "No call of it was tried."
-
-
-def declared_key(standing: Standing) -> str:
-    return "e" if standing.note == EAGER_FALLBACK else _OF_STATUS[standing.status]
+#: The names of the groups of calls that have a mark of their own, besides each of HALVES.
+DEPLOYED, TRAINING, OTHER_DTYPES = "", "training mode", "other dtypes"
 
 
 class Case(NamedTuple):
-    """This is a call as the runtimes were given it."""
+    """This is a call as the runtimes were given it, with their results."""
 
     call: Call
     deployment: Deployment
-    #: It is the call's id, which is kept since every runtime's results go by it.
-    id: str
-    #: The Python name whose call it is. An overload's own call has none.
-    name: str = ""
+    #: The overload, Python name or block whose call it is. That one's page has its script.
+    owner: Target
+    #: By runtime, what each front end made of it, and the result that speaks.
+    front_ends: dict[str, dict[str, Observation]]
+    results: dict[str, Observation]
 
     @property
-    def key(self) -> str:
-        return self.deployment.program
+    def group(self) -> str:
+        if dtype := next((each.value for each in self.call.differs if each.kind == "dtype" and not each.name), ""):
+            return dtype if dtype in HALVES else OTHER_DTYPES
+        # A deployed model may use an operator's training flag, as an instance norm does.
+        return TRAINING if self.deployment.is_training and self.call.origin != "model" else DEPLOYED
+
+    @property
+    def notable_on(self) -> list[str]:
+        """List the runtimes on which a front end failed or fell back. Those where the call fails come first."""
+        found = [name for name, each in self.front_ends.items() if any(map(is_notable, each.values()))]
+        return sorted(found, key=lambda name: not self.results[name].fails)
 
 
 @dataclass(frozen=True)
 class RuntimeSupport:
-    #: The overload or the Python name.
     target: Target
     declared: dict[str, Standing]
-    #: The ordinary call comes first.
-    cases: Sequence[Case]
+    #: Every call that could be put into a model, in order.
+    all_cases: Sequence[Case]
     runs: dict[str, Results]
-    #: Why there is no case.
+    #: Why the ordinary call is not among them.
     reason: str = ""
-    #: The ordinary call in other dtypes than float32. These decide no mark.
-    retyped: Sequence[Case] = ()
+
+    @cached_property
+    def groups(self) -> dict[str, list[Case]]:
+        """Sort the calls into those that are deployed, and the others. If all train, they stand for the target."""
+        found: dict[str, list[Case]] = {name: [] for name in (DEPLOYED, *HALVES, TRAINING, OTHER_DTYPES)}
+        for case in self.all_cases:
+            found[case.group].append(case)
+        if not found[DEPLOYED]:
+            found[DEPLOYED], found[TRAINING] = found[TRAINING], []
+        return found
+
+    @property
+    def cases(self) -> list[Case]:
+        """List the calls that decide the target's mark, the ordinary one first."""
+        return self.groups[DEPLOYED]
 
     @property
     def is_declared(self) -> bool:
         return any(each.status != "unknown" for each in self.declared.values())
 
-    def script(self, case: Case, runtimes: Iterable[str]) -> Listing:
-        return script(case.call, case.deployment, {each: self.runs[each].code.get(RUN, "") for each in runtimes})
+    def script(self, case: Case, runtime: str = "") -> Listing:
+        """Return a call's script for one runtime, or else for all. That one starts with a runtime that fails it."""
+        chosen = runtime or next(iter(case.notable_on or case.results), "")
+        runners = {}
+        if chosen in case.front_ends:
+            probe = deciding_probe(case.front_ends[chosen])
+            runners[runner_name(chosen, probe)] = self.runs[chosen].code.get(probe, "")
+        for name, runs in () if runtime else self.runs.items():
+            runners |= {runner_name(name, probe): source for probe, source in runs.code.items()}
+        return script(case.call, case.deployment, runners)
 
-    def results_of(self, cases: Sequence[Case], runtime: str) -> list[tuple[Case, Observation]]:
-        found = self.runs[runtime].observations.get(RUN, {}) if runtime in self.runs else {}
-        return [(each, found[each.id]) for each in cases if each.id in found]
-
-    def results(self, runtime: str) -> list[tuple[Case, Observation]]:
-        """List the result of each call. There is none unless the typical call has one."""
-        found = self.results_of(self.cases, runtime)
-        return found if found and found[0][0] is self.cases[0] else []
+    def results(self, runtime: str, group: str = DEPLOYED) -> list[tuple[Case, Observation]]:
+        return [(each, each.results[runtime]) for each in self.groups[group] if runtime in each.results]
 
     def failures(self, runtime: str) -> list[tuple[Case, Observation]]:
         return [pair for pair in self.results(runtime) if pair[1].fails]
 
-    def observed_key(self, runtime: str) -> str:
-        if not (results := self.results(runtime)):
+    def observed_key(self, runtime: str, group: str = DEPLOYED) -> str:
+        """Return the mark of a group of calls. There is none unless the first of them has a result."""
+        cases = self.groups[group]
+        if not cases or runtime not in cases[0].results or (self.reason and group == DEPLOYED):
             return UNKNOWN
-        outcome = results[0][1].plain_outcome
-        return PARTLY if outcome in ("matches", "runs", "converts") and self.failures(runtime) else OF_OUTCOME[outcome]
+        return summary_key([each.results[runtime] for each in cases if runtime in each.results])
 
-    def deciding_case(self, runtime: str) -> Case | None:
+    def deciding_case(self, runtime: str, group: str = DEPLOYED) -> Case | None:
         """Return the call that gave the observed mark on this runtime, if there is a mark."""
-        key = self.observed_key(runtime)
-        return None if key == UNKNOWN else self.failures(runtime)[0][0] if key == PARTLY else self.cases[0]
+        if self.observed_key(runtime, group) == UNKNOWN:
+            return None
+        (first, result), *others = self.results(runtime, group)
+        return first if is_notable(result) else next((case for case, each in others if each.fails), first)
 
     def best_key(self, runtime: str) -> str:
         """Return the mark of what was observed, or else of what is declared."""
@@ -145,13 +138,40 @@ def _own_op_sets(catalog: Catalog) -> dict[str, Callable[[str], Standing]]:
     return dict(catalog.additions(OWN_OP_SETS, None)) if catalog.whole_site else {}
 
 
-def _runs(catalog: Catalog, only: Only) -> dict[str, Results]:
-    facts = catalog.facts
-    return {name: facts.get(RUNS, name, only) for name in facts.names(RUNS) if name in built_in_standings(catalog)}
+class _Evidence(NamedTuple):
+    cases: Cases
+    runs: dict[str, Results]
+
+    def of(self, owner: Target, calls: Iterable[Call]) -> list[Case]:
+        found = []
+        for call in calls:
+            if (deployment := self.cases.deployment(call)).outcome == "runs":
+                key, is_overload = call.id, owner.kind == "op"
+                seen = ((name, by_front_end(each, key, exported_first=is_overload)) for name, each in self.runs.items())
+                front_ends = {name: each for name, each in seen if each}
+                results = {name: verdict(each) for name, each in front_ends.items()}
+                found.append(Case(call, deployment, owner, front_ends, results))
+        return found
+
+    def refusal(self, call: Call) -> str:
+        """Say why no runtime was given a call, if none was."""
+        if (found := self.cases.deployment(call)).stage == CAPTURE:
+            return f"torch.export itself refuses the ordinary call, so no runtime got it: {found.message}"
+        return "" if found.outcome == "runs" else found.message or _NOT_TRIED
 
 
-def _deployed(cases: Cases, calls: Iterable[Call], name: str = "") -> list[Case]:
-    return [Case(call, found, call.id, name) for call in calls if (found := cases.deployment(call)).outcome == "runs"]
+def _evidence(catalog: Catalog, only: Only) -> _Evidence:
+    return _all_evidence(catalog) if only is None else _read_evidence(catalog, only)
+
+
+def _read_evidence(catalog: Catalog, only: Only) -> _Evidence:
+    names = (name for name in catalog.facts.names(RUNS) if name in built_in_standings(catalog))
+    return _Evidence(catalog.facts.get(CASES, only=only), {name: catalog.facts.get(RUNS, name, only) for name in names})
+
+
+@per_catalog
+def _all_evidence(catalog: Catalog) -> _Evidence:
+    return _read_evidence(catalog, None)
 
 
 @per_catalog
@@ -170,38 +190,49 @@ def _subjects(catalog: Catalog) -> dict[str, RuntimeSupport]:
 
 
 def of_overload(catalog: Catalog, overload: str, beside: Collection[str] = ()) -> RuntimeSupport:
-    """Gather an overload's own typical call, and the calls of the first Python name that is just this overload."""
+    """Gather an overload's own calls, and those of the first Python name that is just this overload."""
     if overload not in (known := _subjects(catalog)):
-        only = None if catalog.whole_site else {overload, *beside}
-        cases = catalog.facts.get(CASES, only=only)
-        own = cases.targets.get(overload, Choice())
-        found, retyped = _deployed(cases, own.calls[:1]), _deployed(cases, own.calls[1:])
+        only, target = None if catalog.whole_site else {overload, *beside}, Target("op", overload)
+        evidence = _evidence(catalog, only)
+        own = evidence.cases.targets.get(overload, Choice())
+        found = evidence.of(target, own.calls)
         if has_all_calls(catalog) and (by_name := _calls_of_one_overload(catalog).get(overload)):
             name = next((each.name for each in callers_of(catalog, overload) if each.name in by_name), min(by_name))
-            found += _deployed(cases, by_name[name], name)
-        refusal = cases.deployment(own.calls[0]).message if own.calls else own.reason
-        reason = "" if found else refusal or _NOT_TRIED
-        declared = _declared(catalog, overload, only)
-        known[overload] = RuntimeSupport(Target("op", overload), declared, found, _runs(catalog, only), reason, retyped)
+            # The name's real forms are among the overload's own already.
+            has_real = any(each.call.origin == "model" for each in found)
+            calls = (call for call in by_name[name] if not (has_real and call.origin == "model"))
+            found += evidence.of(Target("api", name), calls)
+        reason = "" if found else evidence.refusal(own.calls[0]) if own.calls else own.reason or _NOT_TRIED
+        known[overload] = RuntimeSupport(target, _declared(catalog, overload, only), found, evidence.runs, reason)
     return known[overload]
 
 
 def of_name(catalog: Catalog, name: str) -> RuntimeSupport:
-    """Gather a Python name's calls. What is declared for it is what is declared for the overloads that it records."""
+    """Gather a Python name's calls. What is declared for it is what is declared for the overloads that it records.
+
+    If it is just one overload, that one's calls in 16 bits are its own too.
+    """
     if name not in (known := _subjects(catalog)):
         observed, only = observed_of(catalog, name), None if catalog.whole_site else [name]
-        cases = catalog.facts.get(CASES, only=only)
+        evidence, target = _evidence(catalog, only), Target("api", name)
         calls = [each.call for each in worth_trying(observed)]
-        found = _deployed(cases, calls, name) if _deployed(cases, calls[:1]) else []
+        found = evidence.of(target, calls)
         recorded = observed.calls[0].operators(RECORDED) if observed.calls else None
+        if recorded and len(recorded) == 1 and calls[0].origin == "model":
+            theirs = evidence.of(Target("op", recorded[0]), evidence.cases.calls_of(recorded[0]))
+            found += (each for each in theirs if each.group in HALVES)
         parts = [_declared(catalog, each, only and recorded) for each in recorded or ()]
         declared = {
             each: Standing("unknown") if recorded is None else _together([part[each] for part in parts])
             for each in op_set_names(catalog)
         }
-        reason = "" if found or not calls else cases.deployment(calls[0]).message or _NOT_TRIED
-        known[name] = RuntimeSupport(Target("api", name), declared, found, _runs(catalog, only), reason)
+        known[name] = RuntimeSupport(target, declared, found, evidence.runs, evidence.refusal(calls[0]) if calls else "")
     return known[name]
+
+
+def of_block(catalog: Catalog, title: str) -> RuntimeSupport:
+    evidence, target = _evidence(catalog, None), Target("block", title)
+    return RuntimeSupport(target, {}, evidence.of(target, evidence.cases.calls_of(title)), evidence.runs)
 
 
 def _together(standings: Sequence[Standing]) -> Standing:

@@ -1,10 +1,12 @@
-"""Puts each call through one runtime's own entry point, and compares the results with eager mode's."""
+"""Puts each call through one runtime's own entry points, and compares the results with eager mode's."""
 
 import os
 import re
 import tempfile
+import traceback
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import IO, Any
 
 import msgspec
@@ -12,8 +14,12 @@ import torch
 
 from torch_atlas.calls.call import Call
 from torch_atlas.core.events import Request
+from torch_atlas.document.elements import counted
 from torch_atlas.features.runtimes import scripts
-from torch_atlas.features.runtimes.records import RUN, Deployment, RunRequest
+from torch_atlas.features.runtimes.extract.messages import runtime_error_text
+from torch_atlas.features.runtimes.records import CAPTURE, CONTROL, RUNTIMES, Deployment, RunRequest, TensorKind
+from torch_atlas.features.runtimes.runners import FRONT_ENDS, FrontEnd
+from torch_atlas.features.runtimes.written import BLOCKS
 from torch_atlas.observe.extract.comparing import first_mismatch
 from torch_atlas.observe.extract.notebook import Notebook
 from torch_atlas.observe.extract.trial import Trial
@@ -22,90 +28,127 @@ from torch_atlas.observe.report import Results
 from torch_atlas.worker import patches
 from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import Guard
-from torch_atlas.worker.messages import error_text, root_cause, unnumbered
+from torch_atlas.worker.messages import error_text, root_cause
 
-_SECONDS = 90
-_STAGES = {"": scripts.RUNNING}
+_SECONDS = 180
 _DIFFERENCES = {
     "count": "{actual} results for {expected}",
-    "shape": "shape {actual} for {expected}",
-    "lost": "with {actual} for {expected}",
+    "shape": "in shape: {actual}, where eager mode gives {expected}",
+    "lost": "with {actual}, where eager mode gives {expected}",
     "infinite": "where eager mode's result is not finite",
     "rounding": "by up to {actual}",
     "values": "by up to {actual}",
 }
-_ERROR_CODE = re.compile(r"error:? 0x")
-_LOGGED_REASON = re.compile(r"^\[(?!cpuinfo)\w+\.\w+:\d+\] (?!dtype: |dim_order|\d|\])(.{10,})", re.MULTILINE)
-_SOURCE_PLACE = re.compile(r"(Check|Exception from) .*:\d+:?$")
-_LONGEST_REASON = 160
-_COLOURS = re.compile(r"\x1b\[\d+m")
+_QUOTED = re.compile(r"'\w+'")
 
 
 def extract(request: Request) -> Results:
     orders, notebook = msgspec.json.decode(request.options, type=list[RunRequest]), Notebook(request, Results)
-    printed: list[str] = []
-    source = scripts.RUNNERS[request.name]
-    runner = Trial(torch=torch, __name__=__name__, print=lambda label, left: printed.append(left))
-    with kept_for_good():
-        runner.execute(source)
-    patches.apply((*patches.FOR_EXPORT, *(patches.FOR_ONNX if request.name == "onnx" else ())))
-    deployments = {each.calls[0].id: each.deployment for each in orders}
+    orders = [each for each in orders if each.is_real or not RUNTIMES[request.name].only_real]
+    # The calls run in forks, which a pool of compilers would not follow.
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    deployments = {call.id: each.deployment for each in orders for call in each.calls}
+    for probe, front_end in FRONT_ENDS[request.name].items():
+        harness = _Harness(front_end, deployments)
+        patches.apply((*patches.FOR_EXPORT, *(patches.FOR_ONNX if request.name == "onnx" else ())))
+        apart = [[call] for each in orders for call in each.calls]
+        groups = apart if front_end.traces else [each.calls for each in orders]
+        notebook.observe(probe, groups, Observation, harness.observe, f"trying {request.name}")
+    return notebook.survey(code={probe: each.source for probe, each in FRONT_ENDS[request.name].items()})
 
-    def run(calls: list[Call], guard: Guard) -> list[Observation]:
+
+class _Harness:
+    """Runs calls through one front end, and lays a failure on a call only if the same passes without it."""
+
+    def __init__(self, front_end: FrontEnd, deployments: dict[str, Deployment]) -> None:
+        self._front_end, self._deployments = front_end, deployments
+        self._printed: dict[str, Any] = {}
+        self._runner = Trial(torch=torch, __name__=__name__, print=self._printed.__setitem__)
+        with kept_for_good():
+            self._runner.execute(front_end.source)
+        self._controls: dict[tuple[TensorKind, str], Observation] = {}
+
+    def observe(self, calls: list[Call], guard: Guard) -> list[Observation]:
         [call] = calls
-        printed.clear()
-        found = _try(Trial(**runner.variables), call, deployments[call.id], guard)
-        has_run = found.outcome in ("matches", "runs", "not-run")
-        return [Observation("falls-back", printed[0]) if printed and has_run else found]
+        deployment = self._deployments[call.id]
+        found = self._try(call, deployment, guard)
+        if found.fails:
+            kinds = (TensorKind(), *deployment.boundary)
+            return [next(filter(None, (self._excuse(found, kind, guard) for kind in kinds)), found)]
+        if found.stage:
+            return [found]
+        partitions, left = self._printed.pop("Partitions:", None), ", ".join(self._printed.values())
+        cut = counted(partitions, "partition") if partitions and call.target in BLOCKS else ""
+        if left:
+            return [Observation("falls-back", f"{left}; the rest is in {cut}" if cut else left)]
+        return [Observation(found.outcome, f"in {cut}") if cut else found]
 
-    notebook.observe(RUN, [each.calls for each in orders], Observation, run, f"trying {request.name}")
-    return notebook.survey(code={RUN: source})
+    def _excuse(self, failed: Observation, kind: TensorKind, guard: Guard) -> Observation | None:
+        """Say so if a model that only passes on such a tensor fails too."""
+        copied = self._control(kind, "x.clone()", guard)
+        # A runtime may refuse no more than an output that is an input, which says nothing of other failures.
+        is_alike = _QUOTED.sub("", copied.message) == _QUOTED.sub("", failed.message)
+        if copied.fails and (is_alike or self._control(kind, "x.reshape(1, -1)", guard).fails):
+            said = f"A model that only passes on a {kind.text} tensor fails too: {copied.message}"
+            return Observation("not-run", said, CONTROL)
+        return None
+
+    def _control(self, kind: TensorKind, expression: str, guard: Guard) -> Observation:
+        if (kind, expression) not in self._controls:
+            made = f"torch.ones({(2,) * kind.rank}, dtype=torch.{kind.dtype})"
+            deployment = Deployment(boundary=(kind,))
+            if getattr(torch, kind.dtype).is_complex:
+                deployment = Deployment(boundary=(kind,), complex_inputs=(0,), complex_results="plain")
+            self._controls[kind, expression] = self._try(Call("", {}, expression, {"x": made}), deployment, guard)
+        return self._controls[kind, expression]
+
+    def _try(self, call: Call, deployment: Deployment, guard: Guard) -> Observation:
+        trial, raised = Trial(**self._runner.variables), list[bool]()
+        trial.execute(scripts.setup(call, deployment))
+        self._printed.clear()
+
+        def described(log: IO[str], error: Exception) -> str:
+            raised.append(_is_torchs(root_cause(error)))
+            return runtime_error_text(error, log)
+
+        # What C++ writes to standard error would otherwise be lost in a worker.
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            os.dup2(log.fileno(), 2)
+            step = partial(trial.failure_in, kind=Observation, guard=guard, seconds=_SECONDS, label=call.id)
+            if failed := step({"": scripts.RUNNING}, describe=partial(described, log)):
+                refused = step({CAPTURE: self._front_end.capture}) if any(raised) else None
+                is_alike = refused and refused.message.partition(":")[0] == failed.message.partition(":")[0]
+                return Observation("not-run", refused.message, CAPTURE) if refused and is_alike else failed
+        if trial.variables["results"] is None:
+            return Observation("converts")
+        return Observation("runs") if deployment.random else _compared(trial, deployment)
 
 
-def _try(trial: Trial, call: Call, deployment: Deployment, guard: Guard) -> Observation:
-    trial.execute(scripts.setup(call, deployment))
-    # What C++ writes to standard error would otherwise be lost in a worker.
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        os.dup2(log.fileno(), 2)
-        if failed := trial.failure_in(_STAGES, Observation, guard, _SECONDS, describe=partial(_message, log)):
-            return failed
-    if trial.variables["results"] is None:
-        return Observation("converts")
-    return Observation("runs") if deployment.random else _compared(trial)
+def _is_torchs(error: BaseException) -> bool:
+    """Say whether an error arose in PyTorch, and not in a runtime or in the exporter to ONNX."""
+    places = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__)]
+    home = Path(torch.__file__).parent
+    return not places or (places[-1].is_relative_to(home) and not places[-1].is_relative_to(home / "onnx"))
 
 
-def _compared(trial: Trial) -> Observation:
+def _compared(trial: Trial, deployment: Deployment) -> Observation:
     try:
-        trial.execute(scripts.COMPARING)
+        trial.execute(scripts.comparing(deployment))
     except (ValueError, AssertionError, TypeError, AttributeError) as error:
-        return Observation("differs", _difference(trial.variables) or error_text(error))
+        return Observation("differs", _difference(trial.variables, deployment) or error_text(error))
     except Exception as error:
         return Observation("not-run", f"It ran, but comparing it raised {error_text(error)}")
     pairs = zip(reversed(trial.variables["expected"]), reversed(trial.variables["results"]), strict=False)
-    dtypes = {(ours.dtype, theirs.dtype) for ours, theirs in pairs if not ours.is_complex()}
-    others = ", ".join(sorted(f"{theirs} for {ours}" for ours, theirs in dtypes if ours != theirs))
-    return Observation("matches", others and f"but gives {others}".replace("torch.", ""))
+    others = {f"{theirs.dtype} for {ours.dtype}" for ours, theirs in pairs if ours.dtype != theirs.dtype}
+    return Observation("matches", f"but gives {', '.join(sorted(others))}".replace("torch.", "") if others else "")
 
 
-def _difference(variables: dict[str, Any]) -> str:
+def _difference(variables: dict[str, Any], deployment: Deployment) -> str:
     """Say how the results at which the script's comparison stopped differ."""
     with suppress(Exception):
         actual, expected = variables["results"], variables["expected"]
         if len(actual) >= len(expected):
             actual, expected = [variables["theirs"]], [variables["ours"]]
-        if found := first_mismatch(actual, expected, rtol=scripts.RELATIVE, atol=scripts.ABSOLUTE, check_dtype=False):
+        if found := first_mismatch(actual, expected, **scripts.tolerances(deployment), check_dtype=False):
             return _DIFFERENCES[found.aspect].format(**found._asdict())
     return ""
-
-
-def _message(log: IO[str], raised: Exception) -> str:
-    """Word a runtime's error in one line. ExecuTorch raises only a number, so the reason that it logs is added."""
-    error = root_cause(raised)
-    # OpenVINO puts its findings below lines that say where in its source it is.
-    lines = [each for each in _COLOURS.sub("", str(error)).splitlines() if not _SOURCE_PLACE.match(each)]
-    findings = [each.removeprefix("-- ") for each in lines if each.startswith("-- ") and not each.endswith(":")]
-    plain = error_text(Exception("\n".join(findings or lines))).removeprefix("Exception")
-    log.seek(0)
-    reasons = _LOGGED_REASON.findall(log.read()) if _ERROR_CODE.search(str(raised)) else []
-    said = unnumbered(type(error).__name__ + plain.partition(" (https://")[0])
-    return " ".join([said, *(f"({each[:_LONGEST_REASON]})" for each in reasons[:1])])

@@ -1,0 +1,63 @@
+"""Shows what runtimes did with layers that models put together, on a page of its own and on those that it bears on."""
+
+from collections.abc import Iterator
+
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.document.elements import Block, Page, PageRef, Section, Text, bullets, joined, paragraph, text
+from torch_atlas.features.python_api.phrases import api_ref
+from torch_atlas.features.runtimes.details import grid_of_calls, scripts
+from torch_atlas.features.runtimes.phrases import BLOCKS_PATH, case_label, result_text, runtime_ref, script_link
+from torch_atlas.features.runtimes.subjects import RuntimeSupport, of_block
+from torch_atlas.features.runtimes.written import BLOCKS
+
+_LEAD = (
+    "A runtime may fuse layers, and fail where each works alone. So these blocks were run whole, in eval mode: "
+    "once with a name for each layer, and once as a plain nn.Sequential."
+)
+
+
+@per_catalog
+def _blocks(catalog: Catalog) -> list[RuntimeSupport]:
+    return [found for title in BLOCKS if (found := of_block(catalog, title)).cases] if catalog.whole_site else []
+
+
+def _layers(block: RuntimeSupport) -> list[str]:
+    return [made.partition("(")[0] for made in block.cases[0].call.members.values()]
+
+
+def pages(catalog: Catalog) -> Iterator[Page]:
+    def section(block: RuntimeSupport) -> Section:
+        layers = paragraph(joined(map(api_ref, _layers(block)), " → "))
+        return Section(block.target.name, (layers, grid_of_calls(catalog, block), *scripts(catalog, block)))
+
+    if blocks := _blocks(catalog):
+        description = "Whether common blocks of layers run on each runtime, and in how many partitions."
+        content = (paragraph(_LEAD, style="lead"), *map(section, blocks))
+        yield Page(BLOCKS_PATH, "Layers together", content, description, parent="runtimes")
+
+
+def lines_for(catalog: Catalog, runtime: str) -> list[Text]:
+    """Say what one runtime did with each block, in eval mode."""
+    return [line for block in _blocks(catalog) if (line := _line(catalog, block, runtime))]
+
+
+def _line(catalog: Catalog, block: RuntimeSupport, runtime: str) -> Text:
+    if not (results := block.results(runtime)):
+        return ()
+    (first, result), *others = results
+    exceptions = (
+        text(". But ", script_link(catalog, block, case, case_label(case)), ": ", result_text(other))
+        for case, other in others
+        if other.outcome != result.outcome
+    )
+    link = script_link(catalog, block, first, block.target.name)
+    return text(link, ", in eval mode: ", result_text(result), *exceptions)
+
+
+def with_other_layers(catalog: Catalog, name: str) -> Iterator[Block]:
+    """Name the blocks that a module is part of, and give their failures."""
+    if blocks := [each for each in _blocks(catalog) if name in _layers(each)]:
+        yield paragraph("It was also run ", PageRef(BLOCKS_PATH, "together with other layers"), ".")
+        failing = [(block, runtime) for block in blocks for runtime in block.runs if block.failures(runtime)]
+        if failing:
+            yield bullets(text(runtime_ref(runtime), ": ", _line(catalog, block, runtime)) for block, runtime in failing)

@@ -1,0 +1,96 @@
+"""Writes the calls of an overload as Python: the forms that real models use, or else its ordinary example."""
+
+import keyword
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+from msgspec.structs import replace
+
+from torch_atlas.calls.architectures import RealForm, real_architectures
+from torch_atlas.calls.call import Call, Change, Choice
+from torch_atlas.calls.extract.overloads.example import NEUTRAL, parameters
+from torch_atlas.calls.extract.overloads.finding import ExampleSupply
+from torch_atlas.calls.extract.python.forms import Form
+from torch_atlas.calls.extract.python.names import Public
+from torch_atlas.calls.extract.python.running import Ran, Runner, inputs_of
+from torch_atlas.calls.extract.python.signatures import Argument
+from torch_atlas.calls.extract.python.variants import differences
+from torch_atlas.calls.extract.real_forms import values_of
+from torch_atlas.calls.scripts import python_for
+from torch_atlas.features.runtimes.records import HALVES, held_inputs
+from torch_atlas.worker.isolation import Guard
+
+_MOST_REAL_FORMS = 8
+#: Masks, positions and spectra are the other tensors that a float32 model has. Each makes one from a float32 tensor.
+_OTHER_DTYPES = {
+    "bool": "{} > 0",
+    "int64": "torch.randint_like({}, 1, 9, dtype=torch.int64)",
+    "complex64": "torch.randn_like({}, dtype=torch.complex64)",
+}
+
+
+def calls_of(op: Any, name: str, supply: ExampleSupply, guard: Guard) -> Choice:
+    """Return an overload's calls, and then the first that has float32 tensors in other dtypes."""
+    runner = Runner(guard)
+    calls = list(_real_calls(op, name, runner))
+    if not calls:
+        if not (found := supply.finder(name, guard).find([])).examples:
+            return Choice(reason=found.reason)
+        if not (ran := runner.run(_form(op, name, found.examples[0].fresh()))):
+            return Choice(reason="We cannot write its example as Python.")
+        calls = [replace(ran.call.plain, target=name)]
+    is_core = torch.Tag.core in op.tags
+    computes = is_core and not {torch.Tag.pointwise, torch.Tag.reduction}.isdisjoint(op.tags)
+    halves = {each: f"({{}}).to(torch.{each})" for each in HALVES} if is_core or calls[0].used_by else {}
+    retyped = (list(_retyped(call, halves | (_OTHER_DTYPES if computes else {}))) for call in calls)
+    return Choice((*calls, *next(filter(None, retyped), ())))
+
+
+def _form(op: Any, name: str, values: Mapping[str, Any]) -> Form:
+    arguments = []
+    for place, each in enumerate(parameters(op)):
+        value = values.get(each.name, each.default)
+        is_idle = each.is_default(value) or (each.has_default and NEUTRAL.get(each.name, ...) == value)
+        if each.name in values and not is_idle:
+            position, takes_keyword = None if each.keyword_only else place, not keyword.iskeyword(each.name)
+            arguments.append(Argument(each.name, value, position, not each.has_default, takes_keyword))
+    return Form(Public(python_for(name), "function", op), tuple(arguments))
+
+
+def _real_calls(op: Any, name: str, runner: Runner) -> Iterator[Call]:
+    forms = real_architectures().of(name).forms[:_MOST_REAL_FORMS]
+    tried = [(form, ran) for form in forms if (ran := runner.run(_form(op, name, values_of(form.arguments)[1])))]
+    seen = set()
+    for form, ran in tried:
+        expression, differs = ran.call.expression + _subscript(form.read), _differences(*tried[0], form, ran)
+        call = replace(ran.call.plain, target=name, expression=expression)
+        if differs not in seen:
+            seen.add(differs)
+            yield replace(call, differs=differs, origin="model", used_by=len(form.users))
+
+
+def _subscript(read: tuple[int, ...]) -> str:
+    """Pick the results that a model reads, and any between them."""
+    return "" if not read else f"[{read[0]}]" if len(read) == 1 else f"[{min(read)}:{max(read) + 1}]"
+
+
+def _differences(typical_form: RealForm, typical: Ran, form: RealForm, ran: Ran) -> tuple[Change, ...]:
+    def held(call: Call) -> set[str]:
+        return {name for place, name in enumerate(call.inputs) if place in held_inputs(call)}
+
+    found = list(differences(typical, ran))
+    found += (Change("removed", each.name) for each in typical.form.arguments if not ran.form.get(each.name))
+    for name in (each for each in ran.call.inputs if each in typical.call.inputs):
+        if (is_held := name in held(ran.call)) != (name in held(typical.call)):
+            found.append(Change("words", value=f"{name} as {'a weight' if is_held else 'an input'}"))
+    if form.read != typical_form.read:
+        found.append(Change("words", value=f"results{_subscript(form.read)} read" if form.read else "all results read"))
+    return tuple(dict.fromkeys(found))
+
+
+def _retyped(call: Call, makings: Mapping[str, str]) -> Iterator[Call]:
+    floats = [name for name, each in zip(call.inputs, inputs_of(call), strict=True) if each.dtype == torch.float32]
+    for dtype, making in makings.items() if floats else ():
+        inputs = call.inputs | {name: making.format(call.inputs[name]) for name in floats}
+        yield replace(call.plain, inputs=inputs, differs=(*call.differs, Change("dtype", value=dtype)))
