@@ -11,8 +11,8 @@ from typing import Any
 
 import environments
 from sample_models import MODELS
-from torch_atlas.features.runtimes.records import RUNTIMES
-from torch_atlas.features.runtimes.scripts import COMPARING
+from torch_atlas.features.runtimes.records import RUNTIMES, Deployment
+from torch_atlas.features.runtimes.scripts import comparing
 
 _RUNTIMES = ("onnx", "executorch-portable")
 _HERE = Path(__file__).parent
@@ -20,10 +20,10 @@ _TRYING = """
 import contextlib, io, json, logging, sys, warnings
 import torch
 from sample_models import MODELS
-from torch_atlas.features.runtimes.scripts import RUNNERS
+from torch_atlas.features.runtimes.runners import FRONT_ENDS
 warnings.simplefilter("ignore")
 logging.disable(logging.CRITICAL)
-exec(RUNNERS[sys.argv[1]])
+exec(FRONT_ENDS[sys.argv[1]]["run"].source)
 outcomes = {}
 for name, make in MODELS.items():
     model, inputs = make()
@@ -47,7 +47,7 @@ def _json_of(*command: str | Path) -> Any:
 def really(runtime: str) -> Any:
     environment = RUNTIMES[runtime].environment
     assert environment is not None
-    return _json_of(environments.installed(environment), "-c", _TRYING, runtime, COMPARING)
+    return _json_of(environments.installed(environment), "-c", _TRYING, runtime, comparing(Deployment()))
 
 
 def foreseen(outlook: dict[str, list[dict[str, object]]]) -> str:

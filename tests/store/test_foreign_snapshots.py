@@ -186,8 +186,8 @@ def offered(snapshot):
             elif isinstance(inline, elements.Url):
                 yield "path", inline.url.partition("?")[0]
     yield from (("path", path) for feature in FEATURES for path in feature.files(catalog))
-    for name in (tried := catalog.facts.get(CALLS)).targets:
-        calls = api_record(name, tried.of(name))["calls"]
+    for name in catalog.facts.get(CALLS).targets:
+        calls = api_record(catalog, name)["calls"]
         yield from (("python", call[key]) for call in calls for key in ("call", "script"))
     for name in catalog.facts.names(TABLES):
         yield "python", table_in_python(Coverage(catalog, OpSet("mine", (OpSetEntry("aten.silu"),)), name))

@@ -32,7 +32,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 
     if blocks := _blocks(catalog):
         description = "Whether common blocks of layers run on each runtime, and in how many partitions."
-        content = (paragraph(_LEAD, style="lead"), *map(section, blocks))
+        content: tuple[Block, ...] = (paragraph(_LEAD, style="lead"), *map(section, blocks))
         yield Page(BLOCKS_PATH, "Layers together", content, description, parent="runtimes")
 
 
@@ -60,4 +60,6 @@ def with_other_layers(catalog: Catalog, name: str) -> Iterator[Block]:
         yield paragraph("It was also run ", PageRef(BLOCKS_PATH, "together with other layers"), ".")
         failing = [(block, runtime) for block in blocks for runtime in block.runs if block.failures(runtime)]
         if failing:
-            yield bullets(text(runtime_ref(runtime), ": ", _line(catalog, block, runtime)) for block, runtime in failing)
+            yield bullets(
+                text(runtime_ref(runtime), ": ", _line(catalog, block, runtime)) for block, runtime in failing
+            )

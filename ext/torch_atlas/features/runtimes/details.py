@@ -88,9 +88,9 @@ def scripts(catalog: Catalog, subject: RuntimeSupport) -> Iterator[Block]:
     for case in filter(has_script, subject.all_cases):
         if holder_of(catalog, subject, case) == subject.target:
             said = list(_messages(case, beside_table=not case.call.differs and bool(subject.declared)))
-            blocks = (*([paragraph(lines(said))] if said else []), subject.script(case))
+            messages = [paragraph(lines(said))] if said else []
             summary = text(f"The script: {case_label(case, subject)}")
-            yield Folded(summary, blocks, ids=(script_id(subject.target, case),))
+            yield Folded(summary, (*messages, subject.script(case)), ids=(script_id(subject.target, case),))
 
 
 def _messages(case: Case, beside_table: bool) -> Iterator[Text]:

@@ -12,7 +12,10 @@ from torch_atlas.features.runtimes.standings import Standing
 from torch_atlas.features.runtimes.subjects import Case, RuntimeSupport, of_name
 
 Json = dict[str, object]
-_DETAIL = {"runs": "It ran. Its results are random, so they were not compared.", "falls-back": "Left to other kernels: "}
+_DETAIL = {
+    "runs": "It ran. Its results are random, so they were not compared.",
+    "falls-back": "Left to other kernels: ",
+}
 
 
 def of_an_overload(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, object]]:
@@ -45,8 +48,13 @@ def _declared(standing: Standing) -> Json:
 
 def _observed(catalog: Catalog, subject: RuntimeSupport, case: Case | None, runtime: str) -> Json:
     if not case or runtime not in case.results:
-        return {"outcome": "not-run"} | ({"detail": subject.reason} if subject.reason and runtime in subject.runs else {})
-    result, outcomes = case.results[runtime], {key: each.plain_outcome for key, each in case.front_ends[runtime].items()}
+        return {"outcome": "not-run"} | (
+            {"detail": subject.reason} if subject.reason and runtime in subject.runs else {}
+        )
+    result, outcomes = (
+        case.results[runtime],
+        {key: each.plain_outcome for key, each in case.front_ends[runtime].items()},
+    )
     found: Json = {"outcome": result.plain_outcome}
     if detail := _DETAIL.get(result.plain_outcome, "") + result.message:
         found["detail"] = detail

@@ -14,7 +14,14 @@ from torch_atlas.features.python_api.listing import most_wanted_names
 from torch_atlas.features.python_api.phrases import api_ref
 from torch_atlas.features.runtimes.marks import MARKS, UNKNOWN
 from torch_atlas.features.runtimes.parts import reaches_runtimes
-from torch_atlas.features.runtimes.phrases import BLOCKS_PATH, details_link, notes_of, runtime_ref, script_link, title_of
+from torch_atlas.features.runtimes.phrases import (
+    BLOCKS_PATH,
+    details_link,
+    notes_of,
+    runtime_ref,
+    script_link,
+    title_of,
+)
 from torch_atlas.features.runtimes.standings import built_in_standings
 from torch_atlas.features.runtimes.subjects import RuntimeSupport, of_name, of_overload, op_set_names
 

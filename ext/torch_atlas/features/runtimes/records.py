@@ -124,7 +124,9 @@ def held_inputs(call: Call) -> tuple[int, ...]:
 
 def program_of(call: Call, graph: str = "") -> str:
     """Return the key of the calls that share a result. ``graph`` is the digest of what export records, if any."""
-    return digest(f"{graph or call.preamble + call.text} {list(call.inputs.values())} {held_inputs(call)}".encode())[:12]
+    return digest(f"{graph or call.preamble + call.text} {list(call.inputs.values())} {held_inputs(call)}".encode())[
+        :12
+    ]
 
 
 @dataclass(frozen=True)
@@ -186,7 +188,11 @@ _KNOWN = (
     ),
     Runtime("vulkan", "Vulkan", "the registry of ExecuTorch's Vulkan delegate", _EXECUTORCH, fallback=_TO_PORTABLE),
     Runtime(
-        "coreml", "Core ML", "the registry of coremltools' torch front end", _COREML, "traced it, exported it, and converted both for iOS 18"
+        "coreml",
+        "Core ML",
+        "the registry of coremltools' torch front end",
+        _COREML,
+        "traced it, exported it, and converted both for iOS 18",
     ),
     Runtime(
         "openvino",

@@ -95,7 +95,7 @@ from torch._inductor.utils import run_and_get_code
 def run(model, inputs):
     with torch.no_grad():
         results, code = run_and_get_code(torch.compile(copy.deepcopy(model), fullgraph=True), *inputs)
-    calls = re.findall(r"^ +(?:\\w+ = )?(?:torch\\.ops\\.|(?=aten\\.))(\\w+\\.[\\w.]+)\\(", "\\n".join(code), re.MULTILINE)
+    calls = re.findall(r"\\n +(?:\\w+ = )?(?:torch\\.ops\\.|(?=aten\\.))(\\w+\\.[\\w.]+)\\(", "".join(code))
     if left := sorted(set(calls)):
         print("Eager kernels:", ", ".join(left))
     return torch.utils._pytree.tree_leaves(results)"""
@@ -112,7 +112,9 @@ FRONT_ENDS = {
     "openvino": {
         # It would put the model itself into eval mode.
         RUN: FrontEnd(_OPENVINO.format(captured="copy.deepcopy(model), example_input=inputs"), _TRACING, traces=True),
-        EXPORTED: FrontEnd(_OPENVINO.format(captured="torch.export.export(model, inputs)").removeprefix("import copy\n")),
+        EXPORTED: FrontEnd(
+            _OPENVINO.format(captured="torch.export.export(model, inputs)").removeprefix("import copy\n")
+        ),
     },
     "inductor": {RUN: FrontEnd(_INDUCTOR, 'torch.compile(model, backend="aot_eager", fullgraph=True)(*inputs)')},
 }

@@ -72,7 +72,7 @@ def _by_mark(catalog: Catalog, subject: RuntimeSupport, group: str, keys: Mappin
     for runtime, key in keys.items():
         case = _notable_case(subject, runtime, group)
         titles[key].append(script_link(catalog, subject, case, title_of(runtime)) if case else title_of(runtime))
-    marks = ((mark, " ", joined(titles[key])) for key, mark in MARKS.items() if key in titles)
+    marks = (text(mark, " ", joined(titles[key])) for key, mark in MARKS.items() if key in titles)
     return joined(marks, "; ") if set(titles) - {UNKNOWN} else ()
 
 
@@ -96,7 +96,9 @@ def overload_details(catalog: Catalog, overload: Overload) -> Iterator[Block]:
 
 def python_details(catalog: Catalog, name: str) -> Iterator[Block]:
     if (subject := of_name(catalog, name)).declared:
-        yield _section(catalog, {"": subject}, *blocks_page.with_other_layers(catalog, name), *details(catalog, subject))
+        yield _section(
+            catalog, {"": subject}, *blocks_page.with_other_layers(catalog, name), *details(catalog, subject)
+        )
 
 
 def _section(catalog: Catalog, subjects: Mapping[str, RuntimeSupport], *more: Block) -> Section:
@@ -148,10 +150,11 @@ def _lines(catalog: Catalog, subject: RuntimeSupport, runtime: str) -> Iterator[
         # Only a difference has a message that is short enough for a line.
         verdict = result_text(result) if result.outcome == "differs" and not cases[1:] else MARKS[key]
         if len(by_key) == 1 and result.fails:
-            yield text(verdict, " for ", script_link(catalog, subject, cases[0], "every call" if cases[1:] else ORDINARY))
-        elif len(by_key) > 1 and (result.fails or (cases[0] is not first and key_of(ordinary) != UNKNOWN)):
-            if is_notable(result) or is_notable(ordinary):
-                yield text(verdict, named(cases))
+            yield text(
+                verdict, " for ", script_link(catalog, subject, cases[0], "every call" if cases[1:] else ORDINARY)
+            )
+        elif result.fails or (cases[0] is not first and (is_notable(result) or is_notable(ordinary))):
+            yield text(verdict, named(cases))
     if is_taken(ordinary) and any(each.fails for each in first.front_ends[runtime].values()):
         way = WAYS[deciding_probe(first.front_ends[runtime])]
         yield text(MARKS[key_of(ordinary)], " ", script_link(catalog, subject, first, f"only when {way}"))

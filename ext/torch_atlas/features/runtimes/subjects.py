@@ -226,7 +226,9 @@ def of_name(catalog: Catalog, name: str) -> RuntimeSupport:
             each: Standing("unknown") if recorded is None else _together([part[each] for part in parts])
             for each in op_set_names(catalog)
         }
-        known[name] = RuntimeSupport(target, declared, found, evidence.runs, evidence.refusal(calls[0]) if calls else "")
+        known[name] = RuntimeSupport(
+            target, declared, found, evidence.runs, evidence.refusal(calls[0]) if calls else ""
+        )
     return known[name]
 
 

@@ -38,8 +38,10 @@ from torch_atlas.worker.messages import error_text, export_error_text
 
 _BATCH_SIZE = 32
 _NO_TENSOR = "It gives no dense tensor, so there is nothing to compare."
-#: The results of these overloads are whatever was in memory, and with this option they come in any order.
-_UNINITIALISED, _UNSORTED = ("aten.empty", "aten.new_empty", "aten.resize"), Change("value", "sorted", "False")
+#: The results of these overloads are whatever was in memory, or follow a range that a runtime may choose more finely.
+_UNSPECIFIED = ("aten.empty", "aten.new_empty", "aten.resize", "quantized_decomposed.choose_qparams")
+#: With this option, results come in any order.
+_UNSORTED = Change("value", "sorted", "False")
 #: All results of these overloads but the first are there for a backward pass, and no deployed model reads them.
 _SAVING_FOR_BACKWARD = re.compile(
     r"aten\.(?!\w*(backward|stats\.))\w*(_norm|_forward|embedding_bag|dropout|_attention|_loss|cachemask|_helper)"
@@ -73,7 +75,9 @@ def _deployments(programs: dict[str, str], calls: list[Call], guard: Guard) -> l
     found = [_deployment(call, guard) for call in calls]
     places = [place for place, each in enumerate(found) if each.outcome == "runs"]
     # A block is only ever deployed, and so it is exported in eval mode.
-    jobs = [ExportJob(calls[place], partial(_model, calls[place]), partial(inputs_of, calls[place])) for place in places]
+    jobs = [
+        ExportJob(calls[place], partial(_model, calls[place]), partial(inputs_of, calls[place])) for place in places
+    ]
     for place, result in zip(places, export_all(jobs, _read_steps, guard), strict=True):
         if result.error:
             found[place] = failure(Deployment, result.error, export_error_text, stage=CAPTURE)
@@ -88,9 +92,14 @@ def _model(call: Call) -> torch.nn.Module:
 
 def _with_steps(call: Call, found: Deployment, steps: tuple[GraphStep, ...], guard: Guard) -> Deployment:
     is_picked = call.expression.endswith("]") or call.origin == "model" or call.members
-    if found.returns == "several" and not is_picked and len(steps) == 1 and _SAVING_FOR_BACKWARD.match(steps[0].overload):
+    if (
+        found.returns == "several"
+        and not is_picked
+        and len(steps) == 1
+        and _SAVING_FOR_BACKWARD.match(steps[0].overload)
+    ):
         found = replace(_deployment(replace(call, expression=f"{call.expression}[0]"), guard), returns="first")
-    is_unspecified = any(each.overload.startswith(_UNINITIALISED) or _UNSORTED in each.options for each in steps)
+    is_unspecified = any(each.overload.startswith(_UNSPECIFIED) or _UNSORTED in each.options for each in steps)
     return replace(found, steps=steps, random=found.random or is_unspecified)
 
 

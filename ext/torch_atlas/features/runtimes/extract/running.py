@@ -47,6 +47,8 @@ def extract(request: Request) -> Results:
     orders = [each for each in orders if each.is_real or not RUNTIMES[request.name].only_real]
     # The calls run in forks, which a pool of compilers would not follow.
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    # The exporter to ONNX looks once for the operators that are registered, and a preamble may register some.
+    Trial(torch=torch).execute(*sorted({call.preamble for each in orders for call in each.calls}))
     deployments = {call.id: each.deployment for each in orders for call in each.calls}
     for probe, front_end in FRONT_ENDS[request.name].items():
         harness = _Harness(front_end, deployments)
