@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from torch_atlas.calls.call import Call, Change, Choice
+from torch_atlas.calls.call import Call, Choice
 from torch_atlas.core.digests import digest
 from torch_atlas.core.record import Record
 from torch_atlas.features.op_sets.records import OpSet
@@ -25,7 +25,6 @@ CAPTURE, CONTROL = "capture", "control"
 HALVES = ("float16", "bfloat16")
 
 _HELD = re.compile(r"(\w+_)?(weight|bias)|bias_[kv]|running_\w+|window|[wb]_[ih]h|params\d+")
-_TRAINING_FLAGS = {Change("value", name, "True") for name in ("train", "training")}
 
 
 class Declared(Record, frozen=True):
@@ -87,7 +86,7 @@ class Deployment(Observation, frozen=True):
 
     @property
     def is_training(self) -> bool:
-        return self.depends_on_mode or any(each in _TRAINING_FLAGS for step in self.steps for each in step.options)
+        return self.depends_on_mode or any(each.starts_training for step in self.steps for each in step.options)
 
 
 class Cases(Survey[Choice, Deployment], frozen=True):

@@ -1,24 +1,24 @@
 """Writes the calls of an overload as Python: the forms that real models use, or else its ordinary example."""
 
 import keyword
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.calls.architectures import RealForm, real_architectures
+from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.calls.call import Call, Change, Choice
 from torch_atlas.calls.extract.overloads.example import NEUTRAL, parameters
 from torch_atlas.calls.extract.overloads.finding import ExampleSupply
+from torch_atlas.calls.extract.python.differences import Changes, finer_departures, held_differences
 from torch_atlas.calls.extract.python.forms import Form
 from torch_atlas.calls.extract.python.names import Public
+from torch_atlas.calls.extract.python.real import sample_of
 from torch_atlas.calls.extract.python.running import Ran, Runner, inputs_of
 from torch_atlas.calls.extract.python.signatures import Argument
-from torch_atlas.calls.extract.python.variants import differences
-from torch_atlas.calls.extract.real_forms import values_of
 from torch_atlas.calls.scripts import python_for
-from torch_atlas.features.runtimes.records import HALVES, held_inputs
+from torch_atlas.features.runtimes.records import HALVES
 from torch_atlas.worker.isolation import Guard
 
 _MOST_REAL_FORMS = 8
@@ -33,7 +33,7 @@ _OTHER_DTYPES = {
 def calls_of(op: Any, name: str, supply: ExampleSupply, guard: Guard) -> Choice:
     """Return an overload's calls, and then the first that has float32 tensors in other dtypes."""
     runner = Runner(guard)
-    calls = list(_real_calls(op, name, runner))
+    calls = _real_calls(op, name, supply, runner, guard)
     if not calls:
         if not (found := supply.finder(name, guard).find([])).examples:
             return Choice(reason=found.reason)
@@ -58,16 +58,27 @@ def _form(op: Any, name: str, values: Mapping[str, Any]) -> Form:
     return Form(Public(python_for(name), "function", op), tuple(arguments))
 
 
-def _real_calls(op: Any, name: str, runner: Runner) -> Iterator[Call]:
+def _real_calls(op: Any, name: str, supply: ExampleSupply, runner: Runner, guard: Guard) -> list[Call]:
+    """Write the commonest real forms. If models use it only on positions and masks, our float32 call follows."""
     forms = real_architectures().of(name).forms[:_MOST_REAL_FORMS]
-    tried = [(form, ran) for form in forms if (ran := runner.run(_form(op, name, values_of(form.arguments)[1])))]
-    seen = set()
+    tried = [(each, ran) for each in forms if (ran := runner.run(_form(op, name, sample_of(each).kwargs)))]
+    found: dict[Changes, Call] = {}
+
+    def add(ran: Ran, also: Iterable[Change], read: tuple[int, ...], **more: Any) -> None:
+        descriptions = finer_departures(tried[0][1], ran, also) if found else iter([()])
+        if (differs := next((each for each in descriptions if each not in found), None)) is not None:
+            expression = ran.call.expression + _subscript(read)
+            found[differs] = replace(ran.call.plain, target=name, expression=expression, differs=differs, **more)
+
     for form, ran in tried:
-        expression, differs = ran.call.expression + _subscript(form.read), _differences(*tried[0], form, ran)
-        call = replace(ran.call.plain, target=name, expression=expression)
-        if differs not in seen:
-            seen.add(differs)
-            yield replace(call, differs=differs, origin="model", used_by=len(form.users))
+        reading = Change("words", value=f"results{_subscript(form.read)} read" if form.read else "all results read")
+        also = [*held_differences(tried[0][1], ran), *[reading] * (form.read != tried[0][0].read)]
+        add(ran, also, form.read, origin="model", used_by=len(form.users))
+    if tried and tried[0][1].form.tensors and not any(_float_inputs(each) for each in found.values()):
+        for example in supply.finder(name, guard).find_ours([]).examples[:1]:
+            if (ours := runner.run(_form(op, name, example.fresh()))) and _float_inputs(ours.call):
+                add(ours, (), tried[0][0].read)
+    return list(found.values())
 
 
 def _subscript(read: tuple[int, ...]) -> str:
@@ -75,22 +86,12 @@ def _subscript(read: tuple[int, ...]) -> str:
     return "" if not read else f"[{read[0]}]" if len(read) == 1 else f"[{min(read)}:{max(read) + 1}]"
 
 
-def _differences(typical_form: RealForm, typical: Ran, form: RealForm, ran: Ran) -> tuple[Change, ...]:
-    def held(call: Call) -> set[str]:
-        return {name for place, name in enumerate(call.inputs) if place in held_inputs(call)}
-
-    found = list(differences(typical, ran))
-    found += (Change("removed", each.name) for each in typical.form.arguments if not ran.form.get(each.name))
-    for name in (each for each in ran.call.inputs if each in typical.call.inputs):
-        if (is_held := name in held(ran.call)) != (name in held(typical.call)):
-            found.append(Change("words", value=f"{name} as {'a weight' if is_held else 'an input'}"))
-    if form.read != typical_form.read:
-        found.append(Change("words", value=f"results{_subscript(form.read)} read" if form.read else "all results read"))
-    return tuple(dict.fromkeys(found))
+def _float_inputs(call: Call) -> list[str]:
+    return [name for name, each in zip(call.inputs, inputs_of(call), strict=True) if each.dtype == torch.float32]
 
 
 def _retyped(call: Call, makings: Mapping[str, str]) -> Iterator[Call]:
-    floats = [name for name, each in zip(call.inputs, inputs_of(call), strict=True) if each.dtype == torch.float32]
+    floats = _float_inputs(call)
     for dtype, making in makings.items() if floats else ():
         inputs = call.inputs | {name: making.format(call.inputs[name]) for name in floats}
         yield replace(call.plain, inputs=inputs, differs=(*call.differs, Change("dtype", value=dtype)))
