@@ -1,15 +1,16 @@
 """Writes the calls of an overload as Python: the forms that real models use, or else its ordinary example."""
 
 import keyword
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.calls.architectures import real_architectures
+from torch_atlas.calls.architectures import RealForm, real_architectures
 from torch_atlas.calls.call import Call, Change, Choice
-from torch_atlas.calls.extract.overloads.example import NEUTRAL, parameters
+from torch_atlas.calls.extract.overloads.example import NEUTRAL, parameters, traits
 from torch_atlas.calls.extract.overloads.finding import ExampleSupply
 from torch_atlas.calls.extract.python.differences import Changes, finer_departures, held_differences
 from torch_atlas.calls.extract.python.forms import Form
@@ -21,7 +22,8 @@ from torch_atlas.calls.scripts import python_for
 from torch_atlas.features.runtimes.records import HALVES
 from torch_atlas.worker.isolation import Guard
 
-_MOST_REAL_FORMS = 8
+#: The commonest real forms are always tried. Each further one must have a trait that none before it has.
+_COMMONEST, _MOST_REAL_FORMS = 3, 12
 #: Masks, positions and spectra are the other tensors that a float32 model has. Each makes one from a float32 tensor.
 _OTHER_DTYPES = {
     "bool": "{} > 0",
@@ -60,13 +62,15 @@ def _form(op: Any, name: str, values: Mapping[str, Any]) -> Form:
 
 def _real_calls(op: Any, name: str, supply: ExampleSupply, runner: Runner, guard: Guard) -> list[Call]:
     """Write the commonest real forms. If models use it only on positions and masks, our float32 call follows."""
-    forms = real_architectures().of(name).forms[:_MOST_REAL_FORMS]
+    forms = islice(_distinct(real_architectures().of(name).forms), _MOST_REAL_FORMS)
     tried = [(each, ran) for each in forms if (ran := runner.run(_form(op, name, sample_of(each).kwargs)))]
     found: dict[Changes, Call] = {}
 
     def add(ran: Ran, also: Iterable[Change], read: tuple[int, ...], **more: Any) -> None:
         descriptions = finer_departures(tried[0][1], ran, also) if found else iter([()])
-        if (differs := next((each for each in descriptions if each not in found), None)) is not None:
+        # An overload's whole call is too long for a label, and its shapes tell as much.
+        labels = (tuple(change for change in each if change.kind != "code") for each in descriptions)
+        if (differs := next((each for each in labels if each not in found), None)) is not None:
             expression = ran.call.expression + _subscript(read)
             found[differs] = replace(ran.call.plain, target=name, expression=expression, differs=differs, **more)
 
@@ -79,6 +83,17 @@ def _real_calls(op: Any, name: str, supply: ExampleSupply, runner: Runner, guard
             if (ours := runner.run(_form(op, name, example.fresh()))) and _float_inputs(ours.call):
                 add(ours, (), tried[0][0].read)
     return list(found.values())
+
+
+def _distinct(forms: Iterable[RealForm]) -> Iterator[RealForm]:
+    seen: set[Hashable] = set()
+    for place, form in enumerate(forms):
+        values = sample_of(form).kwargs
+        held = ((name, "held") for name, value in values.items() if isinstance(value, torch.nn.Parameter))
+        own = {*traits(values.items()), *held, form.read}
+        if place < _COMMONEST or not own <= seen:
+            seen |= own
+            yield form
 
 
 def _subscript(read: tuple[int, ...]) -> str:
