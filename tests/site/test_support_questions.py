@@ -42,7 +42,7 @@ def test_the_matrix_compares_two_runtimes(desk):
     rows = differing("ONNX", "XNNPACK")
     assert {"aten.cumsum.default", "aten.abs.default"} & rows.keys() == {"aten.cumsum.default"}
     rows = differing("XNNPACK", "Core ML")
-    assert rows["aten.cumsum.default"] == ["not delegated", "converts"]
+    assert rows["aten.cumsum.default"] == ["falls back", "converts"]
     # It matches on the one, and converts on the other.
     assert "aten.abs.default" not in rows
     assert [marks for marks in rows.values() if sorted(map(WORKS.get, marks), key=str) != [False, True]] == []

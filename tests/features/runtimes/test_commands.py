@@ -106,7 +106,7 @@ def test_directives_show_built_in_op_sets(host):
     site = host.build()
     rows = {name: cells for name, *cells in site.rows("matrix")}
     assert rows["aten.cumsum.default: observed"] == ["↷", "✓"]
-    assert "↷ not delegated" in site.text("matrix")
+    assert "↷ falls back" in site.text("matrix")
     assert "onnxruntime 1.32.0" in site.text("matrix")
     assert site.rows("native") == [["aten.relu.default"]]
 

@@ -50,7 +50,7 @@ def details(catalog: Catalog, subject: RuntimeSupport) -> Iterator[Block]:
     blocks += [paragraph(subject.reason)] if subject.reason and not subject.all_cases else []
     # A terminal cannot fold them. It has them in the JSON.
     if catalog.whole_site:
-        blocks += [grid_of_calls(catalog, subject)] if subject.all_cases[1:] else []
+        blocks += [_grid_of_calls(catalog, subject)] if subject.all_cases[1:] else []
         blocks += scripts(catalog, subject)
     summary = text(Strong("By runtime and by call"), ": what is lacking, messages and scripts")
     yield Folded(summary, tuple(blocks), ids=(details_id(subject),))
@@ -68,7 +68,7 @@ def _observed_text(catalog: Catalog, subject: RuntimeSupport, runtime: str) -> T
     return lines([result_text(results[0][1]), *said])
 
 
-def grid_of_calls(catalog: Catalog, subject: RuntimeSupport) -> Grid:
+def _grid_of_calls(catalog: Catalog, subject: RuntimeSupport) -> Grid:
     runtimes = [name for name in subject.runs if any(name in each.results for each in subject.all_cases)]
 
     def grid_row(case: Case) -> GridRow:

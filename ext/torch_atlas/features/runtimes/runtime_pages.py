@@ -73,7 +73,9 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
     grids = PageRef("runtimes", "All operators by runtime"), PageRef("runtimes/python", "Python by runtime")
     yield paragraph(joined(grids, " · "))
     if together := blocks_page.lines_for(catalog, name):
-        yield Section("Layers together", (bullets(together), paragraph(PageRef(BLOCKS_PATH, "On every runtime"))))
+        yield Section(
+            "Layers together, in eval mode", (bullets(together), paragraph(PageRef(BLOCKS_PATH, "On every runtime")))
+        )
     if rows := tuple(_failures(catalog, name, standings)):
         table = Table((column("overload"), column("call"), column("observed")), rows, "calls", f"fails-{name}")
         caveat = paragraph(

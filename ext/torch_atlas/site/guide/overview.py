@@ -63,6 +63,7 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
             _of_python(catalog, "torch.nn.AvgPool3d", "runtime", "dtype"),
             PageRef("runtimes", "Operators by runtime"),
             PageRef("runtimes/python", "Python by runtime"),
+            PageRef("runtimes/blocks", "Layers together", optional=True),
             PageRef("dtypes", "Operators by dtype"),
         ),
         question(
