@@ -138,7 +138,9 @@ class _Worker:
 def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _StepInProgress) -> NoReturn:
     try:
         _confine()
-        while True:
+        at_start = _mapped_memory()
+        # A library that leaks would in the end fail for want of memory. The next task then goes to a new worker.
+        while _mapped_memory() - at_start < _EXTRA_MEMORY / 2:
             task, lost = pipe.recv()
             try:
                 answer = pickle.dumps((run(task, Guard(status, lost)), ""))
@@ -159,9 +161,16 @@ def _confine() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
+    if mapped := _mapped_memory():
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_AS, (mapped + _EXTRA_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
+
+
+def _mapped_memory() -> int:
+    """Return the size of this process's address space in bytes, or 0 where the system does not say."""
     with suppress(OSError, ValueError):
-        mapped = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
-        resource.setrlimit(resource.RLIMIT_AS, (mapped + _EXTRA_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
+        return int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
+    return 0
 
 
 def _loss(exit_code: int, overslept: bool, seconds: float) -> LostStepError:
