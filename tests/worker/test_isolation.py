@@ -1,4 +1,5 @@
 import ctypes
+import mmap
 import sys
 import time
 
@@ -38,3 +39,13 @@ def test_a_crash_or_a_hang_costs_one_step():
 def test_a_fault_of_our_own_is_not_hidden():
     with pytest.raises(RuntimeError, match="KeyError"):
         run_isolated(work, ["no such action"], "testing")
+
+
+def test_a_leak_fails_no_later_task():
+    leaked = []
+
+    def leak(task, guard):
+        leaked.append(mmap.mmap(-1, 300 << 20))
+        return task
+
+    assert run_isolated(leak, range(8), "", cores=1) == list(range(8))

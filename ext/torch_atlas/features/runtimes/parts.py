@@ -18,12 +18,14 @@ from torch_atlas.features.operators.records import OPERATORS, Overload
 from torch_atlas.features.python_api.index import CALLS
 from torch_atlas.features.python_api.records import RECORDED, PythonCalls, TriedCall, TriedName
 from torch_atlas.features.runtimes.records import (
+    HALVES,
     RUNTIMES,
     CaseRequest,
     Cases,
     Declared,
     LoweringRequest,
     RunRequest,
+    cast_to,
     program_of,
 )
 from torch_atlas.features.runtimes.written import BLOCKS, QUANTIZING
@@ -139,11 +141,14 @@ CASES = Part(
 
 
 def _to_run(parts: OtherParts, only: Only) -> str:
+    def is_odd(call: Call) -> bool:
+        return cast_to(call) not in ("", *HALVES)
+
     cases = parts.get(CASES, only=only)
     python = [tried.call for each in _observed(parts, only) for tried in worth_trying(each)]
     own = [cases.calls_of(name) for name in (cases.targets if only is None else sorted(only))]
     real = [call for call in python if call.origin == "model"]
-    real += (call for calls in own for call in calls if calls[0].origin in ("model", "written"))
+    real += (call for calls in own for call in calls if calls[0].origin in ("model", "written") and not is_odd(call))
     real_programs = {cases.deployment(call).program for call in real}
     orders: dict[str, RunRequest] = {}
     for call in chain(python, *own):

@@ -110,7 +110,7 @@ class RunRequest(Record, frozen=True):
 
     deployment: Deployment
     calls: list[Call]
-    #: Real models make the call, in this dtype or in float32.
+    #: Real models make the call, as it is or in float32 for 16 bits.
     is_real: bool = False
 
 
@@ -119,6 +119,11 @@ def held_inputs(call: Call) -> tuple[int, ...]:
     names = call.held or [name for name in call.inputs if _HELD.fullmatch(name)]
     held = tuple(place for place, name in enumerate(call.inputs) if name in names)
     return held if len(held) < len(call.inputs) else ()
+
+
+def cast_to(call: Call) -> str:
+    """Return the dtype into which we put all of a call's float32 tensors, if we did."""
+    return next((each.value for each in call.differs if each.kind == "dtype" and not each.name), "")
 
 
 def program_of(call: Call, graph: str = "") -> str:

@@ -16,7 +16,7 @@ from torch_atlas.features.python_api.records import RECORDED
 from torch_atlas.features.runtimes.front_ends import by_front_end, deciding_probe, runner_name, verdict
 from torch_atlas.features.runtimes.marks import UNKNOWN, declared_key, is_notable, summary_key
 from torch_atlas.features.runtimes.parts import CASES, RUNS, worth_trying
-from torch_atlas.features.runtimes.records import CAPTURE, HALVES, Cases, Deployment
+from torch_atlas.features.runtimes.records import CAPTURE, HALVES, Cases, Deployment, cast_to
 from torch_atlas.features.runtimes.scripts import script
 from torch_atlas.features.runtimes.standings import OWN_OP_SETS, Standing, built_in_standings
 from torch_atlas.observe.observation import Observation
@@ -41,7 +41,7 @@ class Case(NamedTuple):
 
     @property
     def group(self) -> str:
-        if dtype := next((each.value for each in self.call.differs if each.kind == "dtype" and not each.name), ""):
+        if dtype := cast_to(self.call):
             return dtype if dtype in HALVES else OTHER_DTYPES
         # A deployed model may use an operator's training flag, as an instance norm does.
         return TRAINING if self.deployment.is_training and self.call.origin != "model" else DEPLOYED
