@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from torch_atlas.calls.architectures import RealForm, real_architectures
 from torch_atlas.calls.call import Call, Change, Choice
+from torch_atlas.calls.extract.overloads.defaults import collapsed
 from torch_atlas.calls.extract.overloads.example import NEUTRAL, parameters, traits
 from torch_atlas.calls.extract.overloads.finding import ExampleSupply
 from torch_atlas.calls.extract.python.differences import Changes, finer_departures, held_differences
@@ -68,8 +69,7 @@ def _real_calls(op: Any, name: str, supply: ExampleSupply, runner: Runner, guard
 
     def add(ran: Ran, also: Iterable[Change], read: tuple[int, ...], **more: Any) -> None:
         descriptions = finer_departures(tried[0][1], ran, also) if found else iter([()])
-        # An overload's whole call is too long for a label, and its shapes tell as much.
-        labels = (tuple(change for change in each if change.kind != "code") for each in descriptions)
+        labels = (tuple(change for change in each if _tells(change, tried[0][1], ran)) for each in descriptions)
         if (differs := next((each for each in labels if each not in found), None)) is not None:
             expression = ran.call.expression + _subscript(read)
             found[differs] = replace(ran.call.plain, target=name, expression=expression, differs=differs, **more)
@@ -83,6 +83,14 @@ def _real_calls(op: Any, name: str, supply: ExampleSupply, runner: Runner, guard
             if (ours := runner.run(_form(op, name, example.fresh()))) and _float_inputs(ours.call):
                 add(ours, (), tried[0][0].read)
     return list(found.values())
+
+
+def _tells(change: Change, typical: Ran, other: Ran) -> bool:
+    """Leave out the whole call, which is too long for a label, and a list that differs only in its length."""
+    before, after = typical.form.get(change.name), other.form.get(change.name)
+    if change.kind == "value" and before and after and isinstance(after.value, list):
+        return bool(collapsed(before.value) != collapsed(after.value))
+    return change.kind != "code"
 
 
 def _distinct(forms: Iterable[RealForm]) -> Iterator[RealForm]:
