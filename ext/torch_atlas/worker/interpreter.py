@@ -34,6 +34,9 @@ def find_modules_by_file() -> None:
     def getmodule(value: Any, _filename: str | None = None) -> ModuleType | None:
         if not (_filename and isinstance(value, CodeType | FrameType)):
             return search(value, _filename)
+        # Code that was made from a text, as in "<string>", has no file to find.
+        if _filename.startswith("<"):
+            return None
         if _filename not in modules:
             modules.update({_file_of(module): module for module in list(sys.modules.values())})
         return modules.get(_filename) or search(value, _filename)

@@ -27,6 +27,8 @@ class Patch(NamedTuple):
 # Recording where each node came from walks the stack, and we show no stack trace.
 _NO_STACK_TRACES = Patch("torch.fx.config", "do_not_emit_stack_traces", lambda _: True)
 
+_ON_CPU = ("CPU", "Meta")
+
 
 class _MadeOnFirstUse:
     def __init__(self, make: Callable[[], Any]) -> None:
@@ -89,6 +91,11 @@ FOR_EXPORT = (
     Patch("torch.export._unlift", "_ok_to_generate_guards_fn", lambda _: lambda: False),
     # An export registers ten thousand kernels, and each time evaluates the same annotations and checks.
     Patch("torch._ops", "OperatorBase.py_impl", _registering_quickly),
+)
+FOR_CPU_EXPORT = tuple(
+    # Each decomposition overrides every composite's kernel for ten kinds of device.
+    Patch("torch.export.exported_program", name, lambda keys: [each for each in keys if each.name.endswith(_ON_CPU)])
+    for name in ("_AUTOGRAD_ALIAS_BACKEND_KEYS_TO_OVERRIDE", "_BACKEND_KEYS_TO_OVERRIDE")
 )
 FOR_TRAINING_STEPS = (
     # A pass for Inductor's sake that export does not run. It rewrites arithmetic on sizes, and fails on some.

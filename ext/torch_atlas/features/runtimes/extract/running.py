@@ -52,7 +52,7 @@ def extract(request: Request) -> Results:
     deployments = {call.id: each.deployment for each in orders for call in each.calls}
     for probe, front_end in FRONT_ENDS[request.name].items():
         harness = _Harness(front_end, deployments)
-        patches.apply((*patches.FOR_EXPORT, *(patches.FOR_ONNX if request.name == "onnx" else ())))
+        patches.apply((*patches.FOR_EXPORT, *patches.FOR_CPU_EXPORT, *(patches.FOR_ONNX * (request.name == "onnx"))))
         apart = [[call] for each in orders for call in each.calls]
         groups = apart if front_end.traces else [each.calls for each in orders]
         notebook.observe(probe, groups, Observation, harness.observe, f"trying {request.name}")
