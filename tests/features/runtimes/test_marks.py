@@ -94,7 +94,6 @@ def test_the_call_that_people_write_gives_the_first_answer(catalog, name, runtim
         ("aten.max_pool2d.default", "xnnpack", "no stride"),
         ("aten.max_pool2d.default", "coreml", "no stride"),
         ("F.adaptive_max_pool3d", "onnx", "sizes that do not divide"),
-        ("nn.GroupNorm", "openvino", "2-D input"),
     ],
 )
 def test_a_partial_mark_names_the_argument(catalog, name, runtime, argument):

@@ -15,7 +15,6 @@ from torch_atlas.document.elements import (
     Text,
     column,
     counted,
-    joined,
     lines,
     paragraph,
     row,
@@ -30,7 +29,6 @@ from torch_atlas.features.runtimes.phrases import (
     has_script,
     holder_of,
     result_text,
-    runtime_ref,
     script_id,
     script_link,
     title_of,
@@ -45,7 +43,7 @@ def details(catalog: Catalog, subject: RuntimeSupport) -> Iterator[Block]:
     alike: dict[tuple[Text, Text], list[str]] = defaultdict(list)
     for name, standing in subject.declared.items():
         alike[declared_text(standing), _observed_text(catalog, subject, name)].append(name)
-    rows = tuple(row(joined(map(runtime_ref, names)), *cells) for cells, names in alike.items())
+    rows = tuple(row(", ".join(map(title_of, names)), *cells) for cells, names in alike.items())
     blocks: list[Block] = [Table((column("runtime"), column("declared"), column("observed")), rows, "runtimes")]
     blocks += [paragraph(subject.reason)] if subject.reason and not subject.all_cases else []
     # A terminal cannot fold them. It has them in the JSON.

@@ -145,9 +145,11 @@ def _to_run(parts: OtherParts, only: Only) -> str:
         return cast_to(call) not in ("", *HALVES)
 
     cases = parts.get(CASES, only=only)
-    python = [tried.call for each in _observed(parts, only) for tried in worth_trying(each)]
+    observed = _observed(parts, only)
+    python = [tried.call for each in observed for tried in worth_trying(each)]
     own = [cases.calls_of(name) for name in (cases.targets if only is None else sorted(only))]
-    real = [call for call in python if call.origin == "model"]
+    # A name's other real forms are among those of its overloads.
+    real = [first.call for each in observed for first in each.calls[:1] if first.call.used_by]
     real += (call for calls in own for call in calls if calls[0].origin in ("model", "written") and not is_odd(call))
     real_programs = {cases.deployment(call).program for call in real}
     orders: dict[str, RunRequest] = {}
