@@ -141,12 +141,14 @@ def _calls_on_the_pages(parts: OtherParts, only: Only) -> str:
 
 
 def _working_first(choice: PythonChoice) -> list[Call]:
-    """Open with the call that does something to float32 data. Words and flags show more than further real calls."""
-    first = next((each for each in choice.calls if choice.working and each.id == choice.working), choice.calls[0])
-    return [
-        first,
-        *sorted((each for each in choice.calls[1:] if each is not first), key=lambda each: bool(each.used_by)),
-    ]
+    """Order a name's calls for the dtypes. Our words and flags show more than further real calls do."""
+    typical, *others = choice.calls
+    others.sort(key=lambda each: (each.id != choice.working, each.origin == "model"))
+    # The deployed call stays first, and training follows it.
+    stands_in = bool(choice.working) and not any(each.starts_training for each in others[0].differs)
+    # A real factory may be given a number that only float32 can hold.
+    is_factory = typical.origin == "model" and not typical.inputs and any(each.origin != "model" for each in others)
+    return others if stands_in or (is_factory and not others[0].inputs) else [typical, *others]
 
 
 PYTHON_DTYPES = Part(

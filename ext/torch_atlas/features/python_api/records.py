@@ -61,7 +61,7 @@ class DynamicExports(Survey[Choice, DynamicExport], frozen=True):
 class PythonChoice(Choice, frozen=True):
     #: Other changes to the typical call that were exported, and took its path.
     same_path: tuple[tuple[Change, ...], ...] = ()
-    #: The id of the call that stands for the name in its backward and in each dtype. It is empty unless the typical
+    #: The id of the call that stands for the name in its backward. It is empty unless the typical
     #: call does nothing, has no float32 data, or is not the one of training.
     working: str = ""
 
@@ -101,7 +101,7 @@ class TriedName(NamedTuple):
 
     @property
     def working(self) -> TriedCall:
-        """Give the call that stands for the name in its backward and in each dtype."""
+        """Give the call that stands for the name in its backward."""
         return next((each for each in self.calls if self.working_id and each.call.id == self.working_id), self.calls[0])
 
 

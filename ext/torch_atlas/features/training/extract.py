@@ -75,7 +75,8 @@ class _Calls:
 
     def _in_training(self, found: FoundExamples) -> Example:
         """Return the typical call as training makes it: on float32 data, doing something, and with its flag on."""
-        if found.examples[0].origin == "user" or "backward" in self._op.name():
+        has_outs = any(each.is_out for each in parameters(self._op))
+        if found.examples[0].origin == "user" or has_outs or "backward" in self._op.name():
             return found.working
         candidates = []
         for example in found.leading or found.examples[:1]:

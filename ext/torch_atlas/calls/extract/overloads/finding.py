@@ -9,7 +9,7 @@ import torch
 
 from torch_atlas.calls.architectures import RealForm, real_architectures
 from torch_atlas.calls.extract.choosing import SampleSource, typical_call
-from torch_atlas.calls.extract.overloads.example import Example, reseed, varied
+from torch_atlas.calls.extract.overloads.example import Example, reseed, tensors_in, varied
 from torch_atlas.calls.extract.overloads.guessing import NoGuessError, guesses
 from torch_atlas.calls.extract.overloads.kernels import family, has_cpu_kernel, is_missing_kernel
 from torch_atlas.calls.extract.overloads.oddness import idleness, shortlist
@@ -84,8 +84,7 @@ class ExampleFinder:
         if own := real_architectures().of(self._name).forms:
             return own
         offered = (form for name in self._siblings for form in real_architectures().of(name).forms[:1])
-        # No model writes to its weights in place.
-        fitting = (each for each in offered if not (self._op._schema.is_mutable and _holds_its_input(each)))
+        fitting = (each for each in offered if not self._op._schema.is_mutable or _suits_a_mutation(each))
         return sorted(fitting, key=lambda form: -len(form.users))[:1]
 
     def _real(self) -> list[Example]:
@@ -152,8 +151,10 @@ class ExampleFinder:
                     yield arguments
 
 
-def _holds_its_input(form: RealForm) -> bool:
-    return isinstance(values_of(form.arguments)[1].get("self"), torch.nn.Parameter)
+def _suits_a_mutation(form: RealForm) -> bool:
+    """Say whether a model might make this call in place or with out=: its input is no weight, and is contiguous."""
+    given = tensors_in(values_of(form.arguments)[1].get("self"))
+    return all(each.is_contiguous() and not isinstance(each, torch.nn.Parameter) for each in given)
 
 
 class ExampleSupply:

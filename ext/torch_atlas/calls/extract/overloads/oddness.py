@@ -94,11 +94,11 @@ def ordinary_first(op: Any, example: Example) -> tuple[Any, ...]:
 def idleness(example: Example) -> tuple[bool, bool]:
     """Return a key by which a call that does something to float32 data sorts first."""
     main = main_tensor(example)
-    is_other = main is not None and (main.dtype != torch.float32 or asks_for_integers(example.arguments.values()))
+    is_other = main is not None and (main.dtype != torch.float32 or _asks_for_integers(example.arguments.values()))
     return is_other, example.effect.changes_nothing
 
 
-def asks_for_integers(values: Iterable[Any]) -> bool:
+def _asks_for_integers(values: Iterable[Any]) -> bool:
     """Say whether one of a call's arguments is a dtype that has no gradient."""
     return any(isinstance(each, torch.dtype) and not (each.is_floating_point or each.is_complex) for each in values)
 

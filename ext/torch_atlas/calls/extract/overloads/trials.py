@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -160,7 +160,7 @@ class Trials:
             example = Example.of(self.op, complete, origin)
             used = example.fresh()
             try:
-                with torch.random.fork_rng(devices=()):
+                with torch.random.fork_rng(devices=()), _checking_shapes(self.op):
                     reseed()
                     result = invoke(self.op, self.op, used)
             except Exception as error:
@@ -180,6 +180,11 @@ class Trials:
             same = any(_is_same(each.tensor(), result) for each in given for result in results[:1])
             return Effect(tuple(tuple(each.shape) for each in results), same)
         return Effect()
+
+
+def _checking_shapes(op: Any) -> AbstractContextManager[object]:
+    """Keep an LSTM from oneDNN, which checks no shapes, and writes past the end of a state that does not fit."""
+    return torch.backends.mkldnn.flags(enabled=False) if op.name().startswith("aten::lstm.") else nullcontext()
 
 
 def _is_same(given: torch.Tensor, result: torch.Tensor) -> bool:

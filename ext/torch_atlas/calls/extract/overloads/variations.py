@@ -251,9 +251,11 @@ def _recasts(first: Example, other: Example) -> Iterator[tuple[Example, NewValue
 
 
 def _cast(example: Example, old: torch.dtype, new: torch.dtype) -> NewValues:
-    return with_tensors(
+    tensors = with_tensors(
         example, lambda each: each.to(new), lambda name, each: each.dtype == old and is_data(name, each)
     )
+    # A backward operator is told the dtype that its forward pass was given.
+    return tensors | ({"input_dtype": new} if example.arguments.get("input_dtype") == old else {})
 
 
 def differences(op: Any, first: Example, other: Example) -> list[Change]:

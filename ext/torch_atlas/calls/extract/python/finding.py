@@ -55,7 +55,7 @@ class Chosen(NamedTuple):
     gives_tensors: bool = True
     #: The first warning of eager mode for each call.
     warnings: Sequence[str] = ()
-    #: The id of the call that stands for the name in its backward and in each dtype, unless the typical one does.
+    #: The id of the call that stands for the name in its backward, unless the typical one does.
     working: str = ""
     #: The id of the call that would be typical if no model made one.
     ours: str = ""

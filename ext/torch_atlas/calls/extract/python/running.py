@@ -10,7 +10,6 @@ import torch
 
 from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.overloads.example import reseed, tensors_in
-from torch_atlas.calls.extract.overloads.oddness import asks_for_integers
 from torch_atlas.calls.extract.python.forms import STYLES, Form
 from torch_atlas.calls.scripts import model_class
 from torch_atlas.worker.isolation import Guard, LostStepError
@@ -55,16 +54,17 @@ class Ran:
     warning: str
     #: All that it dispatched works on each element by itself.
     is_pointwise: bool
+    gives_floats: bool
 
     @property
     def warned(self) -> bool:
         return bool(self.warning)
 
     @property
-    def idleness(self) -> tuple[bool, bool]:
+    def idleness(self) -> tuple[bool, bool, bool]:
         """Give a key by which a call that does something to float32 data sorts first."""
         has_float32 = any(each.dtype == torch.float32 for each in self.form.tensors)
-        return not has_float32 or asks_for_integers(each.value for each in self.form.arguments), self.changes_nothing
+        return not has_float32, has_float32 and not self.gives_floats, self.changes_nothing
 
 
 class _FunctionLog(torch.overrides.TorchFunctionMode):
@@ -138,7 +138,8 @@ class Runner:
         warning = _warning_text(warned[0].message) if warned else ""
         dispatched = frozenset(op.name() for op in log.called)
         is_pointwise = bool(log.called) and all(torch.Tag.pointwise in op.tags for op in log.called)
-        return Ran(form, call, dispatched, degenerate, unchanged, bool(returned), warning, is_pointwise)
+        gives_floats = any(each.is_floating_point() for each in returned)
+        return Ran(form, call, dispatched, degenerate, unchanged, bool(returned), warning, is_pointwise, gives_floats)
 
 
 def _warning_text(warning: Warning | str) -> str:

@@ -6,6 +6,7 @@ A forecast only chooses. What is published is always the result of real export.
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import Any
 
 import torch
@@ -73,15 +74,17 @@ def _distinct(trials: Trials, leading: list[Example], others: list[Example], for
     """Choose those of the others that are likely to leave something that the leading calls do not."""
     if not forecast.opens:
         return []
-    first, known = leading[0], [forecast(each) for each in leading]
+    known = [forecast(each) for each in leading]
+    # The last of them is our own typical call, which may take a change that the real one does not.
+    starts = leading[:1] + leading[1:][-1:]
     chosen: dict[_Left, Example] = {}
-    for other in others:
+    for other, start in product(others, starts):
         left = forecast(other)
         if left is not None and len(chosen) < _MOST_EXPORTS - 1 and _is_news(left, [*known, *chosen]):
-            near = nearest(trials, first, other, partial(forecast.gives, left))
+            near = nearest(trials, start, other, partial(forecast.gives, left))
             # Another dtype is worth an export by itself, and not along with other arguments.
-            is_simple = _dtype(near) == _dtype(first) or len(differences(trials.op, first, near)) == 1
-            if is_simple and not is_exotic(trials.op, near, first):
+            is_simple = _dtype(near) == _dtype(start) or len(differences(trials.op, start, near)) == 1
+            if is_simple and not is_exotic(trials.op, near, start):
                 chosen[left] = near
     return list(chosen.values())
 
