@@ -6,12 +6,14 @@ if a stored result differed: look at `git diff` before you commit it.
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import msgspec
 from msgspec.structs import replace
@@ -20,6 +22,7 @@ import environments
 from torch_atlas.core.environment import Environment
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import write_atomically
+from torch_atlas.core.machine import WITHOUT_VNNI
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
 from torch_atlas.document.elements import counted
@@ -29,10 +32,11 @@ from torch_atlas.features.coverage.records import BARE_EXPORTS, TABLE_EXPORTS
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.history.release_facts import release_of
 from torch_atlas.features.history.stored import store_release, stored_releases
+from torch_atlas.features.quantization.patterns.surveys import PatternSurvey
 from torch_atlas.features.quantization.pt2e.known import ENVIRONMENT as QUANTIZERS_ENVIRONMENT
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 from torch_atlas.features.runtimes.records import RUNTIMES, Virtualenv
-from torch_atlas.observe.report import AnySurvey, Survey, merged
+from torch_atlas.observe.report import AnySurvey, Report, Survey, merged
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.formats import StoredPart, encoded_in_lines
 from torch_atlas.store.installed import Installed
@@ -42,6 +46,7 @@ from torch_atlas.store.recorded import read_recorded, recorded_path
 from torch_atlas.store.store import Store, Wanted
 
 _PROGRESS = ProgressLines(lambda line: print(line, file=sys.stderr), fewest_steps=11)
+Patterns = PatternSurvey[Any, Any]
 _ABSENT = "(absent)"
 _PROGRESS_FOLDER = Path(__file__).resolve().parent.parent / ".cache" / "record"
 
@@ -133,6 +138,8 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
     assert provenance is not None
     provenance, stored = replace(provenance, recorded=True), stored_record(part, name)
     path = recorded_path(part, name, provenance.torch)
+    if isinstance(fresh, PatternSurvey) and fresh.depends_on_vnni:
+        return record_both_ways(part, path, stored or part.record(), fresh.observed_in(provenance), again)
     count = 0 if stored is None else report(path.name, stored, fresh)
     if stored is not None and not count:
         return 0
@@ -141,6 +148,43 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
         provenance = fresh.environment if fresh.reports else provenance
     write_atomically(path, encoded_in_lines(StoredPart(part, name, fresh, provenance)))
     print(f"Wrote {path.parent.name}/{path.name}.")
+    return count
+
+
+def observed_without_vnni(part: Part[Any], name: str, known: AnySurvey) -> Patterns:
+    with mock.patch.dict(os.environ, WITHOUT_VNNI):
+        store = Store(Cache(_PROGRESS_FOLDER / "without-vnni"), _PROGRESS, fresh=part.name, earlier=lambda _: known)
+        fresh, provenance = observed(LiveFacts(PARTS, Project(), store), part, name)
+    assert provenance is not None and isinstance(fresh, PatternSurvey)
+    return fresh.observed_in(replace(provenance, recorded=True))
+
+
+def record_both_ways(part: Part[Any], path: Path, stored: Patterns, fresh: Patterns, again: bool) -> int:
+    """Store a survey from this CPU, and with it each result that is another without VNNI. Count the differences."""
+    if not fresh.environment.cpu_features.get("vnni"):
+        print(f"Left {path.name} as it is. It is recorded with VNNI and without, and this CPU lacks VNNI.")
+        return 0
+
+    # Only a new result whose kernels may saturate has to be observed again.
+    is_old = stored.has_both_ways and not again
+    old = Report(observations=stored.without_vnni().observations if is_old else {})
+    old = old.only(lambda probe, key: stored.observations[probe].get(key) == fresh.observations.get(probe, {}).get(key))
+    alike = Report(observations=fresh.observations).only(
+        lambda probe, key: not fresh.observations[probe][key].may_saturate
+    )
+    known = merged([alike, old])
+    without = observed_without_vnni(part, fresh.name, replace(fresh, reports=known))
+    others = (
+        each.only(lambda probe, key: without.observations[probe][key] != fresh.observations.get(probe, {}).get(key))
+        for each in without.reports
+    )
+    with_vnni = replace(fresh, reports=with_new_results(stored.with_vnni(), fresh).reports)
+    whole = with_vnni.merged(replace(without, reports=tuple(others)))
+    count = report(path.name, stored, whole) if stored.reports else 0
+    count += report(f"{path.name} without VNNI", stored.without_vnni(), whole.without_vnni()) if stored.reports else 0
+    if count or not stored.reports:
+        write_atomically(path, encoded_in_lines(StoredPart(part, fresh.name, whole, whole.environment)))
+        print(f"Wrote {path.parent.name}/{path.name}.")
     return count
 
 

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.pinned
 
 @pytest.mark.parametrize(
     ("query", "expected"),
-    [("Conv1d", "≈ stays float x86-inductor"), ("nn.Conv2d", "✓ int8 kernel x86-inductor")],
+    [("Conv1d", "≈ stays float x86-inductor"), ("nn.Conv2d", "◑ int8 kernel, saturates without VNNI")],
 )
 def test_one_lookup_gives_the_old_and_the_new(desk, query, expected):
     old, _, new = text_in(desk.look_up(query), ".atlas-card").partition("PT2E")

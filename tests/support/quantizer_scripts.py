@@ -41,7 +41,11 @@ def cells_that_ran(quantizers):
 
 def outputs_of(quantizers, cells):
     """Of the one script on each pattern's page, run with the cell's arguments."""
-    jobs = [(script_of_all(quantizers, pattern).code, name, mode, place) for name, pattern, mode, place, _ in cells]
+
+    def script(pattern):
+        return script_of_all((each, each.patterns[pattern]) for each in quantizers).code
+
+    jobs = [(script(pattern), name, mode, place) for name, pattern, mode, place, _ in cells]
     done = python("-c", _RUNNER, executable=runtime_python("xnnpack"), input=json.dumps(jobs))
     return json.loads(done.stdout.splitlines()[-1])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from torch_atlas.calls.architectures import Usage, real_architectures
 from torch_atlas.calls.call import Call
 from torch_atlas.calls.scripts import input_lines, model_class
 from torch_atlas.core.record import Record
@@ -33,6 +34,22 @@ class Pattern(Record, frozen=True):
     def branches(self) -> bool:
         return len(self.inputs) > 1 or any(each.branches for each in self.inputs)
 
+    @property
+    def users(self) -> list[int]:
+        """List the places of the architectures that call every one of its operations, in a row or not."""
+        each = [set(usage_of(item).direct) for item in self.items]
+        return sorted(set.intersection(*each)) if each else []
+
+
+def python_name_of(item: str) -> str:
+    """Return the public name of an operation. What FX calls ``operator.add``, people write as ``x + y``."""
+    module, _, last = item.rpartition(".")
+    return f"torch.Tensor.__{last}__" if module == "operator" else item
+
+
+def usage_of(item: str) -> Usage:
+    return real_architectures().of(python_name_of(item))
+
 
 def seeded_model(call: Call) -> str:
     """Return Python that defines ``model`` and its inputs, with the same random numbers on every run."""
@@ -41,5 +58,5 @@ def seeded_model(call: Call) -> str:
 
 def passed_inputs(call: Call, pattern: Pattern) -> list[str]:
     """List the arguments with which a script runs the model. A pattern that works in place is given copies."""
-    in_place = any(item.endswith("_") for item in pattern.items)
+    in_place = any(item.endswith("_") for item in pattern.items) or "inplace=True" in call.text
     return [f"{name}.clone()" if in_place else name for name in call.inputs]

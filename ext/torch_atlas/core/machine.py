@@ -9,16 +9,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+#: With these variables the libraries of int8 kernels compute as they do on a CPU without VNNI.
+WITHOUT_VNNI = {"ONEDNN_MAX_CPU_ISA": "AVX2", "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2"}
+
 
 def cpu_name() -> str:
     return _cpu_info("model name") or platform.processor() or platform.machine()
 
 
 def cpu_features() -> dict[str, bool]:
-    """Say whether an x86 CPU has the instructions that sum 8-bit products in 32 bits, and those for bfloat16."""
+    """Say whether an x86 CPU has the instructions that sum 8-bit products in 32 bits, and those for bfloat16.
+
+    Under ``WITHOUT_VNNI`` it counts as having neither.
+    """
     flags = set(_cpu_info("flags").split())
     needs = {"vnni": {"avx512_vnni", "avx_vnni"}, "bfloat16": {"avx512_bf16", "amx_bf16"}}
-    return {feature: not flags.isdisjoint(each) for feature, each in needs.items() if flags}
+    is_limited = WITHOUT_VNNI.items() <= os.environ.items()
+    return {feature: not (is_limited or flags.isdisjoint(each)) for feature, each in needs.items() if flags}
 
 
 def _cpu_info(field: str) -> str:

@@ -41,7 +41,7 @@ x = torch.randn(2, 8, 8, 8)"""
 
 
 def test_a_model_makes_its_layers_and_then_its_inputs():
-    [call] = calls_holding(Pattern(RELU, (Pattern("torch.nn.BatchNorm2d"),)), "a name")
+    [call] = calls_holding(Pattern(RELU, (Pattern("torch.nn.BatchNorm2d"),)), "a name", bare=True)
     assert seeded_model(call) == NORM_THEN_RELU
     assert [(each.kind, each.label) for each in call.differs] == [("code", "batchnorm2d.running_var.fill_(0.25)")]
 
@@ -66,22 +66,33 @@ def test_surveys_of_other_patterns_merge_and_keep_their_scripts(facts):
             assert layer in both.script(seen) == whole.script(seen)
 
 
-def test_each_cpu_keeps_its_report_and_answers_for_its_own_saturation(facts):
+@pytest.mark.parametrize(
+    ("errors", "label"),
+    [
+        ({True: 40, False: 10}, "int8 kernel, saturates without VNNI"),
+        ({False: 10, True: 40}, "int8 kernel, saturates without VNNI"),
+        ({True: 40, False: 39}, "int8 kernel"),
+        ({False: 10}, "lossy"),
+        ({True: 10}, "wrong output"),
+    ],
+)
+def test_a_mark_tells_of_each_kind_of_cpu(facts, errors, label):
     recorded = facts.get(QUANTIZERS, "x86-inductor").restricted([LINEAR])
-    call, cell = recorded.calls_of(LINEAR)[0], recorded.results[LINEAR]["static alone"]
-    spoiled = replace(cell, lowered=replace(cell.lowered, error_db=10.0))
+    key = recorded.calls_of(LINEAR)[0].id
 
-    def with_report(vnni):
-        environment = Environment("2.13.0", cpu="Another CPU", cpu_features={"vnni": vnni})
-        later = replace(recorded, reports=(Report(environment, {"static alone": {call.id: spoiled}}),))
-        return msgspec.json.decode(msgspec.json.encode(recorded.merged(later)), type=QUANTIZERS.record)
+    def report(vnni, error):
+        cell = recorded.observations["static alone"][key]
+        environment = Environment("2.13.0", cpu=f"CPU {vnni}", cpu_features={"vnni": vnni})
+        return Report(
+            environment, {"static alone": {key: replace(cell, lowered=replace(cell.lowered, error_db=error))}}
+        )
 
-    for vnni, label in ((False, "int8 kernel"), (True, "wrong output")):
-        both = with_report(vnni)
-        assert [seen for _, seen in both.everywhere("static alone", call)] == [cell, spoiled]
-        assert label_of(mark_of(both, both.patterns[LINEAR].cells["static"]["alone"])) == label
-        said = plain(where_probed(both).text)
-        assert recorded.environment.cpu in said and "Another CPU" in said and ("lacks VNNI" in said) != vnni
+    survey = replace(recorded, reports=tuple(report(*each) for each in errors.items()))
+    assert label_of(mark_of(survey.patterns[LINEAR].cells["static"]["alone"])) == label
+    assert all(f"CPU {vnni}" in plain(where_probed(survey).text) for vnni in errors)
+    for vnni, error in errors.items():
+        seen = survey.with_vnni() if vnni else survey.without_vnni()
+        assert seen.observations["static alone"][key].lowered.error_db == error
 
 
 @pytest.mark.slow
@@ -123,7 +134,7 @@ def test_a_model_that_we_would_not_write_is_commented_out_and_its_result_stays(f
     )
     seen = probes.results[LINEAR]["static"]
     assert seen.outcome == quantizer.patterns[LINEAR].cells["static"]["alone"].outcome == "quantized"
-    for code in (probes.script(seen), script(quantizer, LINEAR, "static", "alone")):
+    for code in (probes.script(seen), script(quantizer, quantizer.patterns[LINEAR], "static", "alone")):
         assert {line[0] for line in code.splitlines() if FOREIGN in line} == {"#"}
 
 
@@ -132,5 +143,5 @@ def test_a_quantizers_recipe_and_neighbours_are_checked(facts):
     data = msgspec.json.encode(replace(honest, code=dict.fromkeys(honest.code, FOREIGN)))
     data = data.replace(b'"neighbours":[', f'"neighbours":["Linear({FOREIGN})",'.encode())
     found = QUANTIZERS.checked(msgspec.json.decode(data, type=QUANTIZERS.record), all_recordings(QUANTIZERS))
-    assert f"\n# {FOREIGN}\n" in script(found, LINEAR, "static", "alone")
+    assert f"\n# {FOREIGN}\n" in script(found, found.patterns[LINEAR], "static", "alone")
     assert found.patterns[LINEAR].cells["static"]["between"].message == NOT_OURS

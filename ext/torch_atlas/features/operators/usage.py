@@ -1,6 +1,7 @@
 """Says how many real architectures use an operator, an overload or a Python name, and which."""
 
 import functools
+from collections.abc import Sequence
 
 from torch_atlas.calls.architectures import Usage, real_architectures
 from torch_atlas.calls.call import Call
@@ -39,14 +40,20 @@ def used_by(name: str) -> int:
     return _counts().get(name, 0)
 
 
-def usage_text(name: str) -> str:
-    """Say how many architectures use it, name the best known, and tell export's share from that of decomposition."""
-    every, usage = real_architectures().architectures, _usages().get(name, _UNUSED)
-    if not (users := usage.users):
+def users_text(users: Sequence[int]) -> str:
+    """Say how many of all architectures are at these places, and name the best known."""
+    every = real_architectures().architectures
+    if not users:
         return f"none of {counted(len(every), 'architecture')}"
     names = ", ".join(every[place].name.partition(":")[2] for place in users[:_MOST_NAMED])
-    said = f"{len(users)} of {counted(len(every), 'architecture')}{', such as' if users[_MOST_NAMED:] else ':'} {names}"
-    if name.startswith("torch."):
+    return f"{len(users)} of {counted(len(every), 'architecture')}{', such as' if users[_MOST_NAMED:] else ':'} {names}"
+
+
+def usage_text(name: str) -> str:
+    """Say how many architectures use it, name the best known, and tell export's share from that of decomposition."""
+    usage = _usages().get(name, _UNUSED)
+    said = users_text(usage.users)
+    if name.startswith("torch.") or not usage.users:
         return said
     return f"{said} (as exported: {len(usage.direct)}; after decomposition: {len(usage.decomposed)})"
 

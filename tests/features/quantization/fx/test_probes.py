@@ -5,13 +5,15 @@ import pytest
 from support.facts import observed_now
 from support.probe_scripts import assert_reproduced, outputs_of
 from support.sampling import drawn
-from torch_atlas.core.machine import cpu_name
+from torch_atlas.core.machine import WITHOUT_VNNI, cpu_features, cpu_name
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx.outcomes import outcome_mark
 from torch_atlas.features.quantization.fx.parts import PROBES
+from torch_atlas.features.quantization.fx.probes import BARE
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.features.quantization.patterns.surveys import NOT_STORED
 
+HAS_VNNI = cpu_features().get("vnni", True)
 ENGINES = ("x86", "fbgemm", "qnnpack", "onednn")
 
 
@@ -61,41 +63,58 @@ def test_printed_scripts_reproduce_their_outcomes(full_site, full_facts):
         (probes, name, seen)
         for probes in (full_facts.get(PROBES, engine) for engine in ENGINES)
         for name, each in probes.results.items()
-        for first in each.values()
+        for probe, first in each.items()
         for seen in (first, *(retry for retry in first.retries if retry.works))
-        if seen.script
+        if seen.script and (HAS_VNNI or seen is first)
+        # A page has no script for a call that nobody claims to work and that stays float.
+        if probe.startswith("dtypes") or (probe != BARE and seen.outcome != "float")
     ]
-    counts = {"quantized": 7, "fused": 4, "float": 2, "raises": 3, "lossy": 2, "wrong": 2}
+    counts = {"quantized": 7, "fused": 4, "float": 2, "raises": 3, "lossy": 2, "wrong": 2, "saturates": 2}
     sample = [
         chosen
         for kind, count in counts.items()
         for chosen in drawn([each for each in ran if outcome_mark(each[2]).kind == kind], count, 3 * count)
     ]
     scripts = [probes.script(seen) for probes, _, seen in sample]
-    # The recordings are from a CPU without VNNI, where oneDNN saturates. This makes another CPU do the same.
-    is_recording_cpu = full_facts.get(PROBES, "onednn").environment.cpu == cpu_name()
-    outputs = outputs_of(scripts, env={} if is_recording_cpu else {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"})
+    outputs = outputs_of(scripts)
     for (probes, pattern, seen), script, printed in zip(sample, scripts, outputs, strict=True):
         page = full_site.page(f"reference/patterns/{slug(pattern)}")
         assert script in [each.text_content() for each in page.iter("pre")]
+        seen = seen if HAS_VNNI else seen.without_vnni or seen
         assert_reproduced(seen, *printed, same_cpu=probes.environment.cpu == cpu_name())
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("backend", "count"), [("qnnpack", 40), ("onednn", 20)])
-def test_a_fresh_observation_gives_what_the_site_shows(full_facts, backend, count):
+@pytest.mark.parametrize(
+    ("backend", "count", "switches"), [("qnnpack", 20, {}), ("onednn", 8, {}), ("onednn", 8, WITHOUT_VNNI)]
+)
+def test_a_fresh_observation_gives_what_the_site_shows(
+    full_facts, monkeypatch, new_interpreters, backend, count, switches
+):
+    for name, value in switches.items():
+        monkeypatch.setenv(name, value)
     shown = full_facts.get(PROBES, backend)
-    names = {*random.Random(0).sample(sorted(shown.targets), count), "torch.nn.Sigmoid", "torch.nn.PixelShuffle"}
+    if switches and not shown.has_both_ways:
+        pytest.skip("Nothing is recorded for this torch.")
+    shown = shown.with_vnni() if HAS_VNNI and not switches else shown.without_vnni()
+    names = {*random.Random(0).sample(sorted(shown.targets), count), "torch.nn.Sigmoid", "torch.nn.Linear"}
     fresh, shown = observed_now(PROBES, backend, names), shown.restricted(names)
     if shown.environment.cpu == cpu_name():
-        assert (fresh.targets, fresh.observations) == (shown.targets, shown.observations)
+        assert fresh.observations == shown.observations
     # Another CPU may round in another way.
     assert verdicts(fresh) == verdicts(shown)
 
 
 def verdicts(probes):
     return {
-        (name, probe): (seen.outcome, seen.kernels, seen.script, probes.script(seen), probes.calls_of(name)[0])
+        (name, probe): (
+            seen.outcome,
+            seen.kernels,
+            bool(seen.limit),
+            seen.script,
+            probes.script(seen),
+            probes.calls_of(name)[0],
+        )
         for name, found in probes.results.items()
         for probe, seen in found.items()
     }

@@ -6,10 +6,12 @@ from support.commands import atlas_json, refusal
 from support.quantizer_scripts import assert_reproduced, cells_that_ran, outputs_of
 from support.sampling import THOROUGH, drawn
 from torch_atlas.document.marks import label_of
-from torch_atlas.features.quantization.pt2e.outcomes import answer
+from torch_atlas.features.quantization.pt2e.outcomes import answer, other_ways
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 
 pytestmark = pytest.mark.pinned
+
+SATURATING = "int8 kernel, saturates without VNNI"
 
 
 @pytest.mark.parametrize("name", ["x86-inductor", "xnnpack"])
@@ -23,9 +25,16 @@ def test_nine_cells_in_ten_are_observed(facts, name):
     ("name", "pattern", "mode", "expected"),
     [
         ("x86-inductor", "torch.nn.Conv1d", "static", "stays float"),
-        ("x86-inductor", "torch.nn.Conv2d", "static", "int8 kernel"),
-        ("x86-inductor", "torch.nn.Linear+torch.nn.GELU", "static", "int8 kernel"),
-        ("x86-inductor", "torch.nn.MaxPool2d", "static", "beside quantized layers"),
+        ("x86-inductor", "torch.nn.Conv2d", "static", SATURATING),
+        ("x86-inductor", "torch.nn.Linear+torch.nn.GELU", "static", SATURATING),
+        ("x86-inductor", "torch.nn.functional.linear", "static", "stays float"),
+        ("xnnpack", "torch.nn.MaxPool2d", "static", "beside quantized layers"),
+        ("xnnpack", "torch.nn.GRUCell", "static", "stays float"),
+        ("xnnpack-per-channel", "torch.nn.Conv2d", "static", "int8 kernel"),
+        ("cadence", "torch.nn.LSTM", "static", "partly quantized"),
+        ("cadence", "torch.nn.functional.scaled_dot_product_attention", "static", "partly quantized"),
+        ("xpu-inductor", "torch.nn.SiLU", "static", "beside quantized layers"),
+        ("xpu-inductor", "torch.nn.functional.silu", "static", "stays float"),
         ("x86-inductor", "torch.nn.Conv2d", "dynamic", "float kernel"),
         ("x86-inductor", "torch.nn.RMSNorm", "static", "stays float"),
         ("xnnpack", "torch.nn.Conv1d", "qat", "int8 kernel"),
@@ -38,7 +47,25 @@ def test_nine_cells_in_ten_are_observed(facts, name):
 )
 def test_known_results(facts, name, pattern, mode, expected):
     quantizer = facts.get(QUANTIZERS, name)
-    assert label_of(answer(quantizer, quantizer.patterns[pattern].cells[mode])[0]) == expected
+    assert label_of(answer(quantizer.patterns[pattern].cells[mode])[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "way", "expected"),
+    [
+        ("x86-inductor", "torch.nn.functional.linear", "strict", SATURATING),
+        ("xnnpack", "torch.nn.functional.max_pool2d", "bare", "raises when lowered, between layers"),
+    ],
+)
+def test_another_way_to_run_it_is_shown_where_its_mark_differs(facts, name, pattern, way, expected):
+    [other] = (each for each in other_ways(facts.get(QUANTIZERS, name).patterns[pattern]) if each.way == way)
+    assert label_of(answer(other.cells["static"])[0]) == expected
+
+
+@pytest.mark.parametrize("name", ["x86-inductor", "xnnpack", "xnnpack-per-channel"])
+def test_whatever_is_quantized_is_lowered_in_each_place(facts, name):
+    cells = [cell for each in facts.get(QUANTIZERS, name).patterns.values() for *_, cell in each.each_cell()]
+    assert {bool(cell.lowered) for cell in cells if cell.is_quantized} == {True}
 
 
 @pytest.mark.slow

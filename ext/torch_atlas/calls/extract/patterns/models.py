@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -15,6 +16,8 @@ from torch_atlas.calls.patterns import WILDCARD, Pattern
 METHOD = "torch.Tensor."
 _IMAGE_DIMENSIONS = 4
 _SIZE = 8
+#: For each operation of a pattern, in their order, its row and the spatial dimensions in its name.
+_Rows = dict[str, tuple[LayerArguments, int | None]]
 _TOKENS, _HEADS = {"x": "torch.randn(2, 8, 8)"}, dict.fromkeys("qkv", "torch.randn(2, 2, 8, 8)")
 #: The expression, inputs and layers of the operations that take sequences, and so fit no row of ``arguments``.
 _WRITTEN: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
@@ -25,6 +28,15 @@ _WRITTEN: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
         "torch.nn.functional.scaled_dot_product_attention(q, k, v)",
         _HEADS,
         {},
+    ),
+}
+#: Those of them that real models mostly call in another form.
+_WRITTEN_REAL = {
+    "torch.nn.functional.scaled_dot_product_attention": Call(
+        "",
+        expression="torch.nn.functional.scaled_dot_product_attention(q, k, v, attn_mask=mask, scale=0.25)",
+        inputs=_HEADS | {"mask": "torch.ones(2, 1, 8, 8, dtype=torch.bool).tril()"},
+        differs=(Change("value", "attn_mask", "mask"), Change("value", "scale", "0.25")),
     ),
 }
 
@@ -47,38 +59,48 @@ def live_item(item: str) -> Any:
         raise unknown from None
 
 
-def calls_holding(pattern: Pattern, target: str) -> list[Call]:
+def calls_holding(pattern: Pattern, target: str, *, bare: bool = False) -> list[Call]:
     """Return the typical model that holds the pattern, and then other ways to write it, each with one change.
 
     ``target`` is the pattern's own name, or that of the fused or QAT module that FX makes of it.
     """
     if pattern.item == WILDCARD:
         raise CannotProbeError("The pattern ends in a wildcard, so it names no operation to run.")
+    if pattern.name in _WRITTEN_REAL and not bare:
+        return [replace(_WRITTEN_REAL[pattern.name], target=target, origin="written")]
     if pattern.name in _WRITTEN:
         return [Call(target, {}, *_WRITTEN[pattern.name], origin="written")]
-    fallbacks = ({item: each} for item in pattern.items for each in arguments_for(item)[0].fallbacks)
-    calls = (_ModelWriter(_dimensions(pattern), each).call(pattern, target) for each in ({}, *fallbacks))
+    rows = {item: arguments_for(item, bare=bare) for item in (*pattern.items, WILDCARD)}
+    fallbacks = ({item: each} for item in pattern.items for each in rows[item][0].fallbacks)
+    calls = (_ModelWriter(rows, each).call(pattern, target) for each in ({}, *fallbacks))
     # A fallback that is about the function leaves the module as it is.
     return list({each.id: each for each in calls}.values())
 
 
-def _dimensions(pattern: Pattern) -> int:
+def bare_call(pattern: Pattern) -> Call | None:
+    """Return one operation's call with its required arguments alone, if its typical call has more."""
+    with suppress(CannotProbeError):
+        typical, bare = (calls_holding(pattern, pattern.name, bare=each)[0] for each in (False, True))
+        return None if pattern.inputs or bare.text == typical.text else bare
+    return None
+
+
+def _dimensions(rows: _Rows) -> int:
     """Return the rank of the inputs, which the first operation that cares decides."""
-    for layer_arguments, spatial in map(arguments_for, pattern.items):
+    # Only in two dimensions do these mean the same by a channel.
+    if {"torch.nn.Linear", "torch.nn.BatchNorm1d"} <= rows.keys():
+        return 2
+    for layer_arguments, spatial in rows.values():
         if spatial or layer_arguments.dimensions:
             return layer_arguments.dimensions or 2 + (spatial or 0)
     return _IMAGE_DIMENSIONS
 
 
-def _growth(pattern: Pattern) -> int:
-    return arguments_for(pattern.item)[0].growth + next(filter(None, map(_growth, pattern.inputs)), 0)
-
-
 class _ModelWriter:
     """Writes one model. Whatever it takes from a Departure, it also notes as a way in which the call differs."""
 
-    def __init__(self, dimensions: int, fallbacks: dict[str, Departure]) -> None:
-        self._dimensions, self._fallbacks = dimensions, fallbacks
+    def __init__(self, rows: _Rows, fallbacks: dict[str, Departure]) -> None:
+        self._rows, self._dimensions, self._fallbacks = rows, _dimensions(rows), fallbacks
         self._members: dict[str, str] = {}
         self._inputs: dict[str, str] = {}
         self._setup: list[str] = []
@@ -97,9 +119,9 @@ class _ModelWriter:
         )
 
     def _expression(self, pattern: Pattern) -> str:
-        row, spatial = arguments_for(pattern.item)
+        row, spatial = self._rows[pattern.item]
         extras = (row.always, self._fallbacks.get(pattern.item, Departure()))
-        size = _SIZE + _growth(pattern) - row.growth
+        size = _SIZE + self._growth(pattern) - row.growth
         feeds = [*pattern.inputs, *[Pattern(WILDCARD)] * (row.operands - len(pattern.inputs))]
         operands = [
             self._input(row, extras, size) if each.item == WILDCARD else self._expression(each) for each in feeds
@@ -114,6 +136,9 @@ class _ModelWriter:
         operands = [f"[{', '.join(operands)}]"] if row.listed else operands
         return f"{pattern.item}({', '.join(operands + rest)})"
 
+    def _growth(self, pattern: Pattern) -> int:
+        return self._rows[pattern.item][0].growth + next(filter(None, map(self._growth, pattern.inputs)), 0)
+
     def _layer(self, item: str, row: LayerArguments, extras: Sequence[Departure]) -> str:
         options = [option for each in extras for option in each.module]
         layer = self._member(
@@ -126,7 +151,9 @@ class _ModelWriter:
         return layer
 
     def _call_arguments(self, row: LayerArguments, extras: Sequence[Departure], spatial: int) -> list[str]:
-        fields = {name: ", ".join(digit * spatial) for name, digit in (("zeros", "0"), ("ones", "1"), ("threes", "3"))}
+        fields = {
+            name: ", ".join(str(digit) * spatial) for digit, name in enumerate(("zeros", "ones", "twos", "threes"))
+        }
         options = [(option, each.by_position) for each in extras for option in each.call]
         written = [row.call, *(option.partition("=")[2] if bare else option for option, bare in options)]
         for name, shape in row.tensors:

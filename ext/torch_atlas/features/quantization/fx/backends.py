@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_rows
+from torch_atlas.core.grouping import by_key
 from torch_atlas.document.elements import (
     Block,
     Break,
@@ -15,6 +16,7 @@ from torch_atlas.document.elements import (
     PageRef,
     Ref,
     Row,
+    Strong,
     Table,
     Target,
     Text,
@@ -32,19 +34,23 @@ from torch_atlas.document.phrases import about, absent
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx import config_dump
 from torch_atlas.features.quantization.fx.outcomes import (
+    claims,
     engine_text,
+    falls_short,
     notable_calls,
     outcome_mark,
     outcome_text,
     probed_cpus,
+    trouble_text,
     where_probed,
 )
 from torch_atlas.features.quantization.fx.parts import PROBES
-from torch_atlas.features.quantization.fx.probes import Probes
-from torch_atlas.features.quantization.patterns.index import sorted_configs
+from torch_atlas.features.quantization.fx.probes import PatternProbes, Probes
+from torch_atlas.features.quantization.patterns.index import most_used_first
+from torch_atlas.features.quantization.patterns.outcomes import severity, vnni_note
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.features.quantization.patterns.pattern_text import dtype_config_text, fields_text, pattern_tree
-from torch_atlas.features.quantization.patterns.records import PatternConfig
+from torch_atlas.features.quantization.patterns.records import Backend, PatternConfig
 
 DEPRECATION = "PyTorch has deprecated this quantization stack in favour of torchao."
 
@@ -58,7 +64,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         content, target = _blocks(catalog, name, observed=True), Target("backend", name)
         yield Page(f"backends/{slug(name)}", f"The {name} backend", content, summary, target, "backends")
     purpose = "A backend config tells FX quantization which patterns to quantize, and in which dtypes. "
-    titles = ("Backend", "Patterns", "Pattern × dtype configs", "Ran quantized, close to float", "Probed on")
+    titles = ("Backend", "Patterns", "Ran as declared", "Fell short", "Not run", "Probed on")
     rows = tuple(_summary_row(catalog, name) for name in names)
     table = Table(tuple(column(title.lower(), title) for title in titles), rows, "backends")
     links = PageRef("matrix", "All patterns against all backends"), PageRef("not-running", "Declared, but does not run")
@@ -86,17 +92,18 @@ def gone(catalog: Catalog) -> tuple[Block, ...]:
 def _summary_row(catalog: Catalog, name: str) -> Row:
     backend, probes = catalog.facts.get(BACKENDS, name), catalog.facts.get(PROBES, name)
     if backend.absent:
-        return row(Ref("backend", name), "not in this torch", "", "", "")
-    works = [seen.works for each in backend.patterns for _, seen in probes.of(each).cells]
-    observed = (f"{sum(works):,}", engine_text(probes)) if probes.engine else ("not run", None)
-    return row(Ref("backend", name), f"{len(backend.patterns):,}", f"{len(works):,}", *observed)
+        return row(Ref("backend", name), "not in this torch", "", "", "", "")
+    ran = [each for each in map(probes.of, backend.patterns) if claims(each)]
+    short, listed = sum(map(falls_short, ran)), len(backend.patterns)
+    counts = (f"{each:,}" for each in (listed, len(ran) - short, short, listed - len(ran)))
+    return row(Ref("backend", name), *counts, engine_text(probes) if probes.engine else None)
 
 
 def _blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | None = None) -> tuple[Block, ...]:
     backend = catalog.facts.get(BACKENDS, name)
     if backend.absent:
         return (absent(backend.absent),)
-    configs = [each for each in sorted_configs(backend.patterns) if only is None or each.name in only]
+    configs = [each for each in _most_used_first(backend) if only is None or each.name in only]
     probes = catalog.facts.get(PROBES, name, only) if observed else None
     cells = counted(sum(len(each.dtype_configs) for each in backend.patterns), "dtype config")
     size = f"It declares {counted(len(backend.patterns), 'pattern')}, with {cells} between them. As text: "
@@ -114,10 +121,16 @@ def _blocks(catalog: Catalog, name: str, *, observed: bool, only: list[str] | No
     )
 
 
+def _most_used_first(backend: Backend) -> list[PatternConfig]:
+    return sorted(backend.patterns, key=lambda config: most_used_first(config.pattern))
+
+
 def _row(catalog: Catalog, config: PatternConfig, probes: Probes | None) -> Row:
     facets = {"Dtype": tuple(dict.fromkeys(each.label for each in config.dtype_configs))}
     if probes:
-        facets["Outcome"] = tuple(dict.fromkeys(label_of(outcome_mark(seen)) for _, seen in probes.of(config).cells))
+        probed = probes.of(config)
+        shown = (seen for _, seen in (*probed.cells, *claims(probed)))
+        facets["Outcome"] = tuple(dict.fromkeys(label_of(outcome_mark(seen)) for seen in shown))
     cells = dtypes_text(config, probes), Code(config.observation_type), fields_text(catalog, config)
     return row(pattern_tree(config.pattern), *cells, key=config.name, facets=facets)
 
@@ -134,22 +147,38 @@ def dtypes_text(config: PatternConfig, probes: Probes | None, *, with_ordinary: 
 
 
 def _not_running(catalog: Catalog) -> Page:
-    rows, surveys = [], {name: catalog.facts.get(PROBES, name) for name in catalog.facts.names(BACKENDS)}
-    for name, probes in surveys.items():
-        for config in sorted_configs(catalog.facts.get(BACKENDS, name).patterns) if probes.engine else ():
-            for dtypes, seen in (cell for cell in probes.of(config).cells if not cell[1].works):
-                facets = {"Backend": (name,), "Dtype": (dtypes.label,), "Outcome": (label_of(outcome_mark(seen)),)}
-                cells = Ref("backend", name), dtype_config_text(dtypes), outcome_text(seen)
-                rows.append(row(pattern_tree(config.pattern), *cells, key=config.name, facets=facets))
+    surveys = {name: catalog.facts.get(PROBES, name) for name in catalog.facts.names(BACKENDS)}
+    listed = [
+        (name, each.of(config))
+        for name, each in surveys.items()
+        for config in catalog.facts.get(BACKENDS, name).patterns
+    ]
+    listed.sort(key=lambda each: most_used_first(each[1].config.pattern))
+    rows = tuple(_shortfall_row(name, probed) for name, probed in listed if falls_short(probed))
     cpus = probed_cpus(surveys.values())
     lead = paragraph(
-        "These cells are declared, but did not run in quantized kernels, or gave output that is far from float's",
+        "In some declared mode or dtype, these patterns did not run wholly in quantized kernels, or gave output "
+        "that is far from float's",
         cpus and f", on {cpus}",
-        ". Each pattern's page has a script that shows it. A cell that is marked as not run is one that we could not "
-        "try.",
+        ". A mode is run as people write it, and a dtype with a qconfig made for it. Their pages have the scripts.",
+        vnni_note(surveys.values()),
         style="lead",
     )
-    columns = column("pattern"), column("backend"), column("dtypes", "Declared"), column("outcome", "Observed")
-    content = gone(catalog) or (lead, Table(columns, tuple(rows), "cells", "not-running"))
+    columns = column("pattern"), column("backend"), column("outcome", "Observed")
+    content = gone(catalog) or (lead, Table(columns, rows, "cells", "not-running"))
     description = "Quantization patterns that a backend config lists, and that raise or stay in float."
     return Page("not-running", "Declared, but does not run", content, description, parent="backends")
+
+
+def _shortfall_row(backend: str, probed: PatternProbes) -> Row:
+    short = [(label, seen) for label, seen in claims(probed) if severity(outcome_mark(seen))]
+    facets = {
+        "Backend": (backend,),
+        "Mode or dtype": tuple(dict.fromkeys(label for label, _ in short)),
+        "Outcome": tuple(dict.fromkeys(label_of(outcome_mark(seen)) for _, seen in short)),
+    }
+    alike = by_key((text(outcome_mark(seen), " ", trouble_text(seen)), label) for label, seen in short)
+    observed = lines(text(Strong(", ".join(dict.fromkeys(labels))), ": ", said) for said, labels in alike.items())
+    return row(
+        pattern_tree(probed.config.pattern), Ref("backend", backend), observed, key=probed.config.name, facets=facets
+    )

@@ -96,4 +96,5 @@ def _observation(probes: Probes, seen: FxObservation) -> dict[str, Any]:
         "departures": [each.label for each in seen.differs],
         "script": probes.script(seen),
         "retries": [_observation(probes, each) for each in seen.retries],
+        "without_vnni": seen.without_vnni and _observation(probes, seen.without_vnni),
     }

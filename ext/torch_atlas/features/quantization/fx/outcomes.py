@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from torch_atlas.core.grouping import by_key
 from torch_atlas.document.elements import Code, Mark, Paragraph, Piece, Ref, Text, joined, paragraph, text
 from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.document.phrases import refs
@@ -9,10 +10,15 @@ from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx.probes import REFERENCE, FxObservation, PatternProbes, Probes, dtypes_probe
 from torch_atlas.features.quantization.patterns.outcomes import (
     LOSSY,
+    PARTLY,
     called_with,
     changes_text,
     distance_text,
+    saturates,
+    saturating,
     sentences,
+    severity,
+    vnni_note,
 )
 from torch_atlas.features.quantization.patterns.records import MODE_LABELS, Mode
 
@@ -21,12 +27,25 @@ SIMULATED = new_mark("simulated", Style("◉", "in reference", "observed", "neut
 
 
 def outcome_mark(seen: FxObservation) -> Mark:
+    return saturating(_mark(seen)) if _saturated(seen) else _mark(seen)
+
+
+def _saturated(seen: FxObservation) -> FxObservation | None:
+    """Return the result without VNNI, if that is much worse."""
+    return (
+        seen.without_vnni if seen.without_vnni and seen.runs_quantized and saturates(seen, seen.without_vnni) else None
+    )
+
+
+def _mark(seen: FxObservation) -> Mark:
     if seen.limit:
         return LOSSY
     if seen.wrong:
         return Mark("wrong")
     if seen.simulated and seen.runs_quantized:
         return Mark(SIMULATED.kind, f"{seen.outcome} in reference")
+    if seen.is_quantized and seen.float_kernels:
+        return PARTLY
     return Mark(seen.plain_outcome if seen.is_quantized or seen.plain_outcome in ("float", "raises") else "unknown")
 
 
@@ -38,12 +57,55 @@ def detail_text(seen: FxObservation) -> Text:
     """Say what happened, what the call had beyond its defaults, and which form of it works."""
     floats = text("in float: ", refs("op", seen.float_kernels)) if seen.float_kernels else None
     ran = joined([refs("op", seen.kernels), floats, distance_text(seen)], "; ")
-    return sentences([ran, *_remarks(seen), called_with(seen.differs), *_retries(seen)])
+    return sentences([ran, *_remarks(seen), called_with(seen.differs), *_retries(seen), _without_vnni(seen)])
 
 
 def trouble_text(seen: FxObservation) -> Text:
     """Say what went wrong and which form of the call works, without naming the kernels."""
-    return sentences([distance_text(seen), *_remarks(seen), *_retries(seen)])
+    return sentences([distance_text(seen), *_remarks(seen), *_retries(seen), _without_vnni(seen)])
+
+
+def _without_vnni(seen: FxObservation) -> Text:
+    other = _saturated(seen)
+    return text("Without VNNI: ", sentences([distance_text(other), *_retries(other)])) if other else ()
+
+
+def working_forms(seen: FxObservation) -> list[FxObservation]:
+    """List the other forms of a call that work where it does not, with VNNI or without."""
+    other = _saturated(seen)
+    return [each for each in (*seen.retries, *(other.retries if other else ())) if each.works]
+
+
+def claims(probed: PatternProbes) -> list[tuple[str, FxObservation]]:
+    """List all that was run of what a backend config claims: each mode as people write it, and each dtype config."""
+    ordinary = probed.declared if probed.is_listed else probed.ordinary
+    found = [(MODE_LABELS[mode], seen) for mode, seen in ordinary.items() if probed.is_listed or mode != "dynamic"]
+    return [each for each in (*found, *((dtypes.label, seen) for dtypes, seen in probed.cells)) if each[1].was_run]
+
+
+def falls_short(probed: PatternProbes) -> bool:
+    """Say whether anything that is claimed did not run wholly quantized and close to float, on every CPU."""
+    return any(severity(outcome_mark(seen)) for _, seen in claims(probed))
+
+
+def worse_than_first(probed: PatternProbes) -> dict[Mark, list[str]]:
+    """Return each mark that is worse than that of the first answer, with the modes and dtypes that have it."""
+    first = severity(outcome_mark(probed.first_answer[1]))
+    marks = dict.fromkeys((outcome_mark(seen), label) for label, seen in claims(probed))
+    return by_key(each for each in marks if severity(each[0]) > first)
+
+
+def summary_text(probed: PatternProbes) -> Text:
+    """Give the first answer's mark with its mode, and then every mark that is worse."""
+    mode, seen = probed.first_answer
+    worse = (text(mark, f" ({', '.join(labels)})") for mark, labels in worse_than_first(probed).items())
+    label = MODE_LABELS[mode] if probed.is_listed else f"{MODE_LABELS[mode]}, though not listed"
+    return joined([text(outcome_mark(seen), f" ({label})"), joined(worse, " and ")], " but ")
+
+
+def is_news(seen: FxObservation) -> bool:
+    """Say whether a call that the backend config does not claim did anything but stay float."""
+    return seen.was_run and outcome_mark(seen) != Mark("float")
 
 
 def _remarks(seen: FxObservation) -> list[Piece]:
@@ -73,7 +135,8 @@ def notable_calls(probed: PatternProbes) -> Iterator[Text]:
     """Describe the ordinary calls of which the cells of the dtype configs give a wrong idea."""
     notable: dict[Mode, FxObservation] = {probed.usual_mode: usual} if (usual := usual_if_different(probed)) else {}
     for mode, seen in probed.ordinary.items():
-        if mode != probed.usual_mode and not seen.works and _stands_out(seen, (cell for _, cell in probed.cells)):
+        is_other = mode != probed.usual_mode and mode in probed.declared
+        if is_other and severity(outcome_mark(seen)) and _stands_out(seen, (cell for _, cell in probed.cells)):
             notable[mode] = seen
     for mode, seen in notable.items():
         yield text(f"With the default qconfig mapping, {MODE_LABELS[mode]}: ", outcome_text(seen))
@@ -105,7 +168,9 @@ def where_probed(probes: Probes) -> Paragraph:
         return paragraph("Observed in reference mode", machine, method, meaning)
     stand_in = ", this build's default, as the backend has no engine of its own" if probes.on_default_engine else None
     advice = hint if probes.on_default_engine and probes.name != "native" else None
-    return paragraph("Observed on the ", engine_text(probes), " engine", stand_in, machine, method, advice)
+    return paragraph(
+        "Observed on the ", engine_text(probes), " engine", stand_in, machine, method, vnni_note([probes]), advice
+    )
 
 
 def probed_cpus(probes: Iterable[Probes]) -> str:

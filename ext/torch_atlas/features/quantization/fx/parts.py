@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.foreign_code import Vocabulary
 from torch_atlas.core.part import Part
@@ -48,3 +49,13 @@ def on_each_backend(catalog: Catalog, pattern: str) -> dict[str, PatternProbes]:
     """Return what was observed of a pattern on each backend that lists it."""
     configs = pattern_index(catalog).configs.get(pattern, {})
     return {backend: catalog.facts.get(PROBES, backend).of(config) for backend, config in configs.items()}
+
+
+def wherever_tried(catalog: Catalog, pattern: Pattern) -> dict[str, PatternProbes]:
+    """Return the same, but also for each backend on which it was run without being listed."""
+    listed = on_each_backend(catalog, pattern.name)
+    found = (
+        (name, listed.get(name) or catalog.facts.get(PROBES, name).of_unlisted(pattern))
+        for name in catalog.facts.names(PROBES)
+    )
+    return {name: each for name, each in found if each.is_listed or each.ordinary}

@@ -32,25 +32,33 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.phrases import Fact, card, refs
+from torch_atlas.features.operators.usage import users_text
 from torch_atlas.features.quantization.fx.backends import dtypes_text
+from torch_atlas.features.quantization.fx.matrix import overall_mark
 from torch_atlas.features.quantization.fx.outcomes import (
     engine_text,
+    is_news,
     outcome_mark,
     outcome_text,
     probed_cpus,
     script_id,
+    summary_text,
     trouble_text,
     what_differs,
+    working_forms,
 )
-from torch_atlas.features.quantization.fx.parts import PROBES, on_each_backend
+from torch_atlas.features.quantization.fx.parts import PROBES, on_each_backend, wherever_tried
 from torch_atlas.features.quantization.fx.probes import REFERENCE, FxObservation, PatternProbes
 from torch_atlas.features.quantization.patterns.index import (
     PATTERN_CARD,
     PATTERN_IN_SHORT,
     PATTERN_SECTIONS,
+    is_module,
+    most_used_first,
     pattern_index,
     reading_order,
 )
+from torch_atlas.features.quantization.patterns.outcomes import vnni_note
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.features.quantization.patterns.pattern_text import (
     fields_text,
@@ -64,9 +72,10 @@ from torch_atlas.features.quantization.patterns.pattern_text import (
 from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES, Mode, RegistryValue
 
 _MOST_SPELLINGS = 3
+_BARE = "static, with the required arguments alone"
 _ORDINARY_METHOD = (
-    "Default arguments, random input and PyTorch's default qconfig for each mode. A backend config is passed "
-    "only if it is not one of PyTorch's."
+    "The commonest form of each call, random input and PyTorch's default qconfig for each mode. A backend config "
+    "is passed only if it is not one of PyTorch's."
 )
 
 
@@ -79,13 +88,17 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 
 def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
     listed = on_each_backend(catalog, pattern.name)
-    ran = {backend: each for backend, each in listed.items() if any(seen.was_run for seen in each.observations)}
+    tried = wherever_tried(catalog, pattern)
+    ran = {backend: each for backend, each in tried.items() if any(seen.was_run for seen in each.observations)}
     yield card(card_facts(catalog, pattern))
     yield from catalog.additions(PATTERN_SECTIONS, pattern)
     if calls := tuple(_ordinary_rows(ran)):
         table = Table((column("backend"), column("mode"), column("outcome")), calls, "calls")
-        yield Section("In FX, as people write it", (table, paragraph(_ORDINARY_METHOD, style="note")))
+        surveys = [catalog.facts.get(PROBES, backend) for backend in ran]
+        note = paragraph(f"Observed on {probed_cpus(surveys)}. ", _ORDINARY_METHOD, vnni_note(surveys), style="note")
+        yield Section("In FX, as people write it", (table, note))
     if listed:
+        ran = {backend: each for backend, each in ran.items() if each.is_listed}
         rows = tuple(_backend_row(catalog, backend, each) for backend, each in listed.items())
         dtypes = column("dtypes", "Declared dtypes, and what was observed" if ran else "Declared dtypes")
         cpus = probed_cpus(catalog.facts.get(PROBES, backend) for backend in ran)
@@ -95,13 +108,16 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         yield Section("On each backend", (table, note))
     if len(spellings := pattern_index(catalog).other_spellings(pattern)) > _MOST_SPELLINGS:
         yield Section("Other spellings", (paragraph(joined(map(pattern_ref, spellings))),))
-    if rows := tuple(_fusion_row(catalog, each) for each in pattern_index(catalog).containing.get(pattern.name, ())):
-        best = column("backends", "Declared by, and the best outcome")
+    if rows := tuple(
+        _fusion_row(catalog, each)
+        for each in sorted(pattern_index(catalog).containing.get(pattern.name, ()), key=most_used_first)
+    ):
+        best = column("backends", "Declared by, and what was observed")
         yield Section("Part of", (Table((column("pattern"), best), rows, "patterns"),))
     if rows := tuple(_registry_rows(catalog, pattern)):
         columns = column("registry"), column("key"), column("value")
         yield Section("Fusions, swaps and lowerings", (Table(columns, rows, "entries"),))
-    if scripts := tuple(block for backend, each in listed.items() for block in _scripts(catalog, backend, each)):
+    if scripts := tuple(block for backend, each in tried.items() for block in _scripts(catalog, backend, each)):
         yield Section("Reproduce it", scripts)
 
 
@@ -112,6 +128,13 @@ def _ordinary_rows(ran: dict[str, PatternProbes]) -> Iterator[Row]:
             (outcome_text(each.ordinary[mode]), name) for name, each in ran.items() if mode in each.ordinary
         )
         yield from (row(refs("backend", names), MODE_LABELS[mode], outcome) for outcome, names in groups.items())
+    groups = by_key((outcome_text(seen), name) for name, each in ran.items() if (seen := _bare_if_different(each)))
+    yield from (row(refs("backend", names), _BARE, outcome) for outcome, names in groups.items())
+
+
+def _bare_if_different(probed: PatternProbes) -> FxObservation | None:
+    bare, usual = probed.bare, probed.ordinary.get("static")
+    return bare if bare and usual and bare.was_run and outcome_mark(bare) != outcome_mark(usual) else None
 
 
 def _backend_row(catalog: Catalog, backend: str, probed: PatternProbes) -> Row:
@@ -124,19 +147,23 @@ def _backend_row(catalog: Catalog, backend: str, probed: PatternProbes) -> Row:
 
 
 def _fusion_row(catalog: Catalog, pattern: Pattern) -> Row:
-    def on(backend: str, probed: PatternProbes) -> Text:
-        if not (cells := [seen for _, seen in probed.cells]):
-            return text(Ref("backend", backend), " ")
-        best = max((*cells, *(each for cell in cells for each in cell.retries)), key=lambda each: each.works)
+    def summary(probed: PatternProbes) -> Text:
+        if not probed.first_answer[1].was_run:
+            return ()
         usual = probed.ordinary.get(probed.usual_mode)
-        needs_config = usual and best.outcome == "fused" and usual.plain_outcome not in ("fused", "raises")
-        conditions = [
-            "only if its backend config is passed explicitly" if needs_config else None,
-            "with the change that its page gives" if best not in cells else None,
-        ]
-        return joined([Ref("backend", backend), outcome_mark(best), joined(conditions, " and ")], " ")
+        needs_config = (
+            usual
+            and usual.plain_outcome not in ("fused", "raises")
+            and any(seen.outcome == "fused" for _, seen in probed.cells)
+        )
+        return text(
+            " ",
+            summary_text(probed),
+            ", and fused only if its backend config is passed explicitly" if needs_config else None,
+        )
 
-    backends = joined(on(*each) for each in on_each_backend(catalog, pattern.name).items())
+    groups = by_key((summary(probed), backend) for backend, probed in on_each_backend(catalog, pattern.name).items())
+    backends = joined((text(refs("backend", names), said) for said, names in groups.items()), "; ")
     return row(pattern_tree(pattern), backends or "no backend config", key=pattern.name)
 
 
@@ -161,9 +188,12 @@ def _registry_rows(catalog: Catalog, pattern: Pattern) -> Iterator[Row]:
 def _scripts(catalog: Catalog, backend: str, probed: PatternProbes) -> Iterator[Folded]:
     probes = catalog.facts.get(PROBES, backend)
     labels = [f"{MODE_LABELS[mode]} with the default qconfig" for mode in probed.ordinary]
-    labels += (dtypes.label for dtypes, _ in probed.cells)
-    for place, (label, first) in enumerate(zip(labels, probed.observations, strict=True)):
-        for seen in (first, *(each for each in first.retries if each.works)):
+    labels += [*(dtypes.label for dtypes, _ in probed.cells), _BARE]
+    # A call that nobody claims to work, and that stays float, would only add to the page's size.
+    dull = [seen for mode, seen in probed.ordinary.items() if mode not in probed.declared and not is_news(seen)]
+    dull += [probed.bare] if probed.bare and not _bare_if_different(probed) else []
+    for place, (label, first) in enumerate(zip(labels, probed.observations, strict=False)):
+        for seen in () if any(first is each for each in dull) else (first, *working_forms(first)):
             change = None if seen is first else text(", with ", what_differs(seen, first))
             if script := probes.script(seen):
                 # Highlighting them all would triple the page. The last two pieces are much the same on every page.
@@ -198,53 +228,74 @@ def card_facts(catalog: Catalog, pattern: Pattern) -> Iterator[Fact]:
     parts = joined(python_name(catalog, item) for item in pattern.items)
     yield Fact("pattern", "Shape", pattern_tree(pattern) if pattern.branches else None)
     yield Fact("pattern", "Parts", parts) if pattern.inputs else Fact("pattern", "In Python", Python(pattern.item))
+    yield Fact("architecture", "Used by", _used_by(pattern))
     yield Fact("pattern", "Made from", joined(map(pattern_ref, index.made_from(pattern.name)[:_MOST_SPELLINGS])))
     if len(spellings) <= _MOST_SPELLINGS:
         yield Fact("pattern", "Other spellings", joined(map(pattern_ref, spellings)))
     lowering = _observed_lowering(catalog, pattern) or _declared_lowering(catalog, pattern)
     yield Fact("lowering", "FX lowers it to", lowering)
-    yield Fact("backend-config", "FX backends", _marks(catalog, pattern.name))
-    yield Fact("backend-config", "Beware", _trouble(catalog, pattern.name))
+    yield Fact("backend-config", "FX backends", _marks(catalog, pattern))
+    yield Fact("backend-config", "Beware", _trouble(catalog, pattern))
     yield from catalog.additions(PATTERN_CARD, pattern)
     yield Fact("engine", "Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed else None)
 
 
+def _used_by(pattern: Pattern) -> str:
+    if not (users := pattern.users):
+        return ""
+    if pattern.inputs:
+        return f"{users_text(users)} (they call each of its parts, though not always in a row)"
+    return users_text(users) + ("" if is_module(pattern.item) else " (in their own code, or through a layer)")
+
+
 def one_line(catalog: Catalog, name: str) -> str:
     """Sum up a pattern for the search and for its page's description."""
-    answers = _answers(catalog, name)
+    pattern = pattern_index(catalog).all[name]
     groups = by_key(
-        ("ran quantized" if seen.works and not seen.simulated else label_of(outcome_mark(seen)), backend)
-        for backend, (_, seen) in answers.items()
-        if seen.was_run
+        (overall_mark(each), backend)
+        for backend, each in _telling(catalog, pattern).items()
+        if each.first_answer[1].was_run
     )
-    observed = (f"{label} on {', '.join(backends)}" for label, backends in groups.items())
-    declared = f"declared by {', '.join(answers) or 'no backend'}"
-    return " · ".join([*observed, *catalog.additions(PATTERN_IN_SHORT, pattern_index(catalog).all[name]), declared])
+    labels = by_key(
+        ("ran quantized" if mark.kind in ("quantized", "fused") else label_of(mark), each)
+        for mark in groups
+        for each in groups[mark]
+    )
+    observed = (f"{label} on {', '.join(backends)}" for label, backends in labels.items())
+    declared = f"declared by {', '.join(on_each_backend(catalog, name)) or 'no backend'}"
+    return " · ".join([*observed, *catalog.additions(PATTERN_IN_SHORT, pattern), declared])
 
 
-def _answers(catalog: Catalog, name: str) -> dict[str, tuple[Mode, FxObservation]]:
-    return {backend: each.first_answer for backend, each in on_each_backend(catalog, name).items()}
+def _telling(catalog: Catalog, pattern: Pattern) -> dict[str, PatternProbes]:
+    """Return the backends that list a pattern, and those on which it does not stay float though they do not."""
+    tried = wherever_tried(catalog, pattern).items()
+    return {backend: each for backend, each in tried if each.is_listed or is_news(each.first_answer[1])}
 
 
-def _marks(catalog: Catalog, name: str) -> Text:
-    """List the backends, grouped by the outcome of the ordinary call."""
-    if not (answers := _answers(catalog, name)):
+def _marks(catalog: Catalog, pattern: Pattern) -> Text:
+    """List the backends, grouped by what came of the pattern."""
+    if not (telling := _telling(catalog, pattern)):
         return ("No backend config lists it.",)
     not_run = text(Mark("declared"), " and not run")
     groups = by_key(
-        (text(outcome_mark(seen), f" ({MODE_LABELS[mode]})") if seen.was_run else not_run, backend)
-        for backend, (mode, seen) in answers.items()
+        (summary_text(each) if each.first_answer[1].was_run else not_run, backend) for backend, each in telling.items()
     )
-    others = [each for each in catalog.facts.names(BACKENDS) if each not in answers]
+    others = [each for each in catalog.facts.names(BACKENDS) if each not in telling]
     found = [text(outcome, " ", refs("backend", backends)) for outcome, backends in groups.items()]
     return joined([*found, text("not listed by ", refs("backend", others)) if others else None], "; ")
 
 
-def _trouble(catalog: Catalog, name: str) -> Text:
-    """Say what goes wrong on the first backend on which the ordinary call has any trouble."""
-    for backend, (_, seen) in _answers(catalog, name).items():
-        if seen.retries or (seen.was_run and not seen.works and seen.outcome != "float"):
-            return text(f"On {backend}, ", "it raises " if seen.fails else None, trouble_text(seen))
+def _trouble(catalog: Catalog, pattern: Pattern) -> Text:
+    """Say what goes wrong on the first backend that has trouble with the ordinary call, or else with the bare one."""
+    telling = _telling(catalog, pattern)
+    usual = ((f"On {backend}, ", each.first_answer[1]) for backend, each in telling.items())
+    bare = (
+        (f"With the required arguments alone, on {backend}, ", _bare_if_different(each))
+        for backend, each in telling.items()
+    )
+    for opening, seen in (*usual, *bare):
+        if seen and (seen.retries or (seen.was_run and not seen.works and seen.outcome != "float")):
+            return text(opening, "it raises " if seen.fails else None, trouble_text(seen))
     return ()
 
 

@@ -24,6 +24,38 @@ PATTERN_SECTIONS = Slot[Pattern, Block]()
 
 
 _OPERATOR_PREFIX = "torch.ops."
+#: What today's models are made of, and no backend config lists.
+_NEWER = (
+    "torch.nn.GELU",
+    "torch.nn.functional.gelu",
+    "torch.nn.SiLU",
+    "torch.nn.functional.silu",
+    "torch.nn.RMSNorm",
+    "torch.nn.functional.rms_norm",
+    "torch.nn.MultiheadAttention",
+    "torch.nn.functional.scaled_dot_product_attention",
+)
+_NEWER_FUSIONS = (("torch.nn.Linear", "torch.nn.GELU"), ("torch.nn.Conv2d", "torch.nn.SiLU"))
+
+
+def is_module(item: str) -> bool:
+    return item.rpartition(".")[2][:1].isupper()
+
+
+def is_written(pattern: Pattern) -> bool:
+    """Say whether people write it, as they do not write the fused and QAT modules that FX makes."""
+    return not any(item.startswith("torch.ao.") for item in pattern.items)
+
+
+def patterns_to_compare(listed: Iterable[Pattern]) -> list[Pattern]:
+    """List the patterns that both stacks are tried on, given those that PyTorch's backend configs list."""
+    newer = (*map(Pattern, _NEWER), *(Pattern(last, (Pattern(first),)) for first, last in _NEWER_FUSIONS))
+    return sorted(filter(is_written, {*listed, *newer}), key=reading_order)
+
+
+def most_used_first(pattern: Pattern) -> tuple[bool, bool, int, list[str], str]:
+    """Return a key that sorts single operations, chains and then FX's own modules, each by how many models use them."""
+    return not is_written(pattern), bool(pattern.inputs), -len(pattern.users), *reading_order(pattern)
 
 
 def reading_order(pattern: Pattern) -> tuple[list[str], str]:

@@ -7,10 +7,17 @@ from typing import Any
 from torch_atlas.core.directive import chosen_rows
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.document.elements import Block, Bullets, Item, Listing, Section, text
+from torch_atlas.document.marks import label_of
 from torch_atlas.document.plain import plain
-from torch_atlas.features.quantization.patterns.outcomes import called_with
+from torch_atlas.features.quantization.patterns.outcomes import called_with, sentences
 from torch_atlas.features.quantization.patterns.records import MODE_LABELS, Mode
-from torch_atlas.features.quantization.pt2e.outcomes import detail_text, mark_of, where_probed
+from torch_atlas.features.quantization.pt2e.outcomes import (
+    detail_text,
+    in_other_ways,
+    mark_of,
+    other_ways,
+    where_probed,
+)
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS, pattern_names
 from torch_atlas.features.quantization.pt2e.records import Placement, Probed, Quantizer
 from torch_atlas.features.quantization.pt2e.scripts import script
@@ -43,10 +50,10 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
 def _blocks(quantizer: Quantizer, probed: Probed, scripts: bool) -> Iterator[Block]:
     items = [Item(departures)] if (departures := called_with(probed.call.differs)) else []
     for mode, place, cell in probed.each_cell():
-        outcome = text(f"{MODE_LABELS[mode]}, {place}: ", mark_of(quantizer, cell), ". ", detail_text(quantizer, cell))
-        items.append(Item(outcome))
+        outcome = text(f"{MODE_LABELS[mode]}, {place}: ", mark_of(cell), ". ", detail_text(cell))
+        items.append(Item(sentences([outcome, *in_other_ways(probed, mode, place)])))
         if scripts:
-            yield from (Bullets(tuple(items)), Listing(script(quantizer, probed.pattern.name, mode, place)))
+            yield from (Bullets(tuple(items)), Listing(script(quantizer, probed, mode, place)))
             items = []
     yield Bullets(tuple(items))
 
@@ -56,13 +63,14 @@ def _record(quantizer: Quantizer, probed: Probed, mode: Mode, *, scripts: bool) 
         cell = probed.cells[mode][place]
         return {
             "outcome": "quantized" if cell.is_quantized and not cell.is_fused else cell.plain_outcome,
-            "wrong": mark_of(quantizer, cell).kind == "wrong",
+            "wrong": mark_of(cell).kind == "wrong",
             "error_db": cell.error_db,
-            "detail": plain(detail_text(quantizer, cell)),
+            "detail": plain(detail_text(cell)),
             "graph": cell.graph,
             "int8_kernel": cell.runs_in_int8,
             "kernels": [name for name, _ in cell.own_kernels],
-            **({"script": script(quantizer, probed.pattern.name, mode, place)} if scripts else {}),
+            "mark": label_of(mark_of(cell)),
+            **({"script": script(quantizer, probed, mode, place)} if scripts else {}),
         }
 
     departures = [each.label for each in probed.call.differs]
@@ -72,6 +80,11 @@ def _record(quantizer: Quantizer, probed: Probed, mode: Mode, *, scripts: bool) 
         **of("alone"),
         "departures": departures,
         "between": of("between"),
+        **{
+            each.way: _record(quantizer, each, mode, scripts=scripts)
+            for each in other_ways(probed)
+            if mode in each.cells
+        },
     }
 
 

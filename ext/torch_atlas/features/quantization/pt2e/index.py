@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog, per_catalog
-from torch_atlas.features.quantization.patterns.index import pattern_index
+from torch_atlas.features.quantization.patterns.index import most_used_first
 from torch_atlas.features.quantization.pt2e.known import KNOWN
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 from torch_atlas.features.quantization.pt2e.records import Probed, Quantizer
@@ -30,23 +30,9 @@ def variants_of(catalog: Catalog, name: str) -> dict[str, Quantizer]:
     return {setting: found[other] for other, (original, setting) in settings.items() if original == name}
 
 
-def is_variant(name: str) -> bool:
-    return name in KNOWN and KNOWN[name].variant_of is not None
-
-
-def is_module(item: str) -> bool:
-    return item.rpartition(".")[2][:1].isupper()
-
-
 def probed_patterns(catalog: Catalog, _: None) -> Iterator[Pattern]:
     return (probed.pattern for each in all_quantizers(catalog).values() for probed in each.patterns.values())
 
 
-def most_wanted_first(catalog: Catalog, probes: Iterable[Probed]) -> list[Pattern]:
-    """Sort the patterns: single layers with weights, then other single modules, and then the rest."""
-
-    def interest(pattern: Pattern) -> tuple[bool, bool, bool]:
-        has_weights = pattern_index(catalog).modules_of(pattern.items[0], "reference_quantized_module")
-        return bool(pattern.inputs), not has_weights, not is_module(pattern.items[0])
-
-    return sorted(dict.fromkeys(each.pattern for each in probes), key=interest)
+def in_order_of_use(probes: Iterable[Probed]) -> list[Pattern]:
+    return sorted({each.pattern for each in probes}, key=most_used_first)

@@ -9,6 +9,7 @@ from torch_atlas.features.runtimes.records import RUNTIMES
 ENVIRONMENT = RUNTIMES["xnnpack"].environment
 _TORCHAO, _EXECUTORCH = "torchao.quantization.pt2e.quantizer", "executorch.backends"
 _USUAL: tuple[Mode, ...] = ("static", "dynamic", "qat")
+_CADENCE = f"{_EXECUTORCH}.cadence.aot"
 _PER_CHANNEL = "is_per_channel=True"
 _XNNPACK, _SYMMETRIC = f"{_EXECUTORCH}.xnnpack.quantizer.xnnpack_quantizer", "get_symmetric_quantization_config"
 
@@ -22,8 +23,10 @@ class KnownQuantizer(NamedTuple):
     lowering: str = ""
     #: The backend config whose users move to it.
     succeeds: str = ""
-    #: It finds nothing in a program that was exported with the defaults.
-    strict: bool = False
+    #: A key of scripts.FLOWS, if it has stages of its own.
+    flow: str = ""
+    #: It looks for layers by the source of each node, of which a strict export tells more.
+    reads_sources: bool = False
     #: The quantizer that it is another setting of, and that setting.
     variant_of: tuple[str, str] | None = None
 
@@ -49,7 +52,9 @@ def _for_inductor(device: str, *modes: Mode) -> tuple[str, dict[Mode, str]]:
 
 
 KNOWN = {
-    "x86-inductor": KnownQuantizer("x86 Inductor", *_for_inductor("X86", *_USUAL), lowering="inductor", succeeds="x86"),
+    "x86-inductor": KnownQuantizer(
+        "x86 Inductor", *_for_inductor("X86", *_USUAL), lowering="inductor", succeeds="x86", reads_sources=True
+    ),
     "xnnpack": KnownQuantizer(
         "XNNPACK",
         _XNNPACK,
@@ -60,25 +65,29 @@ KNOWN = {
     "xnnpack-per-channel": KnownQuantizer(
         "XNNPACK per channel",
         _XNNPACK,
-        _configured("XNNPACKQuantizer", _SYMMETRIC, "dynamic", extra=_PER_CHANNEL),
+        _configured("XNNPACKQuantizer", _SYMMETRIC, "static", "dynamic", extra=_PER_CHANNEL),
         lowering="xnnpack",
         variant_of=("xnnpack", _PER_CHANNEL),
     ),
-    "arm-inductor": KnownQuantizer("Arm Inductor", *_for_inductor("Arm", *_USUAL)),
-    "xpu-inductor": KnownQuantizer("XPU Inductor", *_for_inductor("XPU", "static")),
+    "arm-inductor": KnownQuantizer("Arm Inductor", *_for_inductor("Arm", *_USUAL), reads_sources=True),
+    "xpu-inductor": KnownQuantizer("XPU Inductor", *_for_inductor("XPU", "static"), reads_sources=True),
     "vulkan": KnownQuantizer(
         "Vulkan",
         f"{_EXECUTORCH}.vulkan.quantizer.vulkan_quantizer",
         _configured("VulkanQuantizer", _SYMMETRIC, "dynamic", "weight-only"),
     ),
+    # Its trace() is taken from where it is defined, since the module that wraps it needs Python 3.12.
     "cadence": KnownQuantizer(
         "Cadence",
-        f"{_EXECUTORCH}.cadence.aot.quantizer.quantizer",
-        {"static": "quantizer = library.CadenceDefaultQuantizer()"},
-        strict=True,
+        f"{_CADENCE}.quantizer.quantizer",
+        {"static": f"from {_CADENCE}.compiler_funcs import trace\n\nquantizer = library.CadenceDefaultQuantizer()"},
+        flow="cadence",
     ),
     "samsung": KnownQuantizer(
-        "Samsung Exynos", f"{_EXECUTORCH}.samsung.quantizer", {"static": "quantizer = library.EnnQuantizer()"}
+        "Samsung Exynos",
+        f"{_EXECUTORCH}.samsung.quantizer",
+        {"static": f"from {_EXECUTORCH}.transforms import decompose_sdpa\n\nquantizer = library.EnnQuantizer()"},
+        flow="samsung",
     ),
     "embedding": KnownQuantizer(
         "Embedding", f"{_TORCHAO}.embedding_quantizer", {"weight-only": "quantizer = library.EmbeddingQuantizer()"}

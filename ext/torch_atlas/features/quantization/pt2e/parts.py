@@ -11,34 +11,17 @@ from torch_atlas.core.foreign_code import NOT_OURS, Vocabulary, known_or_comment
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import Names, Only, OtherParts, Part
 from torch_atlas.core.project import BUILTIN_BACKENDS, Project
-from torch_atlas.features.quantization.patterns.index import reading_order
+from torch_atlas.features.quantization.patterns.index import patterns_to_compare
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.features.quantization.pt2e.known import BUILTIN_QUANTIZERS, KNOWN
 from torch_atlas.features.quantization.pt2e.records import Converted, Quantizer
 from torch_atlas.features.quantization.pt2e.scripts import LOWERINGS
 from torch_atlas.observe.report import Report
 
-#: What today's models are made of, and no backend config lists.
-_NEWER = (
-    "torch.nn.GELU",
-    "torch.nn.functional.gelu",
-    "torch.nn.SiLU",
-    "torch.nn.functional.silu",
-    "torch.nn.RMSNorm",
-    "torch.nn.functional.rms_norm",
-    "torch.nn.MultiheadAttention",
-    "torch.nn.functional.scaled_dot_product_attention",
-)
-_NEWER_FUSIONS = (("torch.nn.Linear", "torch.nn.GELU"), ("torch.nn.Conv2d", "torch.nn.SiLU"))
-
 
 def _to_probe(parts: OtherParts, only: Only) -> list[Pattern]:
     listed = (config.pattern for name in BUILTIN_BACKENDS for config in parts.get(BACKENDS, name).patterns)
-    newer = (*map(Pattern, _NEWER), *(Pattern(last, (Pattern(first),)) for first, last in _NEWER_FUSIONS))
-    # No model that is exported for PT2E holds one of the fused and QAT modules that FX makes.
-    written = (each for each in (*listed, *newer) if not any(item.startswith("torch.ao.") for item in each.items))
-    wanted = {each for each in written if only is None or each.name in only}
-    return sorted(wanted, key=reading_order)
+    return [each for each in patterns_to_compare(listed) if only is None or each.name in only]
 
 
 def pattern_names(facts: Facts, quantizer: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Adds the quantizers' results to the page of a pattern, and to that of its Python name."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from torch_atlas.calls.patterns import Pattern
@@ -10,7 +9,6 @@ from torch_atlas.document.elements import (
     Block,
     Code,
     Folded,
-    Mark,
     PageRef,
     Ref,
     Row,
@@ -27,13 +25,23 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.phrases import Fact, prose, refs
-from torch_atlas.features.quantization.patterns.outcomes import called_with
+from torch_atlas.features.quantization.fx.outcomes import summary_text
+from torch_atlas.features.quantization.fx.parts import wherever_tried
+from torch_atlas.features.quantization.patterns.outcomes import called_with, runs_in_int8, sentences, severity
 from torch_atlas.features.quantization.patterns.python_names import own_patterns
-from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES, Mode
-from torch_atlas.features.quantization.pt2e.index import all_quantizers, is_variant, successors
-from torch_atlas.features.quantization.pt2e.moving import both_sides, old_side
-from torch_atlas.features.quantization.pt2e.outcomes import MARKS, QUANTIZED, answer, detail_text, mark_of
-from torch_atlas.features.quantization.pt2e.records import Converted, Placement, Quantizer
+from torch_atlas.features.quantization.patterns.records import MODE_LABELS, MODES
+from torch_atlas.features.quantization.pt2e.index import all_quantizers, successors
+from torch_atlas.features.quantization.pt2e.moving import both_sides
+from torch_atlas.features.quantization.pt2e.outcomes import (
+    detail_text,
+    first_answer,
+    in_other_ways,
+    mark_of,
+    other_answers,
+    other_ways,
+    way_text,
+)
+from torch_atlas.features.quantization.pt2e.records import Converted, Placement, Probed, Quantizer
 from torch_atlas.features.quantization.pt2e.scripts import SCRIPT_ID, script_of_all
 
 
@@ -41,29 +49,37 @@ def _that_tried(quantizers: Iterable[Quantizer], pattern: Pattern) -> list[Quant
     return [each for each in quantizers if pattern.name in each.patterns]
 
 
-def _first_answer(quantizer: Quantizer, pattern: Pattern) -> tuple[Mode, Mark]:
-    """Return the first mode that quantizes the pattern, or else the first of all, and its mark."""
-    marks = [(mode, answer(quantizer, cells)[0]) for mode, cells in quantizer.patterns[pattern.name].cells.items()]
-    return next((each for each in marks if each[1] in QUANTIZED), marks[0])
+def _summary(probed: Probed) -> Text:
+    """Give the first answer, every mode that does worse, and a strict export if that does better."""
+    mode, mark = first_answer(probed)
+    says_mode = runs_in_int8(mark) and mode != "static"
+    worse = by_key((each, MODE_LABELS[other]) for other, each in other_answers(probed))
+    buts = [text(each, f" ({', '.join(modes)})") for each, modes in worse.items()]
+    return joined(
+        [
+            text(mark, f" ({MODE_LABELS[mode]})" if says_mode else None),
+            joined([*buts, *in_other_ways(probed, mode)], " and "),
+        ],
+        " but ",
+    )
 
 
 def _grouped(quantizers: Iterable[Quantizer], pattern: Pattern) -> Text:
-    groups: dict[Mark, list[Text]] = defaultdict(list)
-    for each in _that_tried(quantizers, pattern):
-        mode, mark = _first_answer(each, pattern)
-        says_mode = mark in QUANTIZED and mode != "static"
-        groups[mark].append(text(Ref("quantizer", each.name), f" ({MODE_LABELS[mode]})" if says_mode else None))
-    return joined((text(mark, " ", joined(groups[mark])) for mark in MARKS.values() if mark in groups), "; ")
+    tried = [(each.name, each.patterns[pattern.name]) for each in _that_tried(quantizers, pattern)]
+    tried.sort(key=lambda each: (first_answer(each[1])[1].kind == "unknown", severity(first_answer(each[1])[1])))
+    groups = by_key((_summary(probed), name) for name, probed in tried)
+    return joined((text(said, " ", refs("quantizer", names)) for said, names in groups.items()), "; ")
 
 
 def of_pattern(catalog: Catalog, pattern: Pattern) -> Iterator[Fact]:
-    quantizers = (each for name, each in all_quantizers(catalog).items() if not is_variant(name))
-    yield Fact("quantizer", "PT2E quantizers", _grouped(quantizers, pattern))
+    yield Fact("quantizer", "PT2E quantizers", _grouped(all_quantizers(catalog).values(), pattern))
 
 
 def in_short(catalog: Catalog, pattern: Pattern) -> Iterator[str]:
     for each in _that_tried(successors(catalog).values(), pattern):
-        yield f"{each.name}: {label_of(_first_answer(each, pattern)[1])}"
+        probed = each.patterns[pattern.name]
+        worse = (f", but {label_of(mark)} ({MODE_LABELS[mode]})" for mode, mark in other_answers(probed))
+        yield f"{each.name}: {label_of(first_answer(probed)[1])}{''.join(worse)}"
 
 
 def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
@@ -77,10 +93,8 @@ def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
 
 
 def _first_fx_mark(catalog: Catalog, backend: str, pattern: Pattern) -> Text:
-    for mode in MODES:
-        if (side := old_side(catalog, backend, pattern, mode)).was_probed:
-            return text(side.mark, None if mode == "static" else f" ({MODE_LABELS[mode]})")
-    return ()
+    probed = wherever_tried(catalog, pattern).get(backend)
+    return summary_text(probed) if probed and probed.first_answer[1].was_run else ()
 
 
 def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
@@ -88,14 +102,22 @@ def sections(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         return
     if pairs := {old: new for old, new in successors(catalog).items() if new in quantizers}:
         yield _side_by_side(catalog, pattern, pairs)
+    usual = ((each, each.patterns[pattern.name]) for each in quantizers)
+    results = [(quantizer, each) for quantizer, probed in usual for each in (probed, *other_ways(probed))]
     columns = column("quantizer"), column("outcome", "Alone, and between quantized layers")
     method = (
         "In a graph, `int8(x)` is a quantize and a dequantize. Between layers, the error is that of the whole model. "
     )
-    note = paragraph(prose(method).text, called_with(quantizers[0].patterns[pattern.name].call.differs), style="note")
-    listing = script_of_all(quantizers, pattern.name)
+    ways = [Code(way) for way in dict.fromkeys(probed.way for _, probed in results) if way]
+    hint = text("For the other rows, the script takes a fourth argument: ", joined(ways, " or ")) if ways else None
+    note = paragraph(
+        prose(method).text,
+        sentences([called_with(quantizers[0].patterns[pattern.name].call.differs), hint]),
+        style="note",
+    )
+    listing = script_of_all(results)
     script = [Folded(text("The script for each of these cells"), (listing,), ids=(SCRIPT_ID,))] if listing.code else []
-    yield Section("With each quantizer", (Table(columns, tuple(_rows(quantizers, pattern)), "cells"), note, *script))
+    yield Section("With each quantizer", (Table(columns, tuple(_rows(results)), "cells"), note, *script))
 
 
 def _side_by_side(catalog: Catalog, pattern: Pattern, pairs: dict[str, Quantizer]) -> Section:
@@ -111,19 +133,23 @@ def _side_by_side(catalog: Catalog, pattern: Pattern, pairs: dict[str, Quantizer
     return Section("From FX to PT2E", (Table(tuple(columns), tuple(rows), "modes"), more))
 
 
-def _rows(quantizers: list[Quantizer], pattern: Pattern) -> Iterator[Row]:
+def _rows(results: list[tuple[Quantizer, Probed]]) -> Iterator[Row]:
     """Make a row for each outcome, which the quantizers and modes that say the very same share."""
     groups = by_key(
         (
-            lines(_cell_text(each, *cell) for cell in placed.items()),
-            text(Ref("quantizer", each.name), f", {MODE_LABELS[mode]}"),
+            lines(_cell_text(*cell) for cell in placed.items()),
+            text(
+                Ref("quantizer", each.name),
+                f", {MODE_LABELS[mode]}",
+                text(", with ", way_text(probed)) if probed.way else None,
+            ),
         )
-        for each in quantizers
-        for mode, placed in each.patterns[pattern.name].cells.items()
+        for each, probed in results
+        for mode, placed in probed.cells.items()
     )
     return (row(lines(names), outcome) for outcome, names in groups.items())
 
 
-def _cell_text(quantizer: Quantizer, place: Placement, cell: Converted) -> Text:
-    verdict = text(Strong(f"{place.capitalize()}: "), mark_of(quantizer, cell), " ", detail_text(quantizer, cell))
+def _cell_text(place: Placement, cell: Converted) -> Text:
+    verdict = text(Strong(f"{place.capitalize()}: "), mark_of(cell), " ", detail_text(cell))
     return lines([verdict, cell.graph and Code(cell.graph)])

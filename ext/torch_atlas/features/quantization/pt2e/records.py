@@ -1,5 +1,7 @@
 """Holds what one PT2E quantizer did with each pattern."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,24 +17,25 @@ from torch_atlas.features.quantization.patterns.surveys import NOISE_DB, NOT_STO
 #: A pattern stands alone, or between quantized layers.
 Placement = Literal["alone", "between"]
 PLACES: tuple[Placement, ...] = ("alone", "between")
+#: The usual way to run a pattern has no name. The others export it strictly, or give its required arguments alone.
+Way = Literal["", "strict", "bare"]
 #: In the place of a neighbour, beside an input or an output that no layer takes.
 NO_LAYER = "Identity()"
 _OF_A_LAYER = re.compile(r"conv(?!ert)|linear|FullyConnected|\.(add|b)?mm\.", re.IGNORECASE)
 _ONLY_MOVES_DATA = re.compile(r"convert_element_type|clone|copy\.|Transpose$|Reshape$")
 
 
-def probe_name(mode: Mode, place: Placement) -> str:
-    return f"{mode} {place}"
+def probe_name(mode: Mode, place: Placement, *, strict: bool = False) -> str:
+    return f"{mode} {place}{' strict' * strict}"
 
 
 class Lowered(Measured, frozen=True):
-    """Says how a converted model ran after its compiler or delegate.
-
-    It has no ``error_db`` where the kernels are those seen for the same graph with other scales.
-    """
+    """Says how a converted model ran after its compiler or delegate."""
 
     #: In running order, each with the dtype of its first input. Quantize and dequantize are left out.
     kernels: tuple[tuple[str, str], ...] = ()
+    #: It is the result of the same graph with other weights or scales.
+    borrowed: bool = False
 
 
 class Converted(Measured, frozen=True):
@@ -40,11 +43,17 @@ class Converted(Measured, frozen=True):
 
     #: That graph as one expression, in which ``int8(x)`` stands for a quantize and a dequantize.
     graph: str = ""
-    #: The later operators of a quantized pattern that the graph leaves in float.
+    #: The operators of a quantized pattern that the graph leaves in float.
     float_steps: tuple[str, ...] = ()
     #: The layer before each input, and then the one after the output, as written after ``torch.nn.``.
     neighbours: tuple[str, ...] = ()
     lowered: Lowered | None = None
+    #: What a CPU without VNNI gave, if that differs. Like ``lacked_vnni``, it is filled in by the survey.
+    without_vnni: Converted | None = None
+
+    @property
+    def may_saturate(self) -> bool:
+        return self.lowered is not None and any(dtype.endswith("int8") for _, dtype in self.lowered.kernels)
 
     @property
     def wrong(self) -> bool:
@@ -58,6 +67,9 @@ class Converted(Measured, frozen=True):
         if self.neighbours:
             layers = [place for place, (name, _) in enumerate(kernels) if _OF_A_LAYER.search(name)]
             before = sum(each != NO_LAYER for each in self.neighbours[:-1])
+            # A delegate's partitions come in no order, so a float layer among the neighbours' is still the pattern's.
+            in_int8 = [place for place in layers if kernels[place][1].endswith("int8")]
+            layers = in_int8 if len(in_int8) >= before + (self.neighbours[-1] != NO_LAYER) else layers
             theirs = {*layers[:before], *(layers[-1:] if self.neighbours[-1] != NO_LAYER else ())}
             kernels = [each for place, each in enumerate(kernels) if place not in theirs]
         return kernels
@@ -91,7 +103,7 @@ class Converted(Measured, frozen=True):
 
 
 class PatternCall(Choice, frozen=True):
-    """Holds the one model of a pattern that every probe starts from."""
+    """Holds a pattern's typical model, and then the one with its required arguments alone, if that is another."""
 
     pattern: Pattern = Pattern("")
 
@@ -99,11 +111,11 @@ class PatternCall(Choice, frozen=True):
     def call(self) -> Call:
         return self.calls[0] if self.calls else Call(self.pattern.name)
 
-    @property
-    def model(self) -> str:
-        """Give Python that leaves ``model``, and a function ``inputs`` that returns its arguments."""
-        inputs = f"def inputs():\n    return {as_tuple(passed_inputs(self.call, self.pattern))}"
-        return "\n\n\n".join(filter(None, [self.call.preamble, seeded_model(self.call), inputs]))
+
+def model_of(call: Call, pattern: Pattern) -> str:
+    """Return Python that leaves ``model``, and a function ``inputs`` that returns its arguments."""
+    inputs = f"def inputs():\n    return {as_tuple(passed_inputs(call, pattern))}"
+    return "\n\n\n".join(filter(None, [call.preamble, seeded_model(call), inputs]))
 
 
 class Probed(NamedTuple):
@@ -112,6 +124,9 @@ class Probed(NamedTuple):
     pattern: Pattern
     call: Call
     cells: dict[Mode, dict[Placement, Converted]]
+    way: Way = ""
+    #: What came of it in the other ways, for the modes in which they were tried.
+    others: tuple[Probed, ...] = ()
 
     def each_cell(self) -> Iterator[tuple[Mode, Placement, Converted]]:
         return ((mode, place, cell) for mode, placed in self.cells.items() for place, cell in placed.items())
@@ -122,30 +137,36 @@ class Quantizer(PatternSurvey[PatternCall, Converted], frozen=True):
     recipes: dict[Mode, str] = {}
     #: Its models are exported with ``strict=True``.
     strict: bool = False
+    #: A key of scripts.FLOWS, if it has stages of its own.
+    flow: str = ""
     #: A key of scripts.LOWERINGS, or nothing.
     lowering: str = ""
 
     def recipe(self, mode: Mode) -> str:
         return self.code.get(self.recipes[mode], "")
 
+    @property
+    def depends_on_vnni(self) -> bool:
+        return self.lowering == "inductor"
+
     def models(self) -> dict[str, str]:
-        return {each.call.id: each.model for each in self.targets.values() if each.calls}
+        return {call.id: model_of(call, each.pattern) for each in self.targets.values() for call in each.calls}
 
     @cached_property
     def patterns(self) -> dict[str, Probed]:
         """Give each pattern in reading order, with a cell for every mode and place."""
-        patterns = {}
-        for name, each in sorted(self.targets.items(), key=lambda target: reading_order(target[1].pattern)):
-            found, missing = self.results[name], Converted("not-run", each.reason or NOT_STORED)
-            cells = {
-                mode: {place: found.get(probe_name(mode, place), missing) for place in PLACES} for mode in self.recipes
-            }
-            patterns[each.pattern.name] = Probed(each.pattern, each.call, cells)
-        return patterns
+        chosen = sorted(self.targets.values(), key=lambda each: reading_order(each.pattern))
+        return {each.pattern.name: self._probed(each) for each in chosen}
 
-    @cached_property
-    def without_vnni(self) -> frozenset[Converted]:
-        """Give the cells that are from a CPU without VNNI, if this quantizer's kernels saturate on such a CPU."""
-        reports = (each for each in self.reports if each.environment.cpu_features.get("vnni") is False)
-        cells = (cell for each in reports for seen in each.observations.values() for cell in seen.values())
-        return frozenset(cells if self.lowering == "inductor" else ())
+    def _probed(self, chosen: PatternCall) -> Probed:
+        def probed(call: Call, way: Way) -> Probed:
+            found, missing = self.shown.get(call.id, {}), Converted("not-run", chosen.reason or NOT_STORED)
+            cells = {
+                mode: {place: found.get(probe_name(mode, place, strict=way == "strict"), missing) for place in PLACES}
+                for mode in self.recipes
+            }
+            ran = {mode: each for mode, each in cells.items() if any(c.outcome != "not-run" for c in each.values())}
+            return Probed(chosen.pattern, call, ran if way else cells, way)
+
+        others = probed(chosen.call, "strict"), *(probed(call, "bare") for call in chosen.calls[1:2])
+        return probed(chosen.call, "")._replace(others=tuple(each for each in others if each.cells))

@@ -1,17 +1,21 @@
 """Writes the script of a cell. The probe executes these very pieces, and the pages print them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 from textwrap import indent
 
 from torch_atlas.document.elements import Listing
 from torch_atlas.features.quantization.patterns.records import Mode
-from torch_atlas.features.quantization.pt2e.records import Converted, Placement, Probed, Quantizer
+from torch_atlas.features.quantization.pt2e.records import Converted, Placement, Probed, Quantizer, Way
 
-#: A quantizer's name, a mode and a place.
-_CellKey = tuple[str, Mode, Placement]
+#: A quantizer's name, a mode, a place and a way.
+_CellKey = tuple[str, Mode, Placement, Way]
+_ARGUMENTS = ("name", "mode", "place", "way")
 
 #: The id of the fold on a pattern's page that holds ``script_of_all``.
 SCRIPT_ID = "script-of-quantizers"
+#: The pattern whose script stands for all, where a page shows only one.
+SHOWN_IN_SCRIPTS = "torch.nn.Linear"
 #: A shorter piece, in characters, would save too little for a file of its own.
 _WORTH_SHARING = 500
 
@@ -37,6 +41,19 @@ _TRAINED_FLOAT_RUN = """\
 trained = copy.deepcopy(model).train()
 trained(*inputs())  # The same step as below, which moves the statistics of a batch norm.
 expected = trained.eval()(*inputs())"""
+
+#: The stages in which a quantizer's own helper departs from torchao's guide.
+FLOWS = {
+    "cadence": {
+        "export": "kept = quantizer.get_ops_to_preserve_from_decomposition()\n"
+        "exported = trace(model, inputs(), strict=True, ops_to_keep=kept).module()"
+    },
+    "samsung": {
+        "prepare": "decompose_sdpa.DecomposeScaledDotProductAttention()(exported)\n"
+        "prepared = prepare_pt2e(exported, quantizer)",
+        "convert": "quantized = convert_pt2e(prepared, fold_quantize=False)",
+    },
+}
 
 _REPORT = """\
 print(quantized.code)
@@ -100,8 +117,8 @@ def float_run(mode: Mode) -> str:
     return _TRAINED_FLOAT_RUN if mode == "qat" else _FLOAT_RUN
 
 
-def stages(mode: Mode, *, strict: bool) -> dict[str, str]:
-    trains = mode == "qat"
+def stages(quantizer: Quantizer, mode: Mode, way: Way) -> dict[str, str]:
+    trains, strict = mode == "qat", quantizer.strict or way == "strict"
     arguments = f"model{'.train()' if trains else ''}, inputs(){', strict=True' if strict else ''}"
     conversion = "pt2e.move_exported_model_to_eval(convert_pt2e(prepared))" if trains else "convert_pt2e(prepared)"
     return {
@@ -110,7 +127,7 @@ def stages(mode: Mode, *, strict: bool) -> dict[str, str]:
         "calibrate": "prepared(*inputs())",
         "convert": f"quantized = {conversion}",
         "run": "actual = quantized(*inputs())",
-    }
+    } | FLOWS.get(quantizer.flow, {})
 
 
 def _pieces(quantizer: Quantizer, probed: Probed, mode: Mode, cell: Converted) -> tuple[str, ...]:
@@ -119,40 +136,38 @@ def _pieces(quantizer: Quantizer, probed: Probed, mode: Mode, cell: Converted) -
         BETWEEN if cell.neighbours else "",
         surrounding(cell.neighbours),
         quantizer.recipe(mode),
-        "\n".join([float_run(mode), *stages(mode, strict=quantizer.strict).values()]),
+        "\n".join([float_run(mode), *stages(quantizer, mode, probed.way).values()]),
         _REPORT,
         f"{LOWERINGS[quantizer.lowering]}\n{_LOWERED_REPORT}" if cell.lowered else "",
     )
 
 
-def script(quantizer: Quantizer, pattern: str, mode: Mode, place: Placement) -> str:
+def script(quantizer: Quantizer, probed: Probed, mode: Mode, place: Placement) -> str:
     """Return the script of one cell. It is empty if nothing ran."""
-    probed = quantizer.patterns[pattern]
     if (cell := probed.cells[mode][place]).outcome == "not-run":
         return ""
     return "\n\n".join([f"{OPENING}\n", *filter(None, _pieces(quantizer, probed, mode, cell))]) + "\n"
 
 
-def script_of_all(quantizers: Sequence[Quantizer], pattern: str) -> Listing:
-    """Return one script for all of a pattern's cells, whose arguments choose one. It is empty if nothing ran.
+def script_of_all(results: Iterable[tuple[Quantizer, Probed]]) -> Listing:
+    """Return one script for all of these cells of one pattern, whose arguments choose one. It is empty if nothing ran.
 
     It is not highlighted: hundreds of pages have one, and it is long.
     """
     cells: dict[_CellKey, tuple[str, ...]] = {
-        (quantizer.name, mode, place): _pieces(quantizer, probed, mode, cell)
-        for quantizer in quantizers
-        if (probed := quantizer.patterns.get(pattern))
+        (quantizer.name, mode, place, probed.way): _pieces(quantizer, probed, mode, cell)
+        for quantizer, probed in results
         for mode, place, cell in probed.each_cell()
         if cell.outcome != "not-run"
     }
     if not cells:
         return Listing("")
     offered: dict[str, list[str]] = {}
-    for name, mode, _ in cells:
+    for name, mode, *_ in cells:
         offered[name] = list(dict.fromkeys([*offered.get(name, ()), mode]))
     choosing = (
         f"MODES = {offered!r}\n"
-        f"name, mode, place = [*sys.argv[1:], '', '', ''][:3] if sys.argv[1:] else {next(iter(cells))!r}\n"
+        f"name, mode, place, way = [*sys.argv[1:], '', '', ''][:4] if sys.argv[1:] else {next(iter(cells))!r}\n"
         "if mode not in MODES.get(name, ()) or place not in ('alone', 'between'):\n"
         "    sys.exit(f'Give a quantizer, one of its modes, and alone or between. There are: {MODES}')\n"
     )
@@ -175,12 +190,12 @@ def _branches(pieces: Mapping[_CellKey, str]) -> str:
 
 
 def _condition(chosen: set[_CellKey], choices: Sequence[_CellKey]) -> str:
-    """Write a test for the chosen cells, of as few of the three arguments as tell them from the others."""
-    for places in ((2,), (1,), (0,), (0, 1), (0, 2), (0, 1, 2)):
+    """Write a test for the chosen cells, of as few of the arguments as tell them from the others."""
+    for places in (each for count in range(1, 5) for each in combinations(range(4), count)):
         values = {tuple(each[place] for place in places) for each in chosen}
         if all(each in chosen for each in choices if tuple(each[place] for place in places) in values):
             break
-    names = ", ".join(("name", "mode", "place")[place] for place in places)
+    names = ", ".join(_ARGUMENTS[place] for place in places)
     listed = sorted(each[0] if len(places) == 1 else each for each in values)
     subject = names if len(places) == 1 else f"({names})"
     return f"{subject} == {listed[0]!r}" if len(listed) == 1 else f"{subject} in {listed!r}"

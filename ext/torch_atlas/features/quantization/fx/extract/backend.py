@@ -1,17 +1,21 @@
 """Probes every pattern of one backend."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import torch
 
 from torch_atlas.calls.call import Call
+from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.events import Request
+from torch_atlas.core.project import BUILTIN_BACKENDS
 from torch_atlas.features.quantization.fx.probes import REFERENCE, FxCalls, FxObservation, Probes, dtypes_probe
 from torch_atlas.features.quantization.patterns.extract.backends import (
     dtype_config_of,
     live_backend_with_recipe,
     pattern_of,
 )
+from torch_atlas.features.quantization.patterns.index import patterns_to_compare
 from torch_atlas.observe.extract.notebook import Notebook
 from torch_atlas.worker import compat, patches
 from torch_atlas.worker.build import check_engine, supported_engines
@@ -38,9 +42,18 @@ def extract(request: Request) -> Probes:
     # FX imports it on first use, which each forked worker would do again.
     with suppress(compat.NotInThisTorchError):
         compat.private("torch._dynamo")
-    prober = Prober(notebook, config, recipe, engine, is_builtin=request.name not in request.project.own("backends"))
-    targets, code = prober.probe_all(wanted, f"probing {request.name}")
+    is_builtin = request.name not in request.project.own("backends")
+    compared = patterns_to_compare(_listed_by_pytorch()) if is_builtin and engine != REFERENCE else []
+    prober = Prober(notebook, config, recipe, engine, is_builtin=is_builtin)
+    compared = [each for each in compared if not request.only or each.name in request.only]
+    targets, code = prober.probe_all(wanted, compared, f"probing {request.name}")
     return notebook.survey(name=request.name, targets=targets, code=code, engine=engine, on_default_engine=bool(reason))
+
+
+def _listed_by_pytorch() -> Iterator[Pattern]:
+    for name in BUILTIN_BACKENDS:
+        with suppress(compat.NotInThisTorchError):
+            yield from map(pattern_of, compat.builtin_backend(name)[0].configs)
 
 
 def _engine(request: Request) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Plans the probes of each pattern, and runs them."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import torch.ao.quantization as tq
 from msgspec.structs import replace
 
 from torch_atlas.calls.call import Call, Change
-from torch_atlas.calls.extract.patterns.models import CannotProbeError, calls_holding, live_item
+from torch_atlas.calls.extract.patterns.models import CannotProbeError, bare_call, calls_holding, live_item
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.features.quantization.fx.extract import qconfigs
 from torch_atlas.features.quantization.fx.extract.routes import Route, fuses_only_in_training, route_to
@@ -21,7 +21,7 @@ from torch_atlas.features.quantization.fx.extract.scripts import (
     Script,
 )
 from torch_atlas.features.quantization.fx.extract.trial import SEVEN_BITS, Attempts, FxTrial
-from torch_atlas.features.quantization.fx.probes import REFERENCE, FxCalls, FxObservation, Probes, dtypes_probe
+from torch_atlas.features.quantization.fx.probes import BARE, REFERENCE, FxCalls, FxObservation, Probes, dtypes_probe
 from torch_atlas.features.quantization.patterns.extract.backends import dtype_config_of
 from torch_atlas.features.quantization.patterns.records import MODES, Mode
 from torch_atlas.observe.extract.notebook import Notebook
@@ -31,12 +31,14 @@ from torch_atlas.worker.isolation import Guard, LostStepError, unprepared
 _WITH_CONFIG = Change("words", value="backend_config passed")
 _OWN_QCONFIG = Change("words", value="a qconfig made for its dtype config")
 _AFTER_IDENTITY = Change("words", value="an Identity before it, whose quantized output it needs")
+_COMPARED_MODES: tuple[Mode, ...] = ("static", "dynamic", "qat")
 #: The calls that one probe ran, and the other pieces of its scripts by their names.
 _Used = tuple[list[Call], dict[str, str]]
 
 
 class _Job(NamedTuple):
     target: str
+    #: For an ordinary call that the backend config does not declare, this is the pattern itself.
     pattern_config: Any
     probe: str
     #: One of the pattern's dtype configs, or the mode of an ordinary call.
@@ -54,22 +56,32 @@ class Prober:
             self._default_activation = self._defaults.global_qconfig.activation()
         self._attempts = Attempts(config)
 
-    def probe_all(self, pattern_configs: Mapping[str, Any], what: str) -> tuple[dict[str, FxCalls], dict[str, str]]:
-        """Note what each probe of these patterns observes, and return the targets and the code of the survey."""
+    def probe_all(
+        self, pattern_configs: Mapping[str, Any], compared: Sequence[Pattern], what: str
+    ) -> tuple[dict[str, FxCalls], dict[str, str]]:
+        """Note what each probe of these patterns observes, and return the targets and the code of the survey.
+
+        The ``compared`` patterns are run as people write them, whether or not the backend config declares that.
+        """
         jobs = [
             _Job(name, each, *probe) for name, each in pattern_configs.items() for probe in self._plan(each).items()
         ]
-        calls: dict[str, dict[str, Call]] = {name: {} for name in pattern_configs}
+        planned = {(job.target, job.probe) for job in jobs}
+        for each in compared:
+            jobs += (_Job(each.name, each, mode, mode) for mode in _COMPARED_MODES if (each.name, mode) not in planned)
+            jobs += [_Job(each.name, each, BARE, "static")] if bare_call(each) else []
+        calls: dict[str, dict[str, Call]] = {
+            name: {} for name in sorted({*pattern_configs, *(job.target for job in jobs)})
+        }
         code: dict[str, str] = {}
         for job, answer in zip(jobs, self._notebook.run(self._probe, jobs, what), strict=True):
             used, pieces = self._not_run(job, unprepared(answer)) if isinstance(answer, LostStepError) else answer
             calls[job.target] |= {each.id: each for each in used}
             code |= pieces
+        peers = {name: self._peer(each) for name, each in pattern_configs.items()}
         targets = {
-            name: FxCalls(
-                tuple(sorted(calls[name].values(), key=lambda call: not call.expression)), "", self._peer(each)
-            )
-            for name, each in pattern_configs.items()
+            name: FxCalls(tuple(sorted(used.values(), key=lambda call: not call.expression)), "", peers.get(name, ""))
+            for name, used in calls.items()
         }
         return targets, dict(sorted(code.items()))
 
@@ -92,13 +104,17 @@ class Prober:
         try:
             # A script changes the engine and the grad mode for the whole process.
             with engine_restored(), torch.no_grad(), warnings.catch_warnings(action="ignore"):
+                if isinstance(pattern := job.pattern_config, Pattern):
+                    scripts = self._ordinary_scripts(job.target, pattern, job.asked, bare=job.probe == BARE)
+                    return self._observe(job.probe, scripts, len(pattern.items), guard)
                 route = self._route(job)
                 if job.probe not in MODES:
                     scripts = self._cell_scripts(job.target, route, job.asked)
                 elif route.qat and job.probe != "qat":
                     return [], {}
                 else:
-                    scripts = [*self._ordinary_scripts(job.target, route, job.asked), *self._last_resorts(job, route)]
+                    scripts = self._ordinary_scripts(job.target, route.written, job.asked)
+                    scripts += [*self._with_config(scripts), *self._last_resorts(job, route)]
                 return self._observe(job.probe, scripts, len(route.written.items), guard)
         except CannotProbeError as reason:
             return self._not_run(job, str(reason))
@@ -139,17 +155,19 @@ class Prober:
         narrow = qconfigs.qconfig_source(dtypes, defaults._replace(reduce_range=True), qat=route.qat)
         return scripts + [each._replace(mapping=narrow, differs=(SEVEN_BITS,)) for each in scripts if narrow != mapping]
 
-    def _ordinary_scripts(self, target: str, route: Route, mode: Mode) -> list[Script]:
-        written, remarks = route.written, []
+    def _ordinary_scripts(self, target: str, written: Pattern, mode: Mode, *, bare: bool = False) -> list[Script]:
+        remarks = []
         if not written.inputs and isinstance(self._default_qconfig(written).activation(), tq.ReuseInputObserver):
             # It is quantized only if the operation before it is, as in any real model.
             written, remarks = Pattern(written.item, (Pattern("torch.nn.Identity"),)), [_AFTER_IDENTITY]
         mapping = f"mapping = {ORDINARY_MAPPINGS[mode].format(engine=self._engine)}"
-        calls = (replace(each, differs=(*each.differs, *remarks)) for each in calls_holding(written, target))
-        scripts = [Script(self._engine, self._ordinary_recipe, written, each, mapping, mode == "qat") for each in calls]
-        if self._ordinary_recipe:
-            return scripts
-        return scripts + [each._replace(recipe=self._recipe, differs=(_WITH_CONFIG,)) for each in scripts]
+        calls = calls_holding(written, target, bare=bare)
+        calls = [replace(each, differs=(*each.differs, *remarks)) for each in calls]
+        return [Script(self._engine, self._ordinary_recipe, written, each, mapping, mode == "qat") for each in calls]
+
+    def _with_config(self, scripts: list[Script]) -> list[Script]:
+        passed = [each._replace(recipe=self._recipe, differs=(_WITH_CONFIG,)) for each in scripts]
+        return [] if self._ordinary_recipe else passed
 
     def _last_resorts(self, job: _Job, route: Route) -> Iterator[Script]:
         """Yield the scripts of the dtype configs that are for the mode of an ordinary call."""

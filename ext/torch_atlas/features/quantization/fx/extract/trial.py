@@ -14,7 +14,7 @@ from torch_atlas.features.quantization.fx.extract.scripts import TO_REFERENCE, S
 from torch_atlas.features.quantization.fx.extract.verdicts import kernel_verdict, reference_verdict
 from torch_atlas.features.quantization.fx.probes import REFERENCE, FxObservation
 from torch_atlas.features.quantization.patterns.extract.trial import PatternTrial
-from torch_atlas.features.quantization.patterns.surveys import LOSSY_DB, NOISE_DB
+from torch_atlas.features.quantization.patterns.surveys import LOSSY_DB, NOISE_DB, TWICE_DB
 from torch_atlas.observe.extract.comparing import decibels
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text
@@ -27,8 +27,6 @@ _FIXED_RANGE = "The input is given the fixed range of the output, which clips it
 _CALIBRATION = "The range from calibration is too wide or too narrow for this output."
 SEVEN_BITS = Change("value", "quant_max", "127 for activations")
 _SATURATION = "The kernel saturates on activations of eight bits, as x86 kernels do on a CPU without VNNI."
-#: Half the error. A form that gains less has only slipped over the line.
-_CURE_DB = 6
 
 
 class FxTrial(PatternTrial):
@@ -156,4 +154,5 @@ def _is_better(retry: FxObservation, first: FxObservation) -> bool:
         return retry.outcome == "fused"
     if retry.error_db is None or first.error_db is None or first.outcome == "float":
         return True
-    return retry.error_db >= first.error_db + _CURE_DB
+    # A form that gains less has only slipped over the line.
+    return retry.error_db >= first.error_db + TWICE_DB

@@ -30,13 +30,14 @@ def kernel_verdict(model: Any, inputs: Callable[[], list[Any]], parts: int) -> F
         model(*given)
     if not recorder.kernels:
         if any(each.is_quantized for each in _operands_of_last_step(model, inputs())):
-            return FxObservation("quantized", "It takes a quantized tensor and needs no kernel.")
-        return FxObservation("float", "It takes a float tensor and needs no kernel.")
+            return FxObservation("quantized", "It takes a quantized tensor and needs no kernel.", computes_nothing=True)
+        return FxObservation("float", "It takes a float tensor and needs no kernel.", computes_nothing=True)
     working = [kernel for kernel in recorder.kernels if not kernel.view] or recorder.kernels
     ran = FxObservation(
         "quantized",
         kernels=tuple(dict.fromkeys(kernel.name for kernel in working if kernel.quantized)),
         float_kernels=tuple(dict.fromkeys(kernel.name for kernel in working if not kernel.quantized)),
+        computes_nothing=working[0].view,
     )
     if not working[0].quantized:
         return replace(ran, outcome="float", message="Only a later part runs quantized." if ran.kernels else "")

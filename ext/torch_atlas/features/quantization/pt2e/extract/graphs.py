@@ -2,6 +2,7 @@
 
 import operator
 import re
+from textwrap import shorten
 from typing import Any
 
 import torch
@@ -11,7 +12,8 @@ from torch_atlas.features.quantization.pt2e.records import Converted
 
 _QUANTIZE, _DEQUANTIZE = re.compile(r"quantize_(per|affine)"), re.compile(r"dequantize_(per|affine)")
 _NEIGHBOURS = re.compile(r"(^|\.)(before\.\d+|after)$")
-_ONLY_LATER = "Only a later part is quantized."
+#: In characters. An unrolled LSTM would fill a page.
+_LONGEST_GRAPH = 400
 _FENCED = "The quantizer passes it over: the quantize and dequantize around it are its neighbours'."
 
 
@@ -77,18 +79,26 @@ def is_fenced(module: Any) -> bool:
     return bool(steps) and _dequantizes(steps[0].all_input_nodes[0]) and all(map(_quantizes, steps[-1].users))
 
 
+def may_be_fused(module: Any) -> bool:
+    """Say whether the pattern is like an activation before a quantize, which a compiler may fuse with a layer."""
+    match own_steps(module):
+        case [step] if len(step.all_input_nodes) == 1 and not step.target.is_view:
+            shapes = {getattr(each.meta.get("val"), "shape", None) for each in (step, *step.all_input_nodes)}
+            return len(shapes) == 1 and all(map(_quantizes, step.users))
+    return False
+
+
 def verdict(module: Any, parts: int, *, had_steps: bool, between: bool) -> Converted:
-    """Judge a converted model. As in FX's probes, the first operator that is no view decides whether it is float."""
+    """Judge a converted model. It is float if none of its operators is quantized. Views count only by themselves."""
     steps, quantized = own_steps(module), _quantized_steps(module)
     if not steps:
         if had_steps and between:
             return Converted("fused" if quantized else "float", "It is folded into the layer before it.")
         return Converted("quantized" if between and quantized else "float", "It leaves no operator in the graph.")
-    working = [each for each in steps if not each.target.is_view] or steps
+    working = [each for each in steps if not (each.target.is_view or _name(each) == "clone")] or steps
     in_float = tuple(dict.fromkeys(_name(each) for each in working if each not in quantized))
-    if working[0] not in quantized:
-        is_partly = not quantized.isdisjoint(working)
-        return Converted("float", _ONLY_LATER if is_partly else _FENCED if between and is_fenced(module) else "")
+    if quantized.isdisjoint(working):
+        return Converted("float", _FENCED if between and is_fenced(module) else "")
     if in_float:
         return Converted("quantized", float_steps=in_float)
     if not any(map(_dequantizes, working[0].all_input_nodes)):
@@ -125,7 +135,7 @@ def graph_text(module: Any) -> str:
         return named[node]
 
     result = ", ".join(map(written, module.graph.output_node().all_input_nodes))
-    return "; ".join([*definitions, result])
+    return shorten("; ".join([*definitions, result]), _LONGEST_GRAPH, placeholder=" …")
 
 
 def _constant_name(node: Any) -> str:
@@ -134,25 +144,17 @@ def _constant_name(node: Any) -> str:
     return "w" if name.startswith("_frozen_param") else "bias" if name.endswith("_bias") else name
 
 
-def shape_of(module: Any, *, by_source: bool) -> str:
-    """Return a text that is equal for graphs that differ only in names, scales and weights.
-
-    With ``by_source`` they must come from the same functions too, since quantizers look for those.
-    """
+def shape_of(module: Any) -> str:
+    """Return a text that is equal for graphs that differ only in names, scales and weights."""
     places = {node: place for place, node in enumerate(module.graph.nodes)}
 
     def described(node: Any) -> object:
         value = node.meta.get("val")
         form = (tuple(value.shape), value.dtype) if isinstance(value, torch.Tensor) else None
         if node.op != "call_function":
-            return node.op, form if node.op == "placeholder" or by_source else None
+            return node.op, form if node.op == "placeholder" else None
         is_conversion = _quantizes(node) or _dequantizes(node)
         arguments = (node.args[0], node.args[3:]) if is_conversion else (node.args, node.kwargs)
-        source = [node.meta.get("torch_fn", ("", ""))[1], *(each for _, each in node.meta.get("source_fn_stack", ()))]
-        return str(node.target), torch.fx.node.map_arg(arguments, places.__getitem__), source if by_source else None
+        return str(node.target), torch.fx.node.map_arg(arguments, places.__getitem__)
 
     return repr(list(map(described, module.graph.nodes)))
-
-
-def modules_of(module: Any) -> str:
-    return repr([[kind for _, kind in node.meta.get("nn_module_stack", {}).values()] for node in own_steps(module)])

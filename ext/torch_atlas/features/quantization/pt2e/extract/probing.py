@@ -1,8 +1,6 @@
-"""Probes every cell of one quantizer: each distinct graph once, and then each distinct converted graph's lowering."""
+"""Probes every cell of one quantizer: it converts each model, and then lowers each distinct converted graph."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -10,7 +8,7 @@ import msgspec
 import torch
 from msgspec.structs import replace
 
-from torch_atlas.calls.extract.patterns.models import CannotProbeError, calls_holding
+from torch_atlas.calls.extract.patterns.models import CannotProbeError, bare_call, calls_holding
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.digests import digest
 from torch_atlas.core.events import Request
@@ -20,7 +18,7 @@ from torch_atlas.features.quantization.patterns.surveys import piece_name
 from torch_atlas.features.quantization.pt2e import scripts
 from torch_atlas.features.quantization.pt2e.extract import graphs
 from torch_atlas.features.quantization.pt2e.extract.own import recipes_of
-from torch_atlas.features.quantization.pt2e.extract.trial import QuantizerTrial
+from torch_atlas.features.quantization.pt2e.extract.trial import PatternModel, QuantizerTrial
 from torch_atlas.features.quantization.pt2e.known import KNOWN
 from torch_atlas.features.quantization.pt2e.records import (
     PLACES,
@@ -40,9 +38,12 @@ _LINEAR, _CONVOLUTION, _EMBEDDING = (Pattern(f"torch.nn.{name}") for name in ("L
 _Layers = dict[tuple[Mode, Pattern], Mode]
 
 
+_NO_NEIGHBOUR = "The quantizer leaves Linear in float, so we have no quantized neighbour for it."
+_SAME_GRAPH = Converted("not-run", "A strict export gives the same graph.")
+
+
 class _Result(NamedTuple):
-    #: The spellings that the quantizer cannot tell apart. The first of them ran.
-    alike: list[PatternCall]
+    model: PatternModel
     mode: Mode
     place: Placement
     cell: Converted
@@ -50,25 +51,27 @@ class _Result(NamedTuple):
     shape: str = ""
 
     def note(self, notebook: Notebook[Quantizer]) -> None:
-        for each in self.alike:
-            notebook.note(probe_name(self.mode, self.place), each.call, self.cell)
+        notebook.note(_probe(self.model, self.mode, self.place), self.model.call, self.cell)
+
+
+def _probe(model: PatternModel, mode: Mode, place: Placement) -> str:
+    return probe_name(mode, place, strict=model.way == "strict")
 
 
 def extract(request: Request) -> Quantizer:
     notebook, quantizer = Notebook(request, Quantizer), _loaded(request)
     targets = {each.name: _chosen(each) for each in msgspec.json.decode(request.options, type=list[Pattern])}
-    probes = [probe_name(*each) for each in product(quantizer.recipes, PLACES)]
-    written = (each for each in targets.values() if each.calls)
-    if new := [each for each in written if not all(notebook.known(probe, each.call, Converted) for probe in probes)]:
-        _lower_all(notebook, quantizer, list(_convert_all(notebook, quantizer, new)))
+    converter = _Converter(notebook, quantizer)
+    _lower_all(notebook, quantizer, list(converter.convert_all([each for each in targets.values() if each.calls])))
     return replace(quantizer, targets=dict(sorted(targets.items())), reports=notebook.survey().reports)
 
 
 def _chosen(pattern: Pattern) -> PatternCall:
     try:
-        return PatternCall(tuple(calls_holding(pattern, pattern.name)[:1]), pattern=pattern)
+        calls = calls_holding(pattern, pattern.name)[0], bare_call(pattern)
     except CannotProbeError as reason:
         return PatternCall(reason=str(reason), pattern=pattern)
+    return PatternCall(tuple(filter(None, calls)), pattern=pattern)
 
 
 def _loaded(request: Request) -> Quantizer:
@@ -90,7 +93,7 @@ def _loaded(request: Request) -> Quantizer:
         # The first export loads half of torch.
         torch.export.export(torch.nn.ReLU(), (torch.zeros(1),))
     if known:
-        return replace(_made_by(request.name, recipes), strict=known.strict, lowering=known.lowering)
+        return replace(_made_by(request.name, recipes), flow=known.flow, lowering=known.lowering)
     return _made_by(request.name, {mode or _mode_of(recipe): recipe for mode, recipe in own.items()})
 
 
@@ -101,7 +104,7 @@ def _made_by(name: str, recipes: dict[Mode, str]) -> Quantizer:
 
 def _quantized_alone(quantizer: Quantizer, layers: Sequence[Pattern]) -> _Layers:
     def shown(job: tuple[Mode, Pattern], guard: Guard) -> Mode | None:
-        trial = QuantizerTrial(quantizer, _chosen(job[1]), job[0])
+        trial = QuantizerTrial(quantizer, PatternModel(job[1], _chosen(job[1]).call), job[0])
         return graphs.mode_shown(trial.variables["quantized"]) if trial.observe(guard).is_quantized else None
 
     jobs = list(product(quantizer.recipes, layers))
@@ -116,63 +119,73 @@ def _mode_of(recipe: str) -> Mode:
     return "dynamic" if "dynamic" in shown else "weight-only" if shown == {"weight-only"} else "static"
 
 
-def _convert_all(notebook: Notebook[Quantizer], quantizer: Quantizer, chosen: list[PatternCall]) -> Iterator[_Result]:
-    """Quantize each distinct model. Note the results that are complete, and yield those that are yet to be lowered."""
-    layers = _quantized_alone(quantizer, (_LINEAR, _CONVOLUTION))
-    keys = run_isolated(partial(_key, quantizer), chosen, f"exporting for {quantizer.name}")
-    groups = list(by_key(zip(keys, chosen, strict=True)).values())
+class _Converter:
+    """Quantizes the models of one quantizer, but for the cells that are known."""
 
-    def converted(alike: list[PatternCall], guard: Guard) -> list[_Result]:
-        results = [each for mode in quantizer.recipes for each in _convert(quantizer, layers, alike, mode, guard)]
-        for each in (each for each in results if not each.shape):
-            each.note(notebook)
-        return [each for each in results if each.shape]
+    def __init__(self, notebook: Notebook[Quantizer], quantizer: Quantizer) -> None:
+        self._notebook, self._quantizer, self._modes = notebook, quantizer, list(quantizer.recipes)
+        self._layers = _quantized_alone(quantizer, (_LINEAR, _CONVOLUTION))
+        self._reads_sources = quantizer.name in KNOWN and KNOWN[quantizer.name].reads_sources
 
-    for alike, answer in zip(groups, notebook.run(converted, groups, f"probing {quantizer.name}"), strict=True):
-        if isinstance(answer, LostStepError):
-            for mode, place in product(quantizer.recipes, PLACES):
-                _Result(alike, mode, place, Converted("not-run", unprepared(answer))).note(notebook)
-        else:
-            yield from answer
+    def convert_all(self, chosen: list[PatternCall]) -> Iterator[_Result]:
+        """Note the results that are complete, and yield those that are yet to be lowered."""
 
+        def converted(each: PatternCall, guard: Guard) -> list[_Result]:
+            results = self._of_pattern(each, guard)
+            for result in (result for result in results if not result.shape):
+                result.note(self._notebook)
+            return [result for result in results if result.shape]
 
-def _key(quantizer: Quantizer, chosen: PatternCall, guard: Guard) -> str:
-    """Return a key that is equal for spellings that it cannot tell apart. One that does not export gets its own."""
-    with suppress(Exception):
-        trial = QuantizerTrial(quantizer, chosen, "static")
-        trial.execute(trial.stages["export"])
-        exported, expected = trial.variables["exported"], trial.variables["expected"]
-        # Ours are set up globally. A user's may well treat a class of module in a way of its own.
-        modules = "" if quantizer.name in KNOWN else graphs.modules_of(exported)
-        traits = graphs.shape_of(exported, by_source=True), modules, len(chosen.pattern.items), expected.tolist()
-        return digest(repr(traits).encode())
-    return chosen.pattern.name
+        answers = self._notebook.run(converted, chosen, f"probing {self._quantizer.name}")
+        for each, answer in zip(chosen, answers, strict=True):
+            if isinstance(answer, LostStepError):
+                for mode, place in product(self._modes, PLACES):
+                    self._notebook.note(probe_name(mode, place), each.call, Converted("not-run", unprepared(answer)))
+            else:
+                yield from answer
 
+    def _of_pattern(self, chosen: PatternCall, guard: Guard) -> list[_Result]:
+        usual, cells = PatternModel(chosen.pattern, chosen.call), list(product(self._modes, PLACES))
+        results = {cell: self._result(usual, *cell, guard) for cell in cells}
+        others = [
+            self._result(PatternModel(chosen.pattern, call, "bare"), self._modes[0], place, guard)
+            for call, place in product(chosen.calls[1:], PLACES)
+        ]
+        # What a quantizer finds in a pattern alone it finds between layers too, so one cell shows if this matters.
+        telling = results[self._modes[0], "between"]
+        if self._reads_sources and telling.cell.graph:
+            strict = usual._replace(way="strict")
+            tried = self._result(strict, telling.mode, telling.place, guard)
+            if tried.cell == _SAME_GRAPH or self._traits(tried.cell) == self._traits(telling.cell):
+                others.append(tried._replace(cell=_SAME_GRAPH, shape=""))
+            else:
+                others += [tried, *(self._result(strict, *each, guard) for each in cells if results[each] != telling)]
+        return [*results.values(), *others]
 
-def _convert(
-    quantizer: Quantizer, layers: _Layers, alike: list[PatternCall], mode: Mode, guard: Guard
-) -> list[_Result]:
-    """Quantize a model in one mode, first alone and then between layers that this mode quantizes."""
-    results: list[_Result] = []
+    def _traits(self, cell: Converted) -> object:
+        """Return what decides a mark. The quantizer's annotations count only where no kernels are run."""
+        return cell.graph if self._quantizer.lowering else (cell.graph, cell.outcome, cell.float_steps)
 
-    def add(place: Placement, cell: Converted, *, lowers: bool = False) -> None:
-        shape = lowers and quantizer.lowering and graphs.shape_of(trial.variables["quantized"], by_source=False)
-        results.append(_Result(alike, mode, place, cell, digest(shape.encode()) if shape else ""))
-
-    try:
-        trial = QuantizerTrial(quantizer, alike[0], mode)
-        neighbours = trial.layers_around(convolutions=(mode, _CONVOLUTION) in layers)
-        add("alone", alone := trial.observe(guard), lowers=alone.is_quantized)
-        if (mode, _LINEAR) not in layers and any(each.startswith("Linear") for each in neighbours):
-            raise CannotProbeError("The quantizer leaves Linear in float, so we have no quantized neighbour for it.")
-        trial = QuantizerTrial(quantizer, alike[0], mode, neighbours)
-        cell = trial.observe(guard)
-        may_be_int8 = cell.is_quantized or (cell.outcome == "float" and graphs.is_fenced(trial.variables["quantized"]))
-        add("between", cell, lowers=may_be_int8 and not alone.is_quantized)
-    except CannotProbeError as reason:
-        for place in PLACES[len(results) :]:
-            add(place, Converted("not-run", str(reason)))
-    return results
+    def _result(self, model: PatternModel, mode: Mode, place: Placement, guard: Guard) -> _Result:
+        lowers = bool(self._quantizer.lowering)
+        known = self._notebook.earlier.find(_probe(model, mode, place), model.call, Converted)
+        if known and not (lowers and known.is_quantized and not known.lowered):
+            return _Result(model, mode, place, known)
+        try:
+            trial = QuantizerTrial(self._quantizer, model, mode)
+            if place == "between":
+                neighbours = trial.layers_around(convolutions=(mode, _CONVOLUTION) in self._layers)
+                if (mode, _LINEAR) not in self._layers and any(each.startswith("Linear") for each in neighbours):
+                    raise CannotProbeError(_NO_NEIGHBOUR)
+                trial = QuantizerTrial(self._quantizer, model, mode, neighbours)
+            cell = trial.observe(guard)
+        except CannotProbeError as reason:
+            return _Result(model, mode, place, Converted("not-run", str(reason)))
+        converted = trial.variables.get("quantized")
+        is_passed_over = place == "between" and cell.outcome == "float"
+        may_be_int8 = is_passed_over and (graphs.is_fenced(converted) or graphs.may_be_fused(converted))
+        shape = digest(graphs.shape_of(converted).encode()) if lowers and (cell.is_quantized or may_be_int8) else ""
+        return _Result(model, mode, place, cell, shape)
 
 
 def _lower_all(notebook: Notebook[Quantizer], quantizer: Quantizer, results: list[_Result]) -> None:
@@ -180,12 +193,12 @@ def _lower_all(notebook: Notebook[Quantizer], quantizer: Quantizer, results: lis
 
     def lower(group: list[_Result], guard: Guard) -> None:
         first = group[0]
-        trial = QuantizerTrial(quantizer, first.alike[0], first.mode, first.cell.neighbours)
+        trial = QuantizerTrial(quantizer, first.model, first.mode, first.cell.neighbours)
         trial.observe(guard)
         lowered = trial.lower(guard)
         for each in group:
             has_same_numbers = (each.mode, each.cell) == (first.mode, first.cell)
-            own = lowered if has_same_numbers else replace(lowered, error_db=None)
+            own = lowered if has_same_numbers else replace(lowered, borrowed=True)
             each._replace(cell=replace(each.cell, lowered=own)).note(notebook)
 
     groups = list(by_key((each.shape, each) for each in results).values())

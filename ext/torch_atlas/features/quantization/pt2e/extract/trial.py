@@ -1,17 +1,19 @@
 """Executes one cell's script stage by stage, and judges what came of it."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from msgspec.structs import replace
 
+from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.patterns.models import CannotProbeError
+from torch_atlas.calls.patterns import Pattern
 from torch_atlas.features.quantization.patterns.extract.trial import PatternTrial
 from torch_atlas.features.quantization.patterns.records import Mode
 from torch_atlas.features.quantization.pt2e import scripts
 from torch_atlas.features.quantization.pt2e.extract import graphs
-from torch_atlas.features.quantization.pt2e.records import NO_LAYER, Converted, Lowered, PatternCall, Quantizer
+from torch_atlas.features.quantization.pt2e.records import NO_LAYER, Converted, Lowered, Quantizer, Way, model_of
 from torch_atlas.worker.isolation import Guard
 
 _STAGE_SECONDS = 180
@@ -20,14 +22,22 @@ _LOWERING_SECONDS = 900
 _CONVERSION = re.compile(r"quantized_decomposed\.|XNNConvert$|getitem$|prims\.inductor_force_stride")
 
 
+class PatternModel(NamedTuple):
+    pattern: Pattern
+    call: Call
+    way: Way = ""
+
+
 class QuantizerTrial(PatternTrial):
-    def __init__(self, quantizer: Quantizer, chosen: PatternCall, mode: Mode, neighbours: tuple[str, ...] = ()) -> None:
+    def __init__(self, quantizer: Quantizer, model: PatternModel, mode: Mode, neighbours: tuple[str, ...] = ()) -> None:
         # It has no __name__, since strict export would look a model's globals up in the module of that name.
         super().__init__()
-        self._quantizer, self._pattern, self._mode, self._neighbours = quantizer, chosen.pattern, mode, neighbours
-        self.stages = scripts.stages(mode, strict=quantizer.strict)
+        self._quantizer, self._model, self._mode, self._neighbours = quantizer, model, mode, neighbours
+        self.stages = scripts.stages(quantizer, mode, model.way)
         self.execute(scripts.OPENING, scripts.BETWEEN)
-        self.run_float_model(chosen.model, scripts.surrounding(neighbours), scripts.float_run(mode))
+        self.run_float_model(
+            model_of(model.call, model.pattern), scripts.surrounding(neighbours), scripts.float_run(mode)
+        )
         if not isinstance(self.variables["expected"], torch.Tensor):
             raise CannotProbeError("It gives no tensor, so there is nothing to quantize.")
 
@@ -52,9 +62,9 @@ class QuantizerTrial(PatternTrial):
                 exported_steps.extend(graphs.own_steps(self.variables["exported"]))
 
         self.execute(self._quantizer.recipe(self._mode))
-        label = f"{self._mode} {self._neighbours}"
+        label = f"{self._model.way} {self._mode} {self._neighbours}"
         if not (cell := self.failure_in(self.stages, Converted, guard, _STAGE_SECONDS, label=label, after=after)):
-            converted, parts = self.variables["quantized"], len(self._pattern.items)
+            converted, parts = self.variables["quantized"], len(self._model.pattern.items)
             cell = graphs.verdict(converted, parts, had_steps=bool(exported_steps), between=bool(self._neighbours))
             cell = self.measured(replace(cell, graph=graphs.graph_text(converted)))
         return replace(cell, neighbours=self._neighbours)
