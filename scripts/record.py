@@ -138,7 +138,8 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
     assert provenance is not None
     provenance, stored = replace(provenance, recorded=True), stored_record(part, name)
     path = recorded_path(part, name, provenance.torch)
-    if isinstance(fresh, PatternSurvey) and fresh.depends_on_vnni:
+    has_vnni = provenance.cpu_features.get("vnni")
+    if isinstance(fresh, PatternSurvey) and fresh.depends_on_vnni and (has_vnni or saw_vnni(stored)):
         return record_both_ways(part, path, stored or part.record(), fresh.observed_in(provenance), again)
     count = 0 if stored is None else report(path.name, stored, fresh)
     if stored is not None and not count:
@@ -149,6 +150,10 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
     write_atomically(path, encoded_in_lines(StoredPart(part, name, fresh, provenance)))
     print(f"Wrote {path.parent.name}/{path.name}.")
     return count
+
+
+def saw_vnni(stored: AnySurvey | None) -> bool:
+    return any(each.environment.cpu_features.get("vnni") for each in (stored.reports if stored else ()))
 
 
 def observed_without_vnni(part: Part[Any], name: str, known: AnySurvey) -> Patterns:
