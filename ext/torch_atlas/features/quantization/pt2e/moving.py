@@ -91,7 +91,9 @@ def _old_side(catalog: Catalog, backend: str, pattern: Pattern, mode: Mode) -> S
     share: _Share = "none" if not in_int8 else "part" if used.float_kernels else "all"
     kernels = text(" ", refs("op", used.kernels)) if in_int8 and used is seen and used.kernels else None
     cure = None if used is seen else text("; works with ", what_differs(used, seen))
-    return StackResult(mark, share, text(kernels, cure), computes_nothing=used.computes_nothing or used.kernels == _COPYING)
+    return StackResult(
+        mark, share, text(kernels, cure), computes_nothing=used.computes_nothing or used.kernels == _COPYING
+    )
 
 
 def _kernels_of(probed: Probed, mode: Mode) -> StackResult:
