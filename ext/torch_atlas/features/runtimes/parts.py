@@ -95,7 +95,9 @@ def worth_trying(observed: TriedName) -> Iterator[TriedCall]:
     for each in observed.calls[1:]:
         kinds = {change.kind for change in each.call.differs}
         is_another = each.export.stages != observed.calls[0].export.stages or "value" in kinds
-        if each.call.origin == "model" or (is_another and "strides" not in kinds):
+        # Models may use a name on positions alone, and a delegate take it in float32 alone.
+        is_in_float = "dtype" in kinds and each.call.id == observed.working_id
+        if each.call.origin == "model" or is_in_float or (is_another and "strides" not in kinds):
             yield each
 
 
