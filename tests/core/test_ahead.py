@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 from unittest import mock
@@ -14,21 +15,28 @@ def two_cores():
         yield
 
 
-def test_a_fork_makes_the_results_in_order():
-    results = list(made_ahead(lambda number: (number, os.getpid()), range(5), is_worth_a_fork=True))
-    assert [number for number, _ in results] == [0, 1, 2, 3, 4]
-    assert os.getpid() not in {process for _, process in results}
+def test_this_process_makes_the_last_results_while_the_fork_is_at_the_first():
+    parent, others_are_made = os.getpid(), multiprocessing.get_context("fork").Event()
+
+    def make(number):
+        if number == 0:
+            assert others_are_made.wait(60)
+        elif number == 1:
+            others_are_made.set()
+        return number, os.getpid() == parent
+
+    assert list(made_ahead(make, range(4), is_worth_a_fork=True)) == [(0, False), (1, True), (2, True), (3, True)]
 
 
 def test_this_process_goes_on_where_the_fork_was_killed():
     parent = os.getpid()
 
     def make(number):
-        if number == 2 and os.getpid() != parent:
+        if os.getpid() != parent:
             os.kill(os.getpid(), signal.SIGKILL)
-        return number, os.getpid() == parent
+        return number
 
-    assert list(made_ahead(make, range(4), is_worth_a_fork=True)) == [(0, False), (1, False), (2, True), (3, True)]
+    assert list(made_ahead(make, range(4), is_worth_a_fork=True)) == [0, 1, 2, 3]
 
 
 def test_an_error_is_raised_here_and_only_here(capfd):

@@ -1,7 +1,9 @@
 """A fork on a second core makes the next result while this process uses the last."""
 
 import multiprocessing
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
@@ -10,11 +12,14 @@ from torch_atlas.core.machine import usable_cores
 T = TypeVar("T")
 R = TypeVar("R")
 
+_MOST_WAITING = 4
+
 
 def made_ahead(make: Callable[[T], R], items: Sequence[T], *, is_worth_a_fork: bool) -> Generator[R, None, None]:
     """Yield what ``make`` gives for each item, in order. ``make`` must be safe to call twice for an item.
 
-    If the fork fails or is killed, this process makes the rest, and so meets any error itself.
+    While it would wait for the fork, this process makes items from the far end. If the fork fails or is killed, it
+    makes the rest too, and so meets any error itself.
     """
     if not is_worth_a_fork or usable_cores() < 2:
         yield from map(make, items)
@@ -22,17 +27,27 @@ def made_ahead(make: Callable[[T], R], items: Sequence[T], *, is_worth_a_fork: b
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
     def run() -> None:
-        # With no reader left but its parent, the fork ends at its next result if the parent is killed.
+        # With no reader left but its parent, the fork soon ends if the parent is killed.
         receiver.close()
-        with suppress(BaseException):
+        sent: deque[Future[None]] = deque()
+        # A pipe holds less than one result, so a thread waits for the reader.
+        with suppress(BaseException), ThreadPoolExecutor(1) as sending:
             for item in items:
-                sender.send(make(item))
+                sent.append(sending.submit(sender.send, make(item)))
+                if len(sent) > _MOST_WAITING:
+                    sent.popleft().result()
 
     fork = multiprocessing.get_context("fork").Process(target=run)
     with sender:
         fork.start()
+    from_the_end: list[R] = []
     try:
-        for item in items:
+        for place, item in enumerate(items):
+            while place + len(from_the_end) + 1 < len(items) and not receiver.poll():
+                from_the_end.append(make(items[-len(from_the_end) - 1]))
+            if place + len(from_the_end) == len(items):
+                yield from reversed(from_the_end)
+                return
             try:
                 result = receiver.recv()
             except (EOFError, OSError):
@@ -40,4 +55,5 @@ def made_ahead(make: Callable[[T], R], items: Sequence[T], *, is_worth_a_fork: b
             yield result
     finally:
         receiver.close()
+        fork.kill()
         fork.join()

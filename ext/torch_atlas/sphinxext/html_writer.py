@@ -67,10 +67,11 @@ def write_leaves(app: Sphinx, generated: GeneratedPages, docnames: Collection[st
     def sections(chunk: Sequence[str]) -> list[nodes.section]:
         return list(map(section, chunk))
 
-    chunks = make_chunks(sorted(docnames), 1)
+    chunks = make_chunks(sorted(docnames), 1, maxbatch=1)
     progress = status_iterator(chunks, "writing the reference... ", "darkgreen", len(chunks), app.verbosity, _span)
     # Only our own code runs in the fork. The theme and the other extensions see each page in this process.
-    with closing(made_ahead(sections, chunks, is_worth_a_fork=len(docnames) > 200)) as made:
+    made = made_ahead(sections, chunks, is_worth_a_fork=len(docnames) > 200)
+    with closing(made), internals.checksums_remembered():
         for chunk in progress:
             for docname, content in zip(chunk, next(made), strict=True):
                 (doctree := new_document(docname + SUFFIX)).append(content)

@@ -4,8 +4,10 @@ In tests/sphinxext, test_internals.py or test_leaves.py fails when one of them m
 """
 
 import errno
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
 from logging import Handler, LogRecord, getLogger
 from pathlib import Path
 from typing import Any
@@ -134,6 +136,17 @@ def write_unread(builder: Any, docname: str, doctree: nodes.document) -> None:
         builder.handle_page(docname, context, event_arg=doctree)
     finally:
         del env.tocs[docname]
+
+
+@contextmanager
+def checksums_remembered() -> Iterator[None]:
+    """Spare each page the search for the real path of every style and script, which is a sixth of its cost."""
+    html = vars(import_module("sphinx.builders.html"))
+    html["_file_checksum"] = cache(checksum := html["_file_checksum"])
+    try:
+        yield
+    finally:
+        html["_file_checksum"] = checksum
 
 
 def _sections(parent: nodes.Element) -> list[nodes.section]:
