@@ -63,7 +63,8 @@ def run(model, inputs):
     ct.convert(captured, {{types}}minimum_deployment_target=ct.target.iOS18, skip_model_load=True)"""
 _COREML_TRACING = """\
 captured = torch.jit.trace(model, inputs)
-    types = [ct.TensorType(shape=each.shape, dtype=each.numpy().dtype.type) for each in inputs]"""
+    # It takes no input of rank 0.
+    types = [ct.TensorType(shape=each.shape or [1], dtype=each.numpy().dtype.type) for each in inputs]"""
 _COREML_EXPORTING = "captured = torch.export.export(model, inputs).run_decompositions({})"
 _OPENVINO = f"""\
 import copy
