@@ -45,6 +45,10 @@ QUESTIONS = {
         ["What to implement first"],
         [r"most often records(?=[^B]*\blinear)(?=[^B]*\badd\.Tensor)(?=[^B]*\btranspose)(?=[^B]*\bview)", "In order"],
     ),
+    "a convolution block on XNNPACK": (
+        ["Layers together"],
+        ["in eval mode", r"XNNPACK: ✓ matches eager in 1 partition\. But with layers named by number[^✓]*✗ raises"],
+    ),
     "an eager backend": (
         ["Without a default kernel"],
         ["858 overloads", "at most these", "not the set of 193 core overloads"],

@@ -75,6 +75,8 @@ def test_two_front_ends_give_one_result(traced, exported, expected):
         ("stft", "coreml", "converts"),
         ("F.adaptive_max_pool2d", "coreml", "converts"),
         ("nn.LSTM", "coreml", "converts"),
+        ("Tensor.__and__", "coreml", "converts"),
+        ("fft.irfft", "coreml", "converts"),
         ("nn.PixelUnshuffle", "coreml", "converts"),
         ("Tensor.bfloat16", "openvino", "matches"),
         ("aten.cumsum.default", "xnnpack", "falls-back"),

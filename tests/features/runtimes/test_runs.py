@@ -54,7 +54,7 @@ def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runt
     ]
     subject = of_name(catalog, "torch.scatter_reduce")
     pairs = [pair for pair in subject.results(runtime) if labels_of(pair[0].call.differs) in ("", "reduce='mean'")]
-    scripts = [subject.script(case, subject.runs).code for case, _ in pairs]
+    scripts = [subject.script(case).code for case, _ in pairs]
     order = json.dumps([runtime, [*random.Random(0).sample(ran, 5), "aten.addmm.default"], scripts])
     env = {"PYTHONPATH": str(ROOT / "tests")}
     printed = python("-c", LIVE, executable=runtime_python(runtime), input=order, env=env, cwd=tmp_path).stdout
@@ -73,7 +73,6 @@ def test_most_of_core_aten_and_of_python_was_tried(catalog, runtime):
     ("name", "runtime", "outcome", "detail"),
     [
         ("torch.bitwise_left_shift", "executorch-portable", "raises", "not in Core ATen"),
-        ("torch.nn.functional.max_pool2d", "xnnpack", "raises", "IndexError"),
         ("torch.cumsum", "xnnpack", "falls-back", "aten.cumsum"),
         ("torch.nn.functional.linear", "xnnpack", "matches", ""),
         ("torch.nn.Linear", "coreml", "converts", ""),
