@@ -18,7 +18,6 @@ from torch_atlas.features.operators.records import OPERATORS, Overload
 from torch_atlas.features.python_api.index import CALLS
 from torch_atlas.features.python_api.records import RECORDED, PythonCalls, TriedCall, TriedName
 from torch_atlas.features.runtimes.records import (
-    HALVES,
     RUNTIMES,
     CaseRequest,
     Cases,
@@ -143,16 +142,13 @@ CASES = Part(
 
 
 def _to_run(parts: OtherParts, only: Only) -> str:
-    def is_odd(call: Call) -> bool:
-        return cast_to(call) not in ("", *HALVES)
-
     cases = parts.get(CASES, only=only)
     observed = _observed(parts, only)
     python = [tried.call for each in observed for tried in worth_trying(each)]
     own = [cases.calls_of(name) for name in (cases.targets if only is None else sorted(only))]
     # A name's other real forms are among those of its overloads.
     real = [first.call for each in observed for first in each.calls[:1] if first.call.used_by]
-    real += (call for calls in own for call in calls if calls[0].origin in ("model", "written") and not is_odd(call))
+    real += (call for calls in own for call in calls if calls[0].origin in ("model", "written") and not cast_to(call))
     real_programs = {cases.deployment(call).program for call in real}
     orders: dict[str, RunRequest] = {}
     for call in chain(python, *own):

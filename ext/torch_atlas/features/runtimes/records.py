@@ -110,7 +110,7 @@ class RunRequest(Record, frozen=True):
 
     deployment: Deployment
     calls: list[Call]
-    #: Real models make the call, as it is or in float32 for 16 bits.
+    #: Real models make the call as it is.
     is_real: bool = False
 
 
