@@ -11,7 +11,7 @@ from architectures.arguments import arguments_of, changed, word_of
 from architectures.grouping import form_of
 from architectures.real_calls import Described, Opaque, RealCall, leaves_of, mapped, results_of, tensors_of
 from architectures.sizes import smaller_calls
-from torch_atlas.calls.architectures import Arguments, RealForm
+from torch_atlas.calls.architectures import RealForm, WrittenArguments
 from torch_atlas.calls.extract.python.forms import PythonText, value_source
 from torch_atlas.calls.extract.python.names import public_names
 from torch_atlas.calls.extract.real_forms import values_of
@@ -137,7 +137,11 @@ def _written(call: RealCall, values: _Values) -> RealForm:
         return PythonText(repr(value)) if is_exact else value
 
     texts = changed(call, lambda name, value: value_source(mapped(value, functools.partial(leaf, name)), str))
-    return RealForm(Arguments(texts.args, texts.kwargs), texts.constructor and Arguments(*texts.constructor), call.read)
+    return RealForm(
+        WrittenArguments(texts.args, texts.kwargs),
+        texts.constructor and WrittenArguments(*texts.constructor),
+        call.read,
+    )
 
 
 def _tensor_source(name: str, tensor: Described, values: _Values, place: int) -> str:

@@ -9,11 +9,11 @@ from support.browser import text_in
 pytestmark = pytest.mark.pinned
 
 QUESTIONS = {
-    "nn.LSTM": [r"x.shape\[0\] is fixed at 5: the decomposition of aten.lstm.input unrolls a loop over it"],
-    "nn.GRU": [r"x.shape\[0\] is fixed at 5: the decomposition of aten.gru.input unrolls a loop over it"],
+    "nn.LSTM": [r"x.shape\[1\] is fixed at 4: the decomposition of aten.lstm.input unrolls a loop over it"],
+    "nn.GRU": [r"x.shape\[1\] is fixed at 4: the decomposition of aten.gru.input unrolls a loop over it"],
     "F.interpolate": [
         r"Export records aten.upsample_nearest2d.vec",
-        r"mode='bilinear' Export records and keeps: upsample_bilinear2d.vec",
+        r"mode='bilinear' [^:]*Export records and keeps: upsample_bilinear2d.vec",
     ],
     "nn.BatchNorm2d": [
         r"The default table leaves aten._native_batch_norm_legit_no_training",

@@ -7,6 +7,9 @@ from support.browser import STILL, leaving
 from torch_atlas.document.elements import Grid, Listing, Mark, PageRef, Table, walk
 from torch_atlas.document.marks import MARKS, label_of
 from torch_atlas.document.plain import plain
+from torch_atlas.features.runtimes.records import RUNTIMES
+
+NAMES = {each.title: name for name, each in RUNTIMES.items()}
 
 
 def cited_cells(outlines, path):
@@ -39,8 +42,8 @@ def test_an_observed_mark_leads_to_a_script_for_its_runtime_and_a_declared_one_t
     scripts = 0
     for row, runtime, _, mark, note, fold in cited_cells(outlines, path):
         if is_observed(mark):
-            runtimes, _, call = plain(fold.summary).removeprefix("The script for ").partition(": ")
-            assert is_script(fold) and runtime in runtimes.split(", "), (row.heading, runtime)
+            call = plain(fold.summary).removeprefix("The script: ")
+            assert is_script(fold) and f"runtime == {NAMES[runtime]!r}" in fold.blocks[-1].code, (row.heading, runtime)
             assert mark.kind != "partly" or call_of(call) in note.partition("\n")[0] or "with " not in call, note
             scripts += 1
         elif mark.kind != "unknown":
@@ -55,10 +58,8 @@ def test_a_row_that_fails_leads_to_its_script_and_its_message(outlines):
     for page, row in rows:
         [(path, anchor)] = {(each.path, each.anchor) for cell in row.cells for each in cell if type(each) is PageRef}
         script = outlines[path].folds[anchor]
-        assert is_script(script) and page.title in plain(script.summary), row.key
-        [around] = [each for each in outlines[path].folds.values() if any(block is script for block in each.blocks)]
-        [observed] = [each.cells[2] for each in around.blocks[0].rows if page.title in plain(each.cells[0]).split(", ")]
-        assert plain(row.cells[2]) in plain(observed), row.key
+        said = plain(script.blocks[0].text)
+        assert is_script(script) and page.title in said and plain(row.cells[2]) in said, row.key
 
 
 def test_a_mark_of_a_pattern_leads_to_the_script_of_its_backend_and_its_mode_or_dtype(outlines):
@@ -68,7 +69,9 @@ def test_a_mark_of_a_pattern_leads_to_the_script_of_its_backend_and_its_mode_or_
         said = plain(fold.summary)
         assert is_script(fold) and said.startswith(f"{backend}, {'' if layer == 'overall' else layer}"), row.key
         [own] = [each for each in fold.summary if isinstance(each, Mark)]
-        assert mark.kind == "partly-quantized" or label_of(own) == label_of(mark), row.key
+        assert mark.kind == "partly-quantized" or label_of(mark).removesuffix(", though not listed") == label_of(own), (
+            row.key
+        )
 
 
 def test_a_mark_of_a_quantizer_leads_to_a_script_and_one_of_a_dtype_to_its_results(outlines):
@@ -97,7 +100,7 @@ def followed(page, link):
     [
         # The script is on the page of the Python name that makes the call, and is not that of the ordinary call.
         ("runtimes.html?q=aten.scatter_reduce.two", "[title^=fails]", "'mean')", "differs from eager by"),
-        ("runtimes/python.html?q=nn.GroupNorm", "[title=raises]", "GroupNorm(3, 12)", "OpenVINO"),
+        ("runtimes/python.html?q=torch.histc", "[title=raises]", "torch.histc(x", "ExecuTorch"),
         ("dtypes.html?q=aten.avg_pool3d.default", "[title=raises]", "not implemented for", "for 'Half'"),
         ("matrix.html?q=nn.Conv1d", "[title=quantized]", "prepare_fx", "Tried static"),
         ("quantizers/xnnpack.html?q=nn.Conv1d", "[title]", "prepare_pt2e", "static alone"),

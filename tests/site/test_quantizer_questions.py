@@ -13,7 +13,7 @@ pytestmark = pytest.mark.pinned
 )
 def test_one_lookup_gives_the_old_and_the_new(desk, query, expected):
     old, _, new = text_in(desk.look_up(query), ".atlas-card").partition("PT2E")
-    assert "✓ quantized x86" in old
+    assert "✓ quantized (static) x86" in old
     assert expected in new
 
 

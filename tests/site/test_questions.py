@@ -80,13 +80,12 @@ QUESTIONS = {
     "LeakyReLU": (
         ("nn.LeakyReLU", "ArrowDown"),
         [
-            "torch.nn.Linear → torch.nn.LeakyReLU onednn ✓ fused only if its backend config is passed explicitly",
-            r"Part of Pattern [\w, ]+ (torch.nn.(functional.l|L)inear → [^✓≈]+ onednn [✓≈] [a-z ]+ )+Fusions",
+            r"Part of Pattern [^→]+ torch.nn.Linear → torch.nn.LeakyReLU onednn [^→]+ fused only if its backend config",
         ],
     ),
     "declared dtypes": (
         ["Declared, but does not run", ("Backend", "qnnpack")],
-        ["torch.nn.Linear qnnpack input float16, output float32, weight float16, bias float32, dynamic ✗ raises at"],
+        [r"torch.nn.Linear qnnpack .{0,200}dynamic float16: ✗ raises at"],
     ),
     "slower than float32": (
         ["Linear against float32"],

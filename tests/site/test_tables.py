@@ -63,7 +63,7 @@ def test_a_filter_takes_the_spellings_of_the_lookup(desk):
         },
         # The operator that is spelled like it is another one.
         "dtypes": {"F.unfold": "aten.im2col.default", "F.conv2d(x, w)": "aten.conv2d.default"},
-        "python": {"F.conv2d": "torch.nn.functional.conv2d", "aten::im2col": "torch.nn.Unfold"},
+        "python": {"F.conv2d": "torch.nn.functional.conv2d", "aten::im2col": "torch.nn.functional.unfold"},
         "matrix": {
             "Conv2d -> BatchNorm2d -> ReLU": conv,
             "nn.Conv2d → nn.BatchNorm2d → nn.ReLU": conv,
@@ -95,10 +95,10 @@ def reached_by(module, x):
 
 @pytest.mark.pinned
 def test_a_python_name_finds_the_operators_that_it_reaches(desk):
-    recorded, left = reached_by(torch.nn.Linear(3, 4), torch.ones(2, 3))
+    recorded, left = reached_by(torch.nn.Linear(3, 4), torch.ones(5, 2, 3))
     others = {
         name
-        for bias, shape in ((False, (2, 3)), (True, (5, 2, 3)))
+        for bias, shape in ((False, (2, 3)), (True, (2, 3)))
         for name in reached_by(torch.nn.Linear(3, 4, bias=bias), torch.ones(shape))[1]
     }
     reached = {*recorded, *left, *others}

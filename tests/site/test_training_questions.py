@@ -36,7 +36,7 @@ def test_an_error_of_autograds_lands_on_its_cure(desk, function, place, said):
 
 def test_the_list_of_missing_derivatives(full_site):
     missing = dict(full_site.rows("reference/derivatives"))
-    assert missing["aten.floor_divide.default"] == "derivative"
+    assert missing["aten.floor_divide.default"].startswith("derivative, with float32")
     assert missing["aten.hardsigmoid.default"] == "second derivative"
     assert missing["aten.igamma.default"] == "derivative for self"
     assert not missing.keys() & {"aten.silu.default", "aten._adaptive_avg_pool2d.out"}

@@ -41,7 +41,7 @@ def some_without_a_call(survey):
 @pytest.mark.parametrize(
     ("rule", "part", "damage", "words"),
     [
-        (0, TRACES, observed(EXPORT, SIGMOID, operators=("aten.exp.default",)), "of torch.sigmoid, and"),
+        (0, TRACES, observed(EXPORT, "aten.tan.default", operators=("aten.exp.default",)), "of torch.tan, and"),
         (0, BACKWARDS, observed(BACKWARD, SIGMOID, outcome="no-derivative"), "backward of torch.sigmoid"),
         (1, TRACES, chosen(SIGMOID, runs_on_cpu=False), "has a kernel for the CPU"),
         (1, TRACES, observed(EXPORT, SILU, operators=(SILU,)), "is in the default table and export keeps it"),

@@ -63,7 +63,7 @@ CASES = [
     ("nn.ReLU", "torch.nn.ReLU", "aten.relu.default"),
     ("nn.Conv2d", "torch.nn.Conv2d", "aten.conv2d.default"),
     ("<class 'torch.nn.modules.activation.SiLU'>", "torch.nn.SiLU", "aten.silu.default"),
-    ("LeakyReLU", "torch.nn.LeakyReLU", "aten.leaky_relu.default"),
+    ("LeakyReLU", "torch.nn.LeakyReLU", "aten.leaky_relu_.default"),
     ("(act): GELU(approximate='none')", "torch.nn.GELU", "aten.gelu.default"),
     ("x.view(2, -1)", "torch.Tensor.view", "aten.view.default"),
     ("self.weight.t()", "torch.Tensor.t", "aten.t.default"),

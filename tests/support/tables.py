@@ -60,16 +60,22 @@ BROKEN_WORDS = """() => [...document.querySelectorAll(".atlas table th")].flatMa
 })"""
 #: By its label, whether a mark says that something works. Any other says nothing either way.
 WORKS = {
-    label: works
-    for works, labels in {
+    label: verdict
+    for verdict, labels in {
         True: "matches eager; runs; converts; fails for some arguments; runs on some inputs; native; decomposed; "
         "eager fallback; declared; quantized; fused; not in every dtype or mode; quantized in reference; "
-        "fused in reference; lossy; int8 kernel; quantized graph; beside quantized layers",
+        "fused in reference; lossy; int8 kernel; quantized graph; beside quantized layers; "
+        "partly quantized",
         False: "raises; differs from eager; falls back; falls back for some; works for other arguments; "
-        "not listed; stays float; float kernel; wrong output; no such mode; no gradient",
+        "not listed; stays float; float kernel; wrong output; no such mode; no gradient; raises when lowered",
     }.items()
     for label in labels.split("; ")
 }
+
+
+def works(label):
+    """What follows a comma only qualifies a mark."""
+    return WORKS.get(label.partition(", ")[0])
 
 
 class Line(NamedTuple):
@@ -152,7 +158,7 @@ def _cell_trials(grid, lines):
             differing = [
                 each._replace(record={key: value for key, value in each.record.items() if key not in hidden})
                 for each in own
-                if {WORKS.get(each.record[column]), WORKS.get(each.record[other])} == {True, False}
+                if {works(each.record[column]), works(each.record[other])} == {True, False}
             ]
             yield {column_axis: column, "Compare with": other, "only where they differ": True}, differing
 
@@ -160,7 +166,7 @@ def _cell_trials(grid, lines):
 def _compared_trials(lines, row):
     def differs(line):
         marks = (each for place in places for each in line.row.cells[place] if isinstance(each, Mark))
-        verdicts = {WORKS.get(label_of(each)) for each in marks}
+        verdicts = {works(label_of(each)) for each in marks}
         return len({line.row.groups[place] for place in places}) > 1 or verdicts >= {True, False}
 
     places = [place for place, group in enumerate(row.groups) if place and group >= 0]

@@ -19,7 +19,7 @@ class Architecture(Record, frozen=True):
     field: Field = "other"
 
 
-class Arguments(Record, frozen=True):
+class WrittenArguments(Record, frozen=True):
     """Gives the arguments of a call as Python that needs only ``import torch``.
 
     A tensor that the model holds, or computes from nothing but what it holds, is a ``torch.nn.Parameter``.
@@ -33,9 +33,9 @@ class RealForm(Record, frozen=True):
     """Stands for the real calls of a target that differ only in sizes and plain numbers. It is one of them, shrunk."""
 
     #: An overload's are all in ``kwargs``, by the schema's names. A method's tensor is the first of ``args``.
-    arguments: Arguments = Arguments()
+    arguments: WrittenArguments = WrittenArguments()
     #: Those of a module's constructor.
-    constructor: Arguments | None = None
+    constructor: WrittenArguments | None = None
     #: The places of the results that models read, if an overload has several and they leave some unread.
     read: tuple[int, ...] = ()
     #: The places in ``Architectures.architectures`` of those that make such a call, in any way.

@@ -27,8 +27,14 @@ def arguments(inputs):
     return eval("{" + re.sub(r"\b(\w+)=", r"'\1': ", source) + "}", names)
 
 
+def ours(found):
+    """The first call that is no real model's."""
+    return next((each.call for each in found if each.call.origin != "model"), None)
+
+
 def share(exports, is_unusual):
-    return sum(bool(is_unusual(name, each[0].call.text)) for name, each in exports.items()) / len(exports)
+    calls = {name: each[0].call for name, each in exports.items() if each[0].call is ours(each)}
+    return sum(bool(is_unusual(name, call.text)) for name, call in calls.items()) / len(calls)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +55,7 @@ def share(exports, is_unusual):
     ],
 )
 def test_what_a_schema_demands_is_at_the_python_functions_default(exports, name, function, same):
-    given, declared = arguments(exports[f"aten.{name}"][0].call.text), inspect.signature(function).parameters
+    given, declared = arguments(ours(exports[f"aten.{name}"]).text), inspect.signature(function).parameters
     assert {each: given[each] for each in same} == {each: declared[each].default for each in same}
 
 
@@ -62,7 +68,7 @@ def test_a_convolution_is_a_plain_one_on_a_batch_of_images(exports):
 
 @pytest.mark.parametrize("name", ["dropout", "native_dropout", "alpha_dropout", "feature_dropout"])
 def test_dropout_drops(exports, name):
-    given = arguments(exports[f"aten.{name}.default"][0].call.text)
+    given = arguments(ours(exports[f"aten.{name}.default"]).text)
     assert (given["p"], given["train"]) == (0.5, True)
 
 
@@ -109,17 +115,17 @@ def test_all_but_the_first_are_labelled_with_what_differs(exports):
 @pytest.mark.parametrize(
     ("name", "differs", "leaves"),
     [
-        ("batch_norm", "running_mean=None, running_var=None, training=True", "aten._native_batch_norm_legit.no_stats"),
-        ("dropout", "train=False", "aten.clone.default"),
+        ("batch_norm", "running_var=None, training=True", "aten._native_batch_norm_legit.no_stats"),
+        ("dropout", "train=True", "aten.native_dropout.default"),
         ("silu", "float16", "aten._to_copy.default"),
         ("mse_loss", "reduction=2", "aten.sum.dim_IntList"),
         ("pad", "mode='reflect'", "aten.index.Tensor"),
-        ("linear", "bias=f32[4]", "aten.addmm.default"),
+        ("linear", "bias=None", "aten.mm.default"),
     ],
 )
 def test_arguments_that_change_what_export_leaves_are_tried(exports, name, differs, leaves):
     first, *others = exports[f"aten.{name}.default"]
-    [other] = [each for each in others if labels_of(each.call.differs) == differs]
+    other = next(each for each in others if differs in labels_of(each.call.differs))
     assert (
         other.observation.operators
         == left_by_export(f"aten.{name}.default", other.call.text)

@@ -42,7 +42,8 @@ def test_another_vendors_kernel_is_unknown(catalog, name):
 def test_a_verdict_names_the_arguments_that_overturn_it(catalog):
     first, *others = said(catalog, after_export, "aten.batch_norm.default").split("; ")
     assert first == "aten._native_batch_norm_legit_no_training.default"
-    assert "with running_mean=None, running_var=None, training=True: aten._native_batch_norm_legit.no_stats" in others
+    [without_statistics] = (each for each in others if "running_var=None, training=True" in each)
+    assert without_statistics.endswith(": aten._native_batch_norm_legit.no_stats")
     assert "(varies with train)" in said(catalog, one_line, "aten.dropout.default")
 
 

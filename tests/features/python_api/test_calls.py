@@ -37,7 +37,7 @@ def by_name(calls):
 
 def call_of(observed, name, *differs):
     calls = observed[f"torch.{name}"].calls
-    return next(each for each in calls if tuple(one.label for one in each.call.differs) == differs)
+    return next(each for each in calls if {one.label for one in each.call.differs} >= set(differs))
 
 
 @pytest.mark.slow
@@ -58,16 +58,16 @@ def test_nearly_all_that_pytorch_has_samples_for_has_a_path_and_the_rest_say_why
     [
         ("nn.functional.interpolate", (), "upsample_nearest2d.vec", "upsample_nearest2d.vec"),
         ("nn.functional.interpolate", ("mode='bilinear'",), "upsample_bilinear2d.vec", "upsample_bilinear2d.vec"),
-        ("nn.functional.linear", (), "linear.default", "mm.default permute.default"),
-        ("nn.Linear", (), "linear.default", "addmm.default permute.default"),
-        ("nn.Dropout", (), "dropout.default", "native_dropout.default"),
-        ("nn.Dropout", ("eval mode",), "dropout.default", "clone.default"),
+        ("nn.functional.linear", ("2-D input", "no bias"), "linear.default", "mm.default permute.default"),
+        ("nn.Linear", (), "linear.default", "addmm.default permute.default view.default"),
+        ("nn.Dropout", ("training mode",), "dropout.default", "native_dropout.default"),
+        ("nn.Dropout", (), "dropout.default", "clone.default"),
         ("nn.functional.mse_loss", ("reduction='none'",), "broadcast_tensors.default mse_loss.default", None),
         ("chunk", (), "chunk.default", "split_with_sizes.default"),
         ("Tensor.add_", (), "add_.Tensor", "add.Tensor"),
-        ("Tensor.__getitem__", (), "slice.Tensor", "slice.Tensor"),
+        ("Tensor.__getitem__", ("x[1:3]",), "slice.Tensor", "slice.Tensor"),
         ("sum", ("dim=0",), "sum.dim_IntList", "sum.dim_IntList"),
-        ("div", ("rounding_mode='floor'",), "div.Tensor_mode", "div.Tensor_mode"),
+        ("div", ("rounding_mode='trunc'",), "div.Tensor_mode", "div.Tensor_mode"),
         ("linalg.vector_norm", (), "linalg_vector_norm.default", "linalg_vector_norm.default"),
     ],
 )
@@ -77,10 +77,10 @@ def test_known_paths(observed, name, differs, recorded, left):
     assert left is None or call.stages[2] == tuple(f"aten.{each}" for each in left.split())
 
 
-def test_an_ordinary_call_has_no_option_that_it_can_do_without(observed):
+def test_a_call_of_ours_has_no_option_that_it_can_do_without(observed):
     assert call_of(observed, "nn.functional.gelu").call.text == "torch.nn.functional.gelu(x)"
     assert call_of(observed, "nn.MSELoss").call.text == "torch.nn.MSELoss()(x, target)"
-    assert call_of(observed, "sum").call.text == "torch.sum(x)"
+    assert call_of(observed, "nansum").call.text == "torch.nansum(x)"
     # Without it, PyTorch warns.
     assert "dim" in call_of(observed, "nn.functional.softmax").call.arguments
 
@@ -115,7 +115,7 @@ def test_dynamic_shapes_are_as_a_plain_export_has_them(facts, observed):
         assert (list(map(list, dynamic.stages)), error) == (stages, "")
         sizes = [size.strip() for shape in shapes.split("torch.Size([")[1:] for size in shape.split("]")[0].split(",")]
         assert [each.state == "fixed" for each in dynamic.dimensions.dimensions] == [size.isdigit() for size in sizes]
-    time = found["nn.LSTM"].dimensions.dimensions[0]
+    time = found["nn.LSTM"].dimensions.dimensions[1]
     assert (time.state, time.cause.reason) == ("fixed", "unrolled")
     assert "aten.sym_size.int" in found["nn.Flatten"].stages[1]
 

@@ -80,7 +80,7 @@ def test_the_matrix_the_list_and_the_counts_agree(catalog):
     [
         ("torch.nn.Linear", "quantized, saturates without VNNI (static) onednn"),
         ("torch.nn.ConvTranspose2d+torch.nn.BatchNorm2d", "but raises (QAT)"),
-        ("torch.nn.LayerNorm", "quantized (static, though not listed) qnnpack"),
+        ("torch.nn.LayerNorm", "quantized (static, though not listed) x86, fbgemm, qnnpack"),
         ("torch.nn.functional.conv2d", "With the required arguments alone, on native, it raises"),
     ],
 )

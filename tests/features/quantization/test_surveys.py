@@ -61,7 +61,7 @@ def test_surveys_of_other_patterns_merge_and_keep_their_scripts(facts):
 
     both = alone(LINEAR).merged(alone(RELU))
     assert both.results == {name: whole.results[name] for name in (LINEAR, RELU)}
-    for name, layer in ((LINEAR, "torch.nn.Linear(8, 8)"), (RELU, "torch.nn.ReLU()")):
+    for name, layer in ((LINEAR, "torch.nn.Linear(8, 8)"), (RELU, "torch.nn.ReLU(")):
         for seen in both.results[name].values():
             assert layer in both.script(seen) == whole.script(seen)
 

@@ -19,7 +19,8 @@ def test_op_keeps_declared_and_observed_apart():
         "missing",
         "not-run",
     )
-    assert [each["differs"] for each in onnx["other_calls"] if each["outcome"] == "differs"] == [["reduce='mean'"]]
+    wrong = {"reduce='mean'" in each["differs"] for each in onnx["other_calls"] if each["outcome"] == "differs"}
+    assert wrong == {True}
 
 
 @pytest.mark.slow
@@ -43,8 +44,8 @@ def test_a_check_fails_on_a_known_failure_with_any_table_and_says_what_it_leaves
     check = "model", "sample_models:graph_network", "--op-set", "onnx", "--check"
     printed = atlas(*check, "--table", "export", cwd=tmp_path, status=1).stdout
     assert "Missing from onnx\n-----------------\nNothing." in printed
-    done = atlas("model", "sample_models:cnn", "--op-set", "inductor", "--check", "--json", cwd=tmp_path)
-    assert "does not settle all of sample_models:cnn: inductor is declared only" in done.stderr
+    done = atlas("model", "sample_models:cnn", "--op-set", "mps", "--check", "--json", cwd=tmp_path)
+    assert "does not settle all of sample_models:cnn: mps is declared only" in done.stderr
 
 
 UNLISTED = """

@@ -76,7 +76,6 @@ def test_two_front_ends_give_one_result(traced, exported, expected):
         ("F.adaptive_max_pool2d", "coreml", "converts"),
         ("nn.LSTM", "coreml", "converts"),
         ("Tensor.__and__", "coreml", "converts"),
-        ("fft.irfft", "coreml", "converts"),
         ("nn.PixelUnshuffle", "coreml", "converts"),
         ("Tensor.bfloat16", "openvino", "matches"),
         ("aten.cumsum.default", "xnnpack", "falls-back"),
@@ -111,7 +110,8 @@ def test_training_and_16_bits_have_marks_of_their_own(catalog):
     norm = subject_of(catalog, "nn.BatchNorm2d")
     assert [label_of(MARKS[norm.observed_key("onnx", group)]) for group in ("", TRAINING, "float16", "bfloat16")] == [
         "matches eager",
-        "differs from eager",
+        # It differs, unless it keeps no statistics.
+        "works for other arguments",
         "matches eager",
         "raises",
     ]

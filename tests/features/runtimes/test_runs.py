@@ -53,7 +53,8 @@ def test_a_sample_and_its_scripts_give_what_was_recorded(catalog, tmp_path, runt
         if len(each.calls) == 1 and of_name(catalog, name).cases
     ]
     subject = of_name(catalog, "torch.scatter_reduce")
-    pairs = [pair for pair in subject.results(runtime) if labels_of(pair[0].call.differs) in ("", "reduce='mean'")]
+    first, *others = subject.results(runtime)
+    pairs = [first, next(pair for pair in others if "reduce='mean'" in labels_of(pair[0].call.differs))]
     scripts = [subject.script(case).code for case, _ in pairs]
     order = json.dumps([runtime, [*random.Random(0).sample(ran, 5), "aten.addmm.default"], scripts])
     env = {"PYTHONPATH": str(ROOT / "tests")}
@@ -77,7 +78,7 @@ def test_most_of_core_aten_and_of_python_was_tried(catalog, runtime):
         ("torch.nn.functional.linear", "xnnpack", "matches", ""),
         ("torch.nn.Linear", "coreml", "converts", ""),
         ("torch.nn.Linear", "openvino", "matches", ""),
-        ("torch.nn.Dropout", "onnx", "runs", ""),
+        ("torch.rand_like", "onnx", "runs", ""),
     ],
 )
 def test_known_results(catalog, name, runtime, outcome, detail):

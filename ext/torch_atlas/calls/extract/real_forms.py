@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from torch_atlas.calls.architectures import Arguments
+from torch_atlas.calls.architectures import WrittenArguments
 
 _SOURCES = WeakIdKeyDictionary()
 
 
-def values_of(arguments: Arguments) -> tuple[list[Any], dict[str, Any]]:
+def values_of(arguments: WrittenArguments) -> tuple[list[Any], dict[str, Any]]:
     """Return the arguments by position and by keyword, with the same random numbers each time."""
 
     def value(source: str) -> Any:

@@ -84,7 +84,8 @@ class Upgrade:
 
     def _judge(self, name: str, before: Lacks, after: Lacks) -> None:
         earlier = self.old.overloads.get(name)
-        main = next(iter(after), "")
+        # An earlier release may have been given other calls.
+        main = min(after, key=lambda key: key not in before, default="")
         old, new = _status(before, main) if earlier else None, _status(after, main)
         # Core ATen is what a backend is expected to take, whether or not it could before.
         joins_core = self.new.overloads[name].core and not (earlier and earlier.core)

@@ -52,15 +52,19 @@ def _form(name: str, parameters: tuple[str, ...], tried: TriedCall, observed: Tr
     unusual = [each.label for each in tried.call.differs if each.kind in _UNSEEN]
     alone = (_IN_EVAL_MODE if each == EVAL_MODE else each for each, *more in observed.same_path if not more)
     same_path = [each for each in alone if each.kind == "value"]
+    # A call that spells the same arguments on usual inputs is the likelier one.
+    usual = (each for each in observed.calls if not any(change.kind in _UNSEEN for change in each.call.differs))
+    is_outdone = unusual and any(each.call.arguments.keys() == tried.call.arguments.keys() for each in usual)
+    defaults = (each.label for each in tried.call.differs if each.kind == "value" and each.name not in keywords)
     mode = ["training=True"] if TRAINING_MODE in tried.call.differs else []
     return CallForm(
-        by_position | keywords | (_UNUSUAL_INPUTS if unusual else {}),
+        by_position | keywords | (_UNUSUAL_INPUTS if is_outdone else {}),
         short(tried.call.text) + (f" ({', '.join(unusual)})" if unusual else ""),
         "" if tried.path == ordinary.path else VARIANTS_ID,
         outcome_line(tried),
         tuple(sorted(tried.operators(RECORDED) or (), key=lambda each: _prominence(name, each))),
         (*by_position, *(each for each in parameters[len(by_position) :] if each not in by_position)),
-        (*mode, *_default_flags(observed, same_path), *(each.label for each in same_path)),
+        (*mode, *defaults, *_default_flags(observed, same_path), *(each.label for each in same_path)),
     )
 
 

@@ -11,7 +11,7 @@ from torch_atlas.features.runtimes.sections import with_its_operator
 from torch_atlas.features.runtimes.standings import Standing
 from torch_atlas.features.runtimes.subjects import Case, RuntimeSupport, of_name
 
-Json = dict[str, object]
+_Fields = dict[str, object]
 _DETAIL = {
     "runs": "It ran. Its results are random, so they were not compared.",
     "falls-back": "Left to other kernels: ",
@@ -41,12 +41,12 @@ def _differs(case: Case) -> list[str]:
     return [each.label for each in case.call.differs] or [case.call.text]
 
 
-def _declared(standing: Standing) -> Json:
+def _declared(standing: Standing) -> _Fields:
     optional = {"how": standing.note if standing.status == "native" else "", "lacking": standing.lacking}
     return {"declared": standing.status} | {key: value for key, value in optional.items() if value}
 
 
-def _observed(catalog: Catalog, subject: RuntimeSupport, case: Case | None, runtime: str) -> Json:
+def _observed(catalog: Catalog, subject: RuntimeSupport, case: Case | None, runtime: str) -> _Fields:
     if not case or runtime not in case.results:
         return {"outcome": "not-run"} | (
             {"detail": subject.reason} if subject.reason and runtime in subject.runs else {}
@@ -55,7 +55,7 @@ def _observed(catalog: Catalog, subject: RuntimeSupport, case: Case | None, runt
         case.results[runtime],
         {key: each.plain_outcome for key, each in case.front_ends[runtime].items()},
     )
-    found: Json = {"outcome": result.plain_outcome}
+    found: _Fields = {"outcome": result.plain_outcome}
     if detail := _DETAIL.get(result.plain_outcome, "") + result.message:
         found["detail"] = detail
     if len(set(outcomes.values())) > 1:

@@ -33,9 +33,11 @@ def test_a_bag_that_should_average_is_summed(call):
 
 def test_every_functional_convolution_raises_until_all_is_spelled_out(facts):
     patterns = facts.get(PROBES, "x86").results
-    names = [name for name in patterns if name.startswith("torch.nn.functional.conv")]
-    assert len(names) == 12
-    for seen in (seen for name in names for probe, seen in patterns[name].items() if probe != "qat"):
+    names = [name for name in patterns if name.startswith("torch.nn.functional.conv") and "+" not in name]
+    assert len(names) == 6
+    for name in names:
+        assert patterns[name]["static"].works
+        seen = patterns[name]["bare"]
         with_stride, spelled_out = seen.retries
         assert (seen.outcome, seen.differs) == ("raises", ())
         assert (with_stride.outcome, with_stride.differs) == ("raises", (Change("value", "stride", "1"),))
@@ -56,7 +58,7 @@ def test_a_fixed_range_is_a_limit_and_no_fault(call, name, low, high):
 
 
 def test_a_range_shared_with_the_input_is_a_limit_of_calibration(call):
-    assert "calibration" in call("torch.mean").limit
+    assert "calibration" in call("torch.mean", "bare").limit
 
 
 def test_a_setup_that_works_is_given_where_no_argument_helps(call):
@@ -98,7 +100,9 @@ def beyond_the_defaults(code, arguments):
                     setattr(node, field, kept[:-1])
                     if not runs(tree, arguments):
                         break
-                    yield ast.unparse(kept[-1])
+                    # A second input, such as a cell's state, is no setting.
+                    if not isinstance(kept[-1], ast.Name):
+                        yield ast.unparse(kept[-1])
             node.keywords, node.args = whole.keywords, whole.args
     for node in tree.body:
         if re.match(r"x\d* = (?!torch\.randn\()", line := ast.unparse(node)):

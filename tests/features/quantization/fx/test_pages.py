@@ -52,7 +52,10 @@ def test_a_page_opens_with_what_it_is_lowered_to_and_every_backend(pages, patter
 
 def test_only_a_pattern_that_ran_claims_an_observation(pages):
     ran = {name: any(isinstance(each, Listing) for each in walk(page.blocks)) for name, page in pages.items()}
-    assert {name: "Observed on" in words(page.blocks) for name, page in pages.items()} == ran
+    # A call that no backend lists and that stays float has no script.
+    said = {name: words(page.blocks) for name, page in pages.items()}
+    assert [name for name in pages if ran[name] and "Observed on" not in said[name]] == []
+    assert all("stays float" in said[name] for name in pages if not ran[name] and "Observed on" in said[name])
     assert set(ran.values()) == {True, False}
 
 
@@ -71,11 +74,11 @@ def test_a_cell_is_the_ordinary_call_and_tells_of_what_else_fails(catalog):
     overall = labels(grid, "overall")
     assert overall["torch.nn.LSTM"][:2] == ["not in every dtype or mode", "quantized"]
     assert labels(grid, "dynamic float16")["torch.nn.LSTM"][:2] == ["raises", "quantized"]
-    assert overall["torch.nn.functional.conv2d"] == ["raises", "raises", "declared"]
+    assert overall["torch.nn.functional.conv2d"] == ["not in every dtype or mode", "quantized", "declared"]
     assert overall["torch.nn.EmbeddingBag"][:2] == ["wrong output", "wrong output"]
     [row] = (each for each in grid.rows if each.key == "torch.nn.functional.conv2d")
     assert plain(row.heading) == "F.conv2d"
-    assert "Works with bias=self.bias, stride=[1, 1]" in row.notes[0][1]
+    assert "quantized.conv2d" in row.notes[0][1]
 
 
 def test_the_directive_keeps_its_options(catalog):

@@ -98,8 +98,10 @@ def test_a_fresh_observation_gives_what_the_site_shows(
         pytest.skip("Nothing is recorded for this torch.")
     shown = shown.with_vnni() if HAS_VNNI and not switches else shown.without_vnni()
     names = {*random.Random(0).sample(sorted(shown.targets), count), "torch.nn.Sigmoid", "torch.nn.Linear"}
+    # A few patterns that sum no products were recorded only without VNNI.
+    names = {name for name in names if shown.results[name]}
     fresh, shown = observed_now(PROBES, backend, names), shown.restricted(names)
-    if shown.environment.cpu == cpu_name():
+    if (shown.environment.cpu, shown.environment.cpu_features.get("vnni")) == (cpu_name(), True) and HAS_VNNI:
         assert fresh.observations == shown.observations
     # Another CPU may round in another way.
     assert verdicts(fresh) == verdicts(shown)

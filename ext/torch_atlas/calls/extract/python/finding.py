@@ -27,8 +27,8 @@ from torch_atlas.calls.extract.python.samples import (
     samples_of,
 )
 from torch_atlas.calls.extract.python.variants import (
+    CallVariant,
     FormRanking,
-    Variant,
     accepted,
     in_usual_shapes,
     reduced,
@@ -107,7 +107,7 @@ class _Finder:
         warnings, choices = [each.ran.warning for each in found], [each.ran.call.id for each in found if each.is_choice]
         return Chosen(calls, "", found[0].ran.gives_tensors, warnings, _working(found, {*users, own}), own, choices)
 
-    def _ours(self) -> tuple[list[Variant], str]:
+    def _ours(self) -> tuple[list[CallVariant], str]:
         """Return our own typical call and then its variants, or else the reason that there is none."""
         public, runner, ranking = self._public, self._runner, FormRanking(self._runner)
         written = _forms(public, written_for(public))
@@ -123,7 +123,7 @@ class _Finder:
                 return [], self._why_none(refusals)
         typical = self._like_its_operator(typical)
         uneven = uneven_variants(typical, _forms(public, uneven_for(public)), runner)
-        return [Variant(typical), *variants(typical, forms, written, runner), *uneven], ""
+        return [CallVariant(typical), *variants(typical, forms, written, runner), *uneven], ""
 
     def _real(self) -> list[tuple[Ran, int]]:
         """List the commonest real calls, each with the number of architectures that make it."""
@@ -196,13 +196,13 @@ class _Finder:
         return None
 
 
-def _working(calls: Sequence[Variant], fit: Container[str]) -> str:
+def _working(calls: Sequence[CallVariant], fit: Container[str]) -> str:
     """Return the id of the call that does most on float32 data and in training, or nothing if the typical one does.
 
     Only a call that trains, or whose id is in ``fit``, may take the typical one's place.
     """
 
-    def trains(variant: Variant) -> bool:
+    def trains(variant: CallVariant) -> bool:
         # The mode of a module counts only if it changes the typical call.
         is_beside_the_point = TRAINING_MODE in variant.differs and not calls[0].ran.form.evaluating
         return any(each.starts_training for each in variant.differs) and not is_beside_the_point

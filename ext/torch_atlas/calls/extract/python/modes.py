@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from torch_atlas.calls.call import EVAL_MODE, TRAINING_MODE
 from torch_atlas.calls.extract.python.running import Ran, Runner
-from torch_atlas.calls.extract.python.variants import Variant
+from torch_atlas.calls.extract.python.variants import CallVariant
 
 
-def in_both_modes(calls: Sequence[Variant], runner: Runner) -> list[Variant]:
+def in_both_modes(calls: Sequence[CallVariant], runner: Runner) -> list[CallVariant]:
     """Return the calls as they are deployed, and then in training mode those that it changes.
 
     The typical call is tried in the other mode too, even where that changes nothing.
@@ -18,8 +18,8 @@ def in_both_modes(calls: Sequence[Variant], runner: Runner) -> list[Variant]:
     deployed, training = [], []
     for each, other, does_matter in zip(calls, evaluating, matters, strict=True):
         deployed.append(each._replace(ran=other) if does_matter or matters[0] else each)
-        training += [Variant(each.ran, (*each.differs, TRAINING_MODE))] if does_matter else []
-    other_mode = training.pop(0) if matters[0] else Variant(evaluating[0], (EVAL_MODE,))
+        training += [CallVariant(each.ran, (*each.differs, TRAINING_MODE))] if does_matter else []
+    other_mode = training.pop(0) if matters[0] else CallVariant(evaluating[0], (EVAL_MODE,))
     return [deployed[0], other_mode, *deployed[1:], *training]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from torch_atlas.calls.architectures import Arguments, RealForm
+from torch_atlas.calls.architectures import RealForm, WrittenArguments
 from torch_atlas.calls.call import UNEVEN_SIZES, Change
 from torch_atlas.calls.extract.overloads.defaults import is_usual
 from torch_atlas.calls.extract.overloads.example import call_form, parameters, tensors_in
@@ -13,7 +13,7 @@ from torch_atlas.calls.extract.python.forms import ExactFloat, Form, Sample
 from torch_atlas.calls.extract.python.names import Public
 from torch_atlas.calls.extract.python.running import Ran, Runner
 from torch_atlas.calls.extract.python.signatures import Argument, defaults
-from torch_atlas.calls.extract.python.variants import Variant, in_sizes_of, transposed
+from torch_atlas.calls.extract.python.variants import CallVariant, in_sizes_of, transposed
 from torch_atlas.calls.extract.real_forms import values_of
 
 _MOST_FURTHER_CHANGES = 2
@@ -30,7 +30,7 @@ def sample_for_overload(op: Any, form: RealForm) -> Sample:
     return Sample(*call_form(op, {each.name: given[each.name] for each in wanted}))
 
 
-def _values(arguments: Arguments) -> tuple[list[Any], dict[str, Any]]:
+def _values(arguments: WrittenArguments) -> tuple[list[Any], dict[str, Any]]:
     def exact(value: Any) -> Any:
         if type(value) in (list, tuple):
             return type(value)(map(exact, value))
@@ -55,16 +55,16 @@ def _is_default(argument: Argument, usual: Sequence[tuple[str, Any]]) -> bool:
     return value is None or any(value == each or is_usual(value, each) for name, each in usual if name == argument.name)
 
 
-def behind(real: Sequence[Ran], ours: Sequence[Variant], runner: Runner) -> list[Variant]:
+def behind(real: Sequence[Ran], ours: Sequence[CallVariant], runner: Runner) -> list[CallVariant]:
     """List the real calls and then ours, each with how it differs from the first. Our typical call opens ``ours``."""
-    found: dict[Changes, Variant] = {(): Variant(real[0])}
+    found: dict[Changes, CallVariant] = {(): CallVariant(real[0])}
 
-    def add(ran: Ran, descriptions: Iterable[Changes], source: Variant | None = None) -> None:
+    def add(ran: Ran, descriptions: Iterable[Changes], source: CallVariant | None = None) -> None:
         own = source.differs if source else ()
         ordered = (tuple(sorted(each, key=lambda change: change not in own)) for each in descriptions)
         differs = next((each for each in ordered if all(set(each) != set(known) for known in found)), None)
         if differs and all(ran.call.id != each.ran.call.id for each in found.values()):
-            found[differs] = Variant(ran, differs, bool(source and source.is_choice))
+            found[differs] = CallVariant(ran, differs, bool(source and source.is_choice))
 
     for ran in real[1:]:
         add(ran, finer_departures(real[0], ran, held_differences(real[0], ran)))
@@ -78,7 +78,7 @@ def behind(real: Sequence[Ran], ours: Sequence[Variant], runner: Runner) -> list
     return list(found.values())
 
 
-def _nearer(real: Ran, start: Ran, variant: Variant, runner: Runner) -> Ran:
+def _nearer(real: Ran, start: Ran, variant: CallVariant, runner: Runner) -> Ran:
     """Return a variant of our own call as it is, unless so much sets it apart that its own change would be lost.
 
     That change is then made to the real call instead.
@@ -92,7 +92,7 @@ def _nearer(real: Ran, start: Ran, variant: Variant, runner: Runner) -> Ran:
     return moved if moved and ran.dispatched - start.dispatched <= moved.dispatched else ran
 
 
-def _moved(real: Ran, variant: Variant, runner: Runner) -> Ran | None:
+def _moved(real: Ran, variant: CallVariant, runner: Runner) -> Ran | None:
     forms = [real.form]
     for change in variant.differs:
         forms = [each for form in forms[:1] for each in _changed(form, change, variant.ran.form)]

@@ -119,7 +119,7 @@ _VALUES_OF_EACH = 6
 _OTHER_SAMPLES = 10
 
 
-class Variant(NamedTuple):
+class CallVariant(NamedTuple):
     ran: Ran
     #: How it differs from the typical call.
     differs: Changes = ()
@@ -127,7 +127,7 @@ class Variant(NamedTuple):
     is_choice: bool = False
 
 
-def variants(ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runner: Runner) -> list[Variant]:
+def variants(ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runner: Runner) -> list[CallVariant]:
     """List other calls, each with how it differs. Further numbers and shapes count only if they run other operators."""
     found: dict[Changes, Ran] = {}
     seen, others = {ordinary.dispatched}, 0
@@ -140,12 +140,14 @@ def variants(ordinary: Ran, forms: Sequence[Form], written: Sequence[Form], runn
             found[differs] = ran
             seen.add(ran.dispatched)
             others += not is_choice
-    return [Variant(found[key], key, all(each.is_word_or_flag for each in key)) for key in sorted(found, key=len)]
+    return [CallVariant(found[key], key, all(each.is_word_or_flag for each in key)) for key in sorted(found, key=len)]
 
 
-def uneven_variants(ordinary: Ran, forms: Sequence[Form], runner: Runner) -> list[Variant]:
+def uneven_variants(ordinary: Ran, forms: Sequence[Form], runner: Runner) -> list[CallVariant]:
     """Run the forms whose sizes do not divide, and label them so."""
-    return [Variant(ran, (*differences(ordinary, ran), UNEVEN_SIZES)) for ran in filter(None, map(runner.run, forms))]
+    return [
+        CallVariant(ran, (*differences(ordinary, ran), UNEVEN_SIZES)) for ran in filter(None, map(runner.run, forms))
+    ]
 
 
 def _candidates(

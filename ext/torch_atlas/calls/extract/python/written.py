@@ -105,7 +105,7 @@ def _functions(spatial: int) -> _Table:
     yield r"sparse_coo_tensor", [given(i64([0, 1], [2, 0]), f32(2), (4, 6))]
     yield r"arange", [given(6), given(0, 1, 0.25)]
     yield r"fft\.r?fftfreq|randperm|(bartlett|blackman|hamming|hann|kaiser)_window", [given(8)]
-    yield r"fft\.(i|ir|h)fft[2n]?|(Tensor\.)?(conj|conj_physical_?|angle)", [given(x.cfloat()), given(x)]
+    yield r"fft\.(i|ir|h)fft[2n]?|(Tensor\.)?(conj|conj_physical|angle)", [given(x.cfloat()), given(x)]
     yield r"(Tensor\.)?(clamp|clip)_?", [given(x, min=0.0, max=1.0), given(x, min=x, max=x)]
     yield r"(Tensor\.)?squeeze(_|_copy)?", [given(f32(4, 1, 6), 1), given(f32(4, 1, 6))]
     yield r"(Tensor\.)?repeat_interleave", [given(x, 2, dim=0), given(x, i64(1, 2, 1, 3), dim=0)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from torch_atlas.calls.patterns import Pattern
-from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.foreign_code import Vocabulary
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
@@ -51,11 +51,18 @@ def on_each_backend(catalog: Catalog, pattern: str) -> dict[str, PatternProbes]:
     return {backend: catalog.facts.get(PROBES, backend).of(config) for backend, config in configs.items()}
 
 
+@per_catalog
+def _tried(catalog: Catalog) -> dict[str, dict[str, PatternProbes]]:
+    return {}
+
+
 def wherever_tried(catalog: Catalog, pattern: Pattern) -> dict[str, PatternProbes]:
     """Return the same, but also for each backend on which it was run without being listed."""
-    listed = on_each_backend(catalog, pattern.name)
-    found = (
-        (name, listed.get(name) or catalog.facts.get(PROBES, name).of_unlisted(pattern))
-        for name in catalog.facts.names(PROBES)
-    )
-    return {name: each for name, each in found if each.is_listed or each.ordinary}
+    if pattern.name not in (known := _tried(catalog)):
+        listed = on_each_backend(catalog, pattern.name)
+        found = (
+            (name, listed.get(name) or catalog.facts.get(PROBES, name).of_unlisted(pattern))
+            for name in catalog.facts.names(PROBES)
+        )
+        known[pattern.name] = {name: each for name, each in found if each.is_listed or each.ordinary}
+    return known[pattern.name]

@@ -1,6 +1,6 @@
 """Makes the page of a pattern: its card, its backends and fusions, and what it is swapped and lowered to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from torch_atlas.calls.patterns import Pattern
 from torch_atlas.core.catalog import Catalog, per_catalog
@@ -24,6 +24,7 @@ from torch_atlas.document.elements import (
     Target,
     Text,
     column,
+    counted,
     joined,
     lines,
     paragraph,
@@ -106,7 +107,7 @@ def _blocks(catalog: Catalog, pattern: Pattern) -> Iterator[Block]:
         note = paragraph(method if ran else "It was not run on any backend.", style="note")
         table = Table((column("backend"), dtypes, column("fields", "Other fields")), rows, "backends")
         yield Section("On each backend", (table, note))
-    if len(spellings := pattern_index(catalog).other_spellings(pattern)) > _MOST_SPELLINGS:
+    if (spellings := pattern_index(catalog).other_spellings(pattern)) and not _fit_a_card(spellings):
         yield Section("Other spellings", (paragraph(joined(map(pattern_ref, spellings))),))
     if rows := tuple(
         _fusion_row(catalog, each)
@@ -230,7 +231,7 @@ def card_facts(catalog: Catalog, pattern: Pattern) -> Iterator[Fact]:
     yield Fact("pattern", "Parts", parts) if pattern.inputs else Fact("pattern", "In Python", Python(pattern.item))
     yield Fact("architecture", "Used by", _used_by(pattern))
     yield Fact("pattern", "Made from", joined(map(pattern_ref, index.made_from(pattern.name)[:_MOST_SPELLINGS])))
-    if len(spellings) <= _MOST_SPELLINGS:
+    if _fit_a_card(spellings):
         yield Fact("pattern", "Other spellings", joined(map(pattern_ref, spellings)))
     lowering = _observed_lowering(catalog, pattern) or _declared_lowering(catalog, pattern)
     yield Fact("lowering", "FX lowers it to", lowering)
@@ -240,11 +241,15 @@ def card_facts(catalog: Catalog, pattern: Pattern) -> Iterator[Fact]:
     yield Fact("engine", "Speed", PageRef("benchmarks", "Quantized Linear against float32") if timed else None)
 
 
+def _fit_a_card(spellings: Sequence[Pattern]) -> bool:
+    return len(spellings) <= _MOST_SPELLINGS and not any(each.branches for each in spellings)
+
+
 def _used_by(pattern: Pattern) -> str:
     if not (users := pattern.users):
         return ""
     if pattern.inputs:
-        return f"{users_text(users)} (they call each of its parts, though not always in a row)"
+        return f"{counted(len(users), 'architecture')} with all its parts, in a row or not"
     return users_text(users) + ("" if is_module(pattern.item) else " (in their own code, or through a layer)")
 
 

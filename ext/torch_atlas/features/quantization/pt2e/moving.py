@@ -27,7 +27,7 @@ from torch_atlas.document.phrases import refs
 from torch_atlas.document.urls import slug
 from torch_atlas.features.quantization.fx.backends import gone
 from torch_atlas.features.quantization.fx.outcomes import outcome_mark, what_differs, working_forms
-from torch_atlas.features.quantization.fx.parts import PROBES, on_each_backend
+from torch_atlas.features.quantization.fx.parts import PROBES, on_each_backend, wherever_tried
 from torch_atlas.features.quantization.patterns.index import is_module
 from torch_atlas.features.quantization.patterns.outcomes import is_failure, runs_in_int8
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
@@ -82,7 +82,8 @@ _UNKNOWN = StackResult(Mark("unknown"), "unknown")
 
 def _old_side(catalog: Catalog, backend: str, pattern: Pattern, mode: Mode) -> StackResult:
     """Say what FX runs with its defaults. Where that fails, its users have the form that works, so that counts."""
-    seen = catalog.facts.get(PROBES, backend).results.get(pattern.name, {}).get(mode)
+    probed = wherever_tried(catalog, pattern).get(backend)
+    seen = probed.ordinary.get(mode) if probed else None
     if not (seen and seen.was_run):
         return _UNKNOWN
     mark = outcome_mark(seen)
