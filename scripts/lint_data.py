@@ -52,7 +52,8 @@ def names_agree_with_their_operators(catalog: Catalog) -> Iterator[str]:
         left = typical.operators(DECOMPOSED)
         theirs = [None if each.error else each.operators for _, each in traces.exports(overload)]
         # Models reach an overload by several names, and may favour another form in each. Its page has to show that one.
-        theirs = theirs if typical.call.origin == "model" else theirs[:1]
+        is_real = any(call.origin == "model" for call in (typical.call, *traces.calls_of(overload)))
+        theirs = theirs if is_real else theirs[:1]
         # Where the empty table raises, the page says so, and the default one was not tried.
         if theirs and len(typical.export.stages) != FUNCTIONAL and left not in theirs:
             yield f"Export leaves {left} of {name}, and {theirs[0]} of {overload}."

@@ -41,7 +41,10 @@ def call_of(described):
 def test_an_observed_mark_leads_to_a_script_for_its_runtime_and_a_declared_one_to_the_table(outlines, path):
     scripts = 0
     for row, runtime, _, mark, note, fold in cited_cells(outlines, path):
-        if is_observed(mark):
+        if is_observed(mark) and not is_script(fold):
+            # A variant that passes everywhere has no script.
+            assert MARKS[mark.kind].tone == "good", (row.heading, runtime)
+        elif is_observed(mark):
             call = plain(fold.summary).removeprefix("The script: ")
             assert is_script(fold) and f"runtime == {NAMES[runtime]!r}" in fold.blocks[-1].code, (row.heading, runtime)
             assert mark.kind != "partly" or call_of(call) in note.partition("\n")[0] or "with " not in call, note
@@ -69,9 +72,8 @@ def test_a_mark_of_a_pattern_leads_to_the_script_of_its_backend_and_its_mode_or_
         said = plain(fold.summary)
         assert is_script(fold) and said.startswith(f"{backend}, {'' if layer == 'overall' else layer}"), row.key
         [own] = [each for each in fold.summary if isinstance(each, Mark)]
-        assert mark.kind == "partly-quantized" or label_of(mark).removesuffix(", though not listed") == label_of(own), (
-            row.key
-        )
+        sums_up = mark.kind in ("partly-quantized", "saturates") or "in some dtype or mode" in label_of(mark)
+        assert sums_up or label_of(mark).removesuffix(", though not listed") == label_of(own), row.key
 
 
 def test_a_mark_of_a_quantizer_leads_to_a_script_and_one_of_a_dtype_to_its_results(outlines):

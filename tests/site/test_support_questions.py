@@ -18,7 +18,9 @@ ALL_SHOWN = """() => {
 @pytest.mark.parametrize("query", ["scatter_reduce", "aten.scatter_reduce", 'x.scatter_reduce(0, i, y, reduce="mean")'])
 def test_scatter_reduce_with_mean_converts_to_onnx_and_differs(desk, query):
     section = desk.look_up(query).locator("section:has(> h2:has-text('Where it runs'))")
-    assert re.search(r"ONNX: ≠ differs from eager [^:]*reduce='mean'", " ".join(section.inner_text().split()))
+    # Models call the method with that very argument.
+    call = "for the ordinary call" if query.startswith("x.") else "[^:]*reduce='mean'"
+    assert re.search(f"ONNX: ≠ differs from eager {call}", " ".join(section.inner_text().split()))
     assert section.locator("tbody td").first.get_attribute("title") == "native"
 
 
@@ -40,7 +42,7 @@ def test_the_matrix_compares_two_runtimes(desk):
     rows = differing("ONNX", "XNNPACK")
     assert {"aten.cumsum.default", "aten.neg.default"} & rows.keys() == {"aten.cumsum.default"}
     rows = differing("XNNPACK", "Core ML")
-    assert rows["aten.cumsum.default"] == ["falls back", "converts"]
+    assert rows["aten.cumsum.default"] == ["falls back", "fails for some arguments"]
     # It matches on the one, and converts on the other.
     assert "aten.neg.default" not in rows
     assert [marks for marks in rows.values() if sorted(map(WORKS.get, marks), key=str) != [False, True]] == []

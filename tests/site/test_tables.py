@@ -65,7 +65,8 @@ def test_a_filter_takes_the_spellings_of_the_lookup(desk):
         "dtypes": {"F.unfold": "aten.im2col.default", "F.conv2d(x, w)": "aten.conv2d.default"},
         "python": {"F.conv2d": "torch.nn.functional.conv2d", "aten::im2col": "torch.nn.functional.unfold"},
         "matrix": {
-            "Conv2d -> BatchNorm2d -> ReLU": conv,
+            # More architectures call the function than the module.
+            "Conv2d -> BatchNorm2d -> ReLU": conv.replace("nn.ReLU", "nn.functional.relu"),
             "nn.Conv2d → nn.BatchNorm2d → nn.ReLU": conv,
             conv: conv,
             "F.conv2d": "torch.nn.functional.conv2d",
@@ -113,7 +114,7 @@ def test_a_python_name_finds_the_operators_that_it_reaches(desk):
     page = desk.open("reference/operators/core.html")
     for typed in ("nn.Linear", "torch.nn.Linear", "nn.linear", "nn.Linear(3, 4)", "torch.nn.modules.linear.Linear"):
         page.locator(FILTER).fill(typed)
-        assert set(first_cells(page)[: len(left)]) == set(left), typed
+        assert set(first_cells(page)[: len(set(left))]) == set(left), typed
         assert set(first_cells(page)) == reached - set(recorded), typed
     page.locator(FILTER).fill("F.interpolate upsample")
     assert first_cells(page) == ["aten.upsample_nearest2d.vec", "aten.upsample_bilinear2d.vec"]

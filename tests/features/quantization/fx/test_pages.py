@@ -5,7 +5,7 @@ from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.project import BUILTIN_BACKENDS
-from torch_atlas.document.elements import Card, Grid, Listing, inlines, walk
+from torch_atlas.document.elements import Card, Grid, Listing, Mark, inlines, walk
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.plain import plain
 from torch_atlas.feature_list import PARTS
@@ -55,7 +55,8 @@ def test_only_a_pattern_that_ran_claims_an_observation(pages):
     # A call that no backend lists and that stays float has no script.
     said = {name: words(page.blocks) for name, page in pages.items()}
     assert [name for name in pages if ran[name] and "Observed on" not in said[name]] == []
-    assert all("stays float" in said[name] for name in pages if not ran[name] and "Observed on" in said[name])
+    unscripted = (pages[name] for name in pages if not ran[name] and "Observed on" in said[name])
+    assert all(Mark("float") in inlines(page.blocks) for page in unscripted)
     assert set(ran.values()) == {True, False}
 
 

@@ -27,6 +27,7 @@ from torch_atlas.features.quantization.patterns.index import differences, most_u
 from torch_atlas.features.quantization.patterns.outcomes import (
     SATURATES,
     GridCell,
+    is_failure,
     pattern_grid,
     qualified,
     runs_in_int8,
@@ -192,7 +193,8 @@ def _not_listed(probed: PatternProbes, first: GridCell) -> GridCell:
 def overall_mark(probed: PatternProbes) -> Mark:
     """Sum up one pattern on one backend. It is the first answer's mark only if nothing that is claimed does worse."""
     first, worse = outcome_mark(probed.first_answer[1]), worse_than_first(probed)
-    if not worse or probed.first_answer[1].simulated:
+    # A wrong output that comes with no error is the more important news.
+    if not worse or is_failure(first) or probed.first_answer[1].simulated:
         return first
     worst = max(worse, key=severity)
     if runs_in_int8(first):
