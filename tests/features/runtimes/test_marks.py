@@ -110,8 +110,7 @@ def test_training_and_16_bits_have_marks_of_their_own(catalog):
     norm = subject_of(catalog, "nn.BatchNorm2d")
     assert [label_of(MARKS[norm.observed_key("onnx", group)]) for group in ("", TRAINING, "float16", "bfloat16")] == [
         "matches eager",
-        # It differs, unless it keeps no statistics.
-        "works for other arguments",
+        "differs from eager",
         "matches eager",
         "raises",
     ]

@@ -44,7 +44,10 @@ class Case(NamedTuple):
         if dtype := cast_to(self.call):
             return dtype if dtype in HALVES else OTHER_DTYPES
         # A deployed model may use an operator's training flag, as an instance norm does.
-        return TRAINING if self.deployment.is_training and self.call.origin != "model" else DEPLOYED
+        is_deployed = self.call.origin == "model" or any(
+            each.endswith(".eval()") for each in self.call.members.values()
+        )
+        return TRAINING if self.deployment.is_training and not is_deployed else DEPLOYED
 
     @property
     def notable_on(self) -> list[str]:
