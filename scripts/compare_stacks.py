@@ -174,7 +174,9 @@ def xnnpack_kernels(case: Case, mode: str) -> Kernels:
             inputs = {value for name, value in vars(node).items() if re.fullmatch(r"input\d?_id", name)}
             kernels.append((type(node).__name__, not in_int8.isdisjoint(inputs)))
     runtime = import_module("executorch.runtime").Runtime.get()
-    runtime.load_program(edge.to_executorch().buffer).load_method("forward").execute([case.example])
+    # A method does not keep its program alive.
+    loaded = runtime.load_program(edge.to_executorch().buffer)
+    loaded.load_method("forward").execute([case.example])
     return kernels
 
 
@@ -207,7 +209,12 @@ def main() -> int:
     for engine, quantizer, run in (("x86", "x86-inductor", inductor_kernels), ("qnnpack", "xnnpack", xnnpack_kernels)):
         changes = foretold(Path(sys.argv[1]), quantizer)
         for case, mode in [(each, mode) for each in cases() for mode in each.modes]:
-            before, after = fx_kernels(case, mode, engine), run(case, mode)
+            try:
+                before, after = fx_kernels(case, mode, engine), run(case, mode)
+            except Exception as error:
+                print(f"{quantizer}, {case.name}, {mode}: it raises {error.__cause__ or error!r}", flush=True)
+                verdicts += [False] * len(case.patterns)
+                continue
             for pattern, names in case.patterns.items():
                 old, new, change = is_in_int8(before, names), is_in_int8(after, names), changes.get((pattern, mode), "")
                 verdicts.append(agrees(change, old, new))
