@@ -1,5 +1,6 @@
 """The torch-atlas site: its manual, and the reference for the installed torch."""
 
+import gc
 import os
 import re
 import sys
@@ -18,6 +19,9 @@ sys.path.append(str(Path(__file__).parent.parent / "ext"))
 
 # It calls a method that Sphinx 9 deprecates, which is nothing that we can mend.
 warnings.filterwarnings("ignore", module="sphinx_autodoc_typehints")
+
+# The facts are millions of objects, which the collector would search again and again while pages are written.
+gc.set_threshold(100_000)
 
 project = "torch-atlas"
 author = "The torch-atlas authors"
