@@ -125,7 +125,13 @@ def fx_kernels(case: Case, mode: str, engine: str) -> Kernels:
     with torch.autograd.profiler.profile(record_shapes=True) as profile:
         quantized(case.example)
     calls = (each for each in profile.function_events if not each.cpu_parent)
-    return [(each.name, "quantized" in each.name or "qu" in str(each.input_dtypes)) for each in calls]
+    return [(each.name, "quantized" in each.name or "qu" in str(_dtypes(each))) for each in calls]
+
+
+def _dtypes(call: Any) -> list[str]:
+    """The profiler gives none for a list of tensors, so the calls below have to show them."""
+    below = call.cpu_children if "TensorList" in call.input_dtypes else ()
+    return [*call.input_dtypes, *(dtype for each in below for dtype in each.input_dtypes)]
 
 
 def _converted(case: Case, quantizer: Any) -> Any:
