@@ -8,17 +8,15 @@ from torch import nn
 from torch.nn import functional
 
 Sample = tuple[Any, tuple[Any, ...]]
-MODELS: dict[str, Callable[[], Sample]] = {}
 
 
-def _listed(make: Callable[[], Sample]) -> Callable[[], Sample]:
-    def seeded() -> Sample:
+def seeded(make: Callable[[], Sample]) -> Callable[[], Sample]:
+    def made() -> Sample:
         torch.manual_seed(0)
         model, inputs = make()
         return model.eval(), inputs
 
-    MODELS[make.__name__] = seeded
-    return seeded
+    return made
 
 
 def model_of(forward: Callable[..., Any], **layers: Any) -> Any:
@@ -26,19 +24,19 @@ def model_of(forward: Callable[..., Any], **layers: Any) -> Any:
     return type("Model", (nn.ModuleDict,), {"forward": forward})(layers)
 
 
-@_listed
+@seeded
 def cnn() -> Sample:
     features = nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2), nn.AdaptiveAvgPool2d(1)
     return nn.Sequential(*features, nn.Flatten(), nn.Linear(8, 4)), (torch.randn(2, 3, 16, 16),)
 
 
-@_listed
+@seeded
 def transformer() -> Sample:
     layer = nn.TransformerEncoderLayer(16, 2, 32, activation="gelu", batch_first=True)
     return nn.Sequential(nn.Embedding(20, 16), layer, nn.LayerNorm(16)), (torch.randint(0, 20, (2, 6)),)
 
 
-@_listed
+@seeded
 def lstm() -> Sample:
     model = model_of(
         lambda self, x: self.head(self.cell(x)[0]), cell=nn.LSTM(6, 8, batch_first=True), head=nn.Linear(8, 3)
@@ -46,7 +44,7 @@ def lstm() -> Sample:
     return model, (torch.randn(2, 5, 6),)
 
 
-@_listed
+@seeded
 def unet() -> Sample:
     def forward(self: Any, x: Any) -> Any:
         larger = functional.interpolate(self.down(x), scale_factor=2, mode="bilinear")
@@ -56,7 +54,7 @@ def unet() -> Sample:
     return model_of(forward, down=down, up=nn.ConvTranspose2d(7, 2, 2, 2)), (torch.randn(2, 3, 8, 8),)
 
 
-@_listed
+@seeded
 def graph_network() -> Sample:
     def forward(self: Any, x: Any, target: Any) -> Any:
         return torch.zeros(3, 4).scatter_reduce(0, target[:, None].expand(-1, 4), self.message(x), "mean")
@@ -64,13 +62,13 @@ def graph_network() -> Sample:
     return model_of(forward, message=nn.Linear(4, 4)), (torch.randn(6, 4), torch.tensor([0, 1, 1, 2, 2, 2]))
 
 
-@_listed
+@seeded
 def recommender() -> Sample:
     model = nn.Sequential(nn.EmbeddingBag(30, 8), nn.Linear(8, 8), nn.PReLU(), nn.Linear(8, 1), nn.Sigmoid())
     return model, (torch.randint(0, 30, (4, 5)),)
 
 
-@_listed
+@seeded
 def audio() -> Sample:
     def forward(self: Any, x: Any) -> Any:
         spectrum = torch.stft(x, 16, window=torch.hann_window(16), return_complex=True).abs()
@@ -79,13 +77,13 @@ def audio() -> Sample:
     return model_of(forward, layers=nn.Sequential(nn.Conv1d(9, 4, 3), nn.GLU(1))), (torch.randn(2, 64),)
 
 
-@_listed
+@seeded
 def video() -> Sample:
     layers = nn.Conv3d(2, 4, 3), nn.InstanceNorm3d(4), nn.LeakyReLU(), nn.MaxPool3d(2), nn.AvgPool3d(2)
     return nn.Sequential(*layers), (torch.randn(2, 2, 10, 10, 10),)
 
 
-@_listed
+@seeded
 def detector() -> Sample:
     def forward(self: Any, x: Any) -> Any:
         scores, places = self.head(x).flatten(1).softmax(1).topk(3)
@@ -96,7 +94,7 @@ def detector() -> Sample:
     )
 
 
-@_listed
+@seeded
 def gaussian_process() -> Sample:
     def forward(self: Any, x: Any, y: Any) -> Any:
         features = self.features(x)

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from architectures.building import import_transformers
 from architectures.reading import read
 from architectures.real_calls import Reading
+from torch_atlas.features.models.extract.libraries import import_transformers
 
 _CACHE = Path(__file__).parents[2] / ".cache" / "architectures"
 _CPU_SECONDS, _CLOCK_SECONDS = 40, 600

@@ -10,6 +10,7 @@ from architectures.graphs import calls_by_node
 from architectures.python_calls import PythonCalls, constructors_noted
 from architectures.real_calls import Reading, RealCall
 from architectures.repeats import skip_repeats
+from torch_atlas.features.models.extract.targets import move_to_cpu
 
 
 @constructors_noted()
@@ -33,7 +34,7 @@ def read(name: str) -> Reading:
 def exported(model: Any, inputs: Inputs) -> tuple[Any, list[RealCall]]:
     """Export a model, which is changed by that. Return the program, and the calls of Python names."""
     skipped, python = skip_repeats(model), PythonCalls()
-    _move_to_cpu(model)
+    move_to_cpu(model)
 
     class Watched(torch.nn.Module):
         def __init__(self) -> None:
@@ -47,16 +48,3 @@ def exported(model: Any, inputs: Inputs) -> tuple[Any, list[RealCall]]:
             return [each for each in torch.utils._pytree.tree_leaves((result, skipped)) if torch.is_tensor(each)]
 
     return torch.export.export(Watched(), (inputs.args, inputs.kwargs), strict=False), python.calls
-
-
-def _move_to_cpu(model: Any) -> None:
-    """Models ask which device they are on. The weights are never touched, so they still take no memory."""
-    for module in model.modules():
-        for name, value in module._parameters.items():
-            if value is not None and value.is_meta:
-                module._parameters[name] = torch.nn.Parameter(
-                    torch.empty_like(value, device="cpu"), value.requires_grad
-                )
-        for holder in (module._buffers, vars(module)):
-            on_meta = {name: value for name, value in holder.items() if torch.is_tensor(value) and value.is_meta}
-            holder.update({name: torch.zeros_like(value, device="cpu") for name, value in on_meta.items()})

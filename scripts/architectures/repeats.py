@@ -1,15 +1,12 @@
 """Makes a deep model as cheap to export as one that has each of its kinds of layer once."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from architectures.real_calls import described, leaves_of
-
-#: Attributes that only count layers.
-_COUNTER = re.compile(r"_.*|.*(idx|index|_id|_num|_number|depth|name)")
+from torch_atlas.features.models.extract.shrinking import kind_of
 
 
 def skip_repeats(model: Any) -> list[Any]:
@@ -25,7 +22,7 @@ def skip_repeats(model: Any) -> list[Any]:
         for layer in parent.children():
             is_listed = isinstance(parent, torch.nn.ModuleList | torch.nn.Sequential)
             is_block = bool(layer._modules) and type(layer).forward is not torch.nn.Module.forward
-            twin = first.setdefault(_kind(layer), layer) if is_listed and is_block else layer
+            twin = first.setdefault(kind_of(layer), layer) if is_listed and is_block else layer
             if twin is layer:
                 pending.append(layer)
                 continue
@@ -35,19 +32,6 @@ def skip_repeats(model: Any) -> list[Any]:
             parts: dict[str, Any] = {"_modules": {}, "_parameters": {}, "_buffers": {}}
             vars(layer).update(parts, **twin._modules, forward=twin.forward)
     return unread
-
-
-def _kind(layer: Any) -> str:
-    def settings(module: Any) -> list[Any]:
-        return [
-            (name, value)
-            for name, value in vars(module).items()
-            if isinstance(value, int | str | tuple | None) and not _COUNTER.fullmatch(name)
-        ]
-
-    # A layer that drops paths in training does nothing here, whatever its rate.
-    parts = [(type(each).__name__, settings(each)) for each in layer.modules()]
-    return repr((parts, [each.shape for each in layer.parameters()]))
 
 
 def _remembering(forward: Callable[..., Any], unread: list[Any]) -> Callable[..., Any]:

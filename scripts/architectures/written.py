@@ -8,21 +8,22 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from sample_models import MODELS, Sample, model_of
+from sample_models import Sample, audio, graph_network, lstm, model_of, recommender, seeded, unet
 from torch_atlas.calls.architectures import Field
 
 WRITTEN: dict[str, tuple[Callable[[], Sample], Field]] = {
-    "lstm": (MODELS["lstm"], "language"),
-    "recommender": (MODELS["recommender"], "other"),
-    "graph_network": (MODELS["graph_network"], "other"),
-    "audio": (MODELS["audio"], "speech"),
-    "unet": (MODELS["unet"], "vision"),
+    "lstm": (lstm, "language"),
+    "recommender": (recommender, "other"),
+    "graph_network": (graph_network, "other"),
+    "audio": (audio, "speech"),
+    "unet": (unet, "vision"),
 }
 
 
-def _listed(field: Field) -> Callable[[Callable[[], Sample]], None]:
-    def add(make: Callable[[], Sample]) -> None:
-        WRITTEN[make.__name__] = (make, field)
+def _listed(field: Field) -> Callable[[Callable[[], Sample]], Callable[[], Sample]]:
+    def add(make: Callable[[], Sample]) -> Callable[[], Sample]:
+        WRITTEN[make.__name__] = (seeded(make), field)
+        return WRITTEN[make.__name__][0]
 
     return add
 

@@ -22,5 +22,9 @@ OP_SET_VALUES = 500_000
 OP_SET_DOCUMENT_CELLS = 300_000
 #: The files that its Markdown or reST includes.
 OP_SET_INCLUDES = 1_000
+#: The config.json of a checkpoint.
+MODEL_CONFIG_BYTES = 20 * MEGABYTE
+#: One attempt to export, load and run a model on a runtime, in CPU time.
+TRIAL_SECONDS = 1800.0
 #: Elements of the largest tensor in a benchmark.
 BENCHMARK_ELEMENTS = 2**27

@@ -65,6 +65,8 @@ class GraphStep(Record, frozen=True, array_like=True):
     dtype: str = ""
     #: Its words and flags that are not at their defaults.
     options: tuple[Change, ...] = ()
+    #: What else sets it apart, each as a name and a value: other dtypes and ranks, a stride, a negative padding.
+    traits: tuple[tuple[str, str], ...] = ()
 
     @property
     def text(self) -> str:

@@ -96,7 +96,7 @@ class Guard:
 
 
 class _Worker:
-    def __init__(self, run: Callable[[int, Guard], object], others: Sequence["_Worker"]) -> None:
+    def __init__(self, run: Callable[[int, Guard], object], others: Sequence["_Worker"], large: bool) -> None:
         self.status = _StepInProgress()
         self.pipe, theirs = Pipe()
         self.task = -1
@@ -108,7 +108,7 @@ class _Worker:
             # With no copy of the parent's ends left open, a worker sees its pipe close when the parent dies.
             for worker in (self, *others):
                 worker.pipe.close()
-            _serve(run, theirs, self.status)
+            _serve(run, theirs, self.status, large)
         theirs.close()
 
     def start(self, task: int, lost: dict[bytes, LostStepError]) -> None:
@@ -135,9 +135,9 @@ class _Worker:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
-def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _StepInProgress) -> NoReturn:
+def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _StepInProgress, large: bool) -> NoReturn:
     try:
-        _confine()
+        _confine(large)
         at_start = _mapped_memory()
         # A library that leaks would in the end fail for want of memory. The next task then goes to a new worker.
         while _mapped_memory() - at_start < _EXTRA_MEMORY / 2:
@@ -147,11 +147,13 @@ def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _StepI
             except Exception:
                 answer = pickle.dumps((None, traceback.format_exc()))
             pipe.send_bytes(answer)
+            if large:
+                break
     finally:
         os._exit(1)
 
 
-def _confine() -> None:
+def _confine(large: bool) -> None:
     """Silence the worker, and turn an absurd allocation into an error."""
     faulthandler.disable()
     # A function of the user's may import one of their modules.
@@ -161,7 +163,7 @@ def _confine() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
-    if mapped := _mapped_memory():
+    if not large and (mapped := _mapped_memory()):
         with suppress(OSError, ValueError):
             resource.setrlimit(resource.RLIMIT_AS, (mapped + _EXTRA_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
 
@@ -186,10 +188,13 @@ def run_isolated(
     what: str,
     cores: int | None = None,
     on_result: Callable[[R], None] = lambda result: None,
+    *,
+    large: bool = False,
 ) -> list[R | LostStepError]:
     """Return the result of each task, in order. A task that dies outside its steps gives the error as its result.
 
     Workers inherit ``work`` and ``tasks``; only results are pickled. An exception in ``work`` is raised here.
+    A ``large`` task, such as a user's whole model, gets a worker of its own and all the memory that it asks for.
     """
     results: dict[int, Any] = {}
     lost: dict[int, dict[bytes, LostStepError]] = {}
@@ -238,7 +243,7 @@ def run_isolated(
     try:
         while waiting or workers:
             while waiting and len(workers) < (cores or min(usable_cores(), _MOST_WORKERS)):
-                workers.append(_Worker(run, workers))
+                workers.append(_Worker(run, workers, large))
                 give_next(workers[-1])
             ready = wait([worker.pipe for worker in workers], _POLL_SECONDS)
             for worker in [worker for worker in workers if worker.pipe in ready]:

@@ -73,7 +73,7 @@ def _upgrade(
     native, strangers = _native(Catalog(new.facts) if new.facts else catalog, op_set, old.release, new.release)
     used = None
     if options.models:
-        models = export_models(ModelRequest(options.models), reader.project, Resolved(native, ())).values()
+        models = export_models(ModelRequest(options.models), reader.project, Resolved(native, ()))
         used = {name for model in models for name in (*model.uses, *model.passed)}
     about = [name for name in overloads_to_judge(old.release, new.release, native) if used is None or name in used]
 

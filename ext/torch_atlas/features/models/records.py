@@ -1,20 +1,28 @@
-"""Holds what export leaves of users' models."""
+"""Holds what export leaves of a model, and what runtimes do with it."""
 
 from collections import Counter
 from typing import Literal
 
+from torch_atlas.core import limits
 from torch_atlas.core.record import Record
 from torch_atlas.observe.dimensions import Dimensions
-from torch_atlas.observe.exports import Export, GraphStep, RuntimeTable
+from torch_atlas.observe.exports import GraphStep, RuntimeTable
+from torch_atlas.observe.observation import Observation
 
 Half = Literal["forward", "backward"]
 HALVES: tuple[Half, ...] = ("forward", "backward")
 
 
 class ModelRequest(Record, frozen=True):
-    """This tells the worker what to export."""
+    """This tells the worker what to do with each model."""
 
     targets: list[str]
+    #: The runtimes to really give it to, if it has weights.
+    tried: tuple[str, ...] = ()
+    #: Export it and describe its calls even if it passes on all of those.
+    reads: bool = True
+    #: List what a table leaves of it. The fields below are for that.
+    lists: bool = True
     #: Empty for the default: export's table for a module, and none for a program that is exported already.
     table: str = ""
     #: The overloads of the op set. None if there is no op set.
@@ -23,10 +31,11 @@ class ModelRequest(Record, frozen=True):
     dtypes: dict[str, list[str]] = {}
     backward: bool = False
     dynamic: bool = False
-    #: The built-in op sets to prepare each model for.
-    runtimes: dict[str, RuntimeTable] = {}
-    #: The one of them whose table takes the place of ``table``.
+    #: The built-in op set whose table takes the place of ``table``, and that table.
     runtime: str = ""
+    lowering: RuntimeTable = RuntimeTable()
+    #: The time limit for making the model, for one eager run and for one export.
+    seconds: float = limits.USER_CODE_SECONDS
 
 
 class Use(Record, frozen=True):
@@ -93,6 +102,20 @@ class DynamicShapes(Record, frozen=True):
     arithmetic: tuple[str, ...] = ()
 
 
+class Making(Record, frozen=True):
+    """This says how we built the model of a target that only names an architecture or a checkpoint."""
+
+    model_class: str = ""
+    #: How many it has at full size, and as we built it.
+    parameters: tuple[int, int] = (0, 0)
+    #: The old and the new value of each setting of its configuration that we changed.
+    settings: dict[str, tuple[str, str]] = {}
+    #: The number of blocks that we took out, since each was like one before it.
+    dropped_blocks: int = 0
+    #: The dtype and shape of each input.
+    inputs: dict[str, str] = {}
+
+
 class ExportedModel(Record, frozen=True):
     #: Empty if no table was applied.
     table: str = ""
@@ -107,18 +130,101 @@ class ExportedModel(Record, frozen=True):
     #: Set if ``uses`` are those of a training step, or of an export with dynamic shapes.
     training: Training | None = None
     dynamic: DynamicShapes | None = None
-    #: The calls that export records, with their words and flags.
-    steps: tuple[GraphStep, ...] = ()
-    #: What each runtime's table leaves of the model.
-    for_runtimes: dict[str, Export] = {}
 
     def counts_in(self, half: Half) -> dict[str, int]:
         return {name: count for name, use in self.uses.items() if (count := sum(use.calls_in(half).values()))}
 
 
-class ExportedModels(Record, frozen=True):
-    by_target: dict[str, ExportedModel] = {}
+class Cure(Record, frozen=True):
+    text: str
+    #: Python that acts on ``model``, its positional ``inputs`` and its ``keywords``, or the function to write instead.
+    script: str = ""
+    #: We ran it, and the model then passed.
+    checked: bool = False
+
+
+class Obstacle(Record, frozen=True):
+    """This is one place at which export cannot go on."""
+
+    message: str
+    #: As ``file:number: code``.
+    line: str = ""
+
+
+class Refusal(Record, frozen=True):
+    """This says why ``torch.export`` fails on a model."""
+
+    #: The first is the error itself, and the others are what ``draft_export`` met after it.
+    obstacles: tuple[Obstacle, ...]
+    cures: tuple[Cure, ...] = ()
+
+
+class Culprit(Record, frozen=True):
+    """This is the first call of a model that shows its fault on a runtime."""
+
+    step: GraphStep
+    line: str = ""
+    submodule: str = ""
+    #: It fails ``alone``, or ``fed`` by the calls before it, or the error only ``names`` it.
+    shown: Literal["alone", "fed", "names"] = "alone"
+    #: What the runtime did with just that.
+    result: Observation = Observation()
+    #: It is empty if no made-up values show the fault.
+    script: str = ""
+
+
+class Delegation(Record, frozen=True):
+    """This says how a delegate shared a model with ExecuTorch's portable kernels."""
+
+    partitions: int = 0
+    #: The number of calls of each overload of the edge program that the delegate took, and that it left.
+    delegated: dict[str, int] = {}
+    portable: dict[str, int] = {}
+    #: Its share of the arithmetic, from 0 to 1. None if the model computes nothing.
+    share: float | None = None
+
+
+class ModelRun(Observation, frozen=True):
+    """This says what a runtime did with a whole model."""
+
+    #: The probe of the front end that speaks, if the runtime has two.
+    front_end: str = ""
+    culprit: Culprit | None = None
+    cures: tuple[Cure, ...] = ()
+    #: The changes that we tried, and that did not make it pass.
+    in_vain: tuple[str, ...] = ()
+    delegation: Delegation | None = None
+    #: The eager kernels that a compiler calls.
+    eager: tuple[str, ...] = ()
+
+
+class ExaminedModel(Record, frozen=True):
+    """This holds all that the worker found out about one target."""
+
+    #: Why there is no model, or no list of its operators although that was asked for.
+    error: str = ""
+    making: Making | None = None
+    has_weights: bool = True
+    is_training: bool = False
+    refusal: Refusal | None = None
+    #: The distinct calls that export records, and on which an output depends. None if it was not exported.
+    steps: tuple[GraphStep, ...] | None = None
+    #: The overloads that are called in layers whose path starts with a number, as in a plain ``nn.Sequential``.
+    numbered: tuple[str, ...] = ()
+    exported: ExportedModel | None = None
+    runs: dict[str, ModelRun] = {}
+    #: Those of torch, and of each library and runtime that had a share.
+    versions: dict[str, str] = {}
+
+
+class ExaminedModels(Record, frozen=True):
+    by_target: dict[str, ExaminedModel] = {}
 
 
 def is_saved(target: str) -> bool:
     return target.lower().endswith(".pt2")
+
+
+def is_named(target: str) -> bool:
+    """Say whether a target names an architecture or a checkpoint, and no code of the user's."""
+    return target.startswith(("transformers:", "timm:", "hf:"))

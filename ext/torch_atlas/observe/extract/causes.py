@@ -44,7 +44,7 @@ def users_line_in(meta: Mapping[str, Any]) -> str:
 def line_text(file: str, number: int, code: str) -> str:
     path = Path(file)
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return f"{shown}:{number}: {code.strip()}".removesuffix(": ")
+    return f"{shown.as_posix().rpartition('-packages/')[2]}:{number}: {code.strip()}".removesuffix(": ")
 
 
 #: The methods of a symbol through which Python and C++ get a plain number.

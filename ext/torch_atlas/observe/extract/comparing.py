@@ -10,6 +10,14 @@ from torch_atlas.calls.extract.overloads.example import dtype_text
 
 #: Ten times the precision of float16, as a share of the largest value.
 _HALF_ROUNDING = 0.01
+_DIFFERENCES = {
+    "count": "{actual} results for {expected}",
+    "shape": "in shape: {actual}, where eager mode gives {expected}",
+    "lost": "with {actual}, where eager mode gives {expected}",
+    "infinite": "where eager mode's result is not finite",
+    "rounding": "by up to {actual}",
+    "values": "by up to {actual}",
+}
 
 
 class Mismatch(NamedTuple):
@@ -22,6 +30,11 @@ class Mismatch(NamedTuple):
     expected: str = ""
     #: The place of the result, counted from 1, if there are several.
     place: int = 0
+
+    @property
+    def words(self) -> str:
+        """Describe it in words that can follow "differs"."""
+        return _DIFFERENCES.get(self.aspect, _DIFFERENCES["lost"]).format(**self._asdict())
 
 
 def first_mismatch(actual: Sequence[Any], expected: Sequence[Any], **tolerance: Any) -> Mismatch | None:

@@ -4,16 +4,14 @@ Each call is a submodule of one model, and the metadata of a node says which sub
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 
-from torch_atlas.calls.call import Call, Change
-from torch_atlas.calls.extract.overloads.example import named, parameters
+from torch_atlas.calls.call import Call
 from torch_atlas.calls.extract.python.running import inputs_of, model_of
-from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.extract.dimensions import export_dynamic
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.loading import is_operator, overload_name
@@ -164,38 +162,3 @@ def nodes_by_call(program: Any, batch: Sequence[int]) -> dict[int, list[Any]]:
 
 def operators_in(nodes: Sequence[Any]) -> tuple[str, ...]:
     return tuple(sorted({overload_name(node.target) for node in nodes}))
-
-
-#: Numbers that stand for words.
-_ENUMERATION = re.compile(r"reduction|(\w+_)?mode")
-#: Arguments that no result depends on.
-_IDLE = re.compile(r"cudnn_enabled?|pin_memory|non_blocking|assert_msg")
-
-
-def steps_of(nodes: Iterable[Any]) -> tuple[GraphStep, ...]:
-    """Return the distinct steps that these nodes of a graph take."""
-    return tuple(sorted(set(map(_step, nodes)), key=lambda each: each.text))
-
-
-def _step(node: Any) -> GraphStep:
-    if not isinstance(node.target, torch._ops.OpOverload):
-        return GraphStep(overload_name(node.target))
-    given = named(node.target, node.args, node.kwargs)
-    options = tuple(
-        Change("value", each.name, repr(value))
-        for each in parameters(node.target)
-        if isinstance(value := given.get(each.name), int | str) and not each.is_default(value)
-        if (isinstance(value, bool | str) or _ENUMERATION.fullmatch(each.name)) and not _IDLE.fullmatch(each.name)
-    )
-    values: list[Any] = [each.meta.get("val") for each in node.all_input_nodes]
-    dtypes = {each.dtype for each in values if isinstance(each, torch.Tensor)}
-    # A view computes nothing, and an assertion is dropped.
-    dtype = _widest(dtypes) if dtypes and not node.target.is_view and node.meta.get("val") is not None else ""
-    has_rank = values and isinstance(values[0], torch.Tensor) and torch.Tag.pointwise not in node.target.tags
-    rank = values[0].dim() if has_rank else None
-    return GraphStep(overload_name(node.target), rank, "" if dtype == "float32" else dtype, options)
-
-
-def _widest(dtypes: set[Any]) -> str:
-    widest = max(dtypes, key=lambda each: (each.is_complex, each.is_floating_point, each.itemsize, str(each)))
-    return str(widest).removeprefix("torch.")

@@ -1,5 +1,7 @@
-"""This package exports users' models, in the worker.
+"""This package examines models, in the worker.
 
-``programs`` turns a target into an exported program, and ``models`` applies a backend's table to it. ``calls`` reads
-what is left, and ``ways_out`` tries what would spare the backend a kernel.
+``examining`` gives each target a process. There ``targets`` loads the model, or ``named_models`` builds it. ``trying``
+gives it to a runtime through ``attempts``; if that fails, ``narrowing`` finds the call and ``switches`` a cure.
+``obstacles`` explains a failed export. ``listing`` applies a backend's table, ``calls`` reads what is left, and
+``ways_out`` tries what would spare the backend a kernel.
 """

@@ -12,7 +12,9 @@ from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.calls.extract.overloads.kernels import asks_about_shape
 from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.models.records import Use
+from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.extract.causes import submodule_in, users_line_in
+from torch_atlas.observe.extract.steps import steps_of
 from torch_atlas.worker.loading import is_operator, overload_name
 
 _ORIGIN = "torch_atlas_origin"
@@ -126,3 +128,22 @@ def uses_in(program: Any) -> dict[str, Use]:
         )
         for name in sorted(calls)
     }
+
+
+def _needed_calls(program: Any) -> Iterator[GraphCall]:
+    """Leave out the calls on which no output depends, and the wrappers of ``no_grad`` and ``autocast`` blocks."""
+    needed: set[Any] = set()
+    for module in (each for each in program.graph_module.modules() if isinstance(each, torch.fx.GraphModule)):
+        for node in reversed(module.graph.nodes):
+            if node.is_impure() or not needed.isdisjoint(node.users):
+                needed.add(node)
+    return (each for each in calls_in(program.graph_module) if each.node in needed and ".wrap_with_" not in each.name)
+
+
+def steps_in(program: Any) -> tuple[GraphStep, ...]:
+    return steps_of(each.node for each in _needed_calls(program))
+
+
+def numbered_in(program: Any) -> tuple[str, ...]:
+    """List the overloads that are called in layers whose path starts with a number."""
+    return tuple(sorted({each.name for each in _needed_calls(program) if submodule_in(each.node.meta)[:1].isdigit()}))

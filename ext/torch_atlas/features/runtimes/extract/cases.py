@@ -29,8 +29,9 @@ from torch_atlas.features.runtimes.records import (
 )
 from torch_atlas.features.runtimes.written import BLOCKS, QUANTIZING, SEQUENCE
 from torch_atlas.observe.exports import GraphStep
-from torch_atlas.observe.extract.exporting import EXPORT_SECONDS, ExportJob, Traced, export_all, nodes_by_call, steps_of
+from torch_atlas.observe.extract.exporting import EXPORT_SECONDS, ExportJob, Traced, export_all, nodes_by_call
 from torch_atlas.observe.extract.notebook import Notebook, failure
+from torch_atlas.observe.extract.steps import steps_of
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError
 from torch_atlas.worker.loading import dispatcher_overloads, load_operators

@@ -16,12 +16,12 @@ from torch_atlas.calls.call import Call
 from torch_atlas.core.events import Request
 from torch_atlas.document.elements import counted
 from torch_atlas.features.runtimes import scripts
-from torch_atlas.features.runtimes.extract.messages import runtime_error_text
 from torch_atlas.features.runtimes.records import CAPTURE, CONTROL, RUNTIMES, Deployment, RunRequest, TensorKind
 from torch_atlas.features.runtimes.runners import FRONT_ENDS, FrontEnd
 from torch_atlas.features.runtimes.written import BLOCKS
 from torch_atlas.observe.extract.comparing import first_mismatch
 from torch_atlas.observe.extract.notebook import Notebook
+from torch_atlas.observe.extract.runtime_errors import runtime_error_text
 from torch_atlas.observe.extract.trial import Trial
 from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import Results
@@ -31,14 +31,6 @@ from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text, root_cause
 
 _SECONDS = 180
-_DIFFERENCES = {
-    "count": "{actual} results for {expected}",
-    "shape": "in shape: {actual}, where eager mode gives {expected}",
-    "lost": "with {actual}, where eager mode gives {expected}",
-    "infinite": "where eager mode's result is not finite",
-    "rounding": "by up to {actual}",
-    "values": "by up to {actual}",
-}
 _QUOTED = re.compile(r"'\w+'")
 
 
@@ -152,5 +144,5 @@ def _difference(variables: dict[str, Any], deployment: Deployment) -> str:
         if len(actual) >= len(expected):
             actual, expected = [variables["theirs"]], [variables["ours"]]
         if found := first_mismatch(actual, expected, **scripts.tolerances(deployment), check_dtype=False):
-            return _DIFFERENCES[found.aspect].format(**found._asdict())
+            return found.words
     return ""

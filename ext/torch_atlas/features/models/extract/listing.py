@@ -1,72 +1,24 @@
-"""Exports users' models with a backend's table, and prepares them as each runtime would."""
+"""Applies a backend's table to an exported program, and lists what is left."""
 
 import dataclasses
-import logging
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import nullcontext
-from functools import partial
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from torch_atlas.calls.extract.overloads.kernels import is_composite
-from torch_atlas.core import limits
-from torch_atlas.core.events import Request
 from torch_atlas.core.project import DEFAULT_TABLE, Project
 from torch_atlas.features.models.extract.calls import arithmetic_in, calls_in, mark_origins, names_in, uses_in
-from torch_atlas.features.models.extract.programs import SourceProgram, exported, exporting
+from torch_atlas.features.models.extract.programs import SourceProgram, exporting
 from torch_atlas.features.models.extract.training_steps import training_step
 from torch_atlas.features.models.extract.ways_out import ways_out
-from torch_atlas.features.models.records import (
-    DynamicShapes,
-    ExportedModel,
-    ExportedModels,
-    ModelRequest,
-    Training,
-    is_saved,
-)
-from torch_atlas.observe.exports import Export, RuntimeTable
+from torch_atlas.features.models.records import DynamicShapes, ExportedModel, ModelRequest, Training
 from torch_atlas.observe.extract.dimensions import dimensions_of
-from torch_atlas.observe.extract.exporting import steps_of
-from torch_atlas.observe.extract.notebook import failure
 from torch_atlas.observe.extract.tables import WatchedTable, table_of
-from torch_atlas.worker import patches, user_code
-from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated
 from torch_atlas.worker.live_tables import table_without, torchs_table_for
 from torch_atlas.worker.loading import load_operators, overload_name
-
-
-def extract(request: Request) -> ExportedModels:
-    logging.disable(logging.CRITICAL)
-    order = msgspec.json.decode(request.options, type=ModelRequest)
-    targets = dict.fromkeys(order.targets)
-    for module in request.project.imports:
-        user_code.import_module(module, "--import")
-    # These come first, since a table is read once, and a model's module may register operators that belong in it.
-    programs = {target: exported(target, order) for target in targets if not is_saved(target)}
-    load_operators(request.project)
-    # A file may call operators that only this has registered, such as those of PT2E.
-    programs |= {target: exported(target, order) for target in targets if is_saved(target)}
-    return ExportedModels({each: _model(each, programs[each], order, request.project) for each in targets})
-
-
-def _prepared_for(program: Any, lowerings: Mapping[str, RuntimeTable]) -> dict[str, Export]:
-    results = run_isolated(partial(_prepare, program), list(lowerings.values()), "applying the runtimes' tables")
-    found = (failure(Export, each) if isinstance(each, LostStepError) else each for each in results)
-    return dict(zip(lowerings, found, strict=True))
-
-
-def _prepare(program: Any, lowering: RuntimeTable, guard: Guard) -> Export:
-    patches.apply(patches.FOR_EXPORT)
-    try:
-        with guard.step("decompose", limits.USER_CODE_SECONDS):
-            table = table_of(lowering)
-            lowered = program if table is None else program.run_decompositions(table)
-    except Exception as error:
-        return failure(Export, error)
-    return Export("runs", operators=tuple(sorted(names_in(lowered))))
 
 
 class _Lowered(NamedTuple):
@@ -105,17 +57,16 @@ def _dynamic_shapes(source: SourceProgram, program: Any, static: Any | None) -> 
     return replace(found, added=tuple(sorted(ours - theirs)), dropped=tuple(sorted(theirs - ours)))
 
 
-def _model(target: str, source: SourceProgram, order: ModelRequest, project: Project) -> ExportedModel:
+def listed(target: str, source: SourceProgram, order: ModelRequest, project: Project) -> ExportedModel:
+    load_operators(project)
     name = order.table or ("" if source.is_given else DEFAULT_TABLE)
     native = frozenset(order.native or ())
-    # This comes first, since what follows marks the program's nodes.
-    for_runtimes = _prepared_for(source.program, order.runtimes)
     if order.runtime:
-        table = table_of(order.runtimes[order.runtime])
-        name, listed = order.runtime * (table is not None), set(order.runtimes[order.runtime].preserved)
+        table = table_of(order.lowering)
+        name, known = order.runtime * (table is not None), set(order.lowering.preserved)
     else:
         table = table_without(name, native, project) if name else None
-        listed = set(map(overload_name, table_without(name, (), project))) if name else set()
+        known = set(map(overload_name, table_without(name, (), project))) if name else set()
     with source.causes.watching(in_table=True) if order.dynamic else nullcontext():
         program, passed, training = _lowered(target, source, table, name, order)
     dynamic = None
@@ -133,11 +84,9 @@ def _model(target: str, source: SourceProgram, order: ModelRequest, project: Pro
         name,
         uses,
         tuple(sorted(passed - uses.keys())),
-        tuple(each for each in uses if each in native and each in listed),
+        tuple(each for each in uses if each in native and each in known),
         {} if order.native is None else ways_out(target, program, table, order),
         {wrapper: tuple(sorted(names)) for wrapper, names in wrapped.items()},
         training,
         dynamic,
-        steps_of(call.node for call in calls_in(source.program.graph_module)),
-        for_runtimes,
     )

@@ -1,0 +1,117 @@
+"""Really try the architectures on a runtime, or export them all, and write the results to ``recorded/models``.
+
+Results are written as they come, so a run that is stopped goes on where it was.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+import environments
+from architectures.listed import ENVIRONMENT
+from torch_atlas.calls.architectures import real_architectures
+from torch_atlas.core.files import write_atomically
+from torch_atlas.core.project import Project
+from torch_atlas.features.models.exporting import examine
+from torch_atlas.features.models.records import ExaminedModel, ModelRequest, ModelRun
+from torch_atlas.features.models.shipped import CALLS_FILE, RUNS_FOLDER, Readings, readings
+from torch_atlas.features.runtimes.records import RUNTIMES
+from torch_atlas.observe.report import Report
+from torch_atlas.store.installed import Installed
+
+_CALLS = "calls"
+#: How many architectures each runtime gets, from the best known on.
+_MOST = {_CALLS: 1000, "onnx": 1000, "xnnpack": 67, "executorch-portable": 12, "openvino": 120, "coreml": 67}
+_AT_A_TIME = 24
+_LIBRARIES = ("transformers", "timm")
+_NAMES = [each.name for each in real_architectures().architectures]
+
+
+def target_of(name: str) -> str:
+    return name.replace("nn:", "architectures.written:") if name.startswith("nn:") else name
+
+
+def _examined(names: Sequence[str], runtimes: tuple[str, ...]) -> Iterator[dict[str, ExaminedModel]]:
+    for start in range(0, len(names), _AT_A_TIME):
+        some = names[start : start + _AT_A_TIME]
+        order = ModelRequest(list(map(target_of, some)), runtimes, reads=not runtimes, lists=False)
+        found = examine(order, Project())
+        yield {name: found[target_of(name)] for name in some}
+        print(f"{' '.join(runtimes) or _CALLS}: {start + len(some)} of {len(names)}", flush=True)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _by_name(values: Mapping[str, object]) -> str:
+    """Write a line for each architecture, so that a diff can be read."""
+    return "{" + ",".join(f"\n{_json(name)}:{_json(values[name])}" for name in _NAMES if name in values) + "}"
+
+
+def record_calls(names: Sequence[str], again: bool) -> None:
+    stored = readings() if CALLS_FILE.exists() else Readings()
+    models = {name: stored.examined(name) for name in stored.models}
+    for found in _examined([each for each in names if again or each not in models], ()):
+        models |= found
+        every = (step for name in _NAMES if name in models for step in models[name].steps or ())
+        places = {step: place for place, step in enumerate(dict.fromkeys(every))}
+        pairs = {
+            name: (replace(each, steps=None, versions={}), [places[step] for step in each.steps or ()])
+            for name, each in models.items()
+        }
+        versions = {name: Installed.version(name) for name in ("torch", *_LIBRARIES)}
+        steps = ",".join(f"\n{_json(each)}" for each in places)
+        text = f'{{"versions":{_json(versions)},\n"steps":[{steps}],\n"models":{_by_name(pairs)}}}\n'
+        write_atomically(CALLS_FILE, text.encode())
+
+
+def record_runs(runtime: str, names: Sequence[str], again: bool) -> None:
+    file = RUNS_FOLDER / f"{runtime}.json"
+    runs = msgspec.json.decode(file.read_bytes(), type=Report[ModelRun]).observations[runtime] if file.exists() else {}
+    environment = replace(Installed().provenance((*_LIBRARIES, *RUNTIMES[runtime].packages)), recorded=True)
+    for found in _examined([each for each in names if again or each not in runs], (runtime,)):
+        runs |= {name: each.runs[runtime] for name, each in found.items() if each.runs}
+        text = f'{{"environment":{_json(environment)},\n"observations":{{{_json(runtime)}:{_by_name(runs)}}}}}\n'
+        write_atomically(file, text.encode())
+
+
+def python_with_libraries(runtime: str) -> tuple[Path, dict[str, str]]:
+    """Return the Python of a runtime's environment, and the variables with which it also finds the libraries."""
+    home = (python := environments.installed(ENVIRONMENT)).parent.parent
+    folders = [str(Path(__file__).parents[1]), sysconfig.get_path("purelib", vars={"base": home, "platbase": home})]
+    if runtime in RUNTIMES and (own := RUNTIMES[runtime].environment):
+        python = environments.installed(own)
+    return python, os.environ | {"PYTHONPATH": os.pathsep.join([*filter(None, [os.getenv("PYTHONPATH")]), *folders])}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", nargs="?", choices=_MOST, help="only this runtime, or only the calls")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="only these architectures")
+    parser.add_argument("--again", action="store_true", help="also those that are recorded")
+    parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if strangers := set(options.names).difference(_NAMES):
+        parser.error(f"{', '.join(sorted(strangers))}: list it in listed.py, and run `make architectures` first")
+    for what in [options.what] if options.what else _MOST:
+        names = options.names or _NAMES[: _MOST[what]]
+        if not options.here:
+            python, variables = python_with_libraries(what)
+            command = [what, *options.names, *["--again"] * options.again, "--here"]
+            subprocess.run([python, "-m", __spec__.name, *command], env=variables, check=True)
+        elif what == _CALLS:
+            record_calls(names, options.again)
+        else:
+            record_runs(what, names, options.again)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
