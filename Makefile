@@ -4,6 +4,7 @@ TORCH_INDEX ?=
 SPHINXOPTS ?=
 FRESH ?=
 PYTEST ?=
+MODELS ?=
 PORT ?= 8000
 
 BIN := .venv/bin
@@ -16,7 +17,7 @@ TEST := $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 TORCH_WANTED := $(if $(filter newest nightly,$(TORCH)),--upgrade torch,"torch==$(TORCH:torch==%=%)")
 TORCH_STAMP := .venv/torch-$(subst =,,$(TORCH)).stamp
 
-.PHONY: html test test-quick lint serve record record-new architectures bench clean
+.PHONY: html test test-quick lint serve record record-new record-models architectures bench clean
 
 html: .venv/docs.stamp
 	$(BIN)/sphinx-build -W --keep-going -d docs/_build/doctrees $(if $(FRESH),-D atlas_fresh=$(FRESH)) \
@@ -25,7 +26,7 @@ html: .venv/docs.stamp
 # Three workers keep two cores busy, since a test often waits for the browser or for a child.
 test: .venv/dev.stamp .venv/sphinx7.stamp
 	$(BIN)/python scripts/get_test_tools.py
-	$(BIN)/python scripts/environments.py onnx executorch-portable
+	$(BIN)/python scripts/environments.py onnx executorch-portable architectures
 	$(TEST) -n 3 $(PYTEST)
 
 test-quick: .venv/dev.stamp
@@ -47,6 +48,9 @@ record: .venv/docs.stamp
 
 record-new: .venv/docs.stamp
 	$(BIN)/python scripts/record.py
+
+record-models: .venv/docs.stamp
+	PYTHONPATH=scripts $(BIN)/python -m architectures.trying $(MODELS)
 
 architectures: .venv/docs.stamp
 	PYTHONPATH=scripts $(BIN)/python -m architectures

@@ -1,4 +1,4 @@
-"""Ten small models of different kinds, in eval mode, each with its inputs."""
+"""Small models of different kinds, in eval mode, each with its inputs."""
 
 from collections.abc import Callable
 from typing import Any

@@ -6,7 +6,7 @@ import sys
 import warnings
 
 import environments
-from architectures.listed import ENVIRONMENT, NAMES
+from architectures.listed import NAMES
 
 
 def main() -> None:
@@ -26,6 +26,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:] != ["--here"]:
-        python = str(environments.installed(ENVIRONMENT))
+        python = str(environments.installed(environments.LIBRARIES))
         os.execv(python, [python, "-m", "architectures", "--here"])
     main()

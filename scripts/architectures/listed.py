@@ -1,17 +1,5 @@
-"""The architectures that are read, and the libraries that they come from."""
+"""The architectures that are read."""
 
-from torch_atlas.features.runtimes.records import Virtualenv
-
-#: timm asks for torchvision, which must stay out, so all that these need is named.
-ENVIRONMENT = Virtualenv(
-    "architectures",
-    {"transformers": "5.27.1", "timm": "1.0.32", "scipy": "1.17.1", "huggingface_hub": "2.8.0", "tokenizers": "0.23.3"}
-    | {"safetensors": "0.8.0", "regex": "2026.12.28", "tqdm": "4.70.2", "kernels": "0.19.3", "typer": "0.30.1"}
-    | {"httpx2": "2.18.4", "httpcore2": "2.18.4", "anyio": "4.16.0", "h11": "0.16.0", "truststore": "0.10.5"}
-    | {"click": "8.5.1", "pydantic": "2.14.4", "pydantic_core": "2.50.5", "annotated_types": "0.8.0"}
-    | {"typing_inspection": "0.4.5", "tomlkit": "0.15.3"},
-    bare=True,
-)
 #: In the order in which pages name them. A name with no prefix is a model type of transformers.
 _BEST_KNOWN = """
 llama timm:resnet50 bert whisper vit gpt2 timm:mobilenetv3_large_100 t5 clip qwen3 detr wav2vec2 mixtral

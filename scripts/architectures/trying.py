@@ -6,8 +6,6 @@ Results are written as they come, so a run that is stopped goes on where it was.
 import argparse
 import os
 import subprocess
-import sys
-import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -15,13 +13,12 @@ import msgspec
 from msgspec.structs import replace
 
 import environments
-from architectures.listed import ENVIRONMENT
 from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.core.files import write_atomically
 from torch_atlas.core.project import Project
 from torch_atlas.features.models.exporting import examine
 from torch_atlas.features.models.records import ExaminedModel, ModelRequest, ModelRun
-from torch_atlas.features.models.shipped import CALLS_FILE, RUNS_FOLDER, Readings, readings
+from torch_atlas.features.models.shipped import CALLS_FILE, Readings, readings, runs_file
 from torch_atlas.features.runtimes.records import RUNTIMES
 from torch_atlas.observe.report import Report
 from torch_atlas.store.installed import Installed
@@ -74,7 +71,7 @@ def record_calls(names: Sequence[str], again: bool) -> None:
 
 
 def record_runs(runtime: str, names: Sequence[str], again: bool) -> None:
-    file = RUNS_FOLDER / f"{runtime}.json"
+    file = runs_file(runtime)
     runs = msgspec.json.decode(file.read_bytes(), type=Report[ModelRun]).observations[runtime] if file.exists() else {}
     environment = replace(Installed().provenance((*_LIBRARIES, *RUNTIMES[runtime].packages)), recorded=True)
     for found in _examined([each for each in names if again or each not in runs], (runtime,)):
@@ -83,10 +80,10 @@ def record_runs(runtime: str, names: Sequence[str], again: bool) -> None:
         write_atomically(file, text.encode())
 
 
-def python_with_libraries(runtime: str) -> tuple[Path, dict[str, str]]:
+def _python_with_libraries(runtime: str) -> tuple[Path, dict[str, str]]:
     """Return the Python of a runtime's environment, and the variables with which it also finds the libraries."""
-    home = (python := environments.installed(ENVIRONMENT)).parent.parent
-    folders = [str(Path(__file__).parents[1]), sysconfig.get_path("purelib", vars={"base": home, "platbase": home})]
+    python = environments.installed(environments.LIBRARIES)
+    folders = [str(Path(__file__).parents[1]), str(environments.packages_of(environments.LIBRARIES))]
     if runtime in RUNTIMES and (own := RUNTIMES[runtime].environment):
         python = environments.installed(own)
     return python, os.environ | {"PYTHONPATH": os.pathsep.join([*filter(None, [os.getenv("PYTHONPATH")]), *folders])}
@@ -104,7 +101,7 @@ def main() -> None:
     for what in [options.what] if options.what else _MOST:
         names = options.names or _NAMES[: _MOST[what]]
         if not options.here:
-            python, variables = python_with_libraries(what)
+            python, variables = _python_with_libraries(what)
             command = [what, *options.names, *["--again"] * options.again, "--here"]
             subprocess.run([python, "-m", __spec__.name, *command], env=variables, check=True)
         elif what == _CALLS:
@@ -114,4 +111,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+import environments
 from support import in_process
 from torch_atlas.cli.main import main
 from torch_atlas.features.runtimes.records import RUNTIMES
@@ -81,6 +82,12 @@ def runtime_python(runtime):
     """That of the environment in which `make test` installs it."""
     executable = Path(sys.prefix) / "runtimes" / RUNTIMES[runtime].environment.name / "bin/python"
     return executable if executable.exists() else missing_tool(f"{runtime} is not there")
+
+
+def with_libraries():
+    """The variables with which any of our Pythons finds transformers and timm."""
+    folder = environments.packages_of(environments.LIBRARIES)
+    return {"PYTHONPATH": str(folder)} if folder.exists() else missing_tool("transformers is not there")
 
 
 def oldest_sphinx():

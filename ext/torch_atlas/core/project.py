@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -69,6 +70,10 @@ class Setting:
     reserved: tuple[str, ...] = ()
     #: A text that is no import string is a path from conf.py's folder. A change to that file makes the pages again.
     may_be_file: bool = False
+    #: For texts that may hold a path in another way. It takes a text and conf.py's folder, and makes the path whole.
+    located: Callable[[str, Path], str] = lambda text, folder: text
+    #: What its texts name may change unseen, as code does, so each build asks for it again.
+    is_volatile: bool = False
     #: If this is given, the setting is one path and no mapping. The project holds it as an entry with an empty name.
     default_file: str = ""
     #: It raises AtlasError if the setting does not fit the rest of conf.py.

@@ -87,7 +87,9 @@ def _entries(app: Sphinx, declared: Setting, folder: Path) -> dict[str, str]:
     if declared.default_file:
         return {"": str(folder / file)} if (file := _text(app, setting)) else {}
     return {
-        name: str(folder / each) if declared.may_be_file and not is_import_string(each) else each
+        name: str(folder / each)
+        if declared.may_be_file and not is_import_string(each)
+        else declared.located(each, folder)
         for name, each in _mapping(app, setting, declared.form, declared.reserved).items()
     }
 

@@ -58,7 +58,8 @@ class FactSources:
         settings = self.settings
         if settings.snapshot:
             return self._with_the_rest(file_digest(settings.snapshot))
-        if settings.fresh or settings.project.modules or (installed := Installed()).plug_ins:
+        is_volatile = any(each.is_volatile and settings.project.own(each.name) for each in SETTINGS)
+        if settings.fresh or settings.project.modules or is_volatile or (installed := Installed()).plug_ins:
             return ""
         return self._with_the_rest(installed.digest({package for part in PARTS for package in part.packages}))
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -11,11 +12,13 @@ from typing import Any, TextIO
 import msgspec
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.events import OnProgress
+from torch_atlas.core.events import OnProgress, Progress
 from torch_atlas.document.elements import Block
 from torch_atlas.document.plain import plain_blocks
 from torch_atlas.document.visible import visible
 from torch_atlas.store.progress_lines import ProgressLines
+
+_PATIENT_SECONDS = 5
 
 
 def note(message: str) -> None:
@@ -68,9 +71,23 @@ def progress_bars() -> Iterator[OnProgress]:
         yield lambda step: display().update(task(step.what), completed=step.done, total=step.total)
 
 
+class StageLines:
+    """Names each stage of work whose length nobody knows, once the work has taken a while."""
+
+    def __init__(self) -> None:
+        self._start, self._shown = time.monotonic(), {""}
+
+    def __call__(self, step: Progress) -> None:
+        seconds = time.monotonic() - self._start
+        if step.what not in self._shown and step.done < step.total and seconds > _PATIENT_SECONDS:
+            self._shown.add(step.what)
+            note(f"[{seconds:3.0f} s] {step.what}...")
+
+
 def _bar_display() -> Any:
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+    from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
+    from rich.progress import Progress as Bars
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    return Progress(*columns, console=Console(stderr=True), transient=True)
+    return Bars(*columns, console=Console(stderr=True), transient=True)

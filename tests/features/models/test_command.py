@@ -48,6 +48,9 @@ def frozen():
 def half():
     return torch.export.export(nn.SiLU(), (torch.randn(4).half(),))
 
+def fatal():
+    __import__('os').abort()
+
 def having(module):
     return lambda: (module, (torch.randn(4),))
 
@@ -143,10 +146,14 @@ def test_an_exported_program_is_taken_as_it_is_unless_a_table_is_asked_for(folde
     assert tuple(lowered) == operators_in(scope["windows"]().run_decompositions())
 
 
-def test_a_model_that_cannot_be_exported_or_never_returns_gets_a_message(folder, monkeypatch):
-    assert "Export of models:branches failed. PyTorch says:" in refusal("model", "models:branches", cwd=folder)
-    monkeypatch.setattr(limits, "USER_CODE_SECONDS", 3)
-    assert "Export of models:endless took more than the limit" in refusal("model", "models:endless", cwd=folder)
+def test_a_target_that_fails_crashes_or_never_returns_costs_no_other(folder, monkeypatch):
+    monkeypatch.setattr(limits, "USER_CODE_SECONDS", 6)
+    targets = [f"models:{each}" for each in ("endless", "fatal", "absent", "branches", "fine")]
+    found = atlas_json("model", *targets, "--op-set", "ops.csv", cwd=folder, status=2)["models"]
+    expected = "took more than the limit", "ended by SIGABRT", "no attribute 'absent'", "data-dependent"
+    assert [said in found[target]["error"] for target, said in zip(targets, expected, strict=False)] == [True] * 4
+    assert found["models:fine"]["operators"] == {"aten.mul.Tensor": 1, "aten.sigmoid.default": 1}
+    assert "has no attribute 'absent'" in refusal("model", "models:absent", cwd=folder)
 
 
 def test_a_way_out_holds_inside_a_region_and_in_the_op_sets_dtypes(folder):

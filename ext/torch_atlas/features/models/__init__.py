@@ -1,5 +1,7 @@
-"""Lists the operators that export leaves of a user's model, and foresees how the model fares on each runtime.
+"""Says whether a whole model runs on each runtime, and lists the operators that export leaves of it.
 
-The worker exports the model, applies a table, and tries ways out of each overload that the op set lacks. No runtime is
-given the model: ``outlooks`` compares its steps with those of the calls that were tried one at a time.
+Where the runtime is installed, the worker really gives it the model. Elsewhere ``foresight`` compares the model's steps
+with those of recorded calls, through ``precedents``. An ``Outlook`` gives the verdict either way, and ``phrases`` words
+it for the command and for the pages. ``shipped`` holds the well-known architectures, which ``scoring`` uses to test
+foresight.
 """

@@ -2,18 +2,23 @@
 
 import argparse
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.project import is_import_string
+from torch_atlas.document.elements import Block
+from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.explanations import complaints_of
-from torch_atlas.features.models import json_record, report
-from torch_atlas.features.models.exporting import TARGET_HELP, export_models
-from torch_atlas.features.models.outlooks import Outlook, outlooks_of
-from torch_atlas.features.models.records import ExportedModel, ModelRequest
-from torch_atlas.features.models.report import lacking_dtypes, missing, outlook_blocks
+from torch_atlas.features.models import json_record, report, sharing
+from torch_atlas.features.models.exporting import TARGET_HELP, examine, installed_runtimes
+from torch_atlas.features.models.outlooks import Outlook
+from torch_atlas.features.models.phrases import verdict_text
+from torch_atlas.features.models.records import ExaminedModel, ModelRequest, is_named
+from torch_atlas.features.models.report import lacking_dtypes, missing
+from torch_atlas.features.models.verdicts import Outlooks, reason_blocks, verdict_blocks
 from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.operators.index import speller_of
@@ -24,14 +29,24 @@ from torch_atlas.observe.exports import RuntimeTable
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, Reader, reading
 
+Models = Mapping[str, ExaminedModel]
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("targets", nargs="+", metavar="TARGET", help=TARGET_HELP)
     parser.add_argument("--op-set", help=OP_SET_HELP)
     parser.add_argument(
+        "--run",
+        dest="runs",
+        action=argparse.BooleanOptionalAction,
+        help="really try each runtime that is installed, or none (default: only the one that --op-set names)",
+    )
+    parser.add_argument("--check", action="store_true", help="fail if a model cannot run there, or is wrong")
+    parser.add_argument("--operators", action="store_true", help="also list the operators")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="also write a page to share: .html or .md")
+    parser.add_argument(
         "--table", default="", help=f"{NAME_OR_TARGET} (default: export for a module, and none for an exported program)"
     )
-    parser.add_argument("--check", action="store_true", help="fail if the op set lacks an operator or a dtype")
     parser.add_argument("--backward", action="store_true", help="list a training step: the forward and the backward")
     parser.add_argument(
         "--dynamic", action="store_true", help="export with Dim.AUTO, and say which dimensions it fixes or ties"
@@ -39,41 +54,129 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
-    if options.check and not options.op_set:
-        raise AtlasError("--check compares with an op set. Name one with --op-set.")
+    _check_options(options)
     with reading(options, features) as reader:
-        op_set, runtime = _resolved(reader, options) if options.op_set else (None, "")
+        runtime = options.op_set if options.op_set in RUNTIMES and not Path(options.op_set).is_file() else ""
+        is_own = bool(options.op_set and not runtime)
+        shows_list = options.operators or options.backward or options.dynamic or bool(options.table and not is_own)
+        lists = shows_list or is_own or options.json or bool(options.output)
+        op_set = _resolved(reader, options) if options.op_set and (lists or reader.reads_snapshot) else None
         catalog = reader.catalog()
-        # What was tried on the runtimes is inference.
-        names = [runtime] if runtime else [] if op_set or options.backward else catalog.facts.names(DECLARED)
+        # What is tried on the runtimes is inference.
+        names = () if is_own or options.backward else (runtime,) if runtime else catalog.facts.names(DECLARED)
+        tried = _to_try(names, options.runs if options.runs is not None else bool(runtime), bool(options.runs))
         request = ModelRequest(
             options.targets,
-            options.table,
+            tried,
+            reads=tried != names,
+            lists=lists,
+            table=options.table,
             backward=options.backward,
             dynamic=options.dynamic,
-            runtimes={name: _table_for_models(catalog, name) for name in names},
             runtime="" if options.table else runtime,
+            lowering=_table_for_models(catalog, runtime) if runtime and lists else RuntimeTable(),
         )
-        models = export_models(request, reader.project, op_set)
+        models = examine(request, reader.project, op_set, output.StageLines())
+        if all(each.error and not each.runs for each in models.values()):
+            raise AtlasError("\n".join(dict.fromkeys(each.error for each in models.values())))
+        outlooks = {target: [Outlook(catalog, name, each) for name in names] for target, each in models.items()}
         if op_set and runtime:
-            op_set = _with_unlisted(op_set, Standings(catalog, runtime), models.values())
-        outlooks = {target: [] if options.backward else outlooks_of(catalog, each) for target, each in models.items()}
-    for complaint in complaints_of(options.op_set, op_set) if op_set and not runtime else ():
-        output.note(complaint)
-    if options.json:
-        output.show_json(json_record.record(models, op_set, outlooks))
-    else:
-        output.show_blocks([*report.blocks(models, options.op_set, op_set), *outlook_blocks(outlooks)])
-    if runtime and not (options.table or options.backward):
-        # What was seen to work, or to fail, counts for more than its registry.
-        fails = any(each.is_blocked for found in outlooks.values() for each in found)
-    else:
-        fails = bool(op_set and any(missing(each, op_set) or lacking_dtypes(each, op_set) for each in models.values()))
-        fails |= any(each.failing & models[target].uses.keys() for target, found in outlooks.items() for each in found)
-    for target, model in models.items() if options.check and not fails else ():
-        if doubts := _doubts(model, outlooks[target], runtime):
-            output.note(f"The check passes, but does not settle all of {target}: {'; '.join(doubts)}.")
-    return 1 if options.check and fails else 0
+            op_set = _with_unlisted(op_set, Standings(catalog, runtime), models, outlooks, bool(options.table))
+        for complaint in complaints_of(options.op_set, op_set) if op_set and is_own else ():
+            output.note(complaint)
+        if options.json:
+            output.show_json(json_record.record(models, op_set, outlooks))
+        else:
+            output.show_blocks(_blocks(models, outlooks, options.op_set, op_set, shows_list))
+        if options.output:
+            _share(options, models, outlooks, op_set, reader)
+        return _status(options, models, outlooks, op_set if is_own or options.table or options.backward else None)
+
+
+def _check_options(options: argparse.Namespace) -> None:
+    if options.check and not (options.op_set or options.runs):
+        raise AtlasError("--check compares with an op set. Name one with --op-set, or check all with --run.")
+    if options.runs and (options.backward or (options.op_set and options.op_set not in RUNTIMES)):
+        raise AtlasError("--run tries inference on the built-in runtimes. Drop it, or --backward and your own op set.")
+    if options.output:
+        sharing.check_writable(options.output)
+
+
+def _to_try(names: Sequence[str], is_wanted: bool, is_demanded: bool) -> tuple[str, ...]:
+    found = installed_runtimes(names) if is_wanted else ()
+    if is_demanded and not found:
+        packages = RUNTIMES[names[0]].packages if RUNTIMES[names[0]].tried else ()
+        cure = f"Run `pip install {' '.join(packages)}`, or drop --run." if packages else "Drop --run."
+        raise AtlasError(f"--run finds no runtime here that it can try. {cure}")
+    return found
+
+
+def _blocks(
+    models: Models, outlooks: Outlooks, name: str, op_set: Resolved | None, shows_list: bool
+) -> Iterator[Block]:
+    listed = {target: each.exported for target, each in models.items() if each.exported}
+    is_runtime = any(outlooks.values())
+    yield from verdict_blocks(models, outlooks)
+    if op_set and not is_runtime:
+        yield from report.summary_blocks(listed, op_set)
+    yield from reason_blocks(models, outlooks)
+    if op_set and listed and (shows_list or not is_runtime):
+        yield from report.missing_blocks(listed, name, op_set, is_own=not is_runtime)
+    if shows_list:
+        yield from report.list_blocks(listed)
+
+
+def _share(
+    options: argparse.Namespace, models: Models, outlooks: Outlooks, op_set: Resolved | None, reader: Reader
+) -> None:
+    shared: dict[str, ExaminedModel] = {}
+    theirs: dict[str, list[Outlook]] = {}
+    for target, model in models.items():
+        name = sharing.public_name(target)
+        name += f" ({len(shared) + 1})" * (name in shared)
+        shared[name] = sharing.without_paths(model)
+        theirs[name] = [dataclasses.replace(each, model=shared[name]) for each in outlooks[target]]
+    blocks = list(_blocks(shared, theirs, sharing.public_name(options.op_set or ""), op_set, shows_list=True))
+    sharing.write_page(options.output, shared, blocks, reader.notice())
+    output.note(f"Wrote {options.output}.")
+
+
+def _status(options: argparse.Namespace, models: Models, outlooks: Outlooks, op_set: Resolved | None) -> int:
+    """``op_set`` is given where its list decides, and not only what was run or is foreseen."""
+    if any(each.error for each in models.values()):
+        return 2
+    # With no op set, only the runtimes that really got the model are checked.
+    checked = {
+        target: [each for each in found if options.op_set or each.model.runs.get(each.runtime)]
+        for target, found in outlooks.items()
+    }
+    for target, model in models.items():
+        if model.refusal and not (checked[target] and all(each.verdict == "works" for each in checked[target])):
+            return 1
+    if not options.check:
+        return 0
+    listed = [each.exported for each in models.values() if each.exported]
+    if op_set and any(missing(each, op_set) or lacking_dtypes(each, op_set) for each in listed):
+        return 1
+    every = [each for found in checked.values() for each in found]
+    if any(each.verdict == "fails" or (each.verdict == "unknown" and each.lacking) for each in every):
+        return 1
+    for target, model in models.items():
+        if doubts := list(_doubts(model, checked[target], options)):
+            output.note(f"The check passes, but does not settle all of {target}: {' '.join(doubts)}")
+    return 0
+
+
+def _doubts(model: ExaminedModel, outlooks: Sequence[Outlook], options: argparse.Namespace) -> Iterator[str]:
+    """Yield what a check that passes has left open."""
+    yield from (f"{each.runtime}: {plain(verdict_text(each))}" for each in outlooks if each.verdict == "unknown")
+    if options.runs and not model.runs:
+        yield "It has no weights, so no runtime was given it."
+    training = model.exported and model.exported.training
+    if training and options.op_set in RUNTIMES:
+        yield f"No training step was tried on {options.op_set}, so only its registry counts."
+    if training and training.is_given:
+        yield "An exported program has lost the backward of any hook or autograd.Function."
 
 
 def _table_for_models(catalog: Catalog, runtime: str) -> RuntimeTable:
@@ -81,32 +184,30 @@ def _table_for_models(catalog: Catalog, runtime: str) -> RuntimeTable:
     return RuntimeTable(decomposes=False) if skips else catalog.facts.get(DECLARED, runtime).lowering
 
 
-def _with_unlisted(op_set: Resolved, standings: Standings, models: Iterable[ExportedModel]) -> Resolved:
+def _with_unlisted(
+    op_set: Resolved, standings: Standings, models: Models, outlooks: Outlooks, has_table: bool
+) -> Resolved:
     """Add the overloads of these models that a runtime takes without listing them."""
-    unlisted = {name for model in models for name in missing(model, op_set)}
-    taken = {name for name in unlisted if standings.takes_unlisted(name, unlisted)}
+    taken = set()
+    for target, model in models.items():
+        unlisted = set(missing(model.exported, op_set)) if model.exported else set()
+        taken |= {name for name in unlisted if standings.takes_unlisted(name, unlisted)}
+        for each in () if has_table else outlooks[target]:
+            if each.run and each.verdict == "works":
+                taken |= unlisted.difference(each.portable)
+            elif each.foresight:
+                taken |= set(filter(each.foresight.is_taken, unlisted))
     return dataclasses.replace(op_set, overloads=op_set.overloads | taken)
 
 
-def _doubts(model: ExportedModel, outlooks: Sequence[Outlook], runtime: str) -> list[str]:
-    """Return what a check that passes has left open."""
-    doubts = [doubt for each in outlooks for doubt in each.doubts]
-    doubts += (f"{name} fails on {runtime} without your table" for each in outlooks for name in sorted(each.failing))
-    if model.training and runtime:
-        doubts.append(f"no training step was tried on {runtime}, so only its registry counts")
-    if model.training and model.training.is_given:
-        doubts.append("an exported program has lost the backward of any hook or autograd.Function")
-    return doubts
-
-
-def _resolved(reader: Reader, options: argparse.Namespace) -> tuple[Resolved, str]:
-    """Return the op set that the command names, with its name if it is built in."""
-    target, others = options.op_set, [options.table, *options.targets]
+def _resolved(reader: Reader, options: argparse.Namespace) -> Resolved:
+    """Return the op set that the command names."""
+    target, others = options.op_set, [options.table, *(each for each in options.targets if not is_named(each))]
     import_with_op_set(reader, target)
     catalog = reader.catalog()
     op_set, declared = op_set_argument(reader, target, catalog.facts)
     if declared:
-        return resolve_op_set(catalog, op_set, suggest=False), target
+        return resolve_op_set(catalog, op_set, suggest=False)
     modules = [each.partition(":")[0] for each in others if is_import_string(each) and not reader.reads_snapshot]
     # An entry may name an operator that a table's or a model's module registers. They are imported only if need be,
     # since the operators would be read again after each edit to a model.
@@ -114,7 +215,7 @@ def _resolved(reader: Reader, options: argparse.Namespace) -> tuple[Resolved, st
         for module in dict.fromkeys(modules):
             reader.also_import(module)
         catalog = reader.catalog()
-    return resolve_op_set(catalog, op_set), ""
+    return resolve_op_set(catalog, op_set)
 
 
-COMMAND = Command("model", "export models and list their operators", add_arguments, run)
+COMMAND = Command("model", "say whether models run on a runtime, and why not", add_arguments, run)

@@ -1,36 +1,82 @@
-"""Writes exported models as JSON."""
+"""Writes examined models as JSON."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import asdict
+
 from torch_atlas.document.plain import plain
 from torch_atlas.features.export.dimensions import cause_text
-from torch_atlas.features.models.outlooks import Outlook
-from torch_atlas.features.models.records import HALVES, ExportedModel, Use
+from torch_atlas.features.models.outlooks import UNTRIED, Outlook
+from torch_atlas.features.models.records import HALVES, Cure, ExaminedModel, ExportedModel, Use
 from torch_atlas.features.models.report import lacking_dtypes, missing, ranked_needs, way_out_text
+from torch_atlas.features.models.verdicts import Outlooks
 from torch_atlas.features.op_sets.resolving import Resolved
 from torch_atlas.observe.dimensions import Cause
+from torch_atlas.observe.exports import GraphStep
+from torch_atlas.observe.observation import Observation
 
 _OF_A_DIMENSION = ("name", "state", "size", "equals", "least", "most")
 
 
-def record(
-    models: Mapping[str, ExportedModel], op_set: Resolved | None, outlooks: Mapping[str, Sequence[Outlook]]
-) -> dict[str, Any]:
+def record(models: Mapping[str, ExaminedModel], op_set: Resolved | None, outlooks: Outlooks) -> dict[str, Any]:
     """Return the keys of one model for all of them together, and under ``models`` for each."""
-    found = _together(models.values(), op_set)
-    found["models"] = {target: _own(each) | _together([each], op_set) for target, each in models.items()}
-    for target, listed in outlooks.items():
-        if listed:
-            found["models"][target]["op_sets"] = by_name = {each.runtime: each.data for each in listed}
-            found |= {"op_sets": by_name} if len(models) == 1 else {}
-    if len(models) == 1:
-        found |= {key: value for key, value in _own(*models.values()).items() if key != "table"}
+    listed = {target: each.exported for target, each in models.items() if each.exported}
+    found = _together(listed.values(), op_set)
+    found["models"] = {}
+    for target, model in models.items():
+        own = _examined(model) | (_own(listed[target]) if target in listed else {})
+        if outlooks[target]:
+            own["op_sets"] = {each.runtime: _outlook(each, op_set) for each in outlooks[target]}
+        found["models"][target] = own | (_together([listed[target]], op_set) if target in listed else {})
+        found |= {key: value for key, value in own.items() if key != "table"} if len(models) == 1 else {}
     if op_set:
-        found["next"] = ranked_needs(models, op_set)
+        found["next"] = ranked_needs(listed, op_set)
         found["unrecognised"] = [each.text for each in op_set.unrecognised]
     return found
+
+
+def _cures(cures: Sequence[Cure]) -> list[dict[str, Any]]:
+    return [asdict(each) for each in cures]
+
+
+def _examined(model: ExaminedModel) -> dict[str, Any]:
+    found: dict[str, Any] = {"error": model.error or None, "versions": model.versions}
+    if refusal := model.refusal:
+        found["error"] = refusal.obstacles[0].message
+        found |= {"obstacles": list(map(asdict, refusal.obstacles)), "cures": _cures(refusal.cures)}
+    return found | ({"built": asdict(model.making)} if model.making else {})
+
+
+def _outlook(outlook: Outlook, op_set: Resolved | None) -> dict[str, Any]:
+    run, model = outlook.run, outlook.model
+    is_listed = op_set and model.exported and model.exported.table in ("", outlook.runtime)
+    found: dict[str, Any] = {
+        "verdict": outlook.verdict,
+        "ran": run is not None,
+        "cures": _cures(outlook.cures),
+        "missing": missing(model.exported, op_set) if op_set and model.exported and is_listed else outlook.missing,
+    }
+    if outlook.is_delegate:
+        shares = run.delegation if run else None
+        found |= {"portable": outlook.portable, "partitions": shares and shares.partitions}
+        found |= {"delegated": shares and sorted(shares.delegated), "share": shares and shares.share}
+    if run:
+        culprit = run.culprit
+        fails = (
+            [_failure(culprit.step, run, True) | {"line": culprit.line, "script": culprit.script}] if culprit else []
+        )
+        found |= {"outcome": run.plain_outcome, "detail": run.message, "fails": fails, "untried": []}
+        return found | {"error": run.message if run.plain_outcome == "raises" else None}
+    failing = outlook.forecast.found("fails", "may-fail")
+    untried = [each.step.text for each in outlook.forecast.found(*UNTRIED)]
+    found["fails"] = [_failure(each.step, each.result, each.finding == "fails") for each in failing]
+    return found | {"untried": list(dict.fromkeys(untried)) if outlook.foresight else None, "error": None}
+
+
+def _failure(step: GraphStep, result: Observation, always: bool) -> dict[str, object]:
+    return {"call": step.text, "outcome": result.plain_outcome, "detail": result.message, "always": always}
 
 
 def _own(model: ExportedModel) -> dict[str, Any]:

@@ -1,117 +1,126 @@
-"""Foresees how a model fares on a runtime, from its registry and from the calls that were tried one at a time."""
+"""Gives the verdict on a model for one runtime: from really running it there, or else from foresight."""
 
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
 
-from torch_atlas.core.catalog import Catalog
-from torch_atlas.document.elements import Code, Text, counted, joined, text
-from torch_atlas.document.phrases import first_few
-from torch_atlas.document.visible import cut
-from torch_atlas.features.models.precedents import Failure, Precedents
-from torch_atlas.features.models.records import ExportedModel
-from torch_atlas.features.operators.phrases import some
-from torch_atlas.features.runtimes.front_ends import by_front_end, verdict
-from torch_atlas.features.runtimes.parts import CASES, RUNS
-from torch_atlas.features.runtimes.records import DEPLOYMENT, EAGER_FALLBACK, RUNTIMES
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.features.models.foresight import Forecast, Foresight, Verdict
+from torch_atlas.features.models.records import Cure, ExaminedModel, ModelRun
+from torch_atlas.features.models.shipped import known_architectures
+from torch_atlas.features.runtimes.parts import RUNS
+from torch_atlas.features.runtimes.records import PORTABLE, RUNTIMES
+from torch_atlas.features.runtimes.runners import FRONT_ENDS
 from torch_atlas.features.runtimes.standings import Standings
-from torch_atlas.observe.exports import Export, GraphStep
-from torch_atlas.observe.observation import Observation
 
-_MOST_NAMED = 4
-_LONGEST_DETAIL = 90
+UNTRIED = ("new-overload", "new-dtype", "new-option")
 
 
-class Outlook(NamedTuple):
-    """This is how a model is likely to fare on one runtime."""
+def verdict_of(run: ModelRun) -> Verdict:
+    return "fails" if run.fails else "works" if run.outcome in ("matches", "falls-back", "converts") else "unknown"
 
+
+@per_catalog
+def _foresights(catalog: Catalog) -> dict[tuple[str, frozenset[str] | None], Foresight]:
+    return {}
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """This is how one model fares on one runtime. Nothing is foreseen or read from a registry until it is asked for."""
+
+    catalog: Catalog
     runtime: str
-    line: Text
-    #: Something is missing, or is known to fail.
-    is_blocked: bool
-    data: dict[str, object]
-    #: The overloads whose calls in this model are known to fail.
-    failing: frozenset[str]
-    #: What is neither known to work nor known to fail.
-    doubts: tuple[str, ...]
+    model: ExaminedModel
 
+    @property
+    def run(self) -> ModelRun | None:
+        """Give the run, if the runtime really got the model."""
+        found = self.model.runs.get(self.runtime)
+        return found if found and found.plain_outcome != "not-run" else None
 
-def outlooks_of(catalog: Catalog, model: ExportedModel) -> list[Outlook]:
-    return [_outlook(catalog, runtime, model.steps, prepared) for runtime, prepared in model.for_runtimes.items()]
+    @property
+    def is_delegate(self) -> bool:
+        return RUNTIMES[self.runtime].is_delegate
 
+    @property
+    def verdict(self) -> Verdict:
+        if self.run:
+            return verdict_of(self.run)
+        return "fails" if self.is_refused else self.forecast.verdict
 
-def _precedents(catalog: Catalog, runtime: str, overloads: Collection[str]) -> Precedents:
-    facts = catalog.facts
-    if runtime not in facts.names(RUNS):
-        return Precedents([])
-    deployments = facts.get(CASES, only=overloads).observations.get(DEPLOYMENT, {})
-    runs = facts.get(RUNS, runtime, overloads)
-    seen = ((each, by_front_end(runs, key)) for key, each in deployments.items())
-    tried = {each.program: (each.steps, verdict(results)) for each, results in seen if results}
-    return Precedents([tried[program] for program in sorted(tried)])
+    @property
+    def is_refused(self) -> bool:
+        """Say whether export fails, and the runtime has no other way to get the model."""
+        refusal, runtime = self.model.refusal, RUNTIMES[self.runtime]
+        traces = any(each.traces for each in FRONT_ENDS.get(self.runtime, {}).values())
+        # The exporter to ONNX tries strict=True by itself.
+        is_rescued = bool(refusal and refusal.passes_if_strict and self.runtime == "onnx")
+        return bool(refusal and runtime.environment and not traces and not is_rescued)
 
+    @property
+    def cures(self) -> tuple[Cure, ...]:
+        if self.run and self.run.cures:
+            return self.run.cures
+        is_about_export = self.model.refusal and not self.run and self.is_refused
+        return self.model.refusal.cures if self.model.refusal and is_about_export else ()
 
-def _outlook(catalog: Catalog, runtime: str, steps: Collection[GraphStep], prepared: Export) -> Outlook:
-    standings, recorded = Standings(catalog, runtime), {step.overload for step in steps}
-    precedents = _precedents(catalog, runtime, {*recorded, *prepared.operators})
+    @cached_property
+    def _overloads(self) -> frozenset[str]:
+        return frozenset(step.overload for step in self.model.steps or ())
 
-    def left_of(overloads: Iterable[str]) -> set[str]:
-        if RUNTIMES[runtime].skips_table:
-            return set(overloads)
-        return {each for name in overloads for each in standings.left(name, recorded).operators}
+    @cached_property
+    def foresight(self) -> Foresight | None:
+        facts = self.catalog.facts
+        if self.runtime not in facts.names(RUNS) or self.model.steps is None:
+            return None
+        # Where the calls are observed afresh, only those of this model are.
+        only = None if facts.is_ready(RUNS, self.runtime) else self._overloads
+        if (self.runtime, only) not in (made := _foresights(self.catalog)):
+            made[self.runtime, only] = Foresight(facts, self.runtime, known_architectures(), only)
+        return made[self.runtime, only]
 
-    # A registry may lack what the runtime handles in a pass of its own.
-    taken, listed = precedents.taken & recorded, standings.resolved.overloads
-    served = listed | taken | left_of(taken)
-    unlisted = [each for each in prepared.operators if each not in served]
-    missing = [each for each in unlisted if not standings.takes_unlisted(each, recorded)]
-    untried = [step for step in steps if not precedents.was_tried(step)]
-    # What the table makes of an overload that was not tried itself may have been.
-    made = left_of(step.overload for step in untried).intersection(prepared.operators) - recorded - precedents.taken
-    inner = precedents.failures([GraphStep(each) for each in sorted(made)])
-    failures = [*precedents.failures(steps), *(each for each in inner if each.always)]
-    eager = [each for each in prepared.operators if each in listed and standings.of(each).note == EAGER_FALLBACK]
-    eager += [each for each in unlisted if each not in missing and standings.declared.falls_back]
-    fallback, is_tried = RUNTIMES[runtime].fallback, RUNTIMES[runtime].tried
-    # That float32 works says little of another dtype.
-    retyped = [each.text for each in untried if is_tried and each.dtype]
-    others = len(untried) - len(retyped)
-    findings = [
-        text("its table raises ", Code(prepared.error)) if prepared.error else None,
-        text("missing ", some(missing), fallback and f" (it {fallback})") if missing else None,
-        _failures_text("known to fail", [each for each in failures if each.always]),
-        _failures_text("fails for some inputs", [each for each in failures if not each.always]),
-        text("not tried in this dtype: ", first_few(map(Code, retyped), _MOST_NAMED)) if retyped else None,
-    ]
-    remarks = [
-        text("the eager kernel serves ", some(eager)) if eager else None,
-        f"{counted(others, 'call')} not tried with these arguments" if is_tried and others else None,
-        None if is_tried else "declared only",
-    ]
-    line = joined([joined(findings, "; ") or "nothing is known against it", *remarks], "; ")
-    data: dict[str, object] = {
-        "missing": missing,
-        "fails": list(map(_failure_record, failures)),
-        "untried": [each.text for each in untried] if is_tried else None,
-        "error": prepared.error or None,
-    }
-    failing = frozenset(each.step.overload for each in failures if each.always)
-    doubts = [f"{each.step.text} fails for some inputs" for each in failures if not each.always]
-    if not is_tried:
-        doubts.append(f"{runtime} is declared only, and no call was tried on it")
-    elif untried:
-        doubts.append(f"{counted(len(untried), 'call')} not tried on {runtime} with these arguments")
-    return Outlook(runtime, line, bool(prepared.error or missing or failing), data, failing, tuple(doubts))
+    @cached_property
+    def forecast(self) -> Forecast:
+        return self.foresight.of(self.model) if self.foresight else Forecast("unknown")
 
+    @cached_property
+    def missing(self) -> list[str]:
+        """List what the runtime's table leaves of the model, and that it neither lists nor was seen to take."""
+        if self.run and self.verdict == "works":
+            return sorted(self.run.delegation.portable) if self.run.delegation else []
+        return self._unlisted(self.runtime, self._overloads)
 
-def _failure_record(failure: Failure) -> dict[str, object]:
-    step, result, always = failure
-    return {"call": step.text, "outcome": result.plain_outcome, "detail": result.message, "always": always}
+    @cached_property
+    def lacking(self) -> list[str]:
+        """List the overloads of which no call was tried, and that neither it nor its fallback has a kernel for."""
+        if self.run:
+            return []
+        new = (
+            {each.step.overload for each in self.forecast.found("new-overload")} if self.foresight else self._overloads
+        )
+        own = [name for name in sorted(new) if self._unlisted(self.runtime, [name], new)]
+        return self._unlisted(PORTABLE if self.is_delegate else self.runtime, own, new)
 
+    def _unlisted(self, runtime: str, overloads: Collection[str], beside: Collection[str] = ()) -> list[str]:
+        def is_taken(name: str) -> bool:
+            return bool(runtime == self.runtime and self.foresight and self.foresight.is_taken(name))
 
-def _failures_text(label: str, failures: list[Failure]) -> Text:
-    def one(step: GraphStep, result: Observation) -> Text:
-        verb = "differs " if result.outcome == "differs" else ""
-        return text(Code(step.text), f" ({verb}{cut(result.message, _LONGEST_DETAIL)})")
+        if not (names := {name for name in overloads if not is_taken(name)}):
+            return []
+        standings, asked = Standings(self.catalog, runtime), {*names, *beside}
 
-    named = first_few((one(each.step, each.result) for each in failures), _MOST_NAMED)
-    return named and text(f"{label}: ", named)
+        def left_of(name: str) -> Collection[str]:
+            if RUNTIMES[runtime].skips_table or not name.startswith("aten."):
+                return [name]
+            return standings.left(name, asked).operators
+
+        left = {each for name in names for each in left_of(name)} - standings.resolved.overloads
+        return sorted(each for each in left if not (is_taken(each) or standings.takes_unlisted(each, asked)))
+
+    @property
+    def portable(self) -> list[str]:
+        """List the overloads that a delegate leaves to ExecuTorch's portable kernels, as far as that is known."""
+        if self.run:
+            return sorted(self.run.delegation.portable) if self.run.delegation else []
+        return self.forecast.left if self.foresight else [each for each in self.missing if each not in self.lacking]

@@ -1,73 +1,158 @@
-"""Finds what the calls that were tried on a runtime, one at a time, say about the steps of a model."""
+"""Finds what the calls that were tried on one front end say about a step of a model."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.observation import Observation
 
-#: The steps of a call, and its result.
-Tried = Collection[tuple[Collection[GraphStep], Observation]]
+#: What is known of a step's arguments, by name. A name that is left out has its usual value.
+Traits = dict[str, str]
+_DTYPE = "dtype"
 
 
-class Failure(NamedTuple):
-    step: GraphStep
+class Tried(NamedTuple):
+    """This is one call, or one whole model, and what became of it."""
+
+    steps: Collection[GraphStep]
     result: Observation
-    #: No call like it passed.
-    always: bool
+    #: Real models make it as it is.
+    is_real: bool = False
+    #: Its layers are named by number.
+    is_numbered: bool = False
 
 
-def _in_any_rank(step: GraphStep) -> GraphStep:
-    return replace(step, rank=None)
+class Judgement(NamedTuple):
+    step: GraphStep
+    #: A call like it ``fails``, or it ``may-fail`` as one did that is partly like it. Its overload, its dtype or one
+    #: of its words and flags may be untried.
+    finding: Literal["passes", "fails", "may-fail", "new-overload", "new-dtype", "new-option"]
+    #: What became of the call that decided.
+    result: Observation = Observation()
 
 
-def _with_any_arguments(step: GraphStep) -> GraphStep:
-    return GraphStep(step.overload)
+@functools.cache
+def _traits(step: GraphStep) -> Traits:
+    found = {_DTYPE: step.dtype, "rank": "" if step.rank is None else str(step.rank)}
+    found |= {f"={each.name}": each.value for each in step.options} | dict(step.traits)
+    return {name: value for name, value in found.items() if value}
 
 
-class _Blame:
-    """Lays each failed call on those of its steps that pass nowhere. ``alike`` says which steps count as one."""
+def _differing(one: GraphStep, other: GraphStep) -> set[str]:
+    return {name for name, _ in _traits(one).items() ^ _traits(other).items()}
 
-    def __init__(self, tried: Tried, alike: Callable[[GraphStep], GraphStep]) -> None:
-        self.alike = alike
-        worked = (steps for steps, result in tried if result.plain_outcome not in ("differs", "raises", "not-run"))
-        self.passed = {alike(step) for steps in worked for step in steps}
-        #: With each failure, the other steps that it may take.
-        self._failed: dict[GraphStep, list[tuple[frozenset[GraphStep], Observation]]] = defaultdict(list)
-        for steps, result in sorted(tried, key=lambda pair: len(pair[0])):
-            own = frozenset(map(alike, steps))
-            suspects = own - self.passed
-            is_explained = any(not others for step in suspects for others, _ in self._failed[step])
-            for step in (suspects or own) if result.fails and not is_explained else ():
-                self._failed[step].append(((suspects or own) - {step}, result))
 
-    def failure(self, step: GraphStep, among: Collection[GraphStep]) -> Observation | None:
-        present = set(map(self.alike, among))
-        return next((result for others, result in self._failed.get(self.alike(step), ()) if others <= present), None)
+def _functional(step: GraphStep) -> GraphStep:
+    """Return the step of the overload that export puts in the place of an in-place one."""
+    name, _, variant = step.overload.rpartition(".")
+    return replace(step, overload=f"{name[:-1]}.{variant}") if name.endswith("_") and name[-2] != "_" else step
+
+
+def _passed(result: Observation) -> bool:
+    return not result.fails and result.plain_outcome != "not-run"
 
 
 class Precedents:
-    def __init__(self, tried: Tried) -> None:
-        self._levels = [_Blame(tried, alike) for alike in (lambda step: step, _in_any_rank, _with_any_arguments)]
-        outcomes = [(step, result.plain_outcome) for steps, result in tried for step in steps]
-        self._tried = {_in_any_rank(step) for step, outcome in outcomes if outcome != "not-run"}
-        #: The overloads that it has shown that it can do, which a delegate that left a call to others has not.
-        self.taken = {step.overload for step, outcome in outcomes if outcome in ("matches", "runs", "converts")}
+    def __init__(self, tried: Collection[Tried]) -> None:
+        #: By overload, each step that passed, and whether it did so in a real call.
+        self._passed: dict[str, dict[GraphStep, bool]] = defaultdict(dict)
+        #: By overload, the result of each step that passed in a call of its own.
+        self._alone: dict[str, dict[GraphStep, Observation]] = defaultdict(dict)
+        self._failed: dict[str, list[tuple[GraphStep, Tried]]] = defaultdict(list)
+        #: The failures that cannot be laid on one step.
+        self._together: list[Tried] = []
+        self._judged: dict[GraphStep, Judgement] = {}
+        for each in (each for each in tried if _passed(each.result)):
+            for step in each.steps:
+                self._passed[step.overload][step] = each.is_real or self._passed[step.overload].get(step, False)
+                if len(each.steps) == 1 and (each.is_real or step not in self._alone[step.overload]):
+                    self._alone[step.overload][step] = each.result
+        for each in sorted((each for each in tried if each.result.fails), key=lambda each: len(each.steps)):
+            self._blame(each)
 
-    def failures(self, steps: Collection[GraphStep]) -> Iterator[Failure]:
-        """Yield the steps that are likely to fail. For each, the calls that are most like it decide."""
-        for step in steps:
-            for level in self._levels:
-                has_passed = level.alike(step) in level.passed
-                result = level.failure(step, steps)
-                # That other words fail says nothing of these, unless none works.
-                if result and not (has_passed and level.alike is _with_any_arguments):
-                    yield Failure(step, result, not has_passed)
-                if result or has_passed:
-                    break
+    def _blame(self, failed: Tried) -> None:
+        """Lay a failure on the one of its steps that has passed nowhere, unless a smaller call explains it."""
+        suspects = [step for step in failed.steps if step not in self._passed[step.overload]]
+        if len(failed.steps) > 1 and any(
+            step == known for step in suspects for known, _ in self._failed[step.overload]
+        ):
+            return
+        if failed.is_numbered:
+            self._together.append(failed)
+        elif len(failed.steps) == 1 or len(suspects) == 1:
+            step = next(iter(suspects or failed.steps))
+            self._failed[step.overload].append((step, failed))
+        elif suspects:
+            self._together.append(failed._replace(steps=suspects))
 
-    def was_tried(self, step: GraphStep) -> bool:
-        return _in_any_rank(step) in self._tried
+    def has_passed(self, overload: str) -> bool:
+        return bool(self._passed[overload])
+
+    def is_taken(self, overload: str) -> bool:
+        """Say whether the runtime has done such a call itself, which a delegate that left it to others has not."""
+        return any(each.outcome != "falls-back" for each in self._alone[overload].values())
+
+    def judged(self, steps: Collection[GraphStep], numbered: Collection[str] = ()) -> list[Judgement]:
+        """Judge each step of a model. ``numbered`` are the overloads in its layers that are named by number."""
+        found = {step: self._judgement(step) for step in steps}
+        for each in self._together:
+            if not each.is_numbered and found.keys() >= set(each.steps):
+                found |= {step: Judgement(step, "fails", each.result) for step in each.steps}
+        # The blocks that fail when their layers are numbered need only what they all have.
+        if blocks := [each for each in self._together if each.is_numbered]:
+            shared = set.intersection(*({step.overload for step in each.steps} for each in blocks))
+            if shared and shared <= set(numbered):
+                first = next(step for step in steps if step.overload in shared)
+                found[first] = Judgement(first, "fails", blocks[0].result)
+        return list(found.values())
+
+    def _judgement(self, step: GraphStep) -> Judgement:
+        if step not in self._judged:
+            own = self._by_own_overload(step)
+            if own.finding.startswith("new") and (twin := _functional(step)) != step:
+                own = min(
+                    own, self._judgement(twin)._replace(step=step), key=lambda each: each.finding.startswith("new")
+                )
+            self._judged[step] = own
+        return self._judged[step]
+
+    def _by_own_overload(self, step: GraphStep) -> Judgement:
+        passed, failed = self._passed[step.overload], self._failed[step.overload]
+        if step in passed:
+            # Calls that look alike may differ in their values. Then a real one counts for more than one of ours.
+            twins = (each for known, each in failed if known == step)
+            serious = (
+                each for each in twins if not passed[step] or (each.is_real and each.result.outcome != "differs")
+            )
+            return next((Judgement(step, "may-fail", each.result) for each in serious), self._pass(step))
+        doubt = None
+        for known, each in sorted(failed, key=lambda pair: len(_differing(step, pair[0]))):
+            causes = self._causes(known)
+            shared = causes - _differing(step, known)
+            # Where nothing passes, it is the overload that fails, though perhaps only in an unusual dtype.
+            if (causes and shared == causes) if passed else known.dtype in ("", step.dtype):
+                return Judgement(step, "fails", each.result)
+            if shared and passed:
+                doubt = doubt or Judgement(step, "may-fail", each.result)
+        if all(each.dtype != step.dtype for each in passed):
+            return Judgement(step, "new-dtype" if passed or failed else "new-overload")
+        if not {option for each in passed for option in each.options}.issuperset(step.options):
+            return Judgement(step, "new-option")
+        return doubt or self._pass(step)
+
+    def _causes(self, failed: GraphStep) -> set[str]:
+        """Return the traits that set a failed step apart: those that no pass has, or else that the nearest lacks."""
+        if not (passed := self._passed[failed.overload]):
+            return set()
+        differences = [_differing(failed, each) for each in passed]
+        unseen = set.intersection(*differences)
+        return {_DTYPE} if _DTYPE in unseen else unseen or min(differences, key=len)
+
+    def _pass(self, step: GraphStep) -> Judgement:
+        alone = self._alone[step.overload]
+        nearest = min(alone, key=lambda each: (each.dtype != step.dtype, len(_differing(step, each))), default=None)
+        return Judgement(step, "passes", alone[nearest] if nearest else Observation())

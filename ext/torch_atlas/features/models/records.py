@@ -157,6 +157,8 @@ class Refusal(Record, frozen=True):
     #: The first is the error itself, and the others are what ``draft_export`` met after it.
     obstacles: tuple[Obstacle, ...]
     cures: tuple[Cure, ...] = ()
+    #: It is enough to export with ``strict=True``.
+    passes_if_strict: bool = False
 
 
 class Culprit(Record, frozen=True):

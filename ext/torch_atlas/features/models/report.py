@@ -24,7 +24,6 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.phrases import codes, first_few, refs
 from torch_atlas.features.export.dimensions import dimension_blocks
-from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.records import HALVES, DynamicShapes, ExportedModel, Training, WayOut
 from torch_atlas.features.op_sets.resolving import Resolved
 
@@ -112,14 +111,6 @@ def _dynamic_blocks(dynamic: DynamicShapes) -> Iterator[Block]:
     yield from dimension_blocks(dynamic.dimensions)
 
 
-def outlook_blocks(outlooks: Mapping[str, Sequence[Outlook]]) -> Iterator[Block]:
-    for target, found in outlooks.items():
-        if found:
-            title = "On each runtime" if len(found) > 1 else "What was observed"
-            lines = bullets(text(f"{each.runtime}: ", each.line) for each in found)
-            yield Section(f"{title}: {target}" if len(outlooks) > 1 else title, (lines,))
-
-
 def way_out_text(way: WayOut) -> Text:
     added = (
         text("add to your table the ", Ref("table", table), " entries of ", refs("op", names))
@@ -163,19 +154,21 @@ def _calls_table(calls: Mapping[str, Mapping[str, int]]) -> Table:
     return Table((column("overload"), column("calls"), column("in", "In")), rows)
 
 
-def blocks(models: Models, name: str, op_set: Resolved | None) -> Iterator[Block]:
+def summary_blocks(models: Models, op_set: Resolved) -> Iterator[Block]:
     for target, model in models.items():
-        dynamic = [Section("Dynamic shapes", tuple(_dynamic_blocks(model.dynamic)))] if model.dynamic else []
-        if len(models) == 1:
-            yield from (*_operator_blocks(model), *dynamic)
-        elif op_set is None:
-            yield Section(target, (*_operator_blocks(model), *dynamic))
-        else:
-            lacks = len(missing(model, op_set)) + len(lacking_dtypes(model, op_set))
-            yield paragraph(f"{target}: {_lead(model)} The op set lacks {lacks or 'none'}.")
-            yield from (Section(f"Dynamic shapes of {target}", each.blocks) for each in dynamic)
-    if op_set is None:
-        return
+        lacks = len(missing(model, op_set)) + len(lacking_dtypes(model, op_set))
+        yield paragraph(f"{target}: {_lead(model)} The op set lacks {lacks or 'none'}.")
+
+
+def list_blocks(models: Models) -> Iterator[Block]:
+    for target, model in models.items():
+        of = f" of {target}" if len(models) > 1 else ""
+        yield Section(f"Operators{of}", tuple(_operator_blocks(model)))
+        yield from [Section(f"Dynamic shapes{of}", tuple(_dynamic_blocks(model.dynamic)))] if model.dynamic else ()
+
+
+def missing_blocks(models: Models, name: str, op_set: Resolved, is_own: bool) -> Iterator[Block]:
+    """Say what the op set lacks. Only the reader's own can be told to implement something."""
     if kept := sorted({each for model in models.values() for each in model.kept_whole}):
         yield paragraph(
             "Kept whole, since the op set has them: ",
@@ -190,7 +183,10 @@ def blocks(models: Models, name: str, op_set: Resolved | None) -> Iterator[Block
         )
     needs = ranked_needs(models, op_set)
     content: list[Block] = [_grid(needs, list(models))] if needs and len(models) > 1 else []
-    yield Section(f"Missing from {name}", (*content, _details(needs, models) if needs else paragraph("Nothing.")))
+    yield Section(
+        f"Missing from {name}" if is_own else f"Not in the registry of {name}",
+        (*content, _details(needs, models, is_own) if needs else paragraph("Nothing.")),
+    )
     if others := list(_dtype_lines(models, op_set)):
         yield Section(f"In a dtype that {name} lacks", (bullets(others),))
 
@@ -205,7 +201,7 @@ def _grid(needs: Sequence[Need], targets: Sequence[str]) -> Listing:
     return Listing("\n".join(padded), "text")
 
 
-def _details(needs: Sequence[Need], models: Models) -> Table:
+def _details(needs: Sequence[Need], models: Models, is_own: bool) -> Table:
     rows, is_training = [], any(model.training for model in models.values())
     for need in needs:
         having = [models[target] for target in need.calls]
@@ -217,7 +213,7 @@ def _details(needs: Sequence[Need], models: Models) -> Table:
             first_few(dict.fromkeys(line for use in uses for line in use.lines), _MOST_LINES, "; "),
             first_few(dict.fromkeys(each for use in uses for each in use.sources), _MOST_PLACES),
             ", ".join(completes),
-            _advice(need.name, having),
+            _advice(need.name, having) if is_own or any(need.name in each.ways_out for each in having) else None,
         )
         rows.append(row(Ref("op", need.name), *([halves] if is_training else []), *cells))
     keys = "overload", *(["pass"] if is_training else []), "in", "at", "from", "completes", "way-out"

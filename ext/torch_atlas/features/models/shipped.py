@@ -1,6 +1,7 @@
 """Reads what comes with the package about each well-known architecture: its calls, and what runtimes did with it."""
 
 import functools
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -14,7 +15,10 @@ from torch_atlas.observe.report import Report
 
 FOLDER = PACKAGE / "recorded" / "models"
 CALLS_FILE = FOLDER / "calls.json"
-RUNS_FOLDER = FOLDER / "runs"
+
+
+def runs_file(runtime: str) -> Path:
+    return FOLDER / f"runs-{runtime}.json"
 
 
 class Readings(Record, frozen=True):
@@ -38,9 +42,8 @@ def readings() -> Readings:
 @functools.cache
 def _reports() -> list[Report[ModelRun]]:
     """Return the report of each runtime. Its probe is the runtime's name, and its keys are those of architectures."""
-    return [
-        msgspec.json.decode(path.read_bytes(), type=Report[ModelRun]) for path in sorted(RUNS_FOLDER.glob("*.json"))
-    ]
+    paths = sorted(FOLDER.glob(runs_file("*").name))
+    return [msgspec.json.decode(path.read_bytes(), type=Report[ModelRun]) for path in paths]
 
 
 def run_environments() -> dict[str, Environment]:

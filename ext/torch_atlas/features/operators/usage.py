@@ -7,7 +7,7 @@ from torch_atlas.calls.architectures import Usage, real_architectures
 from torch_atlas.calls.call import Call
 from torch_atlas.core.grouping import by_key
 from torch_atlas.core.names import operator_of
-from torch_atlas.document.elements import column, counted
+from torch_atlas.document.elements import Ref, Text, column, counted, joined, text
 from torch_atlas.document.phrases import Fact
 
 USED_BY_COLUMN = column("used-by", "Used by (architectures)")
@@ -40,22 +40,32 @@ def used_by(name: str) -> int:
     return _counts().get(name, 0)
 
 
-def users_text(users: Sequence[int]) -> str:
+def users_of(name: str) -> tuple[int, ...]:
+    return _usages().get(name, _UNUSED).users
+
+
+@functools.cache
+def architecture_ref(place: int) -> Ref:
+    name = real_architectures().architectures[place].name
+    return Ref("model", name, name.partition(":")[2])
+
+
+def users_text(users: Sequence[int]) -> Text:
     """Say how many of all architectures are at these places, and name the best known."""
-    every = real_architectures().architectures
+    every = counted(len(real_architectures().architectures), "architecture")
     if not users:
-        return f"none of {counted(len(every), 'architecture')}"
-    names = ", ".join(every[place].name.partition(":")[2] for place in users[:_MOST_NAMED])
-    return f"{len(users)} of {counted(len(every), 'architecture')}{', such as' if users[_MOST_NAMED:] else ':'} {names}"
+        return (f"none of {every}",)
+    names = joined(map(architecture_ref, users[:_MOST_NAMED]))
+    return text(f"{len(users)} of {every}{', such as' if users[_MOST_NAMED:] else ':'} ", names)
 
 
-def usage_text(name: str) -> str:
+def usage_text(name: str) -> Text:
     """Say how many architectures use it, name the best known, and tell export's share from that of decomposition."""
     usage = _usages().get(name, _UNUSED)
     said = users_text(usage.users)
     if name.startswith("torch.") or not usage.users:
         return said
-    return f"{said} (as exported: {len(usage.direct)}; after decomposition: {len(usage.decomposed)})"
+    return text(said, f" (as exported: {len(usage.direct)}; after decomposition: {len(usage.decomposed)})")
 
 
 def usage_fact(name: str) -> Fact:

@@ -1,5 +1,7 @@
 """Gives one result for a call that went through a runtime's two front ends."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from torch_atlas.features.runtimes.marks import is_taken
@@ -17,7 +19,7 @@ def by_front_end(runs: Results, call_id: str, *, exported_first: bool = False) -
     return {probe: found for probe in probes if (found := runs.observations.get(probe, {}).get(call_id))}
 
 
-def deciding_probe(results: dict[str, Observation]) -> str:
+def deciding_probe(results: Mapping[str, Observation]) -> str:
     """Choose the first front end, unless it gave nothing and the other did. A wrong result is never passed over."""
     first, *others = results
     for other in others:

@@ -23,6 +23,8 @@ DEPLOYMENT, RUN, EXPORTED = "deployment", "run", "run exported"
 #: The stages of a failure that is not the runtime's: PyTorch cannot capture the call, or a model fails without it too.
 CAPTURE, CONTROL = "capture", "control"
 HALVES = ("float16", "bfloat16")
+#: The runtime whose kernels run what a delegate leaves.
+PORTABLE = "executorch-portable"
 
 _HELD = re.compile(r"(\w+_)?(weight|bias)|bias_[kv]|running_\w+|window|[wb]_[ih]h|params\d+")
 
@@ -161,6 +163,10 @@ class Runtime:
     only_real: bool = False
 
     @property
+    def is_delegate(self) -> bool:
+        return self.fallback == _TO_PORTABLE
+
+    @property
     def packages(self) -> tuple[str, ...]:
         return tuple(self.environment.pins) if self.environment else ()
 
@@ -176,7 +182,7 @@ _TO_PORTABLE = "leaves it to ExecuTorch's portable kernels"
 _KNOWN = (
     Runtime("onnx", "ONNX", "the registry of torch.onnx.export", _ONNX, "exported it and ran it in ONNX Runtime"),
     Runtime(
-        "executorch-portable",
+        PORTABLE,
         "ExecuTorch portable",
         "functions.yaml of its portable kernels",
         _EXECUTORCH,

@@ -7,9 +7,9 @@ from torch_atlas.document.elements import Page, PageRef, Section
 from torch_atlas.document.phrases import GLOSSARY, prose
 
 _DEFINITIONS = {
-    "Architecture": "A well-known kind of model, such as Llama or ResNet, whose calls we have read. An operator counts "
-    "as used by it if export records that operator, or if the default table leaves it. A Python name counts if the "
-    "model's code or its `torch.nn` layers call it.",
+    "Architecture": "A [well-known kind of model](models), such as Llama or ResNet, whose calls we have read. An "
+    "operator counts as used by it if export records that operator, or if the default table leaves it. A Python "
+    "name counts if the model's code or its `torch.nn` layers call it.",
     "Backend config": "A `BackendConfig` of `torch.ao.quantization`: the [patterns](glossary#pattern) and dtypes that "
     "FX quantization may convert. “Backend” alone means this.",
     "Backward": "The overloads that autograd runs for the gradients of a call. To train through it, a backend needs "

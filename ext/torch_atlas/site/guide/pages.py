@@ -92,7 +92,7 @@ def _guide(catalog: Catalog) -> Iterator[Block]:
 
 def _legend() -> Iterator[Block]:
     kinds = {
-        "Declared": ", in an outline: a registry says so.",
+        "Declared": ", in an outline: a registry says so, or it is foreseen from other calls.",
         "Observed": ", filled: it ran here, on the inputs shown. Other inputs may give another result.",
         "Unknown": ", dashed: it was not run, and the page says why.",
     }

@@ -29,6 +29,7 @@ from torch_atlas.features.models.records import (
     is_named,
     is_saved,
 )
+from torch_atlas.features.models.sharing import without_paths
 from torch_atlas.features.runtimes.records import RUNTIMES
 from torch_atlas.worker import user_code
 from torch_atlas.worker.interpreter import kept_for_good
@@ -43,6 +44,16 @@ _READING = ""
 _WAITING = 0.0
 #: Listing a model takes several exports.
 _EXPORTS_IN_A_LISTING = 4
+
+
+def extract_own(request: Request) -> ExaminedModel:
+    """Examine one model of ``atlas_models``. The options list the runtimes that are installed."""
+    target = request.project.own("models")[request.name]
+    order = ModelRequest([target], msgspec.json.decode(request.options, type=tuple[str, ...]), lists=False)
+    model = extract(replace(request, options=msgspec.json.encode(order).decode())).by_target[target]
+    if model.error:
+        raise AtlasError(f"atlas_models[{request.name!r}]: {model.error}")
+    return without_paths(model)
 
 
 def extract(request: Request) -> ExaminedModels:

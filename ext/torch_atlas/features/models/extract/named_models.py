@@ -101,8 +101,8 @@ def _ways_to_shrink(full: Any) -> Iterator[shrinking.Settings]:
             if _size(built(shrinking.with_settings(full.config, settings)[0], "meta")) <= _FEW_PARAMETERS:
                 yield settings
                 break
-    ways = layers | words | widths, layers | widths, layers | words, words | widths, layers, {}
-    yield from {repr(each): each for each in ways}.values()
+    ways: list[shrinking.Settings] = [layers | words | widths, layers | widths, layers | words, words | widths]
+    yield from {repr(each): each for each in (*ways, layers, {})}.values()
 
 
 def _runs(module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:

@@ -48,9 +48,9 @@ class Narrowing:
         searches = [*(([each], 0) for each in suspects), (calls, 0), *(([each], 2) for each in suspects[:2])]
         for nodes, depth in (*searches, *[(calls, 1)] * (not suspects)):
             if found := self._first(nodes, depth):
-                node, result = found
+                node, run = found
                 script = self._script(Excerpt(self._replay, [node], depth), runners, own_module)
-                result = Observation(result.outcome, result.message)
+                result = Observation(run.outcome, run.message)
                 return _culprit(node, shown="fed" if depth else "alone", result=result, script=script)
         return _culprit(at_node[0], shown="names") if at_node else None
 

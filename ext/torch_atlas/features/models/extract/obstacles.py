@@ -106,8 +106,11 @@ class Obstacles:
         cures = search(failed, switches, lambda chosen: runner.attempt(lambda: model, what, chosen).run).cures
         if not cures and any(each.place for each in self._further or ()):
             cures = _FOR_DATA, _DRAFT
-        further = (each for each in self._further or () if not each.place or each.place != self._first.place)
-        return Refusal(tuple(dict.fromkeys(each.obstacle for each in (self._first, *further))), cures)
+        # The draft meets the first obstacle again, and knows no line for a missing fake kernel.
+        drafted = self._further or []
+        further = drafted[1:] if drafted and drafted[0].place in (None, self._first.place) else drafted
+        obstacles = tuple(dict.fromkeys(each.obstacle for each in (self._first, *further)))
+        return Refusal(obstacles, cures, any(each.script == _STRICT.script for each in cures))
 
 
 def _finding(failure: Any, files: dict[int, str]) -> _Finding:

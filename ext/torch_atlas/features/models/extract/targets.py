@@ -44,7 +44,8 @@ def loaded(target: str, project: Project) -> LoadedModel:
         return _on_the_cpu(LoadedModel(*_module_and_inputs(target, found)))
     if not found.example_inputs or _lacks_data(found.state_dict, found.example_inputs):
         return LoadedModel(program=found, has_weights=False)
-    return LoadedModel(found.module(), *found.example_inputs, program=found)
+    args, kwargs = found.example_inputs
+    return LoadedModel(found.module(), args, kwargs, found)
 
 
 def _module_and_inputs(target: str, found: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:

@@ -245,12 +245,12 @@ def _fit_a_card(spellings: Sequence[Pattern]) -> bool:
     return len(spellings) <= _MOST_SPELLINGS and not any(each.branches for each in spellings)
 
 
-def _used_by(pattern: Pattern) -> str:
+def _used_by(pattern: Pattern) -> Piece:
     if not (users := pattern.users):
         return ""
     if pattern.inputs:
         return f"{counted(len(users), 'architecture')} with all its parts, in a row or not"
-    return users_text(users) + ("" if is_module(pattern.item) else " (in their own code, or through a layer)")
+    return text(users_text(users), None if is_module(pattern.item) else " (in their own code, or through a layer)")
 
 
 def one_line(catalog: Catalog, name: str) -> str:

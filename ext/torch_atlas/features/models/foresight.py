@@ -1,0 +1,102 @@
+"""Foresees how a model fares on a runtime, from the recorded calls and models that are most like its own calls."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
+from typing import Literal, NamedTuple
+
+from torch_atlas.core.facts import Facts
+from torch_atlas.core.spellings import HIGHER_ORDER
+from torch_atlas.features.models.precedents import Judgement, Precedents, Tried
+from torch_atlas.features.models.records import ExaminedModel
+from torch_atlas.features.runtimes.parts import CASES, RUNS
+from torch_atlas.features.runtimes.records import DEPLOYMENT, RUN, RUNTIMES, Cases
+from torch_atlas.features.runtimes.runners import FRONT_ENDS
+from torch_atlas.observe.observation import Observation
+from torch_atlas.store.recorded import read_recorded, recorded_path
+
+Verdict = Literal["works", "fails", "unknown"]
+
+
+class Forecast(NamedTuple):
+    verdict: Verdict
+    #: Those of the front end that speaks.
+    judgements: tuple[Judgement, ...] = ()
+
+    def found(self, *findings: str) -> list[Judgement]:
+        return [each for each in self.judgements if each.finding in findings]
+
+    @property
+    def left(self) -> list[str]:
+        """List what a delegate or a compiler left to other kernels, of the calls that are most like these."""
+        results = (each.result for each in self.found("passes") if each.result.outcome == "falls-back")
+        return sorted({name for each in results for name in each.message.split(", ")})
+
+
+@cache
+def _shipped_cases(torch: str) -> Cases | None:
+    path = recorded_path(CASES, "", torch)
+    return read_recorded(path, CASES).record if path.exists() else None
+
+
+def cases_for(facts: Facts, runtime: str, overloads: Collection[str] | None = None) -> Cases:
+    """Return the calls that a runtime's results are about. Shipped results may be of another release's calls."""
+    recording = facts.recording(RUNS, runtime)
+    shipped = _shipped_cases(recording.torch) if recording and not facts.recording(CASES) else None
+    return shipped or facts.get(CASES, only=overloads)
+
+
+class Foresight:
+    """Holds the evidence for one runtime: its single calls but for those that are ``left_out``, and whole models."""
+
+    def __init__(
+        self,
+        facts: Facts,
+        runtime: str,
+        models: Mapping[str, ExaminedModel],
+        overloads: Collection[str] | None = None,
+        left_out: Collection[str] = (),
+    ) -> None:
+        self._runtime, self._models = runtime, models
+        self._cases, runs = cases_for(facts, runtime, overloads), facts.get(RUNS, runtime, overloads)
+        self._front_ends = {
+            probe: Precedents([*self._calls(runs.observations.get(probe, {}), left_out), *self._whole_models(probe)])
+            for probe in FRONT_ENDS[runtime]
+        }
+
+    def _calls(self, results: Mapping[str, Observation], left_out: Collection[str]) -> Iterator[Tried]:
+        real = {call.id for each in self._cases.targets.values() for call in each.calls if call.origin == "model"}
+        for key, each in self._cases.observations.get(DEPLOYMENT, {}).items():
+            if key in results and key not in left_out and each.steps:
+                yield Tried(each.steps, results[key], key in real, each.is_sequence)
+
+    def _whole_models(self, probe: str) -> Iterator[Tried]:
+        for model in self._models.values():
+            if (run := model.runs.get(self._runtime)) and (run.front_end or RUN) == probe:
+                if not run.fails:
+                    yield Tried(model.steps or (), run, is_real=True)
+                elif run.culprit and run.culprit.shown == "alone":
+                    yield Tried([run.culprit.step], run.culprit.result, is_real=True)
+
+    def is_taken(self, overload: str) -> bool:
+        return any(each.is_taken(overload) for each in self._front_ends.values())
+
+    def of(self, model: ExaminedModel) -> Forecast:
+        """A model goes through one front end as a whole. The next is tried if that raises."""
+        found = []
+        for precedents in self._front_ends.values():
+            judgements = precedents.judged(model.steps or (), model.numbered)
+            found.append(Forecast(self._verdict(judgements), tuple(judgements)))
+            failures = found[-1].found("fails")
+            if failures and all(each.result.outcome == "differs" for each in failures):
+                break
+        return min(found, key=lambda each: ("works", "unknown", "fails").index(each.verdict))
+
+    def _verdict(self, judgements: Collection[Judgement]) -> Verdict:
+        findings = {each.finding for each in judgements if not self._is_left_to_eager(each)}
+        return "fails" if "fails" in findings else "works" if findings <= {"passes"} else "unknown"
+
+    def _is_left_to_eager(self, judgement: Judgement) -> bool:
+        """A compiler calls the eager kernel of an overload that it does not know."""
+        is_compiler = RUNTIMES[self._runtime].environment is None
+        is_new = judgement.finding in ("new-overload", "new-option")
+        return is_compiler and is_new and not judgement.step.overload.startswith(HIGHER_ORDER)

@@ -1,0 +1,44 @@
+"""Finds the models that have a page: the project's own, and then the well-known architectures."""
+
+from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.names import unknown_name
+from torch_atlas.document.urls import slug
+from torch_atlas.features.models.outlooks import Outlook
+from torch_atlas.features.models.parts import MODELS
+from torch_atlas.features.models.records import ExaminedModel
+from torch_atlas.features.models.shipped import known_architectures
+from torch_atlas.features.runtimes.parts import RUNS
+
+MATRIX_PATH, SCORE_PATH = "models", "models/foresight"
+
+
+def model_names(catalog: Catalog) -> list[str]:
+    return [*catalog.facts.names(MODELS), *known_architectures()]
+
+
+def model_path(name: str) -> str:
+    source, _, rest = name.partition(":")
+    return f"{MATRIX_PATH}/{source}/{rest}" if name in known_architectures() else f"{MATRIX_PATH}/own/{slug(name)}"
+
+
+def model_of(catalog: Catalog, name: str) -> ExaminedModel:
+    if name not in model_names(catalog):
+        raise unknown_name("model", name, model_names(catalog), "For one of your own, see atlas_models.")
+    return known_architectures().get(name) or catalog.facts.get(MODELS, name)
+
+
+def runtime_names(catalog: Catalog) -> tuple[str, ...]:
+    """List the runtimes on which calls were tried. Of the others nothing can be foreseen."""
+    return catalog.facts.names(RUNS)
+
+
+@per_catalog
+def _outlooks(catalog: Catalog) -> dict[str, dict[str, Outlook]]:
+    return {}
+
+
+def outlooks_of(catalog: Catalog, name: str) -> dict[str, Outlook]:
+    if name not in (known := _outlooks(catalog)):
+        model = model_of(catalog, name)
+        known[name] = {runtime: Outlook(catalog, runtime, model) for runtime in runtime_names(catalog)}
+    return known[name]
