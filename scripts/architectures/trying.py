@@ -61,7 +61,7 @@ def record_calls(names: Sequence[str], again: bool) -> None:
         every = (step for name in _NAMES if name in models for step in models[name].steps or ())
         places = {step: place for place, step in enumerate(dict.fromkeys(every))}
         pairs = {
-            name: (replace(each, steps=None, versions={}), [places[step] for step in each.steps or ()])
+            name: (replace(each, steps=None, lines={}, versions={}), [places[step] for step in each.steps or ()])
             for name, each in models.items()
         }
         versions = {name: Installed.version(name) for name in ("torch", *_LIBRARIES)}

@@ -85,7 +85,7 @@ def test_foresight_is_right_about_architectures_that_it_has_not_seen(facts, runt
     working = [each for each in scored if not each.run.fails]
     assert len(scored) >= least
     assert sum(each.is_false_alarm for each in working) <= 0.05 * len(working)
-    assert [each.name for each in scored if each.is_missed and each.has_culprit] == []
+    assert [each.name for each in scored if each.is_missed and each.run.is_explained] == []
     # Saying "unknown" of everything would pass the rest.
     assert sum(each.forecast.verdict == "works" for each in working) >= 0.6 * len(working)
 

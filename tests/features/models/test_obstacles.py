@@ -1,4 +1,5 @@
 import ast
+import importlib
 import textwrap
 
 import pytest
@@ -64,11 +65,11 @@ BODIES = [
 
 
 @pytest.mark.parametrize("body", BODIES)
-def test_a_rewritten_function_exports_and_computes_the_same(tmp_path, body):
+def test_a_rewritten_function_exports_and_computes_the_same(tmp_path, monkeypatch, body):
     source = f"import torch\nclass Model(torch.nn.Module):\n    def forward(self, x):\n{textwrap.indent(body, ' ' * 8)}"
-    (file := tmp_path / "branchy.py").write_text(source)
-    exec(compile(source, file, "exec"), scope := {"__name__": "branchy"})
-    model, inputs = scope["Model"](), [torch.full((3,), each) for each in (1.0, -1.0, 9.0)]
+    (file := tmp_path / f"branchy_{BODIES.index(body)}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    model, inputs = importlib.import_module(file.stem).Model(), [torch.full((3,), each) for each in (1.0, -1.0, 9.0)]
     expected = list(map(model, inputs))
     tests = (each.test for each in ast.walk(ast.parse(source)) if hasattr(each, "test"))
     [switch] = with_cond(model, [(str(file), each.lineno) for each in tests])

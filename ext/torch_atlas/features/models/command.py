@@ -7,6 +7,7 @@ from pathlib import Path
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.errors import AtlasError
+from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.project import is_import_string
 from torch_atlas.document.elements import Block
@@ -20,6 +21,7 @@ from torch_atlas.features.models.records import ExaminedModel, ModelRequest, is_
 from torch_atlas.features.models.report import lacking_dtypes, missing
 from torch_atlas.features.models.verdicts import Outlooks, reason_blocks, verdict_blocks
 from torch_atlas.features.op_sets.arguments import import_with_op_set
+from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.operators.index import speller_of
 from torch_atlas.features.runtimes.parts import DECLARED
@@ -56,11 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     _check_options(options)
     with reading(options, features) as reader:
-        runtime = options.op_set if options.op_set in RUNTIMES and not Path(options.op_set).is_file() else ""
+        runtime = _runtime_named(options.op_set, reader.facts()) if options.op_set else ""
         is_own = bool(options.op_set and not runtime)
         shows_list = options.operators or options.backward or options.dynamic or bool(options.table and not is_own)
         lists = shows_list or is_own or options.json or bool(options.output)
-        op_set = _resolved(reader, options) if options.op_set and (lists or reader.reads_snapshot) else None
+        op_set = _resolved(reader, options) if options.op_set and lists else None
         catalog = reader.catalog()
         # What is tried on the runtimes is inference.
         names = () if is_own or options.backward else (runtime,) if runtime else catalog.facts.names(DECLARED)
@@ -100,6 +102,12 @@ def _check_options(options: argparse.Namespace) -> None:
         raise AtlasError("--run tries inference on the built-in runtimes. Drop it, or --backward and your own op set.")
     if options.output:
         sharing.check_writable(options.output)
+
+
+def _runtime_named(op_set: str, facts: Facts) -> str:
+    """Return the name if it is that of a runtime. A file or an op set of the user's with that name wins."""
+    is_built_in = op_set in facts.names(DECLARED) and op_set not in facts.names(OP_SETS)
+    return op_set if is_built_in and not Path(op_set).is_file() else ""
 
 
 def _to_try(names: Sequence[str], is_wanted: bool, is_demanded: bool) -> tuple[str, ...]:

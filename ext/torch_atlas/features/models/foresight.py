@@ -1,16 +1,19 @@
 """Foresees how a model fares on a runtime, from the recorded calls and models that are most like its own calls."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.models.precedents import Judgement, Precedents, Tried
-from torch_atlas.features.models.records import ExaminedModel
+from torch_atlas.features.models.records import Cure, ExaminedModel, ModelRun
 from torch_atlas.features.runtimes.parts import CASES, RUNS
 from torch_atlas.features.runtimes.records import DEPLOYMENT, RUN, RUNTIMES, Cases
 from torch_atlas.features.runtimes.runners import FRONT_ENDS
+from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.observation import Observation
 from torch_atlas.store.recorded import read_recorded, recorded_path
 
@@ -21,6 +24,14 @@ class Forecast(NamedTuple):
     verdict: Verdict
     #: Those of the front end that speaks.
     judgements: tuple[Judgement, ...] = ()
+    #: An architecture that makes no other calls than these, and that failed although no single call shows why.
+    twin: tuple[str, ModelRun] | None = None
+
+    @property
+    def cures(self) -> tuple[Cure, ...]:
+        """Give what cured the architecture whose failure speaks for this model."""
+        runs = [*(each.result for each in self.found("fails")), *(self.twin or ())]
+        return next((each.cures for each in runs if isinstance(each, ModelRun) and each.cures), ())
 
     def found(self, *findings: str) -> list[Judgement]:
         return [each for each in self.judgements if each.finding in findings]
@@ -74,8 +85,8 @@ class Foresight:
             if (run := model.runs.get(self._runtime)) and (run.front_end or RUN) == probe:
                 if not run.fails:
                     yield Tried(model.steps or (), run, is_real=True)
-                elif run.culprit and run.culprit.shown == "alone":
-                    yield Tried([run.culprit.step], run.culprit.result, is_real=True)
+                elif run.culprit and run.is_explained:
+                    yield Tried([run.culprit.step], replace(run, message=run.culprit.result.message), is_real=True)
 
     def is_taken(self, overload: str) -> bool:
         return any(each.is_taken(overload) for each in self._front_ends.values())
@@ -89,7 +100,22 @@ class Foresight:
             failures = found[-1].found("fails")
             if failures and all(each.result.outcome == "differs" for each in failures):
                 break
-        return min(found, key=lambda each: ("works", "unknown", "fails").index(each.verdict))
+        best = min(found, key=lambda each: ("works", "unknown", "fails").index(each.verdict))
+        twins = [name for name, each in self._unexplained.items() if each.issubset(model.steps or ())]
+        if best.verdict == "fails" or not twins:
+            return best
+        # Only a model that was built in the very same way is sure to fail too.
+        same = next((name for name in twins if model.making and self._models[name].making == model.making), None)
+        twin = same or twins[0], self._models[same or twins[0]].runs[self._runtime]
+        return best._replace(verdict="fails" if same else "unknown", twin=twin)
+
+    @cached_property
+    def _unexplained(self) -> dict[str, frozenset[GraphStep]]:
+        """Give the steps of each architecture that failed, and whose fault no single call shows."""
+        runs = ((name, each, each.runs.get(self._runtime)) for name, each in self._models.items() if each.steps)
+        return {
+            name: frozenset(each.steps or ()) for name, each, run in runs if run and run.fails and not run.is_explained
+        }
 
     def _verdict(self, judgements: Collection[Judgement]) -> Verdict:
         findings = {each.finding for each in judgements if not self._is_left_to_eager(each)}

@@ -112,8 +112,8 @@ def _score(catalog: Catalog) -> Iterator[Block]:
 def _score_rows(runtime: str, scored: Sequence[Scored]) -> Iterator[Row]:
     groups = {
         "works": [each for each in scored if not each.run.fails],
-        "fails, and one call shows it": [each for each in scored if each.run.fails and each.has_culprit],
-        "fails otherwise": [each for each in scored if each.run.fails and not each.has_culprit],
+        "fails, and one call shows it": [each for each in scored if each.run.fails and each.run.is_explained],
+        "fails otherwise": [each for each in scored if each.run.fails and not each.run.is_explained],
     }
     for label, group in groups.items():
         counts = Counter[str](each.forecast.verdict for each in group)
@@ -128,7 +128,7 @@ def _wrong(runtime: str, scored: Scored) -> Text:
         return text(opening, " works. The alarm was about ", Code(scored.forecast.found("fails")[0].step.text), ".")
     where = (
         text(", where ", Code(scored.run.culprit.step.text), " shows it")
-        if scored.run.culprit and scored.has_culprit
+        if scored.run.culprit and scored.run.is_explained
         else None
     )
     verb = " differs " if scored.run.outcome == "differs" else " fails with "

@@ -4,8 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.names import operator_of
 from torch_atlas.features.models.foresight import Forecast, Foresight, Verdict
+from torch_atlas.features.models.precedents import Judgement
 from torch_atlas.features.models.records import Cure, ExaminedModel, ModelRun
 from torch_atlas.features.models.shipped import known_architectures
 from torch_atlas.features.runtimes.parts import RUNS
@@ -60,10 +64,12 @@ class Outlook:
 
     @property
     def cures(self) -> tuple[Cure, ...]:
-        if self.run and self.run.cures:
+        if self.run:
             return self.run.cures
-        is_about_export = self.model.refusal and not self.run and self.is_refused
-        return self.model.refusal.cures if self.model.refusal and is_about_export else ()
+        if self.model.refusal:
+            return self.model.refusal.cures if self.is_refused else ()
+        # What cured another model was not run on this one.
+        return tuple(replace(each, checked=False) for each in self.forecast.cures)
 
     @cached_property
     def _overloads(self) -> frozenset[str]:
@@ -119,8 +125,18 @@ class Outlook:
         return sorted(each for each in left if not (is_taken(each) or standings.takes_unlisted(each, asked)))
 
     @property
+    def further_failures(self) -> list[Judgement]:
+        """List the calls that are foreseen to fail too, once the one at which a run stopped is mended."""
+        first = self.run.culprit.step.overload if self.run and self.run.culprit else None
+        others = (each for each in self.forecast.found("fails") if each.step.overload != first) if first else ()
+        return list({each.step.overload: each for each in others}.values())
+
+    @property
     def portable(self) -> list[str]:
-        """List the overloads that a delegate leaves to ExecuTorch's portable kernels, as far as that is known."""
-        if self.run:
-            return sorted(self.run.delegation.portable) if self.run.delegation else []
-        return self.forecast.left if self.foresight else [each for each in self.missing if each not in self.lacking]
+        """List the overloads that a delegate leaves to ExecuTorch's portable kernels, and that those can run."""
+        if not self.run:
+            return self.forecast.left if self.foresight else [each for each in self.missing if each not in self.lacking]
+        failing = [self.run.culprit.step, *(each.step for each in self.further_failures)] if self.run.culprit else []
+        operators = {operator_of(each.overload) for each in failing if self.run.outcome != "differs"}
+        left = self.run.delegation.portable if self.run.delegation else {}
+        return sorted(name for name in left if operator_of(name) not in operators)

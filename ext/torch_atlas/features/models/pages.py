@@ -71,7 +71,7 @@ def _blocks(catalog: Catalog, name: str, runtimes: Sequence[str]) -> Iterator[Bl
     if model.refusal:
         yield Section("Why export fails", tuple(phrases.refusal_blocks(model.refusal)))
     for each in outlooks:
-        if (each.runtime in model.runs or each.verdict == "fails") and (details := tuple(phrases.detail_blocks(each))):
+        if details := tuple(phrases.detail_blocks(each)):
             yield Section(f"On {title_of(each.runtime)}", details, id=runtime_id(name, each.runtime))
     if model.making:
         yield Section("How it was shrunk", tuple(phrases.making_blocks(model.making, model.has_weights)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from torch_atlas.core.names import operator_of
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -29,6 +28,7 @@ from torch_atlas.features.runtimes import marks
 from torch_atlas.features.runtimes.front_ends import WAYS
 from torch_atlas.features.runtimes.records import CAPTURE, RUNTIMES
 from torch_atlas.observe.exports import GraphStep
+from torch_atlas.observe.observation import Observation
 
 _MOST_NAMED, _MOST_ALARMS, _LONGEST_DETAIL = 4, 2, 110
 _RAN = "We gave the runtime the whole model"
@@ -135,7 +135,7 @@ def _cure_text(cures: Sequence[Cure]) -> Piece:
 
 
 def _of_forecast(outlook: Outlook) -> Text:
-    forecast, runtime = outlook.forecast, RUNTIMES[outlook.runtime]
+    forecast = outlook.forecast
     if outlook.model.steps is None:
         return (", since it was not exported" if outlook.verdict == "unknown" else ", since export fails",)
     if alarms := forecast.found("fails"):
@@ -143,59 +143,65 @@ def _of_forecast(outlook: Outlook) -> Text:
     if outlook.verdict == "works":
         kernels = "the portable kernels" if outlook.is_delegate else "eager kernels"
         return text(f"; {kernels} would run ", _overloads(forecast.left, 2)) if forecast.left else ()
-    untried = [each.step for each in forecast.found(*UNTRIED)]
-    left = outlook.portable if outlook.is_delegate and not runtime.tried else []
-    reasons = [
-        None if runtime.tried else "we have only its list of operators",
-        text("it has no kernel for ", _overloads(outlook.lacking)) if outlook.lacking else None,
-        text("the portable kernels would run ", _overloads(left, 2)) if left else None,
-        text("a call partly like this fails: ", _alarms(doubts)) if (doubts := forecast.found("may-fail")) else None,
-        text("we tried no call like ", first_few(map(_step, untried), _MOST_ALARMS)) if untried else None,
-    ]
-    return text(": ", joined(reasons, "; "))
+    return text(": ", joined(_doubts(outlook), "; "))
+
+
+def _doubts(outlook: Outlook) -> Iterator[Piece]:
+    forecast = outlook.forecast
+    if forecast.twin:
+        name, run = forecast.twin
+        yield text(Ref("model", name), " makes these calls, and failed when we ran it", _reason(run))
+    if not RUNTIMES[outlook.runtime].tried:
+        yield "we have only its list of operators" + ", which covers the model" * (not outlook.missing)
+        if outlook.is_delegate and outlook.portable:
+            yield text("the portable kernels would run ", _overloads(outlook.portable, 2))
+    if outlook.lacking:
+        yield text("it has no kernel for ", _overloads(outlook.lacking))
+    if doubts := forecast.found("may-fail"):
+        yield text("a call partly like this fails: ", _alarms(doubts))
+    if untried := {each.step.text: each.step for each in forecast.found(*UNTRIED)}:
+        yield text("we tried no call like ", first_few(map(_step, untried.values()), _MOST_ALARMS))
+
+
+def _reason(result: Observation) -> str:
+    return f" ({'differs ' * (result.outcome == 'differs')}{cut(result.message, _LONGEST_DETAIL)})"
 
 
 def _alarms(judgements: Sequence[Judgement]) -> Text:
-    def one(judgement: Judgement) -> Text:
-        verb = "differs " if judgement.result.outcome == "differs" else ""
-        return text(_step(judgement.step), f" ({verb}{cut(judgement.result.message, _LONGEST_DETAIL)})")
-
-    return first_few(map(one, {each.step.overload: each for each in judgements}.values()), 1)
+    distinct = {each.step.overload: each for each in judgements}.values()
+    return first_few((text(_step(each.step), _reason(each.result)) for each in distinct), 1)
 
 
 def detail_blocks(outlook: Outlook) -> Iterator[Block]:
     """Give what does not fit the line of the verdict. It is empty if that says it all."""
-    skipped = outlook.model.runs.get(outlook.runtime)
-    if not (run := outlook.run):
-        yield from [paragraph("It was not run here. ", skipped.message)] if skipped else ()
-        findings = {each.step.text: each for each in outlook.forecast.found("fails")}.values()
-        yield from [bullets(text(_step(each.step), ": ", Code(each.result.message)) for each in findings)] * bool(
-            findings
+    model, run = outlook.model, outlook.run
+    if not run and outlook.runtime in model.runs:
+        yield paragraph("It was not run here. ", model.runs[outlook.runtime].message)
+    if run and (facts := fields(*_run_fields(run, outlook))).pairs:
+        yield facts
+    if not run and (alarms := {each.step.text: each for each in outlook.forecast.found("fails")}):
+        places = {name: text(" at ", Code(model.lines[name])) for name in alarms if name in model.lines}
+        yield bullets(
+            text(_step(each.step), places.get(name), " – ", Code(each.result.message)) for name, each in alarms.items()
         )
-        return
-    culprit, shares = run.culprit, run.delegation or Delegation()
-    facts = fields(
-        (
-            f"Error when {WAYS[run.front_end]}" if run.front_end else "Error",
-            (run.plain_outcome == "raises" and Code(run.message)) or None,
-        ),
-        *(_culprit_fields(culprit) if culprit else ()),
-        (
-            "Cause",
-            "No single call shows it."
-            if run.fails and run.stage != CAPTURE and not (culprit and culprit.shown != "names")
-            else None,
-        ),
-        ("Delegated", _counts(shares.delegated)),
-        ("Falls back", _counts(shares.portable, culprit)),
-        ("Tried in vain", "; ".join(run.in_vain)),
-    )
-    yield from [facts] if facts.pairs else ()
-    yield from cure_blocks(
-        run.cures if not (outlook.model.refusal and run.cures == outlook.model.refusal.cures) else ()
-    )
-    if culprit and culprit.script:
-        yield Folded(("A script that shows it",), (Listing(culprit.script, "text"),))
+    # The cures for a failed export stand beside its obstacles.
+    if not (model.refusal and outlook.cures == model.refusal.cures):
+        yield from cure_blocks(outlook.cures)
+    if run and run.culprit and run.culprit.script:
+        yield Folded(("A script that shows it",), (Listing(run.culprit.script, "text"),))
+
+
+def _run_fields(run: ModelRun, outlook: Outlook) -> Iterator[tuple[str, Piece]]:
+    if run.plain_outcome == "raises":
+        yield f"Error when {WAYS[run.front_end]}" if run.front_end else "Error", Code(run.message)
+    yield from _culprit_fields(run.culprit) if run.culprit else ()
+    if run.fails and run.stage != CAPTURE and (not run.culprit or run.culprit.shown == "names"):
+        yield "Cause", "We found no single call that shows it."
+    yield "Foreseen to fail too", joined(_step(each.step) for each in outlook.further_failures)
+    if run.delegation:
+        yield "Delegated", _counts(run.delegation.delegated)
+        yield "Falls back", _counts({name: run.delegation.portable[name] for name in outlook.portable})
+    yield "Tried in vain", "; ".join(run.in_vain)
 
 
 def _culprit_fields(culprit: Culprit) -> Iterator[tuple[str, Piece]]:
@@ -211,10 +217,8 @@ def overload_links(names: Iterable[str]) -> Text:
     return joined(map(_short, names))
 
 
-def _counts(calls: dict[str, int], culprit: Culprit | None = None) -> Text:
-    """List the overloads, the commonest first. One that cannot run does not fall back."""
-    failing = operator_of(culprit.step.overload) if culprit else ""
-    names = sorted((name for name in calls if operator_of(name) != failing), key=lambda name: -calls[name])
+def _counts(calls: dict[str, int]) -> Text:
+    names = sorted(calls, key=lambda name: -calls[name])
     return joined(text(_short(name), f" × {calls[name]}" * (calls[name] > 1)) for name in names)
 
 
@@ -228,7 +232,11 @@ def refusal_text(refusal: Refusal) -> Text:
     first, *others = refusal.obstacles
     more = f", and at {counted(len(others), 'more place')}" if others else ""
     return text(
-        "torch.export fails", first.line and text(" at ", Code(first.line)), more, ".", _cure_text(refusal.cures)
+        "torch.export fails",
+        first.line and text(" at ", Code(first.line.partition(": ")[0])),
+        more,
+        ".",
+        _cure_text(refusal.cures),
     )
 
 

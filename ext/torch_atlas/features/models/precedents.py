@@ -65,6 +65,8 @@ class Precedents:
         self._failed: dict[str, list[tuple[GraphStep, Tried]]] = defaultdict(list)
         #: The failures that cannot be laid on one step.
         self._together: list[Tried] = []
+        #: For a failed step, the traits that set it apart, and whether no step that passed has any of them.
+        self._causes: dict[GraphStep, tuple[set[str], bool]] = {}
         self._judged: dict[GraphStep, Judgement] = {}
         for each in (each for each in tried if _passed(each.result)):
             for step in each.steps:
@@ -131,26 +133,30 @@ class Precedents:
             return next((Judgement(step, "may-fail", each.result) for each in serious), self._pass(step))
         doubt = None
         for known, each in sorted(failed, key=lambda pair: len(_differing(step, pair[0]))):
-            causes = self._causes(known)
-            shared = causes - _differing(step, known)
-            # Where nothing passes, it is the overload that fails, though perhaps only in an unusual dtype.
-            if (causes and shared == causes) if passed else known.dtype in ("", step.dtype):
-                return Judgement(step, "fails", each.result)
-            if shared and passed:
-                doubt = doubt or Judgement(step, "may-fail", each.result)
+            if (finding := self._beside_failure(step, known)) == "fails":
+                return Judgement(step, finding, each.result)
+            doubt = doubt or (Judgement(step, finding, each.result) if finding else None)
         if all(each.dtype != step.dtype for each in passed):
             return Judgement(step, "new-dtype" if passed or failed else "new-overload")
         if not {option for each in passed for option in each.options}.issuperset(step.options):
             return Judgement(step, "new-option")
         return doubt or self._pass(step)
 
-    def _causes(self, failed: GraphStep) -> set[str]:
-        """Return the traits that set a failed step apart: those that no pass has, or else that the nearest lacks."""
+    def _beside_failure(self, step: GraphStep, failed: GraphStep) -> Literal["fails", "may-fail"] | None:
+        """Say whether a step has all, some or none of the traits that set a failed one apart from those that passed."""
         if not (passed := self._passed[failed.overload]):
-            return set()
-        differences = [_differing(failed, each) for each in passed]
-        unseen = set.intersection(*differences)
-        return {_DTYPE} if _DTYPE in unseen else unseen or min(differences, key=len)
+            # It is the overload that fails, though perhaps only in an unusual dtype.
+            return "fails" if failed.dtype in ("", step.dtype) else None
+        if failed not in self._causes:
+            differences = [_differing(failed, each) for each in passed]
+            unseen = set.intersection(*differences)
+            self._causes[failed] = {_DTYPE} if _DTYPE in unseen else unseen or min(differences, key=len), bool(unseen)
+        (causes, are_unseen), own = self._causes[failed], _differing(step, failed)
+        if not causes - own:
+            return None
+        # If each of the traits has passed in some call, then it takes their combination.
+        is_sure = are_unseen or len(own) < min(len(_differing(step, each)) for each in passed)
+        return "fails" if is_sure and not causes & own else "may-fail"
 
     def _pass(self, step: GraphStep) -> Judgement:
         alone = self._alone[step.overload]

@@ -199,6 +199,11 @@ class ModelRun(Observation, frozen=True):
     #: The eager kernels that a compiler calls.
     eager: tuple[str, ...] = ()
 
+    @property
+    def is_explained(self) -> bool:
+        """Say whether one call shows its fault alone."""
+        return bool(self.culprit and self.culprit.shown == "alone")
+
 
 class ExaminedModel(Record, frozen=True):
     """This holds all that the worker found out about one target."""
@@ -211,6 +216,8 @@ class ExaminedModel(Record, frozen=True):
     refusal: Refusal | None = None
     #: The distinct calls that export records, and on which an output depends. None if it was not exported.
     steps: tuple[GraphStep, ...] | None = None
+    #: By the text of a step, the first line that makes it.
+    lines: dict[str, str] = {}
     #: The overloads that are called in layers whose path starts with a number, as in a plain ``nn.Sequential``.
     numbered: tuple[str, ...] = ()
     exported: ExportedModel | None = None

@@ -29,10 +29,6 @@ class Scored(NamedTuple):
     def is_missed(self) -> bool:
         return self.run.fails and self.forecast.verdict == "works"
 
-    @property
-    def has_culprit(self) -> bool:
-        return bool(self.run.culprit and self.run.culprit.shown == "alone")
-
 
 def brought_by(names: Collection[str], calls: Iterable[tuple[str, Collection[Call]]]) -> Iterator[str]:
     """Yield the ids of the calls that we have only since these architectures make them, given each target's calls.

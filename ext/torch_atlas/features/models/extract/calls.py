@@ -14,7 +14,7 @@ from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.models.records import Use
 from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.extract.causes import submodule_in, users_line_in
-from torch_atlas.observe.extract.steps import steps_of
+from torch_atlas.observe.extract.steps import step_of, steps_of
 from torch_atlas.worker.loading import is_operator, overload_name
 
 _ORIGIN = "torch_atlas_origin"
@@ -147,3 +147,9 @@ def steps_in(program: Any) -> tuple[GraphStep, ...]:
 def numbered_in(program: Any) -> tuple[str, ...]:
     """List the overloads that are called in layers whose path starts with a number."""
     return tuple(sorted({each.name for each in _needed_calls(program) if submodule_in(each.node.meta)[:1].isdigit()}))
+
+
+def lines_in(program: Any) -> dict[str, str]:
+    """Return the first line that makes each step, by the step's text."""
+    pairs = ((each.node, users_line_in(each.node.meta)) for each in _needed_calls(program))
+    return {step_of(node).text: line for node, line in reversed(list(pairs)) if line}

@@ -1,6 +1,7 @@
 """Finds the configuration and the class of a transformers model: of a model type, or of a checkpoint."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,9 @@ _MISSING_SETTINGS: dict[str, dict[str, Any]] = {
     "wav2vec2-bert": {"vocab_size": 32},
 }
 #: These settings of a checkpoint name code to fetch and run, or describe weights, which we do not read.
-_IGNORED = ("auto_map", "custom_pipelines", "quantization_config", "_implementation", "_implementation_internal")
+_IGNORED = re.compile(
+    r"auto_map|custom_pipelines|quantization_config|use_pretrained_backbone|\w*_implementation(_internal)?"
+)
 
 
 def _classes(head: str) -> dict[str, Any]:
@@ -85,6 +88,10 @@ def nested(config: Any, path: str = "") -> Iterator[tuple[str, Any]]:
             yield from nested(each, f"{path}{name}.")
 
 
+def _without_ignored(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if not _IGNORED.fullmatch(name)}
+
+
 def checkpoint_settings(place: str) -> dict[str, Any]:
     """Read the ``config.json`` of a folder or of a repository on the Hub. No other file is touched."""
     if (file := Path(place).expanduser()).exists() or place.startswith((".", "/", "~")):
@@ -101,7 +108,7 @@ def checkpoint_settings(place: str) -> dict[str, Any]:
             ) from None
     data = read_within(file, limits.MODEL_CONFIG_BYTES, "configuration", "Name a folder that save_pretrained wrote.")
     try:
-        found = json.loads(data, object_hook=lambda each: {k: v for k, v in each.items() if not k.endswith(_IGNORED)})
+        found = json.loads(data, object_hook=_without_ignored)
     except (ValueError, RecursionError) as error:
         raise AtlasError(f"{file} is no JSON ({error}). Save the model again with save_pretrained.") from None
     if not (isinstance(found, dict) and isinstance(found.get("model_type", found.get("architecture")), str)):

@@ -10,6 +10,7 @@ from torch.utils.flop_counter import flop_registry
 
 from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.features.models.records import Delegation
+from torch_atlas.worker.loading import overload_name
 
 #: These make or move elements, and compute nothing.
 _MOVING = ("copy", "clone", "cat", "full", "empty", "arange", "scalar_tensor", "embedding", "index", "gather", "pad")
@@ -25,7 +26,7 @@ def delegation_of(program: Any) -> Delegation:
             inner = getattr(module, node.args[0].target).original_module.graph.nodes if is_partition else [node]
             for each in inner:
                 if each.op == "call_function" and each.target is not operator.getitem:
-                    calls[is_partition][each.target.__name__] += 1
+                    calls[is_partition][_name(each)] += 1
                     work[is_partition] += _operations(each)
     share = round(work[True] / total, 4) if (total := sum(work.values())) else None
     return Delegation(partitions, dict(sorted(calls[True].items())), dict(sorted(calls[False].items())), share)
@@ -38,11 +39,20 @@ def _graph_modules(module: Any) -> Iterator[Any]:
         yield from _graph_modules(each) if isinstance(each, torch.fx.GraphModule) else ()
 
 
+def _overload(node: Any) -> Any:
+    """Return the overload that a node calls, which the edge dialect mostly wraps, or None."""
+    found = (node.target, getattr(node.target, "_op", None))
+    return next((each for each in found if isinstance(each, torch._ops.OpOverload)), None)
+
+
+def _name(node: Any) -> str:
+    return overload_name(op) if (op := _overload(node)) else node.target.__name__
+
+
 def _operations(node: Any) -> int:
     """Count as PyTorch's FLOP counter does, and else one operation for each element of the largest tensor."""
     args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), lambda each: each.meta.get("val"))
-    tensors, packet = tensors_in([*args, node.meta.get("val")]), getattr(node.target, "_op", node.target)
-    packet = getattr(packet, "overloadpacket", None)
+    tensors, packet = tensors_in([*args, node.meta.get("val")]), getattr(_overload(node), "overloadpacket", None)
     is_fixed = all(type(size) is int for each in tensors for size in each.shape)
     if not (tensors and is_fixed) or any(each in node.target.__name__ for each in _MOVING):
         return 0

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.events import Request
 from torch_atlas.core.project import Project
-from torch_atlas.features.models.extract.calls import numbered_in, steps_in
+from torch_atlas.features.models.extract.calls import lines_in, numbered_in, steps_in
 from torch_atlas.features.models.extract.listing import listed
 from torch_atlas.features.models.extract.named_models import import_library
 from torch_atlas.features.models.extract.obstacles import Obstacles
@@ -94,6 +94,14 @@ def _examined(order: ModelRequest, project: Project, target: str, guard: Guard) 
         return ExaminedModel(str(error))
     except Exception as error:
         return ExaminedModel(f"Making {target} raised {error_text(error)}")
+    try:
+        with guard.step("examining", _WAITING):
+            return _tried_and_read(target, model, order, project)
+    except (OSError, LostStepError) as error:
+        return ExaminedModel(f"{target} could not be given a process of its own ({error}). Free some memory.")
+
+
+def _tried_and_read(target: str, model: LoadedModel, order: ModelRequest, project: Project) -> ExaminedModel:
     runtimes = order.tried if model.has_weights else ()
     work = partial(_job, target, model, order, project)
 
@@ -101,12 +109,11 @@ def _examined(order: ModelRequest, project: Project, target: str, guard: Guard) 
         what = f"exporting {target}" * (_READING in jobs)
         return dict(zip(jobs, run_isolated(work, jobs, what, _AT_ONCE, large=True), strict=True))
 
-    with guard.step("examining", _WAITING):
-        results = done(*runtimes, *[_READING] * (order.reads or order.lists or not runtimes))
-        runs = {name: _as_run(results[name]) for name in runtimes}
-        # Tracing passes over what export refuses, and gives a program that holds for these inputs alone.
-        if _READING not in results and not all(passes(each) and not each.front_end for each in runs.values()):
-            results |= done(_READING)
+    results = done(*runtimes, *[_READING] * (order.reads or order.lists or not runtimes))
+    runs = {name: _as_run(results[name]) for name in runtimes}
+    # Tracing passes over what export refuses, and gives a program that holds for these inputs alone.
+    if _READING not in results and not all(passes(each) and not each.front_end for each in runs.values()):
+        results |= done(_READING)
     found = results.get(_READING, ExaminedModel())
     assert not isinstance(found, ModelRun)
     is_training = model.program is None and model.module.training
@@ -151,8 +158,12 @@ def _read(target: str, model: LoadedModel, order: ModelRequest, project: Project
         with guard.step("export", order.seconds):
             source = exported(target, model, order)
     except AtlasError as error:
+        if model.making and not model.has_weights:
+            # Nothing has shown that the inputs which we guessed are right.
+            return ExaminedModel(f"We found no inputs for {target}. Name a function that returns (module, inputs).")
         return ExaminedModel(refusal=Obstacles(target, model, error.__cause__ or error, order.seconds).refusal())
-    found = ExaminedModel(steps=steps_in(source.program), numbered=numbered_in(source.program))
+    program = source.program
+    found = ExaminedModel(steps=steps_in(program), lines=lines_in(program), numbered=numbered_in(program))
     try:
         with guard.step("listing", order.seconds * _EXPORTS_IN_A_LISTING):
             source = with_dynamic_shapes(target, model, source) if order.dynamic else source

@@ -35,6 +35,9 @@ def guessed_inputs(model: Any) -> Iterator[dict[str, Any]]:
         yield text | {name: torch.randn(each[min(choice, len(each) - 1)]) for name, each in data.items()}
     if "attention_mask" in text and not data:
         yield {name: each for name, each in text.items() if name != "attention_mask"}
+        # A classifier may read the last token, and make its decoder's inputs itself.
+        if isinstance(end := getattr(config, "eos_token_id", None), int):
+            yield {"input_ids": text["input_ids"].index_fill(1, torch.tensor(_TOKENS - 1), end)}
 
 
 def _shapes(config: Any, takes_text: bool) -> dict[str, list[tuple[int, ...]]]:

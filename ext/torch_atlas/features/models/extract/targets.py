@@ -1,6 +1,7 @@
 """Turns what the command line names into a module with its inputs, or into an exported program."""
 
 import itertools
+import mmap
 from typing import Any, NamedTuple
 
 import torch
@@ -82,13 +83,19 @@ def _zeros_if_meta(tensor: Any) -> Any:
     return torch.zeros_like(tensor, device="cpu") if tensor.is_meta else tensor
 
 
+def _untouched(tensor: Any) -> Any:
+    """Make a tensor of zeros that cannot be written. The system would refuse to fork with so much that can."""
+    pages = mmap.mmap(-1, max(tensor.nbytes, tensor.itemsize), mmap.MAP_PRIVATE, mmap.PROT_READ)
+    return torch.frombuffer(pages, dtype=tensor.dtype)[: tensor.numel()].view(tensor.shape)
+
+
 def move_to_cpu(model: Any) -> None:
     """Leave the meta device, since models ask which one they are on. The weights are untouched, and take no memory."""
     moved: dict[Any, Any] = {}
     for module in model.modules():
         for name, value in module._parameters.items():
             if value is not None and value.is_meta:
-                untouched = torch.nn.Parameter(torch.empty_like(value, device="cpu"), value.requires_grad)
+                untouched = torch.nn.Parameter(_untouched(value), value.requires_grad)
                 module._parameters[name] = moved.setdefault(value, untouched)
         for holder in (module._buffers, vars(module)):
             holder.update({name: _zeros_if_meta(value) for name, value in holder.items() if torch.is_tensor(value)})
