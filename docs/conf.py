@@ -50,6 +50,7 @@ html_context = {
         "reference/tables": "Decompositions",
         "reference/dtypes": "Dtypes",
         "reference/runtimes": "Runtimes",
+        "reference/models": "Architectures",
         "reference/quantizers": "PT2E quantization",
         "reference/matrix": "FX quantization",
         "reference/changes": "Releases",

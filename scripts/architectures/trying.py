@@ -25,7 +25,7 @@ from torch_atlas.store.installed import Installed
 
 _CALLS = "calls"
 #: How many architectures each runtime gets, from the best known on.
-_MOST = {_CALLS: 1000, "onnx": 1000, "xnnpack": 67, "executorch-portable": 12, "openvino": 120, "coreml": 67}
+_MOST = {_CALLS: 1000, "onnx": 1000, "xnnpack": 44, "executorch-portable": 8, "openvino": 67, "coreml": 48}
 _AT_A_TIME = 24
 _LIBRARIES = ("transformers", "timm")
 _NAMES = [each.name for each in real_architectures().architectures]
@@ -70,12 +70,17 @@ def record_calls(names: Sequence[str], again: bool) -> None:
         write_atomically(CALLS_FILE, text.encode())
 
 
+def _without_source(run: ModelRun) -> ModelRun:
+    """Keep the file and the number of a line, and leave its code to the library."""
+    return replace(run, culprit=run.culprit and replace(run.culprit, line=run.culprit.line.partition(": ")[0]))
+
+
 def record_runs(runtime: str, names: Sequence[str], again: bool) -> None:
     file = runs_file(runtime)
     runs = msgspec.json.decode(file.read_bytes(), type=Report[ModelRun]).observations[runtime] if file.exists() else {}
     environment = replace(Installed().provenance((*_LIBRARIES, *RUNTIMES[runtime].packages)), recorded=True)
     for found in _examined([each for each in names if again or each not in runs], (runtime,)):
-        runs |= {name: each.runs[runtime] for name, each in found.items() if each.runs}
+        runs |= {name: _without_source(each.runs[runtime]) for name, each in found.items() if each.runs}
         text = f'{{"environment":{_json(environment)},\n"observations":{{{_json(runtime)}:{_by_name(runs)}}}}}\n'
         write_atomically(file, text.encode())
 

@@ -12,9 +12,9 @@ from torch_atlas.document.elements import Listing, walk
 WITH_SCRIPTS = ("python/torch.nn.functional.silu", "patterns/torch.nn.-linear")
 
 
-def test_the_site_is_under_120_megabytes(full_site):
+def test_the_site_is_under_125_megabytes(full_site):
     files = (path for path in full_site.folder.rglob("*") if ".doctrees" not in path.parts and path.is_file())
-    assert sum(path.stat().st_size for path in files) < 120_000_000
+    assert sum(path.stat().st_size for path in files) < 125_000_000
 
 
 def test_each_script_is_whole_in_a_browser_and_one_link_from_whole_without_one(full_site, new_page, on_disk):

@@ -52,7 +52,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     counts = Counter(runtime for each in known_architectures().values() for runtime in each.runs)
     lead = prose(
         "Whether each well-known architecture runs, the best known first. We shrank it, gave it random weights, and "
-        "really ran it: {}. Those marks are filled. An outlined one is only foreseen, from the model's calls: "
+        "really ran it: {}. Those cells are coloured. The others are only foreseen, from the model's calls: "
         "[how often that is right](models/foresight). Click a cell for its reason.",
         joined(text(f"{counts[each]} on ", runtime_ref(each)) for each in runtimes if counts[each]),
         style="lead",

@@ -99,11 +99,13 @@ class Outlook:
 
     @cached_property
     def lacking(self) -> list[str]:
-        """List the overloads of which no call was tried, and that neither it nor its fallback has a kernel for."""
+        """List the overloads of untried calls for which neither it nor its fallback has a kernel."""
         if self.run:
             return []
         new = (
-            {each.step.overload for each in self.forecast.found("new-overload")} if self.foresight else self._overloads
+            {each.step.overload for each in self.forecast.found("new-overload", "new-dtype")}
+            if self.foresight
+            else self._overloads
         )
         own = [name for name in sorted(new) if self._unlisted(self.runtime, [name], new)]
         return self._unlisted(PORTABLE if self.is_delegate else self.runtime, own, new)

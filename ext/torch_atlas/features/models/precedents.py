@@ -145,8 +145,8 @@ class Precedents:
     def _beside_failure(self, step: GraphStep, failed: GraphStep) -> Literal["fails", "may-fail"] | None:
         """Say whether a step has all, some or none of the traits that set a failed one apart from those that passed."""
         if not (passed := self._passed[failed.overload]):
-            # It is the overload that fails, though perhaps only in an unusual dtype.
-            return "fails" if failed.dtype in ("", step.dtype) else None
+            # It may be the overload that fails, or only that dtype.
+            return "fails" if failed.dtype == step.dtype else None
         if failed not in self._causes:
             differences = [_differing(failed, each) for each in passed]
             unseen = set.intersection(*differences)

@@ -213,7 +213,8 @@ def of_overload(catalog: Catalog, overload: str, beside: Collection[str] = ()) -
 def of_name(catalog: Catalog, name: str) -> RuntimeSupport:
     """Gather a Python name's calls. What is declared for it is what is declared for the overloads that it records.
 
-    If it is just one overload, that one's calls in 16 bits are its own too.
+    If it is just one overload, that one's calls in 16 bits are its own too. If it also has its name, and so takes its
+    arguments, so are the real calls that fail.
     """
     if name not in (known := _subjects(catalog)):
         observed, only = observed_of(catalog, name), None if catalog.whole_site else [name]
@@ -224,6 +225,8 @@ def of_name(catalog: Catalog, name: str) -> RuntimeSupport:
         if recorded and len(recorded) == 1 and calls[0].origin == "model":
             theirs = evidence.of(Target("op", recorded[0]), evidence.cases.calls_of(recorded[0]))
             found += (each for each in theirs if each.group in HALVES)
+            if name.rpartition(".")[2] == recorded[0].split(".")[1]:
+                found += _failing_real_cases(theirs, found)
         parts = [_declared(catalog, each, only and recorded) for each in recorded or ()]
         declared = {
             each: Standing("unknown") if recorded is None else _together([part[each] for part in parts])
@@ -233,6 +236,13 @@ def of_name(catalog: Catalog, name: str) -> RuntimeSupport:
             target, declared, found, evidence.runs, evidence.refusal(calls[0]) if calls else ""
         )
     return known[name]
+
+
+def _failing_real_cases(cases: Iterable[Case], known: Sequence[Case]) -> list[Case]:
+    """Choose the real calls that fail on a runtime on which none of the ``known`` calls does."""
+    shown = {name for each in known if each.group == DEPLOYED for name, result in each.results.items() if result.fails}
+    real = (each for each in cases if each.call.origin == "model" and each.call.differs and each.group == DEPLOYED)
+    return [each for each in real if any(result.fails and name not in shown for name, result in each.results.items())]
 
 
 def of_block(catalog: Catalog, title: str) -> RuntimeSupport:
