@@ -4,6 +4,7 @@ The script shares with the command only the building of the shrunk model. The ex
 """
 
 import argparse
+import math
 import os
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ import environments
 from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.features.runtimes.records import RUNTIMES
 
+_MOST = 40
 _OPENING = """
 import os, sys
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -58,7 +60,7 @@ def timed(*command: str | Path) -> tuple[str, float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runtime", nargs="?", choices=_RUNNING, default="onnx")
-    parser.add_argument("--most", type=int, default=40)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: the {_MOST} best known")
     options = parser.parse_args()
     environments.installed(environments.LIBRARIES)
     environment = RUNTIMES[options.runtime].environment
@@ -66,12 +68,13 @@ def main() -> int:
     python, script = environments.installed(environment), _OPENING + _RUNNING[options.runtime] + _COMPARING
     names = [each.name for each in real_architectures().architectures if not each.name.startswith("nn:")]
     ratios, differences = [], 0
-    for name in names[: options.most]:
+    for name in options.names or names[:_MOST]:
         plain, plain_seconds = timed(python, "-c", script, name)
         ours, seconds = timed(python, "-m", "torch_atlas", "model", name, "--op-set", options.runtime, "--check")
         print(f"{name}: the script {plain} in {plain_seconds:.1f} s, and the command says {ours} in {seconds:.1f} s")
         differences += plain != ours
         ratios += [seconds / plain_seconds] if plain == ours == "works" else []
+    ratios = ratios or [math.nan]
     print(
         f"{differences} verdicts differ. Time: median {statistics.median(ratios):.2f} ×, at most {max(ratios):.2f} ×."
     )

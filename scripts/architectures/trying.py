@@ -25,7 +25,7 @@ from torch_atlas.store.installed import Installed
 
 _CALLS = "calls"
 #: How many architectures each runtime gets, from the best known on.
-_MOST = {_CALLS: 1000, "onnx": 1000, "xnnpack": 44, "executorch-portable": 8, "openvino": 67, "coreml": 48}
+_MOST = {_CALLS: 1000, "onnx": 130, "xnnpack": 44, "executorch-portable": 8, "openvino": 67, "coreml": 48}
 _AT_A_TIME = 24
 _LIBRARIES = ("transformers", "timm")
 _NAMES = [each.name for each in real_architectures().architectures]

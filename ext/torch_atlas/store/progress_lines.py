@@ -11,7 +11,7 @@ class ProgressLines:
         self._quarters: dict[str, int] = {}
 
     def __call__(self, step: Progress) -> None:
-        if step.total < self._fewest_steps:
+        if step.total < self._fewest_steps or not step.what:
             return
         quarter = 4 * step.done // step.total
         if self._quarters.get(step.what) != quarter:

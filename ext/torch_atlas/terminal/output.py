@@ -18,7 +18,8 @@ from torch_atlas.document.plain import plain_blocks
 from torch_atlas.document.visible import visible
 from torch_atlas.store.progress_lines import ProgressLines
 
-_PATIENT_SECONDS = 5
+#: Work is silent for the first few seconds, and a stage that lasts is named again after the second number.
+_PATIENT_SECONDS, _REMINDER_SECONDS = 5, 30
 
 
 def note(message: str) -> None:
@@ -75,12 +76,12 @@ class StageLines:
     """Names each stage of work whose length nobody knows, once the work has taken a while."""
 
     def __init__(self) -> None:
-        self._start, self._shown = time.monotonic(), {""}
+        self._start, self._due = time.monotonic(), dict[str, float]()
 
     def __call__(self, step: Progress) -> None:
         seconds = time.monotonic() - self._start
-        if step.what not in self._shown and step.done < step.total and seconds > _PATIENT_SECONDS:
-            self._shown.add(step.what)
+        if step.what and step.done < step.total and seconds > self._due.get(step.what, _PATIENT_SECONDS):
+            self._due[step.what] = seconds + _REMINDER_SECONDS
             note(f"[{seconds:3.0f} s] {step.what}...")
 
 

@@ -79,7 +79,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             lowering=_table_for_models(catalog, runtime) if runtime and lists else RuntimeTable(),
         )
         models = examine(request, reader.project, op_set, output.StageLines())
-        if all(each.error and not each.runs for each in models.values()):
+        if all(_is_bad_input(each, bool(names)) for each in models.values()):
             raise AtlasError("\n".join(dict.fromkeys(each.error for each in models.values())))
         outlooks = {target: [Outlook(catalog, name, each) for name in names] for target, each in models.items()}
         if op_set and runtime:
@@ -149,10 +149,15 @@ def _share(
     output.note(f"Wrote {options.output}.")
 
 
+def _is_bad_input(model: ExaminedModel, has_verdicts: bool) -> bool:
+    """Say whether an error leaves nothing to report. A table that raises on a model still leaves its verdicts."""
+    return bool(model.error) and not model.runs and not (has_verdicts and model.steps)
+
+
 def _status(options: argparse.Namespace, models: Models, outlooks: Outlooks, op_set: Resolved | None) -> int:
     """``op_set`` is given where its list decides, and not only what was run or is foreseen."""
-    if any(each.error for each in models.values()):
-        return 2
+    if failed := [target for target, each in models.items() if each.error]:
+        return 2 if any(_is_bad_input(models[each], bool(outlooks[each])) for each in failed) else 1
     # With no op set, only the runtimes that really got the model are checked.
     checked = {
         target: [each for each in found if options.op_set or each.model.runs.get(each.runtime)]

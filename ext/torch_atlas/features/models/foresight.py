@@ -18,6 +18,8 @@ from torch_atlas.observe.observation import Observation
 from torch_atlas.store.recorded import read_recorded, recorded_path
 
 Verdict = Literal["works", "fails", "unknown"]
+#: Export records these for an index that takes everything, and for its own checks. A trace has neither.
+_NOT_TRACED = ("aten.alias.", "aten._assert_tensor_metadata.")
 
 
 class Forecast(NamedTuple):
@@ -94,8 +96,10 @@ class Foresight:
     def of(self, model: ExaminedModel) -> Forecast:
         """A model goes through one front end as a whole. The next is tried if that raises."""
         found = []
-        for precedents in self._front_ends.values():
-            judgements = precedents.judged(model.steps or (), model.numbered)
+        for probe, precedents in self._front_ends.items():
+            unseen = _NOT_TRACED if FRONT_ENDS[self._runtime][probe].traces else ()
+            steps = [each for each in model.steps or () if not each.overload.startswith(unseen)]
+            judgements = precedents.judged(steps, model.numbered)
             found.append(Forecast(self._verdict(judgements), tuple(judgements)))
             failures = found[-1].found("fails")
             if failures and all(each.result.outcome == "differs" for each in failures):

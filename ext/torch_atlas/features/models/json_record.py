@@ -72,7 +72,10 @@ def _outlook(outlook: Outlook, op_set: Resolved | None) -> dict[str, Any]:
     failing = outlook.forecast.found("fails", "may-fail")
     untried = [each.step.text for each in outlook.forecast.found(*UNTRIED)]
     found["fails"] = [_failure(each.step, each.result, each.finding == "fails") for each in failing]
-    return found | {"untried": list(dict.fromkeys(untried)) if outlook.foresight else None, "error": None}
+    return found | {
+        "untried": list(dict.fromkeys(untried)) if outlook.foresight else None,
+        "error": model.error or None,
+    }
 
 
 def _failure(step: GraphStep, result: Observation, always: bool) -> dict[str, object]:

@@ -51,7 +51,9 @@ class Outlook:
     def verdict(self) -> Verdict:
         if self.run:
             return verdict_of(self.run)
-        return "fails" if self.is_refused else self.forecast.verdict
+        foreseen = "fails" if self.is_refused else self.forecast.verdict
+        # Most runtimes decompose a model too, so it bodes ill if a table raised.
+        return "unknown" if foreseen == "works" and self.model.error else foreseen
 
     @property
     def is_refused(self) -> bool:

@@ -148,6 +148,8 @@ def _of_forecast(outlook: Outlook) -> Text:
 
 def _doubts(outlook: Outlook) -> Iterator[Piece]:
     forecast = outlook.forecast
+    if outlook.model.error:
+        yield "it could not be decomposed"
     if forecast.twin:
         name, run = forecast.twin
         yield text(Ref("model", name), " makes these calls, and failed when we ran it", _reason(run))
