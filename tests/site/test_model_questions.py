@@ -41,8 +41,8 @@ def test_architectures_and_operators_link_both_ways(full_site):
 def test_a_page_says_how_its_model_was_shrunk_and_the_matrix_what_ran(full_site):
     assert "num_hidden_layers 32 → 2" in full_site.text("reference/models/transformers/llama")
     rows = {name: cells for name, *cells in full_site.rows("reference/models")}
-    assert len(rows) == len(real_architectures().architectures)
-    assert (rows["transformers:llama"][0], rows["transformers:t5"][0], rows["transformers:llama"][-1]) == (
+    assert len(full_site.rows("reference/models")) == len(real_architectures().architectures)
+    assert (rows["llama"][0], rows["t5"][0], rows["llama"][-1]) == (
         "✓",
         "!",
         "○",

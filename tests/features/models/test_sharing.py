@@ -12,7 +12,7 @@ from support.commands import atlas, refusal
 from torch_atlas.document.elements import Code, Listing, Table, bullets, column, paragraph, row, text
 from torch_atlas.document.markdown import markdown_page
 from torch_atlas.features.models.records import ExaminedModel
-from torch_atlas.features.models.sharing import without_paths
+from torch_atlas.features.models.sharing import public_name, without_paths
 
 MODEL = """
 import torch
@@ -63,6 +63,11 @@ def test_a_file_of_the_users_stays_and_a_strange_suffix_is_refused(tmp_path):
 )
 def test_paths_go_and_code_stays(said, shared):
     assert without_paths(ExaminedModel(said)).error == shared
+
+
+def test_a_file_or_a_folder_goes_by_its_last_name():
+    given = "/home/me/ops.csv#supported:NPU", "hf:/home/me/saved", "hf:openai/whisper-tiny", "my.models:net"
+    assert list(map(public_name, given)) == ["ops.csv#supported:NPU", "hf:saved", *given[2:]]
 
 
 @given(st.text("ab1 .)-+=*_`[]<>|#&!~:/\\", min_size=1).map(str.strip).filter(bool))

@@ -140,3 +140,10 @@ def test_json_tells_a_fallback_from_no_run_and_names_the_front_end():
     lstm = atlas_json("api", "nn.LSTM")["calls"][0]["op_sets"]["coreml"]
     assert lstm["front_ends"] == {"traced": "converts", "exported": "raises"}
     assert "torch.jit.trace" in lstm["script"]
+
+
+@pytest.mark.pinned
+def test_a_function_that_is_just_an_operator_fails_where_a_real_call_of_that_does(catalog):
+    # The portable kernels refuse negative padding, which real models use to crop.
+    key = subject_of(catalog, "F.pad").observed_key("executorch-portable")
+    assert label_of(MARKS[key]) == "fails for some arguments"

@@ -2,7 +2,7 @@
 
 import argparse
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from torch_atlas.core.catalog import Catalog
@@ -11,15 +11,14 @@ from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.project import is_import_string
 from torch_atlas.document.elements import Block
-from torch_atlas.document.plain import plain
 from torch_atlas.features.coverage.explanations import complaints_of
 from torch_atlas.features.models import json_record, report, sharing
 from torch_atlas.features.models.exporting import TARGET_HELP, examine, installed_runtimes
 from torch_atlas.features.models.outlooks import Outlook
-from torch_atlas.features.models.phrases import verdict_text
 from torch_atlas.features.models.records import ExaminedModel, ModelRequest, is_named
-from torch_atlas.features.models.report import lacking_dtypes, missing
-from torch_atlas.features.models.verdicts import Outlooks, reason_blocks, verdict_blocks
+from torch_atlas.features.models.report import missing
+from torch_atlas.features.models.status import is_bad_input, status_of
+from torch_atlas.features.models.verdicts import Examined, Outlooks, reason_blocks, verdict_blocks
 from torch_atlas.features.op_sets.arguments import import_with_op_set
 from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
@@ -30,8 +29,6 @@ from torch_atlas.features.runtimes.standings import OP_SET_HELP, Standings, op_s
 from torch_atlas.observe.exports import RuntimeTable
 from torch_atlas.terminal import output
 from torch_atlas.terminal.reader import NAME_OR_TARGET, Reader, reading
-
-Models = Mapping[str, ExaminedModel]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,7 +76,7 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             lowering=_table_for_models(catalog, runtime) if runtime and lists else RuntimeTable(),
         )
         models = examine(request, reader.project, op_set, output.StageLines())
-        if all(_is_bad_input(each, bool(names)) for each in models.values()):
+        if all(is_bad_input(each, bool(names)) for each in models.values()):
             raise AtlasError("\n".join(dict.fromkeys(each.error for each in models.values())))
         outlooks = {target: [Outlook(catalog, name, each) for name in names] for target, each in models.items()}
         if op_set and runtime:
@@ -92,7 +89,9 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             output.show_blocks(_blocks(models, outlooks, options.op_set, op_set, shows_list))
         if options.output:
             _share(options, models, outlooks, op_set, reader)
-        return _status(options, models, outlooks, op_set if is_own or options.table or options.backward else None)
+        # What a delegate lacks only falls back.
+        goes_by_list = is_own or options.backward or (options.table and runtime and not RUNTIMES[runtime].is_delegate)
+        return status_of(options, models, outlooks, op_set if goes_by_list else None)
 
 
 def _check_options(options: argparse.Namespace) -> None:
@@ -120,7 +119,7 @@ def _to_try(names: Sequence[str], is_wanted: bool, is_demanded: bool) -> tuple[s
 
 
 def _blocks(
-    models: Models, outlooks: Outlooks, name: str, op_set: Resolved | None, shows_list: bool
+    models: Examined, outlooks: Outlooks, name: str, op_set: Resolved | None, shows_list: bool
 ) -> Iterator[Block]:
     listed = {target: each.exported for target, each in models.items() if each.exported}
     is_runtime = any(outlooks.values())
@@ -135,7 +134,7 @@ def _blocks(
 
 
 def _share(
-    options: argparse.Namespace, models: Models, outlooks: Outlooks, op_set: Resolved | None, reader: Reader
+    options: argparse.Namespace, models: Examined, outlooks: Outlooks, op_set: Resolved | None, reader: Reader
 ) -> None:
     shared: dict[str, ExaminedModel] = {}
     theirs: dict[str, list[Outlook]] = {}
@@ -149,56 +148,13 @@ def _share(
     output.note(f"Wrote {options.output}.")
 
 
-def _is_bad_input(model: ExaminedModel, has_verdicts: bool) -> bool:
-    """Say whether an error leaves nothing to report. A table that raises on a model still leaves its verdicts."""
-    return bool(model.error) and not model.runs and not (has_verdicts and model.steps)
-
-
-def _status(options: argparse.Namespace, models: Models, outlooks: Outlooks, op_set: Resolved | None) -> int:
-    """``op_set`` is given where its list decides, and not only what was run or is foreseen."""
-    if failed := [target for target, each in models.items() if each.error]:
-        return 2 if any(_is_bad_input(models[each], bool(outlooks[each])) for each in failed) else 1
-    # With no op set, only the runtimes that really got the model are checked.
-    checked = {
-        target: [each for each in found if options.op_set or each.model.runs.get(each.runtime)]
-        for target, found in outlooks.items()
-    }
-    for target, model in models.items():
-        if model.refusal and not (checked[target] and all(each.verdict == "works" for each in checked[target])):
-            return 1
-    if not options.check:
-        return 0
-    listed = [each.exported for each in models.values() if each.exported]
-    if op_set and any(missing(each, op_set) or lacking_dtypes(each, op_set) for each in listed):
-        return 1
-    every = [each for found in checked.values() for each in found]
-    if any(each.verdict == "fails" or (each.verdict == "unknown" and each.lacking) for each in every):
-        return 1
-    for target, model in models.items():
-        if doubts := list(_doubts(model, checked[target], options)):
-            output.note(f"The check passes, but does not settle all of {target}: {' '.join(doubts)}")
-    return 0
-
-
-def _doubts(model: ExaminedModel, outlooks: Sequence[Outlook], options: argparse.Namespace) -> Iterator[str]:
-    """Yield what a check that passes has left open."""
-    yield from (f"{each.runtime}: {plain(verdict_text(each))}" for each in outlooks if each.verdict == "unknown")
-    if options.runs and not model.runs:
-        yield "It has no weights, so no runtime was given it."
-    training = model.exported and model.exported.training
-    if training and options.op_set in RUNTIMES:
-        yield f"No training step was tried on {options.op_set}, so only its registry counts."
-    if training and training.is_given:
-        yield "An exported program has lost the backward of any hook or autograd.Function."
-
-
 def _table_for_models(catalog: Catalog, runtime: str) -> RuntimeTable:
     skips = RUNTIMES[runtime].skips_table
     return RuntimeTable(decomposes=False) if skips else catalog.facts.get(DECLARED, runtime).lowering
 
 
 def _with_unlisted(
-    op_set: Resolved, standings: Standings, models: Models, outlooks: Outlooks, has_table: bool
+    op_set: Resolved, standings: Standings, models: Examined, outlooks: Outlooks, has_table: bool
 ) -> Resolved:
     """Add the overloads of these models that a runtime takes without listing them."""
     taken = set()

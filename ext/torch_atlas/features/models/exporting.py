@@ -67,7 +67,7 @@ def export_models(order: ModelRequest, project: Project, op_set: Resolved | None
     found = []
     for target, model in examine(order, project, op_set).items():
         if not model.exported:
-            said = model.refusal and model.refusal.obstacles[0].message
+            said = model.refusal and model.refusal.first.message
             raise AtlasError(model.error or f"Export of {target} failed. PyTorch says: {said}")
         found.append(model.exported)
     return found

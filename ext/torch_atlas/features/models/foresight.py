@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.spellings import HIGHER_ORDER
-from torch_atlas.features.models.precedents import Judgement, Precedents, Tried
+from torch_atlas.features.models.precedents import Precedents, StepFinding, Tried
 from torch_atlas.features.models.records import Cure, ExaminedModel, ModelRun
 from torch_atlas.features.runtimes.parts import CASES, RUNS
 from torch_atlas.features.runtimes.records import DEPLOYMENT, RUN, RUNTIMES, Cases
@@ -17,15 +17,15 @@ from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.observation import Observation
 from torch_atlas.store.recorded import read_recorded, recorded_path
 
-Verdict = Literal["works", "fails", "unknown"]
+ModelVerdict = Literal["works", "fails", "unknown"]
 #: Export records these for an index that takes everything, and for its own checks. A trace has neither.
 _NOT_TRACED = ("aten.alias.", "aten._assert_tensor_metadata.")
 
 
-class Forecast(NamedTuple):
-    verdict: Verdict
+class ModelForecast(NamedTuple):
+    verdict: ModelVerdict
     #: Those of the front end that speaks.
-    judgements: tuple[Judgement, ...] = ()
+    judgements: tuple[StepFinding, ...] = ()
     #: An architecture that makes no other calls than these, and that failed although no single call shows why.
     twin: tuple[str, ModelRun] | None = None
 
@@ -35,7 +35,7 @@ class Forecast(NamedTuple):
         runs = [*(each.result for each in self.found("fails")), *(self.twin or ())]
         return next((each.cures for each in runs if isinstance(each, ModelRun) and each.cures), ())
 
-    def found(self, *findings: str) -> list[Judgement]:
+    def found(self, *findings: str) -> list[StepFinding]:
         return [each for each in self.judgements if each.finding in findings]
 
     @property
@@ -93,14 +93,14 @@ class Foresight:
     def is_taken(self, overload: str) -> bool:
         return any(each.is_taken(overload) for each in self._front_ends.values())
 
-    def of(self, model: ExaminedModel) -> Forecast:
+    def of(self, model: ExaminedModel) -> ModelForecast:
         """A model goes through one front end as a whole. The next is tried if that raises."""
         found = []
         for probe, precedents in self._front_ends.items():
             unseen = _NOT_TRACED if FRONT_ENDS[self._runtime][probe].traces else ()
             steps = [each for each in model.steps or () if not each.overload.startswith(unseen)]
             judgements = precedents.judged(steps, model.numbered)
-            found.append(Forecast(self._verdict(judgements), tuple(judgements)))
+            found.append(ModelForecast(self._verdict(judgements), tuple(judgements)))
             failures = found[-1].found("fails")
             if failures and all(each.result.outcome == "differs" for each in failures):
                 break
@@ -121,11 +121,11 @@ class Foresight:
             name: frozenset(each.steps or ()) for name, each, run in runs if run and run.fails and not run.is_explained
         }
 
-    def _verdict(self, judgements: Collection[Judgement]) -> Verdict:
+    def _verdict(self, judgements: Collection[StepFinding]) -> ModelVerdict:
         findings = {each.finding for each in judgements if not self._is_left_to_eager(each)}
         return "fails" if "fails" in findings else "works" if findings <= {"passes"} else "unknown"
 
-    def _is_left_to_eager(self, judgement: Judgement) -> bool:
+    def _is_left_to_eager(self, judgement: StepFinding) -> bool:
         """A compiler calls the eager kernel of an overload that it does not know."""
         is_compiler = RUNTIMES[self._runtime].environment is None
         is_new = judgement.finding in ("new-overload", "new-option")

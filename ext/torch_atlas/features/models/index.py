@@ -13,7 +13,8 @@ MATRIX_PATH, SCORE_PATH = "models", "models/foresight"
 
 
 def model_names(catalog: Catalog) -> list[str]:
-    return [*catalog.facts.names(MODELS), *known_architectures()]
+    """List the models. A snapshot from before the runtimes were observed can say nothing of an architecture."""
+    return [*catalog.facts.names(MODELS), *(known_architectures() if runtime_names(catalog) else ())]
 
 
 def model_path(name: str) -> str:

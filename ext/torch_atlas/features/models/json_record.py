@@ -1,7 +1,7 @@
 """Writes examined models as JSON."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from msgspec.structs import asdict
@@ -11,7 +11,7 @@ from torch_atlas.features.export.dimensions import cause_text
 from torch_atlas.features.models.outlooks import UNTRIED, Outlook
 from torch_atlas.features.models.records import HALVES, Cure, ExaminedModel, ExportedModel, Use
 from torch_atlas.features.models.report import lacking_dtypes, missing, ranked_needs, way_out_text
-from torch_atlas.features.models.verdicts import Outlooks
+from torch_atlas.features.models.verdicts import Examined, Outlooks
 from torch_atlas.features.op_sets.resolving import Resolved
 from torch_atlas.observe.dimensions import Cause
 from torch_atlas.observe.exports import GraphStep
@@ -20,7 +20,7 @@ from torch_atlas.observe.observation import Observation
 _OF_A_DIMENSION = ("name", "state", "size", "equals", "least", "most")
 
 
-def record(models: Mapping[str, ExaminedModel], op_set: Resolved | None, outlooks: Outlooks) -> dict[str, Any]:
+def record(models: Examined, op_set: Resolved | None, outlooks: Outlooks) -> dict[str, Any]:
     """Return the keys of one model for all of them together, and under ``models`` for each."""
     listed = {target: each.exported for target, each in models.items() if each.exported}
     found = _together(listed.values(), op_set)
@@ -44,7 +44,7 @@ def _cures(cures: Sequence[Cure]) -> list[dict[str, Any]]:
 def _examined(model: ExaminedModel) -> dict[str, Any]:
     found: dict[str, Any] = {"error": model.error or None, "versions": model.versions}
     if refusal := model.refusal:
-        found["error"] = refusal.obstacles[0].message
+        found["error"] = refusal.first.message
         found |= {"obstacles": list(map(asdict, refusal.obstacles)), "cures": _cures(refusal.cures)}
     return found | ({"built": asdict(model.making)} if model.making else {})
 

@@ -50,6 +50,8 @@ _LONGEST_MESSAGE = 140
 def pages(catalog: Catalog) -> Iterator[Page]:
     runtimes = runtime_names(catalog)
     counts = Counter(runtime for each in known_architectures().values() for runtime in each.runs)
+    if not runtimes:
+        return
     lead = prose(
         "Whether each well-known architecture runs, the best known first. We shrank it, gave it random weights, and "
         "really ran it: {}. Those cells are coloured. The others are only foreseen, from the model's calls: "
@@ -57,7 +59,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         joined(text(f"{counts[each]} on ", runtime_ref(each)) for each in runtimes if counts[each]),
         style="lead",
     )
-    blocks = (lead, _grid(catalog, model_names(catalog), runtimes)) if runtimes else (lead,)
+    blocks = lead, _grid(catalog, model_names(catalog), runtimes)
     description = "Which well-known architectures run on ONNX Runtime, ExecuTorch, Core ML and OpenVINO."
     yield Page(MATRIX_PATH, "Architectures by runtime", blocks, description, rank=37)
     description = "How often what is foreseen for a model agrees with really running it."
@@ -78,8 +80,10 @@ def _grid(catalog: Catalog, names: Sequence[str], runtimes: Sequence[str]) -> Gr
         outlooks = [outlooks_of(catalog, name)[each] for each in runtimes]
         keys, notes = "".join(map(phrases.key_of, outlooks)), (plain(phrases.verdict_text(each)) for each in outlooks)
         facets: dict[str, tuple[str, ...]] = {"Field": (kinds.get(name, "yours"),)}
+        source, _, short = name.rpartition(":")
+        facets |= {"Source": (source,)} if source else {}
         evidence = Evidence((PageRef(model_path(name), ""),)) if catalog.whole_site else Evidence()
-        return GridRow((Ref("model", name),), (keys,), (tuple(notes),), name, facets, evidence=evidence)
+        return GridRow((Ref("model", name, short),), (keys,), (tuple(notes),), name, facets, evidence=evidence)
 
     columns, rows = tuple(map(title_of, runtimes)), tuple(map(grid_row, names))
     return Grid("Model", columns, rows, phrases.MARKS, axes=_AXES, unit="models", name="models")
@@ -127,9 +131,9 @@ def _wrong(runtime: str, scored: Scored) -> Text:
     if not scored.run.fails:
         return text(opening, " works. The alarm was about ", Code(scored.forecast.found("fails")[0].step.text), ".")
     where = (
-        text(", where ", Code(scored.run.culprit.step.text), " shows it")
+        text(" – shown by ", Code(scored.run.culprit.step.text))
         if scored.run.culprit and scored.run.is_explained
         else None
     )
     verb = " differs " if scored.run.outcome == "differs" else " fails with "
-    return text(opening, verb, Code(cut(scored.run.message, _LONGEST_MESSAGE)), where, ".")
+    return text(opening, verb, Code(cut(scored.run.message, _LONGEST_MESSAGE)), where)

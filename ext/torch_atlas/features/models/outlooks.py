@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.names import operator_of
-from torch_atlas.features.models.foresight import Forecast, Foresight, Verdict
-from torch_atlas.features.models.precedents import Judgement
+from torch_atlas.features.models.foresight import Foresight, ModelForecast, ModelVerdict
+from torch_atlas.features.models.precedents import StepFinding
 from torch_atlas.features.models.records import Cure, ExaminedModel, ModelRun
 from torch_atlas.features.models.shipped import known_architectures
 from torch_atlas.features.runtimes.parts import RUNS
@@ -20,7 +20,7 @@ from torch_atlas.features.runtimes.standings import Standings
 UNTRIED = ("new-overload", "new-dtype", "new-option")
 
 
-def verdict_of(run: ModelRun) -> Verdict:
+def verdict_of(run: ModelRun) -> ModelVerdict:
     return "fails" if run.fails else "works" if run.outcome in ("matches", "falls-back", "converts") else "unknown"
 
 
@@ -48,7 +48,7 @@ class Outlook:
         return RUNTIMES[self.runtime].is_delegate
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ModelVerdict:
         if self.run:
             return verdict_of(self.run)
         foreseen = "fails" if self.is_refused else self.forecast.verdict
@@ -89,8 +89,8 @@ class Outlook:
         return made[self.runtime, only]
 
     @cached_property
-    def forecast(self) -> Forecast:
-        return self.foresight.of(self.model) if self.foresight else Forecast("unknown")
+    def forecast(self) -> ModelForecast:
+        return self.foresight.of(self.model) if self.foresight else ModelForecast("unknown")
 
     @cached_property
     def missing(self) -> list[str]:
@@ -129,7 +129,7 @@ class Outlook:
         return sorted(each for each in left if not (is_taken(each) or standings.takes_unlisted(each, asked)))
 
     @property
-    def further_failures(self) -> list[Judgement]:
+    def further_failures(self) -> list[StepFinding]:
         """List the calls that are foreseen to fail too, once the one at which a run stopped is mended."""
         first = self.run.culprit.step.overload if self.run and self.run.culprit else None
         others = (each for each in self.forecast.found("fails") if each.step.overload != first) if first else ()

@@ -37,7 +37,7 @@ _SOURCES = {"transformers": "transformers", "timm": "timm", "nn": "written in to
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
-    for name in model_names(catalog):
+    for name in model_names(catalog) if runtime_names(catalog) else ():
         source, _, short = name.partition(":")
         title = f"{short} ({_SOURCES[source]})" if name in known_architectures() else name
         description = f"Whether {title} runs on ONNX Runtime, ExecuTorch, Core ML and OpenVINO, and its operators."
@@ -117,6 +117,6 @@ def _operators(name: str, model: ExaminedModel) -> Iterator[Block]:
 
 
 def architectures_of(catalog: Catalog, operator: str) -> Iterator[Block]:
-    if catalog.whole_site and (users := users_of(operator_of(operator))):
+    if catalog.whole_site and runtime_names(catalog) and (users := users_of(operator_of(operator))):
         links = paragraph(joined(map(architecture_ref, users)))
         yield Folded(text(f"{counted(len(users), 'architecture')} in which it occurs"), (links,))

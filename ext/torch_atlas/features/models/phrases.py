@@ -22,8 +22,16 @@ from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.document.phrases import codes, first_few
 from torch_atlas.document.visible import cut
 from torch_atlas.features.models.outlooks import UNTRIED, Outlook
-from torch_atlas.features.models.precedents import Judgement
-from torch_atlas.features.models.records import Culprit, Cure, Delegation, ExaminedModel, Making, ModelRun, Refusal
+from torch_atlas.features.models.precedents import StepFinding
+from torch_atlas.features.models.records import (
+    Culprit,
+    Cure,
+    Delegation,
+    ExaminedModel,
+    ExportFailure,
+    Making,
+    ModelRun,
+)
 from torch_atlas.features.runtimes import marks
 from torch_atlas.features.runtimes.front_ends import WAYS
 from torch_atlas.features.runtimes.records import CAPTURE, RUNTIMES
@@ -126,7 +134,7 @@ def _of_failure(run: ModelRun) -> Text:
             ".",
             _cure_text(run.cures),
         )
-    said = where or text(" with ", Code(cut(run.message, _LONGEST_DETAIL)))
+    said = where or _reason(run)
     return text(". We tried it, and it stops", said, ".", _cure_text(run.cures))
 
 
@@ -169,7 +177,7 @@ def _reason(result: Observation) -> str:
     return f" ({'differs ' * (result.outcome == 'differs')}{cut(result.message, _LONGEST_DETAIL)})"
 
 
-def _alarms(judgements: Sequence[Judgement]) -> Text:
+def _alarms(judgements: Sequence[StepFinding]) -> Text:
     distinct = {each.step.overload: each for each in judgements}.values()
     return first_few((text(_step(each.step), _reason(each.result)) for each in distinct), 1)
 
@@ -230,7 +238,7 @@ def cure_blocks(cures: Iterable[Cure]) -> Iterator[Block]:
         yield from [Listing(each.script)] if each.script else ()
 
 
-def refusal_text(refusal: Refusal) -> Text:
+def refusal_text(refusal: ExportFailure) -> Text:
     first, *others = refusal.obstacles
     more = f", and at {counted(len(others), 'more place')}" if others else ""
     return text(
@@ -242,7 +250,7 @@ def refusal_text(refusal: Refusal) -> Text:
     )
 
 
-def refusal_blocks(refusal: Refusal) -> Iterator[Block]:
+def refusal_blocks(refusal: ExportFailure) -> Iterator[Block]:
     yield bullets(text(each.line and text(Code(each.line), " – "), each.message) for each in refusal.obstacles)
     yield from cure_blocks(refusal.cures)
 

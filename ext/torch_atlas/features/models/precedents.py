@@ -26,7 +26,7 @@ class Tried(NamedTuple):
     is_numbered: bool = False
 
 
-class Judgement(NamedTuple):
+class StepFinding(NamedTuple):
     step: GraphStep
     #: A call like it ``fails``, or it ``may-fail`` as one did that is partly like it. Its overload, its dtype or one
     #: of its words and flags may be untried.
@@ -67,7 +67,7 @@ class Precedents:
         self._together: list[Tried] = []
         #: For a failed step, the traits that set it apart, and whether no step that passed has any of them.
         self._causes: dict[GraphStep, tuple[set[str], bool]] = {}
-        self._judged: dict[GraphStep, Judgement] = {}
+        self._judged: dict[GraphStep, StepFinding] = {}
         for each in (each for each in tried if _passed(each.result)):
             for step in each.steps:
                 self._passed[step.overload][step] = each.is_real or self._passed[step.overload].get(step, False)
@@ -98,21 +98,21 @@ class Precedents:
         """Say whether the runtime has done such a call itself, which a delegate that left it to others has not."""
         return any(each.outcome != "falls-back" for each in self._alone[overload].values())
 
-    def judged(self, steps: Collection[GraphStep], numbered: Collection[str] = ()) -> list[Judgement]:
+    def judged(self, steps: Collection[GraphStep], numbered: Collection[str] = ()) -> list[StepFinding]:
         """Judge each step of a model. ``numbered`` are the overloads in its layers that are named by number."""
         found = {step: self._judgement(step) for step in steps}
         for each in self._together:
             if not each.is_numbered and found.keys() >= set(each.steps):
-                found |= {step: Judgement(step, "fails", each.result) for step in each.steps}
+                found |= {step: StepFinding(step, "fails", each.result) for step in each.steps}
         # The blocks that fail when their layers are numbered need only what they all have.
         if blocks := [each for each in self._together if each.is_numbered]:
             shared = set.intersection(*({step.overload for step in each.steps} for each in blocks))
             if shared and shared <= set(numbered):
                 first = next(step for step in steps if step.overload in shared)
-                found[first] = Judgement(first, "fails", blocks[0].result)
+                found[first] = StepFinding(first, "fails", blocks[0].result)
         return list(found.values())
 
-    def _judgement(self, step: GraphStep) -> Judgement:
+    def _judgement(self, step: GraphStep) -> StepFinding:
         if step not in self._judged:
             own = self._by_own_overload(step)
             if own.finding.startswith("new") and (twin := _functional(step)) != step:
@@ -122,7 +122,7 @@ class Precedents:
             self._judged[step] = own
         return self._judged[step]
 
-    def _by_own_overload(self, step: GraphStep) -> Judgement:
+    def _by_own_overload(self, step: GraphStep) -> StepFinding:
         passed, failed = self._passed[step.overload], self._failed[step.overload]
         if step in passed:
             # Calls that look alike may differ in their values. Then a real one counts for more than one of ours.
@@ -130,16 +130,16 @@ class Precedents:
             serious = (
                 each for each in twins if not passed[step] or (each.is_real and each.result.outcome != "differs")
             )
-            return next((Judgement(step, "may-fail", each.result) for each in serious), self._pass(step))
+            return next((StepFinding(step, "may-fail", each.result) for each in serious), self._pass(step))
         doubt = None
         for known, each in sorted(failed, key=lambda pair: len(_differing(step, pair[0]))):
             if (finding := self._beside_failure(step, known)) == "fails":
-                return Judgement(step, finding, each.result)
-            doubt = doubt or (Judgement(step, finding, each.result) if finding else None)
+                return StepFinding(step, finding, each.result)
+            doubt = doubt or (StepFinding(step, finding, each.result) if finding else None)
         if all(each.dtype != step.dtype for each in passed):
-            return Judgement(step, "new-dtype" if passed or failed else "new-overload")
+            return StepFinding(step, "new-dtype" if passed or failed else "new-overload")
         if not {option for each in passed for option in each.options}.issuperset(step.options):
-            return Judgement(step, "new-option")
+            return StepFinding(step, "new-option")
         return doubt or self._pass(step)
 
     def _beside_failure(self, step: GraphStep, failed: GraphStep) -> Literal["fails", "may-fail"] | None:
@@ -158,7 +158,7 @@ class Precedents:
         is_sure = are_unseen or len(own) < min(len(_differing(step, each)) for each in passed)
         return "fails" if is_sure and not causes & own else "may-fail"
 
-    def _pass(self, step: GraphStep) -> Judgement:
+    def _pass(self, step: GraphStep) -> StepFinding:
         alone = self._alone[step.overload]
         nearest = min(alone, key=lambda each: (each.dtype != step.dtype, len(_differing(step, each))), default=None)
-        return Judgement(step, "passes", alone[nearest] if nearest else Observation())
+        return StepFinding(step, "passes", alone[nearest] if nearest else Observation())

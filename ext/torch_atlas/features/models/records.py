@@ -151,14 +151,19 @@ class Obstacle(Record, frozen=True):
     line: str = ""
 
 
-class Refusal(Record, frozen=True):
+class ExportFailure(Record, frozen=True):
     """This says why ``torch.export`` fails on a model."""
 
-    #: The first is the error itself, and the others are what ``draft_export`` met after it.
-    obstacles: tuple[Obstacle, ...]
+    #: The error itself, and what ``draft_export`` met after it.
+    first: Obstacle
+    further: tuple[Obstacle, ...] = ()
     cures: tuple[Cure, ...] = ()
     #: It is enough to export with ``strict=True``.
     passes_if_strict: bool = False
+
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        return self.first, *self.further
 
 
 class Culprit(Record, frozen=True):
@@ -213,7 +218,7 @@ class ExaminedModel(Record, frozen=True):
     making: Making | None = None
     has_weights: bool = True
     is_training: bool = False
-    refusal: Refusal | None = None
+    refusal: ExportFailure | None = None
     #: The distinct calls that export records, and on which an output depends. None if it was not exported.
     steps: tuple[GraphStep, ...] | None = None
     #: By the text of a step, the first line that makes it.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.calls.call import Call
 from torch_atlas.core.facts import Facts
-from torch_atlas.features.models.foresight import Forecast, Foresight, cases_for
+from torch_atlas.features.models.foresight import Foresight, ModelForecast, cases_for
 from torch_atlas.features.models.outlooks import verdict_of
 from torch_atlas.features.models.records import ModelRun
 from torch_atlas.features.models.shipped import known_architectures
@@ -19,7 +19,7 @@ _PARTS = 2
 class Scored(NamedTuple):
     name: str
     run: ModelRun
-    forecast: Forecast
+    forecast: ModelForecast
 
     @property
     def is_false_alarm(self) -> bool:

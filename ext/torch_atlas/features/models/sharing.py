@@ -13,7 +13,7 @@ from torch_atlas.document.elements import Block, paragraph
 from torch_atlas.document.markdown import markdown_page
 from torch_atlas.document.single_page import html_page
 from torch_atlas.features.models.phrases import versions_text
-from torch_atlas.features.models.records import ExaminedModel, is_saved
+from torch_atlas.features.models.records import ExaminedModel
 from torch_atlas.version import __version__
 
 _MARKER = "<!-- Written by torch-atlas model. -->"
@@ -38,8 +38,9 @@ def without_paths(model: ExaminedModel) -> ExaminedModel:
 def public_name(target: str) -> str:
     """Return what a target or an op set is called in public: a file or a folder by its last name alone."""
     place = target.removeprefix("hf:")
-    is_local = is_saved(target) or ":" not in target or (place != target and Path(place).expanduser().exists())
-    return target.removesuffix(place) + PurePosixPath(place.replace("\\", "/")).name if is_local else target
+    if place != target and not (place.startswith((".", "/", "~")) or Path(place).exists()):
+        return target
+    return target.removesuffix(place) + PurePosixPath(place.replace("\\", "/")).name
 
 
 def _is_ours(opening: bytes) -> bool:

@@ -9,10 +9,11 @@ from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.records import ExaminedModel
 from torch_atlas.features.runtimes.records import RUNTIMES
 
+Examined = Mapping[str, ExaminedModel]
 Outlooks = Mapping[str, Sequence[Outlook]]
 
 
-def verdict_blocks(models: Mapping[str, ExaminedModel], outlooks: Outlooks) -> Iterator[Block]:
+def verdict_blocks(models: Examined, outlooks: Outlooks) -> Iterator[Block]:
     items: list[Item] = []
     for target, model in models.items():
         lines = list(_lines(model, outlooks[target], is_brief=len(models) > 1))
@@ -53,7 +54,7 @@ def _why_foreseen(outlooks: Sequence[Outlook]) -> str:
     return f"{said} It is really run where {', '.join(packages)} can be imported." if packages else said
 
 
-def reason_blocks(models: Mapping[str, ExaminedModel], outlooks: Outlooks) -> Iterator[Block]:
+def reason_blocks(models: Examined, outlooks: Outlooks) -> Iterator[Block]:
     for target, model in models.items():
         of = f"{target}: " if len(models) > 1 else ""
         if model.refusal:

@@ -134,7 +134,8 @@ def _lines(catalog: Catalog, subject: RuntimeSupport, runtime: str) -> Iterator[
     def named(cases: Sequence[Case]) -> Text:
         labels = [(case, case_label(case, subject)) for case in cases[:_MOST_CALLS_NAMED]]
         links = joined((script_link(catalog, subject, case, label) for case, label in labels), "; ")
-        is_variant = labels[0][1] != ORDINARY and labels[0][0].owner == subject.target
+        # Only the label of another Python name's call starts with that name.
+        is_variant = labels[0][1] != ORDINARY and (cases[0].owner == subject.target or cases[0].owner.kind == "op")
         rest = f"; and {len(cases) - len(labels)} more" if cases[len(labels) :] else None
         return text(" " if is_variant else " for ", links, rest)
 

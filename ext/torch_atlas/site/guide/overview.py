@@ -61,7 +61,7 @@ def overview(catalog: Catalog) -> tuple[Block, ...]:
         question(
             "Where does it run, and in which dtypes?",
             _of_python(catalog, "torch.nn.AvgPool3d", "runtime", "dtype"),
-            PageRef("models", "Architectures by runtime"),
+            PageRef("models", "Architectures by runtime", optional=True),
             PageRef("runtimes", "Operators by runtime"),
             PageRef("runtimes/python", "Python by runtime"),
             PageRef("runtimes/blocks", "Layers together", optional=True),

@@ -128,7 +128,8 @@ window.atlasTextSearcher = (prose, pageAt, load) => {
         const isWritten = title === undefined;
         const about = isWritten ? allTopics[key] : { title, page: pageAt(key).page };
         const lowered = about.title.toLowerCase();
-        const name = singular(lowered.slice(lowered.lastIndexOf(".") + 1));
+        // A title may say in brackets where its name is from.
+        const name = singular(lowered.slice(lowered.lastIndexOf(".") + 1).replace(/ \(.*/, ""));
         let score = 0;
         for (const { held, stem, rarity } of terms) score += rarity * held[place].get(number).weight * (name === stem ? IS_NAME : lowered.includes(stem) ? IN_TITLE : 1);
         found.push({ about, isWritten, score: score * (isWritten ? WRITTEN : 1), words: terms.map(({ held }) => held[place].get(number).word) });

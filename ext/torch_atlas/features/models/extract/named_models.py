@@ -92,7 +92,7 @@ def _from_transformers(target: str, config: Any) -> NamedModel:
     return _finished(full, (), inputs, making)
 
 
-def _ways_to_shrink(full: Any) -> Iterator[shrinking.Settings]:
+def _ways_to_shrink(full: Any) -> Iterator[shrinking.ConfigChanges]:
     layers = shrinking.fewer_layers(full)
     words, widths = shrinking.fewer_words(full.config), shrinking.narrower(full.config)
     with suppress(Exception):
@@ -101,7 +101,7 @@ def _ways_to_shrink(full: Any) -> Iterator[shrinking.Settings]:
             if _size(built(shrinking.with_settings(full.config, settings)[0], "meta")) <= _FEW_PARAMETERS:
                 yield settings
                 break
-    ways: list[shrinking.Settings] = [layers | words | widths, layers | widths, layers | words, words | widths]
+    ways: list[shrinking.ConfigChanges] = [layers | words | widths, layers | widths, layers | words, words | widths]
     yield from {repr(each): each for each in (*ways, layers, {})}.values()
 
 

@@ -18,7 +18,7 @@ from torch_atlas.features.models.extract.attempts import FrontEndRunner, Switch,
 from torch_atlas.features.models.extract.branches import Place, with_cond
 from torch_atlas.features.models.extract.switches import search, switches_for
 from torch_atlas.features.models.extract.targets import LoadedModel
-from torch_atlas.features.models.records import Cure, ModelRun, Obstacle, Refusal
+from torch_atlas.features.models.records import Cure, ExportFailure, ModelRun, Obstacle
 from torch_atlas.observe.extract.causes import line_text
 from torch_atlas.worker import patches
 from torch_atlas.worker.isolation import Guard, LostStepError
@@ -98,7 +98,7 @@ class Obstacles:
         if self._first.place is None and "<class" in self._first.message:
             yield _DATACLASS
 
-    def refusal(self) -> Refusal:
+    def refusal(self) -> ExportFailure:
         model, what = self._model, f"trying cures for the export of {self._target}"
         runner = FrontEndRunner(_EXPORTING + _RUNNING * model.has_weights, self._seconds)
         switches = [*switches_for(model), *self.switches(), *[_STRICT] * model.has_weights]
@@ -110,7 +110,7 @@ class Obstacles:
         drafted = self._further or []
         further = drafted[1:] if drafted and drafted[0].place in (None, self._first.place) else drafted
         obstacles = tuple(dict.fromkeys(each.obstacle for each in (self._first, *further)))
-        return Refusal(obstacles, cures, any(each.script == _STRICT.script for each in cures))
+        return ExportFailure(obstacles[0], obstacles[1:], cures, any(each.script == _STRICT.script for each in cures))
 
 
 def _finding(failure: Any, files: dict[int, str]) -> _Finding:

@@ -10,7 +10,7 @@ import torch
 from torch_atlas.features.models.extract.configs import nested
 
 #: The new value of each setting, by its path.
-Settings = dict[str, Any]
+ConfigChanges = dict[str, Any]
 
 _DEPTH = re.compile(r"(?!num_feat)(\w+_)?layers?|depth|num_blocks")
 _STAGE_DEPTHS = re.compile(r"depths?")
@@ -57,13 +57,13 @@ def drop_repeats(model: Any) -> int:
     return dropped
 
 
-def fewer_layers(model: Any) -> Settings:
+def fewer_layers(model: Any) -> ConfigChanges:
     """Cut each stack after the first layer of its last kind, and leave few experts."""
     needed: dict[int, int] = {}
     for stack in (each for each in model.modules() if isinstance(each, torch.nn.ModuleList) and len(each)):
         kinds = [each and kind_of(each) for each in stack]
         needed[len(stack)] = max(needed.get(len(stack), _FEWEST_LAYERS), max(map(kinds.index, kinds)) + 1)
-    found: Settings = {}
+    found: ConfigChanges = {}
     for path, config in nested(model.config):
         own = vars(config)
         picks = any(_PICKED_LAYERS.fullmatch(name) and len(value or ()) > 1 for name, value in own.items())
@@ -81,9 +81,9 @@ def fewer_layers(model: Any) -> Settings:
     return found
 
 
-def narrower(config: Any) -> Settings:
+def narrower(config: Any) -> ConfigChanges:
     """Divide the widths and the numbers of heads alike, so that each head keeps its size."""
-    found: Settings = {}
+    found: ConfigChanges = {}
     for path, each in nested(config):
         numbers = {name: value for name, value in vars(each).items() if type(value) is int and value > 0}
         heads = {name: value for name, value in numbers.items() if _HEADS.fullmatch(name)}
@@ -103,7 +103,7 @@ def _factor(heads: Any, width: Any) -> Fraction:
     return max((Fraction(each) for each in dividing if each != heads), default=otherwise)
 
 
-def fewer_words(config: Any) -> Settings:
+def fewer_words(config: Any) -> ConfigChanges:
     """Cut the vocabulary, and move the special tokens into what is left of it."""
     values = {path + name: (name, value) for path, each in nested(config) for name, value in vars(each).items()}
     large = {key: pair for key, pair in values.items() if type(pair[1]) is int and pair[1] >= _WORDS}
@@ -113,7 +113,7 @@ def fewer_words(config: Any) -> Settings:
     return sizes and sizes | {key: _WORDS - 1 - order.index(value) for key, value in tokens.items()}
 
 
-def with_settings(config: Any, settings: Settings) -> tuple[Any, dict[str, tuple[str, str]]]:
+def with_settings(config: Any, settings: ConfigChanges) -> tuple[Any, dict[str, tuple[str, str]]]:
     """Return a copy of the configuration, and the old and the new value of each number that changed."""
     changed, config = {}, copy.deepcopy(config)
     owners = {path + name: (each, name) for path, each in nested(config) for name in vars(each)}
