@@ -27,6 +27,7 @@ from torch_atlas.features.models.extract.named_models import named_model
 model, args, kwargs, _ = named_model(sys.argv[1])
 with torch.no_grad():
     expected = [each for each in tree_leaves(model(*args, **kwargs)) if torch.is_tensor(each)]
+print("built")
 """
 _RUNNING = {
     "onnx": "results = torch.onnx.export(model, args, kwargs=kwargs, dynamo=True)(*args, **kwargs)",
@@ -53,6 +54,8 @@ def timed(*command: str | Path) -> tuple[str, float]:
     }
     start = time.monotonic()
     done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    if not done.stdout:
+        sys.exit(f"It did not get as far as the runtime:\n{done.stderr[-2000:]}")
     verdict = "fails" if done.returncode else "unknown" if "does not settle" in done.stderr else "works"
     return verdict, time.monotonic() - start
 
