@@ -169,7 +169,7 @@ def list_blocks(models: Models) -> Iterator[Block]:
 
 def missing_blocks(models: Models, name: str, op_set: Resolved, is_own: bool) -> Iterator[Block]:
     """Say what the op set lacks. Only the reader's own can be told to implement something."""
-    if kept := sorted({each for model in models.values() for each in model.kept_whole}):
+    if kept := sorted({each for model in models.values() for each in model.kept_whole if is_own}):
         yield paragraph(
             "Kept whole, since the op set has them: ",
             refs("op", kept),
