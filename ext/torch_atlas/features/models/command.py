@@ -55,14 +55,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     _check_options(options)
     with reading(options, features) as reader:
-        runtime = _runtime_named(options.op_set, reader.facts()) if options.op_set else ""
+        facts = reader.facts()
+        runtime = _runtime_named(options.op_set, facts) if options.op_set else ""
         is_own = bool(options.op_set and not runtime)
-        shows_list = options.operators or options.backward or options.dynamic or bool(options.table and not is_own)
+        # What is tried on the runtimes is inference.
+        names = () if is_own or options.backward else (runtime,) if runtime else facts.names(DECLARED)
+        # A snapshot may know no runtime, and the list is then all that there is to say.
+        shows_list = options.operators or options.backward or options.dynamic
+        shows_list |= not is_own and bool(options.table or not names)
         lists = shows_list or is_own or options.json or bool(options.output)
         op_set = _resolved(reader, options) if options.op_set and lists else None
         catalog = reader.catalog()
-        # What is tried on the runtimes is inference.
-        names = () if is_own or options.backward else (runtime,) if runtime else catalog.facts.names(DECLARED)
         tried = _to_try(names, options.runs if options.runs is not None else bool(runtime), bool(options.runs))
         request = ModelRequest(
             options.targets,
@@ -112,7 +115,7 @@ def _runtime_named(op_set: str, facts: Facts) -> str:
 def _to_try(names: Sequence[str], is_wanted: bool, is_demanded: bool) -> tuple[str, ...]:
     found = installed_runtimes(names) if is_wanted else ()
     if is_demanded and not found:
-        packages = RUNTIMES[names[0]].packages if RUNTIMES[names[0]].tried else ()
+        packages = next((RUNTIMES[each].packages for each in names if RUNTIMES[each].tried), ())
         cure = f"Run `pip install {' '.join(packages)}`, or drop --run." if packages else "Drop --run."
         raise AtlasError(f"--run finds no runtime here that it can try. {cure}")
     return found
