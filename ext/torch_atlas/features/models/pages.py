@@ -1,7 +1,6 @@
 """Makes the page of each model, and lists on an operator's page the architectures that use it."""
 
 import functools
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from torch_atlas.calls.architectures import real_architectures
@@ -26,6 +25,7 @@ from torch_atlas.document.elements import (
 )
 from torch_atlas.document.marks import label_of
 from torch_atlas.document.phrases import about
+from torch_atlas.features.coverage.architectures import overloads_by_architecture
 from torch_atlas.features.models import phrases
 from torch_atlas.features.models.index import SCORE_PATH, model_names, model_of, model_path, outlooks_of, runtime_names
 from torch_atlas.features.models.records import ExaminedModel, is_named
@@ -94,22 +94,16 @@ def _evidence(name: str, model: ExaminedModel, runtimes: Sequence[str]) -> Text:
 
 
 @functools.cache
-def _read_overloads() -> dict[str, tuple[list[str], list[str]]]:
-    """Return, for each architecture, the overloads that export records and those that the default table leaves."""
-    known = real_architectures()
-    found: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for overload, usage in known.usage.items():
-        for stage, users in enumerate((usage.direct, usage.decomposed)) if not overload.startswith("torch.") else ():
-            for place in users:
-                found[known.architectures[place].name][stage].append(overload)
-    return found
+def _read_overloads(*, decomposed: bool) -> dict[str, frozenset[str]]:
+    names = (each.name for each in real_architectures().architectures)
+    return dict(zip(names, overloads_by_architecture(decomposed=decomposed), strict=True))
 
 
 def _operators(name: str, model: ExaminedModel) -> Iterator[Block]:
     if name not in known_architectures():
         yield fields(("As exported", phrases.overload_links(sorted({each.overload for each in model.steps or ()}))))
         return
-    exported, decomposed = _read_overloads()[name]
+    exported, decomposed = (sorted(_read_overloads(decomposed=each)[name]) for each in (False, True))
     yield paragraph("These were read from the model at full size.")
     yield fields(
         ("As exported", phrases.overload_links(exported)), ("After decomposition", phrases.overload_links(decomposed))

@@ -32,6 +32,7 @@ from torch_atlas.features.models.records import (
     Making,
     ModelRun,
 )
+from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.runtimes import marks
 from torch_atlas.features.runtimes.front_ends import WAYS
 from torch_atlas.features.runtimes.records import CAPTURE, RUNTIMES
@@ -219,17 +220,13 @@ def _culprit_fields(culprit: Culprit) -> Iterator[tuple[str, Piece]]:
     yield "Line", culprit.line and Code(culprit.line)
 
 
-def _short(name: str) -> Ref:
-    return Ref("op", name, name.removeprefix("aten.").removesuffix(".default"))
-
-
 def overload_links(names: Iterable[str]) -> Text:
-    return joined(map(_short, names))
+    return joined(op_ref(name, short=True) for name in names)
 
 
 def _counts(calls: dict[str, int]) -> Text:
     names = sorted(calls, key=lambda name: -calls[name])
-    return joined(text(_short(name), f" × {calls[name]}" * (calls[name] > 1)) for name in names)
+    return joined(text(op_ref(name, short=True), f" × {calls[name]}" * (calls[name] > 1)) for name in names)
 
 
 def cure_blocks(cures: Iterable[Cure]) -> Iterator[Block]:

@@ -23,7 +23,11 @@ _USUAL_RANKS = range(1, 6)
 
 def steps_of(nodes: Iterable[Any]) -> tuple[GraphStep, ...]:
     """Return the distinct steps that these nodes of a graph take."""
-    return tuple(sorted(set(map(step_of, nodes)), key=lambda each: (each.text, each.traits)))
+    return distinct_steps(map(step_of, nodes))
+
+
+def distinct_steps(steps: Iterable[GraphStep]) -> tuple[GraphStep, ...]:
+    return tuple(sorted(set(steps), key=lambda each: (each.text, each.traits)))
 
 
 def step_of(node: Any) -> GraphStep:
@@ -49,6 +53,11 @@ def step_of(node: Any) -> GraphStep:
     return GraphStep(name, rank, widest * is_typed, options, tuple(sorted(traits.items())))
 
 
+def results_read(node: Any) -> list[int]:
+    """List the places of the results that the graph goes on to use, for a node that has several."""
+    return sorted({user.args[1] for user in node.users if user.target is operator.getitem and user.users})
+
+
 def _widest(tensors: Iterable[torch.Tensor]) -> str:
     dtypes = {each.dtype for each in tensors} or {torch.float32}
     widest = max(dtypes, key=lambda each: (each.is_complex, each.is_floating_point, each.itemsize, str(each)))
@@ -70,9 +79,8 @@ def _traits(node: Any, given: Mapping[str, Any], widest: str) -> Iterator[tuple[
         yield "sizes", "not fixed"
     elif any(not each.numel() for each in results[:1]):
         yield "sizes", "empty"
-    read = {user.args[1] for user in node.users if user.target is operator.getitem and user.users}
-    if 0 < len(read) < len(op._schema.returns):
-        yield "read", str(sorted(read))
+    if 0 < len(read := results_read(node)) < len(op._schema.returns):
+        yield "read", str(read)
 
 
 def _of_tensors(

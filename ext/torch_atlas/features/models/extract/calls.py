@@ -11,10 +11,10 @@ from torch.utils._pytree import tree_leaves
 from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.calls.extract.overloads.kernels import asks_about_shape
 from torch_atlas.core.spellings import HIGHER_ORDER
-from torch_atlas.features.models.records import Use
+from torch_atlas.features.models.records import ExaminedModel, Use
 from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.extract.causes import submodule_in, users_line_in
-from torch_atlas.observe.extract.steps import step_of, steps_of
+from torch_atlas.observe.extract.steps import distinct_steps, step_of, steps_of
 from torch_atlas.worker.loading import is_operator, overload_name
 
 _ORIGIN = "torch_atlas_origin"
@@ -144,12 +144,9 @@ def steps_in(program: Any) -> tuple[GraphStep, ...]:
     return steps_of(each.node for each in _needed_calls(program))
 
 
-def numbered_in(program: Any) -> tuple[str, ...]:
-    """List the overloads that are called in layers whose path starts with a number."""
-    return tuple(sorted({each.name for each in _needed_calls(program) if submodule_in(each.node.meta)[:1].isdigit()}))
-
-
-def lines_in(program: Any) -> dict[str, str]:
-    """Return the first line that makes each step, by the step's text."""
-    pairs = ((each.node, users_line_in(each.node.meta)) for each in _needed_calls(program))
-    return {step_of(node).text: line for node, line in reversed(list(pairs)) if line}
+def examined_calls(program: Any) -> ExaminedModel:
+    """Return what foresight needs of a program: its steps, their first lines, and the overloads of numbered layers."""
+    calls = [(each, step_of(each.node)) for each in _needed_calls(program)]
+    lines = {step.text: line for each, step in reversed(calls) if (line := users_line_in(each.node.meta))}
+    numbered = {each.name for each, _ in calls if submodule_in(each.node.meta)[:1].isdigit()}
+    return ExaminedModel(steps=distinct_steps(step for _, step in calls), lines=lines, numbered=tuple(sorted(numbered)))

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.events import Request
 from torch_atlas.core.project import Project
-from torch_atlas.features.models.extract.calls import lines_in, numbered_in, steps_in
+from torch_atlas.features.models.extract.calls import examined_calls
 from torch_atlas.features.models.extract.listing import listed
 from torch_atlas.features.models.extract.named_models import import_library
 from torch_atlas.features.models.extract.obstacles import Obstacles
@@ -162,8 +162,7 @@ def _read(target: str, model: LoadedModel, order: ModelRequest, project: Project
             # Nothing has shown that the inputs which we guessed are right.
             return ExaminedModel(f"We found no inputs for {target}. Name a function that returns (module, inputs).")
         return ExaminedModel(refusal=Obstacles(target, model, error.__cause__ or error, order.seconds).refusal())
-    program = source.program
-    found = ExaminedModel(steps=steps_in(program), lines=lines_in(program), numbered=numbered_in(program))
+    found = examined_calls(source.program)
     try:
         with guard.step("listing", order.seconds * _EXPORTS_IN_A_LISTING):
             source = with_dynamic_shapes(target, model, source) if order.dynamic else source

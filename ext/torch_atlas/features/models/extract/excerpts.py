@@ -1,7 +1,6 @@
 """Runs an exported program in eager mode, and writes any of its calls as a small model."""
 
 import keyword
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,6 +14,7 @@ from torch_atlas.calls.extract.python.forms import ExactFloat, PythonText, value
 from torch_atlas.calls.scripts import python_for
 from torch_atlas.features.models.extract.targets import LoadedModel
 from torch_atlas.features.runtimes.records import Deployment, TensorKind
+from torch_atlas.observe.extract.steps import results_read
 from torch_atlas.worker.loading import overload_name
 
 _NEEDS_NO_IMPORT = ("aten", "prims")
@@ -61,7 +61,7 @@ class Replay:
         for node, value in self.values.items():
             if isinstance(node.target, torch._ops.OpOverload) and tensors_in(value):
                 arguments = torch.fx.node.map_arg((node.args, node.kwargs), self._kind)
-                found.setdefault(f"{node.target} {arguments} {_read(node)}", node)
+                found.setdefault(f"{node.target} {arguments} {results_read(node)}", node)
         return list(found.values())
 
     def _kind(self, node: Any) -> Any:
@@ -74,10 +74,6 @@ class Replay:
 
 def _changes_input(node: Any) -> bool:
     return isinstance(node.target, torch._ops.OpOverload) and bool(node.target._schema.is_mutable)
-
-
-def _read(node: Any) -> list[int]:
-    return sorted({user.args[1] for user in node.users if user.target is operator.getitem and user.users})
 
 
 class Excerpt:
@@ -93,12 +89,12 @@ class Excerpt:
         self._expression = calls[0] if len(calls) == 1 else f"[{', '.join(calls)}]"
         self._results = [each for node in nodes for each in tensors_in(replay.values[node])]
         self._is_one_tensor = len(nodes) == 1 and (
-            torch.is_tensor(replay.values[nodes[0]]) or len(_read(nodes[0])) == 1
+            torch.is_tensor(replay.values[nodes[0]]) or len(results_read(nodes[0])) == 1
         )
 
     def _results_read(self, node: Any) -> str:
         known = set(self.tensors)
-        call, read = self._call(node, self._depth), _read(node)
+        call, read = self._call(node, self._depth), results_read(node)
         # A runtime would work out a call of weights alone beforehand.
         if (own := [name for name in self.tensors if name not in known]) and self._held.issuperset(own):
             self._held.remove(own[0])
