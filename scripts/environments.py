@@ -40,13 +40,13 @@ def packages_of(environment: Virtualenv) -> Path:
 def installed(environment: Virtualenv) -> Path:
     """Its Python. Only this uses the network, and only when a pin or torch has changed."""
     folder, torch = _FOLDER / environment.name, metadata.version("torch")
-    stamp, wanted = folder / "pins.json", json.dumps([torch, environment.pins])
+    stamp, wanted = folder / "pins.json", json.dumps([torch, environment.pins_for(torch)])
     if not (stamp.exists() and stamp.read_text() == wanted):
         venv.create(folder, clear=True, symlinks=True)
         outer = f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n"
         (packages_of(environment) / "outer.pth").write_text(outer)
         # Naming torch keeps pip from fetching another release for a package that wants one.
-        pins = [f"{name}=={version}" for name, version in {"torch": torch, **environment.pins}.items()]
+        pins = [f"{name}=={version}" for name, version in {"torch": torch, **environment.pins_for(torch)}.items()]
         options = ["--quiet", "--disable-pip-version-check", "--no-compile", *["--no-deps"] * environment.bare]
         subprocess.run([python_of(environment), "-m", "pip", "install", *options, *pins], check=True)
         stamp.write_text(wanted)

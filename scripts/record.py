@@ -19,9 +19,8 @@ import msgspec
 from msgspec.structs import replace
 
 import environments
-from torch_atlas.core.environment import Environment
+from torch_atlas.core.environment import Environment, version_of
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.files import write_atomically
 from torch_atlas.core.machine import WITHOUT_VNNI
 from torch_atlas.core.part import Part
 from torch_atlas.core.project import Project
@@ -38,17 +37,18 @@ from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 from torch_atlas.features.runtimes.records import RUNTIMES, Virtualenv
 from torch_atlas.observe.report import AnySurvey, Report, Survey, merged
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.formats import StoredPart, encoded_in_lines
+from torch_atlas.store.formats import StoredPart
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines
-from torch_atlas.store.recorded import read_recorded, recorded_path
+from torch_atlas.store.recorded import recorded_files, recording_of, release_order, store_recording
 from torch_atlas.store.store import Store, Wanted
 
 _PROGRESS = ProgressLines(lambda line: print(line, file=sys.stderr), fewest_steps=11)
 Patterns = PatternSurvey[Any, Any]
 _ABSENT = "(absent)"
-_PROGRESS_FOLDER = Path(__file__).resolve().parent.parent / ".cache" / "record"
+_RELEASE = version_of(Installed().torch.torch)
+_PROGRESS_FOLDER = Path(__file__).resolve().parent.parent / ".cache" / "record" / _RELEASE
 
 
 def differences(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
@@ -89,8 +89,17 @@ def with_new_results(stored: AnySurvey, fresh: AnySurvey) -> AnySurvey:
 
 
 def stored_record(part: Part[Any], name: str) -> Any:
-    path = recorded_path(part, name, Installed().torch.torch)
-    return read_recorded(path, part, name).record if path.exists() else None
+    held = recording_of(part, name, _RELEASE)
+    return held and held.record
+
+
+def store(held: StoredPart) -> None:
+    store_recording(held, _RELEASE)
+    print(f"Stored {_label(held.part, held.name)} for torch {_RELEASE}.")
+
+
+def _label(part: Part[Any], name: str) -> str:
+    return f"{part.name} {name}".strip()
 
 
 def _store(again: bool, fresh: bool | str) -> Store:
@@ -114,7 +123,16 @@ def environment_of(part: Part[Any], name: str) -> Virtualenv | None:
 
 
 def is_current(environment: Virtualenv) -> bool:
-    return all(Installed.version(name) == pin for name, pin in environment.pins.items())
+    return all(Installed.version(name) == pin for name, pin in environment.pins_for(_RELEASE).items())
+
+
+def is_due(part: Part[Any], name: str) -> bool:
+    """Say whether this release is to have a record. A runtime has one for the newest that it supports, and keeps any."""
+    if not part.requires(name) or _RELEASE in recorded_files(part, name):
+        return True
+    environment = environment_of(part, name)
+    supported = [each for each in {*recorded_files(TRACES), _RELEASE} if not environment or environment.supports(each)]
+    return max(supported, key=release_order, default="") == _RELEASE
 
 
 def record_elsewhere(environment: Virtualenv, part: Part[Any], runtime: str, again: bool) -> int:
@@ -137,18 +155,16 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
     fresh, provenance = observed(facts, part, name)
     assert provenance is not None
     provenance, stored = replace(provenance, recorded=True), stored_record(part, name)
-    path = recorded_path(part, name, provenance.torch)
     has_vnni = provenance.cpu_features.get("vnni")
     if isinstance(fresh, PatternSurvey) and fresh.depends_on_vnni and (has_vnni or saw_vnni(stored)):
-        return record_both_ways(part, path, stored or part.record(), fresh.observed_in(provenance), again)
-    count = 0 if stored is None else report(path.name, stored, fresh)
+        return record_both_ways(part, stored or part.record(), fresh.observed_in(provenance), again)
+    count = 0 if stored is None else report(_label(part, name), stored, fresh)
     if stored is not None and not count:
         return 0
     if isinstance(fresh, Survey):
         fresh = with_new_results(stored or part.record(), fresh.observed_in(provenance))
         provenance = fresh.environment if fresh.reports else provenance
-    write_atomically(path, encoded_in_lines(StoredPart(part, name, fresh, provenance)))
-    print(f"Wrote {path.parent.name}/{path.name}.")
+    store(StoredPart(part, name, fresh, provenance))
     return count
 
 
@@ -158,16 +174,17 @@ def saw_vnni(stored: AnySurvey | None) -> bool:
 
 def observed_without_vnni(part: Part[Any], name: str, known: AnySurvey) -> Patterns:
     with mock.patch.dict(os.environ, WITHOUT_VNNI):
-        store = Store(Cache(_PROGRESS_FOLDER / "without-vnni"), _PROGRESS, fresh=part.name, earlier=lambda _: known)
-        fresh, provenance = observed(LiveFacts(PARTS, Project(), store), part, name)
+        limited = Store(Cache(_PROGRESS_FOLDER / "without-vnni"), _PROGRESS, fresh=part.name, earlier=lambda _: known)
+        fresh, provenance = observed(LiveFacts(PARTS, Project(), limited).exact, part, name)
     assert provenance is not None and isinstance(fresh, PatternSurvey)
     return fresh.observed_in(replace(provenance, recorded=True))
 
 
-def record_both_ways(part: Part[Any], path: Path, stored: Patterns, fresh: Patterns, again: bool) -> int:
+def record_both_ways(part: Part[Any], stored: Patterns, fresh: Patterns, again: bool) -> int:
     """Store a survey from this CPU, and with it each result that is another without VNNI. Count the differences."""
+    label = _label(part, fresh.name)
     if not fresh.environment.cpu_features.get("vnni"):
-        print(f"Left {path.name} as it is. It is recorded with VNNI and without, and this CPU lacks VNNI.")
+        print(f"Left {label} as it is. It is recorded with VNNI and without, and this CPU lacks VNNI.")
         return 0
 
     # Only a new result whose kernels may saturate has to be observed again.
@@ -185,29 +202,31 @@ def record_both_ways(part: Part[Any], path: Path, stored: Patterns, fresh: Patte
     )
     with_vnni = replace(fresh, reports=with_new_results(stored.with_vnni(), fresh).reports)
     whole = with_vnni.merged(replace(without, reports=tuple(others)))
-    count = report(path.name, stored, whole) if stored.reports else 0
-    count += report(f"{path.name} without VNNI", stored.without_vnni(), whole.without_vnni()) if stored.reports else 0
+    count = report(label, stored, whole) if stored.reports else 0
+    count += report(f"{label} without VNNI", stored.without_vnni(), whole.without_vnni()) if stored.reports else 0
     if count or not stored.reports:
-        write_atomically(path, encoded_in_lines(StoredPart(part, fresh.name, whole, whole.environment)))
-        print(f"Wrote {path.parent.name}/{path.name}.")
+        store(StoredPart(part, fresh.name, whole, whole.environment))
     return count
 
 
 def record_release(facts: LiveFacts) -> int:
     """The history holds this release's export results too, unless it was read from another patch."""
     fresh = release_of(facts)
-    stored = next((each for each in stored_releases() if each.version == fresh.version), fresh)
-    if count := report(f"releases/{fresh.name}.json", stored, fresh):
+    stored = next((each for each in stored_releases() if each.name == fresh.name), None)
+    is_same_patch = stored and stored.version == fresh.version
+    count = report(f"releases/{fresh.name}.json", stored, fresh) if is_same_patch else 0
+    if count or not stored:
         store_release(fresh)
     return count
 
 
 def record_one(part: Part[Any], name: str | None, again: bool) -> int:
     # Any other part that it needs is read from the recordings, with which it has to agree.
-    store = _store(again, part.name)
-    facts = LiveFacts(PARTS, Project(), store)
-    with store.pool.keeping_children():
-        return sum(record_part(facts, part, each, again) for each in ([name] if name else facts.names(part)))
+    source = _store(again, part.name)
+    facts = LiveFacts(PARTS, Project(), source).exact
+    with source.pool.keeping_children():
+        names = [name] if name else [each for each in facts.names(part) if is_due(part, each)]
+        return sum(record_part(facts, part, each, again) for each in names)
 
 
 def main() -> int:

@@ -1,7 +1,9 @@
 """Every feature is listed here, and nowhere else."""
 
 from torch_atlas.core.feature import parts_of
+from torch_atlas.features.collecting import feature as collecting
 from torch_atlas.features.coverage import feature as coverage
+from torch_atlas.features.devices import feature as devices
 from torch_atlas.features.dtypes import feature as dtypes
 from torch_atlas.features.export import feature as export
 from torch_atlas.features.history import feature as history
@@ -13,6 +15,7 @@ from torch_atlas.features.python_api import feature as python_api
 from torch_atlas.features.quantization.benchmarks import feature as benchmarks
 from torch_atlas.features.quantization.fx import feature as fx
 from torch_atlas.features.quantization.pt2e import feature as pt2e
+from torch_atlas.features.reports import feature as reports
 from torch_atlas.features.runtimes import feature as runtimes
 from torch_atlas.features.training import feature as training
 from torch_atlas.site import search
@@ -32,11 +35,14 @@ FEATURES = (
     fx.FEATURE,
     pt2e.FEATURE,
     dtypes.FEATURE,
+    reports.FEATURE,
+    devices.FEATURE,
     op_sets.FEATURE,
     runtimes.FEATURE,
     modes.FEATURE,
     coverage.FEATURE,
     models.FEATURE,
+    collecting.FEATURE,
     history.FEATURE,
     benchmarks.FEATURE,
     search.FEATURE,

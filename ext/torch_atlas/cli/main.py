@@ -33,7 +33,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _add(parser: argparse.ArgumentParser, command: Command) -> None:
-    parser.set_defaults(run=command.run, snapshot=None)
+    parser.set_defaults(run=command.run, snapshot=None, reports=[])
     if command.prints_json:
         parser.add_argument("--json", action="store_true", help="print one JSON object")
     if command.reads_torch:
@@ -44,6 +44,10 @@ def _add(parser: argparse.ArgumentParser, command: Command) -> None:
         parser.add_argument("--fresh", action="store_true", help="observe here, and use no recorded result")
     if command.reads_snapshot:
         parser.add_argument("--snapshot", type=Path, metavar="FILE", help="read this, not the installed torch")
+    if command.reads_reports:
+        parser.add_argument(
+            "--report", dest="reports", action="append", metavar="FILE", help="add what `collect` found"
+        )
     command.add_arguments(parser)
 
 

@@ -45,5 +45,11 @@ def _pairs(arguments: list[str], taken: tuple[str, ...]) -> dict[str, str]:
 
 
 COMMAND = Command(
-    "snapshot", "store all the facts in one file", add_arguments, run, prints_json=False, reads_snapshot=False
+    "snapshot",
+    "store all the facts in one file",
+    add_arguments,
+    run,
+    prints_json=False,
+    reads_snapshot=False,
+    reads_reports=True,
 )

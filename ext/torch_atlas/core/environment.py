@@ -23,6 +23,20 @@ class Environment(Record, frozen=True):
     device: str = "cpu"
     #: It came with torch-atlas, and was not observed on the reader's machine.
     recorded: bool = False
+    #: It is shown for another torch, of which nothing is recorded.
+    stands_in: bool = False
+    #: What the device calls itself, if it is not the CPU.
+    hardware: str = ""
+
+
+def version_of(torch: str) -> str:
+    """Leave out what only tells builds apart, as ``+cpu`` does."""
+    return torch.partition("+")[0]
+
+
+def minor_of(torch: str) -> str:
+    """Return the minor version, such as ``2.13`` for ``2.13.0+cpu``."""
+    return ".".join(torch.split(".")[:2])
 
 
 def recorded_notice(provenances: Iterable[Environment | None]) -> str:
@@ -40,7 +54,11 @@ def recorded_notice(provenances: Iterable[Environment | None]) -> str:
         # This stands on every page. Where a result depends on the CPU, its own page names that.
         cpus = " and ".join(kinds) if len(kinds) <= 2 else f"on {len(kinds)} kinds of CPU"
         settings.append(f"{', '.join([f'torch {torch}', *packages])} on {platform}, {cpus}")
-    return f"Observations of PyTorch's own registries were recorded with {'; and '.join(settings)}." if settings else ""
+    if not settings:
+        return ""
+    nearest = sorted({version_of(each.torch) for found in by_torch.values() for each in found if each.stands_in})
+    standing_in = f" Nothing is recorded of this torch, so {' and '.join(nearest)} stands in for it." * bool(nearest)
+    return f"Observations of PyTorch's own registries were recorded with {'; and '.join(settings)}.{standing_in}"
 
 
 class Engine(Record, frozen=True):
@@ -62,8 +80,7 @@ class Build(Record, frozen=True):
 
     @property
     def release(self) -> str:
-        """Return the minor version, such as ``2.13`` for ``2.13.0+cpu``."""
-        return ".".join(self.version.split(".")[:2])
+        return minor_of(self.version)
 
     @property
     def description(self) -> str:

@@ -63,6 +63,8 @@ class Request(Record, frozen=True):
     torch_alone: bool = False
     #: A survey, as JSON, whose observations need not be made again. If it is given, new ones are sent as they come.
     known: str = ""
+    #: The worker is not kept from the machine's accelerators.
+    sees_devices: bool = False
 
     @property
     def label(self) -> str:

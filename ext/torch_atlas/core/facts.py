@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from torch_atlas.core.environment import Build, Environment
+from torch_atlas.core.environment import Build, Environment, version_of
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import BUILD, Only, Part
 from torch_atlas.core.project import Project, is_import_string
@@ -23,6 +23,16 @@ class Facts(ABC):
     @property
     def build(self) -> Build:
         return self.get(BUILD)
+
+    @property
+    def exact(self) -> "Facts":
+        """Give the same facts with no other release standing in, as a verdict on this very torch needs them."""
+        return self
+
+    def stand_in(self, part: Part[Any]) -> str:
+        """Name the release whose recording of a part is shown in the place of this torch's, if there is one."""
+        recording = self.recording(part)
+        return version_of(recording.torch) if recording and recording.stands_in else ""
 
     def names(self, part: Part[Any]) -> tuple[str, ...]:
         """List the names of a part's records. A part without names has one record, whose name is empty."""

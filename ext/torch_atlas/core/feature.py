@@ -34,6 +34,8 @@ class Command:
     prints_json: bool = True
     reads_torch: bool = True
     reads_snapshot: bool = True
+    #: Whether it takes ``--report``.
+    reads_reports: bool = False
 
 
 @dataclass(frozen=True)

@@ -26,5 +26,11 @@ OP_SET_INCLUDES = 1_000
 MODEL_CONFIG_BYTES = 20 * MEGABYTE
 #: One attempt to export, load and run a model on a runtime, in CPU time.
 TRIAL_SECONDS = 1800.0
+#: The reports of one project; and of each its size, its calls and packages, and the characters of one text.
+REPORTS = 32
+REPORT_BYTES = 20 * MEGABYTE
+REPORT_CALLS = 20_000
+REPORT_PACKAGES = 50
+REPORT_TEXT = 1_000
 #: Elements of the largest tensor in a benchmark.
 BENCHMARK_ELEMENTS = 2**27

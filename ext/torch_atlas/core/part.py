@@ -53,7 +53,7 @@ class Part(Generic[R]):
     #: ``package.module:function``. It takes the project, and imports what the extractor starts from. Parts with one
     #: loader pay for it once: their processes are forks of a worker that has run it.
     loader: str = ""
-    #: Slow to observe, and so shipped for the pinned torch. The others of a worker are quick, and come together.
+    #: Slow to observe, and so shipped for several releases. The others of a worker are quick, and come together.
     recorded: bool = False
     #: For one name, packages that are no dependency of ours. Only where they are installed, and ``fresh`` asks for
     #: it, is it extracted. Elsewhere its recording is used, if need be from another release of torch.

@@ -1,12 +1,14 @@
 """A project is the user's own code and files, as conf.py or the command line name them."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from torch_atlas.core.digests import digest
 from torch_atlas.core.record import Record
 
 BUILTIN_BACKENDS = ("native", "x86", "fbgemm", "qnnpack", "onednn", "tensorrt", "executorch")
@@ -24,6 +26,11 @@ def split_options(target: str) -> tuple[str, list[tuple[str, str]]]:
 def is_import_string(text: str) -> bool:
     """Tell ``package.module:attribute`` from a name or a path."""
     return re.fullmatch(r"[\w.]+:[\w.]+", split_options(text)[0]) is not None
+
+
+def listed_files(paths: Iterable[str]) -> dict[str, str]:
+    """Make the entries of a setting that lists files. Their names get into snapshots, and so are not the paths."""
+    return {digest(os.fsencode(path))[:8]: path for path in paths}
 
 
 class Project(Record, frozen=True):
@@ -70,6 +77,8 @@ class Setting:
     reserved: tuple[str, ...] = ()
     #: A text that is no import string is a path from conf.py's folder. A change to that file makes the pages again.
     may_be_file: bool = False
+    #: It is a list of files and no mapping. The project holds them as ``listed_files`` does.
+    is_list: bool = False
     #: For texts that may hold a path in another way. It takes a text and conf.py's folder, and makes the path whole.
     located: Callable[[str, Path], str] = lambda text, folder: text
     #: What its texts name may change unseen, as code does, so each build asks for it again.

@@ -33,6 +33,8 @@ Outcome = Literal[
     "hangs",
     "not-run",
 ]
+#: Within these, relative and absolute, a result ``matches``. The coarsest dtype decides; 16 bits allow ten roundings.
+TOLERANCES = {"bfloat16": (0.08, 0.08), "float16": (0.01, 0.01), "float32": (1e-3, 1e-4)}
 _PLAIN: dict[Outcome, Outcome] = {"crashes": "raises", "hangs": "not-run"}
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from torch_atlas.core.errors import AtlasError
-from torch_atlas.core.project import Project, Setting, is_import_string
+from torch_atlas.core.project import Project, Setting, is_import_string, listed_files
 from torch_atlas.feature_list import SETTINGS
 
 _DEFAULTS: dict[str, Any] = {
@@ -20,7 +20,7 @@ _DEFAULTS: dict[str, Any] = {
     "atlas_fresh": False,
     "atlas_examples": None,
     "atlas_imports": [],
-    **{f"atlas_{each.name}": each.default_file or {} for each in SETTINGS},
+    **{f"atlas_{each.name}": each.default_file or ([] if each.is_list else {}) for each in SETTINGS},
 }
 _LONGEST_NAME = 100
 
@@ -86,12 +86,22 @@ def _entries(app: Sphinx, declared: Setting, folder: Path) -> dict[str, str]:
     setting = f"atlas_{declared.name}"
     if declared.default_file:
         return {"": str(folder / file)} if (file := _text(app, setting)) else {}
+    if declared.is_list:
+        return listed_files(str(folder / each) for each in _files(app, setting, declared.form))
     return {
         name: str(folder / each)
         if declared.may_be_file and not is_import_string(each)
         else declared.located(each, folder)
         for name, each in _mapping(app, setting, declared.form, declared.reserved).items()
     }
+
+
+def _files(app: Sphinx, setting: str, form: str) -> list[str]:
+    value = app.config[setting] or []
+    files = [value] if isinstance(value, str | os.PathLike) else value
+    if not isinstance(files, list | tuple) or not all(isinstance(each, str | os.PathLike) for each in files):
+        raise AtlasError(f"{setting} must be a list of files, such as {form}.")
+    return list(map(str, files))
 
 
 def _mapping(app: Sphinx, setting: str, form: str, taken: tuple[str, ...]) -> dict[str, str]:

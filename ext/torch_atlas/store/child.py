@@ -32,7 +32,10 @@ _BOOTSTRAP = (
     "from torch_atlas.worker.serve import main; main()"
 )
 # Results must not depend on set order, on the number of cores, or on a GPU that happens to be there.
-ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+_REPEATABLE = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+ENVIRONMENT = _REPEATABLE | {"CUDA_VISIBLE_DEVICES": ""}
+# Without the first, cuBLAS refuses deterministic mode. Without the second, macOS ends a fork that starts Metal.
+_WITH_DEVICES = _REPEATABLE | {"CUBLAS_WORKSPACE_CONFIG": ":4096:8", "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"}
 _LOG_LINES = 12
 
 
@@ -43,7 +46,7 @@ def start_worker(requests: Sequence[Request]) -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=os.environ | ENVIRONMENT,
+        env=os.environ | (_WITH_DEVICES if requests[-1].sees_devices else ENVIRONMENT),
         start_new_session=True,
     )
 
@@ -146,11 +149,18 @@ def _drain(pipe: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.T
     return reader
 
 
-def run_once(part: Part[T], request: Request, progress: OnProgress | None = None) -> T:
+def run_once(
+    part: Part[T],
+    request: Request,
+    progress: OnProgress | None = None,
+    noted: Callable[[Noted], None] = lambda news: None,
+) -> T:
     """Answer one request, with no cache and no recorded data."""
 
     def report(request: Request, news: Progress | Noted) -> None:
-        if progress and isinstance(news, Progress):
+        if isinstance(news, Noted):
+            noted(news)
+        elif progress:
             progress(news)
 
     with closing(Child([request])) as child:

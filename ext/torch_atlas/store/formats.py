@@ -16,6 +16,7 @@ from torch_atlas.core.files import decoded, read_within, refuse_foreign, write_o
 from torch_atlas.core.part import Part
 from torch_atlas.core.record import Record
 from torch_atlas.document.visible import visible_json
+from torch_atlas.observe.report import Survey
 
 R = TypeVar("R", bound=Record)
 
@@ -41,6 +42,7 @@ class StoredFormat(Generic[R]):
     command: str
     #: It takes the JSON of a file of the version before this one, and returns that of this version.
     upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    most_bytes: int = limits.STORED_FILE_BYTES
 
     def encode(self, value: R, *, indent: bool = False) -> bytes:
         fields = msgspec.json.decode(msgspec.json.encode(value), type=dict[str, msgspec.Raw])
@@ -73,7 +75,7 @@ class StoredFormat(Generic[R]):
             raise AtlasError(f"{origin} is damaged ({error}). {cure}") from None
 
     def read(self, path: Path) -> R:
-        data = read_within(path, limits.STORED_FILE_BYTES, self.noun, f"`{self.command}` makes one.")
+        data = read_within(path, self.most_bytes, self.noun, f"`{self.command}` makes one.")
         return self.decode(data, str(path))
 
     def check_writable(self, path: Path) -> None:
@@ -179,4 +181,6 @@ def encoded_in_lines(held: StoredPart) -> bytes:
         )
         return b"{\n%s\n}" % b",\n".join(pairs)
 
-    return lines(msgspec.json.decode(encoded(held)), 4 if held.part.names else 3) + b"\n"
+    # Any other record, such as a runtime's registry, has its long lists further down.
+    depth = (3 if isinstance(held.record, Survey) else 5) + bool(held.part.names)
+    return lines(msgspec.json.decode(encoded(held)), depth) + b"\n"

@@ -18,10 +18,15 @@ R = TypeVar("R")
 
 
 class LiveFacts(Facts):
-    def __init__(self, parts: Sequence[Part[Any]], project: Project, store: Store) -> None:
+    def __init__(self, parts: Sequence[Part[Any]], project: Project, store: Store, *, is_exact: bool = False) -> None:
+        """Where this torch has no recordings, those of the nearest release stand in, unless ``is_exact``."""
         super().__init__(parts, project)
-        self._store = store
+        self._store, self._is_exact = store, is_exact
         self._prepared: list[Wanted] = []
+
+    @functools.cached_property
+    def exact(self) -> "LiveFacts":
+        return self if self._is_exact else LiveFacts(self.parts, self.project, self._store, is_exact=True)
 
     def prepare(self, overloads: Only) -> None:
         missing: list[Wanted] = []
@@ -74,11 +79,11 @@ class LiveFacts(Facts):
         return (*part.names.builtin, *self.project.own(part.names.field)) if part.names else ()
 
     def _wanted(self, part: Part[Any], name: str) -> Wanted:
-        return Wanted(part, part.request(name, part.settings(self.project, name)))
+        return Wanted(part, part.request(name, part.settings(self.project, name)), not self._is_exact)
 
     def _supplied(self, wanted: Wanted) -> Wanted:
         """Add to a request what it needs of other parts, so that it is extracted again when that changes."""
-        part, request = wanted
+        part, request, _ = wanted
         if not part.needs or self._store.recorded(wanted):
             return wanted
         return Wanted(part, replace(request, options=part.needs(self, request.only or None)))
@@ -103,7 +108,7 @@ class LiveFacts(Facts):
 
     def _enough_for(self, part: Part[Any], name: str, project: Project, only: Only) -> Wanted:
         """Choose what to ask the store for: a record that is at hand and holds ``only``, or else just those."""
-        whole = Wanted(part, part.request(name, project))
+        whole = Wanted(part, part.request(name, project), not self._is_exact)
         if only is None or self._store.is_ready(whole):
             return whole
         for each in self._prepared:

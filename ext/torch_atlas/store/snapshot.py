@@ -17,7 +17,7 @@ R = TypeVar("R")
 
 
 def snapshot_of(facts: LiveFacts) -> Envelope:
-    facts.prepare_all()
+    (facts := facts.exact).prepare_all()
     pairs = ((part, name) for part in facts.parts for name in facts.names(part))
     return packed(facts.parts, (StoredPart(*pair, facts.get(*pair), facts.provenance(*pair)) for pair in pairs))
 

@@ -25,6 +25,8 @@ from torch_atlas.store.recorded import find_recorded
 class Wanted(NamedTuple):
     part: Part[Any]
     request: Request
+    #: The recording of another torch will do.
+    takes_stand_in: bool = False
 
     @property
     def key(self) -> bytes:
@@ -56,26 +58,37 @@ class Store:
         self.cache, self.pool, self._fresh, self._earlier = cache, Pool(progress), fresh, earlier
         self._installed = Installed()
         self._held: dict[bytes, StoredPart] = {}
+        #: The nearest recording of each request that was looked up, and those of them that were given out.
+        self._nearest: dict[bytes, StoredPart | None] = {}
+        self._recordings_used: dict[bytes, StoredPart] = {}
         #: What failed once is not tried again: by request, and by the user's module that could not be imported.
         self._errors: dict[bytes | str, AtlasError] = {}
 
     @property
     def held(self) -> list[StoredPart]:
         """List all that was asked for so far."""
-        return list(self._held.values())
+        return [*self._recordings_used.values(), *self._held.values()]
 
     def recorded(self, wanted: Wanted) -> StoredPart | None:
-        if wanted.key not in self._held and not (self._fresh in (True, wanted.part.name) and self._can_extract(wanted)):
-            self._keep(wanted, find_recorded(*wanted, self._installed.torch))
-        held = self._held.get(wanted.key)
-        return held if held and held.provenance and held.provenance.recorded else None
+        if (key := wanted.key) not in self._nearest:
+            is_observed = self._fresh in (True, wanted.part.name) and self._can_extract(wanted)
+            self._nearest[key] = (
+                None if is_observed else find_recorded(wanted.part, wanted.request, self._installed.torch)
+            )
+        held = self._nearest[key]
+        if not (held and held.provenance) or (held.provenance.stands_in and not wanted.takes_stand_in):
+            return None
+        self._recordings_used[key] = held
+        return held
 
     def _can_extract(self, wanted: Wanted) -> bool:
         return all(map(self._installed.version, wanted.part.requires(wanted.request.name)))
 
     def is_ready(self, wanted: Wanted) -> bool:
         # The recorded data comes first, so that a site does not depend on what happens to be in the cache.
-        if wanted.key not in self._held and not self.recorded(wanted) and (key := self._cache_key(wanted)):
+        if self.recorded(wanted):
+            return True
+        if wanted.key not in self._held and (key := self._cache_key(wanted)):
             self._keep(wanted, self.cache.load(key, wanted.part, wanted.request.name))
         return wanted.key in self._held
 
@@ -90,7 +103,7 @@ class Store:
 
     def get(self, wanted: Wanted) -> StoredPart:
         self.prepare([wanted])
-        return self._held[wanted.key]
+        return self.recorded(wanted) or self._held[wanted.key]
 
     def prepare(self, wanted: Iterable[Wanted]) -> None:
         """Extract what is not ready, side by side."""

@@ -12,7 +12,7 @@ from torch_atlas.core.environment import recorded_notice
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.feature import Feature, additions_of, parts_of
-from torch_atlas.core.project import Project
+from torch_atlas.core.project import Project, listed_files
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.snapshot import StoredFacts, read_snapshot
@@ -40,20 +40,27 @@ class Reader:
         self._stored: StoredFacts | None = None
         # The worker starts in this folder too, and its full name may not be UTF-8.
         self.project = Project(imports=tuple(options.imports), examples=options.examples, path=(os.curdir,))
+        # With its folder, no file's name reads as an import string.
+        reports = listed_files(os.path.join(os.curdir, each) for each in options.reports)  # noqa: PTH118
+        self._files = Project().with_settings(reports=reports)
         self.reads_snapshot = options.snapshot is not None
+        #: Once it is set, no other release stands in for this torch in the facts that are asked for.
+        self.is_exact = False
 
     def also_import(self, module: str) -> None:
         self.project = replace(self.project, imports=(*self.project.imports, module))
 
     def live(self, **settings: dict[str, str]) -> LiveFacts:
-        return LiveFacts(parts_of(self._features), self.project.with_settings(**settings), self._store)
+        project = self.project.with_settings(**self._files.settings, **settings)
+        facts = LiveFacts(parts_of(self._features), project, self._store)
+        return facts.exact if self.is_exact else facts
 
     def facts(self, **settings: dict[str, str]) -> Facts:
         if not self.reads_snapshot:
             return self.live(**settings)
         if any(settings.values()):
             raise AtlasError("A snapshot holds what it was made with. Drop --snapshot, or name only what is in it.")
-        self._stored = read_snapshot(self._snapshot, parts_of(self._features))
+        self._stored = read_snapshot(self._snapshot, parts_of(self._features), self._files)
         return self._stored
 
     def notice(self) -> str:

@@ -8,6 +8,7 @@ them. Time limits count CPU time, and time asleep, but not time spent waiting fo
 import faulthandler
 import gc
 import hashlib
+import itertools
 import mmap
 import os
 import pickle
@@ -38,6 +39,14 @@ _EXTRA_MEMORY = 1 << 30
 _MOST_WORKERS = 8
 _POLL_SECONDS = 0.25
 _NO_STEP = bytes(16)
+#: The bytes of a step with its time limit, and of a worker's last words.
+_STEP_BYTES, _WORDS_BYTES = 24, 1000
+#: A worker whose memory is not watched makes way for a new one after so many tasks, in case it leaks.
+_MOST_UNWATCHED_TASKS = 250
+
+#: A ``capped`` task may take a gigabyte. One that is ``large``, such as a user's whole model, gets a worker of its own
+#: and all that it asks for. ``free`` ones share workers that have no cap, since a GPU's driver reserves terabytes.
+Memory = Literal["capped", "large", "free"]
 
 
 class LostStepError(Exception):
@@ -56,13 +65,21 @@ class _StepInProgress:
     """Holds what a worker is doing, in memory that its parent can read after its death."""
 
     def __init__(self) -> None:
-        self._memory = mmap.mmap(-1, 24)
+        self._memory = mmap.mmap(-1, _STEP_BYTES + _WORDS_BYTES)
 
     def write(self, step: bytes, seconds: float) -> None:
-        self._memory[:] = step + round(seconds * 1000).to_bytes(8)
+        self._memory[:_STEP_BYTES] = step + round(seconds * 1000).to_bytes(8)
 
     def read(self) -> tuple[bytes, float]:
-        return self._memory[:16], int.from_bytes(self._memory[16:]) / 1000
+        return self._memory[:16], int.from_bytes(self._memory[16:_STEP_BYTES]) / 1000
+
+    @property
+    def last_words(self) -> str:
+        return self._memory[_STEP_BYTES:].rstrip(b"\0").decode(errors="ignore")
+
+    @last_words.setter
+    def last_words(self, words: str) -> None:
+        self._memory[_STEP_BYTES:] = words.encode(errors="replace")[:_WORDS_BYTES].ljust(_WORDS_BYTES, b"\0")
 
 
 class Guard:
@@ -89,6 +106,11 @@ class Guard:
         # Not in a finally clause: sys.exit() ends the worker, and the step must then take the blame.
         self._enter(*outer)
 
+    def give_up(self, reason: str) -> NoReturn:
+        """End a worker that the step at hand has left unfit for more. The step counts as a crash, for this reason."""
+        self._status.last_words = reason
+        os._exit(1)
+
     def _enter(self, step: bytes, seconds: float) -> None:
         self._status.write(step, seconds)
         # The signal's default action ends the process, even inside a loop in C++.
@@ -96,7 +118,7 @@ class Guard:
 
 
 class _Worker:
-    def __init__(self, run: Callable[[int, Guard], object], others: Sequence["_Worker"], large: bool) -> None:
+    def __init__(self, run: Callable[[int, Guard], object], others: Sequence["_Worker"], memory: Memory) -> None:
         self.status = _StepInProgress()
         self.pipe, theirs = Pipe()
         self.task = -1
@@ -108,7 +130,7 @@ class _Worker:
             # With no copy of the parent's ends left open, a worker sees its pipe close when the parent dies.
             for worker in (self, *others):
                 worker.pipe.close()
-            _serve(run, theirs, self.status, large)
+            _serve(run, theirs, self.status, memory)
         theirs.close()
 
     def start(self, task: int, lost: dict[bytes, LostStepError]) -> None:
@@ -135,25 +157,26 @@ class _Worker:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
-def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _StepInProgress, large: bool) -> NoReturn:
+def _serve(run: Callable[[int, Guard], object], pipe: Connection, status: _StepInProgress, memory: Memory) -> NoReturn:
     try:
-        _confine(large)
+        _confine(memory)
         at_start = _mapped_memory()
-        # A library that leaks would in the end fail for want of memory. The next task then goes to a new worker.
-        while _mapped_memory() - at_start < _EXTRA_MEMORY / 2:
+        for done in itertools.count(1):
             task, lost = pipe.recv()
             try:
                 answer = pickle.dumps((run(task, Guard(status, lost)), ""))
             except Exception:
                 answer = pickle.dumps((None, traceback.format_exc()))
             pipe.send_bytes(answer)
-            if large:
+            # A library that leaks would in the end fail for want of memory. The next task then goes to a new worker.
+            has_grown = memory == "capped" and _mapped_memory() - at_start >= _EXTRA_MEMORY / 2
+            if has_grown or memory == "large" or (memory == "free" and done == _MOST_UNWATCHED_TASKS):
                 break
     finally:
         os._exit(1)
 
 
-def _confine(large: bool) -> None:
+def _confine(memory: Memory) -> None:
     """Silence the worker, and turn an absurd allocation into an error."""
     faulthandler.disable()
     # A function of the user's may import one of their modules.
@@ -163,7 +186,7 @@ def _confine(large: bool) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
-    if not large and (mapped := _mapped_memory()):
+    if memory == "capped" and (mapped := _mapped_memory()):
         with suppress(OSError, ValueError):
             resource.setrlimit(resource.RLIMIT_AS, (mapped + _EXTRA_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
 
@@ -189,12 +212,11 @@ def run_isolated(
     cores: int | None = None,
     on_result: Callable[[R], None] = lambda result: None,
     *,
-    large: bool = False,
+    memory: Memory = "capped",
 ) -> list[R | LostStepError]:
     """Return the result of each task, in order. A task that dies outside its steps gives the error as its result.
 
     Workers inherit ``work`` and ``tasks``; only results are pickled. An exception in ``work`` is raised here.
-    A ``large`` task, such as a user's whole model, gets a worker of its own and all the memory that it asks for.
     """
     results: dict[int, Any] = {}
     lost: dict[int, dict[bytes, LostStepError]] = {}
@@ -212,9 +234,10 @@ def run_isolated(
         workers.remove(worker)
         exit_code = worker.stop()
         step, seconds = worker.status.read()
-        loss = _loss(exit_code, overslept, seconds)
+        words = worker.status.last_words
+        loss = LostStepError("crashes", words) if words else _loss(exit_code, overslept, seconds)
         # An earlier task may have damaged the worker's memory, so only a crash in a new worker counts.
-        if loss.outcome == "hangs" or not worker.tasks_done:
+        if words or loss.outcome == "hangs" or not worker.tasks_done:
             if step == _NO_STEP:
                 results[worker.task] = loss
                 return
@@ -243,7 +266,7 @@ def run_isolated(
     try:
         while waiting or workers:
             while waiting and len(workers) < (cores or min(usable_cores(), _MOST_WORKERS)):
-                workers.append(_Worker(run, workers, large))
+                workers.append(_Worker(run, workers, memory))
                 give_next(workers[-1])
             ready = wait([worker.pipe for worker in workers], _POLL_SECONDS)
             for worker in [worker for worker in workers if worker.pipe in ready]:

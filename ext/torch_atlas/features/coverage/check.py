@@ -82,7 +82,7 @@ def check(coverage: Coverage, earlier: Earlier) -> Findings:
     table = facts.get(TABLES, coverage.table)
     # Export's own entry for a composite custom operator is that operator's kernel.
     own = [entry.overload for entry in table.entries if entry.overload in table.own and entry.kind != "composite"]
-    traces = facts.get(TRACES, only=own)
+    traces = facts.exact.get(TRACES, only=own)
     for name in own:
         trace = traces.entry(coverage.table, name)
         if differences := list(_differences(trace)) or _export_failure(coverage, name):

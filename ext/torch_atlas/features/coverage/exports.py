@@ -36,7 +36,7 @@ from torch_atlas.observe.report import Seen
 @per_catalog
 def default_exports(catalog: Catalog) -> Traces:
     """Return the calls with their default export. The user's own entries are traced only where that is needed."""
-    facts = catalog.facts
+    facts = catalog.facts.exact
     if facts.project.examples:
         return facts.get(TRACES)
     traces = facts.get(TORCHS_TRACES)
@@ -46,7 +46,7 @@ def default_exports(catalog: Catalog) -> Traces:
 
 def exported(catalog: Catalog, table: str, kept: Collection[str], overloads: Iterable[str]) -> dict[str, Seen[Export]]:
     """Return the export of each call of these overloads, by call id. A snapshot runs nothing, and may lack some."""
-    facts, versions = catalog.facts, _versions(catalog, table, kept)
+    facts, versions = catalog.facts.exact, _versions(catalog, table, kept)
     own, defaults = users_own(versions), from_default_export(catalog, overloads)
     # Export does the same with and without the user's entries, up to where it first asks for one of them.
     torchs = _with_whole({name: version for name, version in versions.items() if name not in own})

@@ -57,7 +57,7 @@ FEATURE = Feature(
             pages.embedded,
             arguments=1,
             options=("table", "show"),
-            recordings=lambda facts, call: facts.recordings(TRACES),
+            recordings=lambda facts, call: facts.exact.recordings(TRACES),
         ),
     ),
     commands=(command.COMMAND,),

@@ -10,7 +10,7 @@ from itertools import product
 from msgspec.structs import replace
 
 from torch_atlas.core.answers import Answer, KnownError
-from torch_atlas.core.catalog import Catalog, per_catalog
+from torch_atlas.core.catalog import Catalog, Slot, per_catalog
 from torch_atlas.core.cures import Cure
 from torch_atlas.core.grouping import by_key
 from torch_atlas.core.names import operator_of
@@ -33,6 +33,8 @@ _MISMATCH = re.compile(r"but found|same (dtype|type|scalar)|can't be cast|Promot
 _MOST_ANSWERS, _MOST_CALLS, _MOST_LISTED = 3, 30, 10
 #: An operator that a kernel's name suggests has an answer of its own for these.
 _GUESSED_FOR = DTYPES[:13]
+#: Each kernel that lacks a dtype on a reported device, with that dtype and the answers.
+DEVICE_KERNELS = Slot[None, tuple[str, str, tuple[Answer, ...]]]()
 
 
 @per_catalog
@@ -53,7 +55,7 @@ def _stem(overload: str) -> str:
     return overload.split(".")[1].strip("_")
 
 
-def _likeliest(catalog: Catalog, words: str, names: list[str]) -> list[str]:
+def likeliest_for(catalog: Catalog, words: str, names: list[str]) -> list[str]:
     """List one overload of each operator: first those named like the words, then those that people call."""
     likeness = {stem: _likeness(stem, words) for stem in set(map(_stem, names))}
 
@@ -81,7 +83,7 @@ def _answers(
 ) -> Iterator[Answer]:
     """Answer for the likeliest of the overloads that raised, each of which is given with its dtype."""
     observed, dtypes = catalog.facts.get(OPERATOR_DTYPES), by_key(raised)
-    likeliest = _likeliest(catalog, words, list(dtypes))
+    likeliest = likeliest_for(catalog, words, list(dtypes))
     others = " Other operators raise this too." if len(likeliest) > _MOST_ANSWERS else ""
     for name in likeliest[:most]:
         support, dtype = observed.of(name), min(dtypes[name], key=lambda each: (*DTYPES, each).index(each))
@@ -118,6 +120,9 @@ def _kernel_answers(catalog: Catalog) -> dict[tuple[str, ...], tuple[Answer, ...
         answers = {cpp: _for_kernel_and_dtype(catalog, kernel, dtype) for dtype, cpp in cpp_names.items()}
         found[kernel,] = Counter(answers.values()).most_common(1)[0][0]
         found |= {(kernel, cpp): each for cpp, each in answers.items() if each != found[kernel,]}
+    for kernel, dtype, reported in catalog.additions(DEVICE_KERNELS, None):
+        if dtype in cpp_names and dtype not in _kernels(catalog).get(kernel, ()):
+            found[kernel, cpp_names[dtype]] = reported
     return found
 
 

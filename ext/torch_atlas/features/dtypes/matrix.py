@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_rows, named_by_content, words
 from torch_atlas.core.names import unknown_name
-from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, counted, paragraph
+from torch_atlas.document.elements import Block, Evidence, Grid, GridRow, Page, PageRef, Target, counted, paragraph
 from torch_atlas.document.phrases import yes_no
 from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, OWN, OWN_IN_CPP, Dtypes
 from torch_atlas.features.dtypes.sections import details_id
-from torch_atlas.features.dtypes.strip import LAYERS, MARKS, UNKNOWN, layers_of, notes_of
+from torch_atlas.features.dtypes.strip import DEVICE_LAYERS, LAYERS, MARKS, UNKNOWN, layers_of, notes_of
 from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
 from torch_atlas.features.operators.phrases import op_ref, operator_path
 
@@ -53,9 +53,13 @@ def _grid(catalog: Catalog, observed: Dtypes, names: Sequence[str], columns: Seq
 
     def grid_row(overload: str) -> GridRow:
         forward, backward, *declared = layers_of(observed.of(overload))
-        every = (forward, backward, *(keys or UNKNOWN for keys in declared))
+        reported = list(catalog.additions(DEVICE_LAYERS, Target("op", overload)))
+        every = (forward, backward, *(keys or UNKNOWN for keys in declared), *(each.keys for each in reported))
         layers = (keys and "".join([keys[place] for place in places]) for keys in every)
-        notes = tuple(tuple([each[place] for place in places]) for each in notes_of(observed.of(overload)))
+        said = notes_of(observed.of(overload))
+        if reported:
+            said = (*said, *[()] * len(declared), *(each.notes for each in reported))
+        notes = tuple(each and tuple([each[place] for place in places]) for each in said)
         facets: dict[str, tuple[str, ...]] = {"Core": yes_no(is_core(catalog, overload))}
         fold = PageRef(operator_path(overload), "", details_id(overload))
         evidence = Evidence((fold,) if observed.of(overload).results else ())
@@ -63,4 +67,5 @@ def _grid(catalog: Catalog, observed: Dtypes, names: Sequence[str], columns: Seq
 
     rows = tuple(map(grid_row, names))
     spellings = {word: tuple(observed.spelled(word, dtype) for dtype in columns) for word in (OWN, OWN_IN_CPP)}
-    return Grid("Overload", tuple(columns), rows, MARKS, LAYERS, _AXES, "overloads", "dtypes", spellings)
+    titles = (*LAYERS, *(each.title for each in catalog.additions(DEVICE_LAYERS, Target("op", ""))))
+    return Grid("Overload", tuple(columns), rows, MARKS, titles, _AXES, "overloads", "dtypes", spellings)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.grouping import by_key
+from torch_atlas.core.names import operator_of
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -17,6 +19,7 @@ from torch_atlas.document.elements import (
     Section,
     Strong,
     Table,
+    Target,
     Text,
     column,
     counted,
@@ -54,7 +57,7 @@ _COMMON = ("float64", "float32", "float16", "bfloat16")
 _DECLARED = "PyTorch's tests declare the rest, for current devices; what they leave out may run too. "
 _COLUMNS = (column("dtypes"), column("cpu", "On the CPU"), column("backward"))
 #: The card has these, and the strip below it the others.
-_MOST_ASKED = ("float64", "float32", "float16", "bfloat16", "int64", "int32", "int8", "bool", "complex64")
+MOST_ASKED = ("float64", "float32", "float16", "bfloat16", "int64", "int32", "int8", "bool", "complex64")
 _OBSERVED: tuple[Outcome, ...] = ("runs", "some", "raises")
 
 
@@ -74,7 +77,8 @@ def supports_of(catalog: Catalog, name: str) -> dict[str, DtypeSupport]:
 
 def opening(catalog: Catalog, name: str) -> Iterator[Block]:
     if supports := supports_of(catalog, name):
-        yield _section(supports, indices_by_operator(catalog).get(name, ()))
+        targets = {label: Target("op", f"{operator_of(name)}.{label}") for label in supports}
+        yield _section(supports, _device_rows(catalog, targets), indices_by_operator(catalog).get(name, ()))
 
 
 def details(catalog: Catalog, overload: Overload) -> Iterator[Block]:
@@ -88,7 +92,8 @@ def json_fields(catalog: Catalog, overload: Overload) -> Iterator[tuple[str, obj
 def python_details(catalog: Catalog, name: str) -> Iterator[Block]:
     observed = catalog.facts.get(PYTHON_DTYPES, only=None if catalog.whole_site else [name])
     indices = distinct(each for each in refusing_arguments(catalog, [name]) if not each.argument.is_data)
-    yield _section({name: observed.of(name)}, indices, *_details(observed, name))
+    reported = _device_rows(catalog, {name: Target("api", name)})
+    yield _section({name: observed.of(name)}, reported, indices, *_details(observed, name))
 
 
 def overload_card(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
@@ -102,7 +107,7 @@ def python_card(catalog: Catalog, name: str) -> Iterator[Fact]:
 
 def _fact(support: DtypeSupport) -> Fact:
     outcomes = support.outcomes
-    groups = {each: ", ".join(dtype for dtype in _MOST_ASKED if outcomes[dtype] == each) for each in _OBSERVED}
+    groups = {each: ", ".join(dtype for dtype in MOST_ASKED if outcomes[dtype] == each) for each in _OBSERVED}
     said = joined(((outcome_mark(outcome), f" {dtypes}") for outcome, dtypes in groups.items() if dtypes), "; ")
     return Fact("dtype", "Dtypes on the CPU", said or Mark("unknown"))
 
@@ -111,12 +116,15 @@ def main_of(supports: Mapping[str, DtypeSupport]) -> tuple[str, DtypeSupport]:
     return min(supports.items(), key=lambda pair: not pair[1].results)
 
 
-def _section(supports: Mapping[str, DtypeSupport], indices: Sequence[Refusing], *more: Block) -> Section:
+def _section(
+    supports: Mapping[str, DtypeSupport], reported: Sequence[GridRow], indices: Sequence[Refusing], *more: Block
+) -> Section:
     """Show the strip of some overloads or calls, which go by their labels. The main one comes first."""
     label, main = main_of(supports)
     if not main.results:
         return Section("Dtypes", (paragraph(outcome_mark("not-run"), " ", main.run.message),), id=SECTION_ID)
-    grid = Grid("Device", DTYPES, tuple(_rows(supports)), strip.MARKS)
+    own = {label: dict(zip(strip.LAYERS, strip.layers_of(each), strict=True)) for label, each in supports.items()}
+    grid = Grid("Device", DTYPES, (*_rows(own), *reported), strip.MARKS)
     which = f" ({label})" if len(supports) > 1 else ""
     taken = joined((text(Code(each.argument.name), f": {', '.join(each.argument.accepted)}") for each in indices), "; ")
     facts = fields(
@@ -126,7 +134,7 @@ def _section(supports: Mapping[str, DtypeSupport], indices: Sequence[Refusing], 
     )
     silent = [device for device in DEVICES if not any(device in each.declared.dtypes for each in supports.values())]
     note = paragraph(
-        "Observed on the CPU. ",
+        "Observed on the CPU, and where a row says so in a report. " if reported else "Observed on the CPU. ",
         _DECLARED if len(silent) < len(DEVICES) else None,
         f"Unknown, as nothing is declared: {', '.join(silent)}. " if silent else None,
         "Some results depend on the CPU. " if any(each.depends_on_cpu for each in main.results) else None,
@@ -136,16 +144,18 @@ def _section(supports: Mapping[str, DtypeSupport], indices: Sequence[Refusing], 
     return Section("Dtypes", (grid, facts, note, *more), id=SECTION_ID)
 
 
-def _rows(supports: Mapping[str, DtypeSupport]) -> Iterator[GridRow]:
-    """Yield a row for each layer, which the overloads that agree on it share."""
-    layers = {label: strip.layers_of(each) for label, each in supports.items()}
-    for index, layer in enumerate(strip.LAYERS):
-        labels = defaultdict(list)
-        for label, each in layers.items():
-            labels[each[index]].append(label)
+def _device_rows(catalog: Catalog, targets: Mapping[str, Target]) -> list[GridRow]:
+    layers = {label: catalog.additions(strip.DEVICE_LAYERS, each) for label, each in targets.items()}
+    return list(_rows({label: {each.title: each.keys for each in found} for label, found in layers.items()}))
+
+
+def _rows(layers: Mapping[str, Mapping[str, str]]) -> Iterator[GridRow]:
+    """Yield a row for each layer, which the overloads that agree on it share. Each has the keys of every layer."""
+    for layer in next(iter(layers.values())):
+        labels = by_key((each[layer], label) for label, each in layers.items())
         for keys, sharing in sorted(labels.items(), key=lambda pair: pair[0] == strip.UNKNOWN):
             if keys:
-                which = f" {', '.join(sharing)}" if len(sharing) < len(supports) else None
+                which = f" {', '.join(sharing)}" if len(sharing) < len(layers) else None
                 yield GridRow(text(Strong(layer), which), (keys,))
 
 

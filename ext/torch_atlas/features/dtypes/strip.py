@@ -1,8 +1,9 @@
 """Turns what is known of some dtypes into a strip of marks with notes, and finds the cast that makes a call run."""
 
-from torch_atlas.document.elements import (
-    Mark,
-)
+from typing import NamedTuple
+
+from torch_atlas.core.catalog import Slot
+from torch_atlas.document.elements import Mark, Target
 from torch_atlas.document.marks import Style, new_mark
 from torch_atlas.features.dtypes.records import DEVICES, DTYPES, DtypeResult, DtypeSupport
 from torch_atlas.observe.observation import Outcome
@@ -23,6 +24,12 @@ _NO_GRADIENT = Style(
     "–", "no gradient", "observed", "neutral", "The call ran, but no result of it takes a gradient.", "fails"
 )
 
+_LIKE_CPU = "On the device, the ordinary call gave the results of that machine's CPU."
+_UNCOMPARED = "It ran on the device. Its results are random, not unique or beyond the CPU, so they were not compared."
+_UNLIKE_CPU = "On the device, the ordinary call gave other results than that machine's CPU."
+_CRASHES = "The call ended the process, or left the device unusable."
+_NO_DTYPE = "A tensor of this dtype cannot be put on the device, whatever the operator."
+
 #: By the character that stands for each in a grid.
 MARKS = {
     "r": new_mark("dtype-runs", _RUNS),
@@ -33,11 +40,28 @@ MARKS = {
     "f": new_mark("dtype-failing", _FAILING),
     "a": new_mark("dtype-assumed", _AS_CUDA),
     "u": Mark("unknown", "unknown"),
+    "m": new_mark("device-matches", Style("✓", "matches the CPU", "observed", "good", _LIKE_CPU)),
+    "c": new_mark("device-runs", Style("≈", "runs, not compared", "observed", "good", _UNCOMPARED)),
+    "w": new_mark("device-differs", Style("≠", "differs from the CPU", "observed", "bad", _UNLIKE_CPU)),
+    "k": new_mark("device-crashes", Style("↯", "crashes", "observed", "bad", _CRASHES)),
+    "t": new_mark("device-lacks-dtype", Style("∅", "no such dtype there", "observed", "caution", _NO_DTYPE)),
 }
 _KEYS: dict[Outcome, str] = {"runs": "r", "some": "s", "raises": "x", "not-run": "u"}
 UNKNOWN = "u" * len(DTYPES)
 LAYERS = ("CPU", "CPU backward", *DEVICES)
 _FLOATS = ("float32", "float64")
+
+
+class DeviceLayer(NamedTuple):
+    """This is a line of marks from a report, with a key of MARKS and a note for each dtype. Both may be empty."""
+
+    title: str
+    keys: str
+    notes: tuple[str, ...]
+
+
+#: Each report gives the same layers for every overload and Python name.
+DEVICE_LAYERS = Slot[Target, DeviceLayer]()
 
 
 def outcome_mark(outcome: Outcome) -> Mark:

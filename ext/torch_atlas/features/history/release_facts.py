@@ -7,6 +7,7 @@ import json
 from torch_atlas.calls.call import Call
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.digests import digest
+from torch_atlas.core.environment import version_of
 from torch_atlas.core.facts import Facts
 from torch_atlas.core.names import namespace_of
 from torch_atlas.features.coverage.exports import exported_by_default
@@ -18,7 +19,7 @@ from torch_atlas.features.operators.records import OPERATORS
 from torch_atlas.features.quantization.patterns.parts import BACKENDS
 from torch_atlas.observe.exports import Export
 from torch_atlas.observe.report import Seen
-from torch_atlas.store.recorded import recorded_path
+from torch_atlas.store.recorded import recorded_files
 from torch_atlas.store.snapshot import StoredFacts
 
 #: Other namespaces come and go with the libraries that a build includes.
@@ -31,7 +32,7 @@ def release_of(facts: Facts) -> Release:
         for each in facts.get(OPERATORS).overloads
         if each.from_project or namespace_of(each.name) in _IN_EVERY_BUILD
     }
-    for call, each in _exports(facts, sorted(overloads)):
+    for call, each in _exports(facts.exact, sorted(overloads)):
         if not each.error:
             export = Export("runs", operators=each.operators, applied=each.applied)
             overloads[call.target].exports[call.id] = Seen(call.plain, export)
@@ -49,7 +50,7 @@ def release_of(facts: Facts) -> Release:
         for backend in (facts.get(BACKENDS, name) for name in facts.names(BACKENDS))
         if backend.patterns
     }
-    return Release(facts.build.version.partition("+")[0], facts.build.commit, overloads, backends, dict(sorted(places)))
+    return Release(version_of(facts.build.version), facts.build.commit, overloads, backends, dict(sorted(places)))
 
 
 def _exports(facts: Facts, overloads: list[str]) -> list[Seen[Export]]:
@@ -78,8 +79,8 @@ def _with_earlier_calls(facts: Facts, overloads: list[str]) -> list[Seen[Export]
 
 
 def _is_reference(version: str) -> bool:
-    """Say whether the site's own examples are those of this torch."""
-    return recorded_path(TRACES, "", version).exists()
+    """Say whether this is the oldest recorded release, on whose calls the others are compared."""
+    return version_of(version) in list(recorded_files(TRACES))[:1]
 
 
 def _in_traces(traces: Traces, overloads: list[str]) -> list[Seen[Export]]:

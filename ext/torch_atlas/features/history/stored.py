@@ -38,12 +38,8 @@ class _SinceBase(Survey[Choice, Export], frozen=True):
 _RELEASE = Part("release", _SinceBase, "")
 
 
-def _release_order(name: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in name.split(".") if part.isdecimal())
-
-
 def stored_names() -> list[str]:
-    return sorted((path.stem for path in FOLDER.glob("*.json")), key=_release_order)
+    return sorted((path.stem for path in FOLDER.glob("*.json")), key=recorded.release_order)
 
 
 def stored_releases() -> list[Release]:
@@ -78,7 +74,7 @@ def store_release(release: Release) -> None:
     """Add or replace a release. The file of the next one changes with it, so all are written again."""
     by_name = {each.name: each for each in stored_releases()} | {release.name: release}
     base = Release("")
-    for name in sorted(by_name, key=_release_order):
+    for name in sorted(by_name, key=recorded.release_order):
         new = by_name[name]
         environment = Environment(new.version, new.commit, recorded=True)
         held = StoredPart(_RELEASE, "", _difference(base, new, environment), environment)

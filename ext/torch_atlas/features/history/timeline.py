@@ -19,10 +19,12 @@ from torch_atlas.document.elements import (
     bullets,
     counted,
     fields,
+    joined,
     paragraph,
     text,
 )
 from torch_atlas.document.phrases import Fact
+from torch_atlas.features.history.holding import OF_A_NAME, OF_AN_OVERLOAD, holding_text
 from torch_atlas.features.history.pages import change_text, release_page
 from torch_atlas.features.history.records import OverloadFacts, history
 from torch_atlas.features.history.stored import known_releases
@@ -119,9 +121,11 @@ def when(catalog: Catalog, name: str, holds: Callable[[OverloadFacts], bool] = l
 
 
 def of_overload(catalog: Catalog, overload: Overload) -> Iterator[Fact]:
-    if exists := when(catalog, overload.name):
-        core = when(catalog, overload.name, lambda facts: facts.core)
-        yield Fact("release", "Releases", f"exists {exists}" + (f"; Core ATen {core}" if core else ""))
+    exists, core = when(catalog, overload.name), when(catalog, overload.name, lambda facts: facts.core)
+    observed = holding_text(catalog, OF_AN_OVERLOAD, overload.name) if not overload.from_project else ""
+    yield Fact(
+        "release", "Releases", joined([exists and f"exists {exists}", core and f"Core ATen {core}", observed], "; ")
+    )
 
 
 def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
@@ -132,7 +136,9 @@ def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
         for overload in observed_of(catalog, name).calls[0].operators(RECORDED) or ()
         if any(overload in each.overloads for each in releases)
     }
+    exists = None
     if firsts:
         newest = max(firsts, key=firsts.__getitem__)
         which = ", the newest of its operators," if len(firsts) > 1 else ""
-        yield Fact("release", "Releases", text(op_ref(newest), f"{which} exists {when(catalog, newest)}"))
+        exists = text(op_ref(newest), f"{which} exists {when(catalog, newest)}")
+    yield Fact("release", "Releases", joined([exists, holding_text(catalog, OF_A_NAME, name)], "; "))

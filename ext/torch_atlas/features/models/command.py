@@ -27,6 +27,7 @@ from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.operators.index import speller_of
 from torch_atlas.features.runtimes.parts import DECLARED
 from torch_atlas.features.runtimes.records import RUN, RUNTIMES
+from torch_atlas.features.runtimes.results import runners
 from torch_atlas.features.runtimes.runners import FRONT_ENDS
 from torch_atlas.features.runtimes.standings import OP_SET_HELP, Standings, op_set_argument
 from torch_atlas.observe.exports import RuntimeTable
@@ -65,14 +66,25 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         if options.python and options.op_set and runtime not in FRONT_ENDS:
             raise AtlasError(f"--python runs a model on {', '.join(FRONT_ENDS)}. Name one with --op-set, or none.")
         # What is tried on the runtimes is inference.
-        names = () if is_own or options.backward else (runtime,) if runtime else facts.names(DECLARED)
+        names = (
+            () if is_own or options.backward else (runtime,) if runtime else (*facts.names(DECLARED), *runners(facts))
+        )
+        if runtime in runners(facts) and (options.backward or options.table):
+            raise AtlasError(
+                f"The report on {runtime} is of inference, and lists no operators. Drop --backward and --table."
+            )
+        has_list = bool(options.op_set) and runtime not in runners(facts)
         # A snapshot may know no runtime, and the list is then all that there is to say.
         shows_list = options.operators or options.backward or options.dynamic
         shows_list |= not is_own and bool(options.table or not names)
         lists = shows_list or is_own or options.json or bool(options.output)
-        op_set = _resolved(reader, options) if options.op_set and lists else None
+        op_set = _resolved(reader, options) if has_list and lists else None
         catalog = reader.catalog()
-        tried = _to_try(names, options.runs if options.runs is not None else bool(runtime), bool(options.runs))
+        tried = _to_try(
+            [each for each in names if each in RUNTIMES],
+            options.runs if options.runs is not None else bool(runtime),
+            bool(options.runs),
+        )
         request = ModelRequest(
             options.targets,
             tried,
@@ -81,8 +93,8 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             table=options.table,
             backward=options.backward,
             dynamic=options.dynamic,
-            runtime="" if options.table else runtime,
-            lowering=_table_for_models(catalog, runtime) if runtime and lists else RuntimeTable(),
+            runtime=runtime if has_list and not options.table else "",
+            lowering=_table_for_models(catalog, runtime) if runtime and has_list and lists else RuntimeTable(),
         )
         models = examine(request, reader.project, op_set, output.StageLines())
         if all(is_bad_input(each, bool(names)) for each in models.values()):
@@ -117,7 +129,9 @@ def _check_options(options: argparse.Namespace) -> None:
 
 
 def _runtime_named(op_set: str, facts: Facts) -> str:
-    """Return the name if it is that of a runtime. A file or an op set of the user's with that name wins."""
+    """Return the name if it is that of a runner or a runtime. A user's file or op set wins over a runtime."""
+    if op_set in runners(facts):
+        return op_set
     is_built_in = op_set in facts.names(DECLARED) and op_set not in facts.names(OP_SETS)
     return op_set if is_built_in and not Path(op_set).is_file() else ""
 
@@ -213,4 +227,4 @@ def _resolved(reader: Reader, options: argparse.Namespace) -> Resolved:
     return resolve_op_set(catalog, op_set)
 
 
-COMMAND = Command("model", "say whether models run on a runtime, and why not", add_arguments, run)
+COMMAND = Command("model", "say whether models run on a runtime, and why not", add_arguments, run, reads_reports=True)

@@ -10,12 +10,12 @@ from torch_atlas.core.facts import Facts
 from torch_atlas.core.spellings import HIGHER_ORDER
 from torch_atlas.features.models.precedents import Precedents, StepFinding, Tried
 from torch_atlas.features.models.records import ExaminedModel, ModelCure, ModelRun
-from torch_atlas.features.runtimes.parts import CASES, RUNS
-from torch_atlas.features.runtimes.records import DEPLOYMENT, RUN, RUNTIMES, Cases
-from torch_atlas.features.runtimes.runners import FRONT_ENDS
+from torch_atlas.features.runtimes.parts import CASES
+from torch_atlas.features.runtimes.records import DEPLOYMENT, RUN, RUNTIMES
+from torch_atlas.features.runtimes.results import calls_given, results_of
+from torch_atlas.features.runtimes.runners import front_ends_of
 from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.observation import Observation
-from torch_atlas.store.recorded import shipped_record
 
 ModelVerdict = Literal["works", "fails", "unknown"]
 #: Export records these for an index that takes everything, and for its own checks. A trace has neither.
@@ -45,13 +45,6 @@ class ModelForecast(NamedTuple):
         return sorted({name for each in results for name in each.message.split(", ")})
 
 
-def cases_for(facts: Facts, runtime: str, overloads: Collection[str] | None = None) -> Cases:
-    """Return the calls that a runtime's results are about. Shipped results may be of another release's calls."""
-    recording = facts.recording(RUNS, runtime)
-    shipped = shipped_record(CASES, "", recording.torch) if recording and not facts.recording(CASES) else None
-    return shipped or facts.get(CASES, only=overloads)
-
-
 class Foresight:
     """Holds the evidence for one runtime: its single calls but for those that are ``left_out``, and whole models."""
 
@@ -64,10 +57,10 @@ class Foresight:
         left_out: Collection[str] = (),
     ) -> None:
         self._runtime, self._models = runtime, models
-        self._cases, runs = cases_for(facts, runtime, overloads), facts.get(RUNS, runtime, overloads)
+        self._cases, runs = calls_given(facts, runtime, CASES, overloads), results_of(facts, runtime, overloads)
         self._front_ends = {
             probe: Precedents([*self._calls(runs.observations.get(probe, {}), left_out), *self._whole_models(probe)])
-            for probe in FRONT_ENDS[runtime]
+            for probe in front_ends_of(runtime)
         }
 
     def _calls(self, results: Mapping[str, Observation], left_out: Collection[str]) -> Iterator[Tried]:
@@ -91,7 +84,7 @@ class Foresight:
         """A model goes through one front end as a whole. The next is tried if that raises."""
         found = []
         for probe, precedents in self._front_ends.items():
-            unseen = _NOT_TRACED if FRONT_ENDS[self._runtime][probe].traces else ()
+            unseen = _NOT_TRACED if front_ends_of(self._runtime)[probe].traces else ()
             steps = [each for each in model.steps or () if not each.overload.startswith(unseen)]
             judgements = precedents.judged(steps, model.numbered)
             found.append(ModelForecast(self._verdict(judgements), tuple(judgements)))
@@ -121,6 +114,6 @@ class Foresight:
 
     def _is_left_to_eager(self, judgement: StepFinding) -> bool:
         """A compiler calls the eager kernel of an overload that it does not know."""
-        is_compiler = RUNTIMES[self._runtime].environment is None
+        is_compiler = self._runtime in RUNTIMES and RUNTIMES[self._runtime].environment is None
         is_new = judgement.finding in ("new-overload", "new-option")
         return is_compiler and is_new and not judgement.step.overload.startswith(HIGHER_ORDER)

@@ -7,7 +7,7 @@ from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.parts import MODELS
 from torch_atlas.features.models.records import ExaminedModel
 from torch_atlas.features.models.shipped import known_architectures
-from torch_atlas.features.runtimes.parts import RUNS
+from torch_atlas.features.runtimes.results import tried_runtimes
 
 MATRIX_PATH, SCORE_PATH = "models", "models/foresight"
 
@@ -30,16 +30,10 @@ def model_of(catalog: Catalog, name: str) -> ExaminedModel:
 
 def runtime_names(catalog: Catalog) -> tuple[str, ...]:
     """List the runtimes on which calls were tried. Of the others nothing can be foreseen."""
-    return catalog.facts.names(RUNS)
+    return tried_runtimes(catalog.facts)
 
 
 @per_catalog
-def _outlooks(catalog: Catalog) -> dict[str, dict[str, Outlook]]:
-    return {}
-
-
 def outlooks_of(catalog: Catalog, name: str) -> dict[str, Outlook]:
-    if name not in (known := _outlooks(catalog)):
-        model = model_of(catalog, name)
-        known[name] = {runtime: Outlook(catalog, runtime, model) for runtime in runtime_names(catalog)}
-    return known[name]
+    model = model_of(catalog, name)
+    return {runtime: Outlook(catalog, runtime, model) for runtime in runtime_names(catalog)}

@@ -14,6 +14,7 @@ from torch_atlas.document.elements import (
     GridRow,
     Page,
     PageRef,
+    Piece,
     Ref,
     Row,
     Section,
@@ -137,3 +138,9 @@ def _wrong(runtime: str, scored: Scored) -> Text:
     )
     verb = " differs " if scored.run.outcome == "differs" else " fails with "
     return text(opening, verb, Code(cut(scored.run.message, _LONGEST_MESSAGE)), where)
+
+
+def runner_fields(catalog: Catalog, runner: str) -> Iterator[tuple[str, Piece]]:
+    counts = Counter(phrases.key_of(outlooks_of(catalog, name)[runner]) for name in known_architectures())
+    tally = joined((text(mark, f" {counts[key]}") for key, mark in phrases.MARKS.items() if counts[key]), " · ")
+    yield f"Architectures ({counts.total()})", text(tally, " · ", PageRef(MATRIX_PATH, "Each of them"))

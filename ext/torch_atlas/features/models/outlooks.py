@@ -15,7 +15,8 @@ from torch_atlas.features.models.shipped import known_architectures
 from torch_atlas.features.runtimes.cures.evidence import proven_remedies
 from torch_atlas.features.runtimes.cures.library import applying, substitutes_for, text_for
 from torch_atlas.features.runtimes.parts import RUNS
-from torch_atlas.features.runtimes.records import PORTABLE, RUNTIMES
+from torch_atlas.features.runtimes.records import PORTABLE, RUNTIMES, runtime_of
+from torch_atlas.features.runtimes.results import tried_runtimes
 from torch_atlas.features.runtimes.runners import FRONT_ENDS
 from torch_atlas.features.runtimes.standings import Standings
 
@@ -27,8 +28,8 @@ def verdict_of(run: ModelRun) -> ModelVerdict:
 
 
 @per_catalog
-def _foresights(catalog: Catalog) -> dict[tuple[str, frozenset[str] | None], Foresight]:
-    return {}
+def _foresight(catalog: Catalog, runtime: str, only: frozenset[str] | None) -> Foresight:
+    return Foresight(catalog.facts, runtime, known_architectures(), only)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Outlook:
 
     @property
     def is_delegate(self) -> bool:
-        return RUNTIMES[self.runtime].is_delegate
+        return runtime_of(self.runtime).is_delegate
 
     @property
     def verdict(self) -> ModelVerdict:
@@ -60,7 +61,7 @@ class Outlook:
     @property
     def is_refused(self) -> bool:
         """Say whether export fails, and the runtime has no other way to get the model."""
-        refusal, runtime = self.model.refusal, RUNTIMES[self.runtime]
+        refusal, runtime = self.model.refusal, runtime_of(self.runtime)
         traces = any(each.traces for each in FRONT_ENDS.get(self.runtime, {}).values())
         # The exporter to ONNX tries strict=True by itself.
         is_rescued = bool(refusal and refusal.passes_if_strict and self.runtime == "onnx")
@@ -88,13 +89,11 @@ class Outlook:
     @cached_property
     def foresight(self) -> Foresight | None:
         facts = self.catalog.facts
-        if self.runtime not in facts.names(RUNS) or self.model.steps is None:
+        if self.runtime not in tried_runtimes(facts) or self.model.steps is None:
             return None
         # Where the calls are observed afresh, only those of this model are.
-        only = None if facts.is_ready(RUNS, self.runtime) else self._overloads
-        if (self.runtime, only) not in (made := _foresights(self.catalog)):
-            made[self.runtime, only] = Foresight(facts, self.runtime, known_architectures(), only)
-        return made[self.runtime, only]
+        is_ready = self.runtime not in RUNTIMES or facts.is_ready(RUNS, self.runtime)
+        return _foresight(self.catalog, self.runtime, None if is_ready else self._overloads)
 
     @cached_property
     def forecast(self) -> ModelForecast:
@@ -124,7 +123,8 @@ class Outlook:
         def is_taken(name: str) -> bool:
             return bool(runtime == self.runtime and self.foresight and self.foresight.is_taken(name))
 
-        if not (names := {name for name in overloads if not is_taken(name)}):
+        # A runner has no list.
+        if runtime not in RUNTIMES or not (names := {name for name in overloads if not is_taken(name)}):
             return []
         standings, asked = Standings(self.catalog, runtime), {*names, *beside}
 

@@ -35,7 +35,7 @@ from torch_atlas.features.models.records import (
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.runtimes import marks
 from torch_atlas.features.runtimes.front_ends import WAYS
-from torch_atlas.features.runtimes.records import CAPTURE, RUNTIMES
+from torch_atlas.features.runtimes.records import CAPTURE, runtime_of
 from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.observation import Observation
 
@@ -163,7 +163,7 @@ def _doubts(outlook: Outlook) -> Iterator[Piece]:
     if forecast.twin:
         name, run = forecast.twin
         yield text(Ref("model", name), " makes these calls, and failed when we ran it", _reason(run))
-    if not RUNTIMES[outlook.runtime].tried:
+    if not runtime_of(outlook.runtime).tried:
         yield "we have only its list of operators" + ", which covers the model" * (not outlook.missing)
         if outlook.is_delegate and outlook.portable:
             yield text("the portable kernels would run ", _overloads(outlook.portable, 2))

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.calls.call import Call
 from torch_atlas.core.facts import Facts
-from torch_atlas.features.models.foresight import Foresight, ModelForecast, cases_for
+from torch_atlas.features.models.foresight import Foresight, ModelForecast
 from torch_atlas.features.models.outlooks import verdict_of
 from torch_atlas.features.models.records import ModelRun
 from torch_atlas.features.models.shipped import known_architectures
 from torch_atlas.features.python_api.index import CALLS
+from torch_atlas.features.runtimes.parts import CASES
+from torch_atlas.features.runtimes.results import calls_given
 
 #: The architectures are left out in so many parts. With two, most of those that are much alike go together.
 _PARTS = 2
@@ -49,7 +51,7 @@ def scores(facts: Facts, runtime: str) -> list[Scored]:
     every = known_architectures()
     runs = {name: each.runs[runtime] for name, each in every.items() if runtime in each.runs and each.steps}
     names = [name for name, run in runs.items() if verdict_of(run) != "unknown"]
-    surveys = cases_for(facts, runtime), facts.get(CALLS)
+    surveys = calls_given(facts, runtime, CASES), calls_given(facts, runtime, CALLS)
     calls = [(target, each.calls) for survey in surveys for target, each in survey.targets.items()]
     found: dict[str, Scored] = {}
     for part in (names[start::_PARTS] for start in range(_PARTS) if names):

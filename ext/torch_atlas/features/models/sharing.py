@@ -1,14 +1,11 @@
 """Writes what ``model`` found as one file to share. It names its versions, and no folder of this machine."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-import msgspec
 
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import refuse_foreign, write_output
+from torch_atlas.core.privacy import with_texts_changed, without_folders
 from torch_atlas.document.elements import Block, paragraph
 from torch_atlas.document.markdown import markdown_page
 from torch_atlas.document.single_page import html_page
@@ -18,21 +15,11 @@ from torch_atlas.version import __version__
 
 _MARKER = "<!-- Written by torch-atlas model. -->"
 _WRITERS = {".html": html_page, ".htm": html_page, ".md": markdown_page}
-#: The folders of a path that starts at the root, at the home or above the working folder. They may hold spaces.
-_FOLDERS = re.compile(r"""(?<![\w.)\]/])(?<!\w:(?=//))(?:~|\.\.|[A-Za-z]:)?[/\\](?![\s/])(?:[^/\\\n"':()]+[/\\])+""")
 
 
 def without_paths(model: ExaminedModel) -> ExaminedModel:
     """Copy a model's record, and leave of each path in its texts only the last name."""
-
-    def cleaned(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: cleaned(each) for key, each in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(cleaned, value))
-        return _FOLDERS.sub("", value) if isinstance(value, str) else value
-
-    return msgspec.convert(cleaned(msgspec.to_builtins(model)), ExaminedModel)
+    return with_texts_changed(model, without_folders)
 
 
 def public_name(target: str) -> str:

@@ -7,7 +7,7 @@ from torch_atlas.document.elements import Block, Bullets, Code, Item, Section, T
 from torch_atlas.features.models import phrases
 from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.records import ExaminedModel
-from torch_atlas.features.runtimes.records import RUNTIMES
+from torch_atlas.features.runtimes.records import runtime_of
 
 Examined = Mapping[str, ExaminedModel]
 Outlooks = Mapping[str, Sequence[Outlook]]
@@ -50,7 +50,7 @@ def _why_foreseen(outlooks: Sequence[Outlook]) -> str:
     runtimes = {each.runtime for each in outlooks}
     if len(runtimes) > 1:
         return f"{said} --run really tries each runtime that is installed."
-    packages = RUNTIMES[runtimes.pop()].packages
+    packages = runtime_of(runtimes.pop()).packages
     return f"{said} It is really run where {', '.join(packages)} can be imported." if packages else said
 
 
@@ -63,7 +63,7 @@ def reason_blocks(models: Examined, outlooks: Outlooks) -> Iterator[Block]:
             # The line of a forecast says enough where there are many.
             is_wanted = each.runtime in model.runs or len(outlooks[target]) == 1
             if is_wanted and (blocks := tuple(phrases.detail_blocks(each))):
-                yield Section(f"{of}On {RUNTIMES[each.runtime].title}", blocks)
+                yield Section(f"{of}On {runtime_of(each.runtime).title}", blocks)
         if model.is_training and any(each.verdict != "works" for each in outlooks[target] if each.foresight):
             yield paragraph(f"{of}The module is in training mode. Call eval() on one that you deploy.")
         if model.making:

@@ -10,7 +10,7 @@ from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.spellings import RULES, rewritten
 from torch_atlas.features.python_api import pages
-from torch_atlas.features.python_api.index import API_CALL_JSON, all_names, observed_of
+from torch_atlas.features.python_api.index import API_CALL_JSON, CALLS, all_names, observed_of
 from torch_atlas.features.python_api.phrases import export_script
 from torch_atlas.features.python_api.records import DECOMPOSED, FUNCTIONAL, RECORDED, TriedCall
 from torch_atlas.terminal import output
@@ -48,6 +48,10 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
     with reading(options, features) as reader:
         catalog = reader.catalog()
         name = name_for_query(catalog, options.name)
+        if catalog.facts.stand_in(CALLS) and name not in catalog.facts.get(CALLS).targets:
+            # The release that stands in lacks this name.
+            reader.is_exact = True
+            catalog = reader.catalog()
         record = api_record(catalog, name) if options.json else {}
         blocks = [] if options.json else list(pages.blocks(catalog, name))
     if options.json:
@@ -73,4 +77,6 @@ def name_for_query(catalog: Catalog, query: str) -> str:
     raise unknown_name("public function, Tensor method or module", full[:100], names, "For an operator, use `op`.")
 
 
-COMMAND = Command("api", "show what a Python function, method or module exports to", add_arguments, run)
+COMMAND = Command(
+    "api", "show what a Python function, method or module exports to", add_arguments, run, reads_reports=True
+)

@@ -56,8 +56,14 @@ def details(catalog: Catalog, subject: RuntimeSupport) -> Iterator[Block]:
 
 def _observed_text(catalog: Catalog, subject: RuntimeSupport, runtime: str) -> Text:
     """Give the result of the ordinary call. A terminal has no scripts, so it also gets the failures of the others."""
-    if not (results := [] if subject.reason else subject.results(runtime)) or results[0][0] is not subject.cases[0]:
+    if not (results := [] if subject.reason else subject.results(runtime)):
         return text(MARKS[UNKNOWN])
+    if (first := results[0][0]) is not subject.cases[0]:
+        return (
+            text(result_text(results[0][1]), f" ({case_label(first, subject)})")
+            if first.stands_in
+            else text(MARKS[UNKNOWN])
+        )
     others: dict[Observation, list[str]] = defaultdict(list)
     for case in () if catalog.whole_site else subject.all_cases:
         if (result := case.results.get(runtime)) and is_notable(result) and result != results[0][1]:

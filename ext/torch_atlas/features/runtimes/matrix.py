@@ -23,7 +23,7 @@ from torch_atlas.features.runtimes.phrases import (
     title_of,
 )
 from torch_atlas.features.runtimes.standings import built_in_standings
-from torch_atlas.features.runtimes.subjects import RuntimeSupport, of_name, of_overload, op_set_names
+from torch_atlas.features.runtimes.subjects import RuntimeSupport, of_name, of_overload, op_set_names, runners_of
 
 _LAYERS = ("observed, or else declared", "declared", "observed")
 _AXES = ("Evidence", "Runtime", "Outcome")
@@ -33,7 +33,12 @@ def pages(catalog: Catalog) -> Iterator[Page]:
     if not (built_in := built_in_standings(catalog)):
         return
     columns = op_set_names(catalog)
-    each = paragraph("Each has a page: ", joined(map(runtime_ref, built_in)), ". ", PageRef("legend", "Legend"))
+    each = paragraph(
+        "Each has a page: ",
+        joined(map(runtime_ref, (*built_in, *runners_of(catalog)))),
+        ". ",
+        PageRef("legend", "Legend"),
+    )
     lead = paragraph(
         "What each runtime's registry declares, and what it did with the calls that real models make, and with ours. "
         "The most used come first. Click a cell for its detail. There is the same ",

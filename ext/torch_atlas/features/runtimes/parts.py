@@ -23,6 +23,7 @@ from torch_atlas.features.runtimes.records import (
     Cases,
     Declared,
     LoweringRequest,
+    RunnerRuns,
     RunRequest,
     cast_to,
     program_of,
@@ -170,3 +171,5 @@ RUNS = Part(
     requires=lambda name: RUNTIMES[name].packages or ("torch",),
     checked=checked_calls,
 )
+
+RUNNER_RUNS = Part("runner", RunnerRuns, f"{_EXTRACT}.own_runner:extract")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from torch_atlas.calls.call import Call, Choice
 from torch_atlas.core.digests import digest
+from torch_atlas.core.environment import minor_of
 from torch_atlas.core.record import Record
 from torch_atlas.features.op_sets.records import OpSet
 from torch_atlas.observe.exports import GraphStep, RuntimeTable
@@ -116,6 +117,20 @@ class RunRequest(Record, frozen=True):
     is_real: bool = False
 
 
+class RunnerRequest(Record, frozen=True):
+    """A function of the user's is to run these calls."""
+
+    target: str
+    orders: list[RunRequest]
+    #: How many processes may call it at a time.
+    jobs: int = 1
+
+
+class RunnerRuns(Survey[Choice, Observation], frozen=True):
+    #: The version of each installed package that the function's module is, or that it loaded.
+    versions: dict[str, str] = {}
+
+
 def held_inputs(call: Call) -> tuple[int, ...]:
     """Return the places of the inputs that a real model would hold. One input always stays."""
     names = call.held or [name for name in call.inputs if _HELD.fullmatch(name)]
@@ -143,6 +158,14 @@ class Virtualenv:
     pins: dict[str, str]
     #: The packages that these ask for are left out.
     bare: bool = False
+    #: If the packages support only some minor releases of torch: those, each with the pins that it changes.
+    releases: dict[str, dict[str, str]] | None = None
+
+    def supports(self, torch: str) -> bool:
+        return self.releases is None or minor_of(torch) in self.releases
+
+    def pins_for(self, torch: str) -> dict[str, str]:
+        return self.pins | (self.releases or {}).get(minor_of(torch), {})
 
 
 @dataclass(frozen=True)
@@ -172,7 +195,10 @@ class Runtime:
 
 
 _ONNX = Virtualenv("onnx", {"onnxscript": "0.7.2", "onnx": "1.24.0", "onnxruntime": "1.32.0"})
-_EXECUTORCH = Virtualenv("executorch", {"executorch": "1.4.1", "torchao": "0.18.0"})
+# Each of its releases is built against one of torch's.
+_EXECUTORCH = Virtualenv(
+    "executorch", {"executorch": "1.4.1", "torchao": "0.18.0"}, releases={"2.13": {}, "2.15": {"executorch": "1.6.0"}}
+)
 # With NumPy 2.4, its TorchScript front end fails wherever a model computes with a size.
 _COREML = Virtualenv("coreml", {"coremltools": "9.0", "numpy": "2.3.5"})
 # Bare, so that openvino-telemetry stays out.
@@ -228,3 +254,8 @@ _KNOWN = (
     ),
 )
 RUNTIMES = {each.name: each for each in _KNOWN}
+
+
+def runtime_of(name: str) -> Runtime:
+    """Return a built-in runtime, or else describe a runner, of which we know nothing but its report."""
+    return RUNTIMES.get(name) or Runtime(name, name, "", tried="gave a model and its inputs to the runner")

@@ -119,3 +119,22 @@ FRONT_ENDS = {
     },
     "inductor": {RUN: FrontEnd(_INDUCTOR, 'torch.compile(model, backend="aot_eager", fullgraph=True)(*inputs)')},
 }
+
+#: A report may be a stranger's, so it does not get to name what a script imports. The reader does, in this variable.
+RUNNER_VARIABLE = "RUNNER"
+OWN_RUNNER = FrontEnd(f"""\
+import copy
+import os
+import pkgutil
+
+
+def run(model, inputs):
+    # Set {RUNNER_VARIABLE} to the package.module:function that `torch-atlas collect --runner` was given.
+    results = pkgutil.resolve_name(os.environ["{RUNNER_VARIABLE}"])(*copy.deepcopy((model, inputs)))
+    if results is not None:
+        return [torch.as_tensor(each).cpu() for each in torch.utils._pytree.tree_leaves(results)]""")
+
+
+def front_ends_of(runtime: str) -> dict[str, FrontEnd]:
+    """Return the front ends of a runtime that can be tried, or else the one of a runner."""
+    return FRONT_ENDS.get(runtime) or {RUN: OWN_RUNNER}

@@ -1,11 +1,11 @@
-"""Makes the page of one runtime: its version, its coverage of Core ATen, and what it declares and yet fails."""
+"""Makes the page of one runtime or runner: its version, its coverage of Core ATen, and what fails there."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from torch_atlas.core.catalog import Catalog
+from torch_atlas.core.catalog import Catalog, Slot
 from torch_atlas.document.elements import (
     Block,
     Code,
@@ -29,15 +29,25 @@ from torch_atlas.document.elements import (
     text,
 )
 from torch_atlas.document.phrases import codes, refs, yes_no
-from torch_atlas.features.operators.index import all_overloads, most_wanted_first
+from torch_atlas.document.urls import slug
+from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
+from torch_atlas.features.python_api.index import all_names, observed_of
+from torch_atlas.features.python_api.listing import most_wanted_names
+from torch_atlas.features.reports.index import environment_fields, in_short
+from torch_atlas.features.reports.records import Collected
 from torch_atlas.features.runtimes import blocks_page
 from torch_atlas.features.runtimes.front_ends import WAYS
 from torch_atlas.features.runtimes.marks import MARKS, declared_key
-from torch_atlas.features.runtimes.parts import RUNS
+from torch_atlas.features.runtimes.parts import CASES, RUNS, reaches_runtimes
 from torch_atlas.features.runtimes.phrases import BLOCKS_PATH, case_label, result_text, script_link
-from torch_atlas.features.runtimes.records import RUNTIMES
+from torch_atlas.features.runtimes.records import DEPLOYMENT, RUNTIMES
+from torch_atlas.features.runtimes.results import calls_given
+from torch_atlas.features.runtimes.runners import OWN_RUNNER
 from torch_atlas.features.runtimes.standings import Standings, built_in_standings
-from torch_atlas.features.runtimes.subjects import of_overload
+from torch_atlas.features.runtimes.subjects import RuntimeSupport, of_name, of_overload, runners_of
+
+#: These go into the list of facts on a runner's page, each as a label and a value.
+RUNNER_FIELDS = Slot[str, tuple[str, Piece]]()
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -46,10 +56,14 @@ def pages(catalog: Catalog) -> Iterator[Page]:
         description = f"The operators that {title} declares, and those that fail all the same."
         blocks = tuple(_blocks(catalog, name, standings))
         yield Page(f"runtimes/{name}", title, blocks, description, Target("runtime", name), "runtimes")
+    for name, report in runners_of(catalog).items():
+        description = f"What {name} did with each call, by its report."
+        blocks = tuple(_runner_blocks(catalog, name, report))
+        yield Page(f"runtimes/{slug(name)}", name, blocks, description, Target("runtime", name), "runtimes")
 
 
 def lookup_lines(catalog: Catalog) -> dict[str, str]:
-    return {
+    return {f"runtime {name}": f"a runner, on {in_short(each)}" for name, each in runners_of(catalog).items()} | {
         f"runtime {name}": f"{RUNTIMES[name].title} lists {counted(len(each.resolved.overloads), 'overload')}"
         for name, each in built_in_standings(catalog).items()
     }
@@ -70,21 +84,41 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
         ("Core ATen, observed", _tally(Counter(each.observed_key(name) for each in core)) if runtime.tried else None),
         ("For each call, we", runtime.tried or "did nothing: all on this page is declared"),
     )
-    grids = PageRef("runtimes", "All operators by runtime"), PageRef("runtimes/python", "Python by runtime")
-    yield paragraph(joined(grids, " · "))
-    if together := blocks_page.lines_for(catalog, name):
-        yield Section(
-            "Layers together, in eval mode", (bullets(together), paragraph(PageRef(BLOCKS_PATH, "On every runtime")))
-        )
-    if rows := tuple(_failures(catalog, name, standings)):
-        table = Table((column("overload"), column("call"), column("observed")), rows, "calls", f"fails-{name}")
-        caveat = paragraph(
-            "Each row leads to the script of its call. "
-            "A result may differ and be right where it is not unique, as eigenvectors and unsorted indexes are not.",
-            style="note",
-        )
-        yield Section("Declared, and fails", (table, caveat))
+    yield _grid_links()
+    yield from _layers_together(catalog, name)
+    listed = most_wanted_first(catalog, (each for each in standings.resolved.overloads if each.startswith("aten.")))
+    yield from _failures(catalog, name, "Declared, and fails", (of_overload(catalog, each) for each in listed))
     yield Section("Details", tuple(_details(catalog, standings, [each.target.name for each in core])))
+
+
+def _runner_blocks(catalog: Catalog, name: str, report: Collected) -> Iterator[Block]:
+    overloads = most_wanted_first(
+        catalog, (key for key, each in all_overloads(catalog).items() if reaches_runtimes(each))
+    )
+    core = Counter(of_overload(catalog, each).observed_key(name) for each in overloads if is_core(catalog, each))
+    known = calls_given(catalog.facts, name, CASES).observations.get(DEPLOYMENT, {})
+    yield fields(
+        *environment_fields(report, known),
+        (f"Core ATen ({core.total()}), observed", _tally(core)),
+        *catalog.additions(RUNNER_FIELDS, name),
+    )
+    yield _grid_links()
+    yield from _layers_together(catalog, name)
+    python = most_wanted_names([each for each in all_names(catalog) if observed_of(catalog, each).calls])
+    subjects = [*(of_overload(catalog, each) for each in overloads), *(of_name(catalog, each) for each in python)]
+    yield from _failures(catalog, name, "What fails", subjects)
+    yield Folded(text("How each call is run"), (Listing(OWN_RUNNER.source),))
+
+
+def _grid_links() -> Block:
+    grids = PageRef("runtimes", "All operators by runtime"), PageRef("runtimes/python", "Python by runtime")
+    return paragraph(joined(grids, " · "))
+
+
+def _layers_together(catalog: Catalog, name: str) -> Iterator[Block]:
+    if together := blocks_page.lines_for(catalog, name):
+        link = paragraph(PageRef(BLOCKS_PATH, "On every runtime"))
+        yield Section("Layers together, in eval mode", (bullets(together), link))
 
 
 def _details(catalog: Catalog, standings: Standings, core: Sequence[str]) -> Iterator[Block]:
@@ -125,18 +159,26 @@ def _table_text(standings: Standings) -> Piece:
     return text("entries: ", taken, own, ". It drops assertions." if lowering.drops_assertions else None)
 
 
-def _failures(catalog: Catalog, runtime: str, standings: Standings) -> Iterator[Row]:
-    known = all_overloads(catalog)
-    listed = (name for name in standings.resolved.overloads if name.startswith("aten."))
-    for name in most_wanted_first(catalog, listed):
-        subject, seen = of_overload(catalog, name), set()
-        for case, result in subject.failures(runtime):
-            if result not in seen:
-                seen.add(result)
-                facets = {
-                    "Outcome": (result.plain_outcome,),
-                    "Core": yes_no(known[name].core),
-                    "Ordinary call": yes_no(case is subject.cases[0]),
-                }
-                script = replace(script_link(catalog, subject, case, name), code=True)
-                yield row(script, case_label(case), result_text(result), key=name, facets=facets)
+def _failures(catalog: Catalog, runtime: str, title: str, subjects: Iterable[RuntimeSupport]) -> Iterator[Block]:
+    if rows := tuple(each for subject in subjects for each in _failure_rows(catalog, runtime, subject)):
+        table = Table((column("overload"), column("call"), column("observed")), rows, "calls", f"fails-{runtime}")
+        caveat = paragraph(
+            "Each row leads to the script of its call. "
+            "A result may differ and be right where it is not unique, as eigenvectors and unsorted indexes are not.",
+            style="note",
+        )
+        yield Section(title, (table, caveat))
+
+
+def _failure_rows(catalog: Catalog, runtime: str, subject: RuntimeSupport) -> Iterator[Row]:
+    name, seen = subject.target.name, set()
+    for case, result in subject.failures(runtime):
+        if result not in seen:
+            seen.add(result)
+            facets = {
+                "Outcome": (result.plain_outcome,),
+                "Core": yes_no(is_core(catalog, name)),
+                "Ordinary call": yes_no(case is subject.cases[0]),
+            }
+            script = replace(script_link(catalog, subject, case, name), code=True)
+            yield row(script, case_label(case, subject), result_text(result), key=name, facets=facets)

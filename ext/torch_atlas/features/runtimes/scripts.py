@@ -12,9 +12,8 @@ from torch_atlas.calls.scripts import model_class, setup_lines
 from torch_atlas.calls.signs import as_statement
 from torch_atlas.document.elements import Listing
 from torch_atlas.features.runtimes.records import Deployment
+from torch_atlas.observe.observation import TOLERANCES
 
-#: The relative and the absolute tolerance, by the coarsest dtype of a call. Those of 16 bits allow ten roundings.
-_TOLERANCES = {"bfloat16": (0.08, 0.08), "float16": (0.01, 0.01), "float32": (1e-3, 1e-4)}
 _BLANK_LINES = re.compile(r"(?<=\n)\n+")
 
 
@@ -26,7 +25,7 @@ def running(cure: str = "") -> str:
 
 def tolerances(deployment: Deployment) -> dict[str, float]:
     dtypes = {"float32", *(each.dtype for each in deployment.boundary)}
-    relative, absolute = next(pair for dtype, pair in _TOLERANCES.items() if dtype in dtypes)
+    relative, absolute = next(pair for dtype, pair in TOLERANCES.items() if dtype in dtypes)
     return {"rtol": relative, "atol": absolute}
 
 

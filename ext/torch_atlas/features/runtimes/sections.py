@@ -40,6 +40,7 @@ from torch_atlas.features.runtimes.subjects import (
     of_name,
     of_overload,
     op_set_names,
+    runners_of,
 )
 
 SECTION_ID = "where-it-runs"
@@ -61,7 +62,7 @@ def python_card(catalog: Catalog, name: str) -> Iterator[Fact]:
 
 
 def _facts(catalog: Catalog, subject: RuntimeSupport) -> Iterator[Fact]:
-    runtimes = [each for each in RUNTIMES if each in subject.declared]
+    runtimes = [each for each in (*RUNTIMES, *runners_of(catalog)) if each in subject.declared]
     deployed = _by_mark(catalog, subject, DEPLOYED, {each: subject.best_key(each) for each in runtimes})
     trains = subject.cases and subject.cases[0].group == TRAINING
     yield Fact("runtime", "Runtimes, in training mode" if trains else "Runtimes", deployed or MARKS[UNKNOWN])

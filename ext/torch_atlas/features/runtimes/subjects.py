@@ -6,21 +6,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from torch_atlas.calls.call import Call, Choice
+from msgspec.structs import replace
+
+from torch_atlas.calls.call import Call, Change, Choice
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.part import Only
 from torch_atlas.document.elements import Listing, Target
 from torch_atlas.features.python_api.callers import callers_of
 from torch_atlas.features.python_api.index import CALLS, has_all_calls, observed_of
 from torch_atlas.features.python_api.records import RECORDED
+from torch_atlas.features.reports.records import Collected
 from torch_atlas.features.runtimes.front_ends import by_front_end, deciding_probe, runner_name, verdict
 from torch_atlas.features.runtimes.marks import UNKNOWN, declared_key, is_notable, summary_key
-from torch_atlas.features.runtimes.parts import CASES, RUNS, worth_trying
+from torch_atlas.features.runtimes.parts import CASES, worth_trying
 from torch_atlas.features.runtimes.records import CAPTURE, HALVES, Cases, Deployment, cast_to
+from torch_atlas.features.runtimes.results import other_release, results_of, runners, tried_runtimes
 from torch_atlas.features.runtimes.scripts import script
 from torch_atlas.features.runtimes.standings import OWN_OP_SETS, Standing, built_in_standings
 from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import Results
+from torch_atlas.store.recorded import release_order, shipped_record
 
 _ORDER = ("missing", "unknown", "reachable", "native")
 _NOT_TRIED = "No call of it was tried."
@@ -38,6 +43,8 @@ class Case(NamedTuple):
     #: By runtime, what each front end made of it, and the result that speaks.
     front_ends: dict[str, dict[str, Observation]]
     results: dict[str, Observation]
+    #: It is the ordinary call of another release, and so speaks on a runtime that was not given this one's.
+    stands_in: bool = False
 
     @property
     def group(self) -> str:
@@ -104,10 +111,11 @@ class RuntimeSupport:
 
     def observed_key(self, runtime: str, group: str = DEPLOYED) -> str:
         """Return the mark of a group of calls. There is none unless the first of them has a result."""
-        cases = self.groups[group]
-        if not cases or runtime not in cases[0].results or (self.reason and group == DEPLOYED):
+        results = self.results(runtime, group)
+        if not results or (self.reason and group == DEPLOYED):
             return UNKNOWN
-        return summary_key([each.results[runtime] for each in cases if runtime in each.results])
+        has_first = results[0][0] is self.groups[group][0] or results[0][0].stands_in
+        return summary_key([each for _, each in results]) if has_first else UNKNOWN
 
     def deciding_case(self, runtime: str, group: str = DEPLOYED) -> Case | None:
         """Return the call that gave the observed mark on this runtime, if there is a mark."""
@@ -127,13 +135,20 @@ class RuntimeSupport:
 
 
 def op_set_names(catalog: Catalog) -> list[str]:
-    """List the built-in op sets, and the user's where their coverage is at hand anyway."""
-    return [*built_in_standings(catalog), *_own_op_sets(catalog)]
+    """List the built-in op sets, the user's where their coverage is at hand anyway, and the runners."""
+    return list(dict.fromkeys([*built_in_standings(catalog), *_own_op_sets(catalog), *runners_of(catalog)]))
+
+
+@per_catalog
+def runners_of(catalog: Catalog) -> dict[str, Collected]:
+    return runners(catalog.facts)
 
 
 def _declared(catalog: Catalog, overload: str, only: Only) -> dict[str, Standing]:
     found = {name: each.of(overload, only) for name, each in built_in_standings(catalog).items()}
-    return found | {name: standing_of(overload) for name, standing_of in _own_op_sets(catalog).items()}
+    found |= {name: standing_of(overload) for name, standing_of in _own_op_sets(catalog).items()}
+    # A runner declares nothing, unless an op set has its name.
+    return found | {name: Standing("unknown") for name in runners_of(catalog) if name not in found}
 
 
 @per_catalog
@@ -144,6 +159,23 @@ def _own_op_sets(catalog: Catalog) -> dict[str, Callable[[str], Standing]]:
 class _Evidence(NamedTuple):
     cases: Cases
     runs: dict[str, Results]
+    #: The releases whose calls some runtime was given in the place of these.
+    other_releases: Sequence[str] = ()
+
+    def of_every_release(self, owner: Target, calls: Iterable[Call]) -> list[Case]:
+        """Also give the calls that only another release has for the target, if a runtime was given those."""
+        found = self.of(owner, calls)
+        for release in self.other_releases if found else ():
+            cases, known = shipped_record(CASES, torch=release), {each.call.id for each in found}
+            theirs = list(cases.calls_of(owner.name))
+            if owner.kind == "api":
+                theirs = [each.call for each in worth_trying(shipped_record(CALLS, torch=release).of(owner.name))]
+            label = Change("words", value=f"the arguments of torch {release}")
+            new = (replace(call, differs=(*call.differs, label)) for call in theirs if call.id not in known)
+            for case in (each for each in _Evidence(cases, self.runs).of(owner, new) if each.results):
+                is_ordinary = case.call.id == theirs[0].id
+                found.insert(1 if is_ordinary else len(found), case._replace(stands_in=is_ordinary))
+        return found
 
     def of(self, owner: Target, calls: Iterable[Call]) -> list[Case]:
         found = []
@@ -168,8 +200,10 @@ def _evidence(catalog: Catalog, only: Only) -> _Evidence:
 
 
 def _read_evidence(catalog: Catalog, only: Only) -> _Evidence:
-    names = (name for name in catalog.facts.names(RUNS) if name in built_in_standings(catalog))
-    return _Evidence(catalog.facts.get(CASES, only=only), {name: catalog.facts.get(RUNS, name, only) for name in names})
+    facts = catalog.facts
+    names = [name for name in tried_runtimes(facts) if name in {*built_in_standings(catalog), *runners_of(catalog)}]
+    releases = sorted({other_release(facts, name) for name in names} - {""}, key=release_order)
+    return _Evidence(facts.get(CASES, only=only), {name: results_of(facts, name, only) for name in names}, releases)
 
 
 @per_catalog
@@ -198,7 +232,7 @@ def of_overload(catalog: Catalog, overload: str, beside: Collection[str] = ()) -
         only, target = None if catalog.whole_site else {overload, *beside}, Target("op", overload)
         evidence = _evidence(catalog, only)
         own = evidence.cases.targets.get(overload, Choice())
-        found = evidence.of(target, own.calls)
+        found = evidence.of_every_release(target, own.calls)
         if has_all_calls(catalog) and (by_name := _calls_of_one_overload(catalog).get(overload)):
             name = next((each.name for each in callers_of(catalog, overload) if each.name in by_name), min(by_name))
             # The name's real forms are among the overload's own already.
@@ -220,7 +254,7 @@ def of_name(catalog: Catalog, name: str) -> RuntimeSupport:
         observed, only = observed_of(catalog, name), None if catalog.whole_site else [name]
         evidence, target = _evidence(catalog, only), Target("api", name)
         calls = [each.call for each in worth_trying(observed)]
-        found = evidence.of(target, calls)
+        found = evidence.of_every_release(target, calls)
         recorded = observed.calls[0].operators(RECORDED) if observed.calls else None
         if recorded and len(recorded) == 1 and calls[0].origin == "model":
             theirs = evidence.of(Target("op", recorded[0]), evidence.cases.calls_of(recorded[0]))
@@ -228,8 +262,9 @@ def of_name(catalog: Catalog, name: str) -> RuntimeSupport:
             if name.rpartition(".")[2] == recorded[0].split(".")[1]:
                 found += _failing_real_cases(theirs, found)
         parts = [_declared(catalog, each, only and recorded) for each in recorded or ()]
+        lists = () if recorded is None else {*built_in_standings(catalog), *_own_op_sets(catalog)}
         declared = {
-            each: Standing("unknown") if recorded is None else _together([part[each] for part in parts])
+            each: _together([part[each] for part in parts]) if each in lists else Standing("unknown")
             for each in op_set_names(catalog)
         }
         known[name] = RuntimeSupport(

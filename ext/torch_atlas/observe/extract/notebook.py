@@ -12,7 +12,7 @@ from torch_atlas.document.visible import visible_json
 from torch_atlas.observe.observation import Observation
 from torch_atlas.observe.report import AnySurvey, Report
 from torch_atlas.worker import progress
-from torch_atlas.worker.isolation import Guard, LostStepError, run_isolated, unprepared
+from torch_atlas.worker.isolation import Guard, LostStepError, Memory, run_isolated, unprepared
 from torch_atlas.worker.messages import error_text
 from torch_atlas.worker.progress import encoded
 
@@ -35,7 +35,9 @@ def failure(kind: type[T], error: Exception, describe: Callable[[Exception], str
 class Notebook(Generic[S]):
     """Collects the observations of one request. ``record`` is the type of the survey that answers it."""
 
-    def __init__(self, request: Request, record: type[S]) -> None:
+    def __init__(self, request: Request, record: type[S], cores: int | None = None) -> None:
+        self._cores = cores
+        self._memory: Memory = "free" if request.sees_devices else "capped"
         # Export, and much that builds on it, logs each failure at length before it raises.
         logging.disable(logging.CRITICAL)
         #: What earlier runs observed.
@@ -82,7 +84,7 @@ class Notebook(Generic[S]):
             for each in answer[1]:
                 self._keep(*each)
 
-        answers = run_isolated(noting, tasks, what, on_result=arrived)
+        answers = run_isolated(noting, tasks, what, self._cores, arrived, memory=self._memory)
         return [each if isinstance(each, LostStepError) else each[0] for each in answers]
 
     def in_batches(

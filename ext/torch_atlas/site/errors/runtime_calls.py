@@ -7,6 +7,8 @@ from typing import NamedTuple
 from torch_atlas.calls.call import Call
 from torch_atlas.core.catalog import Catalog, per_catalog
 from torch_atlas.core.cures import Cure
+from torch_atlas.core.facts import Facts
+from torch_atlas.core.grouping import by_key
 from torch_atlas.document.elements import Target, counted
 from torch_atlas.features.python_api.index import CALLS
 from torch_atlas.features.python_api.phrases import call_label, subject_of
@@ -14,10 +16,10 @@ from torch_atlas.features.runtimes.cures.evidence import cures_on, passes
 from torch_atlas.features.runtimes.parts import CASES, RUNS
 from torch_atlas.features.runtimes.phrases import BLOCKS_PATH
 from torch_atlas.features.runtimes.records import EXPORTED, HALVES, PORTABLE, RUN, RUNTIMES, Deployment, cast_to
+from torch_atlas.features.runtimes.results import calls_given, other_release
 from torch_atlas.features.runtimes.scripts import script
 from torch_atlas.features.runtimes.written import BLOCKS
 from torch_atlas.observe.observation import Observation
-from torch_atlas.store.recorded import shipped_record
 
 _OTHER_FRONT_END = {
     RUN: "convert it traced, with torch.jit.trace",
@@ -50,11 +52,14 @@ def _runs(catalog: Catalog) -> _Runs:
     facts, found = catalog.facts, _Runs(defaultdict(list), [])
     # A command that observes afresh does not spend hours on a message.
     runtimes = [each for each in facts.names(RUNS) if catalog.whole_site or facts.is_ready(RUNS, each)]
-    if not runtimes:
-        return found
-    # The results may be of another release's calls.
-    python = facts.get(CALLS) if facts.recording(CALLS) else shipped_record(CALLS)
-    cases = facts.get(CASES) if facts.recording(CASES) else shipped_record(CASES)
+    for alike in by_key((other_release(facts, each), each) for each in runtimes).values():
+        _add_calls(found, facts, alike)
+    return found
+
+
+def _add_calls(found: _Runs, facts: Facts, runtimes: Sequence[str]) -> None:
+    """Add the results of some runtimes that were all given the calls of one release."""
+    python, cases = calls_given(facts, runtimes[0], CALLS), calls_given(facts, runtimes[0], CASES)
     observed = [(name, *pair) for name in runtimes for pair in facts.get(RUNS, name).observations.items()]
     targets = [*python.targets.items(), *cases.targets.items()]
     calls = {(target, call.id): call for target, each in targets for call in each.calls}
@@ -67,7 +72,6 @@ def _runs(catalog: Catalog) -> _Runs:
                 each = RuntimeCall(runtime, probe, key, call, deployment, result, subject)
                 found.by_subject[runtime, subject].append(each)
                 found.failures.extend([each] * (result.outcome == "raises"))
-    return found
 
 
 def raising_calls(catalog: Catalog) -> list[RuntimeCall]:

@@ -18,7 +18,7 @@ from torch_atlas.core.names import operator_of
 from torch_atlas.core.spellings import RULES, rewritten
 from torch_atlas.document.elements import Block, Code, Listing, paragraph
 from torch_atlas.document.phrases import codes, first_few, prose
-from torch_atlas.features.export.parts import TABLES, TRACES
+from torch_atlas.features.export.parts import TABLES, TORCHS_TRACES, TRACES
 from torch_atlas.features.export.traces import Traces
 from torch_atlas.features.export.verdicts import verdict_table
 from torch_atlas.features.history.stored import known_releases
@@ -186,6 +186,9 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         if options.python:
             output.show(_script(answers))
             return 0
+        if _is_beyond_the_stand_in(catalog, hits):
+            reader.is_exact = True
+            catalog = reader.catalog(tables=own(*options.tables))
         if hits and hits[0].match == "guess":
             remarks.append(f"There is no operator called {options.name[:100]!r}. This is the nearest, {hits[0].name}.")
         shown: Any = _record(catalog, hits, answers) if options.json else tuple(_blocks(catalog, hits, answers))
@@ -193,6 +196,14 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         output.note(remark)
     (output.show_json if options.json else output.show_blocks)(shown)
     return 0
+
+
+def _is_beyond_the_stand_in(catalog: Catalog, hits: list[Hit]) -> bool:
+    """Say whether another release stands in for this torch, and has none of the aten overloads to show."""
+    names = [each.name for each in _overloads(catalog, hits) if each.name.startswith("aten.") and not each.from_project]
+    if not (names and catalog.facts.stand_in(TORCHS_TRACES)):
+        return False
+    return catalog.facts.get(TORCHS_TRACES).targets.keys().isdisjoint(names)
 
 
 def _script(answers: Sequence[Hit]) -> str:
@@ -291,4 +302,4 @@ def _command(name: str) -> Code:
     return Code(f"torch-atlas op {shlex.quote(name)}")
 
 
-COMMAND = Command("op", "show what an operator is, and what it becomes", add_arguments, run)
+COMMAND = Command("op", "show what an operator is, and what it becomes", add_arguments, run, reads_reports=True)

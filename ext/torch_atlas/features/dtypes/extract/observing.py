@@ -1,16 +1,15 @@
 """Runs calls in each dtype, forward, backward and under autocast, and tells a refused dtype from refused values."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
 import torch
 from msgspec.structs import replace
-from torch.utils._pytree import tree_map
 
 from torch_atlas.calls.extract.overloads.example import reseed
+from torch_atlas.core.grouping import by_key
 from torch_atlas.features.dtypes.extract.casting import (
     PLAIN,
     CastableCall,
@@ -20,6 +19,12 @@ from torch_atlas.features.dtypes.extract.casting import (
     name_of,
     real_of,
     torch_dtypes,
+)
+from torch_atlas.features.dtypes.extract.gradients import (
+    GradientsRefusedError,
+    differentiable,
+    gradients_of,
+    has_gradient,
 )
 from torch_atlas.features.dtypes.records import OWN, OWN_IN_CPP, DtypeResult, DtypeRun, kernel_in
 from torch_atlas.observe.extract.notebook import failure
@@ -39,11 +44,7 @@ _ONEDNN = re.compile(r"mkldnn|onednn", re.IGNORECASE)
 _CPU_LACKS = re.compile(r"cpu support|could not create a primitive|avx", re.IGNORECASE)
 
 
-class _RefusedError(Exception):
-    """A call that runs raised once its inputs required gradients."""
-
-
-class _Attempt(Observation, frozen=True):
+class DtypeAttempt(Observation, frozen=True):
     """This is what came of one call in one dtype. An attempt that is not run says nothing about the dtype."""
 
     outputs: tuple[torch.dtype, ...] = ()
@@ -54,12 +55,12 @@ class _Attempt(Observation, frozen=True):
         return self.outcome in ("crashes", "hangs")
 
 
-def _attempt(call: CastableCall, dtype: torch.dtype, guard: Guard, step: str) -> _Attempt:
+def attempt(call: CastableCall, dtype: torch.dtype, guard: Guard, step: str) -> DtypeAttempt:
     try:
         with guard.step(step):
             plain = _attempt_form(call, dtype, PLAIN)
     except LostStepError as lost:
-        return failure(_Attempt, lost)
+        return failure(DtypeAttempt, lost)
     if plain.outcome != "raises" or _NO_KERNEL.search(plain.message):
         return plain
     try:
@@ -71,18 +72,18 @@ def _attempt(call: CastableCall, dtype: torch.dtype, guard: Guard, step: str) ->
 
 # Autograd refuses some dtypes that a kernel takes, and that belongs to the backward's mark.
 @torch.no_grad()
-def _attempt_form(call: CastableCall, dtype: torch.dtype, form: Casting) -> _Attempt:
+def _attempt_form(call: CastableCall, dtype: torch.dtype, form: Casting) -> DtypeAttempt:
     try:
         arguments = call.in_dtype(dtype, form)
     except Exception as error:
-        return _Attempt("not-run", f"Its inputs cannot be made in this dtype: {error_text(error)}")
+        return DtypeAttempt("not-run", f"Its inputs cannot be made in this dtype: {error_text(error)}")
     try:
-        return _Attempt("runs", outputs=tuple(each.dtype for each in call.run(arguments, dtype)), form=form)
+        return DtypeAttempt("runs", outputs=tuple(each.dtype for each in call.run(arguments, dtype)), form=form)
     except Exception as error:
-        return failure(_Attempt, error, form=form)
+        return failure(DtypeAttempt, error, form=form)
 
 
-def _second_look(call: CastableCall, dtype: torch.dtype, plain: _Attempt) -> _Attempt:
+def _second_look(call: CastableCall, dtype: torch.dtype, plain: DtypeAttempt) -> DtypeAttempt:
     """Try a call that raised with its arguments cast in other ways, and find out whether our values are to blame."""
     failed = plain
     for form in call.other_forms(dtype):
@@ -95,7 +96,7 @@ def _second_look(call: CastableCall, dtype: torch.dtype, plain: _Attempt) -> _At
     # A dtype with no zero refuses the operator's own constants, which no caller can change.
     is_ours = _DOES_NOT_FIT.search(failed.message) and not torch.zeros(()).to(dtype).cdouble()
     if is_ours or _values_are_at_fault(call, dtype, failed):
-        return _Attempt("not-run", f"Our inputs are not valid in this dtype: {failed.message}")
+        return DtypeAttempt("not-run", f"Our inputs are not valid in this dtype: {failed.message}")
     return failed
 
 
@@ -107,7 +108,7 @@ def _asks_for(call: CastableCall, message: str, form: Casting) -> bool:
     return {name.lower() for name in form.companions} <= words and call.cast_arguments[0].lower() not in words
 
 
-def _may_be_promoted(call: CastableCall, dtype: torch.dtype, found: _Attempt, is_asked_for: bool) -> bool:
+def _may_be_promoted(call: CastableCall, dtype: torch.dtype, found: DtypeAttempt, is_asked_for: bool) -> bool:
     """Say whether a companion may have decided the dtype of the work."""
     if set(found.form.companions) <= set(call.outs):
         return False
@@ -119,7 +120,7 @@ def _may_be_promoted(call: CastableCall, dtype: torch.dtype, found: _Attempt, is
     return not is_asked_for or first == (found.form.companion_dtype,)
 
 
-def _values_are_at_fault(call: CastableCall, dtype: torch.dtype, found: _Attempt) -> bool:
+def _values_are_at_fault(call: CastableCall, dtype: torch.dtype, found: DtypeAttempt) -> bool:
     """Say whether the same values fail alike in the dtype that is known to run, as a singular matrix does."""
     try:
         # oneDNN lets some bad arguments pass, and serves only a few dtypes.
@@ -148,13 +149,16 @@ def cpp_names() -> dict[str, str]:
 def observe(name: str, calls: Sequence[CastableCall], guard: Guard) -> DtypeRun:
     """Run a typical call, which comes first, and its variants in every dtype."""
     observer = _Observer(name, calls, guard)
-    shared: dict[DtypeResult, list[str]] = defaultdict(list)
-    for label, dtype in torch_dtypes().items():
-        shared[_without_dtype(observer.result(dtype), dtype)].append(label)
-    results = tuple(replace(result, dtypes=tuple(labels)) for result, labels in shared.items())
+    results = in_each_dtype(observer.result)
     return DtypeRun(
         "runs", results=results, cast_arguments=calls[0].cast_arguments, calls=len(calls), autocast=observer.autocast()
     )
+
+
+def in_each_dtype(result_in: Callable[[torch.dtype], DtypeResult]) -> tuple[DtypeResult, ...]:
+    """Observe each dtype, and let those that fare alike share one result."""
+    shared = by_key((_without_dtype(result_in(dtype), dtype), label) for label, dtype in torch_dtypes().items())
+    return tuple(replace(result, dtypes=tuple(labels)) for result, labels in shared.items())
 
 
 def _without_dtype(result: DtypeResult, dtype: torch.dtype) -> DtypeResult:
@@ -170,14 +174,14 @@ def _without_dtype(result: DtypeResult, dtype: torch.dtype) -> DtypeResult:
     )
 
 
-def _names(dtypes: Iterable[torch.dtype]) -> tuple[str, ...]:
+def names_of(dtypes: Iterable[torch.dtype]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(name_of, dtypes)))
 
 
 class _Observer:
     def __init__(self, name: str, calls: Sequence[CastableCall], guard: Guard) -> None:
         self._name, self._calls, self._guard = name, calls, guard
-        self._ordinary: dict[torch.dtype, _Attempt] = {}
+        self._ordinary: dict[torch.dtype, DtypeAttempt] = {}
 
     def result(self, dtype: torch.dtype) -> DtypeResult:
         reseed()
@@ -194,7 +198,7 @@ class _Observer:
             return result
         call, found = ran
         on_cpu = dtype != call.dtype and self._needs_onednn(call, dtype, found.form)
-        result = replace(result, outputs=_names(found.outputs), note=_note(found.form), depends_on_cpu=on_cpu)
+        result = replace(result, outputs=names_of(found.outputs), note=note_on(found.form), depends_on_cpu=on_cpu)
         if failed:
             ordinary_raises = failed[0] is self._calls[0]
             other = (call if ordinary_raises else failed[0]).changes()
@@ -203,10 +207,10 @@ class _Observer:
             result = replace(result, outcome="runs", message="")
         return result if is_integral(dtype) or call.outs else self._with_backward(result, call, dtype, found.form)
 
-    def _attempts(self, dtype: torch.dtype) -> list[tuple[CastableCall, _Attempt]]:
+    def _attempts(self, dtype: torch.dtype) -> list[tuple[CastableCall, DtypeAttempt]]:
         found = []
         for number, call in enumerate(self._calls):
-            found.append((call, _attempt(call, dtype, self._guard, f"{dtype} {number}")))
+            found.append((call, attempt(call, dtype, self._guard, f"{dtype} {number}")))
             # Each loss costs a new process, and a second outcome settles the cell.
             if found[-1][1].is_lost or {"runs", "raises"} <= {each.outcome for _, each in found}:
                 break
@@ -226,12 +230,12 @@ class _Observer:
         try:
             wanted = self._differentiable
             with self._guard.step(f"{dtype} backward"):
-                has_run = bool(wanted) and _backward(call, dtype, form, wanted)
+                has_run = bool(wanted and gradients_of(call, call.in_dtype(dtype, form), dtype, wanted))
         except LostStepError as lost:
             return replace(result, backward=failure(Observation, lost))
-        except _RefusedError as refusal:
+        except GradientsRefusedError as refusal:
             # A call that is never differentiated has no gradient. One that is, but not in this dtype, raises.
-            is_about_dtype = self._has_gradient(call, wanted)
+            is_about_dtype = has_gradient(call, wanted, self._guard)
             return replace(result, backward=Observation("raises", str(refusal))) if is_about_dtype else result
         except Exception as error:
             if _CPU_LACKS.search(message := error_text(error)):
@@ -239,21 +243,9 @@ class _Observer:
             return replace(result, backward=Observation("raises", message))
         return replace(result, backward=Observation("runs")) if has_run else result
 
-    def _has_gradient(self, call: CastableCall, wanted: Sequence[str]) -> bool:
-        """Say whether a backward runs in the call's usual dtype."""
-        with suppress(Exception), self._guard.step(f"gradient of {wanted}"):
-            return _backward(call, call.dtype, PLAIN, wanted)
-        return False
-
     @cached_property
     def _differentiable(self) -> tuple[str, ...]:
-        """Give the arguments that have a gradient in the usual dtype. Running statistics, for one, have none."""
-        call = self._calls[0]
-        names = tuple(name for name in call.cast_arguments if not isinstance(call.arguments[name], torch.dtype))
-
-        if len(names) < 2 or is_integral(call.dtype) or self._has_gradient(call, names):
-            return names
-        return tuple(name for name in names if self._has_gradient(call, [name])) or names
+        return differentiable(self._calls[0], self._guard)
 
     def autocast(self) -> dict[str, DtypeResult] | None:
         """Find what autocast changes for float32, and for the dtype that it hands on from one operator to the next."""
@@ -268,37 +260,11 @@ class _Observer:
             except LostStepError:
                 return None
             if (found.outcome, found.outputs) != (eager.outcome, eager.outputs):
-                changes[name_of(dtype)] = DtypeResult(found.outcome, found.message, outputs=_names(found.outputs))
+                changes[name_of(dtype)] = DtypeResult(found.outcome, found.message, outputs=names_of(found.outputs))
         return changes
 
 
-def _note(form: Casting) -> str:
+def note_on(form: Casting) -> str:
     if form.companions:
         return f"with {', '.join(form.companions)} in {name_of(form.companion_dtype)}"
     return "with numbers that the dtype can hold" if form.narrow else ""
-
-
-def _backward(call: CastableCall, dtype: torch.dtype, form: Casting, wanted: Sequence[str]) -> bool:
-    """Run the backward. Return False if no gradient arrives."""
-    arguments = call.in_dtype(dtype, form)
-    leaves: list[torch.Tensor] = []
-
-    def tracked(value: object) -> object:
-        if isinstance(value, torch.nn.Module):
-            leaves.extend(each for each in value.parameters() if each.requires_grad)
-        if not isinstance(value, torch.Tensor) or is_integral(value.dtype):
-            return value
-        leaves.append(value.requires_grad_())
-        # An in-place operator refuses a leaf.
-        return value.clone()
-
-    arguments |= {name: tree_map(tracked, arguments[name]) for name in wanted if name in arguments}
-    try:
-        outputs = [each for each in call.run(arguments, dtype) if each.requires_grad]
-    except Exception as error:
-        raise _RefusedError(error_text(error)) from error
-    if not outputs:
-        return False
-    # These are the gradients of a sum of squares, which is well defined even where results are so only up to a phase.
-    gradients = [each.detach().clone() for each in outputs]
-    return any(each is not None for each in torch.autograd.grad(outputs, leaves, gradients, allow_unused=True))

@@ -42,11 +42,11 @@ _MODULE, _DTYPE = "module", "dtype"
 def _calls_of(texts: Sequence[Call], guard: Guard) -> list[CastableCall]:
     """Make the typical call castable, and those of its variants that do real work on data of the same dtype."""
     with guard.step("the ordinary call"):
-        calls = [_call(texts[0])]
+        calls = [castable(texts[0])]
     for number, text in enumerate(texts[1:]):
         if len(calls) < _MOST_CALLS and not any(_DTYPE in each.name for each in text.differs):
             with suppress(Exception), guard.step(f"variant {number}"):
-                other = _call(text)
+                other = castable(text)
                 if (other.dtype, other.cast_arguments[0]) == (
                     calls[0].dtype,
                     calls[0].cast_arguments[0],
@@ -62,7 +62,8 @@ def _does_work(call: CastableCall) -> bool:
     return not is_unchanged and all(each.numel() > 1 for each in given)
 
 
-def _call(text: Call) -> CastableCall:
+def castable(text: Call) -> CastableCall:
+    """Make a written call castable. Raise NoCallError if it has no dtype to change."""
     arguments: Arguments = dict(zip(text.inputs, inputs_of(text), strict=True))
     dtypes = {name: each.dtype for name, each in arguments.items() if not is_integral(each.dtype)}
     tree = ast.parse(text.expression.replace("self.layer", _MODULE, 1), mode="eval")

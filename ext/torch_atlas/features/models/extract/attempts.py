@@ -52,7 +52,7 @@ def apart(work: Callable[[Guard], T], what: str, seconds: float = limits.TRIAL_S
         except LostStepError as lost:
             return lost
 
-    return run_isolated(guarded, [None], what, large=True)[0]
+    return run_isolated(guarded, [None], what, memory="large")[0]
 
 
 class Switch(NamedTuple):

@@ -72,7 +72,7 @@ def extract(request: Request) -> ExaminedModels:
     if len(targets) > 1 and len(order.tried) == 1 and not order.lists:
         with suppress(Exception):
             load_runtime(order.tried[0], order.seconds)
-    found = run_isolated(partial(_examined, order, request.project), targets, "", _AT_ONCE, large=True)
+    found = run_isolated(partial(_examined, order, request.project), targets, "", _AT_ONCE, memory="large")
     return ExaminedModels({target: _or_error(target, each) for target, each in zip(targets, found, strict=True)})
 
 
@@ -107,7 +107,7 @@ def _tried_and_read(target: str, model: LoadedModel, order: ModelRequest, projec
 
     def done(*jobs: str) -> dict[str, ExaminedModel | ModelRun | LostStepError]:
         what = f"exporting {target}" * (_READING in jobs)
-        return dict(zip(jobs, run_isolated(work, jobs, what, _AT_ONCE, large=True), strict=True))
+        return dict(zip(jobs, run_isolated(work, jobs, what, _AT_ONCE, memory="large"), strict=True))
 
     results = done(*runtimes, *[_READING] * (order.reads or order.lists or not runtimes))
     runs = {name: _as_run(results[name]) for name in runtimes}

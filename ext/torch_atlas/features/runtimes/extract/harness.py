@@ -28,6 +28,7 @@ from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text, root_cause
 
 _SECONDS = 180
+_NOT_IN_THIS_TORCH = "This torch does not run it in eager mode:"
 _QUOTED = re.compile(r"'\w+'")
 
 
@@ -60,6 +61,8 @@ class Harness:
         deployment = self._deployments[call.id]
         found = self._try(call, deployment, guard, cure)
         if found.fails:
+            if refusal := _eager_refusal(call, deployment, guard):
+                return [refusal]
             kinds = (TensorKind(), *deployment.boundary)
             return [next(filter(None, (self._excuse(found, kind, guard) for kind in kinds)), found)]
         if found.stage:
@@ -91,7 +94,10 @@ class Harness:
 
     def _try(self, call: Call, deployment: Deployment, guard: Guard, cure: str = "") -> Observation:
         trial, raised = Trial(**self._runner.variables), list[bool]()
-        trial.execute(scripts.setup(call, deployment))
+        try:
+            trial.execute(scripts.setup(call, deployment))
+        except Exception as error:
+            return Observation("not-run", f"{_NOT_IN_THIS_TORCH} {error_text(error)}", CONTROL)
         self._printed.clear()
         label = f"{call.id} {self._front_end.traces}"
 
@@ -110,6 +116,13 @@ class Harness:
         if trial.variables["results"] is None:
             return Observation("converts")
         return Observation("runs") if deployment.random else _compared(trial, deployment)
+
+
+def _eager_refusal(call: Call, deployment: Deployment, guard: Guard) -> Observation | None:
+    """Say so if eager mode fails too, as it may on a call of another release."""
+    stages = {CONTROL: f"{scripts.setup(call, deployment)}\nmodel(*inputs)"}
+    failed = Trial(torch=torch, __name__=__name__).failure_in(stages, Observation, guard, _SECONDS, label=call.id)
+    return failed and Observation("not-run", f"{_NOT_IN_THIS_TORCH} {failed.message}", CONTROL)
 
 
 def _is_torchs(error: BaseException) -> bool:
