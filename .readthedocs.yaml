@@ -7,7 +7,7 @@ build:
   jobs:
     pre_install:
       # PyPI's Linux wheel would bring 5 GB of CUDA with it.
-      - pip install torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
+      - pip install torch==$(make -s newest-recorded) --index-url https://download.pytorch.org/whl/cpu
 
 python:
   install:

@@ -17,7 +17,7 @@ TEST := $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 TORCH_WANTED := $(if $(filter newest nightly,$(TORCH)),--upgrade torch,"torch==$(TORCH:torch==%=%)")
 TORCH_STAMP := .venv/torch-$(subst =,,$(TORCH)).stamp
 
-.PHONY: html test test-quick lint serve record record-new record-models architectures bench clean
+.PHONY: html test test-quick lint serve record record-new record-models architectures bench clean newest-recorded
 
 html: .venv/docs.stamp
 	$(BIN)/sphinx-build -W --keep-going -d docs/_build/doctrees $(if $(FRESH),-D atlas_fresh=$(FRESH)) \
@@ -59,6 +59,10 @@ architectures: .venv/docs.stamp
 bench: .venv/docs.stamp
 	$(BIN)/python scripts/environments.py executorch-portable
 	.venv/runtimes/executorch/bin/python -m torch_atlas bench -o docs/data/benchmarks.json
+
+# The published site is built on this release.
+newest-recorded:
+	@ls ext/torch_atlas/recorded | sed -n 's/^torch-//p' | sort -V | tail -n 1
 
 # Of docs/reference it removes only the files that carry our marker.
 clean:

@@ -37,6 +37,7 @@ exclude_patterns = ["_build"]
 myst_heading_anchors = 2
 
 atlas_pages = "reference"
+atlas_reports = sorted(Path(__file__).parent.glob("data/reports/*.json"))
 
 html_theme = "furo"
 html_title = "torch-atlas"

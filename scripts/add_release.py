@@ -1,4 +1,8 @@
-"""Store the facts of one torch release in the package: python scripts/add_release.py 2.9.1"""
+"""Add a release of torch to the package: python scripts/add_release.py 2.17.0
+
+From the oldest recorded release on, it records all that is slow to observe, and each runtime whose newest supported
+torch this is. That takes hours, and goes on where it was stopped. Of an older release it stores only the history.
+"""
 
 import argparse
 import os
@@ -7,43 +11,31 @@ import sys
 import tempfile
 from pathlib import Path
 
-import msgspec
-
+from torch_atlas.core.environment import version_of
 from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.files import PACKAGE
-from torch_atlas.core.project import Project
-from torch_atlas.feature_list import PARTS
-from torch_atlas.features.history.records import Release
-from torch_atlas.features.history.release_facts import release_of
-from torch_atlas.features.history.stored import store_release
-from torch_atlas.store.cache import Cache
-from torch_atlas.store.live import LiveFacts
-from torch_atlas.store.store import Store
+from torch_atlas.features.export.parts import TRACES
+from torch_atlas.store.recorded import recorded_files, release_order
 
 _NEEDED = ("numpy", "expecttest", "msgspec", "pyyaml", "platformdirs", "setuptools")
-_EXTRACT = "import sys, add_release; add_release.write_installed(sys.argv[1])"
+_RECORD = Path(__file__).resolve().with_name("record.py")
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description="Install a torch release into a throw-away environment and store its facts."
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("version", help="the newest patch of the release, such as 2.9.1")
     parser.add_argument("--installer", choices=("pip", "uv", "micromamba"), default="pip")
     parser.add_argument("--index", help="where pip or uv finds torch, such as https://download.pytorch.org/whl/cpu")
-    parser.add_argument("--python", help="an interpreter that has this torch already; nothing is installed")
+    parser.add_argument("--python", help="an interpreter that has this torch already; it is not installed again")
     options = parser.parse_args()
     try:
         with tempfile.TemporaryDirectory(prefix="torch-atlas-") as folder:
             python = options.python or _install(Path(folder) / "env", options.version, options.installer, options.index)
-            release = _extract(python, Path(folder))
-        if release.version != options.version:
-            raise AtlasError(f"That gave torch {release.version}, not {options.version}. Give the full version.")
-        store_release(release)
+            _record(python, options.version)
     except (AtlasError, OSError, subprocess.CalledProcessError) as error:
         print(f"add_release: {error}", file=sys.stderr)
         return 2
-    print(f"Stored torch {release.version}: {len(release.overloads):,} overloads.")
+    print(f"Added torch {options.version}.")
     return 0
 
 
@@ -61,18 +53,16 @@ def _install(environment: Path, version: str, installer: str, index: str | None)
     return python
 
 
-def _extract(python: str, folder: Path) -> Release:
-    settings = {
-        "PYTHONPATH": os.pathsep.join([str(PACKAGE.parent), str(Path(__file__).resolve().parent)]),
-        "TORCH_ATLAS_CACHE": str(folder / "cache"),
-    }
-    subprocess.run([python, "-c", _EXTRACT, folder / "release.json"], env=os.environ | settings, check=True)
-    return msgspec.json.decode((folder / "release.json").read_bytes(), type=Release)
-
-
-def write_installed(path: str) -> None:
-    facts = LiveFacts(PARTS, Project(), Store(Cache(), fresh=True))
-    Path(path).write_bytes(msgspec.json.encode(release_of(facts)))
+def _record(python: str, version: str) -> None:
+    asking = "from importlib.metadata import version; print(version('torch'))"
+    if (found := version_of(subprocess.check_output([python, "-c", asking], text=True).strip())) != version:
+        raise AtlasError(f"That gave torch {found}, not {version}. Give the full version.")
+    is_recorded = release_order(version) >= release_order(next(iter(recorded_files(TRACES))))
+    path = os.pathsep.join([str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])])
+    done = subprocess.run([python, _RECORD, *["--history"] * (not is_recorded)], env=os.environ | {"PYTHONPATH": path})
+    # The status 1 only says that a stored result has changed.
+    if done.returncode not in (0, 1):
+        raise AtlasError("Recording failed; see above. Run this again to go on.")
 
 
 if __name__ == "__main__":

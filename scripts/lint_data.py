@@ -142,7 +142,7 @@ RULES: tuple[Rule, ...] = (
 
 def main() -> int:
     catalog = Catalog(LiveFacts(PARTS, Project(), Store(Cache(None))), additions_of(FEATURES), whole_site=True)
-    if catalog.facts.recording(TRACES) is None:
+    if catalog.facts.exact.recording(TRACES) is None:
         print("No data is recorded for the installed torch, so there is nothing to check.")
         return 0
     faults = [line for rule in RULES for line in rule(catalog)]

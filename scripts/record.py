@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ from torch_atlas.store.formats import StoredPart
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines
-from torch_atlas.store.recorded import recorded_files, recording_of, release_order, store_recording
+from torch_atlas.store.recorded import recorded_files, recording_of, release_order, shipped_record, store_recording
 from torch_atlas.store.store import Store, Wanted
 
 _PROGRESS = ProgressLines(lambda line: print(line, file=sys.stderr), fewest_steps=11)
@@ -127,7 +128,7 @@ def is_current(environment: Virtualenv) -> bool:
 
 
 def is_due(part: Part[Any], name: str) -> bool:
-    """Say whether this release is to have a record. A runtime has one for the newest that it supports, and keeps any."""
+    """Say whether to record it with this release. A runtime gains a record only with the newest that it supports."""
     if not part.requires(name) or _RELEASE in recorded_files(part, name):
         return True
     environment = environment_of(part, name)
@@ -155,8 +156,8 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
     fresh, provenance = observed(facts, part, name)
     assert provenance is not None
     provenance, stored = replace(provenance, recorded=True), stored_record(part, name)
-    has_vnni = provenance.cpu_features.get("vnni")
-    if isinstance(fresh, PatternSurvey) and fresh.depends_on_vnni and (has_vnni or saw_vnni(stored)):
+    wants_vnni = provenance.cpu_features.get("vnni") or (saw_vnni(stored) if stored else differed_by_vnni(part, name))
+    if isinstance(fresh, PatternSurvey) and fresh.depends_on_vnni and wants_vnni:
         return record_both_ways(part, stored or part.record(), fresh.observed_in(provenance), again)
     count = 0 if stored is None else report(_label(part, name), stored, fresh)
     if stored is not None and not count:
@@ -168,8 +169,14 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
     return count
 
 
-def saw_vnni(stored: AnySurvey | None) -> bool:
-    return any(each.environment.cpu_features.get("vnni") for each in (stored.reports if stored else ()))
+def saw_vnni(stored: object) -> bool:
+    return isinstance(stored, Survey) and any(each.environment.cpu_features.get("vnni") for each in stored.reports)
+
+
+def differed_by_vnni(part: Part[Any], name: str) -> bool:
+    """Say whether a result of the nearest release is another without VNNI. It then says more than this CPU can."""
+    nearest = shipped_record(part, name, _RELEASE)
+    return isinstance(nearest, PatternSurvey) and nearest.without_vnni().observations != nearest.observations
 
 
 def observed_without_vnni(part: Part[Any], name: str, known: AnySurvey) -> Patterns:
@@ -210,11 +217,10 @@ def record_both_ways(part: Part[Any], stored: Patterns, fresh: Patterns, again: 
 
 
 def record_release(facts: LiveFacts) -> int:
-    """The history holds this release's export results too, unless it was read from another patch."""
+    """Store this release in the history, in the place of any other patch of it. Count the differences."""
     fresh = release_of(facts)
     stored = next((each for each in stored_releases() if each.name == fresh.name), None)
-    is_same_patch = stored and stored.version == fresh.version
-    count = report(f"releases/{fresh.name}.json", stored, fresh) if is_same_patch else 0
+    count = report(f"releases/{fresh.name}.json", stored, fresh) if stored else 0
     if count or not stored:
         store_release(fresh)
     return count
@@ -229,22 +235,26 @@ def record_one(part: Part[Any], name: str | None, again: bool) -> int:
         return sum(record_part(facts, part, each, again) for each in names)
 
 
+def _after_what_it_needs(part: Part[Any]) -> bool:
+    return bool(part.needs) or part is BARE_EXPORTS
+
+
 def main() -> int:
     recorded = {part.name: part for part in (*PARTS, BARE_EXPORTS) if part.recorded}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=recorded, help="only this part")
     parser.add_argument("name", nargs="?", help="only this record of it, such as x86")
     parser.add_argument("--again", action="store_true", help="observe the calls that are recorded too")
+    parser.add_argument("--history", action="store_true", help="only what the pages on changes by release compare")
     options = parser.parse_args()
     try:
-        parts = (
-            [recorded[options.part]] if options.part else sorted(recorded.values(), key=lambda each: bool(each.needs))
-        )
-        count = sum(record_one(part, options.name, options.again) for part in parts)
+        parts = [recorded[options.part]] if options.part else sorted(recorded.values(), key=_after_what_it_needs)
+        count = sum(record_one(part, options.name, options.again) for part in parts if not options.history)
         if not options.part:
             count += record_release(LiveFacts(PARTS, Project(), Store(Cache(_PROGRESS_FOLDER / "new"), _PROGRESS)))
-    except AtlasError as error:
-        print(f"record: {error}", file=sys.stderr)
+    except Exception as error:
+        # Python's own status would be 1, which says that a result differed.
+        print(f"record: {error if isinstance(error, AtlasError) else traceback.format_exc()}", file=sys.stderr)
         return 2
     if not options.name:
         shutil.rmtree(_PROGRESS_FOLDER, ignore_errors=True)

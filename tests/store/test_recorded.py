@@ -26,26 +26,35 @@ NOTICE = "were recorded with torch 2.13.0+cpu"
 
 
 @pytest.mark.parametrize(
-    ("installed", "project", "is_used"),
+    ("installed", "release", "stands_in"),
     [
-        (PINNED, Project(), True),
-        (replace(PINNED, torch="2.13.0+cu130"), Project(), True),
-        (Environment("2.13.0"), Project(), True),
-        (replace(PINNED, torch="2.13.1"), Project(), False),
-        (replace(PINNED, torch="2.13.0a0+git1234"), Project(), False),
-        (replace(PINNED, commit="0" * 40), Project(), False),
-        (PINNED, Project().with_settings(engines={"x86": "qnnpack"}), False),
-        (PINNED, Project(imports=("mine",)), False),
+        (PINNED, "2.13.0", False),
+        (replace(PINNED, torch="2.13.0+cu130"), "2.13.0", False),
+        (Environment("2.13.0"), "2.13.0", False),
+        (Environment("2.16.0+cpu"), "2.16.0", False),
+        (replace(PINNED, torch="2.13.1"), "2.13.0", True),
+        (replace(PINNED, torch="2.13.0a0+git1234"), "2.13.0", True),
+        (replace(PINNED, commit="0" * 40), "2.13.0", True),
+        (Environment("2.14.0"), "2.14.1", True),
+        (Environment("2.15.0.dev20260801+cpu"), "2.15.0", True),
+        (Environment("2.9.1"), "2.13.0", True),
+        (Environment("3.0.0"), list(recorded.recorded_files(PROBES, "x86"))[-1], True),
     ],
 )
-def test_it_is_used_only_for_that_release_and_for_pytorchs_own(installed, project, is_used):
-    assert (recorded.find_recorded(PROBES, PROBES.request("x86", project), installed) is not None) == is_used
+def test_the_nearest_release_is_found_and_says_whether_it_only_stands_in(installed, release, stands_in):
+    found = recorded.find_recorded(PROBES, PROBES.request("x86", Project()), installed).provenance
+    assert (found.torch.partition("+")[0], found.stands_in) == (release, stands_in)
+
+
+@pytest.mark.parametrize("project", [Project().with_settings(engines={"x86": "qnnpack"}), Project(imports=("mine",))])
+def test_it_is_used_only_for_pytorchs_own(project):
+    assert recorded.find_recorded(PROBES, PROBES.request("x86", project), PINNED) is None
 
 
 def test_all_that_is_slow_is_recorded_and_nothing_else(facts):
     parts = [part for part in (*PARTS, BARE_EXPORTS) if part.recorded]
     found = {part.name for part in parts if all(facts.recordings(part))}
-    keys = {key for path in recorded.FOLDER.glob("torch-*/*") for key in json.loads(path.read_bytes())}
+    keys = {key for path in recorded.FOLDER.glob("torch-*/*.json") for key in json.loads(path.read_bytes())}
     assert found == keys - {"format", "version", "provenance"} == {part.name for part in parts}
     assert not found & {OPERATORS.name, TABLES.name, BACKENDS.name, REGISTRIES.name}
 
@@ -55,7 +64,7 @@ def test_it_holds_no_source_of_pytorchs_and_no_path(facts):
     # Lines that only code has. A message of PyTorch's may rightly be quoted.
     lines = {line.strip() for code in sources for line in code.splitlines()}
     code = {json.dumps(line)[1:-1] for line in lines if line.startswith(("def ", "return ", "if ")) and len(line) > 30}
-    text = "".join(path.read_text() for path in recorded.FOLDER.rglob("*.json"))
+    text = "".join(path.read_text() for path in recorded.FOLDER.rglob("*.*") if path.is_file())
     assert len(code) > 500
     starts = {text[match.start() : match.start() + 30] for match in re.finditer(r"(def|return|if) ", text)}
     assert [line for line in code if line[:30] in starts and line in text] == []
@@ -67,6 +76,8 @@ def test_a_result_changed_by_hand_shows_unless_fresh_and_make_record_reports_it(
     package, env = package_copy(tmp_path)
     env["TORCH_ATLAS_CACHE"] = str(tmp_path / "cache")
     path = package / "recorded/torch-2.13.0/probes-tensorrt.json"
+    for later in package.glob("recorded/*/probes-tensorrt.edits"):
+        later.unlink()
     content = json.loads(original := path.read_bytes())
     [stored] = content["probes"]["tensorrt"]["reports"]
     key = Call("torch.nn.Linear").id

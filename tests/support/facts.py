@@ -16,7 +16,7 @@ Snapshot = SNAPSHOT.record
 
 
 def live_facts(project=None, cache=None, progress=None, **options):
-    return LiveFacts(PARTS, project or Project(), Store(Cache(cache), progress, **options))
+    return LiveFacts(PARTS, project or Project(), Store(Cache(cache), progress, **options)).exact
 
 
 def stored_facts(snapshot):

@@ -34,6 +34,9 @@ def _planted(op, args):
     dtype = next((each.dtype for each in args if torch.is_tensor(each)), None)
     if op is aten.erf.default:
         raise NotImplementedError(f"Could not run 'aten::erf' on the toy backend. See {__file__}")
+    # No call that the tests choose needs these, and the collector itself must not.
+    if op.overloadpacket in (aten.remainder, aten.sum, aten.ones_like, aten.isclose, aten.equal):
+        raise NotImplementedError(f"The collector has called {op}.")
     if op is aten.atan.default and dtype == torch.bfloat16:
         raise RuntimeError("\"toy_k17\" not implemented for 'BFloat16'")
     if op is aten.asinh.default and dtype == torch.float32:

@@ -4,12 +4,13 @@ import os
 import signal
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+
+from torch_atlas.worker.patches import DispatchMode
 
 aten = torch.ops.aten
 
 
-class _Faults(TorchDispatchMode):
+class _Faults(DispatchMode):
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
         if op is aten.erf.default:
             raise NotImplementedError(f"no kernel for erf in {__file__} <b>\x1b[2J")

@@ -57,7 +57,7 @@ def recorded_notice(provenances: Iterable[Environment | None]) -> str:
     if not settings:
         return ""
     nearest = sorted({version_of(each.torch) for found in by_torch.values() for each in found if each.stands_in})
-    standing_in = f" Nothing is recorded of this torch, so {' and '.join(nearest)} stands in for it." * bool(nearest)
+    standing_in = f" Where nothing is recorded of this torch, {' and '.join(nearest)} stands in." * bool(nearest)
     return f"Observations of PyTorch's own registries were recorded with {'; and '.join(settings)}.{standing_in}"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from torch_atlas.core.environment import Build, Environment, version_of
+from torch_atlas.core.environment import Build, Environment, minor_of, version_of
 from torch_atlas.core.names import unknown_name
 from torch_atlas.core.part import BUILD, Only, Part
 from torch_atlas.core.project import Project, is_import_string
@@ -33,6 +33,10 @@ class Facts(ABC):
         """Name the release whose recording of a part is shown in the place of this torch's, if there is one."""
         recording = self.recording(part)
         return version_of(recording.torch) if recording and recording.stands_in else ""
+
+    def release_observed(self, part: Part[Any]) -> str:
+        """Name the minor release that a part's observations are of, for a sentence that says what happens in it."""
+        return minor_of(self.stand_in(part) or self.build.version)
 
     def names(self, part: Part[Any]) -> tuple[str, ...]:
         """List the names of a part's records. A part without names has one record, whose name is empty."""

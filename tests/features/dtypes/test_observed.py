@@ -11,7 +11,7 @@ from support.facts import observed_now
 from torch_atlas.features.dtypes.records import DTYPES, OPERATOR_DTYPES, OWN
 from torch_atlas.features.dtypes.strip import LAYERS, layers_of
 from torch_atlas.features.export.parts import TRACES
-from torch_atlas.store.recorded import recorded_path
+from torch_atlas.store.recorded import recorded_files
 
 pytestmark = pytest.mark.pinned
 
@@ -164,7 +164,7 @@ def test_nearly_all_that_has_an_example_has_a_row(facts, recorded):
 
 @pytest.mark.slow
 def test_300_cells_agree_with_a_plain_script():
-    done = python(ROOT / "tests/support/plain_dtypes.py", recorded_path(OPERATOR_DTYPES, "", "2.13.0"), 300)
+    done = python(ROOT / "tests/support/plain_dtypes.py", recorded_files(OPERATOR_DTYPES)["2.13.0"], 300)
     found = json.loads(done.stdout)
     assert (found["compared"], found["wrong"]) == (300, [])
     assert found["passed_over"] < 30

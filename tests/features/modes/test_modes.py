@@ -35,6 +35,12 @@ def test_the_modes_of_well_known_calls(name, expected):
     assert modes_of(name).items() >= expected.items()
 
 
+@pytest.mark.pinned
+def test_a_module_on_which_dynamo_gives_up_breaks_the_graph():
+    # With fullgraph=True, plain torch raises "Attempted to wrap RNN, GRU, or LSTM".
+    assert atlas_json("api", "nn.LSTM")["calls"][0]["modes"]["compile"] == "breaks"
+
+
 def test_an_overload_that_loops_is_seen_to_although_its_warning_never_reaches_python():
     [overload] = atlas_json("op", "aten.isin.Tensor_Tensor")["overloads"]
     assert not torch._C._dispatch_has_kernel_for_dispatch_key("aten::isin.Tensor_Tensor", "FuncTorchBatched")

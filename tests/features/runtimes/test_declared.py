@@ -3,7 +3,6 @@ import operator
 import pytest
 import torch
 import torch.nn.functional as F
-from msgspec.structs import replace
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from support.facts import observed_now
@@ -98,8 +97,10 @@ def test_what_torch_itself_declares_is_as_recorded(facts):
     assert observed_now(DECLARED, "mps") == facts.get(DECLARED, "mps")
 
 
-def test_only_what_needs_another_package_is_taken_from_another_release():
+def test_a_runtimes_recording_holds_on_any_torch_and_that_of_torchs_own_only_stands_in():
     other = Environment("2.9.1", "0" * 40)
-    found = {name: find_recorded(DECLARED, DECLARED.request(name, Project()), other) for name in ("onnx", "inductor")}
-    assert (found["onnx"].provenance.torch, found["inductor"]) == ("2.13.0+cpu", None)
-    assert find_recorded(DECLARED, DECLARED.request("inductor", Project()), replace(other, torch="2.13.0", commit=""))
+    found = (find_recorded(DECLARED, DECLARED.request(name, Project()), other) for name in ("onnx", "inductor"))
+    assert [(each.provenance.torch, each.provenance.stands_in) for each in found] == [
+        ("2.13.0+cpu", False),
+        ("2.13.0+cpu", True),
+    ]

@@ -103,11 +103,13 @@ def _answers(
 
 def _for_kernel_and_dtype(catalog: Catalog, kernel: str, dtype: str) -> tuple[Answer, ...]:
     raised, cause = _kernels(catalog)[kernel], "Its CPU kernel has no code for {2}."
+    release = catalog.facts.release_observed(OPERATOR_DTYPES)
     if dtype not in raised:
-        cause = "In this torch, on the CPU, {2} did not raise this. The message may be from another release or device."
+        torch = f"torch {release}" if catalog.facts.stand_in(OPERATOR_DTYPES) else "this torch"
+        cause = f"In {torch}, on the CPU, {{2}} did not raise this. The message may be from another release or device."
     names = raised.get(dtype) or max(raised.values(), key=len)
     answers = _answers(catalog, kernel, [(name, dtype) for name in names], cause)
-    upgrade = () if dtype in raised else (Cure(f"upgrade to torch {catalog.facts.build.release}"),)
+    upgrade = () if dtype in raised else (Cure(f"upgrade to torch {release}"),)
     return tuple(replace(each, cures=each.cures or upgrade) for each in answers)
 
 
@@ -160,7 +162,8 @@ def _guess(catalog: Catalog, operator: str, cpp_name: str = "", is_of_index: str
     dtype = next((key for key, each in catalog.facts.get(OPERATOR_DTYPES).cpp_names.items() if each == cpp_name), "")
     if not runs or (cpp_name and dtype not in _GUESSED_FOR):
         return ()
-    line, release = "A guess from the kernel's name, which we never saw.", catalog.facts.build.release
+    line = "A guess from the kernel's name, which we never saw."
+    release = catalog.facts.release_observed(OPERATOR_DTYPES)
     indices = [
         each
         for each in indices_by_operator(catalog).get(operator, ())

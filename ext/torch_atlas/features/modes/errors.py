@@ -209,7 +209,7 @@ def _lacking(lack: _Lack) -> KnownError:
         elif not _runs(catalog, words[0], lack.mode):
             return
         elif len(words) == 1:
-            release = catalog.facts.build.release
+            release = catalog.facts.release_observed(MODE_RUNS)
             line = f"The torch that said this lacks it for {{1}}. In torch {release} it runs {_how(lack.mode)}."
             yield Answer("op", words[0], line, cures=(Cure(f"upgrade to torch {release}", checked=True),))
         elif not _runs(catalog, f"aten.{words[1]}", lack.mode):

@@ -23,7 +23,8 @@ _NO_TENSORS = ("torch", "aten", "prims", "np", "numpy", "math", "linalg", "fft",
 def api_record(catalog: Catalog, name: str) -> dict[str, object]:
     observed = observed_of(catalog, name)
     calls = [_call_record(each) | dict(catalog.additions(API_CALL_JSON, each.call)) for each in observed.calls]
-    return {"name": name, "calls": calls, "reason": observed.reason or None}
+    stand_in = {"observed_with": release} if (release := catalog.facts.stand_in(CALLS)) else {}
+    return {"name": name, "calls": calls, "reason": observed.reason or None, **stand_in}
 
 
 def _call_record(tried: TriedCall) -> dict[str, object]:

@@ -199,8 +199,9 @@ _ONNX = Virtualenv("onnx", {"onnxscript": "0.7.2", "onnx": "1.24.0", "onnxruntim
 _EXECUTORCH = Virtualenv(
     "executorch", {"executorch": "1.4.1", "torchao": "0.18.0"}, releases={"2.13": {}, "2.15": {"executorch": "1.6.0"}}
 )
-# With NumPy 2.4, its TorchScript front end fails wherever a model computes with a size.
-_COREML = Virtualenv("coreml", {"coremltools": "9.0", "numpy": "2.3.5"})
+# With NumPy 2.4, its TorchScript front end fails wherever a model computes with a size. It claims no torch
+# after 2.7, so it gets our oldest.
+_COREML = Virtualenv("coreml", {"coremltools": "9.0", "numpy": "2.3.5"}, releases={"2.13": {}})
 # Bare, so that openvino-telemetry stays out.
 _OPENVINO = Virtualenv("openvino", {"openvino": "2026.5.1"}, bare=True)
 _TO_PORTABLE = "leaves it to ExecuTorch's portable kernels"

@@ -15,7 +15,15 @@ from torch_atlas.core.spellings import NAME
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.operators.index import all_operators, all_overloads, functional_form
 from torch_atlas.features.operators.phrases import op_ref
-from torch_atlas.features.training.index import BackwardsByOverload, Gap, at_hand, backwards_of, gaps_in, needed_by
+from torch_atlas.features.training.index import (
+    BACKWARDS,
+    BackwardsByOverload,
+    Gap,
+    at_hand,
+    backwards_of,
+    gaps_in,
+    needed_by,
+)
 from torch_atlas.features.training.pages import CURES_ID, PAGE, SILENT_ID
 
 _MISSING = (
@@ -134,8 +142,9 @@ def _not_seen(catalog: Catalog, own: BackwardsByOverload, with_out: bool) -> str
     if with_out:
         return "We saw this message only from its out= form. Call it without out=, and use the tensor that it returns."
     if any(calls[0].observation.outcome == "runs" for calls in own.values()):
+        release = catalog.facts.release_observed(BACKWARDS)
         return (
-            f"Its derivative ran on the CPU in torch {catalog.facts.build.release}, so the message is from another "
+            f"Its derivative ran on the CPU in torch {release}, so the message is from another "
             f"release, device or kind of call. {_DETACH} If one has to, try that release, or {_WRAP}"
         )
     return f"The PyTorch that raised this has no derivative for it. {_DETACH} If one has to, {_WRAP}"

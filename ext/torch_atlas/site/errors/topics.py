@@ -34,7 +34,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 
 def _blocks(catalog: Catalog, mishap: Mishap) -> Iterator[Block]:
     yield from (paragraph(mishap.cause), Listing(mishap.script))
-    result, release = _result(catalog, mishap.script), catalog.facts.build.release
+    result, release = _result(catalog, mishap.script), catalog.facts.release_observed(EXAMPLE_RUNS)
     if result.fails:
         yield from (paragraph(Mark("raises"), f" in torch {release}:"), Listing(result.message, "text"))
     else:

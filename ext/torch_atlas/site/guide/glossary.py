@@ -55,7 +55,7 @@ _DEFINITIONS = {
     "Quantizer": "In torchao's PT2E flow, the object that marks what to quantize in an exported graph. It takes the "
     "place of a backend config, and declares no table.",
     "Release": "A minor version of torch. We hold the facts of several, so “or earlier” means that the oldest has it "
-    "too.",
+    "too. “As observed since” compares the export, the backward and the dtypes in the releases that we recorded.",
     "Runtime": "What runs an exported model, such as ONNX Runtime or ExecuTorch. A card gives what it did with the "
     "call or, where we did not run it, what it declares.",
 }

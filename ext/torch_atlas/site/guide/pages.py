@@ -33,6 +33,7 @@ from torch_atlas.features.operators.index import all_overloads
 from torch_atlas.features.operators.phrases import census
 from torch_atlas.features.quantization.benchmarks.file import BENCHMARK_FILE
 from torch_atlas.features.quantization.fx.backends import DEPRECATION
+from torch_atlas.features.reports.records import REPORT_FILE
 from torch_atlas.site.guide.overview import overview
 from torch_atlas.store.formats import StoredFormat, envelope_format
 
@@ -121,5 +122,6 @@ def _formats(catalog: Catalog) -> Block:
             text(SiteFile("../llms.txt", "llms.txt"), " lists the main pages."),
             schema("Snapshot", "snapshot", envelope_format(*catalog.facts.parts)),
             schema("Benchmark", "benchmarks", BENCHMARK_FILE),
+            schema("Report", "report", REPORT_FILE),
         ]
     )

@@ -25,6 +25,7 @@ def operator_record(catalog: Catalog, name: str, overloads: list[Overload], trac
         "name": name,
         "match": "exact",
         "torch": catalog.facts.build.version,
+        **({"observed_with": stand_in} if (stand_in := catalog.facts.stand_in(TRACES)) else {}),
         "overloads": [
             {
                 "name": each.name,

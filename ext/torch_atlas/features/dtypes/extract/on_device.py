@@ -1,5 +1,6 @@
 """Runs calls on a device in each dtype, forward and backward, and holds the results against those of the CPU."""
 
+import dataclasses
 import importlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -88,6 +89,7 @@ class _OnDevice:
 
     def __init__(self, wanted: DeviceCall, call: CastableCall, device: Device, guard: Guard) -> None:
         self._wanted, self._call, self._device, self._guard = wanted, call, device, guard
+        self._placed = dataclasses.replace(call, run=device.as_default()(call.run))
         #: The arguments that have to stay on the CPU, as the lengths of sequences do.
         self._staying: tuple[str, ...] = ()
 
@@ -130,8 +132,7 @@ class _OnDevice:
 
     @torch.no_grad()
     def _run(self, arguments: Arguments, dtype: torch.dtype) -> list[torch.Tensor]:
-        with self._device.as_default():
-            return self._call.run(arguments, dtype)
+        return self._placed.run(arguments, dtype)
 
     def _result(self, dtype: torch.dtype) -> DtypeResult:
         reseed()
@@ -199,15 +200,14 @@ class _OnDevice:
     def _device_gradients(self, dtype: torch.dtype, form: Casting = PLAIN) -> list[torch.Tensor]:
         arguments = self._arguments(dtype, form)
         reseed()
-        with self._device.as_default():
-            found = gradients_of(self._call, arguments, dtype, self._differentiable, self._incoming)
+        found = gradients_of(self._placed, arguments, dtype, self._differentiable, self._incoming)
         return [each.cpu() for each in found]
 
     def _incoming(self, result: torch.Tensor) -> torch.Tensor:
         """Make a result's gradient. With a copy of the result, that of a normalization would be zero or only noise."""
         if result.layout != torch.strided:
             return result.clone()
-        steps = torch.arange(result.numel(), device="cpu")
+        steps = torch.arange(result.numel())
         return ((steps * 5 % 7 + 1) / 8).reshape(result.shape).to(result.dtype).to(result.device)
 
     def _backward(self, dtype: torch.dtype, form: Casting, is_wrong: bool) -> Observation | None:

@@ -104,10 +104,12 @@ def on_meta(call: Call) -> Observation:
 def compiled(call: Call, settings: Sequence[str] = ()) -> Observation:
     # With fullgraph=True it would capture more than it does by default.
     torch._dynamo.reset()
-    (breaks := torch._dynamo.utils.counters["graph_break"]).clear()
+    (counters := torch._dynamo.utils.counters).clear()
     with torch._dynamo.config.patch(dict.fromkeys(settings, True)):
         torch.compile(model_of(call), backend="eager")(*inputs_of(call))
-    if not breaks:
+    # Where Dynamo gives up on a whole frame, as for an LSTM, some releases count no break.
+    has_given_up = counters["frames"]["ok"] < counters["frames"]["total"]
+    if not (breaks := counters["graph_break"] or (+counters["unimplemented"] if has_given_up else {})):
         return _RUNS
     reason = Exception(next(iter(breaks)).partition("  Hint: ")[0])
     return Observation("falls-back", unnumbered(error_text(reason).removeprefix("Exception: ")))
