@@ -29,6 +29,7 @@ from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.store import Store
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+DTYPE_ERROR = "RuntimeError: \"avg_pool3d_out_frame\" not implemented for 'BFloat16'"
 BACKEND = """
 import torch
 aten = torch.ops.aten
@@ -128,6 +129,8 @@ def small_jobs(folder: Path) -> None:
     (host / "index.rst").write_text("Host\n====\n\n.. atlas:backend-config:: qnnpack\n")
     jobs: dict[str, Callable[[], Cost]] = {
         "torch-atlas op": lambda: measure("-m", "torch_atlas", "op", "silu"),
+        "torch-atlas api": lambda: measure("-m", "torch_atlas", "api", "F.unfold"),
+        "torch-atlas op with an error": lambda: measure("-m", "torch_atlas", "op", DTYPE_ERROR),
         "One backend table elsewhere": lambda: build(host, clean=True),
     }
     imports: list[Cost] = []
@@ -137,7 +140,7 @@ def small_jobs(folder: Path) -> None:
             imports.append(measure("-c", "import torch"))
             with empty_cache():
                 costs[what].append(job())
-    report("Importing torch (median of 10)", median(imports))
+    report(f"Importing torch (median of {len(imports)})", median(imports))
     for what in jobs:
         report(f"{what}, empty cache", median(costs[what]), median(imports), "importing torch")
 
@@ -158,6 +161,12 @@ def coverage(folder: Path) -> None:
     report("Baseline B", base := mean(before, build(static, clean=True)))
     report("coverage, 60 lines and 5 entries, empty cache", cold, base)
     report("coverage --check of the same, warm cache", checked, base)
+
+
+def collecting(folder: Path) -> None:
+    before = build(static := folder / "baseline", clean=True)
+    cost = measure("-m", "torch_atlas", "collect", "--device", "cpu", "-o", folder / "cpu.json")
+    report("collect --device cpu", cost, mean(before, build(static, clean=True)))
 
 
 def pages(output: Path) -> None:
@@ -195,6 +204,7 @@ def main() -> None:
         pages(site / "_build")
         small_jobs(folder)
         coverage(folder)
+        collecting(folder)
         if not options.skip_tenfold:
             ten_times(folder, site)
         if options.fresh:

@@ -6,6 +6,7 @@ from typing import IO
 from torch_atlas.worker.messages import error_text, root_cause, unnumbered
 
 _ERROR_CODE = re.compile(r"error:? 0x")
+_AFTER_THE_CODE = re.compile(r"(?<=0x\w\w): .*")
 _LOGGED_REASON = re.compile(r"^\[(?!cpuinfo)\w+\.\w+:\d+\] (?!dtype: |dim_order|\d|\])(.{10,})", re.MULTILINE)
 _SOURCE_PLACE = re.compile(r"(Check|Exception from) .*:\d+:?$")
 _LONGEST_REASON = 160
@@ -22,4 +23,6 @@ def runtime_error_text(raised: Exception, log: IO[str]) -> str:
     log.seek(0)
     reasons = _LOGGED_REASON.findall(log.read()) if _ERROR_CODE.search(str(raised)) else []
     said = unnumbered(type(error).__name__ + plain.partition(" (https://")[0])
+    # From 1.6 on it puts its whole log into the message too.
+    said = _AFTER_THE_CODE.sub("", said) if reasons else said
     return " ".join([said, *(f"({each[:_LONGEST_REASON]})" for each in reasons[:1])])
