@@ -144,7 +144,7 @@ def test_a_result_stays_with_its_call_where_a_release_has_another(standing_in):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_calls_of_a_plain_cnn_work_everywhere_in_every_release(standing_in, release):
-    catalog, model = standing_in(release), replace(known_architectures()["timm:resnet18"], runs={})
+    catalog, model = standing_in(release), replace(known_architectures()["timm:resnet50"], runs={})
     assert {Outlook(catalog, name, model).verdict for name in ("onnx", "executorch-portable", "openvino")} == {"works"}
 
 
@@ -153,7 +153,8 @@ def test_the_calls_of_a_plain_cnn_work_everywhere_in_every_release(standing_in, 
     [
         ("ops/aten.relu", "; as observed since 2.13"),
         ("python/torch.nn.functional.relu", "; as observed since 2.13"),
-        ("ops/aten.special_bessel_j0", "as observed: export and dtypes since 2.13, backward in 2.13 only"),
+        # Its result has had a grad_fn since 2.15.
+        ("ops/aten.special_bessel_j0", "as observed: export and dtypes since 2.13, backward from 2.13 to 2.14"),
     ],
 )
 def test_a_card_says_in_which_releases_its_observations_hold(full_site, page, said):

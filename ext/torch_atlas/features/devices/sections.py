@@ -37,6 +37,8 @@ from torch_atlas.observe.observation import Observation
 from torch_atlas.store.recorded import shipped_record
 
 _COLUMNS = column("dtypes"), column("forward"), column("backward")
+#: The keys of the marks that a card has, from good to bad.
+_IN_A_CARD = "mcwxkt"
 
 
 def layers(catalog: Catalog, target: Target) -> Iterator[DeviceLayer]:
@@ -64,7 +66,7 @@ def python_card(catalog: Catalog, name: str) -> Iterator[Fact]:
 def _facts(catalog: Catalog, target: Target) -> Iterator[Fact]:
     for name, found in reported_of(catalog, target).items():
         groups = by_key((key_of(found.run.by_dtype.get(dtype)), dtype) for dtype in MOST_ASKED)
-        said = (text(mark, f" {', '.join(groups[key])}") for key, mark in MARKS.items() if key in groups.keys() - {"u"})
+        said = (text(MARKS[key], f" {', '.join(groups[key])}") for key in _IN_A_CARD if key in groups)
         yield Fact("dtype", f"Dtypes on {name}", joined(said, "; "))
 
 

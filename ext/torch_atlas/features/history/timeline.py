@@ -139,6 +139,7 @@ def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
     exists = None
     if firsts:
         newest = max(firsts, key=firsts.__getitem__)
-        which = ", the newest of its operators," if len(firsts) > 1 else ""
-        exists = text(op_ref(newest), f"{which} exists {when(catalog, newest)}")
+        # The card names a lone operator further up.
+        which = text(op_ref(newest), ", the newest of its operators,") if len(firsts) > 1 else "its operator"
+        exists = text(which, f" exists {when(catalog, newest)}")
     yield Fact("release", "Releases", joined([exists, holding_text(catalog, OF_A_NAME, name)], "; "))
