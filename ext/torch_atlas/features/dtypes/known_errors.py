@@ -114,22 +114,26 @@ def _for_kernel_and_dtype(catalog: Catalog, kernel: str, dtype: str) -> tuple[An
 
 
 @per_catalog
-def _kernel_answers(catalog: Catalog) -> dict[tuple[str, ...], tuple[Answer, ...]]:
-    """Answer for each kernel and dtype. The commonest answer stands under the kernel alone, to keep the index small."""
+def _reported_kernels(catalog: Catalog) -> dict[str, list[tuple[str, tuple[Answer, ...]]]]:
+    return by_key((kernel, (dtype, answers)) for kernel, dtype, answers in catalog.additions(DEVICE_KERNELS, None))
+
+
+@per_catalog
+def _kernel_answers(catalog: Catalog, kernel: str) -> dict[tuple[str, ...], tuple[Answer, ...]]:
+    """Answer for a kernel in each dtype. The commonest answer is under the kernel alone, to keep the index small."""
     found: dict[tuple[str, ...], tuple[Answer, ...]] = {}
-    cpp_names = catalog.facts.get(OPERATOR_DTYPES).cpp_names
-    for kernel in sorted(_kernels(catalog)):
+    cpp_names, on_cpu = catalog.facts.get(OPERATOR_DTYPES).cpp_names, _kernels(catalog).get(kernel, {})
+    if on_cpu:
         answers = {cpp: _for_kernel_and_dtype(catalog, kernel, dtype) for dtype, cpp in cpp_names.items()}
         found[kernel,] = Counter(answers.values()).most_common(1)[0][0]
         found |= {(kernel, cpp): each for cpp, each in answers.items() if each != found[kernel,]}
-    for kernel, dtype, reported in catalog.additions(DEVICE_KERNELS, None):
-        if dtype in cpp_names and dtype not in _kernels(catalog).get(kernel, ()):
-            found[kernel, cpp_names[dtype]] = reported
-    return found
+    reported = _reported_kernels(catalog).get(kernel, ())
+    return found | {(kernel, cpp_names[dtype]): each for dtype, each in reported if dtype in cpp_names.keys() - on_cpu}
 
 
 def _kernel_words(catalog: Catalog) -> Iterator[tuple[str, ...]]:
-    yield from _kernel_answers(catalog)
+    for kernel in sorted({*_kernels(catalog), *_reported_kernels(catalog)}):
+        yield from _kernel_answers(catalog, kernel)
     cpp_names = catalog.facts.get(OPERATOR_DTYPES).cpp_names
     spelled = [cpp_names[each] for each in _GUESSED_FOR if each in cpp_names]
     for name in (each for each in all_operators(catalog) if _is_guessed(each) and _guess(catalog, each)):
@@ -140,7 +144,7 @@ def _kernel_words(catalog: Catalog) -> Iterator[tuple[str, ...]]:
 def _for_kernel(catalog: Catalog, words: tuple[str, ...]) -> Sequence[Answer]:
     if words[0] in all_operators(catalog):
         return _guess(catalog, *words) if _is_guessed(words[0]) else ()
-    return _kernel_answers(catalog).get(words, ())
+    return _kernel_answers(catalog, words[0]).get(words, ())
 
 
 def _is_guessed(operator: str) -> bool:
