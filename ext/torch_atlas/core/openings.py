@@ -44,10 +44,12 @@ def recorded_error(
     messages: Callable[[Catalog], Iterable[tuple[str, T]]],
     answers: Callable[[Catalog, Sequence[T], bool], Iterable[Answer]],
     needs: str = "",
+    may_be: Callable[[Catalog, tuple[str, ...]], bool] = lambda catalog, words: True,
 ) -> KnownError:
     """Make a known error of recorded messages, each with what raised it.
 
-    ``answers`` gets all that raised one opening, and whether that is too short to be sure of.
+    ``answers`` gets all that raised one opening, and whether that is too short to be sure of. ``may_be`` rules an
+    opening out, where that is quicker than to list the messages.
     """
 
     @per_catalog
@@ -58,7 +60,7 @@ def recorded_error(
         return {words: each for words, each in found.items() if words}
 
     def answered(catalog: Catalog, words: tuple[str, ...]) -> Iterable[Answer]:
-        found = by_opening(catalog).get(words)
+        found = may_be(catalog, words) and by_opening(catalog).get(words)
         return answers(catalog, found, len(words) < FEWEST_TELLING) if found else ()
 
     return KnownError(label, _OPENING.pattern, by_opening, answered, None, needs, _OPENING.rewrites, "phrase")

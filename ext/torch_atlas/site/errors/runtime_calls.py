@@ -47,12 +47,15 @@ class _Runs(NamedTuple):
     failures: list[RuntimeCall]
 
 
+def runtimes_at_hand(catalog: Catalog) -> list[str]:
+    # A command that observes afresh does not spend hours on a message.
+    return [each for each in catalog.facts.names(RUNS) if catalog.whole_site or catalog.facts.is_ready(RUNS, each)]
+
+
 @per_catalog
 def _runs(catalog: Catalog) -> _Runs:
     facts, found = catalog.facts, _Runs(defaultdict(list), [])
-    # A command that observes afresh does not spend hours on a message.
-    runtimes = [each for each in facts.names(RUNS) if catalog.whole_site or facts.is_ready(RUNS, each)]
-    for alike in by_key((other_release(facts, each), each) for each in runtimes).values():
+    for alike in by_key((other_release(facts, each), each) for each in runtimes_at_hand(catalog)).values():
         _add_calls(found, facts, alike)
     return found
 

@@ -33,6 +33,7 @@ from torch_atlas.site.errors.runtime_calls import (
     calls_of,
     cures_of,
     raising_calls,
+    runtimes_at_hand,
     script_of,
     version_of,
     which_calls,
@@ -263,6 +264,15 @@ def _known_error(wording: Wording) -> KnownError:
     )
 
 
+@per_catalog
+def _openings(catalog: Catalog) -> set[tuple[str, ...]]:
+    """Return the openings of all that any runtime raised, without finding the call of each."""
+    reports = (catalog.facts.get(RUNS, each).observations for each in runtimes_at_hand(catalog))
+    results = [each for probes in reports for seen in probes.values() for each in seen.values()]
+    results += (run for model in known_architectures().values() for run in model.runs.values())
+    return set(map(opening_of, {each.message for each in results if each.outcome == "raises"}))
+
+
 def _in_its_own_words(complainer: Complainer, *, is_guess: bool) -> KnownError:
     """Know a runtime's other messages by their openings. Those that others may raise too give only a guess."""
 
@@ -283,7 +293,10 @@ def _in_its_own_words(complainer: Complainer, *, is_guess: bool) -> KnownError:
         every = _recorded(catalog, [failure for _, failure in found], cause, [advice])
         return (replace(each, is_guess=is_guess) for each in every)
 
-    return recorded_error(complainer.title, messages, answers, unless_another_raised(complainer) * is_guess)
+    needs = unless_another_raised(complainer) * is_guess
+    return recorded_error(
+        complainer.title, messages, answers, needs, lambda catalog, words: words in _openings(catalog)
+    )
 
 
 _ERRORS = {each.id: _known_error(each) for each in WORDINGS}
