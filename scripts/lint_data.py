@@ -24,7 +24,7 @@ from torch_atlas.observe.backward import BACKWARD, Backward
 from torch_atlas.observe.report import AnySurvey, Survey
 from torch_atlas.store.cache import Cache
 from torch_atlas.store.live import LiveFacts
-from torch_atlas.store.recorded import all_recordings
+from torch_atlas.store.recorded import all_recordings, shipped_record
 from torch_atlas.store.store import Store
 
 Rule = Callable[[Catalog], Iterator[str]]
@@ -123,7 +123,9 @@ def marks_lead_to_calls(catalog: Catalog) -> Iterator[str]:
     # These parts choose calls that others observe too.
     shared = ids(catalog.facts.get(TRACES)) | ids(catalog.facts.get(CALLS)) | ids(catalog.facts.get(CASES))
     # A runtime may have been given those of another release.
-    shared = shared.union(*(ids(each) for part in (CALLS, CASES) for each in all_recordings(part)))
+    for part in (CALLS, CASES):
+        own = ids(shipped_record(part, torch=catalog.facts.build.version))
+        shared = shared.union(*(ids(each) - own for each in all_recordings(part)))
     for label, survey in _surveys(catalog):
         every = shared | ids(survey)
         for probe, seen in survey.observations.items():

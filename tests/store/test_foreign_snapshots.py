@@ -236,7 +236,12 @@ def test_no_string_of_any_field_becomes_code_or_a_path(honest, monkeypatch, tmp_
                 harmful[place] = text
     assert harmful == {}
     # A refusal offers nothing, and so proves nothing. Only an op set with no table or no operator deserves one.
-    assert refused == {"DecompositionTable.absent", "OpSetEntry.only_for"}
+    # So does a report that is made up of the payload alone. Its texts are tried in features/reports/test_files.py.
+    of_reports = ("Snapshot.reports", "Collected.", "DeviceRun.", "DtypeResult.other_kernels")
+    assert {each for each in refused if not each.startswith(of_reports)} == {
+        "DecompositionTable.absent",
+        "OpSetEntry.only_for",
+    }
 
 
 def touching(marker):

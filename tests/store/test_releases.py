@@ -151,8 +151,8 @@ def test_the_calls_of_a_plain_cnn_work_everywhere_in_every_release(standing_in, 
 @pytest.mark.parametrize(
     ("page", "said"),
     [
-        ("ops/aten.relu", "; as observed since 2.13"),
-        ("python/torch.nn.functional.relu", "; as observed since 2.13"),
+        ("ops/aten.silu", "; as observed since 2.13"),
+        ("python/torch.nn.functional.silu", "; as observed since 2.13"),
         # Its result has had a grad_fn since 2.15.
         ("ops/aten.special_bessel_j0", "as observed: export and dtypes since 2.13, backward from 2.13 to 2.14"),
     ],

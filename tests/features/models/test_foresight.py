@@ -4,9 +4,9 @@ import pytest
 
 from support.commands import ROOT, atlas, atlas_json, refusal
 from torch_atlas.calls.architectures import real_architectures
-from torch_atlas.features.models.foresight import cases_for
 from torch_atlas.features.models.scoring import brought_by, scores
 from torch_atlas.features.models.shipped import known_architectures
+from torch_atlas.features.runtimes.parts import CASES
 from torch_atlas.features.runtimes.records import RUNTIMES
 
 pytestmark = pytest.mark.pinned
@@ -91,7 +91,7 @@ def test_foresight_is_right_about_architectures_that_it_has_not_seen(facts, runt
 
 
 def test_the_calls_that_only_the_scored_architectures_make_are_left_out(facts):
-    known, cases = real_architectures(), cases_for(facts, "onnx")
+    known, cases = real_architectures(), facts.get(CASES)
     calls = [(target, each.calls) for target, each in cases.targets.items()]
     users = [known.architectures[place].name for place in known.of("aten.histc.default").users]
     histc, linear = (cases.calls_of(f"aten.{name}.default")[0].id for name in ("histc", "linear"))

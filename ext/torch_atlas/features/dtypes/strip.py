@@ -40,7 +40,7 @@ MARKS = {
     "f": new_mark("dtype-failing", _FAILING),
     "a": new_mark("dtype-assumed", _AS_CUDA),
     "u": Mark("unknown", "unknown"),
-    "m": new_mark("device-matches", Style("✓", "matches the CPU", "observed", "good", _LIKE_CPU)),
+    "m": new_mark("device-matches", Style("=", "matches the CPU", "observed", "good", _LIKE_CPU)),
     "c": new_mark("device-runs", Style("≈", "runs, not compared", "observed", "good", _UNCOMPARED)),
     "w": new_mark("device-differs", Style("≠", "differs from the CPU", "observed", "bad", _UNLIKE_CPU)),
     "k": new_mark("device-crashes", Style("↯", "crashes", "observed", "bad", _CRASHES)),

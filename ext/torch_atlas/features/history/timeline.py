@@ -139,7 +139,8 @@ def of_name(catalog: Catalog, name: str) -> Iterator[Fact]:
     exists = None
     if firsts:
         newest = max(firsts, key=firsts.__getitem__)
-        # The card names a lone operator further up.
-        which = text(op_ref(newest), ", the newest of its operators,") if len(firsts) > 1 else "its operator"
-        exists = text(which, f" exists {when(catalog, newest)}")
+        period = when(catalog, newest)
+        exists = text(op_ref(newest), f", the newest of its operators, exists {period}")
+        if all(when(catalog, each) == period for each in firsts):
+            exists = text("its operators exist " if len(firsts) > 1 else "its operator exists ", period)
     yield Fact("release", "Releases", joined([exists, holding_text(catalog, OF_A_NAME, name)], "; "))
