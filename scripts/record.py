@@ -38,7 +38,7 @@ from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 from torch_atlas.features.runtimes.records import RUNTIMES, Virtualenv
 from torch_atlas.observe.report import AnySurvey, Report, Survey, merged
 from torch_atlas.store.cache import Cache
-from torch_atlas.store.formats import StoredPart
+from torch_atlas.store.formats import StoredPart, part_label
 from torch_atlas.store.installed import Installed
 from torch_atlas.store.live import LiveFacts
 from torch_atlas.store.progress_lines import ProgressLines
@@ -96,11 +96,7 @@ def stored_record(part: Part[Any], name: str) -> Any:
 
 def store(held: StoredPart) -> None:
     store_recording(held, _RELEASE)
-    print(f"Stored {_label(held.part, held.name)} for torch {_RELEASE}.")
-
-
-def _label(part: Part[Any], name: str) -> str:
-    return f"{part.name} {name}".strip()
+    print(f"Stored {part_label(held.part, held.name)} for torch {_RELEASE}.")
 
 
 def _store(again: bool, fresh: bool | str) -> Store:
@@ -159,7 +155,7 @@ def record_part(facts: LiveFacts, part: Part[Any], name: str, again: bool) -> in
     wants_vnni = provenance.cpu_features.get("vnni") or (saw_vnni(stored) if stored else differed_by_vnni(part, name))
     if isinstance(fresh, PatternSurvey) and fresh.depends_on_vnni and wants_vnni:
         return record_both_ways(part, stored or part.record(), fresh.observed_in(provenance), again)
-    count = 0 if stored is None else report(_label(part, name), stored, fresh)
+    count = 0 if stored is None else report(part_label(part, name), stored, fresh)
     if stored is not None and not count:
         return 0
     if isinstance(fresh, Survey):
@@ -189,7 +185,7 @@ def observed_without_vnni(part: Part[Any], name: str, known: AnySurvey) -> Patte
 
 def record_both_ways(part: Part[Any], stored: Patterns, fresh: Patterns, again: bool) -> int:
     """Store a survey from this CPU, and with it each result that is another without VNNI. Count the differences."""
-    label = _label(part, fresh.name)
+    label = part_label(part, fresh.name)
     if not fresh.environment.cpu_features.get("vnni"):
         print(f"Left {label} as it is. It is recorded with VNNI and without, and this CPU lacks VNNI.")
         return 0

@@ -1,13 +1,15 @@
 """Many pages share these phrases, and the card with which a page opens."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, LiteralString, NamedTuple, get_args
 
 from torch_atlas.document.elements import (
     Block,
     Card,
     Code,
+    Mark,
     PageRef,
     Paragraph,
     Piece,
@@ -81,6 +83,11 @@ def first_few(pieces: Iterable[Piece], most: int, separator: str = ", ") -> Text
 def the_rest(items: Sequence[str]) -> Short | None:
     """End a cell's list with the number of these items, which filters and downloads still have in full."""
     return Short(and_more(len(items), 0), "".join(f", {each}" for each in items), is_rest=True) if items else None
+
+
+def tally(marks: Mapping[str, Mark], counts: Counter[str]) -> Text:
+    """Give each mark that occurs with its number, in the order of ``marks``."""
+    return joined((text(mark, f" {counts[key]:,}") for key, mark in marks.items() if counts[key]), " · ")
 
 
 def yes_no(value: object) -> tuple[str]:

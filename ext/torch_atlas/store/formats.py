@@ -144,7 +144,7 @@ def packed(parts: tuple[Part[Any], ...], records: Iterable[StoredPart]) -> Envel
     for part, name, record, provenance in records:
         fields[part.name] = fields.get(part.name, {}) | {name: record} if part.names else record
         if provenance:
-            fields["provenance"][_label(part, name)] = provenance
+            fields["provenance"][part_label(part, name)] = provenance
     return envelope_format(*parts).record(**fields)
 
 
@@ -154,10 +154,10 @@ def names_in(envelope: Envelope, part: Part[Any]) -> tuple[str, ...]:
 
 def unpacked(envelope: Envelope, part: Part[Any], name: str) -> StoredPart:
     value = getattr(envelope, part.name)
-    return StoredPart(part, name, value[name] if part.names else value, envelope.provenance.get(_label(part, name)))
+    return StoredPart(part, name, value[name] if part.names else value, envelope.provenance.get(part_label(part, name)))
 
 
-def _label(part: Part[Any], name: str) -> str:
+def part_label(part: Part[Any], name: str) -> str:
     return f"{part.name} {name}".strip()
 
 

@@ -1,7 +1,7 @@
 """Makes the page of each reported device: where it was collected, and every call that fares worse than on the CPU."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.document.elements import (
@@ -9,18 +9,16 @@ from torch_atlas.document.elements import (
     Column,
     Page,
     PageRef,
-    Piece,
     Row,
     Section,
     Table,
     Target,
     column,
     fields,
-    joined,
     paragraph,
     row,
-    text,
 )
+from torch_atlas.document.phrases import tally
 from torch_atlas.document.urls import slug
 from torch_atlas.features.devices.calls import typical_calls
 from torch_atlas.features.devices.index import OnDevice, device_path, devices_of, is_fault, key_of, results_on
@@ -61,17 +59,12 @@ def _blocks(catalog: Catalog, name: str) -> Iterator[Block]:
     of_modes = column("name"), column("mode"), column("observed")
     yield Section("What a mode refuses", (_table(of_modes, refusals, f"device-{slug(name)}-modes"),))
     by_dtype = [found.run.by_dtype for _, found in results]
-    tallies = tuple(row(dtype, _tally([key_of(each.get(dtype)) for each in by_dtype])) for dtype in DTYPES)
+    tallies = tuple(row(dtype, tally(MARKS, Counter(key_of(each.get(dtype)) for each in by_dtype))) for dtype in DTYPES)
     yield Section("By dtype", (Table((column("dtype"), column("calls")), tallies, "dtypes"),))
 
 
 def _table(columns: tuple[Column, ...], rows: tuple[Row, ...], name: str) -> Block:
     return Table(columns, rows, "results", name) if rows else paragraph("Nothing.")
-
-
-def _tally(keys: Sequence[str]) -> Piece:
-    counts = Counter(keys)
-    return joined((text(mark, f" {counts[key]:,}") for key, mark in MARKS.items() if counts[key]), " · ")
 
 
 def _link(device: str, target: Target) -> PageRef:

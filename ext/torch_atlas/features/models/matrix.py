@@ -27,7 +27,7 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import prose
+from torch_atlas.document.phrases import prose, tally
 from torch_atlas.document.plain import plain
 from torch_atlas.document.visible import cut
 from torch_atlas.features.models import phrases
@@ -142,5 +142,7 @@ def _wrong(runtime: str, scored: Scored) -> Text:
 
 def runner_fields(catalog: Catalog, runner: str) -> Iterator[tuple[str, Piece]]:
     counts = Counter(phrases.key_of(outlooks_of(catalog, name)[runner]) for name in known_architectures())
-    tally = joined((text(mark, f" {counts[key]}") for key, mark in phrases.MARKS.items() if counts[key]), " · ")
-    yield f"Architectures ({counts.total()})", text(tally, " · ", PageRef(MATRIX_PATH, "Each of them"))
+    yield (
+        f"Architectures ({counts.total()})",
+        text(tally(phrases.MARKS, counts), " · ", PageRef(MATRIX_PATH, "Each of them")),
+    )

@@ -13,7 +13,7 @@ from torch_atlas.features.operators.phrases import operator_path, some
 from torch_atlas.features.python_api.index import all_names
 from torch_atlas.features.python_api.phrases import api_path, short, with_text
 from torch_atlas.features.runtimes.marks import MARKS, declared_key, key_of
-from torch_atlas.features.runtimes.records import CAPTURE, DEFAULT_KERNEL, RUNTIMES
+from torch_atlas.features.runtimes.records import CAPTURE, DEFAULT_KERNEL, runtime_of
 from torch_atlas.features.runtimes.standings import Standing
 from torch_atlas.features.runtimes.subjects import Case, RuntimeSupport
 from torch_atlas.observe.observation import Observation
@@ -25,7 +25,7 @@ _ID_LENGTH = 6
 
 
 def title_of(name: str) -> str:
-    return RUNTIMES[name].title if name in RUNTIMES else name
+    return runtime_of(name).title
 
 
 def runtime_ref(name: str) -> Ref:

@@ -28,7 +28,7 @@ from torch_atlas.document.elements import (
     row,
     text,
 )
-from torch_atlas.document.phrases import codes, refs, yes_no
+from torch_atlas.document.phrases import codes, refs, tally, yes_no
 from torch_atlas.document.urls import slug
 from torch_atlas.features.operators.index import all_overloads, is_core, most_wanted_first
 from torch_atlas.features.python_api.index import all_names, observed_of
@@ -80,8 +80,14 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
         ("It lists", _registry_text(standings)),
         ("Its table", _table_text(standings)),
         ("For an operator that it lacks, it", runtime.fallback),
-        (f"Core ATen ({len(core)}), declared", _tally(Counter(declared_key(each.declared[name]) for each in core))),
-        ("Core ATen, observed", _tally(Counter(each.observed_key(name) for each in core)) if runtime.tried else None),
+        (
+            f"Core ATen ({len(core)}), declared",
+            tally(MARKS, Counter(declared_key(each.declared[name]) for each in core)),
+        ),
+        (
+            "Core ATen, observed",
+            tally(MARKS, Counter(each.observed_key(name) for each in core)) if runtime.tried else None,
+        ),
         ("For each call, we", runtime.tried or "did nothing: all on this page is declared"),
     )
     yield _grid_links()
@@ -99,7 +105,7 @@ def _runner_blocks(catalog: Catalog, name: str, report: Collected) -> Iterator[B
     known = calls_given(catalog.facts, name, CASES).observations.get(DEPLOYMENT, {})
     yield fields(
         *environment_fields(report, known),
-        (f"Core ATen ({core.total()}), observed", _tally(core)),
+        (f"Core ATen ({core.total()}), observed", tally(MARKS, core)),
         *catalog.additions(RUNNER_FIELDS, name),
     )
     yield _grid_links()
@@ -138,10 +144,6 @@ def _details(catalog: Catalog, standings: Standings, core: Sequence[str]) -> Ite
             if probe in runners:
                 summary = f"How each call is run, when {way}" if len(runners) > 1 else "How each call is run"
                 yield Folded(text(summary), (Listing(runners[probe]),))
-
-
-def _tally(counts: Counter[str]) -> Piece:
-    return joined((text(mark, f" {counts[key]}") for key, mark in MARKS.items() if counts[key]), " · ")
 
 
 def _registry_text(standings: Standings) -> str:

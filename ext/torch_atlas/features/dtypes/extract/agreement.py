@@ -9,7 +9,7 @@ import torch
 
 from torch_atlas.calls.extract.overloads.example import tensors_in
 from torch_atlas.features.dtypes.device_records import DeviceCall
-from torch_atlas.features.dtypes.extract.casting import Arguments, CastableCall, Casting, is_integral, real_of
+from torch_atlas.features.dtypes.extract.casting import Arguments, CastableCall, Casting, is_integral, name_of, real_of
 from torch_atlas.observe.extract.comparing import first_mismatch
 from torch_atlas.observe.observation import TOLERANCES, Observation
 
@@ -26,7 +26,7 @@ _BY_BYTES = {1: (0.25, 0.25), 8: (1e-6, 1e-7)}
 def _tolerance(dtypes: Sequence[torch.dtype]) -> dict[str, float]:
     """Go by the coarsest of these dtypes. Integers have to be equal."""
     floats = [real_of(each) for each in dtypes if not is_integral(each)]
-    pairs = [_BY_BYTES.get(each.itemsize) or TOLERANCES[str(each).removeprefix("torch.")] for each in floats]
+    pairs = [_BY_BYTES.get(each.itemsize) or TOLERANCES[name_of(each)] for each in floats]
     return dict(zip(("rtol", "atol"), max(pairs, default=(0, 0)), strict=True))
 
 
