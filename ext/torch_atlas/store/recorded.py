@@ -112,6 +112,8 @@ def find_recorded(part: Part[Any], request: Request, installed: Environment) -> 
     return held._replace(provenance=replace(held.provenance, stands_in=bool(is_other)))
 
 
+# A site asks for each target, and finding the release lists folders.
+@functools.cache
 def shipped_record(part: Part[Any], name: str = "", torch: str = "") -> Any:
     """Return a part's record from ``nearest_release``, or None if the package has none."""
     return _shipped(part, name, nearest_release(part, name, torch))

@@ -1,7 +1,6 @@
 """Adds what reports say of devices to the card, the page and the JSON of an operator or a Python name."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from torch_atlas.calls.call import Call
 from torch_atlas.calls.scripts import self_contained
@@ -95,14 +94,10 @@ def _details(catalog: Catalog, target: Target) -> Iterator[Block]:
         yield Folded(summary, (opening, *rest), ids=(details_id(target, name),))
 
 
-@cache
-def _spellings() -> Dtypes:
-    return Dtypes(cpp_names=shipped_record(PYTHON_DTYPES).cpp_names)
-
-
 def spelled(message: str, dtype: str) -> str:
     """Return a message that several dtypes share as it reads for this one."""
-    return _spellings().spelled(message, dtype)
+    recorded: Dtypes = shipped_record(PYTHON_DTYPES)
+    return recorded.spelled(message, dtype)
 
 
 def result_text(result: Observation, dtype: str) -> Piece:
