@@ -3,7 +3,8 @@
   "use strict";
   const PAUSE_MS = 150;
   const CARRIED = "atlas-answer";
-  const SCRIPTS = ["_static/atlas/search.js", "_static/atlas/text_search.js", "_static/atlas/search_results.js", "_atlas/lookup-index.js"];
+  const PARTS = ["search_rules", "search_names", "search_calls", "search", "text_search", "search_results"];
+  const SCRIPTS = [...PARTS.map((name) => `_static/atlas/${name}.js`), "_atlas/lookup-index.js"];
   const root = new URL("../../", document.currentScript.src);
   const main = document.querySelector("main article") ?? document.querySelector("article, [role=main], main") ?? document.body;
   const [resultsPlace, pagePlace, themePlace] = ["results", "lookup", "sidebar"].map((name) => document.querySelector(`[data-atlas-widget=${name}]`));

@@ -1,58 +1,18 @@
-// What the lookup finds. It does what core/lookup.py, name_index.py and typed_calls.py do, under the same names and by
-// the rules of core/spellings.py. One table of cases tests both.
+// This reads what people paste: a name, a call, lines of a graph or an error. It does what core/lookup.py does, under
+// the same names, and one table of cases tests both. sphinxext/lookup_index.py packs the index.
 window.atlasSearcher = (given, index) => {
   "use strict";
-  const [EXACT, SHORT, ANY_CASE, FLAT, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE, FAR] = Array(10).keys();
   const [OPERATORS, OTHERS, WORDS] = [0, 1, 2];
   const CONTEXT = 12;
-  const OTHER_MODE = 100;
-  const [VARIABLE, UNNAMED] = ["variable", "argument "];
   const NO_CALL = { positional: [], keywords: new Map(), length: 0 };
 
-  // The rules
-
-  const rules = { ...given };
-  const filled = (template, words) => template.replace(/\{([1-9])\}/g, (_, place) => words[place - 1] ?? "");
-  const compiled = (rewrites) =>
-    rewrites.map((each) => [new RegExp(each.pattern, each.ignore_case ? "gi" : "g"), (_, ...groups) => filled(each.replacement, groups)]);
-  for (const name of ["rewrites", "printed_names", "printed_lines", "expressions", "same_values", "kernel_rewrites"]) rules[name] = compiled(given[name]);
-  for (const name of ["not_letters", "token", "call_piece", "called", "around_a_call", "kernel_word"]) rules[name] = new RegExp(given[name], "gs");
-  rules.index_items = given.index_items.map(([pattern, kinds]) => [new RegExp(pattern), kinds]);
-  for (const name of ["code", "qualified", "not_tensors", "opening_quote", "quoted_value", "keyword", "choice", "number"]) rules[name] = new RegExp(given[name]);
-  const wholeToken = new RegExp(`^(?:${given.token})$`);
-  const qualifiers = new Map(Object.entries(given.kinds).map(([kind, each]) => [kind, new RegExp(each.qualifier, "g")]));
-
-  const rewritten = (typed, rewrites = rules.rewrites) => rewrites.reduce((text, [pattern, by]) => text.replace(pattern, by), typed);
-  const spelled = (name) => rewritten(rewritten(name), rules.printed_names);
-  const lettersOf = (text) => text.toLowerCase().replace(rules.not_letters, "");
-  const withoutPrefix = (text, prefix) => (text.startsWith(prefix) ? text.slice(prefix.length) : text);
-  const firstPart = (text) => text.split(".", 1)[0];
-  const lastPart = (text) => text.slice(text.lastIndexOf(".") + 1);
-
-  // The index, as sphinxext/lookup_index.py packs it
-
+  const spellings = window.atlasCompiledRules(given);
+  const { rules, filled, compiled, wholeToken, rewritten, spelled, lettersOf, withoutPrefix, firstPart, lastPart } = spellings;
+  const { scores, numbered, entries, byLetters, namespaces, named, spelledBy, partsOf, guesses } = window.atlasNames(spellings, index);
+  const { EXACT, SHORT, FLAT, LETTERS, PREFIX } = scores;
+  const { readCall, formsOf, nearestForm } = window.atlasTypedCalls(spellings, index);
   const { texts } = index;
-  const numbered = index.entries.map(([kindNumber, name, page, anchor, line], number) => {
-    const kind = texts[kindNumber];
-    const url = texts[page].replace(/[<>]/, (sign) => (sign === "<" ? name : name.slice(0, name.lastIndexOf("."))));
-    const entry = { kind, name, number, page: url, anchor: anchor < 0 ? name : texts[anchor], verdict: texts[line] };
-    const own = rules.kinds[kind];
-    if (!own) return entry;
-    const short = own.qualifier ? name.replace(qualifiers.get(kind), "") : name;
-    const rank = own.preferred.some((each) => name.startsWith(each)) ? 0 : own.rank;
-    return Object.assign(entry, { short, rank, letters: lettersOf(name), shortLetters: lettersOf(short) });
-  });
-  const order = (a, b) => (a < b ? -1 : Number(a > b));
-  const entries = numbered.filter((each) => each.kind !== "page");
-  entries.sort((a, b) => a.rank - b.rank || a.name.length - b.name.length || order(a.name, b.name) || order(a.kind, b.kind));
-  const byLetters = new Map();
-  const namespaces = new Set();
-  for (const entry of entries) {
-    for (const letters of new Set([entry.letters, entry.shortLetters])) {
-      if (!byLetters.get(letters)?.push(entry)) byLetters.set(letters, [entry]);
-    }
-    if (entry.name.includes(".")) namespaces.add(firstPart(entry.name));
-  }
+
   function answerOf([number, detail]) {
     const [isGuess, ...numbers] = index.details[detail];
     const [line, anchor, runtime, ...cures] = numbers.map((each) => texts[each]);
@@ -69,14 +29,6 @@ window.atlasSearcher = (given, index) => {
     const patterns = { pattern: new RegExp(pattern, "g"), needs: new RegExp(needs), rewrites: compiled(rewrites) };
     return { ...error, ...patterns, lines, others: new Map(Object.entries(others)) };
   });
-
-  function formsOf(entry) {
-    return (index.forms[entry.number] ?? []).map(([label, anchor, line, ...lists]) => {
-      const [pairs, overloads, parameters, alike] = lists.map((number) => (number ? texts[number].split("\n") : []));
-      const listed = new Map(pairs.map(nameAndValue));
-      return { label, anchor: texts[anchor], line: texts[line], listed, overloads, parameters, alike };
-    });
-  }
 
   function answers(error, words) {
     for (let count = words.length; count; count -= 1) {
@@ -99,183 +51,6 @@ window.atlasSearcher = (given, index) => {
     });
     return [...new Map(found.map((words) => [words.join("\n"), words])).values()].slice(-rules.most_names);
   }
-
-  // Names
-
-  const named = (name) => (byLetters.get(lettersOf(name)) ?? []).filter((each) => each.name === name);
-  const nearestFirst = (hits) => hits.sort((a, b) => a.score - b.score);
-
-  function spelling(entry, text) {
-    if (text === entry.name) return EXACT;
-    if (text === entry.short) return SHORT;
-    if (rules.kinds[entry.kind].case_matters) return LETTERS;
-    const names = [entry.name.toLowerCase(), entry.short.toLowerCase()];
-    if (names.includes(text.toLowerCase())) return ANY_CASE;
-    return names.some((name) => name.replaceAll(".", "_") === text.toLowerCase()) ? FLAT : LETTERS;
-  }
-
-  function spelledBy(typed, worst) {
-    const text = named(typed).length ? typed : spelled(typed);
-    const found = (byLetters.get(lettersOf(text)) ?? []).map((entry) => ({ entry, match: "exact", score: spelling(entry, text) }));
-    if (text.startsWith(rules.python_root)) {
-      const higherOrder = named(rules.higher_order + withoutPrefix(text, rules.python_root));
-      found.push(...higherOrder.map((entry) => ({ entry, match: "exact", score: SHORT })));
-    }
-    return nearestFirst(found.filter((hit) => hit.score <= worst));
-  }
-
-  function partsOf(whole) {
-    const start = `${whole.name}.`;
-    return rules.kinds[whole.kind].has_parts ? entries.filter((each) => each.kind === whole.kind && each.name.startsWith(start)) : [];
-  }
-
-  function isTypo(typed, meant, allowed, from = 0, to = 0) {
-    if (Math.abs(typed.length - from - meant.length + to) > allowed) return false;
-    while (from < typed.length && typed[from] === meant[to]) [from, to] = [from + 1, to + 1];
-    if (from === typed.length || to === meant.length) return true;
-    if (!allowed) return false;
-    const left = allowed - 1;
-    const swapped = typed[from] === meant[to + 1] && typed[from + 1] === meant[to];
-    return (
-      isTypo(typed, meant, left, from + 1, to + 1) ||
-      isTypo(typed, meant, left, from + 1, to) ||
-      isTypo(typed, meant, left, from, to + 1) ||
-      (swapped && isTypo(typed, meant, left, from + 2, to + 2))
-    );
-  }
-
-  function guesses(typed) {
-    const text = typed.length <= rules.longest_call ? spelled(typed) : "";
-    const letters = lettersOf(text);
-    const last = text.startsWith(rules.python_root) ? lastPart(text) : "";
-    const stem = lettersOf(last || withoutPrefix(text, rules.default_namespace));
-    const belowRoot = withoutPrefix(letters, lettersOf(rules.python_root));
-    const operator = !last && text.split(".").length > 2 ? text.slice(0, text.lastIndexOf(".")) : "";
-    const allowed = rules.typo_lengths.filter((length) => stem.length >= length).length;
-
-    function scoreOf(entry) {
-      if (letters === entry.letters || letters === entry.shortLetters) return LETTERS;
-      if (last && (entry.shortLetters === stem || entry.shortLetters === belowRoot)) {
-        return entry.short.endsWith("_") === last.endsWith("_") ? LAST_PART : PREFIX;
-      }
-      if (!stem) return FAR;
-      if (entry.shortLetters.startsWith(stem) || entry.letters.startsWith(letters)) return PREFIX;
-      if (isTypo(stem, entry.shortLetters, allowed) || isTypo(letters, entry.letters, 1)) return TYPO;
-      return entry.shortLetters.includes(stem) || entry.name === operator ? INSIDE : FAR;
-    }
-
-    const found = [];
-    for (const entry of letters ? entries : []) {
-      const score = scoreOf(entry);
-      if (score < FAR) found.push({ entry, match: "guess", score, isNeighbour: true });
-    }
-    return nearestFirst(found);
-  }
-
-  // Calls
-
-  const plain = (value) => value.replaceAll(" ", "").replaceAll('"', "'");
-  const nameAndValue = (pair) => [pair.split("=", 1)[0], plain(pair.slice(pair.indexOf("=") + 1))];
-
-  function inBrackets(text) {
-    const values = [""];
-    let [depth, end] = [0, 0];
-    for (const [piece] of text.matchAll(rules.call_piece)) {
-      end += piece.length;
-      depth += ["(", "[", "{"].includes(piece) - [")", "]", "}"].includes(piece);
-      if (!depth) break;
-      if (piece === "," && depth === 1) values.push("");
-      else if (end > 1) values[values.length - 1] += piece;
-    }
-    return [values.map(plain).filter(Boolean), end];
-  }
-
-  function readCall(text) {
-    const call = { positional: [], keywords: new Map(), length: 0 };
-    for (;;) {
-      const mode = rules.modes.find(([each]) => text.startsWith(each, call.length));
-      if (mode) {
-        call.keywords.set("training", mode[1]);
-        call.length += mode[0].length;
-      } else if (text[0] === "[" && !call.length) {
-        const [items, length] = inBrackets(text);
-        for (const item of items) for (const kind of rules.index_items.find(([pattern]) => pattern.test(item))[1]) call.keywords.set(kind, "True");
-        call.length = length;
-      } else if (text[call.length] === "(") {
-        const [values, length] = inBrackets(text.slice(call.length));
-        for (const value of values) {
-          const name = value.match(rules.keyword);
-          if (name) call.keywords.set(name[1], value.slice(name[0].length));
-          else if (!call.length) call.positional.push(value);
-        }
-        call.length += length;
-      } else return call;
-    }
-  }
-
-  const isChoice = (value) => rules.choice.test(value);
-
-  function sortOf(value) {
-    if (isChoice(value)) return value;
-    if (value.startsWith("(") || value.startsWith("[")) return `list of ${inBrackets(value)[0].length}`;
-    return rules.number.test(value) ? "number" : VARIABLE;
-  }
-
-  const isSame = (one, other) => rewritten(one, rules.same_values) === rewritten(other, rules.same_values);
-
-  function nearness(own, typed, telling) {
-    let total = 0;
-    for (const [name, value] of own) {
-      if (!typed.has(name)) total -= name === "training" ? OTHER_MODE : isChoice(value) ? 3 : 1;
-      else if (telling.has(name) && isSame(typed.get(name), value)) total += 8;
-      else if (sortOf(typed.get(name)) === sortOf(value)) {
-        total += isChoice(value) ? 8 : 4 + (typed.get(name) === value && sortOf(value) !== VARIABLE);
-        total -= telling.has(name) && ["0", "1"].includes(value);
-      } else if (isChoice(value)) total -= 3;
-      else total += sortOf(typed.get(name)) === VARIABLE ? 1 : -2;
-    }
-    return total;
-  }
-
-  function tellingOf(forms) {
-    const pairs = forms.flatMap((one, place) => forms.slice(place + 1).map((other) => [one, other]));
-    return new Set(
-      pairs.flatMap(([one, other]) => {
-        const differing = [...one.listed.keys()].filter((name) => one.listed.get(name) !== other.listed.get(name));
-        const isAlike = differing.length === 1 && one.listed.size === other.listed.size && other.listed.has(differing[0]);
-        if (!isAlike || `${one.overloads} ${one.line}` === `${other.overloads} ${other.line}`) return [];
-        return [one, other].map(({ listed }) => listed.get(differing[0])).some((each) => isChoice(each) || sortOf(each) === VARIABLE) ? [] : differing;
-      }),
-    );
-  }
-
-  function untried(form, typed, choices, telling) {
-    const tried = [...form.listed, ...form.alike.map(nameAndValue)];
-    return [...typed].filter(([name, value]) => {
-      const values = tried.filter(([each]) => each === name).map(([, other]) => other);
-      if (value === "None" || values.some((each) => isSame(value, each))) return false;
-      if (!values.length) return !name.startsWith(UNNAMED) || isChoice(value);
-      if (sortOf(value) === VARIABLE) return choices.has(name) || (telling.has(name) && !values.map(sortOf).includes(VARIABLE));
-      return telling.has(name) || !values.map(sortOf).includes(sortOf(value));
-    });
-  }
-
-  const labelOf = ([name, value]) => (name.startsWith(UNNAMED) ? value : name.includes(" ") ? name : `${name}=${value}`);
-
-  function nearestForm(forms, { positional, keywords, length }) {
-    if (!length) return { form: forms[0], unseen: [] };
-    const choices = new Set(forms.flatMap((each) => [...each.listed].filter(([, value]) => isChoice(value)).map(([name]) => name)));
-    const telling = tellingOf(forms);
-    const candidates = forms.map((form) => {
-      const typed = new Map([...positional.map((value, place) => [form.parameters[place] ?? UNNAMED + place, value]), ...keywords]);
-      const lacking = untried(form, typed, choices, telling);
-      const score = nearness(form.listed, typed, telling) - 3 * lacking.filter(([name]) => !form.listed.has(name)).length;
-      return { score, form, unseen: lacking.map(labelOf) };
-    });
-    return candidates.reduce((best, each) => (each.score > best.score ? each : best));
-  }
-
-  // Texts
 
   function alias(name) {
     const text = wholeToken.test(name) ? spelled(name) : "";
