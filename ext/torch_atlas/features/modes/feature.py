@@ -1,7 +1,7 @@
 """Declares what the modes add to the site."""
 
 from torch_atlas.core.feature import Feature
-from torch_atlas.features.modes import errors, pages
+from torch_atlas.features.modes import errors, pages, questions
 from torch_atlas.features.modes.records import DETERMINISM, MODE_RUNS
 from torch_atlas.features.operators.slots import OPERATOR_CARD, OVERLOAD_JSON
 from torch_atlas.features.python_api.index import API_CALL_JSON, API_CARD
@@ -15,5 +15,5 @@ FEATURE = Feature(
         OVERLOAD_JSON.filled_by(pages.overload_json),
         API_CALL_JSON.filled_by(pages.call_json),
     ),
-    known_errors=errors.KNOWN_ERRORS,
+    known_errors=(*errors.KNOWN_ERRORS, *questions.QUESTIONS),
 )
