@@ -46,3 +46,8 @@ def test_a_name_that_was_not_run_says_why():
 def test_bad_input_names_the_cure():
     assert "Did you mean torch.nn.LayerNorm" in refusal("api", "nn.LayerNrom")
     assert "Make it again" in refusal("api", "F.relu", "--snapshot", ROOT / "tests/store/data/snapshot-1.json")
+
+
+@pytest.mark.parametrize("name", ["eig", "lstsq", "matrix_rank"])
+def test_a_function_that_was_removed_says_so(name):
+    assert "is now removed" in " ".join(atlas("api", f"torch.{name}").stdout.split())

@@ -1,6 +1,7 @@
 """Finds the calls of each public name: the typical one, and its variants."""
 
 import gc
+import inspect
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -238,7 +239,13 @@ def _tensor_functions() -> set[Any]:
     return {each for listed in torch.overrides.get_overridable_functions().values() for each in listed}
 
 
+def _only_raises(function: Any) -> bool:
+    """Say whether it names nothing but an error. PyTorch leaves such a function where it has removed one."""
+    return inspect.isfunction(function) and function.__code__.co_names == ("RuntimeError",)
+
+
 def _guesses(public: Public) -> Iterator[Form]:
     """Yield calls on one or two matrices, but only for what takes tensors. Other functions may write files."""
-    if public.kind in ("method", "property") or (public.kind == "function" and public.value in _tensor_functions()):
+    is_safe = public.kind == "function" and (public.value in _tensor_functions() or _only_raises(public.value))
+    if is_safe or public.kind in ("method", "property"):
         yield from _forms(public, [given(f32(4, 6)), given(f32(4, 6), f32(4, 6))])
