@@ -84,7 +84,7 @@ def with_new_results(stored: AnySurvey, fresh: AnySurvey) -> AnySurvey:
         now, before = (each.observations.get(probe, {}).get(key) for each in (fresh, stored))
         return now is not None and now == before
 
-    old = (each.only(is_unchanged) if each.is_of_cpu else each for each in stored.reports)
+    old = (each.only(is_unchanged) for each in stored.reports)
     new = (each.only(lambda probe, key: not is_unchanged(probe, key)) for each in fresh.reports)
     return replace(fresh, reports=merged([*old, *new]))
 

@@ -14,7 +14,7 @@ from torch_atlas.store.recorded import read_recorded
 
 PART = Part("results", Results, "")
 LAPTOP = Environment("2.13.0+cpu", cpu="A laptop's", cpu_features={"avx512_vnni": False})
-SERVER = Environment("2.13.0+cu130", cpu="A server's", device="cuda")
+SERVER = Environment("2.13.0+cu130", cpu="A server's")
 RELU, GELU = Call("torch.relu", expression="torch.relu(x)"), Call("gelu", expression="gelu(x)")
 RUNS, RAISES = Observation("runs"), Observation("raises", "RuntimeError: no kernel")
 
@@ -22,6 +22,11 @@ RUNS, RAISES = Observation("runs"), Observation("raises", "RuntimeError: no kern
 def survey(environment, results):
     report = Report(environment, {"run": {call.id: each for call, each in results}})
     return Results({call.target: Choice((call,)) for call, _ in results}, (report,))
+
+
+def everywhere(results, call):
+    seen = ((each.environment, each.observations["run"]) for each in results.reports)
+    return [(environment, each[call.id]) for environment, each in seen if call.id in each]
 
 
 def test_reports_of_two_environments_on_the_same_calls_are_merged_and_stored_and_neither_is_lost(tmp_path):
@@ -35,9 +40,9 @@ def test_reports_of_two_environments_on_the_same_calls_are_merged_and_stored_and
         read_recorded(shipped, PART).record,
         envelope_format(PART).read(snapshot).results,
     ):
-        assert list(read.everywhere("run", RELU)) == [(LAPTOP, RUNS), (SERVER, RAISES)]
-        assert list(read.everywhere("run", GELU)) == [(LAPTOP, RUNS), (SERVER, RUNS)]
-        assert read.seen("run", "torch.relu", Observation) == [(RELU, RUNS)]
+        assert everywhere(read, RELU) == [(LAPTOP, RUNS), (SERVER, RAISES)]
+        assert everywhere(read, GELU) == [(LAPTOP, RUNS), (SERVER, RUNS)]
+        assert read.seen("run", "torch.relu", Observation) == [(RELU, RAISES)]
 
 
 reports = st.builds(
@@ -67,11 +72,5 @@ def test_recording_on_another_machine_leaves_unchanged_results_with_the_one_that
     other = replace(LAPTOP, cpu="Another")
     stored = survey(LAPTOP, [(RELU, RUNS), (GELU, RUNS)])
     kept = with_new_results(stored, survey(other, [(RELU, RUNS), (GELU, RAISES)]))
-    assert list(kept.everywhere("run", RELU)) == [(LAPTOP, RUNS)]
-    assert list(kept.everywhere("run", GELU)) == [(other, RAISES)]
-
-
-def test_recording_keeps_the_report_of_another_device():
-    stored = survey(LAPTOP, [(RELU, RUNS)]).merged(survey(SERVER, [(RELU, RAISES)]))
-    kept = with_new_results(stored, survey(LAPTOP, [(RELU, RUNS)]))
-    assert list(kept.everywhere("run", RELU)) == [(LAPTOP, RUNS), (SERVER, RAISES)]
+    assert everywhere(kept, RELU) == [(LAPTOP, RUNS)]
+    assert everywhere(kept, GELU) == [(other, RAISES)]

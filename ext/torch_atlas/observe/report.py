@@ -1,6 +1,6 @@
 """Reports, the one function that merges them, and the record of a part that is observed."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -23,10 +23,6 @@ class Report(Record, Generic[S], frozen=True):
     environment: Environment = Environment("")
     #: By the probe's name, and then by call id.
     observations: dict[str, dict[str, S]] = {}
-
-    @property
-    def is_of_cpu(self) -> bool:
-        return self.environment.device == "cpu"
 
     def only(self, wanted: Callable[[str, str], bool]) -> "Report[S]":
         """Keep the observations for whose probe and call id ``wanted`` holds."""
@@ -64,8 +60,8 @@ class Survey(Record, Generic[C, S], frozen=True, dict=True, gc=True):
 
     @cached_property
     def observations(self) -> dict[str, dict[str, S]]:
-        """Give the observation that speaks for each probe and call id. No other device speaks for the CPU."""
-        reports = merged(Report(observations=each.observations) for each in self.reports if each.is_of_cpu)
+        """Give the observation that speaks for each probe and call id."""
+        reports = merged(Report(observations=each.observations) for each in self.reports)
         return reports[0].observations if reports else {}
 
     @property
@@ -90,12 +86,6 @@ class Survey(Record, Generic[C, S], frozen=True, dict=True, gc=True):
     @cached_property
     def _ids(self) -> dict[str, dict[str, Call]]:
         return {}
-
-    def everywhere(self, probe: str, call: Call) -> Iterator[tuple[Environment, S]]:
-        """Yield what each environment observed of a call."""
-        for report in self.reports:
-            if call.id in (seen := report.observations.get(probe, {})):
-                yield report.environment, seen[call.id]
 
     def merged(self, later: Self) -> Self:
         """Add a later survey's targets and reports to these."""

@@ -92,7 +92,7 @@ class PatternSurvey(Survey[C, S], frozen=True):
     def shown(self) -> dict[str, dict[str, S]]:
         """Give the observations by call id and then by probe, each with its twin from a CPU without VNNI."""
         found: dict[str, dict[str, S]] = {}
-        for report in sorted((each for each in self.reports if each.is_of_cpu), key=self._differs):
+        for report in sorted(self.reports, key=self._differs):
             for probe, key, seen in (
                 (probe, *each) for probe, of in report.observations.items() for each in of.items()
             ):
