@@ -2,5 +2,5 @@
 
 ``building`` makes an architecture with its inputs, and ``reading`` exports it once and lists its calls at full size.
 Those are kept in ``.cache``. ``summing`` groups them into forms, shrinks one call of each, and decomposes the result.
-``trying`` really gives the architectures to the runtimes, and writes ``recorded/models``.
+``trying`` really gives the architectures to the runtimes, and stores their calls and runs.
 """

@@ -1,4 +1,4 @@
-"""Really try the architectures on a runtime, or export them all, and write the results to ``recorded/models``.
+"""Really try the architectures on a runtime, or export them all, and store the results in ``recorded``.
 
 Results are written as they come, so a run that is stopped goes on where it was.
 """
@@ -14,19 +14,24 @@ from msgspec.structs import replace
 
 import environments
 from torch_atlas.calls.architectures import real_architectures
+from torch_atlas.core.environment import version_of
 from torch_atlas.core.files import write_atomically
 from torch_atlas.core.project import Project
 from torch_atlas.features.models.exporting import examine
 from torch_atlas.features.models.records import ExaminedModel, ModelRequest, ModelRun
-from torch_atlas.features.models.shipped import CALLS_FILE, Readings, readings, runs_file
-from torch_atlas.features.runtimes.records import RUNTIMES
+from torch_atlas.features.models.shipped import CALLS_FILE, MODEL_RUNS, ModelRuns, Readings, readings
+from torch_atlas.features.runtimes.parts import RUNS
+from torch_atlas.features.runtimes.records import RUN, RUNTIMES
 from torch_atlas.observe.report import Report
+from torch_atlas.store.formats import StoredPart
 from torch_atlas.store.installed import Installed
+from torch_atlas.store.recorded import recorded_files, recording_of, store_recording
 
 _CALLS = "calls"
 #: How many architectures each runtime gets, from the best known on.
 _MOST = {_CALLS: 1000, "onnx": 130, "xnnpack": 44, "executorch-portable": 8, "openvino": 67, "coreml": 48}
 _AT_A_TIME = 24
+_RELEASE = version_of(Installed.version("torch"))
 _LIBRARIES = ("transformers", "timm")
 _NAMES = [each.name for each in real_architectures().architectures]
 
@@ -76,13 +81,20 @@ def _without_source(run: ModelRun) -> ModelRun:
 
 
 def record_runs(runtime: str, names: Sequence[str], again: bool) -> None:
-    file = runs_file(runtime)
-    runs = msgspec.json.decode(file.read_bytes(), type=Report[ModelRun]).observations[runtime] if file.exists() else {}
+    stored = recording_of(MODEL_RUNS, runtime, _RELEASE)
+    runs = dict(stored.record.by_name) if stored else {}
     environment = replace(Installed().provenance((*_LIBRARIES, *RUNTIMES[runtime].packages)), recorded=True)
     for found in _examined([each for each in names if again or each not in runs], (runtime,)):
         runs |= {name: _without_source(each.runs[runtime]) for name, each in found.items() if each.runs}
-        text = f'{{"environment":{_json(environment)},\n"observations":{{{_json(runtime)}:{_by_name(runs)}}}}}\n'
-        write_atomically(file, text.encode())
+        report = Report(environment, {RUN: {name: runs[name] for name in _NAMES if name in runs}})
+        store_recording(StoredPart(MODEL_RUNS, runtime, ModelRuns(reports=(report,)), environment), _RELEASE)
+
+
+def _is_due(what: str) -> bool:
+    """A runtime gets the architectures with each release with which it got the calls. Their own calls are read once."""
+    if what == _CALLS:
+        return not CALLS_FILE.exists() or version_of(readings().versions["torch"]) == _RELEASE
+    return _RELEASE in recorded_files(RUNS, what)
 
 
 def _python_with_libraries(runtime: str) -> tuple[Path, dict[str, str]]:
@@ -103,7 +115,7 @@ def main() -> None:
     options = parser.parse_args()
     if strangers := set(options.names).difference(_NAMES):
         parser.error(f"{', '.join(sorted(strangers))}: list it in listed.py, and run `make architectures` first")
-    for what in [options.what] if options.what else _MOST:
+    for what in [options.what] if options.what else filter(_is_due, _MOST):
         names = options.names or _NAMES[: _MOST[what]]
         if not options.here:
             python, variables = _python_with_libraries(what)

@@ -49,7 +49,7 @@ def recorded_failures(facts):
             for results in facts.get(RUNS, runtime).observations.values():
                 if (result := results.get(call.id)) and result.outcome == "raises":
                     found.setdefault((runtime, result.message), []).append(names)
-    for name, model in known_architectures().items():
+    for name, model in known_architectures(Catalog(facts)).items():
         for runtime, run in ((runtime, run) for runtime, run in model.runs.items() if run.outcome == "raises"):
             culprit = run.culprit and run.culprit.step.overload.rpartition(".")[0]
             found.setdefault((runtime, run.message), []).append({name, culprit})

@@ -24,7 +24,7 @@ from torch_atlas.features.coverage.analysis import Coverage
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.history import stored
-from torch_atlas.features.models import index, outlooks, scoring
+from torch_atlas.features.models import shipped
 from torch_atlas.features.op_sets.records import OpSet, OpSetEntry
 from torch_atlas.features.python_api.command import api_record
 from torch_atlas.features.python_api.index import CALLS, PUBLIC_NAMES
@@ -218,8 +218,7 @@ def is_only_quoted(text, snapshot):
 @pytest.mark.slow
 def test_no_string_of_any_field_becomes_code_or_a_path(honest, monkeypatch, tmp_path):
     # What comes with the package is no part of a snapshot, and would be made again for each field.
-    for module in (index, outlooks, scoring):
-        monkeypatch.setattr(module, "known_architectures", dict)
+    monkeypatch.setattr(shipped, "readings", shipped.Readings)
     monkeypatch.setattr(stored, "FOLDER", tmp_path)
     assert {kind for kind, _ in offered(honest)} == {"python", "command", "C++", "text", "path"}
     harmful, refused = {}, set()

@@ -14,6 +14,7 @@ from torch_atlas.core.project import Project
 from torch_atlas.feature_list import PARTS
 from torch_atlas.features.coverage.records import BARE_EXPORTS
 from torch_atlas.features.export.parts import TABLES
+from torch_atlas.features.models.shipped import MODEL_RUNS
 from torch_atlas.features.operators.records import OPERATORS
 from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.patterns.parts import BACKENDS, REGISTRIES
@@ -55,7 +56,7 @@ def test_all_that_is_slow_is_recorded_and_nothing_else(facts):
     parts = [part for part in (*PARTS, BARE_EXPORTS) if part.recorded]
     found = {part.name for part in parts if all(facts.recordings(part))}
     keys = {key for path in recorded.FOLDER.glob("torch-*/*.json") for key in json.loads(path.read_bytes())}
-    assert found == keys - {"format", "version", "provenance"} == {part.name for part in parts}
+    assert found == keys - {"format", "version", "provenance", MODEL_RUNS.name} == {part.name for part in parts}
     assert not found & {OPERATORS.name, TABLES.name, BACKENDS.name, REGISTRIES.name}
 
 

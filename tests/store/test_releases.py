@@ -15,7 +15,7 @@ from torch_atlas.feature_list import PARTS
 from torch_atlas.features.coverage.records import BARE_EXPORTS
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.models.outlooks import Outlook
-from torch_atlas.features.models.shipped import known_architectures
+from torch_atlas.features.models.shipped import readings
 from torch_atlas.features.runtimes import subjects
 from torch_atlas.features.runtimes.parts import DECLARED, RUNS
 from torch_atlas.site.operator_pages.command import _is_beyond_the_stand_in
@@ -144,7 +144,7 @@ def test_a_result_stays_with_its_call_where_a_release_has_another(standing_in):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_calls_of_a_plain_cnn_work_everywhere_in_every_release(standing_in, release):
-    catalog, model = standing_in(release), replace(known_architectures()["timm:resnet50"], runs={})
+    catalog, model = standing_in(release), readings().examined("timm:resnet50")
     assert {Outlook(catalog, name, model).verdict for name in ("onnx", "executorch-portable", "openvino")} == {"works"}
 
 

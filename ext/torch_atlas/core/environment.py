@@ -77,6 +77,8 @@ class Build(Record, frozen=True):
     accelerator: str
     engines: tuple[Engine, ...] = ()
     default_engine: str = ""
+    #: It has ``torch.jit.trace``, on which one front end of some runtimes depends.
+    can_trace: bool = True
 
     @property
     def release(self) -> str:

@@ -26,7 +26,12 @@ def extract(request: Request) -> Build:
         accelerator=_accelerator(),
         engines=engines,
         default_engine=default_engine,
+        can_trace=can_trace(),
     )
+
+
+def can_trace() -> bool:
+    return hasattr(torch.jit, "trace")
 
 
 def cpu_lacks_vnni() -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 from support.commands import ROOT, atlas, atlas_json, refusal
 from torch_atlas.calls.architectures import real_architectures
+from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.models.scoring import brought_by, scores
 from torch_atlas.features.models.shipped import known_architectures
 from torch_atlas.features.runtimes.parts import CASES
@@ -81,7 +82,7 @@ def test_a_run_that_cannot_be_had_is_refused():
 
 @pytest.mark.parametrize(("runtime", "least"), [("onnx", 100), ("xnnpack", 40), ("openvino", 40), ("coreml", 40)])
 def test_foresight_is_right_about_architectures_that_it_has_not_seen(facts, runtime, least):
-    scored = scores(facts, runtime)
+    scored = scores(Catalog(facts), runtime)
     working = [each for each in scored if not each.run.fails]
     assert len(scored) >= least
     assert sum(each.is_false_alarm for each in working) <= 0.05 * len(working)
@@ -99,6 +100,7 @@ def test_the_calls_that_only_the_scored_architectures_make_are_left_out(facts):
     assert histc not in set(brought_by(users[:1], calls))
 
 
-def test_each_architecture_that_was_read_has_its_calls():
-    assert list(known_architectures()) == [each.name for each in real_architectures().architectures]
-    assert [name for name, each in known_architectures().items() if not (each.steps or each.refusal)] == []
+def test_each_architecture_that_was_read_has_its_calls(facts):
+    known = known_architectures(Catalog(facts))
+    assert list(known) == [each.name for each in real_architectures().architectures]
+    assert [name for name, each in known.items() if not (each.steps or each.refusal)] == []

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from support.commands import ROOT, atlas, python, refusal, runtime_python, with_libraries
-from torch_atlas.features.models.shipped import known_architectures
+from torch_atlas.core.catalog import Catalog
+from torch_atlas.features.models.shipped import runs_on
 
 pytestmark = [pytest.mark.slow, pytest.mark.pinned]
 
@@ -135,7 +136,7 @@ def test_a_cure_that_was_only_foreseen_is_marked_as_not_checked():
     assert "Name one with --op-set" in refusal("model", "troubled:cube", "--op-set", "vulkan", "--python")
 
 
-def test_most_architectures_that_fail_through_one_operator_have_a_cure():
-    runs = (each.runs.get(runtime) for each in known_architectures().values() for runtime in ("onnx", "xnnpack"))
-    cured = [any(each.checked for each in run.cures) for run in runs if run and run.fails and run.is_explained]
+def test_most_architectures_that_fail_through_one_operator_have_a_cure(facts):
+    runs = (run for runtime in ("onnx", "xnnpack") for run in runs_on(Catalog(facts), runtime).by_name.values())
+    cured = [any(each.checked for each in run.cures) for run in runs if run.fails and run.is_explained]
     assert len(cured) > 10 and sum(cured) >= len(cured) / 2

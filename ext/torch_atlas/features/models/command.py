@@ -26,9 +26,9 @@ from torch_atlas.features.op_sets.parts import OP_SETS
 from torch_atlas.features.op_sets.resolving import Resolved, resolve_op_set
 from torch_atlas.features.operators.index import speller_of
 from torch_atlas.features.runtimes.parts import DECLARED
-from torch_atlas.features.runtimes.records import RUN, RUNTIMES
+from torch_atlas.features.runtimes.records import RUNTIMES
 from torch_atlas.features.runtimes.results import runners
-from torch_atlas.features.runtimes.runners import FRONT_ENDS
+from torch_atlas.features.runtimes.runners import FRONT_ENDS, front_ends_of
 from torch_atlas.features.runtimes.standings import OP_SET_HELP, Standings, op_set_argument
 from torch_atlas.observe.exports import RuntimeTable
 from torch_atlas.terminal import output
@@ -153,7 +153,8 @@ def _script(target: str, models: Examined, outlooks: Outlooks, runtime: str) -> 
         return standalone_script(target, verdict, EXPORTING, model.refusal.cures if model.refusal else ())
     [outlook] = outlooks[target]
     cure = next(iter(outlook.cures), None)
-    probe = (cure.front_end if cure else outlook.run.front_end if outlook.run else "") or RUN
+    usual = next(iter(front_ends_of(runtime, can_trace=outlook.can_trace)))
+    probe = (cure.front_end if cure else outlook.run.front_end if outlook.run else "") or usual
     verdict = f"On {RUNTIMES[runtime].title}: {plain(phrases.verdict_text(outlook))}"
     return standalone_script(target, verdict, FRONT_ENDS[runtime][probe].source, outlook.cures)
 

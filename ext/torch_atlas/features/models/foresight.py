@@ -55,12 +55,14 @@ class Foresight:
         models: Mapping[str, ExaminedModel],
         overloads: Collection[str] | None = None,
         left_out: Collection[str] = (),
+        *,
+        can_trace: bool = True,
     ) -> None:
         self._runtime, self._models = runtime, models
         self._cases, runs = calls_given(facts, runtime, CASES, overloads), results_of(facts, runtime, overloads)
         self._front_ends = {
             probe: Precedents([*self._calls(runs.observations.get(probe, {}), left_out), *self._whole_models(probe)])
-            for probe in front_ends_of(runtime)
+            for probe in front_ends_of(runtime, can_trace=can_trace)
         }
 
     def _calls(self, results: Mapping[str, Observation], left_out: Collection[str]) -> Iterator[Tried]:

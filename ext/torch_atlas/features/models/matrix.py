@@ -40,7 +40,7 @@ from torch_atlas.features.models.index import (
     runtime_names,
 )
 from torch_atlas.features.models.scoring import Scored, scores
-from torch_atlas.features.models.shipped import known_architectures
+from torch_atlas.features.models.shipped import architecture_names, known_architectures
 from torch_atlas.features.runtimes.phrases import runtime_ref, title_of
 
 _AXES = ("Evidence", "Runtime", "Outcome")
@@ -50,7 +50,7 @@ _LONGEST_MESSAGE = 140
 
 def pages(catalog: Catalog) -> Iterator[Page]:
     runtimes = runtime_names(catalog)
-    counts = Counter(runtime for each in known_architectures().values() for runtime in each.runs)
+    counts = Counter(runtime for each in known_architectures(catalog).values() for runtime in each.runs)
     if not runtimes:
         return
     lead = prose(
@@ -70,7 +70,7 @@ def pages(catalog: Catalog) -> Iterator[Page]:
 def embedded(catalog: Catalog, call: DirectiveCall) -> tuple[Block, ...]:
     names, known = model_names(catalog), runtime_names(catalog)
     # A project that has models of its own shows those, unless it asks for others.
-    rows = chosen_rows(call.rows, names) or [each for each in names if each not in known_architectures()] or names
+    rows = chosen_rows(call.rows, names) or [each for each in names if each not in architecture_names()] or names
     return (named_by_content(_grid(catalog, rows, chosen_columns(call.columns, known) or known)),)
 
 
@@ -91,7 +91,7 @@ def _grid(catalog: Catalog, names: Sequence[str], runtimes: Sequence[str]) -> Gr
 
 
 def _score(catalog: Catalog) -> Iterator[Block]:
-    scored = {runtime: found for runtime in runtime_names(catalog) if (found := scores(catalog.facts, runtime))}
+    scored = {runtime: found for runtime in runtime_names(catalog) if (found := scores(catalog, runtime))}
     yield paragraph(
         "Each architecture that we really ran is foreseen here as if it were new. They are split in two halves. While "
         "one half is scored, the evidence lacks its runs, and every call that only its architectures make.",
@@ -141,7 +141,7 @@ def _wrong(runtime: str, scored: Scored) -> Text:
 
 
 def runner_fields(catalog: Catalog, runner: str) -> Iterator[tuple[str, Piece]]:
-    counts = Counter(phrases.key_of(outlooks_of(catalog, name)[runner]) for name in known_architectures())
+    counts = Counter(phrases.key_of(outlooks_of(catalog, name)[runner]) for name in architecture_names())
     yield (
         f"Architectures ({counts.total()})",
         text(tally(phrases.MARKS, counts), " · ", PageRef(MATRIX_PATH, "Each of them")),

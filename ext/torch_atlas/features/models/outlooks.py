@@ -29,7 +29,8 @@ def verdict_of(run: ModelRun) -> ModelVerdict:
 
 @per_catalog
 def _foresight(catalog: Catalog, runtime: str, only: frozenset[str] | None) -> Foresight:
-    return Foresight(catalog.facts, runtime, known_architectures(), only)
+    facts = catalog.facts
+    return Foresight(facts, runtime, known_architectures(catalog), only, can_trace=facts.build.can_trace)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class Outlook:
         return found if found and found.plain_outcome != "not-run" else None
 
     @property
+    def can_trace(self) -> bool:
+        return self.catalog.facts.build.can_trace
+
+    @property
     def is_delegate(self) -> bool:
         return runtime_of(self.runtime).is_delegate
 
@@ -62,7 +67,7 @@ class Outlook:
     def is_refused(self) -> bool:
         """Say whether export fails, and the runtime has no other way to get the model."""
         refusal, runtime = self.model.refusal, runtime_of(self.runtime)
-        traces = any(each.traces for each in FRONT_ENDS.get(self.runtime, {}).values())
+        traces = self.can_trace and any(each.traces for each in FRONT_ENDS.get(self.runtime, {}).values())
         # The exporter to ONNX tries strict=True by itself.
         is_rescued = bool(refusal and refusal.passes_if_strict and self.runtime == "onnx")
         return bool(refusal and runtime.environment and not traces and not is_rescued)

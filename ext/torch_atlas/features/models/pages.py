@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.core.catalog import Catalog
 from torch_atlas.core.directive import DirectiveCall, chosen_columns
+from torch_atlas.core.grouping import by_key
 from torch_atlas.core.names import operator_of
 from torch_atlas.document.elements import (
     Block,
@@ -29,7 +30,7 @@ from torch_atlas.features.coverage.architectures import overloads_by_architectur
 from torch_atlas.features.models import phrases
 from torch_atlas.features.models.index import SCORE_PATH, model_names, model_of, model_path, outlooks_of, runtime_names
 from torch_atlas.features.models.records import ExaminedModel, is_named
-from torch_atlas.features.models.shipped import known_architectures, run_environments
+from torch_atlas.features.models.shipped import architecture_names, runs_on
 from torch_atlas.features.operators.usage import architecture_ref, users_of
 from torch_atlas.features.runtimes.phrases import runtime_ref, title_of
 
@@ -39,7 +40,7 @@ _SOURCES = {"transformers": "transformers", "timm": "timm", "nn": "written in to
 def pages(catalog: Catalog) -> Iterator[Page]:
     for name in model_names(catalog) if runtime_names(catalog) else ():
         source, _, short = name.partition(":")
-        title = f"{short} ({_SOURCES[source]})" if name in known_architectures() else name
+        title = f"{short} ({_SOURCES[source]})" if name in architecture_names() else name
         description = f"Whether {title} runs on ONNX Runtime, ExecuTorch, Core ML and OpenVINO, and its operators."
         blocks = tuple(_blocks(catalog, name, runtime_names(catalog)))
         yield Page(model_path(name), title, blocks, description, Target("model", name), "models", in_navigation=False)
@@ -67,7 +68,7 @@ def _blocks(catalog: Catalog, name: str, runtimes: Sequence[str]) -> Iterator[Bl
     yield from [paragraph(model.error, style="warning")] if model.error else ()
     yield from [paragraph(phrases.refusal_text(model.refusal), style="warning")] if model.refusal else ()
     yield bullets(text(runtime_ref(each.runtime), ": ", phrases.verdict_text(each)) for each in outlooks)
-    yield paragraph(_evidence(name, model, runtimes), style="note")
+    yield paragraph(_evidence(catalog, name, model, runtimes), style="note")
     if model.refusal:
         yield Section("Why export fails", tuple(phrases.refusal_blocks(model.refusal)))
     for each in outlooks:
@@ -75,20 +76,24 @@ def _blocks(catalog: Catalog, name: str, runtimes: Sequence[str]) -> Iterator[Bl
             yield Section(f"On {title_of(each.runtime)}", details, id=runtime_id(name, each.runtime))
     if model.making:
         yield Section("How it was shrunk", tuple(phrases.making_blocks(model.making, model.has_weights)))
-    elif name in known_architectures():
+    elif name in architecture_names():
         yield Section("How it was shrunk", (paragraph("We wrote it at a small size, and gave it random weights."),))
     yield Section("Its operators", tuple(_operators(name, model)))
 
 
-def _evidence(name: str, model: ExaminedModel, runtimes: Sequence[str]) -> Text:
-    versions = dict(model.versions)
-    for runtime in model.runs if name in known_architectures() else ():
-        versions |= run_environments()[runtime].packages if runtime in runtimes else {}
+def _evidence(catalog: Catalog, name: str, model: ExaminedModel, runtimes: Sequence[str]) -> Text:
+    ran = [each for each in runtimes if each in model.runs and name in architecture_names()]
+    by_torch = by_key((each.torch, each.packages) for each in (runs_on(catalog, one).environment for one in ran))
+    settings = (
+        {"torch": torch} | {key: each for found in packages for key, each in found.items() if key not in model.versions}
+        for torch, packages in by_torch.items()
+    )
     command = Code(f"torch-atlas model {name} --run")
     return text(
         "What was not run is foreseen, from recorded calls that are like the model's own. ",
         PageRef(SCORE_PATH, "How often that is right", optional=True),
-        f" · Made with {phrases.versions_text(versions)}.",
+        f" · Made with {phrases.versions_text(model.versions)}.",
+        f" Run with {'; and '.join(map(phrases.versions_text, settings))}." if ran else None,
         text(" To try it with yours: ", command) if is_named(name) else None,
     )
 
@@ -100,7 +105,7 @@ def _read_overloads(*, decomposed: bool) -> dict[str, frozenset[str]]:
 
 
 def _operators(name: str, model: ExaminedModel) -> Iterator[Block]:
-    if name not in known_architectures():
+    if name not in architecture_names():
         yield fields(("As exported", phrases.overload_links(sorted({each.overload for each in model.steps or ()}))))
         return
     exported, decomposed = (sorted(_read_overloads(decomposed=each)[name]) for each in (False, True))

@@ -26,7 +26,6 @@ from torch_atlas.features.models.precedents import StepFinding
 from torch_atlas.features.models.records import (
     Culprit,
     Delegation,
-    ExaminedModel,
     ExportFailure,
     Making,
     ModelCure,
@@ -34,7 +33,7 @@ from torch_atlas.features.models.records import (
 )
 from torch_atlas.features.operators.phrases import op_ref
 from torch_atlas.features.runtimes import marks
-from torch_atlas.features.runtimes.front_ends import WAYS
+from torch_atlas.features.runtimes.front_ends import WAYS, way_of
 from torch_atlas.features.runtimes.records import CAPTURE, runtime_of
 from torch_atlas.observe.exports import GraphStep
 from torch_atlas.observe.observation import Observation
@@ -92,12 +91,13 @@ def verdict_text(outlook: Outlook) -> Text:
     """Say in a line whether the model works there, whether it really ran, and the main reason."""
     if run := outlook.run:
         mark = MARKS[_OF_OUTCOME[run.plain_outcome]]
-        return text(mark, _of_failure(run) if run.fails else _of_pass(run, outlook.model))
+        return text(mark, _of_failure(run) if run.fails else _of_pass(run, outlook))
     return text(mark_of(outlook), _of_forecast(outlook), ".")
 
 
-def _of_pass(run: ModelRun, model: ExaminedModel) -> Text:
-    way = f" when {WAYS[run.front_end]}" if run.front_end else ""
+def _of_pass(run: ModelRun, outlook: Outlook) -> Text:
+    model = outlook.model
+    way = f" when {way_of(run.front_end, can_trace=outlook.can_trace)}" if run.front_end else ""
     if run.outcome == "runs":
         return text(f", but could not be compared: {run.message}.", _cure_text(run.cures))
     said = text(f"{way}. It was not run, so its results are unchecked")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from torch_atlas.calls.architectures import real_architectures
 from torch_atlas.calls.call import Call
-from torch_atlas.core.facts import Facts
+from torch_atlas.core.catalog import Catalog
 from torch_atlas.features.models.foresight import Foresight, ModelForecast
 from torch_atlas.features.models.outlooks import verdict_of
 from torch_atlas.features.models.records import ModelRun
@@ -46,9 +46,9 @@ def brought_by(names: Collection[str], calls: Iterable[tuple[str, Collection[Cal
         yield from (each.id for each in listed if is_theirs or (each.origin == "model" and each.used_by in counts))
 
 
-def scores(facts: Facts, runtime: str) -> list[Scored]:
+def scores(catalog: Catalog, runtime: str) -> list[Scored]:
     """Score each architecture that really worked or failed on this runtime, in their order."""
-    every = known_architectures()
+    every, facts = known_architectures(catalog), catalog.facts
     runs = {name: each.runs[runtime] for name, each in every.items() if runtime in each.runs and each.steps}
     names = [name for name, run in runs.items() if verdict_of(run) != "unknown"]
     surveys = calls_given(facts, runtime, CASES), calls_given(facts, runtime, CALLS)

@@ -11,6 +11,12 @@ from torch_atlas.observe.report import Results
 
 #: What is done to a model for each probe of a runtime that has two.
 WAYS = {RUN: "traced", EXPORTED: "exported"}
+TRACING_TORCH = "torch before 2.16"
+
+
+def way_of(probe: str, *, can_trace: bool) -> str:
+    """Say how a model went through a front end, and what that takes if the reader's torch cannot do it."""
+    return WAYS[probe] + f" with {TRACING_TORCH}" * (probe == RUN and not can_trace)
 
 
 def by_front_end(runs: Results, call_id: str, *, exported_first: bool = False) -> dict[str, Observation]:
@@ -29,11 +35,12 @@ def deciding_probe(results: Mapping[str, Observation]) -> str:
     return first
 
 
-def verdict(results: dict[str, Observation]) -> Observation:
+def verdict(results: dict[str, Observation], *, can_trace: bool = True) -> Observation:
     """Return the result that speaks for a call. If it passed only through one front end, it says through which."""
     found = results[probe := deciding_probe(results)]
     if len(results) > 1 and is_taken(found) and any(each.fails for each in results.values()):
-        return replace(found, message=", ".join(filter(None, [f"only when {WAYS[probe]}", found.message])))
+        only = f"only when {way_of(probe, can_trace=can_trace)}"
+        return replace(found, message=", ".join(filter(None, [only, found.message])))
     return found
 
 

@@ -202,8 +202,8 @@ _EXECUTORCH = Virtualenv(
 # With NumPy 2.4, its TorchScript front end fails wherever a model computes with a size. It claims no torch
 # after 2.7, so it gets our oldest.
 _COREML = Virtualenv("coreml", {"coremltools": "9.0", "numpy": "2.3.5"}, releases={"2.13": {}})
-# Bare, so that openvino-telemetry stays out.
-_OPENVINO = Virtualenv("openvino", {"openvino": "2026.5.1"}, bare=True)
+# Bare, so that openvino-telemetry stays out. Its convert_model traces a module, which torch 2.16 can no longer do.
+_OPENVINO = Virtualenv("openvino", {"openvino": "2026.5.1"}, bare=True, releases={"2.13": {}, "2.15": {}})
 _TO_PORTABLE = "leaves it to ExecuTorch's portable kernels"
 
 _KNOWN = (

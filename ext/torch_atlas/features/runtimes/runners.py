@@ -135,6 +135,7 @@ def run(model, inputs):
         return [torch.as_tensor(each).cpu() for each in torch.utils._pytree.tree_leaves(results)]""")
 
 
-def front_ends_of(runtime: str) -> dict[str, FrontEnd]:
+def front_ends_of(runtime: str, *, can_trace: bool = True) -> dict[str, FrontEnd]:
     """Return the front ends of a runtime that can be tried, or else the one of a runner."""
-    return FRONT_ENDS.get(runtime) or {RUN: OWN_RUNNER}
+    every = FRONT_ENDS.get(runtime) or {RUN: OWN_RUNNER}
+    return {probe: each for probe, each in every.items() if can_trace or not each.traces}

@@ -36,18 +36,19 @@ from torch_atlas.features.python_api.listing import most_wanted_names
 from torch_atlas.features.reports.index import environment_fields, in_short
 from torch_atlas.features.reports.records import Collected
 from torch_atlas.features.runtimes import blocks_page
-from torch_atlas.features.runtimes.front_ends import WAYS
+from torch_atlas.features.runtimes.front_ends import TRACING_TORCH, WAYS
 from torch_atlas.features.runtimes.marks import MARKS, declared_key
 from torch_atlas.features.runtimes.parts import CASES, RUNS, reaches_runtimes
 from torch_atlas.features.runtimes.phrases import BLOCKS_PATH, case_label, result_text, script_link
 from torch_atlas.features.runtimes.records import DEPLOYMENT, RUNTIMES
 from torch_atlas.features.runtimes.results import calls_given
-from torch_atlas.features.runtimes.runners import OWN_RUNNER
+from torch_atlas.features.runtimes.runners import OWN_RUNNER, front_ends_of
 from torch_atlas.features.runtimes.standings import Standings, built_in_standings
 from torch_atlas.features.runtimes.subjects import RuntimeSupport, of_name, of_overload, runners_of
 
 #: These go into the list of facts on a runner's page, each as a label and a value.
 RUNNER_FIELDS = Slot[str, tuple[str, Piece]]()
+_NO_TRACING = f"torch.jit.trace is gone, so give it an exported program. What passes only traced needs {TRACING_TORCH}."
 
 
 def pages(catalog: Catalog) -> Iterator[Page]:
@@ -73,6 +74,7 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
     runtime, declared = RUNTIMES[name], standings.declared
     core = [of_overload(catalog, each.name) for each in all_overloads(catalog).values() if each.core]
     versions = ", ".join(f"{package} {version}" for package, version in declared.versions.items())
+    lacks_a_front_end = front_ends_of(name, can_trace=catalog.facts.build.can_trace) != front_ends_of(name)
     yield fields(
         ("Version", versions or "that of torch"),
         ("Its name as an op set", text(Code(name), ", as in ", Code(f"torch-atlas model my:model --op-set {name}"))),
@@ -89,6 +91,7 @@ def _blocks(catalog: Catalog, name: str, standings: Standings) -> Iterator[Block
             tally(MARKS, Counter(each.observed_key(name) for each in core)) if runtime.tried else None,
         ),
         ("For each call, we", runtime.tried or "did nothing: all on this page is declared"),
+        ("On this torch", _NO_TRACING if lacks_a_front_end else None),
     )
     yield _grid_links()
     yield from _layers_together(catalog, name)

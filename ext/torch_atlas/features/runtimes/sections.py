@@ -27,7 +27,7 @@ from torch_atlas.features.runtimes import blocks_page
 from torch_atlas.features.runtimes.cures.evidence import cures_on
 from torch_atlas.features.runtimes.cures.pages import cure_blocks
 from torch_atlas.features.runtimes.details import details
-from torch_atlas.features.runtimes.front_ends import WAYS, deciding_probe
+from torch_atlas.features.runtimes.front_ends import deciding_probe, way_of
 from torch_atlas.features.runtimes.marks import MARKS, UNKNOWN, is_notable, is_taken, key_of
 from torch_atlas.features.runtimes.parts import reaches_runtimes
 from torch_atlas.features.runtimes.phrases import ORDINARY, case_label, result_text, runtime_ref, script_link, title_of
@@ -178,5 +178,5 @@ def _lines(catalog: Catalog, subject: RuntimeSupport, runtime: str) -> Iterator[
         elif result.fails or (cases[0] is not first and (is_notable(result) or is_notable(ordinary))):
             yield text(verdict, named(cases))
     if is_taken(ordinary) and any(each.fails for each in first.front_ends[runtime].values()):
-        way = WAYS[deciding_probe(first.front_ends[runtime])]
+        way = way_of(deciding_probe(first.front_ends[runtime]), can_trace=catalog.facts.build.can_trace)
         yield text(MARKS[key_of(ordinary)], " ", script_link(catalog, subject, first, f"only when {way}"))

@@ -159,6 +159,7 @@ def _own_op_sets(catalog: Catalog) -> dict[str, Callable[[str], Standing]]:
 class _Evidence(NamedTuple):
     cases: Cases
     runs: dict[str, Results]
+    can_trace: bool
     #: The releases whose calls some runtime was given in the place of these.
     other_releases: Sequence[str] = ()
 
@@ -172,7 +173,7 @@ class _Evidence(NamedTuple):
                 theirs = [each.call for each in worth_trying(shipped_record(CALLS, torch=release).of(owner.name))]
             label = Change("words", value=f"the arguments of torch {release}")
             new = (replace(call, differs=(*call.differs, label)) for call in theirs if call.id not in known)
-            for case in (each for each in _Evidence(cases, self.runs).of(owner, new) if each.results):
+            for case in (each for each in self._replace(cases=cases).of(owner, new) if each.results):
                 is_ordinary = case.call.id == theirs[0].id
                 found.insert(1 if is_ordinary else len(found), case._replace(stands_in=is_ordinary))
         return found
@@ -181,10 +182,10 @@ class _Evidence(NamedTuple):
         found = []
         for call in calls:
             if (deployment := self.cases.deployment(call)).outcome == "runs":
-                key, is_overload = call.id, owner.kind == "op"
-                seen = ((name, by_front_end(each, key, exported_first=is_overload)) for name, each in self.runs.items())
+                key, exports = call.id, owner.kind == "op" or not self.can_trace
+                seen = ((name, by_front_end(each, key, exported_first=exports)) for name, each in self.runs.items())
                 front_ends = {name: each for name, each in seen if each}
-                results = {name: verdict(each) for name, each in front_ends.items()}
+                results = {name: verdict(each, can_trace=self.can_trace) for name, each in front_ends.items()}
                 found.append(Case(call, deployment, owner, front_ends, results))
         return found
 
@@ -203,7 +204,8 @@ def _read_evidence(catalog: Catalog, only: Only) -> _Evidence:
     facts = catalog.facts
     names = [name for name in tried_runtimes(facts) if name in {*built_in_standings(catalog), *runners_of(catalog)}]
     releases = sorted({other_release(facts, name) for name in names} - {""}, key=release_order)
-    return _Evidence(facts.get(CASES, only=only), {name: results_of(facts, name, only) for name in names}, releases)
+    runs = {name: results_of(facts, name, only) for name in names}
+    return _Evidence(facts.get(CASES, only=only), runs, facts.build.can_trace, releases)
 
 
 @per_catalog

@@ -13,6 +13,7 @@ from torch_atlas.document.elements import Target, counted
 from torch_atlas.features.python_api.index import CALLS
 from torch_atlas.features.python_api.phrases import call_label, subject_of
 from torch_atlas.features.runtimes.cures.evidence import cures_on, passes
+from torch_atlas.features.runtimes.front_ends import TRACING_TORCH
 from torch_atlas.features.runtimes.parts import CASES, RUNS
 from torch_atlas.features.runtimes.phrases import BLOCKS_PATH
 from torch_atlas.features.runtimes.records import EXPORTED, HALVES, PORTABLE, RUN, RUNTIMES, Deployment, cast_to
@@ -22,7 +23,7 @@ from torch_atlas.features.runtimes.written import BLOCKS
 from torch_atlas.observe.observation import Observation
 
 _OTHER_FRONT_END = {
-    RUN: "convert it traced, with torch.jit.trace",
+    RUN: f"convert it traced, with torch.jit.trace of {TRACING_TORCH}",
     EXPORTED: "convert it as an exported program, and not traced",
 }
 _MOST_CURES = 3
@@ -86,7 +87,7 @@ def calls_of(catalog: Catalog, runtime: str, subject: Target, probe: str = "") -
     return [each for each in found if each.probe == probe] if probe else found
 
 
-def version_of(catalog: Catalog, runtime: str) -> str:
+def versions_run(catalog: Catalog, runtime: str) -> str:
     """Name the versions of a runtime's packages that we ran, and that of torch if the runtime is in it."""
     environment = catalog.facts.get(RUNS, runtime).environment
     own = [name for name in RUNTIMES[runtime].packages if name not in ("numpy", "torchao", "onnx")]

@@ -35,7 +35,7 @@ from torch_atlas.site.errors.runtime_calls import (
     raising_calls,
     runtimes_at_hand,
     script_of,
-    version_of,
+    versions_run,
     which_calls,
 )
 from torch_atlas.site.errors.verifiers import PAGE
@@ -81,9 +81,9 @@ class _Sorted(NamedTuple):
 
 def _failures(catalog: Catalog) -> Iterator[tuple[str, _Failure]]:
     yield from ((each.result.message, each) for each in raising_calls(catalog))
-    for name, model in known_architectures().items():
+    for name, model in known_architectures(catalog).items():
         for runtime, run in model.runs.items():
-            if run.outcome == "raises" and runtime in catalog.facts.names(RUNS):
+            if run.outcome == "raises":
                 yield run.message, _FailedModel(name, runtime, run)
 
 
@@ -158,7 +158,10 @@ def _unrecorded(catalog: Catalog, wording: Wording, subject: Target) -> Answer |
     if not (calls and wording.if_it_passes):
         # With no substitute either, we know only what holds for any operator.
         return _answer(catalog, subject, runtime, cause, advice) if advised_substitutes(subject.name) else None
-    version, passing = version_of(catalog, runtime), next((each for each in calls if passes(each.result)), None)
+    version, passing = (
+        versions_run(catalog, runtime),
+        next((each for each in calls if passes(each.result)), None),
+    )
     if passing is None:
         how, cures = (
             "gives other results" if calls[0].result.outcome == "differs" else "fails too",
@@ -187,7 +190,7 @@ def _untried_overload(catalog: Catalog, wording: Wording, overload: str) -> Answ
         return None
     if (subject.name,) in _sorted(catalog).worded[wording.id]:
         return None
-    line = f"{_cause(wording)} With {version_of(catalog, runtime)} we saw other overloads pass, but not {{2}}."
+    line = f"{_cause(wording)} With {versions_run(catalog, runtime)} we saw other overloads pass, but not {{2}}."
     return _answer(catalog, subject, runtime, line, (*advised_substitutes(subject.name), *_advice(wording.advice)))
 
 
@@ -269,7 +272,7 @@ def _openings(catalog: Catalog) -> set[tuple[str, ...]]:
     """Return the openings of all that any runtime raised, without finding the call of each."""
     reports = (catalog.facts.get(RUNS, each).observations for each in runtimes_at_hand(catalog))
     results = [each for probes in reports for seen in probes.values() for each in seen.values()]
-    results += (run for model in known_architectures().values() for run in model.runs.values())
+    results += (run for model in known_architectures(catalog).values() for run in model.runs.values())
     return set(map(opening_of, {each.message for each in results if each.outcome == "raises"}))
 
 

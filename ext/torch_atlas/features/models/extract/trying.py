@@ -22,8 +22,9 @@ from torch_atlas.features.runtimes.cures.library import substitutes_for
 from torch_atlas.features.runtimes.cures.parts import DEFAULT_TABLE_FIRST
 from torch_atlas.features.runtimes.front_ends import deciding_probe
 from torch_atlas.features.runtimes.records import CAPTURE, CONTROL, EXPORTED, RUNTIMES
-from torch_atlas.features.runtimes.runners import FRONT_ENDS
+from torch_atlas.features.runtimes.runners import FRONT_ENDS, front_ends_of
 from torch_atlas.worker import patches
+from torch_atlas.worker.build import can_trace
 from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import LostStepError
 from torch_atlas.worker.messages import error_text
@@ -42,7 +43,7 @@ def _runner(runtime: str, probe: str, seconds: float) -> FrontEndRunner:
 @functools.cache
 def load_runtime(runtime: str, seconds: float) -> None:
     """Do here what each fork would otherwise do again. Nothing is run, since a runtime's threads follow no fork."""
-    for probe in FRONT_ENDS[runtime]:
+    for probe in front_ends_of(runtime, can_trace=can_trace()):
         _runner(runtime, probe, seconds)
     module, args, *_ = _plainest_model()
     with kept_for_good():
@@ -57,7 +58,7 @@ class RuntimeTrial:
 
     def __init__(self, target: str, model: LoadedModel, runtime: str, seconds: float) -> None:
         self._target, self._model, self._runtime, self._seconds = target, model, runtime, seconds
-        self._title, self._front_ends = RUNTIMES[runtime].title, FRONT_ENDS[runtime]
+        self._title, self._front_ends = RUNTIMES[runtime].title, front_ends_of(runtime, can_trace=can_trace())
         self._where = f"{target} on {self._title}"
 
     def result(self) -> ModelRun:
@@ -84,7 +85,7 @@ class RuntimeTrial:
         found = {}
         for probe in self._front_ends:
             attempt = self._runner(probe).attempt(lambda: self._model, what, switches)
-            found[probe] = attempt._replace(run=replace(attempt.run, front_end=probe * (len(self._front_ends) > 1)))
+            found[probe] = attempt._replace(run=replace(attempt.run, front_end=probe * (EXPORTED in self._front_ends)))
             if attempt.run.plain_outcome != "raises" or any(each.is_route for each in switches):
                 break
         return found
@@ -96,7 +97,7 @@ class RuntimeTrial:
             program = _exported(self._model)
         except Exception as error:
             switches[:0] = Obstacles(self._target, self._model, error, self._seconds).switches()
-            blamed = run if run.front_end else replace(run, stage=CAPTURE)
+            blamed = run if len(self._front_ends) > 1 else replace(run, stage=CAPTURE)
         else:
             blamed = self._with_culprit(program, attempts) or run
             overloads = [step.overload for step in steps_in(program)]

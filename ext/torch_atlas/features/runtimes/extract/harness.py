@@ -16,13 +16,14 @@ from torch_atlas.calls.call import Call
 from torch_atlas.document.elements import counted
 from torch_atlas.features.runtimes import scripts
 from torch_atlas.features.runtimes.records import CAPTURE, CONTROL, Deployment, RunRequest, TensorKind
-from torch_atlas.features.runtimes.runners import FRONT_ENDS, FrontEnd
+from torch_atlas.features.runtimes.runners import FrontEnd, front_ends_of
 from torch_atlas.features.runtimes.written import BLOCKS
 from torch_atlas.observe.extract.comparing import first_mismatch
 from torch_atlas.observe.extract.runtime_errors import runtime_error_text
 from torch_atlas.observe.extract.trial import Trial
 from torch_atlas.observe.observation import Observation
 from torch_atlas.worker import patches
+from torch_atlas.worker.build import can_trace
 from torch_atlas.worker.interpreter import kept_for_good
 from torch_atlas.worker.isolation import Guard
 from torch_atlas.worker.messages import error_text, root_cause
@@ -39,7 +40,8 @@ def harnesses(runtime: str, orders: Sequence[RunRequest]) -> dict[str, "Harness"
     # The exporter to ONNX looks once for the operators that are registered, and a preamble may register some.
     Trial(torch=torch).execute(*sorted({call.preamble for each in orders for call in each.calls}))
     deployments = {call.id: each.deployment for each in orders for call in each.calls}
-    found = {probe: Harness(front_end, deployments) for probe, front_end in FRONT_ENDS[runtime].items()}
+    front_ends = front_ends_of(runtime, can_trace=can_trace())
+    found = {probe: Harness(front_end, deployments) for probe, front_end in front_ends.items()}
     patches.apply((*patches.FOR_EXPORT, *patches.FOR_CPU_EXPORT, *(patches.FOR_ONNX * (runtime == "onnx"))))
     return found
 

@@ -121,6 +121,7 @@ WORDINGS = (
         r"|in _lower_graph_block",
         "takes a traced model with its inputs, or an exported one: none that is plain, scripted or made for mobile.",
         "convert torch.jit.trace(model.eval(), inputs), and give inputs=[ct.TensorType(shape=...)]",
+        "from torch 2.16 on, convert torch.export.export(model.eval(), inputs).run_decompositions({})",
     ),
     plain(
         "coreml-variable",

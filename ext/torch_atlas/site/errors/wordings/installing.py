@@ -1,16 +1,30 @@
 """Holds what is said where packages do not fit each other. A converter may wrap it, and is not at fault."""
 
-from torch_atlas.site.errors.wordings.wording import PYTHON, fallback, plain
+from torch_atlas.site.errors.wordings.wording import PYTHON, PYTORCH, fallback, plain
 
 _STACK = r"(torch(?:ao|_tensorrt)?|triton|onnx\w*|executorch|coremltools|openvino|tensorrt)\b"
 _TOGETHER = "install the releases that are made for each other, best in a new environment, and run pip check"
+_NO_TORCHSCRIPT = (
+    r"module 'torch\.jit' has no attribute '(?:trace|trace_module|script|script_method|load|save|freeze|fork|wait"
+    r"|interface|optimize_for_inference|set_fusion_strategy)'"
+)
 
 WORDINGS = (
+    plain(
+        "install-torchscript",
+        PYTORCH,
+        "module 'torch.jit' has no attribute 'trace'",
+        _NO_TORCHSCRIPT,
+        "no longer has TorchScript's public functions, from 2.16 on.",
+        "use torch.export.export, and give Core ML or OpenVINO the exported program",
+        "install a torch before 2.16",
+    ),
     plain(
         "install-name",
         PYTHON,
         "cannot import name X from Y",
-        rf"cannot import name '?\w+'? from '{_STACK}|module '{_STACK}[\w.]*' has no attribute '(?!dynamo_export)"
+        rf"cannot import name '?\w+'? from '{_STACK}"
+        rf"|(?!{_NO_TORCHSCRIPT})module '{_STACK}[\w.]*' has no attribute '(?!dynamo_export)"
         rf"|No module named '(?!coremltools\.lib){_STACK}\.",
         "looked for a name that your release of {1} lacks. Unless it is a typo, the code is made for another release.",
         _TOGETHER,
