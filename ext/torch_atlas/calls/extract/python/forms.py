@@ -100,6 +100,9 @@ def _random_source(shape: tuple[int, ...], dtype: str, style: int) -> str:
 #: Private arguments, and those that say where a result goes or lives.
 _LEFT_OUT = re.compile(r"_\w+|device|requires_grad|out|generator|pin_memory|layout")
 _MAIN_INPUT = re.compile(r"self|input|args?1")
+_SORTED = ("sorted_sequence", "boundaries")
+#: Each of its indices lies in its own window.
+_POOLING_BACKWARD = re.compile(r"max_pool\w*_backward")
 
 
 class Sample(NamedTuple):
@@ -156,7 +159,7 @@ class Form:
                     return tensor_source(tensor, style)
                 is_index = self.public.is_indexing and argument.position == 1
                 stem = ("mask" if tensor.dtype == torch.bool else "index") if is_index else _stem(argument)
-                inputs[name := _variable(stem, argument, inputs)] = tensor_source(tensor, style)
+                inputs[name := _variable(stem, argument, inputs)] = self._source_of(argument, tensor, style)
                 held.extend([name] if isinstance(tensor, torch.nn.Parameter) else ())
                 return name
 
@@ -173,6 +176,15 @@ class Form:
         plain |= {"training": "False"} if self.evaluating else {}
         expression = f"self.layer({', '.join(given)})"
         return Call(self.public.name, plain, expression, inputs, {"layer": module}, lazy=is_lazy, held=tuple(held))
+
+    def _source_of(self, argument: Argument, tensor: torch.Tensor, style: int) -> str:
+        """Keep to what an operator takes for granted. Eager mode does not check it, and a runtime may rely on it."""
+        if argument.name == "indices" and _POOLING_BACKWARD.search(self.public.name):
+            return tensor_source(tensor, _LITERAL)
+        source = tensor_source(tensor, style)
+        if argument.name in _SORTED and not self.get("sorter"):
+            return f"{source if source.endswith(')') else f'({source})'}.sort().values"
+        return source
 
 
 def _stem(argument: Argument) -> str:

@@ -2,6 +2,7 @@
 
 import keyword
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -11,13 +12,13 @@ from msgspec.structs import replace
 from torch_atlas.calls.architectures import RealForm, real_architectures
 from torch_atlas.calls.call import Call, Change, Choice
 from torch_atlas.calls.extract.overloads.defaults import collapsed
-from torch_atlas.calls.extract.overloads.example import NEUTRAL, parameters, traits
+from torch_atlas.calls.extract.overloads.example import NEUTRAL, parameters, tensors_in, traits
 from torch_atlas.calls.extract.overloads.finding import ExampleSupply
 from torch_atlas.calls.extract.python.differences import Changes, finer_departures, held_differences
 from torch_atlas.calls.extract.python.forms import Form
 from torch_atlas.calls.extract.python.names import Public
 from torch_atlas.calls.extract.python.real import sample_of
-from torch_atlas.calls.extract.python.running import Ran, Runner, inputs_of
+from torch_atlas.calls.extract.python.running import Ran, Runner, inputs_of, model_of
 from torch_atlas.calls.extract.python.signatures import Argument
 from torch_atlas.calls.scripts import python_for
 from torch_atlas.features.runtimes.records import HALVES
@@ -31,6 +32,7 @@ _OTHER_DTYPES = {
     "int64": "torch.randint_like({}, 1, 9, dtype=torch.int64)",
     "complex64": "torch.randn_like({}, dtype=torch.complex64)",
 }
+_SMALLER_INTEGERS = "torch.randint_like({}, 1, 3, dtype=torch.int64)"
 
 
 def calls_of(op: Any, name: str, supply: ExampleSupply, guard: Guard) -> Choice:
@@ -115,6 +117,19 @@ def _float_inputs(call: Call) -> list[str]:
 
 def _retyped(call: Call, makings: Mapping[str, str]) -> Iterator[Call]:
     floats = _float_inputs(call)
+
+    def remade(making: str) -> Call:
+        return replace(call.plain, inputs=call.inputs | {name: making.format(call.inputs[name]) for name in floats})
+
     for dtype, making in makings.items() if floats else ():
-        inputs = call.inputs | {name: making.format(call.inputs[name]) for name in floats}
-        yield replace(call.plain, inputs=inputs, differs=(*call.differs, Change("dtype", value=dtype)))
+        if dtype == "int64" and _grows_too_large(remade(making)):
+            making = _SMALLER_INTEGERS
+        yield replace(remade(making), differs=(*call.differs, Change("dtype", value=dtype)))
+
+
+def _grows_too_large(call: Call) -> bool:
+    """A power or a product may overflow, and a runtime that then differs is not at fault."""
+    with suppress(Exception):
+        results = tensors_in(model_of(call)(*inputs_of(call)))
+        return any(each.dtype == torch.int64 and bool((each != each.int()).any()) for each in results)
+    return False
