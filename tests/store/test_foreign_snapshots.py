@@ -1,6 +1,7 @@
 """A snapshot may come from someone else, so nothing in it is run, or offered as a script, unchecked."""
 
 import ast
+import functools
 import shlex
 from itertools import chain
 from pathlib import PurePosixPath
@@ -20,7 +21,9 @@ from torch_atlas.core.foreign_code import NOT_OURS, Vocabulary
 from torch_atlas.core.project import DEFAULT_TABLE, Project
 from torch_atlas.document import elements
 from torch_atlas.feature_list import FEATURES, PARTS
+from torch_atlas.features.coverage import architectures, first_steps
 from torch_atlas.features.coverage.analysis import Coverage
+from torch_atlas.features.coverage.ranking import steps_for
 from torch_atlas.features.coverage.recipe import table_in_python
 from torch_atlas.features.export.parts import TABLES
 from torch_atlas.features.history import stored
@@ -33,6 +36,7 @@ from torch_atlas.features.quantization.fx.parts import PROBES
 from torch_atlas.features.quantization.pt2e.parts import QUANTIZERS
 from torch_atlas.features.runtimes.parts import CASES, DECLARED, RUNS
 from torch_atlas.observe.foreign import is_ours, vocabulary_of
+from torch_atlas.store.formats import StoredFormat, names_in, unpacked
 from torch_atlas.store.recorded import all_recordings
 
 pytestmark = pytest.mark.pinned
@@ -220,6 +224,13 @@ def test_no_string_of_any_field_becomes_code_or_a_path(honest, monkeypatch, tmp_
     # What comes with the package is no part of a snapshot, and would be made again for each field.
     monkeypatch.setattr(shipped, "readings", shipped.Readings)
     monkeypatch.setattr(stored, "FOLDER", tmp_path)
+    ranked = functools.cache(lambda needs: list(steps_for(needs)))
+    for module in (architectures, first_steps):
+        monkeypatch.setattr(module, "steps_for", lambda needs: iter(ranked(tuple(needs))))
+    monkeypatch.setattr(StoredFormat, "json_schema", lambda self: {})
+    # The honest snapshot has all the words that its own scripts need.
+    ours = {part: [unpacked(honest, part, name).record for name in names_in(honest, part)] for part in PARTS}
+    monkeypatch.setattr("torch_atlas.store.snapshot.all_recordings", ours.get)
     assert {kind for kind, _ in offered(honest)} == {"python", "command", "C++", "text", "path"}
     harmful, refused = {}, set()
     for place in sorted(places_in(SNAPSHOT_TYPE)):
