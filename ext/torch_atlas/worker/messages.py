@@ -2,11 +2,11 @@
 
 import re
 
+from torch_atlas.core.privacy import without_folders
 from torch_atlas.document.visible import cut, visible
 
 _LONGEST = 300
 _ADDRESS = re.compile(r"( at)? 0x[0-9a-fA-F]{6,}")
-_FOLDERS = re.compile(r"(?<![\w.:/])(?:/|[A-Za-z]:\\)(?:[^\s/\\\"':]+[/\\])+")
 _NUMBERED = re.compile(r"\b(z?uf?|s)\d+\b")
 # After these comes advice that is the same for every operator.
 _BOILERPLATE = re.compile(r" This could be because|,? please report a bug to PyTorch\.| Declaration: ")
@@ -14,7 +14,7 @@ _BOILERPLATE = re.compile(r" This could be because|,? please report a bug to PyT
 
 def error_text(error: BaseException) -> str:
     paragraph = " ".join(str(error).strip().split("\n\n")[0].split())
-    text = _FOLDERS.sub("", _ADDRESS.sub("", _BOILERPLATE.split(paragraph)[0]))
+    text = without_folders(_ADDRESS.sub("", _BOILERPLATE.split(paragraph)[0]))
     text = cut(visible(text), _LONGEST)
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
