@@ -57,6 +57,8 @@ def import_module(name: str, setting: str) -> ModuleType:
         except ModuleNotFoundError as error:
             if not f"{name}.".startswith(f"{error.name}."):
                 raise
+            if name.endswith(".py"):
+                raise UserImportError(f"{setting}: {name} is a file's name. Leave out the .py.", name) from error
             raise UserImportError(
                 f"{setting}: there is no module called {error.name!r}. Install it, or put its folder on sys.path "
                 "(in conf.py for Sphinx, with PYTHONPATH for the command).",

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import torch
 
 from support.commands import atlas, atlas_json, python, refusal
 from support.facts import live_facts
@@ -40,7 +41,8 @@ def collect(folder, function, *arguments, **options):
 
 @pytest.fixture(scope="module")
 def report(folder):
-    collect(folder, "faulty", *ONLY, "-o", "npu.json")
+    done = collect(folder, "faulty", *ONLY, "-o", "npu.json")
+    assert "It fails on aten.asinh.default, aten.erf.default, aten.tan.default, torch." in done.stdout
     return folder / "npu.json"
 
 
@@ -70,6 +72,7 @@ def test_it_has_marks_a_column_and_a_script_that_shows_the_fault(report, host):
     host.page("erf", ".. atlas:operator:: aten.erf.default")
     site = host.build()
     assert [[cell[0] for cell in row[1:]] for row in site.rows("matrix")[::3]] == [["✓", "✓"], ["✗", "✓"]]
+    assert f"torch {torch.__version__}." in site.text("erf").partition("npu is from a report on")[2]
     assert "no kernel for erf in toy_runner.py <b>\\x1b[2J" in site.text("erf")
 
 
@@ -81,6 +84,8 @@ def test_a_model_is_foreseen_on_it(report, folder):
         ("works", False),
         ("fails", False),
     ]
+    (twin := folder / "twin.json").write_bytes(report.read_bytes())
+    assert "use --op-set npu-2" in atlas(*arguments, "--report", twin, cwd=folder, status=1).stderr
 
 
 def test_the_check_fails_for_what_worked_and_no_longer_does_and_for_nothing_else(report, folder):
@@ -91,8 +96,9 @@ def test_the_check_fails_for_what_worked_and_no_longer_does_and_for_nothing_else
     assert lost == {"aten.asinh.default", "torch.asinh", "torch.Tensor.asinh"}
 
 
-def test_a_run_that_is_stopped_goes_on_and_spares_the_earlier_report(report, folder, monkeypatch):
-    (again := folder / "again.json").write_bytes(earlier := report.read_bytes())
+def test_a_run_that_is_stopped_goes_on_and_spares_the_earlier_report(folder, monkeypatch):
+    collect(folder, "faulty", "--only", "sin", "-o", again := folder / "again.json")
+    earlier = again.read_bytes()
     add, noted = Draft.add, []
 
     def stopping(draft, news):
@@ -102,7 +108,7 @@ def test_a_run_that_is_stopped_goes_on_and_spares_the_earlier_report(report, fol
             raise KeyboardInterrupt
 
     monkeypatch.setattr(Draft, "add", stopping)
-    collect(folder, "eager", "--only", "sin", "-o", again, status=130)
+    assert "Kept 3 calls in" in collect(folder, "eager", "--only", "sin", "-o", again, status=130).stderr
     assert again.read_bytes() == earlier
     assert "Going on from 3 calls" in collect(folder, "eager", "--only", "sin", "-o", again).stderr
     assert set(noted[:3]).isdisjoint(noted[3:]) and set(noted) == json.loads(again.read_text())["by_runner"].keys()
@@ -120,6 +126,9 @@ def test_a_run_that_is_stopped_goes_on_and_spares_the_earlier_report(report, fol
         (["--runner", "npu=toy_runner:eager", "--check", "x.json"], "would replace the report"),
         (["--runner", "npu=toy_runner:eager", "-o", "toy_runner.py"], "torch-atlas did not write it"),
         (["--runner", "npu=toy_runner:eager", "--only", "cos", "--check", "npu.json"], "nothing to check"),
+        (["--runner", "npu=toy_runner.py:eager"], "Leave out the .py"),
+        (["--runner", "gpu=toy_runner:eager", "-o", "npu.json"], "holds the report on npu"),
+        (["--runner", "npu=toy_runner:eager", "--only", "sin", "-o", "npu.json"], "that --only leaves out"),
         (["--device", "cpu", "--check", "npu.json"], "was made with --runner"),
     ],
 )

@@ -42,5 +42,6 @@ def regressions(earlier: Collected, later: Collected, calls: Mapping[str, Call])
             worse.pop(missing, None)
         for now, places in worse.items():
             where = f" in {', '.join(places)}" if places[0] else ""
-            said = f"{now.outcome} {spelled(now.message, places[0].partition(' ')[0])}".strip()
+            message = spelled(now.message, places[0].partition(" ")[0]).removeprefix(f"It {now.outcome}: ")
+            said = (" " if now.outcome == "differs" else ": ").join(filter(None, [now.outcome, message]))
             yield f"{calls[key].target}{where} worked, and now: {said}\n    {self_contained(calls[key])}"

@@ -13,6 +13,8 @@ from torch_atlas.core.errors import AtlasError
 from torch_atlas.core.feature import Command, Feature
 from torch_atlas.core.project import Project
 from torch_atlas.document.elements import counted
+from torch_atlas.document.phrases import first_few
+from torch_atlas.document.plain import plain
 from torch_atlas.document.visible import cut
 from torch_atlas.features.collecting.check import regressions
 from torch_atlas.features.collecting.draft import Draft, public_text
@@ -28,6 +30,8 @@ from torch_atlas.store.installed import Installed
 from torch_atlas.store.recorded import nearest_release
 from torch_atlas.terminal import output
 from torch_atlas.version import __version__
+
+_MOST_NAMED = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +62,8 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         job = runner_job(options.runner, release, options.only, options.jobs)
     if earlier:
         _check_comparable(earlier, job, options)
+    if options.output:
+        _check_nothing_is_lost(options.output, job, bool(options.only))
     draft = Draft(job, installed, release, options.output)
     report = _collected(job, draft, installed, Project(tuple(options.imports), path=(os.curdir,)))
     if options.output:
@@ -65,9 +71,14 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         output.note(f"Wrote {options.output}. To show it, give it to --report or to atlas_reports.")
     draft.discard()
     output.show(_summary(report))
+    if not earlier and (
+        failing := sorted({job.calls[key].target for key, each in report.by_runner.items() if each.fails})
+    ):
+        output.show(f"It fails on {plain(first_few(failing, _MOST_NAMED))}. `op NAME --report FILE` says how.")
     if earlier and (worse := list(regressions(earlier, report, job.calls))):
         output.show("\n".join(worse))
-        output.note(f"If these changes are meant, write {options.check} again with -o in place of --check.")
+        whole = ", and without --only" * bool(options.only)
+        output.note(f"If these changes are meant, write {options.check} again, with -o in place of --check{whole}.")
         return 1
     if earlier:
         output.show(f"Every call that worked in {options.check}{' and was chosen' * bool(options.only)} still does.")
@@ -85,13 +96,26 @@ def _check_options(options: argparse.Namespace) -> None:
         REPORT_FILE.check_writable(options.output)
 
 
+def _check_nothing_is_lost(path: Path, job: CollectJob, is_partial: bool) -> None:
+    """Refuse to replace the report on something else, or on more calls. It may have taken hours."""
+    try:
+        held = read_report(path)
+    except AtlasError:
+        return
+    cure = "Choose another name, or delete it first."
+    if held.name != job.name:
+        raise AtlasError(f"{path} holds the report on {held.name}, and not on {job.name}. {cure}")
+    if is_partial and (others := held.results.keys() - job.calls.keys()):
+        raise AtlasError(f"{path} holds {counted(len(others), 'call')} that --only leaves out. {cure}")
+
+
 def _check_comparable(earlier: Collected, job: CollectJob, options: argparse.Namespace) -> None:
     if bool(earlier.by_runner) == (options.runner is None):
         wanted = "--runner" if earlier.by_runner else "--device"
         raise AtlasError(f"{options.check} was made with {wanted}. Check it with that, or name another report.")
     if not any(is_taken(each) for key, each in earlier.results.items() if key in job.calls):
         raise AtlasError(
-            f"None of these calls worked in {options.check}, so there is nothing to check. Write it again."
+            f"{options.check} has none of these calls as working, so there is nothing to check. Choose others."
         )
 
 
@@ -104,6 +128,8 @@ def _collected(job: CollectJob, draft: Draft, installed: Environment, project: P
             found = run_once(job.part, request, bars, draft.add)
     except BaseException:
         (draft.save if draft.results else draft.discard)()
+        if draft.results and draft.path:
+            output.note(f"Kept {counted(len(draft.results), 'call')} in {draft.path}. Run this again to go on.")
         raise
     packages = installed.packages | found.versions | {"torch-atlas": __version__}
     environment = replace(installed, packages=packages)

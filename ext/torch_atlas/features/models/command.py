@@ -73,6 +73,8 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
             raise AtlasError(
                 f"The report on {runtime} is of inference, and lists no operators. Drop --backward and --table."
             )
+        if namesakes := [name for name, each in runners(facts).items() if each.name == runtime != name]:
+            output.note(f"{runtime} also names a report that is not shown here. For it, use --op-set {namesakes[0]}.")
         has_list = bool(options.op_set) and runtime not in runners(facts)
         # A snapshot may know no runtime, and the list is then all that there is to say.
         shows_list = options.operators or options.backward or options.dynamic

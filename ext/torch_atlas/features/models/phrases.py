@@ -179,6 +179,10 @@ def _reason(result: Observation) -> str:
     return f" ({'differs ' * (result.outcome == 'differs')}{cut(result.message, _LONGEST_DETAIL)})"
 
 
+def _message(result: Observation) -> Piece:
+    return f"differs {result.message}" if result.outcome == "differs" else Code(result.message)
+
+
 def _alarms(judgements: Sequence[StepFinding]) -> Text:
     distinct = {each.step.overload: each for each in judgements}.values()
     return first_few((text(_step(each.step), _reason(each.result)) for each in distinct), 1)
@@ -194,7 +198,14 @@ def detail_blocks(outlook: Outlook) -> Iterator[Block]:
     if not run and (alarms := {each.step.text: each for each in outlook.forecast.found("fails")}):
         places = {name: text(" at ", Code(model.lines[name])) for name in alarms if name in model.lines}
         yield bullets(
-            text(_step(each.step), places.get(name), " – ", Code(each.result.message)) for name, each in alarms.items()
+            text(
+                _step(each.step),
+                places.get(name),
+                " – ",
+                "differs " * (each.result.outcome == "differs"),
+                Code(each.result.message),
+            )
+            for name, each in alarms.items()
         )
     # The cures for a failed export stand beside its obstacles.
     if not (model.refusal and outlook.cures == model.refusal.cures):

@@ -50,7 +50,10 @@ def details(catalog: Catalog, subject: RuntimeSupport) -> Iterator[Block]:
     if catalog.whole_site:
         blocks += [_grid_of_calls(catalog, subject)] if subject.all_cases[1:] else []
         blocks += scripts(catalog, subject)
-    summary = text(Strong("By runtime and by call"), ": what is lacking, messages and scripts")
+    summary = text(
+        Strong("By runtime and by call"),
+        f": what is lacking, {'messages and scripts' if catalog.whole_site else 'and messages'}",
+    )
     yield Folded(summary, tuple(blocks), ids=(details_id(subject),))
 
 

@@ -23,6 +23,7 @@ from torch_atlas.document.elements import (
 from torch_atlas.document.phrases import Fact
 from torch_atlas.features.operators.index import all_operators, overloads_named
 from torch_atlas.features.operators.records import Overload
+from torch_atlas.features.reports.index import in_short
 from torch_atlas.features.runtimes import blocks_page
 from torch_atlas.features.runtimes.cures.evidence import cures_on
 from torch_atlas.features.runtimes.cures.pages import cure_blocks
@@ -136,7 +137,9 @@ def _section(catalog: Catalog, subjects: Mapping[str, RuntimeSupport], *more: Bl
     grid = Grid("Runtime", tuple(map(title_of, columns)), tuple(rows), MARKS)
     link = paragraph(PageRef("runtimes", "All operators by runtime", optional=True), style="note")
     failures = (bullets(problems), *cure_blocks(catalog, subjects.values())) if problems else ()
-    return Section("Where it runs", (grid, *failures, *more, link), id=SECTION_ID)
+    origins = "; ".join(f"{name} is from a report on {in_short(each)}" for name, each in runners_of(catalog).items())
+    notes = [paragraph(f"{origins}.", style="note")] if origins else []
+    return Section("Where it runs", (grid, *notes, *failures, *more, link), id=SECTION_ID)
 
 
 def _problems(catalog: Catalog, subject: RuntimeSupport, label: str) -> Iterator[Text]:

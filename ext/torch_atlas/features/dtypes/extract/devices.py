@@ -131,6 +131,6 @@ def _started(name: str, imports: tuple[str, ...]) -> Device:
         return Device(name)
     except Exception as error:
         raise AtlasError(
-            f"This torch cannot put a tensor on {name!r} and read it back: {error_text(error)} "
+            f"This torch cannot put a tensor on {name!r} and read it back: {error_text(error).rstrip('.')}. "
             "Check the name and the build of torch. If a module registers the device, add --import MODULE."
         ) from error

@@ -55,7 +55,7 @@ def extract(request: Request) -> RunnerRuns:
         except AtlasError as error:
             return str(error)
         return (
-            f"{_SETTING}: {order.target} fails on the simplest models, such as x + x. {found[0].message} "
+            f"{_SETTING}: {order.target} fails on the simplest models, such as x + x. {found[0].message.rstrip('.')}. "
             "It has to take a module and a tuple of inputs, and return the outputs."
         )
 
