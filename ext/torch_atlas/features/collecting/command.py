@@ -71,9 +71,8 @@ def run(options: argparse.Namespace, features: Sequence[Feature]) -> int:
         output.note(f"Wrote {options.output}. To show it, give it to --report or to atlas_reports.")
     draft.discard()
     output.show(_summary(report))
-    if not earlier and (
-        failing := sorted({job.calls[key].target for key, each in report.by_runner.items() if each.fails})
-    ):
+    failing = sorted({job.calls[key].target for key, each in report.by_runner.items() if each.fails})
+    if failing and not earlier:
         output.show(f"It fails on {plain(first_few(failing, _MOST_NAMED))}. `op NAME --report FILE` says how.")
     if earlier and (worse := list(regressions(earlier, report, job.calls))):
         output.show("\n".join(worse))

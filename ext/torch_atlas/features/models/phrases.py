@@ -198,14 +198,7 @@ def detail_blocks(outlook: Outlook) -> Iterator[Block]:
     if not run and (alarms := {each.step.text: each for each in outlook.forecast.found("fails")}):
         places = {name: text(" at ", Code(model.lines[name])) for name in alarms if name in model.lines}
         yield bullets(
-            text(
-                _step(each.step),
-                places.get(name),
-                " – ",
-                "differs " * (each.result.outcome == "differs"),
-                Code(each.result.message),
-            )
-            for name, each in alarms.items()
+            text(_step(each.step), places.get(name), " – ", _message(each.result)) for name, each in alarms.items()
         )
     # The cures for a failed export stand beside its obstacles.
     if not (model.refusal and outlook.cures == model.refusal.cures):

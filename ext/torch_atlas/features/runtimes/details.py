@@ -50,10 +50,8 @@ def details(catalog: Catalog, subject: RuntimeSupport) -> Iterator[Block]:
     if catalog.whole_site:
         blocks += [_grid_of_calls(catalog, subject)] if subject.all_cases[1:] else []
         blocks += scripts(catalog, subject)
-    summary = text(
-        Strong("By runtime and by call"),
-        f": what is lacking, {'messages and scripts' if catalog.whole_site else 'and messages'}",
-    )
+    contents = "what is lacking, messages and scripts" if catalog.whole_site else "what is lacking, and messages"
+    summary = text(Strong("By runtime and by call"), f": {contents}")
     yield Folded(summary, tuple(blocks), ids=(details_id(subject),))
 
 
