@@ -15,7 +15,7 @@ from torch_atlas.feature_list import PARTS
 from torch_atlas.features.coverage.records import BARE_EXPORTS
 from torch_atlas.features.export.parts import TRACES
 from torch_atlas.features.models.outlooks import Outlook
-from torch_atlas.features.models.shipped import readings
+from torch_atlas.features.models.shipped import MODEL_RUNS, readings, runs_on
 from torch_atlas.features.runtimes import subjects
 from torch_atlas.features.runtimes.parts import DECLARED, RUNS
 from torch_atlas.site.operator_pages.command import _is_beyond_the_stand_in
@@ -86,11 +86,26 @@ def test_releases_may_be_stored_in_any_order_and_replaced(tmp_path, monkeypatch)
 
 @pytest.mark.parametrize(
     ("release", "runtime", "is_due"),
-    [("2.99.0", "onnx", True), ("2.99.0", "xnnpack", False), ("2.14.1", "onnx", False), ("2.15.0", "xnnpack", True)],
+    [
+        ("2.99.0", "onnx", True),
+        ("2.99.0", "xnnpack", False),
+        ("2.14.1", "onnx", False),
+        ("2.15.0", "xnnpack", True),
+        ("2.16.0", "openvino", False),
+    ],
 )
 def test_a_runtime_is_recorded_with_the_newest_torch_that_it_supports(monkeypatch, release, runtime, is_due):
     monkeypatch.setattr(record, "_RELEASE", release)
     assert record.is_due(RUNS, runtime) == is_due
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_architecture_and_its_operators_were_run_with_the_same_runtime(standing_in, release):
+    catalog = standing_in(release)
+    for runtime in ("onnx", "executorch-portable", "xnnpack", "openvino", "coreml"):
+        whole, single = runs_on(catalog, runtime).environment, catalog.facts.recording(RUNS, runtime)
+        assert whole.torch == single.torch and single.packages.items() <= whole.packages.items()
+        assert runs_on(catalog, runtime).by_name.keys() == recorded.shipped_record(MODEL_RUNS, runtime).by_name.keys()
 
 
 @pytest.mark.parametrize("command", [("op", "silu"), ("api", "F.unfold"), ("op", DTYPE_ERROR)])
