@@ -1,6 +1,7 @@
 // This reads the arguments of a typed call, and picks the nearest observed call. It does what core/typed_calls.py does.
-window.atlasTypedCalls = ({ rules, rewritten }, index) => {
+window.atlasTypedCalls = (spellings, index) => {
   "use strict";
+  const { rules, rewritten } = spellings;
   const OTHER_MODE = 100;
   const [VARIABLE, UNNAMED] = ["variable", "argument "];
   const { texts } = index;

@@ -1,6 +1,7 @@
 // This finds an entry of the index by its name, or guesses at it. It does what core/name_index.py does.
-window.atlasNames = ({ rules, qualifiers, spelled, lettersOf, withoutPrefix, firstPart, lastPart }, index) => {
+window.atlasNames = (spellings, index) => {
   "use strict";
+  const { rules, qualifiers, spelled, lettersOf, withoutPrefix, firstPart, lastPart } = spellings;
   const [EXACT, SHORT, ANY_CASE, FLAT, LETTERS, LAST_PART, PREFIX, TYPO, INSIDE, FAR] = Array(10).keys();
 
   const { texts } = index;
