@@ -48,7 +48,7 @@ def recorded_notice(provenances: Iterable[Environment | None]) -> str:
     settings = []
     for (torch, platform), found in by_torch.items():
         packages = sorted(
-            {f"{name} {version}" for each in found for name, version in each.packages.items()} - {f"torch {torch}"}
+            {f"{name} {version}" for each in found for name, version in each.packages.items() if name != "torch"}
         )
         kinds = list(dict.fromkeys(each.cpu for each in found))
         # This stands on every page. Where a result depends on the CPU, its own page names that.

@@ -5,8 +5,8 @@ import torch
 
 from torch_atlas.calls.extract.python.running import inputs_of, model_of
 from torch_atlas.features.python_api.index import CALLS
-from torch_atlas.features.runtimes.parts import CASES
-from torch_atlas.features.runtimes.records import cast_to
+from torch_atlas.features.runtimes.parts import CASES, RUNS
+from torch_atlas.features.runtimes.records import EXPORTED, cast_to
 from torch_atlas.store.recorded import all_recordings
 
 pytestmark = pytest.mark.pinned
@@ -43,3 +43,9 @@ def test_no_call_that_we_put_into_integers_overflows(calls):
     cast = [call for call in calls if cast_to(call) == "int64" and call.target.startswith(("aten.pow.", "aten.prod."))]
     exact = (model_of(call)(*(each.double() for each in inputs_of(call))) for call in cast)
     assert len(cast) > 3 and all(each.abs().max() < 2**31 for each in exact)
+
+
+def test_an_input_whose_values_are_not_read_is_no_failure_of_the_operator(facts):
+    # OpenVINO drops such an input of an exported program. With x.relu() beside it, a plain script converts new_ones.
+    [call, *_] = facts.get(CASES).calls_of("aten.new_ones.default")
+    assert facts.get(RUNS, "openvino").observations[EXPORTED][call.id].outcome == "matches"

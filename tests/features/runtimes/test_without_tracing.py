@@ -1,4 +1,4 @@
-"""Torch 2.16 has no torch.jit.trace. OpenVINO converts new_ones when traced, and has no rule for it when exported."""
+"""Torch 2.16 has no torch.jit.trace. OpenVINO converts gru_cell when it is traced, and not when it is exported."""
 
 import pytest
 import torch
@@ -28,7 +28,7 @@ def test_the_build_says_whether_torch_can_trace(facts):
 
 @pytest.mark.pinned
 def test_a_pass_that_needs_tracing_names_the_torch_that_it_needs(catalog):
-    result = of_name(catalog, "torch.Tensor.new_ones").cases[0].results["openvino"]
+    result = of_name(catalog, "torch.gru_cell").cases[0].results["openvino"]
     needs = "" if catalog.facts.build.can_trace else " with torch before 2.16"
     assert (result.outcome, result.message) == ("matches", f"only when traced{needs}")
     bert = Outlook(catalog, "openvino", known_architectures(catalog)["transformers:bert"])
@@ -43,7 +43,7 @@ def test_a_script_takes_a_front_end_that_this_torch_has(catalog):
 
 @pytest.mark.pinned
 def test_a_model_is_not_foreseen_to_work_through_a_front_end_that_this_torch_lacks(catalog):
-    model = ExaminedModel(steps=of_name(catalog, "torch.Tensor.new_ones").cases[0].deployment.steps)
+    model = ExaminedModel(steps=of_name(catalog, "torch.gru_cell").cases[0].deployment.steps)
     assert Outlook(catalog, "openvino", model).verdict == ("works" if catalog.facts.build.can_trace else "fails")
 
 

@@ -67,7 +67,7 @@ captured = torch.jit.trace(model, inputs)
     types = [ct.TensorType(shape=each.shape or [1], dtype=each.numpy().dtype.type) for each in inputs]"""
 _COREML_EXPORTING = "captured = torch.export.export(model, inputs).run_decompositions({})"
 _OPENVINO = f"""\
-import copy
+import {{module}}
 import sys
 
 sys.modules["openvino_telemetry"] = None  # Importing OpenVINO would report to Intel.
@@ -76,7 +76,7 @@ import openvino as ov
 
 def run(model, inputs):
     {_REAL_INPUTS}
-    converted = ov.convert_model({{captured}}, input=[each.shape for each in inputs])
+    {{converting}}
     # On a CPU with bfloat16 it would compute in that.
     compiled = ov.compile_model(converted, "CPU", {{{{"INFERENCE_PRECISION_HINT": "f32"}}}})
     # NumPy has no bfloat16, so those bits travel in float16 arrays.
@@ -86,6 +86,17 @@ def run(model, inputs):
     ]
     results = [(torch.tensor(each), port.element_type) for port, each in compiled(given).items()]
     return [each.view(torch.bfloat16) if kind == ov.Type.bf16 else each for each, kind in results]"""
+_OPENVINO_TRACING = (
+    "converted = ov.convert_model(copy.deepcopy(model), example_input=inputs, input=[each.shape for each in inputs])"
+)
+_OPENVINO_EXPORTING = """\
+program, shapes = torch.export.export(model, inputs), [each.shape for each in inputs]
+    # It drops an input whose values nothing reads, and then takes no shapes.
+    with contextlib.suppress(Exception):
+        if len(ports := ov.convert_model(program).inputs) < len(inputs):
+            kept, shapes = {name for port in ports for name in port.names}, None
+            inputs = [x for name, x in zip(program.graph_signature.user_inputs, inputs) if name in kept]
+    converted = ov.convert_model(program, input=shapes)"""
 _INDUCTOR = """\
 import copy
 import re
@@ -112,10 +123,8 @@ FRONT_ENDS = {
     },
     "openvino": {
         # It would put the model itself into eval mode.
-        RUN: FrontEnd(_OPENVINO.format(captured="copy.deepcopy(model), example_input=inputs"), _TRACING, traces=True),
-        EXPORTED: FrontEnd(
-            _OPENVINO.format(captured="torch.export.export(model, inputs)").removeprefix("import copy\n")
-        ),
+        RUN: FrontEnd(_OPENVINO.format(module="copy", converting=_OPENVINO_TRACING), _TRACING, traces=True),
+        EXPORTED: FrontEnd(_OPENVINO.format(module="contextlib", converting=_OPENVINO_EXPORTING)),
     },
     "inductor": {RUN: FrontEnd(_INDUCTOR, 'torch.compile(model, backend="aot_eager", fullgraph=True)(*inputs)')},
 }
