@@ -38,7 +38,10 @@ def test_snapshot_stores_all_the_facts(full_facts, tmp_path):
     assert {each.schema.partition("(")[0] for each in snapshot.operators.overloads} >= set(aten)
     assert snapshot.traces.exports_to("aten.silu.default")[0] == ("aten.mul.Tensor", "aten.sigmoid.default")
     assert snapshot.probes["qnnpack"].results["torch.nn.Linear"]["static"].was_run
-    assert {each.torch for each in snapshot.provenance.values()} == {torch.__version__}
+    # A runtime or a quantizer may be recorded with another release.
+    of_others = ("runtimes", "runs", "cured", "quantizers")
+    own = (each for label, each in snapshot.provenance.items() if label.split()[0] not in of_others)
+    assert {each.torch for each in own} == {torch.__version__}
     assert snapshot.provenance["traces"].packages["numpy"]
     assert str(ROOT) not in (tmp_path / "all.json").read_text()
 

@@ -33,6 +33,7 @@ def test_the_command_takes_every_spelling(catalog, query, expected):
             shown(catalog, query)
 
 
+@pytest.mark.pinned
 @pytest.mark.parametrize(("query", "expected"), SEVERAL.items())
 def test_every_operator_of_a_text_is_shown(catalog, query, expected):
     assert shown(catalog, query) == expected
@@ -88,6 +89,10 @@ def test_a_printed_graph_gives_its_operators_and_not_the_calls_in_its_comments(c
     program = exported("torch.linalg.vector_norm(F.unfold(x, 2).t()) + 1", (2, 4, 4))
     for printed in (program, program.graph, program.graph_module.code):
         assert shown(catalog, str(printed)) == operators_in(program)
+
+
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this torch cannot trace")
+def test_a_traced_graph_gives_its_operators(catalog):
     traced = torch.jit.trace(lambda x: x.sin().unfold(0, 1, 1), torch.ones(2))
     assert shown(catalog, str(traced.graph)) == ["aten.sin", "aten.unfold"]
 

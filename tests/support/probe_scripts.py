@@ -50,7 +50,7 @@ def assert_reproduced(seen, output, calls, *, same_cpu=True):
     quantized = {
         name
         for (name, dtypes), (_, following) in pairwise([*calls, ("", [])])
-        if name.startswith("quantized::")
+        if name.startswith(("quantized::", "aten::quantized_"))
         or re.search(r"::qu?int", str(following if "TensorList" in dtypes else dtypes))
     }
     assert _profiled(seen.kernels) <= quantized

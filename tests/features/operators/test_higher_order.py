@@ -48,7 +48,7 @@ def found(facts):
 @pytest.mark.slow
 def test_every_one_in_torchs_source_is_there(found):
     root = Path(torch.__file__).parent
-    subclass = re.compile(rb"^\s*class \w+\([\w.]*(HigherOrderOperator|BaseHOP)[,)]", re.MULTILINE)
+    subclass = re.compile(rb"^\s*class \w+\([\w.]*(HigherOrderOperator|HOP)[,)]", re.MULTILINE)
     files = (path.relative_to(root.parent) for path in root.rglob("*.py") if subclass.search(path.read_bytes()))
     modules = [".".join(path.with_suffix("").parts) for path in files if "testing" not in path.parts]
     listed = python("-c", f"import torch, {', '.join(modules)}; print(*torch._ops._higher_order_ops)").stdout
