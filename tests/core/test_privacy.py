@@ -53,3 +53,10 @@ def test_an_error_in_an_oddly_named_working_folder_keeps_its_words_and_loses_the
     privacy._own_names.cache_clear()
     said = error_text(OSError(f"root cause: cannot load {folder}/k.so in {folder}"))
     assert privacy.anonymous(said) == "OSError: root cause: cannot load k.so in <folder>"
+
+
+def test_an_error_is_worded_after_the_working_folder_is_gone(tmp_path, monkeypatch):
+    (folder := tmp_path / "build").mkdir()
+    monkeypatch.chdir(folder)
+    folder.rmdir()
+    assert error_text(OSError("cannot load /opt/sdk/k.so")) == "OSError: cannot load k.so"

@@ -59,8 +59,12 @@ def anonymous(text: str) -> str:
     return _RELATIVE_FOLDERS.sub("", text)
 
 
-def _own_folders() -> tuple[Path, ...]:
-    return Path(os.path.expanduser("~")), Path.cwd(), Path(sys.prefix)  # noqa: PTH111
+def _own_folders() -> list[Path]:
+    folders = [Path(os.path.expanduser("~")), Path(sys.prefix)]  # noqa: PTH111
+    # A runner may have worked in a temporary folder, which is gone by the time its error is worded.
+    with suppress(OSError):
+        folders.append(Path.cwd())
+    return folders
 
 
 @functools.cache
