@@ -12,6 +12,7 @@ from torch_atlas.features.models.outlooks import Outlook
 from torch_atlas.features.models.phrases import verdict_text
 from torch_atlas.features.models.records import ExaminedModel
 from torch_atlas.features.models.shipped import known_architectures
+from torch_atlas.features.runtimes.sections import python_card
 from torch_atlas.features.runtimes.subjects import of_name
 
 
@@ -33,6 +34,13 @@ def test_a_pass_that_needs_tracing_names_the_torch_that_it_needs(catalog):
     assert (result.outcome, result.message) == ("matches", f"only when traced{needs}")
     bert = Outlook(catalog, "openvino", known_architectures(catalog)["transformers:bert"])
     assert f"It ran when traced{needs} and" in plain(verdict_text(bert))
+
+
+@pytest.mark.pinned
+def test_a_card_has_no_plain_tick_for_a_front_end_that_this_torch_lacks(catalog):
+    cell, relu = (plain(next(python_card(catalog, name)).value) for name in ("torch.gru_cell", "torch.relu"))
+    assert ("OpenVINO (torch before 2.16)" in cell) != catalog.facts.build.can_trace
+    assert "OpenVINO" in relu and "before" not in relu
 
 
 @pytest.mark.pinned

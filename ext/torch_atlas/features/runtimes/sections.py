@@ -28,11 +28,11 @@ from torch_atlas.features.runtimes import blocks_page
 from torch_atlas.features.runtimes.cures.evidence import cures_on
 from torch_atlas.features.runtimes.cures.pages import cure_blocks
 from torch_atlas.features.runtimes.details import details
-from torch_atlas.features.runtimes.front_ends import deciding_probe, way_of
+from torch_atlas.features.runtimes.front_ends import TRACING_TORCH, deciding_probe, way_of
 from torch_atlas.features.runtimes.marks import MARKS, UNKNOWN, is_notable, is_taken, key_of
 from torch_atlas.features.runtimes.parts import reaches_runtimes
 from torch_atlas.features.runtimes.phrases import ORDINARY, case_label, result_text, runtime_ref, script_link, title_of
-from torch_atlas.features.runtimes.records import HALVES, RUNTIMES
+from torch_atlas.features.runtimes.records import EXPORTED, HALVES, RUNTIMES
 from torch_atlas.features.runtimes.subjects import (
     DEPLOYED,
     TRAINING,
@@ -77,7 +77,9 @@ def _by_mark(catalog: Catalog, subject: RuntimeSupport, group: str, keys: Mappin
     cured: dict[str, list[str]] = defaultdict(list)
     for runtime, key in keys.items():
         case = _notable_case(subject, runtime, group)
-        titles[key].append(script_link(catalog, subject, case, title_of(runtime)) if case else title_of(runtime))
+        title = script_link(catalog, subject, case, title_of(runtime)) if case else title_of(runtime)
+        is_out_of_reach = not catalog.facts.build.can_trace and _passes_only_traced(subject, runtime, group)
+        titles[key].append(text(title, f" ({TRACING_TORCH})") if is_out_of_reach else title)
         if case and case.results[runtime].fails and case.call.id in cures_on(catalog, runtime):
             cured[key].append(title_of(runtime))
 
@@ -87,6 +89,14 @@ def _by_mark(catalog: Catalog, subject: RuntimeSupport, group: str, keys: Mappin
 
     marks = (text(mark, " ", joined(titles[key]), cure_note(key)) for key, mark in MARKS.items() if key in titles)
     return joined(marks, "; ") if set(titles) - {UNKNOWN} else ()
+
+
+def _passes_only_traced(subject: RuntimeSupport, runtime: str, group: str) -> bool:
+    if not subject.deciding_case(runtime, group):
+        return False
+    ordinary, result = subject.results(runtime, group)[0]
+    exported = ordinary.front_ends[runtime].get(EXPORTED)
+    return is_taken(result) and bool(exported and exported.fails)
 
 
 def _notable_case(subject: RuntimeSupport, runtime: str, group: str) -> Case | None:
