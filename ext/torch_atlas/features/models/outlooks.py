@@ -17,7 +17,7 @@ from torch_atlas.features.runtimes.cures.library import applying, substitutes_fo
 from torch_atlas.features.runtimes.parts import RUNS
 from torch_atlas.features.runtimes.records import PORTABLE, RUNTIMES, runtime_of
 from torch_atlas.features.runtimes.results import tried_runtimes
-from torch_atlas.features.runtimes.runners import FRONT_ENDS
+from torch_atlas.features.runtimes.runners import front_ends_of
 from torch_atlas.features.runtimes.standings import Standings
 
 UNTRIED = ("new-overload", "new-dtype", "new-option")
@@ -67,7 +67,7 @@ class Outlook:
     def is_refused(self) -> bool:
         """Say whether export fails, and the runtime has no other way to get the model."""
         refusal, runtime = self.model.refusal, runtime_of(self.runtime)
-        traces = self.can_trace and any(each.traces for each in FRONT_ENDS.get(self.runtime, {}).values())
+        traces = any(each.traces for each in front_ends_of(self.runtime, can_trace=self.can_trace).values())
         # The exporter to ONNX tries strict=True by itself.
         is_rescued = bool(refusal and refusal.passes_if_strict and self.runtime == "onnx")
         return bool(refusal and runtime.environment and not traces and not is_rescued)

@@ -158,10 +158,8 @@ def _unrecorded(catalog: Catalog, wording: Wording, subject: Target) -> Answer |
     if not (calls and wording.if_it_passes):
         # With no substitute either, we know only what holds for any operator.
         return _answer(catalog, subject, runtime, cause, advice) if advised_substitutes(subject.name) else None
-    version, passing = (
-        versions_run(catalog, runtime),
-        next((each for each in calls if passes(each.result)), None),
-    )
+    version = versions_run(catalog, runtime)
+    passing = next((each for each in calls if passes(each.result)), None)
     if passing is None:
         how, cures = (
             "gives other results" if calls[0].result.outcome == "differs" else "fails too",
